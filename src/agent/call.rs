@@ -90,7 +90,7 @@ impl Agent {
         let mut argv = settings.command.clone().unwrap_or_else(|| known.iter().map(|it| it.name.into()).collect());
         let missing = |fact: String| hinted(fact, install_hint(known));
         let program = argv.first_mut().ok_or_else(|| missing(format!("the {role} has no `command` to run")))?;
-        let found = Confinement::for_agent(config, root, role, &[], runner.state())?.find_program(program, root);
+        let found = Confinement::find_agent(config, root, role, program);
         let is_there = program.contains('/') && root.join(&program).is_file();
         let found = found.ok_or_else(|| match is_there {
             true => {

@@ -39,7 +39,7 @@ impl Confinement {
         let keep =
             |name: &str| listed(&config.sandbox.pass_env, name) || listed(credentials, name) || listed(PROXIES, name);
         let confinement = Self::keeping(keep)?;
-        let confinement = if role == Role::Implementer { confinement.with(&config.env) } else { confinement };
+        let confinement = if gets_configured_env(role) { confinement.with(&config.env) } else { confinement };
         confinement.sandboxed(config, root, own)
     }
 
@@ -74,9 +74,9 @@ impl Confinement {
         Ok(self)
     }
 
-    /// Builds the sandbox now, and not for the first child, so that a wrong setting shows early.
-    pub fn prepare(&self) -> Result<()> {
-        self.sandbox.iter().try_for_each(|sandbox| sandbox.prepare().map(drop))
+    /// Shows a wrong `sandbox` setting now, and not at the first child.
+    pub fn check_settings(&self) -> Result<()> {
+        self.sandbox.iter().try_for_each(|sandbox| sandbox.policy.check_settings())
     }
 
     /// If a failed child's output shows something that the sandbox denies: a line to append to it, which names
@@ -102,10 +102,24 @@ impl Confinement {
 
     /// Looks `program` up as the child would; a relative path counts from `dir`.
     pub fn find_program(&self, program: &str, dir: &Path) -> Option<PathBuf> {
-        let path = self.variables.get(OsStr::new("PATH")).map_or(OsStr::new("/usr/bin:/bin"), OsString::as_os_str);
-        let folders = std::env::join_paths(std::env::split_paths(path).map(|folder| dir.join(folder)));
-        which::which_in(program, Some(folders.as_deref().unwrap_or(path)), dir).ok()
+        find_on(self.variables.get(OsStr::new("PATH")).cloned(), program, dir)
     }
+
+    /// The same for an agent, with no confinement made for it yet.
+    pub fn find_agent(config: &Config, root: &Path, role: Role, program: &str) -> Option<PathBuf> {
+        let configured = config.env.get("PATH").filter(|_| gets_configured_env(role));
+        find_on(configured.map(Into::into).or_else(|| std::env::var_os("PATH")), program, root)
+    }
+}
+
+fn gets_configured_env(role: Role) -> bool {
+    role == Role::Implementer
+}
+
+fn find_on(path: Option<OsString>, program: &str, dir: &Path) -> Option<PathBuf> {
+    let path = path.unwrap_or("/usr/bin:/bin".into());
+    let folders = std::env::join_paths(std::env::split_paths(&path).map(|folder| dir.join(folder)));
+    which::which_in(program, Some(folders.unwrap_or(path)), dir).ok()
 }
 
 /// The variables that a child may see, and the names of the secrets that it may not.

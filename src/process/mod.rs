@@ -26,3 +26,8 @@ pub use survivors::{Sentry, end_survivors};
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
+
+/// Whether caf's own environment has a variable that fits one of `patterns`, such as `GIT_*`.
+pub fn has_variable_like(patterns: &[&str]) -> bool {
+    std::env::vars_os().any(|(name, _)| secrets::listed(patterns, &name.to_string_lossy()))
+}

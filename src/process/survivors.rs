@@ -51,7 +51,9 @@ impl Sentry {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", r#"exec 3<&0; (read -r done <&3 || exec "$0" end-survivors) &"#]);
         shell.arg(std::env::current_exe()?).env_clear().current_dir("/").process_group(0);
-        shell.stdin(lifeline).stdout(lock.try_clone()?).stderr(Stdio::null()).status()?;
+        let mut parent = shell.stdin(lifeline).stdout(lock.try_clone()?).stderr(Stdio::null()).spawn()?;
+        // It ends as soon as it has started the sentry, and does that with or without caf.
+        std::thread::Builder::new().spawn(move || parent.wait())?;
         Ok(Self(held))
     }
 }

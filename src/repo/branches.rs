@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use git2::Oid;
+use git2::{Oid, RepositoryState};
 
 use super::Repo;
 use crate::error::{WithHint, hinted};
@@ -92,18 +92,25 @@ impl Repo {
         if self.is_on(branch) {
             return Ok(());
         }
-        if self.local_tip(branch).unwrap_or(start) != self.head()? {
+        let (tip, head) = (self.local_tip(branch), self.head()?);
+        if tip.unwrap_or(start) != head {
             self.recent_scan.take();
         }
         let git = self.git("switch").args(["--quiet", "--no-guess"]);
-        let git = match self.local_tip(branch) {
-            // Given no start, git does not go through the work tree.
-            None if start == self.head()? => git.args(["--no-track", "--create", branch]),
-            Some(_) => git.args([branch]),
-            None => git.args(["--no-track", "--create", branch, &start.to_string()]),
+        let switched = match tip {
+            // In the middle of a merge or a rebase, git refuses and says why.
+            None if start == head && self.git.state() == RepositoryState::Clean => self.branch_off(branch, head),
+            None => self.check_out_with(git.args(["--no-track", "--create", branch, &start.to_string()]), start),
+            Some(tip) => self.check_out_with(git.args([branch]), tip),
         };
-        self.check_out_with(git, self.local_tip(branch).unwrap_or(start))
-            .hint(format!("clear the way for `git switch {branch}`, then repeat the command"))
+        switched.hint(format!("clear the way for `git switch {branch}`, then repeat the command"))
+    }
+
+    /// A new branch at HEAD changes no file, so it needs no process.
+    fn branch_off(&self, branch: &str, head: Oid) -> Result<()> {
+        let name = format!("refs/heads/{branch}");
+        let created = self.git.reference(&name, head, false, "branch: Created from HEAD");
+        created.and_then(|_| self.git.set_head(&name)).with_context(|| format!("cannot create {branch}"))
     }
 
     /// Moves a local branch forward to `commit`, with the work tree if the branch is checked out.
@@ -123,14 +130,6 @@ impl Repo {
         };
         moved.hint(format!("bring {branch} up to date by hand, then repeat the command"))?;
         self.update_submodules()
-    }
-
-    /// Signs a throwaway commit, if signing is on, so that no agent is paid for work that cannot be committed.
-    pub fn require_signer(&self, tip: Oid) -> Result<()> {
-        if self.git.config()?.get_bool("commit.gpgsign").unwrap_or(false) {
-            self.commit(self.tree_id(tip)?, &[tip], "A trial by caf\n")?;
-        }
-        Ok(())
     }
 
     /// A commit that joins both, or the paths that conflict. Touches no branch and no file.

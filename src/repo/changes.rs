@@ -14,23 +14,24 @@ impl Repo {
     /// From `base` to `commit`, or with none to the work tree. Leaves out the task folders. A file that is binary,
     /// too large or a link has no text.
     pub fn changed_files(&self, base: Oid, commit: Option<Oid>) -> Result<Vec<ChangedFile>> {
-        let old = self.tree(base)?;
+        let tip = commit.map_or_else(|| self.head(), Ok)?;
+        self.fetch_changed_blobs(base, tip)?;
+        let mut paths = self.changed_paths(base, tip)?;
+        if commit.is_none() {
+            let scan = self.scan(false)?;
+            paths.extend(scan.changed.into_iter().chain(scan.untracked));
+        }
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (old, mut options) = (self.tree(base)?, DiffOptions::new());
+        options.disable_pathspec_match(true);
+        paths.iter().for_each(|path| _ = options.pathspec(names::bytes(path)));
         let mut diff = match commit {
-            Some(commit) => {
-                self.fetch_changed_blobs(base, commit)?;
-                self.git.diff_tree_to_tree(Some(&old), Some(&self.tree(commit)?), None)?
-            }
+            Some(commit) => self.git.diff_tree_to_tree(Some(&old), Some(&self.tree(commit)?), Some(&mut options))?,
             None => {
-                let (head, scan) = (self.head()?, self.scan(false)?);
-                self.fetch_changed_blobs(base, head)?;
-                let paths = [self.changed_paths(base, head)?, scan.changed, scan.untracked].concat();
-                if paths.is_empty() {
-                    return Ok(Vec::new());
-                }
-                let mut options = DiffOptions::new();
-                options.include_untracked(true).recurse_untracked_dirs(true).disable_pathspec_match(true);
+                options.include_untracked(true).recurse_untracked_dirs(true);
                 options.include_ignored(true).recurse_ignored_dirs(true).ignore_submodules(true);
-                paths.iter().for_each(|path| _ = options.pathspec(names::bytes(path)));
                 self.git.diff_tree_to_workdir(Some(&old), Some(&mut options))?
             }
         };

@@ -9,8 +9,12 @@ use anyhow::{Context, Result};
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
-use super::{Repo, files};
+use super::{Repo, files, names};
+use crate::pipeline::Key;
 use crate::process::refuse_after_mishap;
+
+/// `git restore` writes the index and the files in one go, but tries each path on every entry of the index.
+const FEW_PATHS: usize = 16;
 
 #[derive(Serialize, Deserialize)]
 struct Landing {
@@ -93,9 +97,18 @@ impl Repo {
         if paths.is_empty() {
             return Ok(());
         }
+        let file = |path: &str| self.entry(commit, path).filter(|entry| entry.kind() != Some(git2::ObjectType::Tree));
+        let is_task_file = |path: &String| path.starts_with(Key::TASKS_DIR) && file(path).is_some();
+        // In a sparse checkout, it could leave a file that it writes marked as absent.
+        if paths.len() <= FEW_PATHS && paths.iter().all(is_task_file) && !self.is_set("core.sparseCheckout")? {
+            let options =
+                ["--quiet", "--staged", "--worktree", "--ignore-skip-worktree-bits", "--no-recurse-submodules"];
+            let restore = self.git("restore").args(options).args(["--source", &commit.to_string(), "--"]);
+            return restore.args(paths.iter().map(|path| names::path(path))).run().map(drop);
+        }
         let (mut gone, mut entries, mut present) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
-            match self.entry(commit, path).filter(|entry| entry.kind() != Some(git2::ObjectType::Tree)) {
+            match file(path) {
                 Some(entry) => {
                     entries.push(format!("{:o} {}\t{path}", entry.filemode(), entry.id()));
                     present.push(path);

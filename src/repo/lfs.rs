@@ -30,8 +30,7 @@ impl Repo {
         if !is_tracked || self.git.config()?.get_string("filter.lfs.smudge").is_err() {
             return Ok(Vec::new());
         }
-        let diff = self.git.diff_tree_to_tree(Some(&self.tree(from)?), Some(&self.tree(to)?), None)?;
-        let missing = diff.deltas().map(|delta| delta.new_file().id());
+        let missing = self.new_contents(Some(from), to)?;
         let missing = missing.filter(|blob| self.pointed_at(*blob).is_some_and(|id| !self.lfs_object(&id).exists()));
         missing.map(|blob| Ok(self.git.find_blob(blob)?.content().to_vec())).collect()
     }
@@ -47,9 +46,7 @@ impl Repo {
         walk.hide_glob(&format!("refs/remotes/{}/*", self.remote_name().unwrap_or_default()))?;
         for commit in walk {
             let commit = commit?;
-            let before = self.first_parent(commit).map(|parent| self.tree(parent)).transpose()?;
-            let diff = self.git.diff_tree_to_tree(before.as_ref(), Some(&self.tree(commit)?), None)?;
-            let ids = diff.deltas().filter_map(|delta| self.pointed_at(delta.new_file().id()));
+            let ids = self.new_contents(self.first_parent(commit), commit)?.filter_map(|blob| self.pointed_at(blob));
             found.extend(ids.map(|id| (id.clone(), self.lfs_object(&id))));
         }
         found.retain(|_, file| file.is_file() && !file.is_symlink());

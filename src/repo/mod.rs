@@ -7,6 +7,8 @@ mod branches;
 mod bundle;
 mod changes;
 mod checkout;
+mod commits;
+mod differences;
 mod files;
 mod git_guard;
 mod landing;
@@ -131,6 +133,11 @@ impl Repo {
             path.strip_prefix(self.git.commondir().parent()?).ok().filter(|_| path.starts_with(self.git.commondir()))
         };
         path.strip_prefix(&self.root).ok().or_else(in_main).unwrap_or(path).display().to_string()
+    }
+
+    /// Whether a switch in git's settings is on.
+    fn is_set(&self, key: &str) -> Result<bool> {
+        Ok(self.git.config()?.get_bool(key).unwrap_or(false))
     }
 
     /// The name that git would commit under.

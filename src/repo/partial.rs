@@ -44,10 +44,8 @@ impl Repo {
         if self.promisor().is_none() {
             return Ok(());
         }
-        let diff = self.git.diff_tree_to_tree(Some(&self.tree(from)?), Some(&self.tree(to)?), None)?;
-        let sides = diff.deltas().flat_map(|delta| [delta.old_file(), delta.new_file()]);
-        let files = sides.filter(|side| side.exists() && side.mode() != git2::FileMode::Commit);
-        self.fetch_blobs(files.map(|file| file.id()))
+        let sides = self.differences(Some(from), to)?.into_values().flatten().flatten();
+        self.fetch_blobs(sides.filter(|side| !side.is_submodule()).map(|file| file.id))
     }
 
     pub(super) fn fetch_blobs_of(&self, commit: Oid) -> Result<()> {

@@ -67,13 +67,21 @@ impl Git {
         )
     }
 
-    pub fn bytes(mut self) -> Result<Vec<u8>> {
-        let output = tool::output(&mut self.command, &self.input).hint("install git and put it on PATH")?;
-        if !output.status.success() {
-            let said = [output.stderr, output.stdout].concat();
-            bail!("`git {}` failed: {}", self.name, redact(String::from_utf8_lossy(&said).trim()));
-        }
-        Ok(output.stdout)
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        self.bytes_beside(|| ()).0
+    }
+
+    /// Does `meanwhile` while git works.
+    pub fn bytes_beside<T>(mut self, meanwhile: impl FnOnce() -> T) -> (Result<Vec<u8>>, T) {
+        let (output, done) = tool::output_beside(&mut self.command, &self.input, meanwhile);
+        let printed = output.hint("install git and put it on PATH").and_then(|output| {
+            if !output.status.success() {
+                let said = [output.stderr, output.stdout].concat();
+                bail!("`git {}` failed: {}", self.name, redact(String::from_utf8_lossy(&said).trim()));
+            }
+            Ok(output.stdout)
+        });
+        (printed, done)
     }
 
     pub fn run(self) -> Result<String> {

@@ -17,9 +17,10 @@ pub struct Remote<'a> {
 impl Repo {
     /// `origin`, else the first remote.
     pub(super) fn remote_name(&self) -> Option<String> {
-        let remotes = self.git.remotes().ok()?;
-        let names: Vec<_> = remotes.iter_bytes().map(String::from_utf8_lossy).collect();
-        Some(names.iter().find(|name| *name == "origin").or(names.first())?.to_string())
+        if self.git.config().ok()?.get_entry("remote.origin.url").is_ok() {
+            return Some("origin".to_owned());
+        }
+        Some(String::from_utf8_lossy(self.git.remotes().ok()?.iter_bytes().next()?).into_owned())
     }
 
     /// As configured, before any `insteadOf`.
@@ -59,7 +60,13 @@ impl Remote<'_> {
 
     /// Fetches the branches whose names start so: unlike an exact name, a pattern may match nothing.
     pub fn fetch(&self, prefixes: &[&str]) -> Result<()> {
-        self.fetch_with(&[], prefixes)
+        self.fetching(&[], prefixes).run().map(drop)
+    }
+
+    /// The same, doing `meanwhile` as the remote answers.
+    pub fn fetch_beside<T>(&self, prefixes: &[&str], meanwhile: impl FnOnce() -> T) -> (Option<anyhow::Error>, T) {
+        let (fetched, done) = self.fetching(&[], prefixes).bytes_beside(meanwhile);
+        (fetched.err(), done)
     }
 
     /// Fetches the branches with the history that a shallow clone lacks.
@@ -67,16 +74,16 @@ impl Remote<'_> {
         if !self.repo.git.is_shallow() {
             return self.fetch(prefixes);
         }
-        self.fetch_with(&["--unshallow"], prefixes)?;
+        self.fetching(&["--unshallow"], prefixes).run()?;
         let reopened = Repo::discover(&self.repo.root)?.git;
         self.repo.deepened.get_or_init(|| reopened);
         Ok(())
     }
 
-    fn fetch_with(&self, options: &[&str], prefixes: &[&str]) -> Result<()> {
+    fn fetching(&self, options: &[&str], prefixes: &[&str]) -> Git {
         let refspecs = prefixes.iter().map(|prefix| format!("+refs/heads/{prefix}*:{}*", self.tracking(prefix)));
         let fetch = self.git("fetch").args(["--quiet", "--no-tags", "--prune", "--no-recurse-submodules"]);
-        fetch.args(options).args([&self.name]).args(refspecs).run().map(drop)
+        fetch.args(options).args(["--no-write-fetch-head", &self.name]).args(refspecs)
     }
 
     /// Downloads the large files that checking `tip` and its `fork` out will need: a checkout is lent no token.

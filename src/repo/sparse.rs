@@ -8,7 +8,7 @@ use crate::pipeline::{Base, Key};
 impl Repo {
     /// Checks out what the patterns leave out of caf's settings, and of the files that a ticket has changed.
     pub fn widen(&self, config_file: &str, ticket: Option<(&Key, &Base)>) -> Result<()> {
-        if !self.git.config()?.get_bool("core.sparseCheckout").unwrap_or(false) {
+        if !self.is_set("core.sparseCheckout")? {
             return Ok(());
         }
         let head = self.head()?;

@@ -1,4 +1,4 @@
-//! Reading commits and building new ones, without the work tree.
+//! Reading trees and building new ones, without the work tree.
 
 use std::io::Write;
 use std::path::Path;
@@ -8,10 +8,8 @@ use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, ObjectType, Oid, Tree, TreeEntry};
 
 use super::{Repo, files, names};
-use crate::error::WithHint;
 use crate::paths::normalised;
 use crate::pipeline::Key;
-use crate::process::variable;
 
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     Oid::hash_object(ObjectType::Blob, content.as_ref()).expect("hashing bytes in memory cannot fail").to_string()
@@ -87,12 +85,6 @@ impl Repo {
         Ok(digest(listing))
     }
 
-    pub fn changed_paths(&self, from: Oid, to: Oid) -> Result<Vec<String>> {
-        let diff = self.git.diff_tree_to_tree(Some(&self.tree(from)?), Some(&self.tree(to)?), None)?;
-        let paths = diff.deltas().filter_map(|delta| delta.new_file().path_bytes());
-        Ok(paths.map(names::text).collect())
-    }
-
     /// The change to the code tree, as a patch to read.
     pub fn code_diff(&self, from: Oid, to: Oid) -> Result<String> {
         let without_tasks = |at| self.tree_with(at, [(Key::TASKS_DIR.to_owned(), None)]).map(|tree| tree.to_string());
@@ -107,12 +99,7 @@ impl Repo {
         let mut update = TreeUpdateBuilder::new();
         for (path, text) in edits {
             match text {
-                Some(text) => {
-                    // With the path, libgit2 applies the repository's line-ending rules.
-                    let mut blob = self.git.blob_writer(Some(Path::new(&path)))?;
-                    blob.write_all(text.as_bytes()).with_context(|| format!("cannot store {path}"))?;
-                    update.upsert(&path, blob.commit()?, FileMode::Blob)?;
-                }
+                Some(text) => drop(update.upsert(&path, self.store(&path, text)?, FileMode::Blob)?),
                 None if self.entry(base, &path).is_some() => drop(update.remove(&path)?),
                 None => {}
             }
@@ -120,21 +107,14 @@ impl Repo {
         Ok(update.create_updated(&self.git, &self.tree(base)?)?)
     }
 
-    /// Makes a commit that no branch holds yet. No hook runs; signing does, if the user has it on.
-    pub fn commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
-        let config = self.git.config()?;
-        let mut git = self.git("commit-tree").args([tree.to_string()]).input(message);
-        git = git.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
-        if config.get_bool("commit.gpgsign").unwrap_or(false) {
-            git = git.args(["--gpg-sign"]);
+    /// Applies the repository's rules for line endings and `$Id$`, which takes a temporary file.
+    fn store(&self, path: &str, text: &str) -> Result<Oid> {
+        let cannot = || format!("cannot store {path}");
+        if !text.contains('\r') && !text.contains("$Id") {
+            return self.git.blob(text.as_bytes()).with_context(cannot);
         }
-        for (key, field, fallback) in [("user.name", "NAME", "caf"), ("user.email", "EMAIL", "caf@localhost")] {
-            if config.get_string(key).is_err() {
-                let names = ["AUTHOR", "COMMITTER"].map(|who| format!("GIT_{who}_{field}"));
-                git = git.envs(names.iter().filter(|name| variable(name).is_none()).map(|name| (name, fallback)));
-            }
-        }
-        let id = git.run().hint("make sure that `git commit` works here, then repeat the command")?;
-        self.find_commit(id.trim())
+        let mut blob = self.git.blob_writer(Some(Path::new(path)))?;
+        blob.write_all(text.as_bytes()).with_context(cannot)?;
+        Ok(blob.commit()?)
     }
 }

@@ -28,8 +28,7 @@ impl Context {
     /// Opens a ticket that must exist.
     pub fn existing(&self, key: &Key, fetch: Fetch) -> Result<Session<'_>> {
         let settings = self.settings()?;
-        let edited = self.require_clean(key)?;
-        self.fetch(&settings, key, fetch);
+        let edited = self.fetch_beside(&settings, key, fetch, || self.require_clean(key))?;
         match self.bring_up_to_date(key)? {
             Some((tip, state)) => self.resume_session(settings, tip, state, &edited),
             None => Err(self.unknown_ticket(key)),
@@ -81,17 +80,22 @@ impl Context {
 
     /// An unreachable remote is noted, and the work goes on: only publishing needs it.
     pub fn fetch(&self, settings: &Settings, key: &Key, fetch: Fetch) {
+        self.fetch_beside(settings, key, fetch, || ());
+    }
+
+    /// The same, doing `meanwhile` as the remote answers.
+    pub fn fetch_beside<T>(&self, settings: &Settings, key: &Key, fetch: Fetch, meanwhile: impl FnOnce() -> T) -> T {
         let branch = key.branch();
-        if fetch == Fetch::IfUnknown && self.repo.own_tip(&branch).is_some() {
-            return;
-        }
-        let Some(remote) = self.remote(settings) else { return };
+        let is_wanted = fetch == Fetch::Always || self.repo.own_tip(&branch).is_none();
+        let Some(remote) = is_wanted.then(|| self.remote(settings)).flatten() else { return meanwhile() };
         let recorded = self.find(key).ok().flatten().map(|(_, state)| state.base.branch);
         let base = recorded.or_else(|| self.base_branch(settings).ok());
         let prefixes: Vec<_> = [Some(branch.as_str()), base.as_deref()].into_iter().flatten().collect();
-        if let Err(error) = remote.fetch(&prefixes) {
+        let (failure, done) = remote.fetch_beside(&prefixes, meanwhile);
+        if let Some(error) = failure {
             self.progress.note(&format!("Going on without the remote: {error}"));
         }
+        done
     }
 
     pub fn fetch_large_files(&self, settings: &Settings, tip: Oid, base: &Base) {

@@ -25,7 +25,7 @@ pub fn probe(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
              `git config --list --show-origin`, remove it, and use a credential helper or SSH",
         ));
     }
-    Confinement::for_commands(config, repo.root())?.prepare()?;
+    Confinement::for_commands(config, repo.root())?.check_settings()?;
     Ok(None)
 }
 

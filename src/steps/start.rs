@@ -40,11 +40,11 @@ impl Context {
     pub fn open_or_start(&self, request: &Request, fetch: Fetch, may_adopt: bool) -> Result<Session<'_>> {
         let settings = self.settings()?;
         let first_key = self.requested_key(&settings, request)?;
-        self.fetch(&settings, &first_key, fetch);
+        let edited = self.fetch_beside(&settings, &first_key, fetch, || self.require_clean(&first_key));
         if request.source.is_none() && !has_no_pipeline(self, &first_key) && self.find(&first_key)?.is_none() {
             return Err(self.unknown_ticket(&first_key));
         }
-        let edited = self.require_clean(&first_key)?;
+        let edited = edited?;
         let key = match request.source {
             Some(_) => self.unspent_key(&settings, &first_key)?.0,
             None => first_key.clone(),

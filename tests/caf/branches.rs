@@ -124,3 +124,58 @@ fn unpushed_commits_of_the_base_are_not_published_silently() {
     project.commit_file("private.txt", "not pushed\n");
     project.run().exits(0).says("unpushed-base");
 }
+
+#[test]
+fn a_start_leaves_gits_own_notes_as_a_switch_would() {
+    let project = Project::new();
+    project.write(".git/FETCH_HEAD", "the user's\n");
+    project.caf("plan T-1 --title Greet").exits(0);
+    project.git(&["diff-index", "--exit-code", "HEAD"]);
+    project.git(&["switch", "-"]);
+    assert_eq!((project.branch().as_str(), project.read(".git/FETCH_HEAD").as_str()), ("main", "the user's\n"));
+}
+
+#[test]
+fn a_start_that_git_would_refuse_changes_nothing() {
+    for (cause, obstacles) in [
+        (
+            "while merging",
+            &["switch -c side", "commit --allow-empty -m Side", "switch main", "merge --no-ff --no-commit side"][..],
+        ),
+        ("ai-agent", &["branch ai-agent"]),
+    ] {
+        let project = Project::new();
+        obstacles.iter().for_each(|line| _ = project.git(&line.split(' ').collect::<Vec<_>>()));
+        let before = project.snapshot();
+        project.caf("plan T-1 --title Greet").refuses(cause);
+        assert_eq!((project.snapshot(), project.calls()), (before, vec![]));
+    }
+}
+
+#[test]
+fn commits_bear_the_names_that_git_would_give_them() {
+    let user = "Test User <user@example.com>";
+    let configured = |key, value| {
+        let project = Project::new();
+        project.git(&["config", key, value]);
+        project
+    };
+    let through_variables =
+        [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "user.name"), ("GIT_CONFIG_VALUE_0", "Bot")];
+    for (project, author, committer) in [
+        (Project::new(), user, user),
+        (configured("user.name", "Zoë"), "Zoë <user@example.com>", "Zoë <user@example.com>"),
+        (configured("author.name", "Bot"), "Bot <user@example.com>", user),
+        (configured("committer.email", "bot@example.com"), user, "Test User <bot@example.com>"),
+        (Project::new().with_variable("GIT_AUTHOR_NAME", "Bot"), "Bot <user@example.com>", user),
+        (
+            through_variables.iter().fold(Project::new(), |project, (name, value)| project.with_variable(name, value)),
+            "Bot <user@example.com>",
+            "Bot <user@example.com>",
+        ),
+    ] {
+        project.caf("plan T-1 --title Greet").exits(0);
+        let names = project.git(&["log", "--format=%an <%ae>, %cn <%ce>", "main.."]);
+        assert_eq!(names, format!("{author}, {committer}\n{author}, {committer}"));
+    }
+}

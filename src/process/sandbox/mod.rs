@@ -44,11 +44,12 @@ impl Sandbox {
         Self { policy, ruleset: OnceLock::new() }
     }
 
-    pub fn prepare(&self) -> Result<&kernel::Ruleset> {
+    fn prepare(&self) -> Result<&kernel::Ruleset> {
         if let Some(ruleset) = self.ruleset.get() {
             return Ok(ruleset);
         }
-        self.policy.create_folders()?;
+        self.policy.check_settings()?;
+        self.policy.create_caches();
         let ruleset = kernel::Ruleset::new(&self.policy.grants()?)?;
         Ok(self.ruleset.get_or_init(|| ruleset))
     }

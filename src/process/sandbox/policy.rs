@@ -33,13 +33,23 @@ pub struct Grants {
 
 impl Policy {
     /// Only what exists can be granted, and a child may not create these itself.
-    pub(super) fn create_folders(&self) -> Result<()> {
+    pub(super) fn create_caches(&self) {
         let search_path = self.search_path();
         let installed = |program| search_path.iter().any(|folder| folder.join(program).exists());
         let caches = CACHES.iter().filter(|(program, _)| installed(program)).flat_map(|(_, places)| *places);
         for folder in self.located(caches.chain(&self.own.writable).filter(|place| place.ends_with('/'))) {
             // With a read-only home, the tool would have to do without it outside the sandbox too.
             let _ = fs::create_dir_all(folder);
+        }
+    }
+
+    /// Refuses what cannot be hidden, and creates the folders that are to be writable.
+    pub fn check_settings(&self) -> Result<()> {
+        if let Some(path) = self.located(&self.settings.hidden).iter().find(|path| path.starts_with(&self.root)) {
+            return Err(hinted(
+                format!("`sandbox.hidden` names {}, but nothing in the work tree can be hidden", path.display()),
+                "move it out of the repository, or take it out of `sandbox.hidden`",
+            ));
         }
         for folder in self.configured_writable().into_iter().filter(|path| !path.exists()) {
             let created = fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()));
@@ -50,12 +60,6 @@ impl Policy {
 
     pub(super) fn grants(&self) -> Result<Grants> {
         let root = self.root.canonicalize().context("cannot find the work tree")?;
-        if let Some(path) = self.located(&self.settings.hidden).iter().find(|path| path.starts_with(&self.root)) {
-            return Err(hinted(
-                format!("`sandbox.hidden` names {}, but nothing in the work tree can be hidden", path.display()),
-                "move it out of the repository, or take it out of `sandbox.hidden`",
-            ));
-        }
         let (hidden, write) = (self.hidden(), self.writable());
         let mut read = around(Path::new("/"), &hidden);
         // These may lie in a hidden folder.
@@ -167,5 +171,6 @@ fn is_link(entry: &fs::DirEntry) -> bool {
 
 /// Those that exist, with links resolved.
 fn real(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
-    paths.into_iter().filter_map(|path| path.canonicalize().ok()).collect()
+    // Most do not, which takes one system call to learn, and not one for each folder on the way.
+    paths.into_iter().filter(|path| path.exists()).filter_map(|path| path.canonicalize().ok()).collect()
 }

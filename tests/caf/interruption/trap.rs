@@ -16,11 +16,11 @@ pub const DISK_BYTES: usize = 8 << 20;
 pub const NEVER: &str = "never";
 
 /// Shell code that counts a moment, and stands still at the chosen one until the test lets it go.
-/// A moment is chosen by its number, or by a word of its `$label`.
+/// A moment is chosen by its number, or by a word of its `$label`. Two gits at once may count the same number.
 pub const MOMENT: &str = r#"if [ -n "${TRAP:-}" ]; then
     read -r count <"$TRAP/count"; count=$((count + 1)); echo "$count" 1<>"$TRAP/count"
-    case " $count ${label:-} " in *" $TRAP_AT "*)
-        : >"$TRAP/held"; while [ -e "$TRAP/held" ]; do sleep 0.01; done
+    [ -e "$TRAP/sprung" ] || case " $count ${label:-} " in *" $TRAP_AT "*)
+        : >"$TRAP/sprung" >"$TRAP/held"; while [ -e "$TRAP/held" ]; do sleep 0.01; done
     esac
 fi"#;
 
@@ -61,6 +61,7 @@ fn file(project: &Project, name: &str) -> PathBuf {
 /// Starts caf in a process group of its own, to be held at moment `at`.
 pub fn start(project: &Project, line: &str, at: &str) -> Child {
     fs::write(file(project, "count"), "0\n").unwrap();
+    let _ = fs::remove_file(file(project, "sprung"));
     let path = std::env::join_paths(["agent", "bin"].map(|folder| project.machine.path(folder))).unwrap();
     let mut command = project.command(line);
     command.env("PATH", path).env("TRAP", file(project, "")).env("TRAP_AT", at);
