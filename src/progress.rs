@@ -9,6 +9,8 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 use crate::process::redact;
 
 const LONGEST_ACTION: usize = 160;
+/// An action may be a line of megabytes. No more of it than this is looked at.
+const ACTION_BYTES: usize = 64 << 10;
 /// Where each action takes a line, a chatty program must not flood the log.
 const ACTION_LINES_PER_STEP: usize = 1000;
 
@@ -61,7 +63,7 @@ impl Progress {
     pub fn action(&self, text: &str) {
         let mut step = self.step();
         let Some(step) = step.as_mut().filter(|_| !text.trim().is_empty()) else { return };
-        let shown = || shortened(plain(text), LONGEST_ACTION);
+        let shown = || shortened(plain(&text[..text.floor_char_boundary(ACTION_BYTES)]), LONGEST_ACTION);
         match (&step.live_line, step.actions) {
             (Some(line), _) => line.set_message(shown()),
             (None, ..ACTION_LINES_PER_STEP) => self.print(&format!("  {}", shown())),

@@ -6,38 +6,46 @@ use crate::measure::Row;
 use crate::support::*;
 
 const LIMIT_MB: f64 = 30.0;
-const FLOODS: [(&str, &str); 2] = [
-    ("in lines", "yes 'one line of an ordinary length, such as a test prints' | head -c 1000000000"),
+const FLOODS: [(&str, &str); 4] = [
+    ("in short lines", "yes 'one line of an ordinary length, such as a test prints' | head -c 1000000000"),
+    ("in lines of 3 MB", "yes 'a few words' | tr '\\n' ' ' | head -c 1000000000 | fold -b -w 3000000"),
     ("with no line break", "head -c 1000000000 /dev/zero"),
+    ("that is not UTF-8", r"head -c 1000000000 /dev/zero | tr '\0' '\377'"),
 ];
 
 pub fn floods() -> Vec<Row> {
     let mut rows = Vec::new();
     for (shape, flood) in FLOODS {
-        // The proof also runs on the base and in a clean checkout, as it does by default.
+        // A proof that passes also runs on the base and in a clean checkout. One that fails runs twice.
         let project = Project::new()
+            .with_variable("NPM_TOKEN", "a secret to look for in the output")
             .with_config("agents.validator.allowedCommands", json!(["sh *"]))
             .with_file("flood.sh", &format!("{flood}\ngrep -q world greeting.txt\n"))
             .with_agent(Planner, "write_criteria '- AC-1: It greets. Verify: command `sh flood.sh`'")
             .with_agent(Implementer, &format!("{flood}\nwrite_code"));
-        ["yes", "head"].into_iter().for_each(|program| project.machine.add_system_program(program));
+        ["yes", "head", "tr", "fold"].into_iter().for_each(|program| project.machine.add_system_program(program));
         let project = project.at("implement");
-        for (who, step) in [("An agent", "implement"), ("A proof", "validate")] {
-            let peak = peak_megabytes(project.command(step));
-            let (measured, target) = (format!("{peak:.1} MB resident"), format!("{LIMIT_MB} MB"));
-            rows.push(Row { work: format!("{who} prints 1 GB {shape}"), measured, target, met: peak <= LIMIT_MB });
-        }
+        let agent = peak_megabytes(project.command("implement"), 0);
+        let passing = peak_megabytes(project.command("validate"), 0);
+        project.commit_file("greeting.txt", "goodbye\n");
+        let failing = peak_megabytes(project.command("validate"), 3);
+        rows.push(Row {
+            work: format!("1 GB {shape}, from an agent / a proof that passes / one that fails"),
+            measured: format!("{agent:.1} / {passing:.1} / {failing:.1} MB resident"),
+            target: format!("{LIMIT_MB} MB"),
+            met: agent.max(passing).max(failing) <= LIMIT_MB,
+        });
     }
     rows
 }
 
 /// The most that the command, or any one of its children, had resident.
-fn peak_megabytes(mut command: Command) -> f64 {
+fn peak_megabytes(mut command: Command, exit_code: i32) -> f64 {
     let id = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap().id() as libc::pid_t;
     let (mut status, mut usage) = (0, std::mem::MaybeUninit::<libc::rusage>::zeroed());
     // SAFETY: both pointers are to live values, and all zeros is a valid `rusage`.
     let (ended, usage) = unsafe { (libc::wait4(id, &mut status, 0, usage.as_mut_ptr()), usage.assume_init()) };
-    assert_eq!((ended, status), (id, 0), "{command:?} failed");
+    assert_eq!((ended, status), (id, exit_code << 8), "{command:?}");
     let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
     usage.ru_maxrss as f64 * unit / 1e6
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::redact;
+use super::redacted;
 
 /// Generous, because an agent prints a whole event, with the file that it wrote, as one line.
 pub const LONGEST_LINE: usize = 4 << 20;
@@ -22,7 +22,9 @@ pub enum Stream {
 
 pub struct Capture<'a> {
     /// By stream, the line that has not ended yet.
-    unfinished: [Vec<u8>; 2],
+    unfinished: [String; 2],
+    /// By stream, the first bytes of a character whose rest may come with the next read.
+    undecoded: [Vec<u8>; 2],
     both: Excerpt,
     log: Option<Log>,
     on_line: &'a mut dyn FnMut(Stream, &str),
@@ -31,37 +33,53 @@ pub struct Capture<'a> {
 impl<'a> Capture<'a> {
     pub fn new(log: Option<&Path>, on_line: &'a mut dyn FnMut(Stream, &str)) -> Result<Self> {
         let log = log.map(Log::open).transpose()?;
-        Ok(Self { unfinished: Default::default(), both: Excerpt::default(), log, on_line })
+        Ok(Self {
+            unfinished: Default::default(),
+            undecoded: Default::default(),
+            both: Excerpt::default(),
+            log,
+            on_line,
+        })
     }
 
+    /// Decodes at once, since a line's limit must count the three bytes that stand for each bad one.
     pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
-        let is_newline = |&byte: &u8| byte == b'\n';
-        let (Some(first), Some(last)) = (bytes.iter().position(is_newline), bytes.iter().rposition(is_newline)) else {
-            return self.extend_line(stream, bytes);
-        };
-        self.extend_line(stream, &bytes[..first]);
-        self.unfinished[stream as usize].extend_from_slice(&bytes[first..=last]);
-        self.deliver(stream);
-        self.extend_line(stream, &bytes[last + 1..]);
+        let mut bytes = [&self.undecoded[stream as usize], bytes].concat();
+        let end = bytes[bytes.len().saturating_sub(char::MAX_LEN_UTF8)..].utf8_chunks().last();
+        let whole = bytes.len() - end.map_or(0, |end| end.invalid().len());
+        self.undecoded[stream as usize] = bytes.split_off(whole);
+        self.push_text(stream, &String::from_utf8_lossy(&bytes));
     }
 
-    fn extend_line(&mut self, stream: Stream, bytes: &[u8]) {
+    fn push_text(&mut self, stream: Stream, text: &str) {
+        let (Some(first), Some(last)) = (text.find('\n'), text.rfind('\n')) else {
+            return self.extend_line(stream, text);
+        };
+        self.extend_line(stream, &text[..first]);
+        self.unfinished[stream as usize].push_str(&text[first..=last]);
+        self.deliver(stream);
+        self.extend_line(stream, &text[last + 1..]);
+    }
+
+    fn extend_line(&mut self, stream: Stream, text: &str) {
         let line = &mut self.unfinished[stream as usize];
-        let room = LONGEST_LINE - line.len();
-        line.extend_from_slice(&bytes[..bytes.len().min(room)]);
+        line.push_str(&text[..text.ceil_char_boundary(LONGEST_LINE.saturating_sub(line.len()))]);
     }
 
     fn deliver(&mut self, stream: Stream) {
-        let bytes = std::mem::take(&mut self.unfinished[stream as usize]);
-        let text = String::from_utf8_lossy(&bytes);
-        self.both.push(&text);
+        let text = &mut self.unfinished[stream as usize];
+        self.both.push(text);
         if let Some(log) = &mut self.log {
-            log.append(&text);
+            log.append(text);
         }
         text.lines().for_each(|line| (self.on_line)(stream, line));
+        text.clear();
     }
 
     pub fn finish(mut self) -> String {
+        for (stream, bytes) in [Stream::Stdout, Stream::Stderr].into_iter().zip(std::mem::take(&mut self.undecoded)) {
+            self.push_text(stream, &String::from_utf8_lossy(&bytes));
+        }
         if self.unfinished.iter().all(|line| !line.is_empty()) {
             // Two last lines with no newline would read as one.
             self.deliver(Stream::Stdout);
@@ -130,15 +148,10 @@ impl Log {
         if lines.is_empty() || self.written > LOGGED_BYTES {
             return;
         }
-        let mut text = redact(lines);
-        if !text.ends_with('\n') {
-            text.push('\n');
-        }
+        let text = redacted(lines);
         self.written += text.len();
-        if self.written > LOGGED_BYTES {
-            text = "[the rest of this output was not logged]\n".to_owned();
-        }
+        let text = if self.written > LOGGED_BYTES { "[the rest of this output was not logged]\n" } else { &text };
         // A log that cannot be written is no reason to stop work that is being paid for.
-        let _ = self.file.write_all(text.as_bytes());
+        let _ = write!(self.file, "{text}{}", if text.ends_with('\n') { "" } else { "\n" });
     }
 }

@@ -18,7 +18,7 @@ pub use child::{Child, Ending, Finished};
 pub use confinement::Confinement;
 pub use mishap::refuse_after_mishap;
 pub use sandbox::{AGENT_STATE, OwnState, missing_sandbox};
-pub use secrets::{adds_secret, redact, redact_bytes};
+pub use secrets::{adds_secret, redact, redact_bytes, redacted};
 pub use signals::{Interrupted, interrupted, watch_signals};
 pub use survivors::{Sentry, end_survivors};
 

@@ -1,5 +1,6 @@
 //! Which variables are secrets, and keeping their values out of text. docs/security.md states the rule.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -81,6 +82,11 @@ fn url_login(value: &str) -> Option<&str> {
 
 /// Replaces the values of caf's secret variables, before text reaches a report, commit or comment.
 pub fn redact(text: &str) -> String {
+    redacted(text).into_owned()
+}
+
+/// The same with no copy of a text that holds no secret, for a child's output.
+pub fn redacted(text: &str) -> Cow<'_, str> {
     OWN.redact(text)
 }
 
@@ -122,8 +128,11 @@ impl Redactor {
         Self { secrets }
     }
 
-    fn redact(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"))
+    fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        self.secrets.iter().fold(text.into(), |text, secret| match text.contains(secret) {
+            true => text.replace(secret, "[redacted]").into(),
+            false => text,
+        })
     }
 
     fn adds_secret(&self, before: &str, after: &str) -> bool {

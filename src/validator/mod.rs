@@ -33,7 +33,7 @@ pub use self::test_file::read_text;
 use crate::artifacts::{Criterion, VerifyReport};
 use crate::config::Config;
 use crate::pipeline::{CommandRun, Excuse, Key, Purpose, Validation, Warning, WarningKind};
-use crate::process::redact;
+use crate::process::redacted;
 use crate::progress::Progress;
 use crate::repo::Repo;
 
@@ -74,7 +74,7 @@ impl Checks {
 
     /// The runs, for [`Checks::earlier`]. One that showed a secret is left out, so a proof runs it again.
     pub fn runs(&self) -> Result<String> {
-        let is_public = |text: &String| redact(text) == *text;
+        let is_public = |text: &String| redacted(text) == *text;
         let may_be_saved = |ran: &&Ran| {
             is_public(&ran.line) && ran.again.iter().chain([&ran.run]).all(|run| is_public(&run.output.text))
         };

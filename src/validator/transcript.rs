@@ -84,7 +84,7 @@ impl Recorder {
 
 /// The useful end of an output, short and free of secrets.
 pub fn excerpt(output: &str) -> String {
-    let output = process::redact(output);
+    let output = process::redacted(output);
     // Frames inside a runtime or a dependency would push the message out.
     let is_noise = |line: &&str| regex!(r"^[#\s]*(at )?(.* \()?(node:|\S*/node_modules/)\S+:\d+:\d+").is_match(line);
     let lines = || output.trim().lines().filter(|line| !is_noise(line));

@@ -75,6 +75,24 @@ fn an_endless_line_is_cut() {
     assert_eq!(ran.lines.iter().map(|(_, line)| line.len()).collect::<Vec<_>>(), [LONGEST_LINE, 4]);
 }
 
+#[test]
+fn the_cut_counts_what_stands_for_bad_bytes() {
+    let ran = sh(r"head -c 3000000 /dev/zero | tr '\0' '\377'; echo; echo next", b"", PATIENCE);
+    let lengths: Vec<_> = ran.lines.iter().map(|(_, line)| line.len()).collect();
+    assert_eq!(lengths, [LONGEST_LINE.next_multiple_of('\u{fffd}'.len_utf8()), 4]);
+}
+
+#[test]
+fn the_text_is_the_same_wherever_a_read_ends() {
+    let bytes = ["aé€😀\n".as_bytes(), b"\xff\xe2\x82x\xf0\x9f\x98\x80\x80\n\xf0\x9f"].concat();
+    for length in 1..=bytes.len() {
+        let mut ignore = |_, _: &str| {};
+        let mut capture = Capture::new(None, &mut ignore).unwrap();
+        bytes.chunks(length).for_each(|read| capture.push(Stream::Stdout, read));
+        assert_eq!(capture.finish(), String::from_utf8_lossy(&bytes), "{length} bytes a read");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn no_descendant_survives_or_is_waited_for() {

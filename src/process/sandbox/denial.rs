@@ -15,11 +15,9 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| {
 
 /// For each complaint the nearest path, which is the last on its line: a script's own name comes first.
 pub fn denied_paths(output: &str) -> Vec<&str> {
-    let lines: Vec<_> = output.lines().collect();
-    let complains = |line: &str| line.contains("ermission denied") || line.contains("EACCES");
-    let complaints = (0..lines.len()).filter(|&at| complains(lines[at])).take(MOST_DENIALS);
-    let nearest = |at: usize| lines[at.saturating_sub(LINES_BEFORE)..=at].iter().rev().find_map(|line| last_path(line));
-    complaints.filter_map(nearest).collect()
+    let complaints = regex!("(ermission denied|EACCES).*").find_iter(output).take(MOST_DENIALS);
+    let nearest = |end: usize| output[..end].lines().rev().take(1 + LINES_BEFORE).find_map(last_path);
+    complaints.filter_map(|complaint| nearest(complaint.end())).collect()
 }
 
 fn last_path(line: &str) -> Option<&str> {
