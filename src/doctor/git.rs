@@ -7,7 +7,7 @@ use super::sample;
 use crate::error::WithHint;
 use crate::pipeline::Key;
 use crate::pipeline::verifiers::list;
-use crate::process::{tool, variable};
+use crate::process::tool;
 use crate::repo::{Oid, Repo};
 use crate::steps::{CONFIG_FILE, Context, Settings};
 
@@ -58,8 +58,8 @@ pub fn work_tree(repo: &Repo) -> Finding {
 pub fn commits(repo: &Repo) -> Finding {
     Topic::Commits.tried(|| {
         let head = repo.head()?;
-        repo.commit(repo.tree_id(head)?, &[head], "A trial by caf doctor\n")?;
-        Ok(match repo.user_name().or_else(|| variable("GIT_AUTHOR_NAME")) {
+        let trial = repo.commit(repo.tree_id(head)?, &[head], "A trial by caf doctor\n")?;
+        Ok(match repo.named_author(trial)? {
             Some(name) => Topic::Commits.ok(format!("git can commit as {name}")),
             None => Topic::Commits.warning(
                 "git has no user name, so commits will be by `caf`",

@@ -100,7 +100,7 @@ impl Repo {
         let file = |path: &str| self.entry(commit, path).filter(|entry| entry.kind() != Some(git2::ObjectType::Tree));
         let is_task_file = |path: &String| path.starts_with(Key::TASKS_DIR) && file(path).is_some();
         // In a sparse checkout, it could leave a file that it writes marked as absent.
-        if paths.len() <= FEW_PATHS && paths.iter().all(is_task_file) && !self.is_set("core.sparseCheckout")? {
+        if paths.len() <= FEW_PATHS && paths.iter().all(is_task_file) && !self.is_sparse()? {
             let options =
                 ["--quiet", "--staged", "--worktree", "--ignore-skip-worktree-bits", "--no-recurse-submodules"];
             let restore = self.git("restore").args(options).args(["--source", &commit.to_string(), "--"]);

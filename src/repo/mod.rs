@@ -7,6 +7,7 @@ mod branches;
 mod bundle;
 mod changes;
 mod checkout;
+mod commit_settings;
 mod commits;
 mod differences;
 mod files;
@@ -58,6 +59,7 @@ pub struct Repo {
     recent_scan: RefCell<Option<scan::Scan>>,
     /// What the remote said of its default branch, so that it is asked once.
     remote_head: OnceCell<String>,
+    commit_settings: OnceCell<commit_settings::CommitSettings>,
     sandboxed: Cell<bool>,
 }
 
@@ -95,6 +97,7 @@ impl Repo {
             root,
             recent_scan: RefCell::default(),
             remote_head: OnceCell::new(),
+            commit_settings: OnceCell::new(),
             sandboxed: Cell::default(),
         })
     }
@@ -133,11 +136,6 @@ impl Repo {
             path.strip_prefix(self.git.commondir().parent()?).ok().filter(|_| path.starts_with(self.git.commondir()))
         };
         path.strip_prefix(&self.root).ok().or_else(in_main).unwrap_or(path).display().to_string()
-    }
-
-    /// Whether a switch in git's settings is on.
-    fn is_set(&self, key: &str) -> Result<bool> {
-        Ok(self.git.config()?.get_bool(key).unwrap_or(false))
     }
 
     /// The name that git would commit under.

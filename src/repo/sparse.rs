@@ -6,9 +6,13 @@ use super::{Repo, names};
 use crate::pipeline::{Base, Key};
 
 impl Repo {
+    pub(super) fn is_sparse(&self) -> Result<bool> {
+        Ok(self.git.config()?.get_bool("core.sparseCheckout").unwrap_or(false))
+    }
+
     /// Checks out what the patterns leave out of caf's settings, and of the files that a ticket has changed.
     pub fn widen(&self, config_file: &str, ticket: Option<(&Key, &Base)>) -> Result<()> {
-        if !self.is_set("core.sparseCheckout")? {
+        if !self.is_sparse()? {
             return Ok(());
         }
         let head = self.head()?;

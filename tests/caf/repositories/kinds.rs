@@ -172,6 +172,7 @@ fn what_cannot_work_is_refused_before_any_agent_runs() {
     type Row = (&'static str, fn(Project) -> Project);
     let rows: &[Row] = &[
         ("sign", |project| project.after_git("config commit.gpgSign true").after_git("config gpg.program false")),
+        ("sign", |project| project.with_git_settings_elsewhere("[commit]\ngpgSign\n[gpg]\nprogram = false\n")),
         ("detached HEAD", |project| project.after_git("remote remove origin").after_git("switch --detach")),
         ("no work tree", |project| project.cloned_with("--bare")),
         ("tree:0", |project| project.cloned_with("--filter=tree:0")),

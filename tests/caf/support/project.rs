@@ -84,6 +84,13 @@ impl Project {
         self
     }
 
+    /// Gives caf other global settings for git, through `GIT_CONFIG_GLOBAL`.
+    pub fn with_git_settings_elsewhere(self, text: &str) -> Self {
+        let file = self.machine.path("other-gitconfig");
+        fs::write(&file, text).unwrap();
+        self.with_variable("GIT_CONFIG_GLOBAL", file.to_str().unwrap())
+    }
+
     /// See [`Machine::add_tool`].
     pub fn with_tool(self, name: &str) -> Self {
         self.machine.add_tool(name);
