@@ -18,6 +18,7 @@ use crate::process::{Sentry, end_survivors};
 const PATIENCE: Duration = Duration::from_secs(2);
 /// A living git lets go of a lock file sooner than this, or keeps it open.
 const GIT_LOCK_LIFE: Duration = Duration::from_millis(500);
+const REFTABLE_LOCK: &str = "reftable/tables.list.lock";
 const PAUSE: Duration = Duration::from_millis(10);
 
 pub struct Lock {
@@ -35,8 +36,18 @@ impl Drop for Lock {
 
 impl Repo {
     pub fn lock(&self) -> Result<Lock> {
-        let own = ["index.lock", "HEAD.lock", "ORIG_HEAD.lock"].map(|name| self.git.path().join(name));
-        self.lock_at(&self.local_dir().join("lock"), &own)
+        let own = ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", REFTABLE_LOCK].map(|name| self.git.path().join(name));
+        self.lock_at(&self.lock_file(), &own)
+    }
+
+    fn lock_file(&self) -> PathBuf {
+        self.local_dir().join("lock")
+    }
+
+    /// The command that was killed in this work tree, if no caf has cleared up after it yet.
+    pub fn killed_command(&self) -> Option<String> {
+        let file = File::open(self.lock_file()).ok().filter(|file| file.try_lock_shared().is_ok())?;
+        std::io::read_to_string(file).ok().filter(|holder| !holder.is_empty())
     }
 
     /// For fetching a ticket and making its work tree, which leaves this one free.
@@ -65,7 +76,7 @@ impl Repo {
     /// Those that caf's fetches, pushes and branches take.
     fn shared_git_locks(&self) -> Vec<PathBuf> {
         let common = self.git.commondir();
-        let mut locks = ["packed-refs.lock", "shallow.lock"].map(|name| common.join(name)).to_vec();
+        let mut locks = ["packed-refs.lock", "shallow.lock", REFTABLE_LOCK].map(|name| common.join(name)).to_vec();
         let mut folders = vec![common.join("refs/heads").join(Key::BRANCH_PREFIX), common.join("refs/remotes")];
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(folder).into_iter().flatten().flatten() {

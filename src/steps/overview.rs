@@ -21,6 +21,7 @@ pub struct Listed {
 
 /// Those that need a person come first, and the newest of each kind. Merged tickets are left out.
 pub fn overview(context: &Context, detail: Detail) -> Result<Vec<Listed>> {
+    context.warn_of_killed_command();
     let repo = &context.repo;
     repo.cache_large_folders()?;
     // A fault in the configuration is no fault of each ticket.

@@ -36,6 +36,15 @@ impl Context {
         Ok(lock)
     }
 
+    pub fn warn_of_killed_command(&self) {
+        if let Some(command) = self.repo.killed_command() {
+            self.progress.note(&format!(
+                "{command}, was cut short. Repeat it before you edit anything: until then, caf cannot tell your \
+                 changes from an agent's or a command's."
+            ));
+        }
+    }
+
     /// All that happened since the agent began counts as the agent's, never as a person's edit or approval.
     fn recover_agent(&self, watch: &Watch, role: Role) -> Result<()> {
         let head = watch.head()?;

@@ -9,6 +9,7 @@ use super::{has_no_pipeline, standalone};
 use crate::pipeline::Key;
 
 pub fn status(context: &Context, key: Option<&str>, detail: Detail) -> Result<Reply> {
+    context.warn_of_killed_command();
     let key = context.key(key)?;
     if has_no_pipeline(context, &key) && context.find(&key)?.is_none() {
         return standalone::status(context, &key);

@@ -122,3 +122,31 @@ fn a_resume_that_was_cut_short_is_spent_once_and_does_not_swallow_the_next() {
     }
     project.json("resume --run").exits(5).has(json!({"counters": {"resumes": 3}}));
 }
+
+#[test]
+fn status_tells_of_a_killed_command_until_it_is_repeated() {
+    let project = watched(Project::new().with_call(Implementer, 1, &in_agent("true")));
+    let mut caf = trap::hold(&project, RUN, "agent");
+    assert_lacks(&project.caf("status").exits(0).stderr, "cut short");
+    caf.kill().unwrap();
+    caf.wait().unwrap();
+    trap::release(&project);
+    wait_until("the sentry to let go", || project.caf("status").stderr.contains("cut short"));
+    project.caf("status --all").exits(0).says(&format!("`caf run T-1 --title …`, process {}, was cut short", caf.id()));
+    project.run().exits(0);
+    assert_lacks(&project.caf("status").exits(0).stderr, "cut short");
+}
+
+#[test]
+fn no_lock_of_a_killed_git_stays() {
+    let of_files = ["index.lock", "HEAD.lock", "packed-refs.lock", "refs/heads/ai-agent/T-1.lock"];
+    for (format, locks) in [("files", &of_files[..]), ("reftable", &["index.lock", "reftable/tables.list.lock"])] {
+        let project = watched(Project::new().with_call(Implementer, 1, &in_agent("true")));
+        let remote = project.remote();
+        let project = project.cloned_by(&["clone", "--ref-format", format, remote.to_str().unwrap()]);
+        kill_at(&project, RUN, "agent");
+        locks.iter().for_each(|lock| project.write(&format!(".git/{lock}"), ""));
+        project.run().exits(0).stands("done", None);
+        assert!(!locks.iter().any(|lock| project.exists(&format!(".git/{lock}"))), "{format}");
+    }
+}
