@@ -43,7 +43,7 @@ impl Runner for GoTest {
         // go runs packages, so the file's own tests are picked by name.
         let mut levels = file.name.into_iter().flat_map(|name| name.split('/'));
         let wanted = levels.next();
-        let functions = regex!(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(").captures_iter(&file.source);
+        let functions = regex!(r"(?m)^[ \t]*func\s+((?:Test|Example|Fuzz)\w*)\s*\(").captures_iter(&file.source);
         let names = functions.map(|function| function.extract::<1>().1[0]);
         let names: Vec<_> = names.filter(|name| *name != "TestMain" && wanted.is_none_or(|one| one == *name)).collect();
         let subtests: String = levels.map(|level| format!("/^{}$", regex::escape(&level.replace(' ', "_")))).collect();
