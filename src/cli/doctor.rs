@@ -17,7 +17,7 @@ pub fn show(report: &Report, json: bool) -> Result<u8> {
 
 fn for_people(report: &Report) -> Result<String> {
     let (mut out, indent) = (String::new(), " ".repeat(24));
-    for Finding { topic, status, message, fix } in &report.findings {
+    for (place, Finding { topic, status, message, fix }) in report.findings.iter().enumerate() {
         let style = match status {
             Health::Ok => GREEN,
             Health::Warning => YELLOW,
@@ -25,7 +25,8 @@ fn for_people(report: &Report) -> Result<String> {
         };
         let message = message.lines().map(plain).collect::<Vec<_>>().join(&format!("\n{indent}| "));
         writeln!(out, "{style}{status:7}{style:#}  {topic:13}  {message}")?;
-        if let Some(fix) = fix {
+        // The three roles often lack the same program.
+        if let Some(fix) = fix.as_ref().filter(|_| report.findings.get(place + 1).is_none_or(|next| next.fix != *fix)) {
             writeln!(out, "{indent}{CYAN}fix:{CYAN:#} {}", plain(fix))?;
         }
     }

@@ -134,3 +134,10 @@ fn protection_that_cannot_be_read_is_not_called_missing() {
         project.json("doctor").exits(0).finds("protection", status, text);
     }
 }
+
+#[test]
+fn one_fix_for_several_roles_is_given_once() {
+    let project = Project::new().with_config("agents", json!({"runner": "claude"}));
+    let run = project.caf("doctor").exits(1).says("error    planner").says("error    reviewer");
+    assert_eq!(run.stdout.matches("fix: install Claude Code").count(), 1, "{run}");
+}
