@@ -18,6 +18,7 @@ struct Publication {
     questions: Option<String>,
     /// Title and body.
     pull_request: Option<(String, String)>,
+    is_ready: bool,
 }
 
 impl Publication {
@@ -92,14 +93,13 @@ impl Session<'_> {
         }
         if let Some((title, body)) = &publication.pull_request {
             let (branch, draft) = (self.key.branch(), !self.state.is_ready());
-            let is_ready = self.with_standing(|standing| standing.is_ready())?;
             let kept = existing.as_ref().filter(|_| draft_state == DraftState::Stays).map(|pull| pull.draft);
             let proposal = Proposal {
                 branch: &branch,
                 base: &self.state.base.branch,
                 title,
                 body,
-                draft: kept.unwrap_or(!is_ready),
+                draft: kept.unwrap_or(!publication.is_ready),
             };
             let (number, url) =
                 self.forge().publish(existing.as_ref(), &proposal)?.map(|pull| (pull.number, pull.url)).unzip();
@@ -167,6 +167,7 @@ impl Session<'_> {
             questions: asks.then(|| redact(&standing.questions())),
             pull_request: (has_pull_request || !(asks || under_way))
                 .then(|| (redact(&standing.title()), redact(&standing.body()))),
+            is_ready: standing.is_ready(),
         })
     }
 
