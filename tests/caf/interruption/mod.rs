@@ -45,7 +45,7 @@ fn undisturbed(place: Place) -> [Reference; 3] {
         assert_eq!(trap::start(&hosted.project, line, trap::NEVER).wait().unwrap().code(), Some(code), "{line}");
         let (moments, requests) = (trap::moments(&hosted.project), requests() - earlier);
         let outcome = story::outcome(&hosted, place);
-        story::leave(&hosted.project);
+        story::leave(&hosted);
         Reference { moments, requests, calls: hosted.project.calls().len() - calls, outcome }
     })
 }
@@ -67,7 +67,7 @@ fn disturbed(hosted: &Hosted, place: Place, references: &[Reference], strikes: &
         assert!(outcome == reference.outcome, "`{line}` at {point:?}: {:?}", differing.take(6).collect::<Vec<_>>());
         assert!(project.calls().len() - calls <= wanted + 1, "more than the struck call was repeated");
         assert_eq!(trap::processes_in(&project.machine.path("")), 0, "processes are left");
-        story::leave(project);
+        story::leave(hosted);
     }
     hits
 }

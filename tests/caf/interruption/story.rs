@@ -3,8 +3,8 @@
 use regex::Regex;
 
 use super::trap::{self, MOMENT};
-use crate::support::github::TOKEN;
-use crate::support::hosted::{Hosted, ISSUE_BRANCH};
+use crate::support::github::{MAINTAINER, TOKEN};
+use crate::support::hosted::{Hosted, ISSUE_BRANCH, PULL};
 use crate::support::*;
 
 const STATE_FILE: &str = ".caf/tasks/GH-42/orchestration-state.json";
@@ -46,9 +46,13 @@ pub fn begin() -> Hosted {
     Hosted::new(project)
 }
 
-/// A person goes back to `main`, so that the next command has files to switch.
-pub fn leave(project: &Project) {
-    project.git(&["switch", "main"]);
+/// A person goes back to `main`, so that the next command has files to switch. The first resume is also asked for in a
+/// comment, which must get one reply and cost no second resume.
+pub fn leave(hosted: &Hosted) {
+    hosted.project.git(&["switch", "main"]);
+    if hosted.replies().is_empty() {
+        hosted.github.comment(MAINTAINER, PULL, "/caf-retry-pipeline");
+    }
 }
 
 /// All that a command has brought about, but for times, commit ids and notes of an interruption.
