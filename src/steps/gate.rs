@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::commands::Scope;
+use super::conversation::commands::Scope;
 use super::session::Session;
 use crate::artifacts::{REQUIREMENTS, Requirements, Skip, SpecStatus, TASKS, Tasks};
 use crate::config::Approval;

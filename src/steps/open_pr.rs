@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::context::{Context, Settings};
-use super::locate::Fetch;
+use super::context::Context;
+use super::opening::locate::Fetch;
 use super::session::Session;
+use super::settings::Settings;
 use super::summary::{Reply, Signal};
 use crate::artifacts::PULL_REQUEST;
 use crate::error::hinted;

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::commands::Scope;
 use super::context::Context;
-use super::locate::Fetch;
+use super::conversation::commands::Scope;
+use super::opening::locate::Fetch;
 use super::session::Session;
 use super::summary::{Reply, Signal};
 use crate::pipeline::{Gate, Resumed, Status, Step};

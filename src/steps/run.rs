@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::locate::Fetch;
 use super::open_pr::DraftState;
+use super::opening::locate::Fetch;
+use super::opening::start::Request;
 use super::session::Session;
-use super::start::Request;
 use super::summary::{Reply, Signal};
 use crate::agent::Agent;
 use crate::error::hinted;

@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::context::{CONFIG_FILE, Context, Settings};
+use super::context::Context;
+use super::settings::{CONFIG_FILE, Settings};
 use crate::artifacts::{self, REQUIREMENTS, Requirements, SpecStatus, TASKS};
 use crate::config::Config;
 use crate::error::hinted;

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::checking::set_up_and_check;
-use super::context::{Context, Settings};
+use super::context::Context;
 use super::scrutinise::scrutinise;
+use super::settings::Settings;
 use super::summary::{Reply, Signal, Summary};
 use crate::artifacts::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
 use crate::error::hinted;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::locate::Fetch;
+use super::opening::locate::Fetch;
 use super::session::Session;
 use super::summary::{Reply, Signal};
 use crate::artifacts::{self, REQUIREMENTS, Requirements, SpecStatus};

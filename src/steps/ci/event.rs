@@ -7,10 +7,11 @@ use crate::error::hinted;
 use crate::forge::Alarm;
 use crate::pipeline::verifiers::SpecReading;
 use crate::pipeline::{Status, Step};
-use crate::steps::commands::Scope;
-use crate::steps::context::{Context, Settings};
+use crate::steps::context::Context;
+use crate::steps::conversation::commands::Scope;
+use crate::steps::opening::start::Source;
 use crate::steps::session::Session;
-use crate::steps::start::Source;
+use crate::steps::settings::Settings;
 use crate::steps::summary::{Reply, Signal};
 
 pub fn event(context: &Context, dry_run: bool) -> Result<Reply> {

@@ -7,7 +7,8 @@ use crate::error::hinted;
 use crate::forge::{Alarm, PullState};
 use crate::pipeline::Key;
 use crate::repo::Remote;
-use crate::steps::context::{Context, Settings};
+use crate::steps::context::Context;
+use crate::steps::settings::Settings;
 
 pub struct Subject {
     pub key: Key,

@@ -12,12 +12,13 @@ use crate::forge::{Alarm, CiRun, Forge};
 use crate::pipeline::verifiers::{Verdict, list};
 use crate::pipeline::{Base, Cause, CommandReply, Key, Outcome, State, Status, Step};
 use crate::repo::Oid;
-use crate::steps::commands::{Posted, unanswered};
-use crate::steps::context::{Context, Settings};
-use crate::steps::locate::Fetch;
+use crate::steps::context::Context;
+use crate::steps::conversation::commands::{Posted, unanswered};
+use crate::steps::conversation::replies::send_reply;
 use crate::steps::open_pr::DraftState;
-use crate::steps::replies::send_reply;
+use crate::steps::opening::locate::Fetch;
 use crate::steps::session::Session;
+use crate::steps::settings::Settings;
 use crate::steps::summary::{Reply, Signal};
 
 /// A push can lose a race with a person's.

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::commands::{Posted, reply_mark, unanswered};
-use super::session::Session;
 use crate::forge::Forge;
 use crate::pipeline::{CommandReply, Status};
 use crate::report;
+use crate::steps::session::Session;
 
 pub fn send_reply(forge: &dyn Forge, to: &Posted, reply: &CommandReply) -> Result<()> {
     forge.comment(to.thread, &reply_mark(to.comment.id), &report::reply(reply))

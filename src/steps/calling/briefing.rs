@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::gate::skips_enabled;
-use super::session::Session;
 use crate::agent::{self, Briefing};
 use crate::artifacts::{REQUIREMENTS, TASKS, VALIDATE_REPORT};
 use crate::pipeline::Role;
+use crate::steps::gate::skips_enabled;
+use crate::steps::session::Session;
 use crate::validator;
 
 impl Session<'_> {

@@ -5,14 +5,14 @@ use std::cell::Cell;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::checking;
-use super::session::Session;
 use crate::agent::{Agent, AgentExit, Call, Called};
 use crate::artifacts::{REVIEW_NOTES, VERIFY_REPORT};
 use crate::pipeline::verifiers::{self, Verdict};
 use crate::pipeline::{AfterExit, Cause, Outcome, Role, Stamp, Usage, WarningKind};
 use crate::repo::{self, Watch};
 use crate::report;
+use crate::steps::checking;
+use crate::steps::session::Session;
 
 /// How a call ended. It is noted at once, so that a kill before the next commit neither repeats nor refunds the call.
 #[derive(Default, Serialize, Deserialize)]

@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 
-use super::context::{Context, Settings};
-use super::session::{SPEC_FILES, Session};
-use super::standalone::has_no_pipeline;
 use crate::artifacts::REQUIREMENTS;
 use crate::error::hinted;
 use crate::pipeline::verifiers::list;
 use crate::pipeline::{Base, Key, State};
 use crate::repo::{self, Oid};
+use crate::steps::context::Context;
+use crate::steps::session::{SPEC_FILES, Session};
+use crate::steps::settings::Settings;
+use crate::steps::standalone::has_no_pipeline;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fetch {

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 use serde::Serialize;
 
-use super::context::Context;
-use super::standalone::has_no_pipeline;
 use crate::agent;
 use crate::error::hinted;
 use crate::pipeline::Key;
 use crate::progress::harmless;
+use crate::steps::context::Context;
+use crate::steps::standalone::has_no_pipeline;
 
 /// These follow a step's own log, and would hide it if they counted as the latest.
 const ASIDES: [&str; 2] = ["base", "undone"];

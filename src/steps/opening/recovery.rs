@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
-use super::agent_call::RECEIPT;
-use super::context::{CONFIG_FILE, Context};
-use super::session::Session;
 use crate::error::hinted;
 use crate::pipeline::Role;
 use crate::pipeline::verifiers::list;
 use crate::repo::{Lock, Restored, Watch};
+use crate::steps::calling::agent_call::RECEIPT;
+use crate::steps::context::Context;
+use crate::steps::session::Session;
+use crate::steps::settings::CONFIG_FILE;
 
 impl Context {
     pub fn take_over(&self) -> Result<Lock> {

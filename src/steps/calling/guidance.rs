@@ -3,10 +3,10 @@
 
 use anyhow::Result;
 
-use super::session::Session;
 use crate::artifacts::{TASKS, Tasks, without_front_matter};
 use crate::forge::CiRun;
 use crate::pipeline::Role;
+use crate::steps::session::Session;
 
 const FOR_EVERY_AGENT: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 

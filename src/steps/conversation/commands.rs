@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::session::Session;
-use super::verdict::Act;
 use crate::artifacts::{Question, SlashCommand};
 use crate::error::hint_of;
 use crate::forge::{Comment, ReviewComment};
 use crate::pipeline::{CommandReply, Gate, Resumed, Status};
 use crate::process::redact;
 use crate::repo;
+use crate::steps::session::Session;
+use crate::steps::verdict::Act;
 
 /// A comment, and the number of the issue or pull request that it is on.
 pub struct Posted {

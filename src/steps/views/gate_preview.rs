@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::context::Context;
-use super::session::{SPEC_FILES, Session};
-use super::standalone::task_file;
-use super::summary::{Reply, Signal, Summary};
 use crate::artifacts::{Criterion, Expectation, OutputCheck, Proof, REQUIREMENTS, Requirements};
 use crate::pipeline::{Base, CriterionResult, Key, Observed, Phase, Route, State, Step, Ticket, Wait, verifiers};
 use crate::process::Confinement;
 use crate::progress::plain;
+use crate::steps::context::Context;
+use crate::steps::session::{SPEC_FILES, Session};
+use crate::steps::standalone::task_file;
+use crate::steps::summary::{Reply, Signal, Summary};
 use crate::{report, validator};
 
 pub fn preview_gate(context: &Context, key: Option<&str>) -> Result<Reply> {

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::context::Context;
-use super::session::observed;
 use crate::artifacts::{REQUIREMENTS, REVIEW_NOTES, Requirements, TASKS, VALIDATE_REPORT, VERIFY_REPORT};
 use crate::error::hinted;
 use crate::pipeline::{Base, Key, ServerState, State, Step, Ticket, verifiers};
 use crate::process::redact;
 use crate::repo::Oid;
 use crate::repo::state_file::{self, Stored};
+use crate::steps::context::Context;
+use crate::steps::session::observed;
 
 const OLDER_VALIDATE_REPORT: &str = "qa-report.md";
 

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::context::Context;
 use super::locate::Fetch;
-use super::run::run;
 use super::start::{ADOPTED_FILES, Request};
-use super::summary::Reply;
 use crate::error::hinted;
 use crate::pipeline::{Key, Step};
 use crate::repo::{self, Repo};
+use crate::steps::context::Context;
+use crate::steps::run::run;
+use crate::steps::summary::Reply;
 
 pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step>) -> Result<Reply> {
     let settings = context.settings()?;
@@ -33,7 +33,7 @@ pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step
     }
 
     let (place, base) = (repo.work_tree_place(&key), context.base_branch(&settings)?);
-    let is_hand_written = super::has_no_pipeline(context, &key) && context.find(&key)?.is_none();
+    let is_hand_written = crate::steps::has_no_pipeline(context, &key) && context.find(&key)?.is_none();
     let is_new = !others.iter().any(|tree| tree.root() == place);
     if is_new {
         let start = repo.own_tip(&key.branch()).or(repo.newest_tip(&base).filter(|_| !is_hand_written));

@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::context::Context;
-use super::session::Session;
-use super::summary::{Detail, Reply, Signal};
 use crate::pipeline::{Key, State, Status};
 use crate::repo::Oid;
+use crate::steps::context::Context;
+use crate::steps::session::Session;
+use crate::steps::summary::{Detail, Reply, Signal};
 
 pub struct Listed {
     /// With no state if the ticket cannot be read, and then the reason says why.

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::session::{SPEC_FILES, Session};
 use crate::agent::own_files;
 use crate::artifacts::{SpecStatus, VERIFY_REPORT};
 use crate::pipeline::verifiers::list;
 use crate::pipeline::{Role, Warning, WarningKind};
 use crate::process::redact;
 use crate::repo::{self, Change, Kind, Watch};
+use crate::steps::session::{SPEC_FILES, Session};
 
 impl Session<'_> {
     /// Whether `path` is closed to the implementer.

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
-use super::context::{Context, Settings};
 use super::locate::{Fetch, merged};
-use super::session::Session;
-use super::standalone::has_no_pipeline;
 use crate::artifacts::{BREAKDOWN, DESIGN, REQUIREMENTS, TASKS, VERIFY_REPORT};
 use crate::error::{WithHint, hinted};
 use crate::forge::PullState;
 use crate::pipeline::{Base, Key, Observed, State, Step, Ticket, WarningKind, verifiers};
 use crate::process::redact;
 use crate::repo::{self, Oid};
+use crate::steps::context::Context;
+use crate::steps::session::Session;
+use crate::steps::settings::Settings;
+use crate::steps::standalone::has_no_pipeline;
 
 /// What a person may have written before there was a pipeline.
 pub const ADOPTED_FILES: [&str; 5] = [REQUIREMENTS, TASKS, DESIGN, BREAKDOWN, VERIFY_REPORT];

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::context::Context;
-use super::session::Session;
-use super::summary::{Detail, Reply, Signal};
-use super::{has_no_pipeline, standalone};
 use crate::pipeline::Key;
+use crate::steps::context::Context;
+use crate::steps::session::Session;
+use crate::steps::summary::{Detail, Reply, Signal};
+use crate::steps::{has_no_pipeline, standalone};
 
 pub fn status(context: &Context, key: Option<&str>, detail: Detail) -> Result<Reply> {
     context.warn_of_killed_command();

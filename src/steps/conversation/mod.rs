@@ -1,0 +1,4 @@
+//! Commands in comments on the ticket and its pull request, and caf's replies.
+
+pub mod commands;
+pub mod replies;

@@ -1,0 +1,6 @@
+//! The commands that only show: they switch no branch and write nothing.
+
+pub mod gate_preview;
+pub mod log;
+pub mod overview;
+pub mod status;
