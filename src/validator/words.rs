@@ -7,7 +7,7 @@ use std::str::Chars;
 pub fn split_chain(line: &str) -> Result<Vec<Vec<String>>, String> {
     let mut links = vec![String::new()];
     let mut chars = line.trim().chars().peekable();
-    let mut quote = None;
+    let (mut quote, mut in_braces) = (None, false);
     while let Some(char) = chars.next() {
         let link = links.last_mut().expect("there is always a link");
         let starts_word = link.chars().last().is_none_or(char::is_whitespace);
@@ -25,13 +25,14 @@ pub fn split_chain(line: &str) -> Result<Vec<Vec<String>>, String> {
             (None, '\'' | '"') => quote = Some(char),
             (None, '&') if chars.next_if_eq(&'&').is_some() => {
                 links.push(String::new());
+                in_braces = false;
                 continue;
             }
             (None, '\n') => return Err("a line break is shell syntax".into()),
             (None, '|' | '&' | ';' | '<' | '>' | '(' | ')' | '*' | '?' | '[') => return Err(needs_shell(char)),
             (None, '~' | '#' | '!') if starts_word => return Err(needs_shell(char)),
-            (None, '{') if lists_alternatives(chars.clone()) => return Err(needs_shell(char)),
-            (None, _) => {}
+            (None, ',') if in_braces => return Err(needs_shell('{')),
+            (None, _) => in_braces = char == '{' || (in_braces && char != '}' && !char.is_whitespace()),
         }
         link.push(char);
     }
@@ -58,10 +59,6 @@ fn expands(rest: &mut Peekable<Chars>, quote: Option<char>) -> bool {
     })
 }
 
-fn lists_alternatives(rest: Peekable<Chars>) -> bool {
-    rest.take_while(|&char| char != '}' && !char.is_whitespace()).any(|char| char == ',')
-}
-
 pub fn is_assignment(word: &str) -> bool {
     word.contains('=') && regex!(r"^[A-Za-z_][A-Za-z0-9_]*=").is_match(word)
 }
@@ -75,7 +72,9 @@ pub fn simple_commands(line: &str) -> Vec<Vec<String>> {
 /// An argument list as a person would type it.
 pub fn join(argv: &[String]) -> String {
     let quoted = |word: &String| {
-        if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./{}-".contains(c)) {
+        let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./{}-".contains(c));
+        let may_expand = word.contains('{') && word.contains(',');
+        if !word.is_empty() && is_plain && !may_expand {
             word.clone()
         } else {
             format!("'{}'", word.replace('\'', r"'\''"))
@@ -100,6 +99,7 @@ mod tests {
             (r"x '$HOME `id`' a\;b", &[&["x", "$HOME `id`", "a;b"]]),
             (r#"go test -run ^TestA$ "^B$" a#b HEAD~1"#, &[&["go", "test", "-run", "^TestA$", "^B$", "a#b", "HEAD~1"]]),
             ("run {file} --x=1", &[&["run", "{file}", "--x=1"]]),
+            (r"x {a},b { c,d {e','f} {g\,h} {&&y,z", &[&["x", "{a},b", "{", "c,d", "{e,f}", "{g,h}", "{"], &["y,z"]]),
         ];
         for (line, links) in cases {
             assert_eq!(split_chain(line).unwrap(), *links, "{line}");
@@ -112,8 +112,17 @@ mod tests {
             "a | b", "a || b", "a; b", "a & b", "a > f", "a < f", "a 2>&1", "a $(b)", "a `b`", "a $B", "a \"$B\"",
             "a *.js", "a ~/f", "a # b", "(a)", "a\nb", "A=1 b", "a &&", "&& a", "a 'b", "a {b,c}", "! a", "", "a \0",
         ];
-        for line in lines {
+        for line in lines.into_iter().chain(["a {'b c',d}", "a {'}',b}"]) {
             assert!(split_chain(line).is_err(), "{line}");
+        }
+    }
+
+    /// In quadratic time, each would take minutes.
+    #[test]
+    fn a_long_run_of_any_plain_mark_is_one_word() {
+        for mark in ["{", "}", ",", "=", "{a"] {
+            let word = mark.repeat(200_000);
+            assert!(split_chain(&format!("x {word}")) == Ok(vec![owned(&["x", &word])]), "{mark}");
         }
     }
 
@@ -123,7 +132,7 @@ mod tests {
             ..Default::default()
         })]
         #[test]
-        fn joined_arguments_split_back(arguments in proptest::collection::vec("[ -z|~\n]{0,8}", 0..5)) {
+        fn joined_arguments_split_back(arguments in proptest::collection::vec("[ -~\n]{0,8}|[a{},=]{0,5}", 0..5)) {
             let argv = [vec!["program".to_owned()], arguments].concat();
             proptest::prop_assert_eq!(split_chain(&join(&argv)), Ok(vec![argv]));
         }

@@ -36,9 +36,10 @@ pub fn call(argv: &[String]) -> (&str, &[String]) {
     let mut rest = argv;
     while let Some((word, args)) = rest.split_first() {
         let program = word.rsplit('/').next().unwrap_or(word);
-        let module = args.iter().position(|arg| arg == "-m");
+        let is_python = program.starts_with("python") && regex!(r"^python[\d.]*$").is_match(program);
+        let module = is_python.then(|| args.iter().position(|arg| arg == "-m")).flatten();
         rest = match module {
-            Some(at) if regex!(r"^python[\d.]*$").is_match(program) => &args[at + 1..],
+            Some(at) => &args[at + 1..],
             _ if LAUNCHERS.contains(&program) || word.starts_with('-') || words::is_assignment(word) => args,
             _ => return (program, args),
         };
@@ -183,6 +184,15 @@ pub fn missing_tool(code: i32, output: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// In quadratic time, each would take minutes.
+    #[test]
+    fn any_number_of_launchers_is_looked_through() {
+        for launcher in ["env", "-x"] {
+            let argv = words::owned(&[vec![launcher; 100_000], vec!["pytest"]].concat());
+            assert_eq!(call(&argv).0, "pytest");
+        }
+    }
 
     #[test]
     fn runners_are_found_behind_launchers_and_scripts() {
