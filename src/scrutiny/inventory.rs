@@ -6,6 +6,7 @@ use super::assertions;
 use super::marks::{self, Mark};
 use super::outline::{self, Item, Kind, around};
 use super::paths::{Language, is_collected, is_test_material};
+use super::short;
 use super::tokens::{Source, Span, starting_in};
 
 /// Weighing a mark against a test costs about as much as this many looks at a token.
@@ -28,8 +29,8 @@ pub struct Test<'a> {
 impl Test<'_> {
     pub fn title(&self) -> String {
         match self.kind {
-            Kind::Test => format!("test `{}`", self.name),
-            Kind::Module => format!("test module `{}`", self.name),
+            Kind::Test => format!("test `{}`", short(&self.name)),
+            Kind::Module => format!("test module `{}`", short(&self.name)),
             Kind::Redefined | Kind::Other => "the file".to_owned(),
         }
     }
@@ -79,8 +80,8 @@ pub fn tests_in<'a>(file: usize, path: &'a str, text: &str) -> Option<Vec<Test<'
     }
     let marks_on = |span: &Span| {
         let owners = around(&items, span.start).map(Some).chain([None]);
-        let near =
-            owners.filter_map(|owner| by_owner.get(&owner)).flatten().take_while(|_| source.spend(STEPS_PER_MARK));
+        let near = owners.filter_map(|owner| by_owner.get(&owner)).flatten();
+        let near = near.take_while(|&&index| source.spend(STEPS_PER_MARK + marks[index].condition.len()));
         let mut found: Vec<_> = near.filter(|&&index| applies(&marks[index], span)).collect();
         found.sort();
         found.into_iter().map(|&index| marks[index].clone()).collect()

@@ -23,6 +23,7 @@ pub use paths::is_test_material;
 use crate::pipeline::{Warning, WarningKind};
 
 const FINDINGS_SHOWN: usize = 5;
+const LONGEST_NAME: usize = 200;
 
 /// A file that a change adds, removes, edits or moves. Where it does not exist, its text is empty.
 pub struct ChangedFile {
@@ -44,6 +45,11 @@ impl Finding {
     fn new(path: &str, line: usize, what: impl Into<String>) -> Self {
         Self { path: path.to_owned(), line, what: what.into() }
     }
+}
+
+/// A name is copied for everything under it, so a long one would take quadratic time and memory.
+fn short(name: &str) -> &str {
+    &name[..name.floor_char_boundary(LONGEST_NAME)]
 }
 
 pub fn warnings(files: &[ChangedFile], harness: &Harness) -> Vec<Warning> {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::outline;
 use super::paths::{Language, file_name};
 use super::tokens::Source;
+use super::{outline, short};
 
 pub type Settings = BTreeMap<String, String>;
 
@@ -48,13 +48,15 @@ pub fn of_runner(path: &str, text: &str) -> Settings {
 }
 
 fn flatten(name: &str, value: &Value, settings: &mut Settings) {
-    let mut nested = |key: &str, value| flatten(format!("{name}.{key}").trim_start_matches('.'), value, settings);
+    let mut nested =
+        |key: &str, value| flatten(short(format!("{name}.{key}").trim_start_matches('.')), value, settings);
     match value {
         Value::Object(fields) => fields.iter().for_each(|(key, value)| nested(key, value)),
         Value::Array(targets) if targets.iter().any(|target| target["name"].is_string()) => {
             targets.iter().for_each(|target| nested(target["name"].as_str().unwrap_or_default(), target));
         }
-        _ => drop(settings.insert(name.to_owned(), value.to_string())),
+        // Settings that come to share a name must not hide each other.
+        _ => settings.entry(name.to_owned()).or_default().push_str(&value.to_string()),
     }
 }
 
@@ -70,7 +72,7 @@ fn ini(text: &str) -> Settings {
         }
         if section.ends_with("pytest") || (section.starts_with("testenv") && key == "commands") {
             for word in value.split_whitespace() {
-                settings.entry(format!("{section}.{key}")).or_default().extend([" ", word]);
+                settings.entry(format!("{}.{}", short(section), short(key))).or_default().extend([" ", word]);
             }
         }
     }
@@ -120,7 +122,7 @@ pub fn recipes(path: &str, text: &str) -> Settings {
                 if let Some((head, rest)) = line.split_once([':', '=']).filter(|_| !line.starts_with([' ', '\t'])) {
                     (name, body) = (head.trim_end_matches(['?', '+']).trim(), rest);
                 }
-                let recipe = recipes.entry(name.to_owned()).or_default();
+                let recipe = recipes.entry(short(name).to_owned()).or_default();
                 recipe.extend([" ", body.trim_start().trim_start_matches('@')]);
             }
             recipes.values_mut().for_each(|recipe| *recipe = spaced(recipe));

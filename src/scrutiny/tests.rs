@@ -363,3 +363,21 @@ fn a_file_past_a_limit_gets_a_warning_and_a_long_one_is_examined() {
         assert!(changed(&text).contains("not examined: its brackets nest deeper than the limit of 256"));
     }
 }
+
+#[test]
+fn a_long_name_or_string_is_not_copied_for_everything_near_it() {
+    let long = "a".repeat(20_000);
+    let many = |part: &str| (0..500).map(|n| part.replace('N', &n.to_string())).collect::<String>();
+    let skip = format!("pytestmark = pytest.mark.skipif('{long}')\n");
+    for (path, text, expected) in [
+        ("a_test.go", format!("{}{{ \"{long}\" == 77 }}", many("func TestN\n")), "not examined"),
+        ("test_a.py", format!("{skip}{}", many("def test_N(): f()\n")), "not examined"),
+        ("test_a.py", format!("def test_{long}():\n{}", many(" assert N == 77\n")), "was changed"),
+        ("pytest.ini", format!("[{long}pytest]\n{}", many("kN = 77\n")), "was changed"),
+        ("jest.config.json", format!(r#"{{"{long}": {{{}"z": 1}}}}"#, many(r#""kN": 77,"#)), "was changed"),
+        ("Makefile", format!("test-{long}:\n{}", many("\trun N 77\n")), "was changed"),
+    ] {
+        let said = said(&[file(path, path, &text, &text.replacen(" 77", " 0", 1))]);
+        assert!(said.contains(expected) && said.len() < long.len(), "{path}: {said:.300}");
+    }
+}

@@ -207,7 +207,9 @@ impl Source {
 
     /// Equal for two pieces of code that differ only in format.
     pub fn fingerprint(&self, span: Span) -> String {
-        self.significant(span).map(|(_, word)| word).collect::<Vec<_>>().join(" ")
+        // One long string may be part of many pieces.
+        let words = self.significant(span).map(|(_, word)| word).take_while(|word| self.spend(word.len()));
+        words.collect::<Vec<_>>().join(" ")
     }
 }
 
