@@ -369,6 +369,21 @@ fn text_stays_text() {
     });
 }
 
+/// In quadratic time, the long ones would take minutes.
+#[test]
+fn code_spans_are_kept_in_a_word_of_any_length_unless_it_is_an_address() {
+    for count in [2, 30_000] {
+        let (spans, escaped) = ("`a`b".repeat(count), r"\`a\`b".repeat(count));
+        for (text, expected) in [
+            (spans.clone(), spans.clone()),
+            (format!("WWW.a{spans} {spans}"), format!("WWW.a{escaped} {spans}")),
+            (format!("`x://y`z{spans}"), format!("`x://y`z{escaped}")),
+        ] {
+            assert!(super::text::inline(&text, usize::MAX) == expected, "{text:.40}");
+        }
+    }
+}
+
 #[test]
 fn cafs_own_reports_stay_small_enough_to_read_back() {
     let agents = format!("Status: SUCCESS\n{}", "é\n".repeat((1 << 20) / 3));

@@ -63,12 +63,15 @@ pub fn plain(text: &str, limit: usize) -> String {
 pub fn inline(text: &str, limit: usize) -> String {
     let line = defuse(&shorten(&one_line(text), limit));
     let mut written = String::new();
-    let mut rest = 0;
+    let (mut rest, mut scanned, mut in_address) = (0, 0, false);
     let mut runs = backticks(&line).peekable();
     while let Some(open) = runs.next() {
         // A bare address runs to the next space, and would swallow the opening backtick.
-        let word = line[..open.start].rsplit(' ').next().unwrap_or_default().to_ascii_lowercase();
-        let opens = open.len() == 1 && !word.contains("://") && !word.contains("www.");
+        let passed = &line[scanned..open.start];
+        let word = passed.rsplit(' ').next().unwrap_or_default().to_ascii_lowercase();
+        in_address = (in_address && !passed.contains(' ')) || has_any(&word, &["://", "www."]);
+        scanned = open.start;
+        let opens = open.len() == 1 && !in_address;
         if let Some(close) = runs.next_if(|close| opens && close.len() == 1) {
             written += &escape(&line[rest..open.start]);
             written += &line[open.start..close.end];
