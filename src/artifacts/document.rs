@@ -108,7 +108,9 @@ impl<'a> Document<'a> {
                 Event::Start(Tag::Heading { level, .. }) => (heading, opens) = (Some(level as usize), true),
                 Event::End(TagEnd::Heading(_)) => (heading, opens) = (None, true),
                 Event::Start(Tag::Paragraph | Tag::List(_)) | Event::Rule => opens = true,
-                Event::End(_) | Event::SoftBreak | Event::HardBreak => {}
+                Event::End(_) | Event::SoftBreak => {}
+                // A last backslash is text, as it is before the space that stands for a CR.
+                Event::HardBreak if !markdown[range.clone()].starts_with('\\') => {}
                 inline => {
                     let line = &mut self.lines[first];
                     if line.place == Place::Other {

@@ -83,3 +83,12 @@ fn a_blocking_question_that_cannot_be_read_is_reported() {
         assert_eq!(problem_lines(&format!("## Open Questions\n{written}\n")), [line], "{written:?}");
     }
 }
+
+#[test]
+fn a_line_of_one_mark_reads_the_same_with_any_line_ending() {
+    for mark in ('!'..='~').filter(char::is_ascii_punctuation) {
+        for lead in ["", "- ", "  - ", "\n"] {
+            read(Requirements::parse, &format!("- Q-1 [BLOCKING] Why?\n{lead}{mark}\nmore\n"));
+        }
+    }
+}
