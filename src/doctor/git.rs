@@ -38,6 +38,9 @@ pub fn uncommitted_settings(repo: &Repo) -> Result<Vec<String>> {
 
 pub fn work_tree(repo: &Repo) -> Finding {
     Topic::Repository.tried(|| {
+        if let Err(error) = repo.require_no_operation() {
+            return Ok(Topic::Repository.warning(format!("no ticket starts here: {error}"), "finish it, or abort it"));
+        }
         let (mut changed, settings) = (repo.loose_files(|_| false)?.changed, uncommitted_settings(repo)?);
         changed.retain(|path| !settings.contains(path));
         Ok(match (&changed[..], &settings[..]) {
@@ -90,6 +93,6 @@ pub fn remote(context: &Context, settings: &Settings) -> Finding {
         };
         let fix = "check `git remote -v`, and that your key or the forge's token may push there";
         remote.try_push(&sample::key(), context.repo.head()?).hint(fix)?;
-        Ok(Topic::Remote.ok("it accepts a dry run of a push"))
+        Ok(Topic::Remote.ok(format!("{} accepts a dry run of a push", remote.name)))
     })
 }

@@ -87,19 +87,47 @@ impl Repo {
         self.history().merge_base_many(&commits).ok()
     }
 
+    /// A step would end it: caf cannot tell it from one that an agent left.
+    pub fn require_no_operation(&self) -> Result<()> {
+        use RepositoryState::*;
+        let operation = match self.git.state() {
+            Clean => return Ok(()),
+            Merge => "merge",
+            Revert | RevertSequence => "revert",
+            CherryPick | CherryPickSequence => "cherry-pick",
+            Bisect => "bisect",
+            Rebase | RebaseInteractive | RebaseMerge => "rebase",
+            ApplyMailbox | ApplyMailboxOrRebase => "am",
+        };
+        let end = if operation == "bisect" { "reset" } else { "--abort" };
+        Err(hinted(
+            format!("a `git {operation}` is under way in this work tree"),
+            format!(
+                "finish it or `git {operation} {end}`, then repeat the command; or `caf run --worktree` leaves it alone"
+            ),
+        ))
+    }
+
     /// Checks `branch` out, first creating it at `start` if it is new here.
     pub fn switch(&self, branch: &str, start: Oid) -> Result<()> {
         if self.is_on(branch) {
             return Ok(());
         }
         let (tip, head) = (self.local_tip(branch), self.head()?);
+        if let Some((folder, _)) =
+            branch.split_once('/').filter(|(folder, _)| tip.is_none() && self.own_tip(folder).is_some())
+        {
+            return Err(hinted(
+                format!("git cannot make {branch} while there is a branch named {folder}, here or on the remote"),
+                format!("rename {folder}, `git fetch --prune`, then repeat the command"),
+            ));
+        }
         if tip.unwrap_or(start) != head {
             self.recent_scan.take();
         }
         let git = self.git("switch").args(["--quiet", "--no-guess"]);
         let switched = match tip {
-            // In the middle of a merge or a rebase, git refuses and says why.
-            None if start == head && self.git.state() == RepositoryState::Clean => self.branch_off(branch, head),
+            None if start == head => self.branch_off(branch, head),
             None => self.check_out_with(git.args(["--no-track", "--create", branch, &start.to_string()]), start),
             Some(tip) => self.check_out_with(git.args([branch]), tip),
         };

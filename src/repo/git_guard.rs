@@ -23,6 +23,8 @@ pub(super) struct GitSnapshot {
     refs: BTreeMap<String, String>,
     /// Whether the child can reach what all work trees share.
     shared: bool,
+    /// By other work tree, how many moves its HEAD had made.
+    moves_elsewhere: BTreeMap<PathBuf, usize>,
 }
 
 /// What was put back, and the folder that keeps the child's version.
@@ -78,6 +80,8 @@ impl Repo {
         }
         if shared {
             snapshot.refs = self.guarded_refs()?;
+            let moves = |other: Repo| (other.root.clone(), other.moves_of_head().len());
+            snapshot.moves_elsewhere = self.other_checkouts().into_iter().map(moves).collect();
         }
         Ok(snapshot)
     }
@@ -139,7 +143,7 @@ impl Repo {
         let names = before.refs.keys().chain(now.keys()).filter(|name| before.refs.get(*name) != now.get(*name));
         let own = own_branch.map(|branch| format!("refs/heads/{branch}"));
         let is_users = |name: &String| match now.get(name) {
-            _ if name.starts_with("refs/heads/") => self.is_checked_out_elsewhere(name),
+            target if name.starts_with("refs/heads/") => self.was_worked_on_elsewhere(before, name, target),
             _ if name.starts_with("refs/tags/") => !before.refs.contains_key(name),
             Some(target) => name.starts_with("refs/remotes/") && self.was_fetched(name, target, key),
             None => name.starts_with("refs/remotes/") && name.contains(Key::BRANCH_PREFIX),
@@ -148,9 +152,19 @@ impl Repo {
         Ok(moved.map(|name| (name.clone(), now.get(name).cloned())).collect())
     }
 
-    fn is_checked_out_elsewhere(&self, reference: &str) -> bool {
-        let others = self.other_checkouts();
-        reference.strip_prefix("refs/heads/").is_some_and(|branch| others.iter().any(|other| other.is_on(branch)))
+    /// Whether another work tree is on the branch, or has been at its new `target` since the snapshot.
+    fn was_worked_on_elsewhere(&self, before: &GitSnapshot, reference: &str, target: Option<&String>) -> bool {
+        self.other_checkouts().iter().any(|other| {
+            let earlier = before.moves_elsewhere.get(&other.root).copied().unwrap_or_default();
+            reference.strip_prefix("refs/heads/").is_some_and(|branch| other.is_on(branch))
+                || other.moves_of_head().iter().skip(earlier).any(|commit| Some(commit) == target)
+        })
+    }
+
+    /// The commits that HEAD has been at, oldest first.
+    fn moves_of_head(&self) -> Vec<String> {
+        let log = self.git.reflog("HEAD");
+        log.iter().flat_map(|log| log.iter().rev()).map(|entry| entry.id_new().to_string()).collect()
     }
 
     /// An editor may fetch at any time. But no other branch may come to hold the ticket's commits, which would move

@@ -10,17 +10,21 @@ use crate::pipeline::Key;
 
 pub struct Remote<'a> {
     repo: &'a Repo,
-    name: String,
+    pub name: String,
     credentials: Vec<(String, String)>,
 }
 
 impl Repo {
-    /// `origin`, else the first remote.
+    /// `origin`, else the first remote that a branch tracks, else the first by name.
     pub(super) fn remote_name(&self) -> Option<String> {
-        if self.git.config().ok()?.get_entry("remote.origin.url").is_ok() {
-            return Some("origin".to_owned());
-        }
-        Some(String::from_utf8_lossy(self.git.remotes().ok()?.iter_bytes().next()?).into_owned())
+        let config = self.git.config().ok()?;
+        let exists = |name: &String| config.get_entry(&format!("remote.{name}.url")).is_ok();
+        Some("origin".to_owned()).filter(exists).or_else(|| {
+            let (mut names, text) = (Vec::new(), |name: &[u8]| String::from_utf8_lossy(name).into_owned());
+            let tracked = config.entries(Some(r"^branch\..*\.remote$")).ok()?;
+            tracked.for_each(|entry| names.extend(entry.has_value().then(|| text(entry.value_bytes())))).ok()?;
+            names.into_iter().chain(self.git.remotes().ok()?.iter_bytes().map(text)).find(exists)
+        })
     }
 
     /// As configured, before any `insteadOf`.
@@ -36,7 +40,10 @@ impl Repo {
 
 impl Remote<'_> {
     fn git(&self, subcommand: &'static str) -> Git {
-        self.repo.git(subcommand).envs(self.credentials.iter().cloned())
+        // A relative path was written for the repository's own checkout, and leads elsewhere from a linked one.
+        let is_relative = || self.repo.remote_url().is_some_and(|url| url.starts_with('.'));
+        let main = self.repo.main_checkout().filter(|_| is_relative());
+        main.as_ref().unwrap_or(self.repo).git(subcommand).envs(self.credentials.iter().cloned())
     }
 
     fn tracking(&self, branch: &str) -> String {

@@ -136,19 +136,40 @@ fn a_start_leaves_gits_own_notes_as_a_switch_would() {
 }
 
 #[test]
-fn a_start_that_git_would_refuse_changes_nothing() {
-    for (cause, obstacles) in [
-        (
-            "while merging",
-            &["switch -c side", "commit --allow-empty -m Side", "switch main", "merge --no-ff --no-commit side"][..],
-        ),
-        ("ai-agent", &["branch ai-agent"]),
-    ] {
+fn a_branch_in_the_way_of_all_tickets_is_named() {
+    for line in [&["branch", "ai-agent"][..], &["push", "origin", "main:ai-agent"]] {
         let project = Project::new();
-        obstacles.iter().for_each(|line| _ = project.git(&line.split(' ').collect::<Vec<_>>()));
+        project.git(line);
         let before = project.snapshot();
-        project.caf("plan T-1 --title Greet").refuses(cause);
-        assert_eq!((project.snapshot(), project.calls()), (before, vec![]));
+        project.caf("plan T-1 --title Greet").refuses("a branch named ai-agent");
+        assert_eq!(project.snapshot(), before);
+    }
+}
+
+#[test]
+fn an_unfinished_operation_of_gits_is_named_and_left_alone() {
+    for (operation, script) in [
+        ("merge", "git merge --no-commit --strategy ours side"),
+        ("merge", "git merge side"),
+        ("cherry-pick", "git cherry-pick side; git reset --quiet -- .; git restore ."),
+        ("revert", "git revert --no-commit HEAD"),
+        ("rebase", "git rebase --exec false HEAD~1"),
+        ("am", "git format-patch --stdout -1 side | git am"),
+        ("bisect", "git bisect start"),
+    ] {
+        let project = Project::new().at("implement");
+        project.git(&["switch", "--create", "side", "main"]);
+        project.commit_file("notes.txt", "theirs\n");
+        project.git(&["switch", BRANCH]);
+        project.commit_file("notes.txt", "ours\n");
+        project.machine.command("sh").args(["-c", script]).current_dir(project.root()).output().unwrap();
+        let before = (project.snapshot(), project.git(&["status"]));
+        let cause = format!("`git {operation}` is under way");
+        for line in ["run T-1", "resume T-1", "run T-2 --title Wave"] {
+            project.caf(line).refuses(&cause);
+        }
+        project.caf("doctor").says(&cause);
+        assert_eq!((project.snapshot(), project.git(&["status"])), before);
     }
 }
 

@@ -92,3 +92,37 @@ fn the_pull_request_does_not_show_where_the_repository_lies() {
     let body = project.json(START).exits(0).warns("as .git/caf/logs/T-1/").body();
     assert_lacks(&body, project.machine.path("").to_str().unwrap());
 }
+
+#[test]
+fn a_remote_with_a_relative_path_is_found_from_there() {
+    let project = Project::new();
+    project.git(&["remote", "set-url", "origin", "../remote.git"]);
+    project.json(START).exits(0).stands("done", None);
+    assert_eq!(project.remote_git(&["rev-parse", BRANCH]), project.git(&["rev-parse", BRANCH]));
+}
+
+#[test]
+fn branches_that_the_user_moves_in_another_work_tree_are_theirs() {
+    let meet = r#"touch "$agent/calls/here"; until test -e "$agent/calls/go"; do sleep 0.05; done"#;
+    let project =
+        Project::new().with_agent(Implementer, &format!("{meet}; write_code; git branch --force main main~1"));
+    let (place, calls) = (project.machine.path("linked"), project.machine.path("agent/calls"));
+    let project = project.with_file("more.txt", "history\n").at("implement");
+    project.git(&["worktree", "add", "-b", "first", place.to_str().unwrap(), "main~1"]);
+    let (linked, main) = (project.in_folder(place), project.git(&["rev-parse", "main"]));
+    linked.git(&["merge", "main"]);
+    let command = project.command("--json implement");
+    let run = std::thread::spawn(|| Run::of(command, ""));
+    while !calls.join("here").exists() && !run.is_finished() {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    for next in ["second", "third"] {
+        linked.commit_file("notes.txt", next);
+        linked.git(&["switch", "--create", next]);
+    }
+    let tips = || project.git(&["rev-parse", "first", "second", "third"]);
+    let mine = tips();
+    std::fs::write(calls.join("go"), "").unwrap();
+    run.join().unwrap().exits(0).warns("may not change git's refs/heads/main.");
+    assert_eq!((tips(), project.git(&["rev-parse", "main"])), (mine, main));
+}

@@ -60,6 +60,7 @@ impl Context {
 
     /// Refuses uncommitted changes, but for those to the ticket's spec, whose names it returns.
     pub fn require_clean(&self, key: &Key) -> Result<Vec<&'static str>> {
+        self.repo.require_no_operation()?;
         let mut changed = self.repo.uncommitted()?;
         let (root, head) = (self.repo.root(), self.repo.head()?);
         let is_new = |path: &str| self.repo.id_at(head, path).is_none() && root.join(path).symlink_metadata().is_ok();

@@ -51,6 +51,11 @@ impl Context {
         let head = watch.head()?;
         let Some(state) = self.state_at(head, watch.key())? else { return Ok(()) };
         self.progress.note(&format!("The {role} of {} was cut short; keeping its work.", watch.key()));
+        if let Some(tip) = self.repo.head().ok().filter(|tip| *tip != head) {
+            self.progress.note(&format!(
+                "The commits made since, up to {tip}, leave the branch. Their changes count as the {role}'s."
+            ));
+        }
         let undone_earlier = watch.undone();
         // The agent may have changed the very rules by which it is judged.
         let changes = watch.changes(&|path| self.is_config(path))?;

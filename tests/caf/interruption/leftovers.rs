@@ -150,3 +150,13 @@ fn no_lock_of_a_killed_git_stays() {
         assert!(!locks.iter().any(|lock| project.exists(&format!(".git/{lock}"))), "{format}");
     }
 }
+
+#[test]
+fn commits_made_after_a_kill_are_named_and_their_changes_kept() {
+    let project = watched(Project::new().with_call(Implementer, 1, &in_agent("true")));
+    kill_at(&project, RUN, "agent");
+    project.commit_file("notes.txt", "mine\n");
+    let mine = project.head();
+    project.run().exits(0).says(&format!("up to {mine}, leave the branch"));
+    assert_eq!(project.git(&["show", "HEAD:notes.txt"]), "mine");
+}

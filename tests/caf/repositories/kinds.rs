@@ -18,6 +18,9 @@ rows! { delivers:
     resumed_without_blobs: |project| left(project, true).cloned_with("--filter=blob:none"),
     resumed_on_the_ticket_without_blobs: |project| left(project, true).cloned_with("--filter=blob:none -b ai-agent/T-1"),
     resumed_sparse: |project| left(project, true).cloned_with("--sparse"),
+    two_remotes_and_no_origin: |project| {
+        project.fresh_clone().after_git("remote rename origin up").after_git("remote add fork ../missing.git")
+    },
     detached_head: |project| project.fresh_clone().after_git("switch --detach"),
     linked_work_tree: |project| linked(&project),
     linked_work_tree_of_a_bare_repository: |project| linked(&project.cloned_with("--bare")),
