@@ -9,6 +9,7 @@ macro_rules! regex {
     }};
 }
 
+mod access;
 mod agent;
 mod artifacts;
 mod cli;

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
 
 use super::sandbox::{OwnState, Policy, Sandbox, hide_own_process, missing_sandbox};
 use super::secrets::{FORGE_TOKENS, SHORTEST_SECRET, is_handle, is_secret, listed};
+use crate::access::PrivateFolder;
 use crate::config::Config;
 use crate::error::WithHint;
 use crate::pipeline::Role;
@@ -24,7 +23,7 @@ pub struct Confinement {
     pub(super) variables: Variables,
     pub(super) sandbox: Option<Sandbox>,
     removed: Vec<String>,
-    temp: TempDir,
+    temp: PrivateFolder,
 }
 
 impl Confinement {
@@ -45,8 +44,7 @@ impl Confinement {
 
     pub(super) fn keeping(keep: impl Fn(&str) -> bool) -> Result<Self> {
         hide_own_process().context("could not hide caf's environment from its children")?;
-        let private = std::fs::Permissions::from_mode(0o700);
-        let temp = tempfile::Builder::new().prefix("caf-").permissions(private).tempdir();
+        let temp = PrivateFolder::new_in(&std::env::temp_dir(), "caf-");
         let temp = temp.hint("set TMPDIR to a folder that you can write to")?;
         let (mut variables, removed) = without_secrets(std::env::vars_os().collect(), keep);
         variables.insert("TMPDIR".into(), temp.path().into());

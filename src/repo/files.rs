@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::names;
+use crate::access;
 use crate::error::hinted;
 
 /// The most that caf reads of a ticket, a spec or a report.
@@ -90,7 +91,7 @@ fn make_parent(path: &Path) -> io::Result<()> {
 /// Removes whatever is at `path`, if anything.
 pub fn remove(path: &Path) -> Result<()> {
     let removed = absent_as_none(fs::symlink_metadata(path)).and_then(|found| match found {
-        Some(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Some(metadata) if metadata.is_dir() => access::remove_folder(path),
         Some(_) => fs::remove_file(path),
         None => Ok(()),
     });

@@ -1,21 +1,20 @@
 //! A throwaway checkout in the temp folder. It borrows the repository's objects and writes nothing there.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use git2::{Oid, Repository, RepositoryInitOptions};
-use tempfile::TempDir;
 
 use super::{Repo, digest, files};
+use crate::access::PrivateFolder;
 
 /// The settings by which git converts a file on its way to the work tree. git-lfs is one of the filters.
 const CONVERSIONS: &str = r"^(core\.(autocrlf|eol)|filter\.lfs\..*)$";
 
 pub struct Scratch {
     root: PathBuf,
-    _removed_on_drop: TempDir,
+    _removed_on_drop: PrivateFolder,
 }
 
 impl Scratch {
@@ -37,8 +36,7 @@ impl Repo {
         let temp = std::env::temp_dir().canonicalize().context("there is no temp folder")?;
         // Tools look for packages and settings in the folders above them.
         ensure!(!temp.starts_with(&self.root), "the temp folder is inside the repository");
-        let private = fs::Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix(&self.scratch_prefix()).permissions(private).tempdir_in(temp)?;
+        let folder = PrivateFolder::new_in(&temp, &self.scratch_prefix()).context("cannot make a temp folder")?;
         let root = folder.path().join(self.root.file_name().unwrap_or("checkout".as_ref()));
 
         self.fetch_blobs_of(commit)?;

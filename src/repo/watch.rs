@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Repo;
 use super::files::{self, FileStamp};
 use super::git_guard::GitUndone;
 use super::seal::Seal;
 use super::snapshot::{Guarded, Snapshot, copy_index};
+use super::{Repo, names};
+use crate::access;
 use crate::pipeline::{Key, Role};
 use crate::process::redact_bytes;
 
@@ -164,7 +165,10 @@ impl<'a> Watch<'a> {
             FileStamp::of(&file) != loose.stamp && !loose.copy.is_some_and(as_copied) && !is_users_log()
         });
         let kind = |tracked| if tracked { Kind::Tracked } else { Kind::Untracked };
-        Ok(fresh.chain(altered.map(|(path, loose)| Change { path: path.clone(), kind: kind(loose.tracked) })).collect())
+        let altered = altered.map(|(path, loose)| Change { path: path.clone(), kind: kind(loose.tracked) });
+        let changes: Vec<_> = fresh.chain(altered).collect();
+        changes.iter().for_each(|change| access::open_way_to(&self.repo.root, &names::path(&change.path)));
+        Ok(changes)
     }
 
     /// What [`Watch::changes`] put back of git's settings, hooks and refs.

@@ -8,6 +8,7 @@ mod baseline;
 mod branches;
 mod bundle;
 mod children;
+mod closed_files;
 mod commands;
 mod demo;
 mod doctor;
