@@ -28,8 +28,10 @@ const LAUNCHERS: &[&str] = &[
 ];
 const WORKSPACE_OPTIONS: &[&str] = &["--filter", "-F", "--workspace", "-w"];
 const FOLDER_OPTIONS: &[&str] = &["--prefix", "--dir", "-C", "--cwd"];
-/// Scripts may call each other in a circle.
 const DEEPEST_SCRIPT: usize = 8;
+
+/// The scripts that are being looked through, each by its folder and name. They may call each other in a circle.
+type Callers = [(PathBuf, String)];
 
 /// The name of the program that `argv` comes down to, and its arguments.
 pub fn call(argv: &[String]) -> (&str, &[String]) {
@@ -49,28 +51,28 @@ pub fn call(argv: &[String]) -> (&str, &[String]) {
 
 /// For a program that is started in `dir` with no shell.
 pub fn recognise(argv: &[String], dir: &Path) -> Tests {
-    of_command(argv, dir, 0)
+    of_command(argv, dir, &[])
 }
 
 /// For a line that a shell runs in `dir`.
 pub fn behind_line(line: &str, dir: &Path) -> Tests {
-    of_line(line, dir, 0)
+    of_line(line, dir, &[])
 }
 
-fn of_command(argv: &[String], dir: &Path, depth: usize) -> Tests {
-    if let Some(tests) = Script::called_by(argv, dir).and_then(|script| script.tests(depth)) {
+fn of_command(argv: &[String], dir: &Path, callers: &Callers) -> Tests {
+    if let Some(tests) = Script::called_by(argv, dir).and_then(|script| script.tests(callers)) {
         return tests;
     }
     let (program, args) = call(argv);
     match (RUNNERS.iter().find(|runner| runner.is_called(program, args)), args) {
         (Some(runner), _) => Tests::Direct(*runner),
-        (None, [option, line, ..]) if matches!(program, "sh" | "bash") && option == "-c" => of_line(line, dir, depth),
+        (None, [option, line, ..]) if matches!(program, "sh" | "bash") && option == "-c" => of_line(line, dir, callers),
         _ if looks_like_tests(program, args) => Tests::Unknown,
         _ => Tests::None,
     }
 }
 
-fn of_line(line: &str, dir: &Path, depth: usize) -> Tests {
+fn of_line(line: &str, dir: &Path, callers: &Callers) -> Tests {
     let commands = words::simple_commands(line);
     let mut dir = dir.to_owned();
     let mut runners: Vec<&'static dyn Runner> = Vec::new();
@@ -81,7 +83,7 @@ fn of_line(line: &str, dir: &Path, depth: usize) -> Tests {
         {
             dir.push(folder);
         }
-        match of_command(argv, &dir, depth) {
+        match of_command(argv, &dir, callers) {
             Tests::Direct(runner) => runners.push(runner),
             Tests::Behind(more) => runners.extend(more),
             Tests::None => {}
@@ -149,7 +151,7 @@ impl Script {
         Some(Self { name: name.into(), dir, surely_a_script, in_workspace, optional })
     }
 
-    fn tests(self, depth: usize) -> Option<Tests> {
+    fn tests(self, callers: &Callers) -> Option<Tests> {
         let named_like_tests = named_like_tests(&self.name);
         if self.in_workspace {
             return Some(Tests::Workspace { named_like_tests, optional: self.optional });
@@ -159,7 +161,9 @@ impl Script {
         let Some(line) = manifest["scripts"][&self.name].as_str() else {
             return self.surely_a_script.then_some(Tests::MissingScript(self.name));
         };
-        let tests = if depth < DEEPEST_SCRIPT { of_line(line, dir, depth + 1) } else { Tests::None };
+        let this = (dir.canonicalize().unwrap_or_default(), self.name);
+        let is_new = callers.len() < DEEPEST_SCRIPT && !callers.contains(&this);
+        let tests = if is_new { of_line(line, dir, &[callers, &[this]].concat()) } else { Tests::None };
         Some(if named_like_tests && matches!(tests, Tests::None) { Tests::Unknown } else { tests })
     }
 }
@@ -192,6 +196,17 @@ mod tests {
             let argv = words::owned(&[vec![launcher; 100_000], vec!["pytest"]].concat());
             assert_eq!(call(&argv).0, "pytest");
         }
+    }
+
+    /// Followed to the greatest depth, it would take hours.
+    #[test]
+    fn a_script_that_calls_itself_is_looked_through_once() {
+        let dir = tempfile::tempdir().unwrap();
+        std::fs::create_dir(dir.path().join("a")).unwrap();
+        let line = "npm test && npm --prefix a/.. test && ".repeat(10) + "jest";
+        let manifest = serde_json::json!({"scripts": {"test": line}});
+        std::fs::write(dir.path().join("package.json"), manifest.to_string()).unwrap();
+        assert!(matches!(behind_line("npm test", dir.path()), Tests::Behind(runners) if runners.len() == 1));
     }
 
     #[test]
