@@ -56,7 +56,7 @@ pub fn write_regular(root: &Path, path: &str, text: &str) -> Result<()> {
 }
 
 /// Whether the file exists. It is an error if anything but plain folders and a plain file are on its path.
-fn is_regular(root: &Path, path: &str) -> Result<bool> {
+pub fn is_regular(root: &Path, path: &str) -> Result<bool> {
     let mut full = root.to_owned();
     let mut parts = path.split('/').peekable();
     while let Some(part) = parts.next() {
@@ -78,9 +78,14 @@ pub fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
     let partial = path.with_extension("partial");
-    remove(&partial)?;
-    let written =
-        make_parent(path).and_then(|()| fs::write(&partial, content)).and_then(|()| fs::rename(&partial, path));
+    replace(&partial, content)?;
+    fs::rename(&partial, path).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Puts a new file in the place of whatever is at `path`. A kill can leave it half written.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    remove(path)?;
+    let written = make_parent(path).and_then(|()| fs::write(path, content));
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 

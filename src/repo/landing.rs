@@ -9,12 +9,8 @@ use anyhow::{Context, Result};
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
-use super::{Repo, files, names};
-use crate::pipeline::Key;
+use super::{Repo, files};
 use crate::process::refuse_after_mishap;
-
-/// `git restore` writes the index and the files in one go, but tries each path on every entry of the index.
-const FEW_PATHS: usize = 16;
 
 #[derive(Serialize, Deserialize)]
 struct Landing {
@@ -94,21 +90,12 @@ impl Repo {
 
     /// Makes `paths` in the index and the work tree what they are in `commit`.
     pub(super) fn check_out_paths(&self, commit: Oid, paths: &[String]) -> Result<()> {
-        if paths.is_empty() {
+        if paths.is_empty() || self.check_out_task_files(commit, paths)? {
             return Ok(());
-        }
-        let file = |path: &str| self.entry(commit, path).filter(|entry| entry.kind() != Some(git2::ObjectType::Tree));
-        let is_task_file = |path: &String| path.starts_with(Key::TASKS_DIR) && file(path).is_some();
-        // In a sparse checkout, it could leave a file that it writes marked as absent.
-        if paths.len() <= FEW_PATHS && paths.iter().all(is_task_file) && !self.is_sparse()? {
-            let options =
-                ["--quiet", "--staged", "--worktree", "--ignore-skip-worktree-bits", "--no-recurse-submodules"];
-            let restore = self.git("restore").args(options).args(["--source", &commit.to_string(), "--"]);
-            return restore.args(paths.iter().map(|path| names::path(path))).run().map(drop);
         }
         let (mut gone, mut entries, mut present) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
-            match file(path) {
+            match self.entry(commit, path).filter(|entry| entry.kind() != Some(git2::ObjectType::Tree)) {
                 Some(entry) => {
                     entries.push(format!("{:o} {}\t{path}", entry.filemode(), entry.id()));
                     present.push(path);

@@ -1,7 +1,7 @@
 //! Git: the repository, its work tree and the task folders.
 //!
 //! libgit2 reads, and writes objects and refs. The `git` program touches the work tree and the remote, because only
-//! it runs LFS filters, credential helpers and the user's SSH set-up. It alone reads the index, too.
+//! it runs LFS filters, credential helpers and the user's SSH set-up. `task_checkout` is the one exception.
 
 mod branches;
 mod bundle;
@@ -30,6 +30,7 @@ pub mod state_file;
 mod stored_credentials;
 mod submodules;
 mod survey;
+mod task_checkout;
 mod trees;
 mod watch;
 mod work_trees;

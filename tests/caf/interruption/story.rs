@@ -34,8 +34,10 @@ pub fn begin() -> Hosted {
     );
     let reviewer = format!("{MOMENT}\nif {}; then write_review DEFER; else write_review APPROVE; fi", resumed(1));
     let check = format!("echo scrap >scrap.txt\n{MOMENT}\nrm scrap.txt\n");
+    // Task files that need converting are checked out by git, and the others by caf.
+    let attributes = "greeting.txt filter=moment\ntasks.md eol=crlf\nreview-notes.md eol=crlf\n";
     let project = Project::new()
-        .with_files(&[(".gitattributes", "greeting.txt filter=moment\n"), ("check.sh", &check)])
+        .with_files(&[(".gitattributes", attributes), ("check.sh", &check)])
         .with_config("checks", json!(["sh check.sh"]))
         .with_variable("GITHUB_TOKEN", TOKEN)
         .with_agent(Planner, &planner)

@@ -100,6 +100,38 @@ fn a_start_from_a_subfolder_works_on_the_whole_repository() {
 }
 
 #[test]
+fn task_files_are_checked_out_as_git_would() {
+    let kinds: [fn(Project) -> Project; 8] = [
+        |project| project,
+        |project| project.after_git("config core.autocrlf true"),
+        |project| project.with_file(".gitattributes", "*.md eol=crlf\n"),
+        |project| project.with_file(".gitattributes", "* text=auto\n").after_git("config core.eol crlf"),
+        |project| project.after_git("update-index --index-version 4").after_git("config index.skipHash true"),
+        |project| project.after_git("update-index --split-index"),
+        |project| project.after_git("update-index --skip-worktree greeting.txt"),
+        |project| {
+            (0..1000).for_each(|number| project.write(&format!("{number:0200}/{number:0100}"), ""));
+            project.with_files(&[])
+        },
+    ];
+    for (kind, make) in kinds.into_iter().enumerate() {
+        let project = make(Project::new());
+        let code_entries = || project.git(&["ls-files", "--stage", "-t", "--", ":!.caf"]);
+        let before = code_entries();
+        project.caf("plan T-1 --title Greet").exits(0);
+        // Unlike `git status`, this believes the sizes and times in the index.
+        project.git(&["diff-index", "--exit-code", "HEAD"]);
+        project.git(&["fsck"]);
+        assert_eq!(project.git(&["write-tree"]), project.git(&["rev-parse", "HEAD^{tree}"]), "{kind}");
+        assert_eq!(code_entries(), before, "{kind}");
+        let by_caf = [SPEC, STATE].map(|path| project.read(path));
+        fs::remove_dir_all(project.root().join(".caf")).unwrap();
+        project.git(&["restore", ".caf"]);
+        assert_eq!(by_caf, [SPEC, STATE].map(|path| project.read(path)), "{kind}");
+    }
+}
+
+#[test]
 fn a_detached_commit_that_is_left_behind_is_named() {
     let project = Project::new().after_git("switch --detach");
     project.commit_file("idea.txt", "on no branch\n");
