@@ -73,7 +73,7 @@ pub fn validate() -> Vec<Row> {
     let project = project_with_proofs(&proofs);
     let script = format!("for proof in '{}'; do $proof; done", proofs.join("' '"));
     let times =
-        medians(3, |_| [time(project.command("validate T-1")), time(program(&project, "sh", &["-c", &script]))]);
+        medians(7, |_| [time(project.command("validate T-1")), time(program(&project, "sh", &["-c", &script]))]);
     vec![Row::ratio("`caf validate` / a shell loop, 20 proofs of 0.2 s", times, 1.05, 0.0)]
 }
 
