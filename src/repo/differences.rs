@@ -77,7 +77,7 @@ mod tests {
     fn folders() -> impl Strategy<Value = Node> {
         let modes = prop::sample::select(&[FileMode::Blob, FileMode::BlobExecutable, FileMode::Link][..]);
         let folder =
-            |inner| btree_map(prop::sample::select(&["a", "a.b", "é"][..]), inner, 0..4).prop_map(Node::Folder);
+            |inner| btree_map(prop::sample::select(&["a", "a.b", "a0", "!é*"][..]), inner, 0..4).prop_map(Node::Folder);
         folder((modes, 0..2u8).prop_map(|(mode, byte)| Node::File(mode, byte)).prop_recursive(2, 12, 3, folder).boxed())
     }
 
@@ -106,6 +106,11 @@ mod tests {
             let diff = git.diff_tree_to_tree(Some(&from), Some(&to), None).unwrap();
             let wanted: BTreeSet<_> =
                 diff.deltas().map(|delta| names::text(delta.new_file().path_bytes().unwrap())).collect();
+            let files = repo.changed_files(from.id(), Some(to.id())).unwrap();
+            prop_assert_eq!(
+                &files.into_iter().flat_map(|file| [file.old_path, file.path]).collect::<BTreeSet<_>>(),
+                &wanted
+            );
             prop_assert_eq!(repo.changed_paths(from.id(), to.id()).unwrap(), Vec::from_iter(wanted));
             Ok(())
         });
