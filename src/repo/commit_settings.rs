@@ -16,22 +16,21 @@ pub(super) const STAND_IN: &str = "caf";
 const BARE: &str = "true";
 
 impl Repo {
-    /// Only the git program reads the settings that variables such as `GIT_CONFIG_GLOBAL` bring.
     pub(super) fn commit_settings(&self) -> Result<&CommitSettings> {
         if let Some(known) = self.commit_settings.get() {
             return Ok(known);
         }
         let mut all = BTreeMap::new();
-        if has_variable_like(&["GIT_CONFIG*"]) {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        self.git.config()?.entries(None)?.for_each(|entry| {
+            let value = if entry.has_value() { entry.value_bytes() } else { BARE.as_bytes() };
+            all.insert(text(entry.name_bytes()), text(value));
+        })?;
+        // libgit2 reads no variable such as `GIT_CONFIG_GLOBAL`, and may judge a condition otherwise than git.
+        if has_variable_like(&["GIT_CONFIG*"]) || all.keys().any(|key| key.starts_with("includeif.")) {
             let listed = self.git("config").args(["--list", "-z"]).run()?;
             let entries = listed.split('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, BARE)));
-            all.extend(entries.map(|(key, value)| (key.to_owned(), value.to_owned())));
-        } else {
-            let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-            self.git.config()?.entries(None)?.for_each(|entry| {
-                let value = if entry.has_value() { entry.value_bytes() } else { BARE.as_bytes() };
-                all.insert(text(entry.name_bytes()), text(value));
-            })?;
+            all = entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
         }
         Ok(self.commit_settings.get_or_init(|| CommitSettings(all)))
     }

@@ -181,6 +181,8 @@ fn commits_bear_the_names_that_git_would_give_them() {
         project.git(&["config", key, value]);
         project
     };
+    let included = configured("includeIf.gitdir/i:**/WORK/.path", "bot");
+    included.write(".git/bot", "[user]\nname = Bot\n");
     let elsewhere = |text| Project::new().with_git_settings_elsewhere(text);
     let through_variables =
         [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "user.name"), ("GIT_CONFIG_VALUE_0", "Bot")];
@@ -190,6 +192,7 @@ fn commits_bear_the_names_that_git_would_give_them() {
         (configured("author.name", "Bot"), "Bot <user@example.com>", user),
         (configured("committer.email", "bot@example.com"), user, "Test User <bot@example.com>"),
         (configured("user.name", "A <b>"), "A b <user@example.com>", "A b <user@example.com>"),
+        (included, "Bot <user@example.com>", "Bot <user@example.com>"),
         (elsewhere("[user]\nname = Bot\n"), "Bot <caf@localhost>", "Bot <caf@localhost>"),
         (Project::new().with_variable("GIT_AUTHOR_NAME", "Bot"), "Bot <user@example.com>", user),
         (
