@@ -46,6 +46,7 @@ mod skipping;
 mod spec_dry_run;
 mod spec_gate;
 mod stored_tickets;
+mod stories;
 mod test_runners;
 mod text_stays_text;
 mod turns;
