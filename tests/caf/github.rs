@@ -122,7 +122,7 @@ fn a_closed_or_merged_pull_request_is_left_alone_and_the_issue_starts_again() {
         let (pushed, closed) = (project.head(), github.pull());
 
         project.commit_file("late.txt", "late\n");
-        project.caf("open-pr").exits(1).says("hint: ");
+        project.caf("open-pr").refuses("so caf pushes nothing to it");
         project.json(RUN).exits(0).has(json!({"ticket": "GH-42-2", "status": "done"}));
         assert_eq!(project.remote_git(&["rev-parse", ISSUE_BRANCH]), pushed);
         let pulls = github.hub().pulls.clone();

@@ -1,4 +1,4 @@
-//! The sample project itself: other tests mean nothing unless its one proof can both fail and pass.
+//! The test support itself: other tests mean nothing unless its proof and its assertions can fail.
 
 use crate::support::*;
 
@@ -17,4 +17,13 @@ fn the_sample_proof_passes_only_on_the_right_greeting() {
         proof.current_dir(project.root()).arg("tests/greeting.sh");
         Run::of(proof, "").exits(code);
     }
+}
+
+/// `refuses` knows the fall-back by its words, so it would accept any hint if they changed unseen.
+#[test]
+#[should_panic(expected = "expected a hint of its own")]
+fn the_fallback_hint_does_not_count_as_a_hint() {
+    let project = Project::new();
+    project.write(".git/index", "damaged");
+    project.run().refuses_with_fallback_hint("index").refuses("index");
 }

@@ -9,6 +9,10 @@ use serde_json::Value;
 /// Only there to turn a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(600);
 
+/// What caf prints under an error that has no hint of its own.
+const FALLBACK_HINT: &str =
+    "put that right and repeat the command; `caf status` says where the ticket stands, `caf log` what ran";
+
 pub struct Run {
     arguments: String,
     /// `None` if a signal ended it.
@@ -38,10 +42,42 @@ impl Run {
         self
     }
 
-    /// Exit 1, with an error that names `cause`, and a hint.
+    /// Exit 1, with an error that names `cause`, and a hint that was written for it.
     #[track_caller]
     pub fn refuses(self, cause: &str) -> Self {
-        self.exits(1).says("error: ").says(cause).says("hint: ")
+        assert!(self.hint() != FALLBACK_HINT, "expected a hint of its own, not the fall-back\n{self}");
+        self.exits(1).complains_of(cause)
+    }
+
+    /// Like `refuses`, for an error that has no hint of its own yet.
+    #[track_caller]
+    pub fn refuses_with_fallback_hint(self, cause: &str) -> Self {
+        assert!(self.hint() == FALLBACK_HINT, "expected the fall-back hint; use `refuses` now\n{self}");
+        self.exits(1).complains_of(cause)
+    }
+
+    #[track_caller]
+    fn complains_of(self, cause: &str) -> Self {
+        assert!(self.error().contains(cause), "expected the error or its hint to name {cause:?}\n{self}");
+        self
+    }
+
+    /// Stderr from `error: ` on, without the progress before it.
+    #[track_caller]
+    fn error(&self) -> &str {
+        match self.stderr.match_indices("error: ").find(|(at, _)| *at == 0 || self.stderr[..*at].ends_with('\n')) {
+            Some((at, _)) => &self.stderr[at..],
+            None => panic!("expected an error on stderr\n{self}"),
+        }
+    }
+
+    /// The last such line is caf's: an error may quote git's hints.
+    #[track_caller]
+    fn hint(&self) -> &str {
+        match self.error().lines().rev().find_map(|line| line.strip_prefix("hint: ")) {
+            Some(hint) if !hint.trim().is_empty() => hint,
+            _ => panic!("expected a hint on stderr\n{self}"),
+        }
     }
 
     /// Stdout, which must be one JSON value.
