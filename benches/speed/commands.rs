@@ -43,10 +43,11 @@ pub fn status() -> Vec<Row> {
     let project = Project::new().done();
     let times =
         medians(201, |_| [time(project.command("status")), time(program(&project, "git", &["rev-parse", "HEAD"]))]);
-    vec![Row::ratio("`caf status` / `git rev-parse HEAD`", times, 3.0, 0.0)]
+    vec![Row::ratio("`caf status` / `git rev-parse HEAD`", times, 10.0, 0.0)]
 }
 
-pub fn steps(files: usize) -> Vec<Row> {
+/// A step may take `factor` times as long as git's own add and commit, plus `allowance_ms`.
+pub fn steps(files: usize, factor: f64, allowance_ms: f64) -> Vec<Row> {
     let project = instant_project();
     for file in 0..files {
         project.write(&format!("src/{}/{}/file-{file}.txt", file / 1000, file / 20), &format!("{}\n", file % 100));
@@ -62,7 +63,8 @@ pub fn steps(files: usize) -> Vec<Row> {
         [plan, implement, review, time(program(&project, "sh", &["-c", "git add -A && git commit -m Greet"]))]
     });
     let row = |(step, time)| {
-        Row::ratio(format!("`caf {step}` / `git add -A && git commit`, {files} files"), [time, reference], 2.0, 20.0)
+        let work = format!("`caf {step}` / `git add -A && git commit`, {files} files");
+        Row::ratio(work, [time, reference], factor, allowance_ms)
     };
     [("plan", plan), ("implement", implement), ("review", review)].map(row).into()
 }

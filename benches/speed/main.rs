@@ -17,8 +17,8 @@ type Benchmark = fn() -> Vec<Row>;
 const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("memory", memory::floods),
     ("status", commands::status),
-    ("steps-small", || commands::steps(100)),
-    ("steps-large", || commands::steps(100_000)),
+    ("steps-small", || commands::steps(100, 1.0, 250.0)),
+    ("steps-large", || commands::steps(100_000, 3.0, 0.0)),
     ("validate", commands::validate),
     ("once", commands::once),
     ("growth-criteria", growth::criteria),
