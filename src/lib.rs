@@ -9,27 +9,44 @@ macro_rules! regex {
     }};
 }
 
+/// Declares an enum whose variants have one public spelling, for files, JSON and messages.
+macro_rules! spelled {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] $variant),+ }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.pad(match self { $(Self::$variant => $text),+ })
+            }
+        }
+    };
+}
+
 mod access;
 mod agent;
-mod artifacts;
+mod audit;
 mod cli;
+mod commands;
 mod config;
 mod demo;
 mod doctor;
 mod error;
 mod forge;
+mod git;
 mod init;
+mod judge;
 #[cfg(test)]
 mod mutation;
 mod paths;
 mod pipeline;
 mod process;
 mod progress;
-mod repo;
 mod report;
-mod scrutiny;
-mod steps;
-mod validator;
+mod spec;
+mod text;
+mod warning;
 
 #[doc(hidden)]
 pub use cli::main;

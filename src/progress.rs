@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 use crate::process::redact;
+use crate::text::shorten;
 
 const LONGEST_ACTION: usize = 160;
 /// An action may be a line of megabytes. No more of it than this is looked at.
@@ -63,7 +64,7 @@ impl Progress {
     pub fn action(&self, text: &str) {
         let mut step = self.step();
         let Some(step) = step.as_mut().filter(|_| !text.trim().is_empty()) else { return };
-        let shown = || shortened(plain(&text[..text.floor_char_boundary(ACTION_BYTES)]), LONGEST_ACTION);
+        let shown = || shorten(&plain(&text[..text.floor_char_boundary(ACTION_BYTES)]), LONGEST_ACTION);
         match (&step.live_line, step.actions) {
             (Some(line), _) => line.set_message(shown()),
             (None, ..ACTION_LINES_PER_STEP) => self.print(&format!("  {}", shown())),
@@ -122,14 +123,6 @@ pub fn elapsed(time: Duration) -> String {
     }
 }
 
-/// `text`, with an ellipsis in place of whatever follows its first `limit` characters.
-pub fn shortened(text: String, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
-}
-
 /// Makes text safe for a terminal or a CI log: one line, no escape codes, no secrets, never a workflow command.
 pub fn plain(text: &str) -> String {
     harmless(text).split_whitespace().collect::<Vec<_>>().join(" ")
@@ -167,8 +160,8 @@ mod tests {
 
     #[test]
     fn long_text_is_cut_between_characters() {
-        assert_eq!(shortened("ééé".to_owned(), 2), "éé…");
-        assert_eq!(shortened("éé".to_owned(), 2), "éé");
+        assert_eq!(shorten("ééé", 2), "éé…");
+        assert_eq!(shorten("éé", 2), "éé");
     }
 
     #[test]

@@ -14,11 +14,12 @@ use super::listener::Listener;
 use super::opencode::Opencode;
 use super::program::{Program, Version};
 use super::runner::{Account, Job, Runner};
-use crate::config::{AgentSettings, Config, RunnerKind};
+use crate::config::{AgentSettings, Config, Role, RunnerKind};
 use crate::error::hinted;
-use crate::pipeline::{Key, Role, Usage};
+use crate::pipeline::{Key, Usage};
 use crate::process::{Child, Confinement, Ending, missing_sandbox, redact};
-use crate::progress::{Progress, plain, shortened};
+use crate::progress::{Progress, plain};
+use crate::text::shorten;
 
 const LONGEST_CAUSE: usize = 400;
 const OUTPUT_LINES: usize = 40;
@@ -158,7 +159,7 @@ impl Agent {
 }
 
 fn exit(role: Role, ending: Ending, account: &Account) -> AgentExit {
-    let sentence = |what: String| shortened(plain(&redact(&format!("The {role} {what}"))), LONGEST_CAUSE);
+    let sentence = |what: String| shorten(&plain(&redact(&format!("The {role} {what}"))), LONGEST_CAUSE);
     match (ending, &account.failure) {
         (_, Some(AgentExit::Unusable(cause))) => AgentExit::Unusable(sentence(format!("cannot work: {cause}"))),
         // Stopped by caf, a program reports an error of its own, which is not the cause.
@@ -174,7 +175,7 @@ fn exit(role: Role, ending: Ending, account: &Account) -> AgentExit {
 fn useful_end(output: &str) -> String {
     let mut lines: Vec<_> = output.trim_end().lines().rev().take(OUTPUT_LINES).collect();
     lines.reverse();
-    let shown = |line: &str| shortened(redact(&anstream::adapter::strip_str(line).to_string()), LONGEST_CAUSE);
+    let shown = |line: &str| shorten(&redact(&anstream::adapter::strip_str(line).to_string()), LONGEST_CAUSE);
     lines.into_iter().map(shown).collect::<Vec<_>>().join("\n")
 }
 

@@ -8,7 +8,8 @@ use super::fault::{self, Fault};
 use super::program::CLAUDE;
 use super::runner::{Account, Job, Launch, Runner, strings};
 use super::transcript::text;
-use crate::pipeline::{Role, Usage};
+use crate::config::Role;
+use crate::pipeline::Usage;
 use crate::process::{Ending, OwnState, variable};
 
 /// Without `--setting-sources ""` and `--strict-mcp-config`, a repository's hooks, key helper and MCP servers

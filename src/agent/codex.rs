@@ -10,7 +10,8 @@ use super::fault::{self, Fault};
 use super::program::CODEX;
 use super::runner::{Account, Job, Launch, Runner, strings};
 use super::transcript::{event, text};
-use crate::pipeline::{Role, Usage};
+use crate::config::Role;
+use crate::pipeline::Usage;
 use crate::process::{Ending, OwnState};
 
 /// On top of the user's own settings, which hold the provider. Unlike `--disable`, these ignore an unknown feature.

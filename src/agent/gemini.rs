@@ -10,7 +10,8 @@ use super::fault::{self, Fault};
 use super::program::GEMINI;
 use super::runner::{Account, Job, Launch, READING_COMMANDS, Runner, strings, variables};
 use super::transcript::text;
-use crate::pipeline::{Role, Usage};
+use crate::config::Role;
+use crate::pipeline::Usage;
 use crate::process::{Ending, OwnState, variable};
 
 const HEADLESS: &[&str] = &["--output-format=stream-json", "--skip-trust", "--approval-mode=default"];

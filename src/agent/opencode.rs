@@ -11,8 +11,9 @@ use super::fault::{self, Fault};
 use super::program::OPENCODE;
 use super::runner::{Account, Job, Launch, READING_COMMANDS, Runner, strings, variables};
 use super::transcript::text;
+use crate::config::Role;
 use crate::error::{WithHint, hinted};
-use crate::pipeline::{Role, Usage};
+use crate::pipeline::Usage;
 use crate::process::{Ending, OwnState, variable};
 
 /// A title saves a request. Only the log tells of a retry, or why a model could not be loaded.

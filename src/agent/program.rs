@@ -9,7 +9,8 @@ use regex::Regex;
 use crate::config::RunnerKind;
 use crate::error::hinted;
 use crate::process::{Child, Confinement, Ending, redact};
-use crate::progress::{plain, shortened};
+use crate::progress::plain;
+use crate::text::shorten;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -93,7 +94,7 @@ impl Program {
                 Ok(Version { found: found.as_str().into(), tested: self.tested })
             }
             _ => {
-                let output = shortened(plain(&redact(&finished.output)), 200);
+                let output = shorten(&plain(&redact(&finished.output)), 200);
                 let fact = format!("`{} --version` gave no version ({}): {output}", self.name, finished.ending);
                 Err(hinted(fact, format!("install {} with `{}`", self.title, self.install())))
             }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::template::{fenced, render};
-use crate::config::Config;
-use crate::pipeline::{Role, Ticket, Warning};
+use crate::config::{Config, Role};
+use crate::pipeline::Ticket;
+use crate::warning::Warning;
 
 /// About 30,000 tokens.
 const DIFF_BYTES: usize = 120_000;

@@ -6,9 +6,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::AgentExit;
-use crate::artifacts::{BREAKDOWN, DESIGN, REQUIREMENTS, REVIEW_NOTES, TASKS, VERIFY_REPORT};
-use crate::pipeline::{Key, Role, Usage};
+use crate::config::Role;
+use crate::pipeline::{Key, Usage};
 use crate::process::{Ending, OwnState};
+use crate::spec::{BREAKDOWN, DESIGN, REQUIREMENTS, REVIEW_NOTES, TASKS, VERIFY_REPORT};
 
 /// The files of the task folder that a role may write.
 pub fn own_files(role: Role) -> &'static [&'static str] {

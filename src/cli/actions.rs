@@ -6,9 +6,9 @@ use std::io::Write;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::commands::{Reply, Summary};
 use crate::process::variable;
 use crate::progress::plain;
-use crate::steps::{Reply, Summary};
 
 /// The summary's scalar fields, as the step's outputs. Each is one line, so no text can add another.
 pub fn write_outputs(summary: &Summary) -> Result<()> {

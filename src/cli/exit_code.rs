@@ -1,8 +1,8 @@
 //! Exit codes. 2, for usage, is clap's.
 
+use crate::commands::{Reply, Signal};
 use crate::pipeline::Status;
 use crate::process::{Interrupted, interrupted};
-use crate::steps::{Reply, Signal};
 
 /// Proceeding, or done.
 pub const FINE: u8 = 0;

@@ -18,11 +18,11 @@ use anyhow::Result;
 use args::{Cli, Command, Start, Ticket};
 use clap::{CommandFactory, FromArgMatches};
 
+use crate::commands::{self, Act, Context, Detail, Reply, Request, Source};
 use crate::demo;
 use crate::pipeline::Step;
 use crate::process::{self, variable};
 use crate::progress::Progress;
-use crate::steps::{self, Act, Context, Detail, Reply, Request, Source};
 
 pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&examples::command().get_matches()).unwrap_or_else(|error| error.exit());
@@ -51,9 +51,11 @@ fn dispatch(cli: &Cli) -> Result<u8> {
         }
         Command::Completions { shell } => output::print(&completions(*shell)?),
         Command::Schema => output::print(&crate::config::json_schema()),
-        Command::Status { all: true, .. } => output::overview(&steps::overview(&context()?, cli.detail())?, cli.json)?,
+        Command::Status { all: true, .. } => {
+            output::overview(&commands::overview(&context()?, cli.detail())?, cli.json)?
+        }
         Command::Log { ticket, step } => {
-            output::log(&steps::log(&context()?, ticket.key().as_deref(), step.as_deref())?, cli.json)?
+            output::log(&commands::log(&context()?, ticket.key().as_deref(), step.as_deref())?, cli.json)?
         }
         _ => {
             let reply = ticket_command(cli, context()?, dir)?;
@@ -80,52 +82,52 @@ fn completions(shell: clap_complete::Shell) -> Result<String> {
 
 fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> {
     if let Command::Status { ticket, .. } = &cli.command {
-        return steps::status(&context, ticket.key().as_deref(), cli.detail());
+        return commands::status(&context, ticket.key().as_deref(), cli.detail());
     }
     process::watch_signals()?;
     let bundle = cli.bundle.as_ref().filter(|file| !file.is_empty());
     let bundle = bundle.map(|file| std::path::absolute(dir.join(file))).transpose()?;
     match (&cli.command, bundle) {
         (Command::OpenPr { ticket, dry_run: false }, Some(bundle)) => {
-            return steps::publish_bundle(&context, ticket.key().as_deref(), &bundle);
+            return commands::publish_bundle(&context, ticket.key().as_deref(), &bundle);
         }
         (Command::OpenPr { .. }, _) => {}
         (_, bundle) => context.bundle = bundle,
     }
     if let Command::Run { start, until, worktree: true } = &cli.command {
-        return steps::run_in_work_tree(&context, &start.request(dir), until.map(Step::from));
+        return commands::run_in_work_tree(&context, &start.request(dir), until.map(Step::from));
     }
     let context = &context.elsewhere(&cli.command.request(dir))?.unwrap_or(context);
     let step = |step, ticket: &Ticket| {
-        steps::step(context, step, &Request { key: ticket.key(), ..Request::default() }, cli.chain)
+        commands::step(context, step, &Request { key: ticket.key(), ..Request::default() }, cli.chain)
     };
     match &cli.command {
-        Command::Run { start, until, .. } => steps::run(context, &start.request(dir), until.map(Step::from)),
-        Command::Plan(start) => steps::step(context, Step::Plan, &start.request(dir), cli.chain),
-        Command::Gate { ticket, dry_run: true } => steps::preview_gate(context, ticket.key().as_deref()),
+        Command::Run { start, until, .. } => commands::run(context, &start.request(dir), until.map(Step::from)),
+        Command::Plan(start) => commands::step(context, Step::Plan, &start.request(dir), cli.chain),
+        Command::Gate { ticket, dry_run: true } => commands::preview_gate(context, ticket.key().as_deref()),
         Command::Gate { ticket, .. } => step(Step::Gate, ticket),
         Command::Implement(ticket) => step(Step::Implement, ticket),
         Command::Validate { ticket, dry_run } => match context.key(ticket.key().as_deref())? {
-            key if *dry_run || steps::has_no_pipeline(context, &key) => {
-                steps::validate_work_tree(context, &key, *dry_run)
+            key if *dry_run || commands::has_no_pipeline(context, &key) => {
+                commands::validate_work_tree(context, &key, *dry_run)
             }
             _ => step(Step::Validate, ticket),
         },
         Command::Review(ticket) => step(Step::Review, ticket),
-        Command::OpenPr { ticket, dry_run: true } => steps::preview(context, ticket.key().as_deref()),
+        Command::OpenPr { ticket, dry_run: true } => commands::preview(context, ticket.key().as_deref()),
         Command::OpenPr { ticket, .. } => step(Step::OpenPr, ticket),
         Command::Resume { ticket, from_gate, run } => {
-            steps::resume(context, ticket.key().as_deref(), from_gate.flatten().map(Into::into), *run)
+            commands::resume(context, ticket.key().as_deref(), from_gate.flatten().map(Into::into), *run)
         }
-        Command::Event { dry_run } => steps::event(context, *dry_run),
-        Command::Approve(ticket) => steps::give(context, ticket.key().as_deref(), &Act::Approve),
+        Command::Event { dry_run } => commands::event(context, *dry_run),
+        Command::Approve(ticket) => commands::give(context, ticket.key().as_deref(), &Act::Approve),
         Command::Reject { ticket, notes } => {
-            steps::give(context, ticket.key().as_deref(), &Act::Reject { notes: notes.clone() })
+            commands::give(context, ticket.key().as_deref(), &Act::Reject { notes: notes.clone() })
         }
         Command::Answer { words } => {
             let ([id, text], key) =
                 (words.last_chunk().expect("clap requires two words"), cli.command.request(dir).key);
-            steps::give(context, key.as_deref(), &Act::Answer { id: id.clone(), text: text.clone() })
+            commands::give(context, key.as_deref(), &Act::Answer { id: id.clone(), text: text.clone() })
         }
         _ => unreachable!("handled by the callers"),
     }

@@ -7,11 +7,12 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
 use super::{overview, timeline};
+use crate::commands::{Listed, Log, Reply, Summary};
 use crate::error::hint_of;
-use crate::pipeline::{CriterionStatus, Status};
+use crate::judge::CriterionStatus;
+use crate::pipeline::Status;
 use crate::process::Interrupted;
 use crate::progress::plain;
-use crate::steps::{Listed, Log, Reply, Summary};
 
 pub const BOLD: Style = Style::new().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default().bold();

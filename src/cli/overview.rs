@@ -2,10 +2,11 @@
 
 use super::columns::{age, cut, line, screen_width, widths};
 use super::output::{BOLD, CYAN, RED, status_style};
-use crate::pipeline::{Key, Phase, State, Wait};
+use crate::commands::Listed;
+use crate::config::TASKS_DIR;
+use crate::pipeline::{Phase, State, Wait};
 use crate::progress::plain;
 use crate::report::Spending;
-use crate::steps::Listed;
 
 const HEADER: [&str; 6] = ["TICKET", "STATUS", "AGE", "COST", "WHY", "TITLE"];
 const WHY: usize = 4;
@@ -33,7 +34,7 @@ fn row(Listed { reply, changed }: &Listed) -> [String; 6] {
     let key = reply.summary.ticket.as_ref().map(ToString::to_string).unwrap_or_default();
     let age = changed.map(age).unwrap_or_default();
     let Some(state) = &reply.state else {
-        let why = plain(&reply.summary.reason).replace(&format!("{}/{key}/", Key::TASKS_DIR), "");
+        let why = plain(&reply.summary.reason).replace(&format!("{}/{key}/", TASKS_DIR), "");
         return [key, format!("{RED}broken{RED:#}"), age, String::new(), why, String::new()];
     };
     let status = format!("{0}{1}{0:#}", status_style(state.status()), state.status());

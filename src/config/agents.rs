@@ -7,7 +7,6 @@ use serde::Deserialize;
 
 use super::Globs;
 use super::values::{self, or_default};
-use crate::pipeline::spelled;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "keys with values")]
@@ -184,4 +183,10 @@ pub struct TestRule {
     /// The JUnit XML file, or folder of them, that the command writes, so that its tests can be counted.
     #[serde(default)]
     pub junit: Option<String>,
+}
+
+spelled!(Role { Planner = "planner", Implementer = "implementer", Reviewer = "reviewer" });
+
+impl Role {
+    pub const ALL: [Self; 3] = [Self::Planner, Self::Implementer, Self::Reviewer];
 }

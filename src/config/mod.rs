@@ -4,6 +4,7 @@ mod agents;
 mod explain;
 mod globs;
 mod limits;
+mod names;
 mod schema;
 mod sections;
 #[cfg(test)]
@@ -13,17 +14,16 @@ mod values;
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
 pub use agents::*;
 pub use globs::Globs;
+pub use names::{BRANCH_PREFIX, CONFIG_FILE, LONGEST_KEY, TASKS_DIR, is_key};
 pub use schema::json_schema;
+use schemars::JsonSchema;
 pub use sections::*;
+use serde::Deserialize;
 use values::or_default;
 
 use crate::error::hinted;
-use crate::pipeline::{Limits, Role};
 
 /// Files that decide what CI or an agent program runs.
 const PROTECTED_PATHS: [&str; 10] = [
@@ -114,19 +114,6 @@ impl Config {
             }
         }
         Ok(config)
-    }
-
-    pub fn limits(&self) -> Limits {
-        Limits {
-            spec_reworks: self.spec.max_rework,
-            verify_attempts: self.agents.implementer.max_verify_attempts,
-            validate_reworks: self.agents.qa.max_retries,
-            review_reworks: self.agents.reviewer.max_retries,
-            job_attempts: self.orchestration.job_attempts,
-            restart_at_step: self.orchestration.restart_from == RestartFrom::Step,
-            resumes: self.orchestration.max_orchestration_retries,
-            cost_usd: self.orchestration.max_cost_usd,
-        }
     }
 
     /// The role's settings, with the shared ones filled in.

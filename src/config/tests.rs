@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::error::hint_of;
+use crate::pipeline::Limits;
 
 const EXAMPLE: &str = include_str!("../../caf.example.yaml");
 
@@ -45,12 +46,11 @@ fn values_are_read_as_written() {
 
 #[test]
 fn each_ceiling_reaches_the_limits() {
-    let limits = parse(
+    let limits = Limits::of(&parse(
         "spec: {maxRework: 0}\n\
          agents: {implementer: {maxVerifyAttempts: 4}, qa: {maxRetries: 5}, reviewer: {maxRetries: 6}}\n\
          orchestration: {jobAttempts: 7, maxOrchestrationRetries: 8, restartFrom: step, maxCostUsd: 9}",
-    )
-    .limits();
+    ));
     assert_eq!([limits.spec_reworks, limits.verify_attempts, limits.validate_reworks], [0, 4, 5]);
     assert_eq!([limits.review_reworks, limits.job_attempts, limits.resumes], [6, 7, 8]);
     assert_eq!((limits.restart_at_step, limits.cost_usd), (true, Some(9.0)));

@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::pipeline::Key;
+use super::names::is_key;
 
 /// Far beyond any use, and small enough to add to a clock.
 const LONGEST: Duration = Duration::from_hours(24 * 365);
@@ -80,7 +80,7 @@ fn amount<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
 pub fn ticket_prefix<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     checked(input, |text| {
         ensure!(
-            Key::parse(&format!("{text}-{}", u32::MAX)).is_ok(),
+            is_key(&format!("{text}-{}", u32::MAX)),
             "`{text}` cannot start a ticket key; use a short word of letters, digits, `-` and `_`, such as SHOP"
         );
         Ok(text.to_owned())

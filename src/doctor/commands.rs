@@ -4,11 +4,10 @@ use anyhow::Result;
 
 use super::finding::{Finding, Topic};
 use super::{git, sample};
-use crate::config::Config;
-use crate::pipeline::{CommandRun, Excuse, Key, Purpose};
-use crate::repo::{self, Oid, Repo};
-use crate::steps::{Context, probe_sandbox, set_up_and_check};
-use crate::validator::{Validator, installs_into_shared_python, redirected};
+use crate::commands::{Context, probe_sandbox, set_up_and_check};
+use crate::config::{Config, TASKS_DIR};
+use crate::git::{Oid, Repo};
+use crate::judge::{CommandRun, Excuse, Purpose, Validator, installs_into_shared_python, redirected};
 
 const OUTPUT_LINES: usize = 12;
 
@@ -41,12 +40,12 @@ fn in_scratch(context: &Context, config: &Config, base: &str, tip: Oid) -> Resul
         Ok(set_up_and_check(&validator, None)?.commands)
     };
 
-    files.iter().try_for_each(|(path, text)| repo::write_regular(repo.root(), path, text))?;
+    files.iter().try_for_each(|(path, text)| crate::git::write_regular(repo.root(), path, text))?;
     let with_folder = run()?;
     let mut without_folder = Vec::new();
     if with_folder.iter().any(|run| run.failed) {
         context.progress.action("once more, without the task folder");
-        repo::remove(&repo.root().join(key.dir()))?;
+        crate::git::remove(&repo.root().join(key.dir()))?;
         without_folder = run()?;
     }
     let mut findings: Vec<_> = with_folder.iter().map(|run| judged(run, &without_folder, base)).collect();
@@ -68,7 +67,7 @@ fn judged(run: &CommandRun, without_folder: &[CommandRun], base: &str) -> Findin
         _ if !run.failed => topic.ok(format!("`{command}` passes on {base}")),
         Some(other) if !other.failed => topic.error(
             format!("`{command}` passes on {base}, but trips over a task folder ({ending}){}", end_of(run)),
-            format!("have that tool skip `{}/`, in its ignore file (such as .prettierignore)", Key::TASKS_DIR),
+            format!("have that tool skip `{}/`, in its ignore file (such as .prettierignore)", TASKS_DIR),
         ),
         _ => topic.error(
             format!(

@@ -6,7 +6,6 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::error::hint_of;
-use crate::pipeline::spelled;
 use crate::process::redact;
 
 spelled!(Health { Ok = "ok", Warning = "warning", Error = "error" });

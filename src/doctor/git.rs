@@ -4,12 +4,12 @@ use anyhow::{Context as _, Result};
 
 use super::finding::{Finding, Topic};
 use super::sample;
+use crate::commands::{Context, Settings};
+use crate::config::{CONFIG_FILE, TASKS_DIR};
 use crate::error::WithHint;
-use crate::pipeline::Key;
-use crate::pipeline::verifiers::list;
+use crate::git::{Oid, Repo};
 use crate::process::tool;
-use crate::repo::{Oid, Repo};
-use crate::steps::{CONFIG_FILE, Context, Settings};
+use crate::text::list;
 
 /// The first that takes settings from variables, which is how caf lends it a token.
 const OLDEST: (u32, u32) = (2, 31);
@@ -29,7 +29,7 @@ pub fn version() -> Finding {
 pub fn uncommitted_settings(repo: &Repo) -> Result<Vec<String>> {
     let is_setting = |path: &String| {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let is_cafs = path == CONFIG_FILE || (path.starts_with(".caf/") && !path.starts_with(Key::TASKS_DIR));
+        let is_cafs = path == CONFIG_FILE || (path.starts_with(".caf/") && !path.starts_with(TASKS_DIR));
         is_cafs || name == ".gitattributes" || (name.starts_with('.') && name.ends_with("ignore"))
     };
     let loose = repo.loose_files(|_| false)?;

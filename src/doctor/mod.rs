@@ -10,14 +10,13 @@ mod sample;
 use std::path::Path;
 
 use anyhow::Result;
-
+use finding::Topic;
 pub use finding::{Finding, Health, Report};
 
-use crate::config::{Config, ForgeKind, ForgeSettings};
+use crate::commands::{Context, Settings, read_config};
+use crate::config::{CONFIG_FILE, Config, ForgeKind, ForgeSettings};
 use crate::process::interrupted;
 use crate::progress::Progress;
-use crate::steps::{CONFIG_FILE, Context, Settings, read_config};
-use finding::Topic;
 
 /// Fails only if it is interrupted.
 pub fn examine(dir: &Path, config_file: Option<&Path>) -> Result<Report> {

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use super::finding::{Finding, Topic};
 use crate::agent::{Agent, Version};
-use crate::config::{Config, SandboxMode};
-use crate::pipeline::Role;
+use crate::commands::probe_sandbox;
+use crate::config::{Config, Role, SandboxMode};
+use crate::git::Repo;
 use crate::process::{Confinement, missing_sandbox};
-use crate::repo::Repo;
-use crate::steps::probe_sandbox;
 
 pub fn agents(config: &Config, root: &Path) -> [Finding; 3] {
     let roles =

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use crate::artifacts::{REQUIREMENTS, REVIEW_NOTES, TASKS, VALIDATE_REPORT, VERIFY_REPORT};
-use crate::pipeline::{Base, Key, Observed, State, Step, Ticket, Validation};
-use crate::repo::{Oid, state_file};
+use crate::git::{Oid, state_file};
+use crate::judge::Validation;
+use crate::pipeline::{Base, Key, Observed, State, Step, Ticket};
 use crate::report;
+use crate::spec::{REQUIREMENTS, REVIEW_NOTES, TASKS, VALIDATE_REPORT, VERIFY_REPORT};
 
 const SPEC: &str = r#"# Requirements: greet by name
 Status: DRAFT

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::artifacts::SlashCommand;
 use crate::error::WithHint;
 use crate::pipeline::Key;
 use crate::process::variable;
+use crate::spec::SlashCommand;
 
 #[derive(Debug, PartialEq)]
 pub enum Alarm {

@@ -2,8 +2,8 @@
 
 use super::folder::Folder;
 use super::toolchains::{Packages, Toolchain};
-use crate::artifacts::verify_checklist;
-use crate::validator::words;
+use crate::judge::words;
+use crate::spec::verify_checklist;
 
 /// The team's own list replaces the checks that caf would guess.
 pub fn adopt(root: &Folder, toolchain: &mut Toolchain) {

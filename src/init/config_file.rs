@@ -4,8 +4,8 @@ use super::SCHEMA_FILE;
 use super::toolchains::Toolchain;
 use crate::agent::{PROGRAMS, Program};
 use crate::config::Config;
+use crate::judge::{admit, allowed_commands, words};
 use crate::progress::plain;
-use crate::validator::{admit, allowed_commands, words};
 
 pub fn text(toolchain: &Toolchain, installed: &[&Program]) -> String {
     let mut lines = vec![format!("# yaml-language-server: $schema={SCHEMA_FILE}"), String::new()];

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::validator::{read_text, words};
+use crate::judge::{read_text, words};
 
 #[derive(Clone)]
 pub struct Folder<'a> {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::folder::Folder;
 use super::writer::Writer;
-use crate::steps::CONFIG_FILE;
+use crate::config::CONFIG_FILE;
 
 const BIOME: &str = "{ \"root\": false, \"files\": { \"includes\": [\"!**\"] } }\n";
 const WHY: &str = "# caf's task files follow no style.\n";

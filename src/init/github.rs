@@ -6,9 +6,8 @@ use super::config_file::{distinct, scalar};
 use super::toolchains::Toolchain;
 use super::writer::Writer;
 use crate::agent::{PROGRAMS, Program};
-use crate::config::{Config, RunnerKind};
+use crate::config::{Config, Role, RunnerKind};
 use crate::error::hinted;
-use crate::pipeline::Role;
 
 /// As they stand, they work for Claude Code and the default label.
 const CALLER: &str = include_str!("workflows/caf.yml");

@@ -18,11 +18,10 @@ use self::folder::Folder;
 use self::toolchains::Toolchain;
 use self::writer::Writer;
 use crate::agent::{PROGRAMS, Program};
-use crate::artifacts::REQUIREMENTS;
-use crate::config::{Config, json_schema};
+use crate::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
+use crate::git::{self, Repo};
 use crate::pipeline::Key;
-use crate::repo::{self, Repo};
-use crate::steps::CONFIG_FILE;
+use crate::spec::REQUIREMENTS;
 
 const SCHEMA_FILE: &str = ".caf/caf.schema.json";
 const ATTRIBUTES: &str = "tasks/** linguist-generated\ncaf.schema.json linguist-generated\n";
@@ -34,7 +33,7 @@ pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
     let mut toolchain = toolchains::detect(&root);
     let mut writer = Writer::new(repo.root());
 
-    let text = match repo::read_regular(repo.root(), CONFIG_FILE)? {
+    let text = match git::read_regular(repo.root(), CONFIG_FILE)? {
         Some(text) => text,
         None => first_config(&repo, &root, &mut toolchain, &mut writer)?,
     };
@@ -45,7 +44,7 @@ pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
     }
     writer.create(".caf/.gitattributes", ATTRIBUTES);
     formatters::keep_away(&root, with_github, &mut writer)?;
-    if repo.would_ignore(&format!("{}/KEY/{REQUIREMENTS}", Key::TASKS_DIR))? {
+    if repo.would_ignore(&format!("{}/KEY/{REQUIREMENTS}", TASKS_DIR))? {
         writer.next("git ignores .caf/tasks/, where caf commits each ticket's state; remove that ignore rule");
     }
     if with_github {
@@ -62,7 +61,7 @@ pub fn spec(dir: &Path, key: &str) -> Result<Report> {
     let key = Key::parse(key)?;
     let repo = Repo::discover_even_if_empty(dir)?;
     let toolchain = toolchains::detect(&Folder::root(repo.root(), &repo.project_files()?));
-    let config = Config::parse(CONFIG_FILE, &repo::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default())?;
+    let config = Config::parse(CONFIG_FILE, &git::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default())?;
     let path = key.file(REQUIREMENTS);
     let mut writer = Writer::new(repo.root());
     writer.create(&path, &spec::template(&key, &config, &toolchain));

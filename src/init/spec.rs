@@ -2,8 +2,8 @@
 
 use super::toolchains::Toolchain;
 use crate::config::Config;
+use crate::judge::{admit, allowed_commands};
 use crate::pipeline::Key;
-use crate::validator::{admit, allowed_commands};
 
 /// The examples stand in a comment, so the unfilled template has no criterion and no gate lets it through.
 pub fn template(key: &Key, config: &Config, toolchain: &Toolchain) -> String {

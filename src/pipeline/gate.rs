@@ -1,26 +1,11 @@
 //! The gate core: a verifier brings an [`Outcome`], and [`route`] alone decides where it leads.
 
-/// Declares an enum whose variants have one public spelling, for files, JSON and messages.
-macro_rules! spelled {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] $variant),+ }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.pad(match self { $(Self::$variant => $text),+ })
-            }
-        }
-    };
-}
-pub(crate) use spelled;
+use crate::config::{Config, RestartFrom, Role};
 
 spelled!(Outcome { Pass = "PASS", Rework = "REWORK", Fail = "FAIL", Escalate = "ESCALATE" });
 spelled!(Route { Proceed = "proceed", Rework = "rework", Halt = "halt", Escalate = "escalate" });
 spelled!(Gate { Spec = "spec", Implementation = "implementation", Validate = "validate", Reviewer = "reviewer" });
 spelled!(Step { Plan = "plan", Gate = "gate", Implement = "implement", Validate = "validate", Review = "review", OpenPr = "open-pr" });
-spelled!(Role { Planner = "planner", Implementer = "implementer", Reviewer = "reviewer" });
 
 #[derive(Clone, Copy, Debug)]
 pub struct GateSpec {
@@ -72,6 +57,14 @@ impl Step {
         }
     }
 
+    pub fn of(role: Role) -> Self {
+        match role {
+            Role::Planner => Self::Plan,
+            Role::Implementer => Self::Implement,
+            Role::Reviewer => Self::Review,
+        }
+    }
+
     pub fn role(self) -> Option<Role> {
         match self {
             Self::Plan => Some(Role::Planner),
@@ -82,14 +75,17 @@ impl Step {
     }
 }
 
-impl Role {
-    pub const ALL: [Self; 3] = [Self::Planner, Self::Implementer, Self::Reviewer];
-
-    pub fn step(self) -> Step {
-        match self {
-            Self::Planner => Step::Plan,
-            Self::Implementer => Step::Implement,
-            Self::Reviewer => Step::Review,
+impl Limits {
+    pub fn of(config: &Config) -> Self {
+        Self {
+            spec_reworks: config.spec.max_rework,
+            verify_attempts: config.agents.implementer.max_verify_attempts,
+            validate_reworks: config.agents.qa.max_retries,
+            review_reworks: config.agents.reviewer.max_retries,
+            job_attempts: config.orchestration.job_attempts,
+            restart_at_step: config.orchestration.restart_from == RestartFrom::Step,
+            resumes: config.orchestration.max_orchestration_retries,
+            cost_usd: config.orchestration.max_cost_usd,
         }
     }
 }

@@ -1,7 +1,6 @@
 //! The ticket's state machine. Pure: no file, clock, process or environment.
 
 mod decisions;
-mod evidence;
 mod gate;
 mod inbox;
 mod key;
@@ -14,8 +13,6 @@ mod turns;
 pub mod verifiers;
 
 pub use decisions::AfterExit;
-pub use evidence::*;
-pub(crate) use gate::spelled;
 pub use gate::*;
 pub use inbox::{CommandReply, Inbox};
 pub use key::Key;

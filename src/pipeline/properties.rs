@@ -8,6 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::verifiers::{self, SpecReading, Verdict};
 use super::*;
 use crate::agent::AgentExit;
+use crate::warning::WarningKind;
 
 /// A repository reduced to version numbers, and an independent record of what happened in it.
 struct World {

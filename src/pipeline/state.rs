@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::gate::spelled;
-use super::{CommandRun, Gate, Inbox, Key, Outcome, Route, Step, Validation, Warning, WarningKind};
+use super::{Gate, Inbox, Key, Outcome, Route, Step};
+use crate::judge::{CommandRun, Validation};
+use crate::warning::{Warning, WarningKind};
 
 pub const STATE_VERSION: u32 = 1;
 

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cause, CommandRun, CriterionStatus, Excuse, Outcome, ReportStatus, Role, Validation, Wait};
+use super::{Cause, Outcome, Wait};
 use crate::agent::AgentExit;
-use crate::artifacts::{self, Requirements, ReviewVerdict, SpecStatus};
+use crate::config::Role;
+use crate::judge::{CommandRun, CriterionStatus, Excuse, ReportStatus, Validation};
+use crate::spec::{self, Requirements, ReviewVerdict, SpecStatus};
+use crate::text::list;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
@@ -93,7 +96,7 @@ pub fn answers(spec: &Requirements) -> BTreeMap<String, String> {
 
 /// What keeps a spec from being used. One that turns to a person need not have criteria yet.
 pub fn spec_faults(spec: Option<&Requirements>) -> Vec<String> {
-    let name = artifacts::REQUIREMENTS;
+    let name = spec::REQUIREMENTS;
     let Some(spec) = spec else { return vec![format!("{name} is missing")] };
     let mut faults: Vec<_> = spec.problems.iter().map(|problem| format!("{name}, {problem}")).collect();
     if spec.status != SpecStatus::NeedsHuman && spec.open_questions().is_empty() {
@@ -151,14 +154,4 @@ pub fn review_verdict(verdict: ReviewVerdict, notes: &str) -> Verdict {
         }
     }
     .with_details(notes)
-}
-
-/// The first few items, for one sentence.
-pub fn list(items: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 8;
-    let shown = items.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    match items.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
 }

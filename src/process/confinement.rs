@@ -9,9 +9,8 @@ use anyhow::{Context, Result};
 use super::sandbox::{OwnState, Policy, Sandbox, hide_own_process, missing_sandbox};
 use super::secrets::{FORGE_TOKENS, SHORTEST_SECRET, is_handle, is_secret, listed};
 use crate::access::PrivateFolder;
-use crate::config::Config;
+use crate::config::{Config, Role};
 use crate::error::WithHint;
-use crate::pipeline::Role;
 
 /// An agent must reach its model, also through a proxy that wants a password.
 const PROXIES: &[&str] = &["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "https_proxy", "http_proxy", "all_proxy"];

@@ -2,8 +2,9 @@
 
 use super::standing::{SKIPPED, not_run};
 use super::text::{cell, code, excerpt, fenced, inline};
-use crate::artifacts::{Requirements, TestRef, VerifyReport, VerifyStatus};
-use crate::pipeline::{CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Key, Validation};
+use crate::judge::{CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, TestRef, Validation};
+use crate::pipeline::Key;
+use crate::spec::{Requirements, VerifyReport, VerifyStatus};
 
 const MAX_LINE: usize = 2000;
 /// caf reads its reports back, so they stay under its limit of 1 MiB.

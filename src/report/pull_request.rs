@@ -2,7 +2,8 @@
 
 use super::text::{excerpt, inline, lines_within, plain};
 use super::{MAX_BODY, Standing, document, failures, spending, table};
-use crate::pipeline::{CriterionResult, CriterionStatus, Gate, Phase, Route, Step, Wait};
+use crate::judge::{CriterionResult, CriterionStatus};
+use crate::pipeline::{Gate, Phase, Route, Step, Wait};
 
 /// GitHub allows 256 characters, and a forge may put a notice in front.
 const MAX_TITLE: usize = 230;

@@ -1,6 +1,7 @@
 //! What agents have cost. What an agent did not report is unknown, and never zero.
 
-use crate::pipeline::{Role, State, Usage};
+use crate::config::Role;
+use crate::pipeline::{State, Step, Usage};
 
 const UNKNOWN: &str = "unknown";
 
@@ -64,7 +65,7 @@ pub fn by_step(state: &State) -> String {
         (!spent.0.is_empty())
             .then(|| format!("| {step} | {} | {} | {} |\n", spent.0.len(), spent.cost(), spent.tokens()))
     };
-    let rows: String = Role::ALL.into_iter().map(Role::step).filter_map(row).collect();
+    let rows: String = Role::ALL.into_iter().map(Step::of).filter_map(row).collect();
     format!(
         "<details><summary>Cost by step</summary>\n\n\
         | Step | Runs | Cost | Tokens in / out |\n|---|--:|--:|--:|\n{rows}\n</details>"

@@ -1,7 +1,8 @@
 //! A ticket as it stands, and what is known of each criterion on its present spec and code.
 
-use crate::artifacts::{Criterion, Proof, REQUIREMENTS, Requirements};
-use crate::pipeline::{CriterionResult, CriterionStatus, EvidenceKind, Gate, Key, Limits, Revision, State};
+use crate::judge::{Criterion, CriterionResult, CriterionStatus, EvidenceKind, Proof};
+use crate::pipeline::{Gate, Key, Limits, Revision, State};
+use crate::spec::{REQUIREMENTS, Requirements};
 
 /// All that a pull request or a status is made from.
 pub struct Standing<'a> {

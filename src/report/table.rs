@@ -1,7 +1,7 @@
 //! The table of criteria in a pull request.
 
 use super::text::{cell, lines_within};
-use crate::pipeline::{CriterionResult, CriterionStatus};
+use crate::judge::{CriterionResult, CriterionStatus};
 
 const HEADER: &str = "| AC | Status | Criterion | Evidence |\n|---|---|---|---|";
 /// Bytes of text to a cell, tried in turn until the table fits.

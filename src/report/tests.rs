@@ -4,8 +4,10 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::*;
-use crate::artifacts::{Requirements, VerifyReport, VerifyStatus};
+use crate::judge::{CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Purpose, Validation};
 use crate::pipeline::*;
+use crate::spec::{Requirements, VerifyReport, VerifyStatus};
+use crate::warning::{Warning, WarningKind};
 
 const SPEC: &str = "# Limit coupons\nStatus: DRAFT\n\n## 5. Open Questions\n- Q-1 [BLOCKING] 16 or 32? — Answer:\n\n\
     ## 6. Acceptance Criteria\n- AC-1: Long codes are refused. Verify: command: npm test\n\

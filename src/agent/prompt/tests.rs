@@ -1,8 +1,11 @@
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::*;
-use crate::artifacts::*;
-use crate::pipeline::{Gate, Key, WarningKind};
+use crate::config::Role;
+use crate::judge::{Expectation, Proof};
+use crate::pipeline::{Gate, Key};
+use crate::spec::*;
+use crate::warning::{Warning, WarningKind};
 
 /// The prompt for a first call, after `change`. The ticket's body is `body`.
 fn prompt_with(role: Role, body: &'static str, change: impl FnOnce(&mut Briefing)) -> String {

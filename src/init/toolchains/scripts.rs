@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Folder;
 use crate::config::Globs;
-use crate::validator::words;
+use crate::judge::words;
 
 /// Scripts may call each other in a circle.
 const DEEPEST_SCRIPT: usize = 6;

@@ -1,0 +1,88 @@
+//! `setup` and `checks`, each run once for a code tree in a checkout.
+
+use anyhow::Result;
+
+use super::session::Session;
+use crate::git::{self, Memo};
+use crate::judge::{Branch, Checks, Validator};
+use crate::pipeline::Checked;
+
+/// Runs `setup`, unless its last run in this checkout was on `code`. `None` is a tree with uncommitted changes.
+fn set_up(validator: &Validator, code: Option<&str>) -> Result<Checks> {
+    let (repo, config) = (validator.repo, validator.config);
+    let digest = code.map(|code| git::digest(format!("{code}{:?}{:?}", config.setup, config.env)));
+    if config.setup.is_empty() || (digest.is_some() && repo.recall(Memo::SetUpFor) == digest) {
+        return Ok(Checks::default());
+    }
+    repo.remember(Memo::SetUpFor, "")?;
+    let ran = validator.setup()?;
+    if let Some(digest) = digest.filter(|_| passed(&ran)) {
+        repo.remember(Memo::SetUpFor, &digest)?;
+    }
+    Ok(ran)
+}
+
+pub fn set_up_and_check(validator: &Validator, code: Option<&str>) -> Result<Checks> {
+    let mut ran = set_up(validator, code)?;
+    if passed(&ran) {
+        ran.extend(validator.checks()?);
+    }
+    Ok(ran)
+}
+
+pub fn passed(checks: &Checks) -> bool {
+    !checks.commands.iter().any(|run| run.failed)
+}
+
+impl Session<'_> {
+    pub fn validator(&self, log_name: &str) -> Result<Validator<'_>> {
+        let log = Some(self.repo.new_log(&self.key, log_name)?);
+        Ok(Validator { repo: self.repo, config: self.config(), progress: &self.context.progress, key: &self.key, log })
+    }
+
+    pub fn branch(&self) -> Branch {
+        Branch { merge_base: self.merge_base().ok(), with_untracked: false }
+    }
+
+    pub fn set_up(&self) -> Result<Checks> {
+        set_up(&self.validator("setup.log")?, Some(&self.state.seen.revision.code))
+    }
+
+    /// Runs them, and keeps a pass for the validation that follows.
+    pub fn run_checks(&mut self) -> Result<Checks> {
+        let ran = set_up_and_check(&self.validator("checks.log")?, Some(&self.state.seen.revision.code))?;
+        self.state.work.checked = None;
+        if passed(&ran) {
+            let (runs, commands, warnings) = (ran.runs()?, ran.commands.clone(), ran.warnings.clone());
+            self.repo.remember(Memo::CheckRuns, &runs)?;
+            self.state.work.checked = Some(Checked { digest: self.checks_digest(&runs)?, commands, warnings });
+        }
+        Ok(ran)
+    }
+
+    pub fn reuse_or_run_checks(&mut self) -> Result<Checks> {
+        let runs = self.repo.recall(Memo::CheckRuns).unwrap_or_default();
+        let digest = self.checks_digest(&runs)?;
+        let ran = match self.state.work.checked.take().filter(|checked| checked.digest == digest) {
+            Some(Checked { commands, warnings, .. }) if passed(&self.set_up()?) => {
+                Checks::earlier(commands, warnings, &runs)?
+            }
+            _ => self.run_checks()?,
+        };
+        self.state.work.checked = None;
+        Ok(ran)
+    }
+
+    /// A child can write where `runs` are kept, and another version of caf may read them otherwise.
+    fn checks_digest(&self, runs: &str) -> Result<String> {
+        let (config, code) = (self.config(), &self.state.seen.revision.code);
+        Ok(git::digest(format!(
+            "{code}{runs}{}{}{:?}{:?}{:?}",
+            env!("CARGO_PKG_VERSION"),
+            self.repo.checkout_id()?,
+            config.setup,
+            config.checks,
+            config.env
+        )))
+    }
+}

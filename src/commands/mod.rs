@@ -1,0 +1,42 @@
+//! One file a step: load, call out, hand the result to the pipeline, save.
+
+mod calling;
+mod checking;
+mod ci;
+mod context;
+mod conversation;
+mod gate;
+mod implement;
+mod open_pr;
+mod opening;
+mod plan;
+mod resume;
+mod review;
+mod run;
+mod sandboxing;
+mod scrutinise;
+mod session;
+mod settings;
+mod standalone;
+mod summary;
+mod validate;
+mod verdict;
+mod views;
+
+pub use checking::set_up_and_check;
+pub use ci::{event, publish_bundle};
+pub use context::Context;
+pub use open_pr::preview;
+pub use opening::start::{Request, Source};
+pub use opening::work_tree::run_in_work_tree;
+pub use resume::resume;
+pub use run::{run, step};
+pub use sandboxing::probe as probe_sandbox;
+pub use settings::{Settings, read_config};
+pub use standalone::{has_no_pipeline, validate_work_tree};
+pub use summary::{Detail, Reply, Signal, Summary};
+pub use verdict::{Act, give};
+pub use views::gate_preview::preview_gate;
+pub use views::log::{Log, log};
+pub use views::overview::{Listed, overview};
+pub use views::status::status;

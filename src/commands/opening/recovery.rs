@@ -1,0 +1,90 @@
+//! Taking the work tree over, and clearing up after a caf that was killed in it.
+
+use anyhow::Result;
+
+use crate::commands::calling::agent_call::RECEIPT;
+use crate::commands::context::Context;
+use crate::commands::session::Session;
+use crate::config::{CONFIG_FILE, Role};
+use crate::error::hinted;
+use crate::git::{Lock, Restored, Watch};
+use crate::pipeline::Step;
+use crate::text::list;
+
+impl Context {
+    pub fn take_over(&self) -> Result<Lock> {
+        let lock = self.repo.lock()?;
+        self.repo.take_back_checkout()?;
+        self.repo.complete_landing()?;
+        self.repo.clear_scratch();
+        if let Some(watch) = self.repo.abandoned_watch()? {
+            let branch = watch.key().branch();
+            let has_moved = self.repo.local_tip(&branch).is_some_and(|tip| watch.head().is_ok_and(|head| head != tip));
+            match (watch.writer(), self.repo.is_on(&branch)) {
+                _ if !watch.began_on_ticket_branch() => {}
+                (Some(role), true) => self.recover_agent(&watch, role)?,
+                (None, true) => self.recover_command(&watch)?,
+                (Some(role), false) if has_moved => {
+                    let message = format!("{branch} has commits that its {role} may have made before it was cut short");
+                    return Err(hinted(message, format!("`git switch {branch}`, then repeat the command")));
+                }
+                // Elsewhere, what differs from the snapshot is a person's work.
+                (_, false) => {}
+            }
+            self.repo.end_watch()?;
+        }
+        self.repo.widen(CONFIG_FILE, None)?;
+        Ok(lock)
+    }
+
+    pub fn warn_of_killed_command(&self) {
+        if let Some(command) = self.repo.killed_command() {
+            self.progress.note(&format!(
+                "{command}, was cut short. Repeat it before you edit anything: until then, caf cannot tell your \
+                 changes from an agent's or a command's."
+            ));
+        }
+    }
+
+    /// All that happened since the agent began counts as the agent's, never as a person's edit or approval.
+    fn recover_agent(&self, watch: &Watch, role: Role) -> Result<()> {
+        let head = watch.head()?;
+        let Some(state) = self.state_at(head, watch.key())? else { return Ok(()) };
+        self.progress.note(&format!("The {role} of {} was cut short; keeping its work.", watch.key()));
+        if let Some(tip) = self.repo.head().ok().filter(|tip| *tip != head) {
+            self.progress.note(&format!(
+                "The commits made since, up to {tip}, leave the branch. Their changes count as the {role}'s."
+            ));
+        }
+        let undone_earlier = watch.undone();
+        // The agent may have changed the very rules by which it is judged.
+        let changes = watch.changes(&|path| self.is_config(path))?;
+        let rules: Vec<_> = changes.iter().filter(|change| self.is_config(&change.path)).collect();
+        let patch = watch.undo(&rules)?;
+
+        let mut session = Session::new(self, self.settings()?, head, state)?;
+        session.report_undone(watch, &rules, patch, &format!("The {role} may not write caf's configuration"));
+        for (paths, saved) in undone_earlier {
+            session.report_undone(watch, &[], Some(saved), &format!("The {role} may not write {}", list(&paths)));
+        }
+        session.catch_up()?;
+        session.state.begin(Step::of(role), &head.to_string(), session.limits());
+        if session.settle_call(watch, role, self.repo.note(RECEIPT).unwrap_or_default())? {
+            session.save(&format!("the {role}'s work"))?;
+        }
+        Ok(())
+    }
+
+    fn recover_command(&self, watch: &Watch) -> Result<()> {
+        if self.repo.head()? == watch.head()?
+            && let Restored { all, patch: Some(patch), .. } = watch.restore()?
+        {
+            let (paths, patch) = (list(&all), self.repo.shown(&patch));
+            self.progress.note(&format!(
+                "A command was cut short, so what has changed since it began is undone: {paths}. \
+                 If any of that is yours, it is in the patch {patch}."
+            ));
+        }
+        Ok(())
+    }
+}

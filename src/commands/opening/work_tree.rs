@@ -1,0 +1,83 @@
+//! `run --worktree`, and finding a ticket that is checked out elsewhere.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::locate::Fetch;
+use super::start::{ADOPTED_FILES, Request};
+use crate::commands::context::Context;
+use crate::commands::run::run;
+use crate::commands::summary::Reply;
+use crate::error::hinted;
+use crate::git::{self, Repo};
+use crate::pipeline::{Key, Step};
+
+pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step>) -> Result<Reply> {
+    let settings = context.settings()?;
+    let first = context.requested_key(&settings, request)?;
+    let lock = context.repo.lock_ticket(&first)?;
+    context.repo.clear_unfinished_work_tree(&first)?;
+    context.fetch(&settings, &first, Fetch::Always);
+    let key = if request.source.is_some() { context.unspent_key(&settings, &first)?.0 } else { first.clone() };
+    let request = Request { key: Some(key.to_string()), ..request.clone() };
+
+    let (repo, others) = (&context.repo, context.repo.other_checkouts());
+    if let Some(home) = others.iter().chain([repo]).find(|tree| tree.is_on(&key.branch())) {
+        if !home.is_linked() {
+            let message = format!("{} is checked out in {}", key.branch(), home.root().display());
+            return Err(hinted(message, "`git switch` to another branch there, or leave `--worktree` out"));
+        }
+        drop(lock);
+        return run(&context.moved_to(home.root())?, &request, until);
+    }
+
+    let (place, base) = (repo.work_tree_place(&key), context.base_branch(&settings)?);
+    let is_hand_written = crate::commands::has_no_pipeline(context, &key) && context.find(&key)?.is_none();
+    let is_new = !others.iter().any(|tree| tree.root() == place);
+    if is_new {
+        let start = repo.own_tip(&key.branch()).or(repo.newest_tip(&base).filter(|_| !is_hand_written));
+        repo.add_work_tree(&first, &place, start.map_or_else(|| repo.head(), Ok)?)?;
+    }
+    drop(lock);
+    let mut there = context.moved_to(&place)?;
+    there.default_base = Some(base);
+    if is_hand_written {
+        copy_spec(repo, &place, &key)?;
+    }
+    let reply = run(&there, &request, until);
+    if is_new && there.repo.current_branch().is_none() {
+        repo.remove_work_tree(&place)?;
+    }
+    reply
+}
+
+fn copy_spec(from: &Repo, to: &Path, key: &Key) -> Result<()> {
+    for path in ADOPTED_FILES.map(|name| key.file(name)) {
+        if let Some(text) = git::read_regular(from.root(), &path)? {
+            git::write_regular(to, &path, &text)?;
+        }
+    }
+    Ok(())
+}
+
+impl Context {
+    /// The context of the work tree that has the ticket's branch checked out, if that is another one.
+    pub fn elsewhere(&self, request: &Request) -> Result<Option<Self>> {
+        let others = self.repo.other_checkouts();
+        if others.is_empty() || (request.key.is_none() && request.source.is_none()) {
+            return Ok(None);
+        }
+        let settings = self.settings()?;
+        let mut key = self.requested_key(&settings, request)?;
+        if request.source.is_some() {
+            key = self.unspent_key(&settings, &key)?.0;
+        }
+        others.iter().find(|tree| tree.is_on(&key.branch())).map(|tree| self.moved_to(tree.root())).transpose()
+    }
+
+    fn moved_to(&self, root: &Path) -> Result<Self> {
+        self.progress.note(&format!("Working in {}", root.display()));
+        self.reopened(root)
+    }
+}

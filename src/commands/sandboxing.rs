@@ -1,0 +1,59 @@
+//! Makes sure of the sandbox before anything runs in it, and says so when there is none.
+
+use anyhow::{Context as _, Result};
+
+use super::context::Context;
+use super::session::Session;
+use crate::config::Config;
+use crate::error::hinted;
+use crate::git::Repo;
+use crate::pipeline::Step;
+use crate::process::{Confinement, missing_sandbox};
+use crate::warning::{Warning, WarningKind};
+
+/// Refuses if the sandbox cannot keep its promise. The warning is for a run that goes on without one.
+pub fn probe(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
+    let missing = missing_sandbox(config.sandbox.mode)?;
+    repo.set_sandboxed(missing.is_none());
+    if let Some(why) = missing {
+        let message = format!("No sandbox confined the agents and commands: {why}.");
+        return Ok(Some(Warning::new(WarningKind::NoSandbox, message)));
+    }
+    if let Some(setting) = repo.stored_credential()? {
+        return Err(hinted(
+            format!("git's configuration holds a credential in {setting}, where agents and tests could read it"),
+            "in a workflow, give the checkout `persist-credentials: false`; elsewhere, find it with \
+             `git config --list --show-origin`, remove it, and use a credential helper or SSH",
+        ));
+    }
+    Confinement::for_commands(config, repo.root())?.check_settings()?;
+    Ok(None)
+}
+
+impl Context {
+    /// An agent that could write the bundle could publish any verdict.
+    pub fn require_safe_bundle(&self, config: &Config) -> Result<()> {
+        let Some((file, folder)) = self.bundle.as_ref().and_then(|file| Some((file, file.parent()?))) else {
+            return Ok(());
+        };
+        let existing = folder.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
+        let (root, confinement) = (self.repo.root(), Confinement::for_commands(config, self.repo.root())?);
+        if existing.starts_with(root) || confinement.may_write(&existing) {
+            let hint = "name a place outside the work tree, the caches and `sandbox.writable`, such as $RUNNER_TEMP";
+            return Err(hinted(format!("an agent could write to the bundle {}", file.display()), hint));
+        }
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+    }
+}
+
+impl Session<'_> {
+    /// Does nothing for a step that starts no agent or command.
+    pub fn probe_sandbox(&mut self, step: Step) -> Result<()> {
+        if !matches!(step, Step::Gate | Step::OpenPr)
+            && let Some(Warning { kind, message }) = probe(self.repo, self.config())?
+        {
+            self.warn(kind, message);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,214 @@
+//! What a command tells its caller.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::session::{SPEC_FILES, Session};
+use crate::git::Oid;
+use crate::judge::{CriterionResult, CriterionStatus, WithoutChange};
+use crate::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
+use crate::process::redact;
+use crate::report::Standing;
+use crate::spec::{REQUIREMENTS, Requirements};
+use crate::warning::Warning;
+
+#[derive(Default)]
+pub struct Reply {
+    pub summary: Summary,
+    pub signal: Signal,
+    /// The command to type next.
+    pub way_on: Option<String>,
+    /// A text that the command was run for, such as a pull request with no forge to show it.
+    pub printed: Option<String>,
+    /// `printed` has a row for each criterion.
+    pub lists_criteria: bool,
+    /// What `open-pr` has just said.
+    pub published: Option<String>,
+    pub state: Option<State>,
+}
+
+impl Reply {
+    /// For an event that gives caf nothing to do.
+    pub fn idle(key: Option<&Key>, reason: &str) -> Self {
+        let summary = Summary {
+            ticket: key.cloned(),
+            branch: key.map(Key::branch),
+            reason: reason.to_owned(),
+            ..Summary::default()
+        };
+        Self { summary, ..Self::default() }
+    }
+}
+
+/// What the exit code should say.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Signal {
+    /// The command worked, wherever the ticket stands.
+    #[default]
+    Fine,
+    /// Where the ticket stands.
+    Standing,
+    /// An earlier step is next.
+    Back,
+    /// Only a person can go on from here.
+    Refused,
+}
+
+#[derive(Clone, Copy)]
+pub enum Detail {
+    Full,
+    /// Without the pull request's text, which is dear to make and which only `--json` prints.
+    Brief,
+}
+
+/// The object of `--json`.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// `None` for an event that is about no ticket.
+    pub ticket: Option<Key>,
+    pub branch: Option<String>,
+    pub status: Option<Status>,
+    pub next: Option<Step>,
+    pub waiting_for: Option<Wait>,
+    pub last_failed_gate: Option<Gate>,
+    pub outcome: Option<Outcome>,
+    pub reason: String,
+    pub counters: Counters,
+    pub criteria: Vec<Criterion>,
+    pub warnings: Vec<Warning>,
+    pub pull_request: Option<PullRequest>,
+    pub cost_usd: Option<f64>,
+    /// Only from `event`: whether the steps should run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub armed: Option<bool>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Counters {
+    spec: u32,
+    validate: u32,
+    reviewer: u32,
+    job_retries: u32,
+    resumes: u32,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Criterion {
+    pub id: String,
+    pub status: CriterionStatus,
+    pub reason: String,
+    without_change: Option<WithoutChange>,
+}
+
+#[derive(Serialize)]
+pub struct PullRequest {
+    pub url: Option<String>,
+    pub draft: bool,
+    title: String,
+    body: String,
+}
+
+impl Summary {
+    pub fn without_pipeline(key: &Key, reason: String, criteria: &[CriterionResult]) -> Self {
+        let row = |result: &CriterionResult| Criterion {
+            id: result.id.clone(),
+            status: result.status,
+            reason: result.reason.clone(),
+            without_change: result.without_change,
+        };
+        Self {
+            ticket: Some(key.clone()),
+            branch: Some(key.branch()),
+            reason,
+            criteria: criteria.iter().map(row).collect(),
+            ..Self::default()
+        }
+    }
+
+    fn of(standing: &Standing, detail: Detail) -> Self {
+        let text = |render: fn(&Standing) -> String| match detail {
+            Detail::Full => redact(&render(standing)),
+            Detail::Brief => String::new(),
+        };
+        let state = standing.state;
+        let (reworks, job_retries, resumes) = (state.work.reworks, state.job.retries, state.resumes);
+        Self {
+            status: Some(state.status()),
+            next: state.next(),
+            waiting_for: state.waiting_for(),
+            last_failed_gate: state.stop().map(|stop| stop.step.gate()),
+            outcome: state.outcome,
+            counters: Counters {
+                spec: reworks.spec,
+                validate: reworks.validate,
+                reviewer: reworks.reviewer,
+                job_retries,
+                resumes,
+            },
+            warnings: state.all_warnings(standing.present),
+            pull_request: state.pull_request.as_ref().map(|link| PullRequest {
+                url: link.url.clone(),
+                draft: link.draft,
+                title: text(|standing| standing.title()),
+                body: text(|standing| standing.body()),
+            }),
+            cost_usd: state.cost_usd(),
+            ..Self::without_pipeline(&state.ticket.key, state.reason.clone(), &standing.criteria())
+        }
+    }
+}
+
+impl Session<'_> {
+    pub fn reply(&self, signal: Signal) -> Result<Reply> {
+        self.reply_in(Detail::Full, signal)
+    }
+
+    pub fn reply_in(&self, detail: Detail, signal: Signal) -> Result<Reply> {
+        let (summary, way_on) = self.with_standing(|standing| (Summary::of(standing, detail), standing.way_on()))?;
+        Ok(Reply {
+            summary,
+            signal,
+            way_on,
+            printed: self.printed.clone(),
+            lists_criteria: false,
+            published: self.published.clone(),
+            state: Some(self.state.clone()),
+        })
+    }
+
+    pub fn with_standing<T>(&self, read: impl FnOnce(&Standing) -> T) -> Result<T> {
+        let (text, present) = (self.text(REQUIREMENTS)?, self.revision()?);
+        let commit = match self.state.evidence(&present) {
+            Some(evidence) => evidence.commit.clone(),
+            None => self.last_change()?.to_string(),
+        };
+        Ok(read(&Standing {
+            state: &self.state,
+            present: &present,
+            limits: self.limits(),
+            requirements_text: &text,
+            requirements: &Requirements::parse(&text),
+            commit: &commit,
+            hosted: self.forge().is_hosted(),
+        }))
+    }
+
+    /// The commit that last changed the spec or the code. Unlike the head, publishing does not move it.
+    fn last_change(&self) -> Result<Oid> {
+        let content = |commit| -> Result<_> {
+            Ok((self.repo.code_digest(commit)?, SPEC_FILES.map(|name| self.repo.id_at(commit, &self.key.file(name)))))
+        };
+        let (mut commit, present) = (self.head, content(self.head)?);
+        while let Some(parent) = self.repo.first_parent(commit).filter(|parent| self.repo.has_state(*parent, &self.key))
+        {
+            if content(parent)? != present {
+                break;
+            }
+            commit = parent;
+        }
+        Ok(commit)
+    }
+}

@@ -1,0 +1,40 @@
+//! `validate`: caf runs the checks and every criterion's proof.
+
+use anyhow::Result;
+
+use super::session::Session;
+use crate::pipeline::{Evidence, Gate, verifiers};
+use crate::report;
+use crate::spec::{VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
+use crate::warning::{Warning, WarningKind};
+
+impl Session<'_> {
+    pub fn validate(&mut self) -> Result<()> {
+        let spec = self.requirements()?;
+        if let Some(reason) = self.skip_reason(Gate::Validate)? {
+            self.write(VALIDATE_REPORT, report::skipped_validate_report(&self.key, &reason, &spec));
+            self.state.work.evidence = None;
+            self.scrutinise_unvalidated()?;
+            return self.skip(Gate::Validate, &reason);
+        }
+        self.land()?;
+        let claims = VerifyReport::parse(&self.text(VERIFY_REPORT)?);
+        let checks = self.reuse_or_run_checks()?;
+        let mut validation =
+            self.validator("validate.log")?.validate(&spec.criteria, &claims, checks, self.branch())?;
+        validation.warnings.extend(self.scrutinise()?);
+        if let Some(proposal) = &claims.proposed_spec_changes {
+            let message = format!("The implementer proposes a change to the spec: {proposal}");
+            validation.warnings.push(Warning::new(WarningKind::SpecChangeProposed, message));
+        }
+
+        let commit = self.head.to_string();
+        let text = report::validate_report(&self.key, Some(&commit), &validation);
+        let verdict = verifiers::validation_verdict(&validation).with_details(&text);
+        self.write(VALIDATE_REPORT, text);
+        self.state.work.evidence = Some(Evidence { on: self.state.seen.revision.clone(), commit, validation });
+        let stamp = self.stamp("caf");
+        self.state.judge(Gate::Validate, verdict, self.limits(), stamp);
+        self.save("validate")
+    }
+}

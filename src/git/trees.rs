@@ -1,0 +1,120 @@
+//! Reading trees and building new ones, without the work tree.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use git2::build::TreeUpdateBuilder;
+use git2::{FileMode, ObjectType, Oid, Tree, TreeEntry};
+
+use super::{Repo, files, names};
+use crate::config::TASKS_DIR;
+use crate::paths::normalised;
+
+pub fn digest(content: impl AsRef<[u8]>) -> String {
+    Oid::hash_object(ObjectType::Blob, content.as_ref()).expect("hashing bytes in memory cannot fail").to_string()
+}
+
+impl Repo {
+    /// The tree of a commit, or the tree itself.
+    pub(super) fn tree(&self, id: Oid) -> Result<Tree<'_>> {
+        Ok(self.git.find_object(id, None)?.peel_to_tree()?)
+    }
+
+    pub fn tree_id(&self, commit: Oid) -> Result<Oid> {
+        Ok(self.tree(commit)?.id())
+    }
+
+    pub(super) fn entry(&self, at: Oid, path: &str) -> Option<TreeEntry<'static>> {
+        self.tree(at).ok()?.get_path(&names::path(path)).ok()
+    }
+
+    /// The id of the file or folder at `path` in a commit or tree.
+    pub fn id_at(&self, at: Oid, path: &str) -> Option<Oid> {
+        self.entry(at, path).map(|entry| entry.id())
+    }
+
+    /// A plain file's bytes, if it has at most `limit` of them.
+    pub(super) fn bytes_at(&self, at: Oid, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let Some(entry) = self.entry(at, path) else { return Ok(None) };
+        if entry.kind() != Some(ObjectType::Blob) || entry.filemode() == i32::from(FileMode::Link) {
+            return Err(files::not_regular(path));
+        }
+        self.fetch_blobs([entry.id()])?;
+        if self.git.odb()?.read_header(entry.id())?.0 as u64 > limit {
+            return Err(files::too_large(path));
+        }
+        Ok(Some(self.git.find_blob(entry.id())?.content().to_vec()))
+    }
+
+    pub fn text_at(&self, at: Oid, path: &str) -> Result<Option<String>> {
+        self.bytes_at(at, path, files::MAX_TEXT_BYTES)?.map(|bytes| files::decode(path, &bytes[..])).transpose()
+    }
+
+    /// The plain file that `path` is, or leads to by links that stay in the tree.
+    pub fn behind_links(&self, at: Oid, path: &str) -> Option<String> {
+        const MOST_LINKS: usize = 4;
+        let mut path = path.to_owned();
+        for _ in 0..=MOST_LINKS {
+            let entry = self.entry(at, &path).filter(|entry| entry.kind() == Some(ObjectType::Blob))?;
+            if entry.filemode() != i32::from(FileMode::Link) {
+                return Some(path);
+            }
+            let link = self.git.find_blob(entry.id()).ok()?;
+            let target = Path::new(&path).with_file_name(std::str::from_utf8(link.content()).ok()?);
+            path = normalised(&target).to_str()?.to_owned();
+        }
+        None
+    }
+
+    /// Identifies everything outside `.caf/tasks/`, from the top two levels of the tree alone.
+    pub fn code_digest(&self, at: Oid) -> Result<String> {
+        let mut listing = Vec::new();
+        let mut list = |folder: &str, entry: &TreeEntry| {
+            listing.extend(format!("{:o} {} {folder}", entry.filemode(), entry.id()).bytes());
+            listing.extend(entry.name_bytes().iter().chain(b"\0"));
+        };
+        for entry in &self.tree(at)? {
+            if entry.name_bytes() == b".caf" && entry.kind() == Some(ObjectType::Tree) {
+                let inside = self.tree(entry.id())?;
+                inside.iter().filter(|entry| entry.name_bytes() != b"tasks").for_each(|entry| list(".caf/", &entry));
+            } else {
+                list("", &entry);
+            }
+        }
+        Ok(digest(listing))
+    }
+
+    /// The change to the code tree, as a patch to read.
+    pub fn code_diff(&self, from: Oid, to: Oid) -> Result<String> {
+        let without_tasks = |at| self.tree_with(at, [(TASKS_DIR.to_owned(), None)]).map(|tree| tree.to_string());
+        let diff = self.git("diff-tree").args(["--patch", "--find-renames", "--no-ext-diff", "--no-textconv"]);
+        // With the change's own attributes, it could mark its files as binary and so hide them.
+        let diff = diff.envs([("GIT_ATTR_SOURCE", from.to_string())]);
+        diff.args([without_tasks(from)?, without_tasks(to)?]).run()
+    }
+
+    /// `base`'s tree with each path given its new text, or removed.
+    pub fn tree_with<'t>(&self, base: Oid, edits: impl IntoIterator<Item = (String, Option<&'t str>)>) -> Result<Oid> {
+        let mut update = TreeUpdateBuilder::new();
+        for (path, text) in edits {
+            match text {
+                Some(text) => drop(update.upsert(&path, self.store(&path, text)?, FileMode::Blob)?),
+                None if self.entry(base, &path).is_some() => drop(update.remove(&path)?),
+                None => {}
+            }
+        }
+        Ok(update.create_updated(&self.git, &self.tree(base)?)?)
+    }
+
+    /// Applies the repository's rules for line endings and `$Id$`, which takes a temporary file.
+    fn store(&self, path: &str, text: &str) -> Result<Oid> {
+        let cannot = || format!("cannot store {path}");
+        if !text.contains('\r') && !text.contains("$Id") {
+            return self.git.blob(text.as_bytes()).with_context(cannot);
+        }
+        let mut blob = self.git.blob_writer(Some(Path::new(path)))?;
+        blob.write_all(text.as_bytes()).with_context(cannot)?;
+        Ok(blob.commit()?)
+    }
+}

@@ -1,0 +1,288 @@
+//! Telling what a child wrote, and undoing it.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::files::{self, FileStamp};
+use super::git_guard::GitUndone;
+use super::seal::Seal;
+use super::snapshot::{Guarded, Snapshot, copy_index};
+use super::{Repo, names};
+use crate::access;
+use crate::config::Role;
+use crate::pipeline::Key;
+use crate::process::redact_bytes;
+
+const UNDONE: &str = "undone.json";
+
+pub struct Watch<'a> {
+    repo: &'a Repo,
+    before: Snapshot,
+    index: Cell<Option<FileStamp>>,
+    /// Left by a killed caf. Since then a person may have worked on any branch.
+    abandoned: bool,
+    /// Putting things back has failed, so that is left to the next caf.
+    unsettled: Cell<bool>,
+    seal: Seal,
+    git_undone: Cell<Option<GitUndone>>,
+}
+
+pub struct Change {
+    pub path: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// A tracked file was changed or removed.
+    Tracked,
+    New,
+    /// A new file in a guarded place that git ignores.
+    NewIgnored,
+    /// A file that was untracked before was changed or removed.
+    Untracked,
+}
+
+#[derive(Default)]
+pub struct Restored {
+    /// Tracked files that had been changed or removed.
+    pub tracked: Vec<String>,
+    /// Those, and every other file that was put back or removed.
+    pub all: Vec<String>,
+    /// Where the changes were saved.
+    pub patch: Option<PathBuf>,
+}
+
+impl Repo {
+    /// Remembers the work tree as it is, before setup, checks or proofs.
+    pub fn watch(&self, key: &Key) -> Result<Watch<'_>> {
+        Ok(Watch::new(self, self.take_snapshot(key, None, &|_| false)?)
+            .sealed(&|path| !path.contains('/') && path.ends_with(".yaml")))
+    }
+
+    /// The same before an agent. This watch outlives caf, until a commit of caf's or [`Repo::end_watch`] ends it.
+    pub fn watch_agent(&self, key: &Key, role: Role, guarded: Guarded) -> Result<Watch<'_>> {
+        Ok(Watch::new(self, self.take_snapshot(key, Some(role), guarded)?).sealed(guarded))
+    }
+
+    /// The watch that a killed caf left.
+    pub fn abandoned_watch(&self) -> Result<Option<Watch<'_>>> {
+        let Some(snapshot) = self.abandoned_snapshot() else { return Ok(None) };
+        self.remove_git_locks(&snapshot.key.branch())?;
+        let mut watch = Watch::new(self, snapshot);
+        watch.abandoned = true;
+        Ok(Some(watch))
+    }
+}
+
+impl<'a> Watch<'a> {
+    fn new(repo: &'a Repo, before: Snapshot) -> Self {
+        Self {
+            repo,
+            index: Cell::new(before.index),
+            before,
+            abandoned: false,
+            unsettled: Cell::new(false),
+            seal: Seal::default(),
+            git_undone: Cell::new(None),
+        }
+    }
+
+    fn sealed(mut self, guarded: Guarded) -> Self {
+        let loose = self.before.loose.iter().filter(|(path, _)| guarded(path)).filter_map(|(_, loose)| loose.copy);
+        let copies = loose.map(|copy| self.repo.snapshot_file(copy)).chain(self.before.git.copies(self.repo));
+        self.seal = Seal::new(copies, self.repo.snapshot_file("index"));
+        self
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.before.key
+    }
+
+    pub fn writer(&self) -> Option<Role> {
+        self.before.writer
+    }
+
+    pub fn head(&self) -> Result<git2::Oid> {
+        self.repo.find_commit(&self.before.head)
+    }
+
+    /// Whether the watch began on its ticket's branch, so that all it saw is the pipeline's doing.
+    pub fn began_on_ticket_branch(&self) -> bool {
+        self.before.branch == Some(self.key().branch())
+    }
+
+    /// Puts tracked files back, and removes new files that git does not ignore. May be called after each command.
+    pub fn restore(&self) -> Result<Restored> {
+        let mut restored = self.restore_where(|_| true)?;
+        if let Some(GitUndone { names, saved }) = self.take_git_undone() {
+            restored.tracked.extend(names);
+            restored.patch.get_or_insert(saved);
+        }
+        Ok(restored)
+    }
+
+    /// The same, but untracked files stay, and it is no offence to have installed a git hook.
+    pub fn restore_tracked(&self) -> Result<Restored> {
+        self.restore_where(|kind| kind == Kind::Tracked)
+    }
+
+    fn restore_where(&self, wanted: impl Fn(Kind) -> bool) -> Result<Restored> {
+        self.unsettled.set(true);
+        let changes = self.changes(&|_| false)?;
+        let unwanted: Vec<_> = changes.iter().filter(|change| wanted(change.kind)).collect();
+        let patch = self.undo(&unwanted)?;
+        self.unsettled.set(false);
+        let tracked = unwanted.iter().filter(|change| change.kind == Kind::Tracked);
+        let path = |change: &&Change| change.path.clone();
+        Ok(Restored { tracked: tracked.map(path).collect(), all: unwanted.iter().map(path).collect(), patch })
+    }
+
+    /// Every write since the watch began. Commits and staging are taken back first, so they count as plain writes.
+    pub fn changes(&self, guarded: Guarded) -> Result<Vec<Change>> {
+        self.seal.mend()?;
+        let (key, branch) = (self.key(), self.before.branch.as_deref());
+        if let Some(undone) = self.repo.put_back_git(&self.before.git, key, branch, !self.abandoned)? {
+            self.note_undone(undone.names.clone(), &undone.saved)?;
+            self.git_undone.set(Some(undone));
+        }
+        self.put_back_head_and_index()?;
+        self.repo.take_back_submodule_commits(|path| self.before.loose.contains_key(path))?;
+        let scan = self.repo.scan(false)?;
+        let before = &self.before;
+        let guarded_files = self.repo.guarded_ignored(&scan, guarded)?;
+        let new = scan.untracked.into_iter().filter(|path| !before.was_ignored(path));
+        let fresh = (scan.changed.into_iter().map(|path| Change { path, kind: Kind::Tracked }))
+            .chain(new.map(|path| Change { path, kind: Kind::New }))
+            .chain(guarded_files.into_iter().map(|path| Change { path, kind: Kind::NewIgnored }))
+            .filter(|change| !before.loose.contains_key(&change.path));
+        let altered = before.loose.iter().filter(|(path, loose)| {
+            let file = self.repo.file(path);
+            // The child has ended, so whoever still has the file open, such as `tee`, is the user's.
+            let is_users_log = || !loose.tracked && !guarded(path) && files::is_open(&file);
+            let as_copied = |copy| files::same(&file, &self.repo.snapshot_file(copy));
+            FileStamp::of(&file) != loose.stamp && !loose.copy.is_some_and(as_copied) && !is_users_log()
+        });
+        let kind = |tracked| if tracked { Kind::Tracked } else { Kind::Untracked };
+        let altered = altered.map(|(path, loose)| Change { path: path.clone(), kind: kind(loose.tracked) });
+        let changes: Vec<_> = fresh.chain(altered).collect();
+        changes.iter().for_each(|change| access::open_way_to(&self.repo.root, &names::path(&change.path)));
+        Ok(changes)
+    }
+
+    /// What [`Watch::changes`] put back of git's settings, hooks and refs.
+    pub fn take_git_undone(&self) -> Option<GitUndone> {
+        self.git_undone.take()
+    }
+
+    fn put_back_head_and_index(&self) -> Result<()> {
+        let (repo, head) = (self.repo, self.head()?);
+        if repo.git.state() != git2::RepositoryState::Clean && self.before.writer.is_some() {
+            repo.git.cleanup_state()?;
+        }
+        match &self.before.branch {
+            Some(branch) if repo.is_on(branch) && repo.local_tip(branch) == Some(head) => {}
+            Some(branch) => {
+                repo.remove_git_locks(branch)?;
+                let name = format!("refs/heads/{branch}");
+                repo.git.reference(&name, head, true, "caf: take back a child's commits")?;
+                repo.git.reference_symbolic("HEAD", &name, true, "caf: return to the branch")?;
+            }
+            None if repo.current_branch().is_none() && repo.head().ok() == Some(head) => {}
+            None => repo.git.set_head_detached(head)?,
+        }
+        if self.before.index.is_some() && FileStamp::of(&repo.index_file()) != self.index.get() {
+            if self.seal.index_is_intact() {
+                copy_index(&repo.snapshot_file("index"), &repo.index_file())?;
+            } else {
+                files::remove(&repo.index_file())?;
+                repo.git("read-tree").args([&self.before.head]).run()?;
+            }
+            self.index.set(FileStamp::of(&repo.index_file()));
+        }
+        // A child that was stopped in the middle of a git command leaves this behind.
+        files::remove(&repo.git.path().join("index.lock"))
+    }
+
+    /// Whether [`Watch::undo`] can bring the earlier content back.
+    pub fn can_undo(&self, change: &Change) -> bool {
+        self.before.loose.get(&change.path).is_none_or(|loose| loose.copy.is_some() || loose.stamp.is_none())
+    }
+
+    /// Saves the changes as a patch, whose path it returns, and then takes them back.
+    pub fn undo(&self, changes: &[&Change]) -> Result<Option<PathBuf>> {
+        if changes.is_empty() {
+            return Ok(None);
+        }
+        let patch = self.save_patch(changes)?;
+        self.note_undone(changes.iter().map(|change| change.path.clone()).collect(), &patch)?;
+        let (root, mut from_head) = (&self.repo.root, Vec::new());
+        for change in changes.iter().filter(|change| matches!(change.kind, Kind::New | Kind::NewIgnored)) {
+            if change.path.ends_with('/') {
+                // A patch cannot hold a nested repository, so it is moved beside the patch.
+                let aside = self.repo.new_log(self.key(), "undone-repository")?;
+                std::fs::rename(self.repo.file(&change.path), aside)
+                    .with_context(|| format!("cannot move {}", change.path))?;
+            }
+            files::remove_and_prune(root, &change.path)?;
+            // A submodule that is not initialised is an empty folder.
+            self.repo
+                .submodule_of(&change.path)
+                .map(|path| std::fs::create_dir_all(self.repo.file(path)))
+                .transpose()?;
+        }
+        for change in changes.iter().filter(|change| matches!(change.kind, Kind::Tracked | Kind::Untracked)) {
+            match self.before.loose.get(&change.path) {
+                None => from_head.push(&change.path),
+                Some(loose) => match loose.copy {
+                    Some(copy) => files::copy(&self.repo.snapshot_file(copy), &self.repo.file(&change.path))?,
+                    None if loose.stamp.is_none() => files::remove_and_prune(root, &change.path)?,
+                    None => {}
+                },
+            }
+        }
+        let from_head = self.repo.restore_in_submodules(from_head)?;
+        if !from_head.is_empty() {
+            self.repo.git("checkout-index").args(["--force", "-z", "--stdin"]).list(from_head).run()?;
+        }
+        Ok(Some(patch))
+    }
+
+    /// The paths that have been put back so far, and where each lot was saved.
+    pub fn undone(&self) -> Vec<(Vec<String>, PathBuf)> {
+        self.repo.note(UNDONE).unwrap_or_default()
+    }
+
+    fn note_undone(&self, paths: Vec<String>, saved: &Path) -> Result<()> {
+        self.repo.leave_note(UNDONE, &[self.undone(), vec![(paths, saved.to_owned())]].concat())
+    }
+
+    fn save_patch(&self, changes: &[&Change]) -> Result<PathBuf> {
+        let (repo, scratch) = (self.repo, self.repo.snapshot_file("patch-index"));
+        std::fs::create_dir_all(repo.snapshot_file(""))?;
+        let git = |subcommand| repo.git(subcommand).envs([("GIT_INDEX_FILE", &scratch)]);
+        git("read-tree").args([&self.before.head]).run()?;
+        let paths = changes.iter().map(|change| change.path.as_str()).filter(|path| !path.ends_with('/'));
+        let (nested, paths) = repo.patch_in_submodules(paths)?;
+        let (present, gone): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| files::is_reachable(&repo.root, path));
+        git("update-index").args(["--force-remove", "-z", "--stdin"]).list(gone).run()?;
+        git("update-index").args(["--add", "--replace", "-z", "--stdin"]).list(present).run()?;
+        let patch = git("diff-index").args(["--cached", "--patch", "--binary", &self.before.head]).bytes()?;
+        let path = repo.new_log(self.key(), "undone.patch")?;
+        // CI uploads the logs.
+        files::write_atomically(&path, &redact_bytes(&[patch, nested].concat()))?;
+        Ok(path)
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        if self.before.writer.is_none() && !self.unsettled.get() {
+            // At worst the next caf finds the watch and has nothing to undo.
+            let _ = self.repo.end_watch();
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A scratch checkout after its own `setup`, and the commands that ran there.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::{Source, leaks};
+use crate::config::Config;
+use crate::git::{Oid, Scratch};
+use crate::judge::Validator;
+use crate::judge::bench::shown;
+use crate::judge::plan::{Plan, Planner};
+use crate::judge::run::{Executor, Run};
+use crate::process::Confinement;
+
+/// A value, or the words that say why there is none.
+pub type OrWhyNot<T> = Result<T, String>;
+
+pub struct Checkout<'a> {
+    pub validator: &'a Validator<'a>,
+    /// What it holds, for progress lines.
+    label: &'static str,
+    config: Config,
+    confinement: Confinement,
+    scratch: Scratch,
+    ran: BTreeMap<String, Rc<Run>>,
+}
+
+impl<'a> Checkout<'a> {
+    /// Always a new folder, so that no build output of other code is in it.
+    pub fn set_up(
+        validator: &'a Validator<'a>,
+        label: &'static str,
+        commit: Oid,
+        overlay: &[String],
+    ) -> Result<OrWhyNot<Self>> {
+        if leaks::installs_into_shared_python(&validator.config.setup) {
+            let why = "`setup` would replace the installed project with other code; let it make a `.venv` of its own";
+            return Ok(Err(why.into()));
+        }
+        let scratch = match validator.repo.scratch(commit, overlay) {
+            Ok(scratch) => scratch,
+            Err(error) => return Ok(Err(format!("caf could not make a scratch checkout: {error:#}"))),
+        };
+        let config = leaks::redirected(validator.config, validator.repo.root(), scratch.root());
+        let confinement = Confinement::for_commands(&config, scratch.root())?;
+        let mut checkout = Self { validator, label, config, confinement, scratch, ran: BTreeMap::new() };
+        for line in &validator.config.setup {
+            if !checkout.run(&checkout.planner().shell(line), false)?.exited_zero() {
+                return Ok(Err(format!("`{}` of `setup` failed in a scratch checkout of {label}", shown(line))));
+            }
+            checkout.ran.clear();
+        }
+        Ok(Ok(checkout))
+    }
+
+    pub fn root(&self) -> &Path {
+        self.scratch.root()
+    }
+
+    pub fn planner(&self) -> Planner<'_> {
+        Planner { config: &self.config, root: self.root(), confinement: &self.confinement }
+    }
+
+    pub fn executor(&self) -> Executor<'_> {
+        let (log, scratch) = (self.validator.log.as_deref(), Some(self.label));
+        Executor { config: &self.config, root: self.root(), confinement: &self.confinement, log, scratch }
+    }
+
+    /// Each distinct command runs once.
+    pub fn run(&mut self, plan: &Plan, verbatim: bool) -> Result<Rc<Run>> {
+        if let Some(run) = self.ran.get(&plan.line).filter(|run| !(verbatim && run.output_altered)) {
+            return Ok(run.clone());
+        }
+        self.validator.progress.action(&format!("on {}: {}", self.label, shown(&plan.line)));
+        let run = Rc::new(self.executor().run(plan, verbatim)?);
+        self.ran.insert(plan.line.clone(), run.clone());
+        Ok(run)
+    }
+
+    pub fn prove(&mut self, source: &Source, verbatim: bool) -> Result<OrWhyNot<(Plan, Rc<Run>)>> {
+        match source.plan(&self.planner()) {
+            Ok(plan) => self.run(&plan, verbatim).map(|run| Ok((plan, run))),
+            Err(unplanned) => Ok(Err(unplanned.verdict(false).reason)),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Runs commands in the user's work tree, and puts the tree back after each.
+
+use anyhow::Result;
+
+use super::Validator;
+use super::evidence::{CommandRun, Purpose};
+use super::plan::{Plan, Planner};
+use super::run::{End, Executor, Run};
+use super::transcript::excerpt;
+use super::verdict::changed_files;
+use crate::git::Watch;
+use crate::process::{Confinement, redact};
+use crate::text::{list, shorten};
+use crate::warning::{Warning, WarningKind};
+
+const COMMAND_CHARS: usize = 300;
+
+pub struct Bench<'a> {
+    validator: &'a Validator<'a>,
+    confinement: Confinement,
+    /// Taken before the first command, since it reads the whole tree.
+    watch: Option<Watch<'a>>,
+    pub warnings: Vec<Warning>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(validator: &'a Validator<'a>) -> Result<Self> {
+        let confinement = Confinement::for_commands(validator.config, validator.repo.root())?;
+        Ok(Self { validator, confinement, watch: None, warnings: Vec::new() })
+    }
+
+    pub fn planner(&self) -> Planner<'_> {
+        Planner { config: self.validator.config, root: self.validator.repo.root(), confinement: &self.confinement }
+    }
+
+    pub fn run(&mut self, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
+        let Validator { repo, config, progress, key, log } = self.validator;
+        let watch = match &mut self.watch {
+            Some(watch) => watch,
+            empty => empty.insert(repo.watch(key)?),
+        };
+        progress.action(&format!("{purpose}: {}", shown(&plan.line)));
+        let (confinement, log) = (&self.confinement, log.as_deref());
+        let executor = Executor { config, root: repo.root(), confinement, log, scratch: None };
+        // The tree is put back even if the run was interrupted.
+        let run = executor.run(plan, verbatim);
+        let restored = if purpose == Purpose::Setup { watch.restore_tracked()? } else { watch.restore()? };
+        let mut run = run?;
+        if !restored.tracked.is_empty() {
+            if let Some(patch) = restored.patch {
+                progress.note(&format!("The changes that caf undid are saved in {}.", repo.shown(&patch)));
+            }
+            let message = format!("`{}` {}", shown(&run.line), changed_files(&restored.tracked));
+            self.warnings.push(Warning::new(WarningKind::WriteUndone, message));
+            // Installers rewrite lock files as a matter of course, which is no failure.
+            if purpose != Purpose::Setup {
+                run.changed = restored.tracked;
+            }
+        }
+        Ok(run)
+    }
+
+    /// The end of the output, for a command that failed or proved nothing.
+    pub fn explain(&self, run: &Run, failed: bool) -> String {
+        let removed = self.confinement.removed_variables();
+        let mut output = excerpt(&run.output.text);
+        output.extend(failed.then(|| self.confinement.explain_denial(&run.output.text)).flatten());
+        if !failed || removed.is_empty() {
+            return output;
+        }
+        format!("{output}\n(caf removed from the environment: {})", removed.join(", ")).trim_start().into()
+    }
+
+    /// The removed variables, for a row; those that the output mentions come first.
+    pub fn removed_variables(&self, run: &Run) -> Option<String> {
+        let mut removed = self.confinement.removed_variables().to_vec();
+        removed.sort_by_cached_key(|name| !run.output.text.contains(name));
+        (!removed.is_empty()).then(|| format!("removed from its environment: {}", list(&removed)))
+    }
+}
+
+/// The entry for a report, as yet with no failure or output.
+pub fn record(purpose: Purpose, run: &Run) -> CommandRun {
+    let ending = match &run.end {
+        End::Finished(finished) if run.changed.is_empty() => finished.ending.to_string(),
+        End::Finished(finished) => format!("{}, but {}", finished.ending, changed_files(&run.changed)),
+        End::NotStarted(why) => why.clone(),
+    };
+    CommandRun { purpose, command: shown(&run.line), ending, failed: false, output: String::new(), excuse: None }
+}
+
+pub fn shown(line: &str) -> String {
+    shorten(&redact(line), COMMAND_CHARS)
+}

@@ -1,0 +1,206 @@
+//! Takes each criterion through its proofs: plan, run, judge, and compare with the base.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::baseline::{self, Branch, Passed, Source};
+use super::bench::{self, Bench};
+use super::evidence::{CriterionStatus, EvidenceKind, Excuse, Purpose, Validation};
+use super::plan::Plan;
+use super::proof::{Criterion, Expectation, Proof, TestRef};
+use super::rows::{self, Judged};
+use super::runners::{Tally, Tests};
+use super::verdict::Verdict;
+use super::{Checks, Ran, Validator, prospect};
+use crate::config::BaselineMode;
+use crate::process::redact;
+use crate::spec::VerifyReport;
+use crate::text::shorten;
+
+const SUBJECT_CHARS: usize = 120;
+
+/// One proof of a criterion, ready to run or already decided.
+struct Planned {
+    kind: EvidenceKind,
+    /// The test or command, as the row names it.
+    subject: Option<String>,
+    expect: Expectation,
+    plan: Result<(Plan, Source), Verdict>,
+}
+
+impl Planned {
+    fn unverified(kind: EvidenceKind, reason: impl Into<String>) -> Self {
+        Self { kind, subject: None, expect: Expectation::default(), plan: Err(Verdict::unverified(reason)) }
+    }
+}
+
+pub fn validate(
+    validator: &Validator,
+    criteria: &[Criterion],
+    claims: &VerifyReport,
+    mut checks: Checks,
+    branch: Branch,
+) -> Result<Validation> {
+    validator.blame_base(branch, criteria, &mut checks)?;
+    let bench = Bench::new(validator)?;
+    let setup_failed = checks.commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup);
+    let mut planned: Vec<_> = criteria.iter().map(|criterion| plan(&bench, criterion, claims)).collect();
+    let mut verbatim = BTreeSet::new();
+    for proof in planned.iter_mut().flatten() {
+        match &proof.plan {
+            Ok(_) if setup_failed => proof.plan = Err(Verdict::unverified("not run, because `setup` failed")),
+            Ok((plan, _)) if !proof.expect.output.is_empty() => verbatim.extend([plan.line.clone()]),
+            _ => {}
+        }
+    }
+    let named: Vec<_> =
+        planned.iter().flatten().filter_map(|proof| Some(proof.plan.as_ref().ok()?.1.clone())).collect();
+    let mut prover = Prover { bench, checks, verbatim, passed: Vec::new() };
+    let mut judged = planned.into_iter().map(|proofs| prover.criterion(proofs)).collect::<Result<Vec<_>>>()?;
+    let Prover { mut bench, checks: Checks { commands, mut warnings, ran }, passed, .. } = prover;
+    drop(ran);
+    warnings.append(&mut bench.warnings);
+    // Its watch ends here: what a person saves during the scratch runs is theirs.
+    drop(bench);
+
+    let comparison = baseline::compare(validator, branch, &passed, &named)?;
+    let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.status() == CriterionStatus::Pass);
+    passing.zip(comparison.findings).for_each(|(proof, finding)| proof.compared(finding));
+    let criteria: Vec<_> =
+        criteria.iter().zip(judged).map(|(criterion, proofs)| rows::row(criterion, proofs)).collect();
+    warnings.extend(rows::proves_nothing_new(&criteria).into_iter().chain(comparison.warning));
+    let must_show_change = validator.config.agents.validator.baseline == BaselineMode::Require;
+    Ok(Validation { criteria, commands, warnings, must_show_change })
+}
+
+fn plan(bench: &Bench, criterion: &Criterion, claims: &VerifyReport) -> Vec<Planned> {
+    let planner = bench.planner();
+    let test = |test: &TestRef, named_by_spec: bool| {
+        let name = test.name.as_ref().map(|name| format!("::{name}")).unwrap_or_default();
+        let chooser = if named_by_spec { "" } else { " (chosen by the implementer)" };
+        let plan = planner.test(test).map_err(|unplanned| unplanned.verdict(named_by_spec));
+        let plan = plan.map(|plan| (plan, Source::Test(test.clone())));
+        let subject = (plan.is_ok() || !named_by_spec).then(|| quoted(&format!("{}{name}", test.path)) + chooser);
+        Planned { kind: EvidenceKind::AutomatedTest, subject, expect: Expectation::default(), plan }
+    };
+    let of_proof = |proof: &Proof| match proof {
+        Proof::Test(Some(named)) => vec![test(named, true)],
+        Proof::Test(None) => match claims.tests.get(&criterion.id).filter(|chosen| !chosen.is_empty()) {
+            Some(chosen) => chosen.iter().map(|chosen| test(chosen, false)).collect(),
+            None => {
+                let reason = "neither the spec nor the implementer's report names a test";
+                vec![Planned::unverified(EvidenceKind::AutomatedTest, reason)]
+            }
+        },
+        Proof::Command { line, expect } => {
+            let plan = planner.command(line).map_err(|unplanned| unplanned.verdict(true));
+            let plan = plan.map(|plan| (plan, Source::Command(line.clone())));
+            let subject = plan.is_ok().then(|| quoted(line));
+            vec![Planned { kind: EvidenceKind::Command, subject, expect: expect.clone(), plan }]
+        }
+        Proof::Manual(steps) => vec![Planned::unverified(EvidenceKind::Manual, prospect::manual(steps))],
+        Proof::Prose(text) => vec![Planned::unverified(EvidenceKind::None, prospect::prose(text))],
+    };
+    criterion.proofs.iter().flat_map(of_proof).collect()
+}
+
+fn quoted(subject: &str) -> String {
+    format!("`{}`", shorten(&redact(subject), SUBJECT_CHARS))
+}
+
+struct Prover<'a> {
+    bench: Bench<'a>,
+    /// Everything that has run on this tree, proofs included.
+    checks: Checks,
+    /// The commands whose output some expectation reads.
+    verbatim: BTreeSet<String>,
+    /// The proofs that passed, in the order of the spec.
+    passed: Vec<Passed>,
+}
+
+impl Prover<'_> {
+    fn criterion(&mut self, proofs: Vec<Planned>) -> Result<Vec<Judged>> {
+        let mut judged = Vec::new();
+        for Planned { kind, subject, expect, plan } in proofs {
+            let mut verdict = match plan {
+                Ok((plan, source)) => self.prove(&plan, source, expect)?,
+                Err(verdict) => verdict,
+            };
+            if let Some(subject) = subject {
+                verdict.reason = format!("{subject}: {}", verdict.reason);
+            }
+            judged.push(Judged::new(kind, verdict));
+        }
+        if judged.is_empty() {
+            judged.push(Judged::new(EvidenceKind::None, Verdict::unverified(prospect::NO_PROOF)));
+        }
+        Ok(judged)
+    }
+
+    fn prove(&mut self, plan: &Plan, source: Source, expect: Expectation) -> Result<Verdict> {
+        let index = self.run_once(plan)?;
+        let mut verdict = self.judge(index, plan, &expect)?;
+        let Ran { run, record, .. } = &self.checks.ran[index];
+        if verdict.status() == CriterionStatus::Pass {
+            let verbatim = self.verbatim.contains(&plan.line);
+            self.passed.push(Passed { source, expect, verbatim, tests: run.counts().passed });
+        }
+        let failed = verdict.status() == CriterionStatus::Fail;
+        let record = &mut self.checks.commands[*record];
+        if verdict.status() != CriterionStatus::Pass && !record.failed {
+            record.output = self.bench.explain(run, failed);
+            // A check that passed stays passed, whatever a criterion expected of it.
+            record.failed = failed && record.purpose == Purpose::Proof;
+        }
+        let removed = failed.then(|| self.bench.removed_variables(run)).flatten();
+        for remark in plan.remark.into_iter().chain(removed.as_deref()) {
+            verdict.reason = format!("{}; {remark}", verdict.reason);
+        }
+        Ok(verdict)
+    }
+
+    /// A failure is tried once more. A command that both failed and passed on this tree, even as a check, is no proof.
+    fn judge(&mut self, index: usize, plan: &Plan, expect: &Expectation) -> Result<Verdict> {
+        let ran = &mut self.checks.ran[index];
+        let first = Verdict::of(&ran.run, expect);
+        let mut passed = first.status() == CriterionStatus::Pass;
+        if first.status() == CriterionStatus::Fail && ran.run.is_worth_repeating() {
+            let again = match &mut ran.again {
+                Some(again) => again,
+                empty => empty.insert(self.bench.run(plan, Purpose::Proof, self.verbatim.contains(&plan.line))?),
+            };
+            passed = Verdict::of(again, expect).status() == CriterionStatus::Pass;
+            if passed {
+                let record = ran.record;
+                self.checks.excuse_as_flaky(record);
+            }
+        }
+        let command = &self.checks.commands[self.checks.ran[index].record].command;
+        let flaky = self.checks.commands.iter().any(|run| run.command == *command && run.excuse == Some(Excuse::Flaky));
+        Ok(if passed && flaky { Verdict::unverified("flaky: it failed, then passed on the same code") } else { first })
+    }
+
+    /// The place of the plan's run in `checks.ran`.
+    fn run_once(&mut self, plan: &Plan) -> Result<usize> {
+        let verbatim = self.verbatim.contains(&plan.line);
+        let reports = plan.reports();
+        let serves = |ran: &Ran| {
+            ran.line == plan.line
+                && !(verbatim && ran.run.output_altered)
+                && (reports.is_empty() || ran.reports == reports)
+        };
+        if let Some(index) = self.checks.ran.iter().position(serves) {
+            // A `tests` rule knows that the command is a test, which a check could not tell.
+            if let (Some(Tests::Unknown), Some(tally @ Tally::NotTests)) =
+                (plan.links.last().map(|link| &link.tests), self.checks.ran[index].run.tallies.last_mut())
+            {
+                *tally = Tally::NotCounted;
+            }
+            return Ok(index);
+        }
+        let run = self.bench.run(plan, Purpose::Proof, verbatim)?;
+        self.checks.add(bench::record(Purpose::Proof, &run), plan, run, None);
+        Ok(self.checks.ran.len() - 1)
+    }
+}

@@ -1,0 +1,80 @@
+//! What the judge found. Tickets store these types, so a new field needs a default.
+
+use serde::{Deserialize, Serialize};
+
+use crate::warning::Warning;
+
+spelled!(CriterionStatus { Pass = "PASS", Fail = "FAIL", Unverified = "UNVERIFIED" });
+spelled!(ReportStatus { Pass = "PASS", Fail = "FAIL", NeedsHuman = "NEEDS_HUMAN" });
+spelled!(WithoutChange { Fails = "fails", Errors = "errors", Passes = "passes" });
+spelled!(EvidenceKind { AutomatedTest = "automated-test", Command = "command", Manual = "manual", None = "none" });
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CriterionResult {
+    pub id: String,
+    /// The criterion as the spec words it, without its proof.
+    pub text: String,
+    pub status: CriterionStatus,
+    pub kind: EvidenceKind,
+    /// One line: what ran and what came of it, or why nothing was proved.
+    pub reason: String,
+    pub without_change: Option<WithoutChange>,
+}
+
+spelled!(Purpose { Setup = "setup", Check = "check", Proof = "proof" });
+
+// Why a command's failure is not held against the change.
+spelled!(Excuse { Flaky = "flaky", FailsOnBase = "fails-on-base" });
+
+/// One command that caf ran.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandRun {
+    pub purpose: Purpose,
+    pub command: String,
+    /// How it ended, in words: `exit 1`, `timed out after 10m`.
+    pub ending: String,
+    pub failed: bool,
+    /// The useful end of its output; empty unless a person or an agent will need it.
+    pub output: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excuse: Option<Excuse>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Validation {
+    pub criteria: Vec<CriterionResult>,
+    pub commands: Vec<CommandRun>,
+    pub warnings: Vec<Warning>,
+    /// `baseline: require`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub must_show_change: bool,
+}
+
+impl Validation {
+    pub fn with_status(&self, status: CriterionStatus) -> impl Iterator<Item = &CriterionResult> {
+        self.criteria.iter().filter(move |criterion| criterion.status == status)
+    }
+
+    pub fn failed_checks(&self) -> impl Iterator<Item = &CommandRun> {
+        self.commands.iter().filter(|run| run.failed && run.purpose != Purpose::Proof)
+    }
+
+    /// Whether a criterion's proof is known not to pass without the change.
+    fn shows_change(&self) -> bool {
+        self.criteria.iter().any(|row| matches!(row.without_change, Some(WithoutChange::Fails | WithoutChange::Errors)))
+    }
+
+    pub fn status(&self) -> ReportStatus {
+        let any = |status| self.with_status(status).next().is_some();
+        if any(CriterionStatus::Fail) || self.failed_checks().next().is_some() {
+            ReportStatus::Fail
+        } else if any(CriterionStatus::Pass) && (self.shows_change() || !self.must_show_change) {
+            ReportStatus::Pass
+        } else {
+            ReportStatus::NeedsHuman
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Turns a proof into the programs to start in a given checkout. Runs nothing.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::proof::TestRef;
+use super::runners::{self, Listing, Tests};
+use super::test_file::{TestFile, checked_path, read_text};
+use super::verdict::Verdict;
+use super::{allowlist, rule, words};
+use crate::config::{Config, TestRule};
+use crate::process::Confinement;
+
+/// An `&&` chain.
+pub struct Plan {
+    /// As a person would type it at the root. Plans with the same line are the same command.
+    pub line: String,
+    pub links: Vec<Link>,
+    /// Something that a reader of the result should know.
+    pub remark: Option<&'static str>,
+}
+
+impl Plan {
+    /// The JUnit files by which a `tests` rule counts. A run that did not read them cannot stand in for this plan.
+    pub fn reports(&self) -> Vec<Option<PathBuf>> {
+        let report = |link: &Link| if let Tests::Junit(path) = &link.tests { Some(path.clone()) } else { None };
+        self.links.iter().filter_map(report).collect()
+    }
+}
+
+pub struct Link {
+    pub argv: Vec<String>,
+    /// From the checkout's root.
+    pub dir: PathBuf,
+    /// A variable that lists folders, such as `PYTHONPATH`, and that must include `dir`.
+    pub search_path: Option<&'static str>,
+    /// Asks the runner for its tests first, to add the wanted ones to `argv`.
+    pub listing: Option<Listing>,
+    pub tests: Tests,
+}
+
+impl Link {
+    pub fn new(argv: Vec<String>, dir: &Path, tests: Tests) -> Self {
+        Self { argv, dir: dir.into(), search_path: None, listing: None, tests }
+    }
+}
+
+/// Why a proof gets no process.
+pub enum Unplanned {
+    /// The named test file is not there.
+    Missing(String),
+    Refused(String),
+}
+
+impl From<String> for Unplanned {
+    fn from(reason: String) -> Self {
+        Self::Refused(reason)
+    }
+}
+
+impl Unplanned {
+    /// Only the spec can demand that a file exists.
+    pub fn verdict(self, named_by_spec: bool) -> Verdict {
+        match self {
+            Self::Missing(path) if named_by_spec => Verdict::fail(format!("the test file `{path}` does not exist")),
+            Self::Missing(path) => Verdict::unverified(format!("there is no test file `{path}`")),
+            Self::Refused(reason) => Verdict::unverified(reason),
+        }
+    }
+}
+
+pub struct Planner<'a> {
+    pub config: &'a Config,
+    pub root: &'a Path,
+    pub confinement: &'a Confinement,
+}
+
+impl Planner<'_> {
+    /// A command of the spec.
+    pub fn command(&self, line: &str) -> Result<Plan, Unplanned> {
+        match allowlist::allowed_commands(self.config) {
+            Some(patterns) => Ok(self.chain(allowlist::admit(&patterns, line)?)?),
+            None => Ok(self.shell(line)),
+        }
+    }
+
+    /// A command that may use shell syntax.
+    pub fn shell(&self, line: &str) -> Plan {
+        let plain = words::split_chain(line).ok().and_then(|links| self.chain(links).ok());
+        let startable =
+            |link: &Link| self.confinement.find_program(&link.argv[0], &self.root.join(&link.dir)).is_some();
+        let calls_runner = |link: &Link| matches!(link.tests, Tests::Direct(_));
+        match plain {
+            // Without the shell in between, the runner can be asked for its report.
+            Some(plan) if plan.links.iter().any(calls_runner) && plan.links.iter().all(startable) => plan,
+            _ => {
+                let tests = runners::behind_line(line, self.root);
+                let link = Link::new(words::owned(&["sh", "-c", line]), Path::new(""), tests);
+                Plan {
+                    line: plain.map_or_else(|| line.trim().into(), |plan| plan.line),
+                    links: vec![link],
+                    remark: None,
+                }
+            }
+        }
+    }
+
+    pub fn test(&self, test: &TestRef) -> Result<Plan, Unplanned> {
+        let path = checked_path(test)?;
+        let real = self.root.join(&path).canonicalize().map_err(|_| Unplanned::Missing(path.clone()))?;
+        if !self.root.canonicalize().is_ok_and(|root| real.starts_with(root)) {
+            return Err(format!("not allowed: the test path `{path}` is a link that leaves the repository").into());
+        }
+        let installed = |program: &str| self.confinement.find_program(program, self.root).is_some();
+        let (name, source) = (test.name.as_deref(), read_text(&real));
+        let file = TestFile { root: self.root, path: Path::new(&path), name, source, installed: &installed };
+        if let Some(rule) = rule_for(self.config, &path) {
+            return Ok(self.by_rule(rule, &path, &file)?);
+        }
+        let link = runners::link_for(&file).filter(|_| real.is_file()).ok_or_else(|| no_runner(&path))?;
+        let mut line = typed(&link.dir, &link.argv);
+        if let Some(listing) = &link.listing {
+            line = format!("{line} {}", listing.describe());
+        }
+        Ok(Plan { line, links: vec![link], remark: None })
+    }
+
+    fn by_rule(&self, rule: &TestRule, path: &str, file: &TestFile) -> Result<Plan, String> {
+        let mut plan = self.chain(rule::fill(&rule.run, path, file.name)?)?;
+        if let Some(name) = file.name.filter(|_| !rule.run.contains("{name}")) {
+            let function = name.rsplit("::").next().and_then(|last| last.split('[').next()).unwrap_or(name);
+            if !file.source.contains(function) {
+                return Err(format!("no test ran: `{path}` has no test `{name}`"));
+            }
+            plan.remark = Some("the `tests` rule runs the whole file");
+        }
+        let writes_report = |link: &Link| link.argv.iter().any(|word| word.contains(rule::REPORT_SLOT));
+        let last = plan.links.len() - 1;
+        if let Some(link) = plan.links.iter_mut().find(|link| writes_report(link)) {
+            link.tests = Tests::Junit(None);
+        } else if let Some(report) = &rule.junit {
+            plan.links[last].tests = Tests::Junit(Some(report.into()));
+        } else if plan.links.iter().all(|link| matches!(link.tests, Tests::None)) {
+            plan.links[last].tests = Tests::Unknown;
+        }
+        Ok(plan)
+    }
+
+    pub fn chain(&self, commands: Vec<Vec<String>>) -> Result<Plan, String> {
+        let line = commands.iter().map(|argv| typed(Path::new(""), argv)).collect::<Vec<_>>().join(" && ");
+        let mut dir = PathBuf::new();
+        let mut links = Vec::new();
+        for argv in commands {
+            match argv.as_slice() {
+                [cd, folder] if cd == "cd" => dir = enter(dir, folder)?,
+                _ => {
+                    let tests = runners::recognise(&argv, &self.root.join(&dir));
+                    links.push(Link::new(argv, &dir, tests));
+                }
+            }
+        }
+        if links.is_empty() { Err(format!("`{line}` runs nothing")) } else { Ok(Plan { line, links, remark: None }) }
+    }
+}
+
+pub fn rule_for<'a>(config: &'a Config, path: &str) -> Option<&'a TestRule> {
+    config.agents.validator.tests.iter().find(|rule| rule.pattern.matches(path))
+}
+
+pub fn no_runner(path: &str) -> String {
+    format!("caf knows no runner for `{path}`; add a rule under `agents.validator.tests`")
+}
+
+pub fn not_found(program: &str) -> String {
+    format!("`{program}` {}", if program.contains('/') { "is missing or not executable" } else { "is not installed" })
+}
+
+/// One program as a person would start it from the root.
+pub fn typed(dir: &Path, argv: &[String]) -> String {
+    let argv: Vec<_> = argv.iter().map(|word| word.replace(rule::REPORT_SLOT, "{junit}")).collect();
+    match dir.to_string_lossy().as_ref() {
+        "" => words::join(&argv),
+        dir => format!("{} && {}", words::join(&words::owned(&["cd", dir])), words::join(&argv)),
+    }
+}
+
+fn enter(mut dir: PathBuf, folder: &str) -> Result<PathBuf, String> {
+    for part in Path::new(folder).components() {
+        match part {
+            Component::Normal(name) => dir.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if dir.pop() => {}
+            _ => return Err(format!("not allowed: `cd {folder}` leaves the repository")),
+        }
+    }
+    Ok(dir)
+}

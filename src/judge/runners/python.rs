@@ -1,0 +1,147 @@
+//! pytest and unittest.
+
+use std::path::Path;
+
+use super::{Counts, Reporting, Runner, Tally, Tests, before_separator, has_option, junit};
+use crate::judge::plan::Link;
+use crate::judge::test_file::TestFile;
+use crate::judge::words::owned;
+
+const MANIFESTS: &[&str] = &["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"];
+const REQUIREMENTS: &[&str] = &["requirements.txt", "requirements-dev.txt"];
+const NO_TESTS_EXIT: i32 = 5;
+
+pub struct Pytest;
+
+impl Runner for Pytest {
+    fn name(&self) -> &'static str {
+        "pytest"
+    }
+
+    fn is_called(&self, program: &str, _args: &[String]) -> bool {
+        matches!(program, "pytest" | "py.test")
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["py"]
+    }
+
+    fn link_for(&self, file: &TestFile) -> Option<Link> {
+        let dir = project(file);
+        let mut argv = match project_python(file, dir) {
+            None if (file.installed)("pytest") => owned(&["pytest"]),
+            python => [python.unwrap_or_else(|| system_python(file)), owned(&["-m", "pytest"])].concat(),
+        };
+        argv.push(file.argument(dir) + &file.name.map(|name| format!("::{name}")).unwrap_or_default());
+        // Unlike `python -m pytest`, the `pytest` program does not import from the folder that it is started in.
+        let search_path = (argv[0] == "pytest").then_some("PYTHONPATH");
+        Some(Link { search_path, ..Link::new(argv, dir, Tests::Direct(&Self)) })
+    }
+
+    fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
+        let reporting =
+            Reporting { at: before_separator(args), args: vec![format!("--junitxml={report}")], alters_output: false };
+        (!has_option(args, &["--junit", "no:junitxml"])).then_some(reporting)
+    }
+
+    fn tally(&self, output: &str, report: Option<&str>) -> Tally {
+        if let Some(counts) = report.and_then(junit::counts) {
+            return Tally::Counted(counts);
+        }
+        let summaries =
+            regex!(r"(?m)^(?:=+ )?((?:\d+ [a-z ]+(?:, )?)+|no tests ran) in \d[\d.]*s").captures_iter(output);
+        let broken_conftest = output.contains("ImportError while loading conftest").then_some(Counts::UNLOADABLE);
+        summaries.map(|summary| Counts::from_summary(&summary[1])).chain(broken_conftest).collect()
+    }
+
+    fn found_nothing(&self, code: i32, output: &str) -> bool {
+        let no_such_name = output.contains("ERROR: not found: ") && !output.contains("ERROR collecting");
+        (code == NO_TESTS_EXIT && !regex!(r"(?m)^INTERNALERROR").is_match(output)) || no_such_name
+    }
+}
+
+pub struct Unittest;
+
+impl Runner for Unittest {
+    fn name(&self) -> &'static str {
+        "unittest"
+    }
+
+    fn is_called(&self, program: &str, _args: &[String]) -> bool {
+        program == "unittest"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["py"]
+    }
+
+    fn link_for(&self, file: &TestFile) -> Option<Link> {
+        let written_for_pytest = regex!(r"(?m)^(import pytest|from pytest|(async )?def test)").is_match(&file.source);
+        if written_for_pytest || !regex!(r"unittest|TestCase").is_match(&file.source) || uses_pytest(file) {
+            return None;
+        }
+        // `unittest.mock` alone is as common in classes that only pytest collects.
+        if regex!(r"(?m)^class Test\w*(\(\))?:").is_match(&file.source) {
+            return None;
+        }
+        let dir = project(file);
+        let mut argv = project_python(file, dir).unwrap_or_else(|| system_python(file));
+        argv.extend(owned(&["-m", "unittest", &file.argument(dir)]));
+        if let Some(name) = file.name.map(|name| name.replace("::", ".")) {
+            // The name is a method or a class.
+            argv.extend(owned(&["-k", &format!("*.{name}"), "-k", &format!("*.{name}.*")]));
+        }
+        Some(Link::new(argv, dir, Tests::Direct(&Self)))
+    }
+
+    fn tally(&self, output: &str, _report: Option<&str>) -> Tally {
+        let unloadable = regex!(r"(?m)^ERROR: .*unittest\.loader\._FailedTest").find_iter(output).count();
+        let summary = |found: regex::Captures| {
+            let number = |name: &str| {
+                let mut details = found.get(2).map_or("", |details| details.as_str()).split(", ");
+                details.find_map(|detail| detail.strip_prefix(name)?.parse().ok()).unwrap_or(0usize)
+            };
+            let broken =
+                number("failures=").saturating_add(number("errors=")).saturating_add(number("unexpected successes="));
+            let skipped = number("skipped=").saturating_add(number("expected failures="));
+            let passed = found[1].parse().unwrap_or(0usize).saturating_sub(broken).saturating_sub(skipped);
+            Counts { passed, failed: broken.saturating_sub(unloadable), skipped, unloadable }
+        };
+        let summaries = regex!(r"(?m)^Ran (\d+) tests? in .*\n(?:.*\n)*?(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$");
+        match summaries.captures_iter(output).map(summary).collect() {
+            // Only an ImportError is turned into a test; a syntax error ends the loader.
+            Tally::Unreported if output.contains("in loadTestsFromName") => Tally::Counted(Counts::UNLOADABLE),
+            tally => tally,
+        }
+    }
+
+    fn found_nothing(&self, code: i32, output: &str) -> bool {
+        code == NO_TESTS_EXIT && output.contains("NO TESTS RAN")
+    }
+}
+
+fn project<'a>(file: &'a TestFile) -> &'a Path {
+    // A list of requirements in the test folder itself marks no project.
+    let above_tests = || file.nearest(REQUIREMENTS).filter(|dir| !dir.ends_with("tests") && !dir.ends_with("test"));
+    file.nearest(MANIFESTS).or_else(above_tests).unwrap_or(Path::new(""))
+}
+
+fn uses_pytest(file: &TestFile) -> bool {
+    let mentions = |name: &&str| file.read(project(file).join(name)).contains("pytest");
+    file.nearest(&["conftest.py", "pytest.ini"]).is_some() || MANIFESTS.iter().chain(REQUIREMENTS).any(mentions)
+}
+
+/// The interpreter of the project's own environment.
+fn project_python(file: &TestFile, dir: &Path) -> Option<Vec<String>> {
+    let managed_by = |tool: &str| file.nearest(&[&format!("{tool}.lock")]).is_some() && (file.installed)(tool);
+    match [".venv/bin/python", "venv/bin/python"].iter().find_map(|python| file.program_above(dir, python)) {
+        Some(python) => Some(vec![python]),
+        None if managed_by("uv") => Some(owned(&["uv", "run", "--frozen", "python"])),
+        None if managed_by("poetry") => Some(owned(&["poetry", "run", "python"])),
+        None => None,
+    }
+}
+
+fn system_python(file: &TestFile) -> Vec<String> {
+    owned(&[if !(file.installed)("python3") && (file.installed)("python") { "python" } else { "python3" }])
+}

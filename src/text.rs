@@ -1,0 +1,15 @@
+//! Shortening text for a sentence or a table row.
+
+/// The first few items, for one sentence.
+pub fn list(items: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 8;
+    let shown = items.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+pub fn shorten(text: &str, chars: usize) -> String {
+    text.char_indices().nth(chars).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
