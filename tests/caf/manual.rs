@@ -1,5 +1,7 @@
 //! The README and `docs/` say what the binary does.
 
+mod tutorial;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,7 +31,9 @@ fn blocks(language: &str) -> Vec<String> {
         }
         _ => None,
     };
-    let all = pages().into_iter().flat_map(|(_, text)| events(&text).windows(2).filter_map(block).collect::<Vec<_>>());
+    // The tutorial's blocks build on each other, so it has a test of its own.
+    let pages = pages().into_iter().filter(|(page, _)| !page.ends_with(tutorial::PAGE));
+    let all = pages.flat_map(|(_, text)| events(&text).windows(2).filter_map(block).collect::<Vec<_>>());
     let all: Vec<_> = all.collect();
     assert!(all.len() > 2, "the manual has no {language} blocks");
     all
