@@ -25,13 +25,8 @@ pub fn is_test_material(path: &str) -> bool {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let by_name = match extension {
         "snap" | "snapshot" | "golden" | "ambr" | "bats" => true,
-        "py" => stem.starts_with("test_") || stem.ends_with("_test") || ["conftest", "tests"].contains(&stem),
-        "rs" => stem == "tests" || stem.ends_with("_test") || stem.ends_with("_tests"),
-        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => {
-            stem == "test" || [".test", ".spec", "-test", "_test"].iter().any(|end| stem.ends_with(end))
-        }
-        "go" | "rb" | "sh" | "exs" | "c" | "cc" | "cpp" => stem.ends_with("_test") || stem.ends_with("_spec"),
-        _ => false,
+        "rb" | "sh" | "exs" | "c" | "cc" | "cpp" => stem.ends_with("_test") || stem.ends_with("_spec"),
+        _ => crate::ecosystems::of_file(path).is_some_and(|ecosystem| ecosystem.is_test_name(stem)),
     };
     by_name || path.rsplit('/').skip(1).any(|folder| TEST_FOLDERS.contains(&folder.to_lowercase().as_str()))
 }

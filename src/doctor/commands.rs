@@ -6,8 +6,9 @@ use super::finding::{Finding, Topic};
 use super::{git, sample};
 use crate::commands::{Context, probe_sandbox, set_up_and_check};
 use crate::config::{Config, TASKS_DIR};
+use crate::ecosystems::shared_install;
 use crate::git::{Oid, Repo};
-use crate::judge::{CommandRun, Excuse, Purpose, Validator, installs_into_shared_python, redirected};
+use crate::judge::{CommandRun, Excuse, Purpose, Validator, redirected};
 
 const OUTPUT_LINES: usize = 12;
 
@@ -15,7 +16,7 @@ pub fn rehearse(context: &Context, config: &Config, base: &str, tip: Oid) -> Vec
     if config.setup.is_empty() && config.checks.is_empty() {
         return vec![Topic::Checks.ok("there are none, so only a spec's own proofs will run")];
     }
-    if installs_into_shared_python(&config.setup) {
+    if shared_install(&config.setup).is_some() {
         return vec![Topic::Setup.warning(
             "`setup` and `checks` were not tried: `setup` would point your Python at a scratch checkout",
             "let `setup` make a `.venv` of its own",

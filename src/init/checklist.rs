@@ -1,8 +1,7 @@
 //! Takes `checks` from the agent definitions in a repository of the Orchestrator server.
 
-use super::folder::Folder;
-use super::toolchains::{Packages, Toolchain};
-use crate::judge::words;
+use crate::ecosystems::{Folder, Packages, Toolchain};
+use crate::shell;
 use crate::spec::verify_checklist;
 
 /// The team's own list replaces the checks that caf would guess.
@@ -35,9 +34,9 @@ fn is_command(root: &Folder, span: &str) -> bool {
         r"(?x)^(npm|npx|pnpm|yarn|bunx?|node|deno|turbo|nx|cargo|go|golangci-lint|uv|poetry|python3?|ruff|mypy
         |make|just|sh|bash|composer|php|bundle|mvn|gradle|dotnet|flutter|dart|swift|mix)$"
     );
-    let commands = words::simple_commands(span);
+    let commands = shell::simple_commands(span);
     let first = commands.iter().find(|argv| argv[0] != "cd").map(Vec::as_slice).unwrap_or_default();
-    let start = first.iter().position(|word| !words::is_assignment(word)).unwrap_or(first.len());
+    let start = first.iter().position(|word| !shell::is_assignment(word)).unwrap_or(first.len());
     let [program, arguments @ ..] = &first[start..] else { return false };
     let is_script = program.strip_prefix("./").is_some_and(|path| root.read(path).starts_with("#!"));
     let is_tool = program == "pytest" || (needs_arguments.is_match(program) && !arguments.is_empty());

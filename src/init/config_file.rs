@@ -1,11 +1,11 @@
 //! The text of a first `caf.yaml`.
 
 use super::SCHEMA_FILE;
-use super::toolchains::Toolchain;
 use crate::agent::{PROGRAMS, Program};
-use crate::config::Config;
-use crate::judge::{admit, allowed_commands, words};
+use crate::ecosystems::{Toolchain, default_allowlist};
+use crate::judge::admit;
 use crate::progress::plain;
+use crate::shell;
 
 pub fn text(toolchain: &Toolchain, installed: &[&Program]) -> String {
     let mut lines = vec![format!("# yaml-language-server: $schema={SCHEMA_FILE}"), String::new()];
@@ -39,13 +39,13 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program]) -> String {
 
 /// `None` where the default list lets a spec name every check.
 fn allowlist(toolchain: &Toolchain) -> Option<Vec<String>> {
-    let default = allowed_commands(&Config::default()).unwrap_or_default();
+    let default = default_allowlist();
     let is_of_use = |pattern: &&String| toolchain.programs.contains(&pattern.split(' ').next().unwrap_or_default());
     let mut patterns: Vec<_> = default.iter().filter(is_of_use).cloned().collect();
-    patterns.extend(words::owned(&toolchain.also_allowed));
+    patterns.extend(shell::owned(&toolchain.also_allowed));
     // A check that needs a shell cannot be a proof under any list.
-    for link in toolchain.checks.iter().filter_map(|check| words::split_chain(check).ok()).flatten() {
-        let line = words::join(&link);
+    for link in toolchain.checks.iter().filter_map(|check| shell::split_chain(check).ok()).flatten() {
+        let line = shell::join(&link);
         if admit(&patterns, &line).is_err() {
             patterns.push(if link[0] == "cd" { line } else { format!("{line} *") });
         }

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::folder::Folder;
 use super::writer::Writer;
 use crate::config::CONFIG_FILE;
+use crate::ecosystems::Folder;
 
 const BIOME: &str = "{ \"root\": false, \"files\": { \"includes\": [\"!**\"] } }\n";
 const WHY: &str = "# caf's task files follow no style.\n";

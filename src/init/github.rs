@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::config_file::{distinct, scalar};
-use super::toolchains::Toolchain;
 use super::writer::Writer;
 use crate::agent::{PROGRAMS, Program};
 use crate::config::{Config, Role, RunnerKind};
+use crate::ecosystems::{Step, Toolchain};
 use crate::error::hinted;
 
 /// As they stand, they work for Claude Code and the default label.
@@ -43,21 +43,22 @@ pub fn add_workflows(config: &Config, toolchain: &Toolchain, writer: &mut Writer
 fn set_up(toolchain: &Toolchain, programs: &[&Program]) -> Vec<String> {
     let version = toolchain.node_version_file.as_deref();
     let version = version.map_or(("node-version", "lts/*"), |file| ("node-version-file", file));
-    let node = action_step("actions/setup-node@v6", &[version, ("package-manager-cache", "false")]);
+    let node = Step::action("actions/setup-node@v6", &[version, ("package-manager-cache", "false")]);
     let agents = programs.iter().map(|Program { title, package, tested, .. }| {
-        install_step(title, &format!("npm install --global {package}@{tested}"))
+        yaml(&Step::Install(title, format!("npm install --global {package}@{tested}")))
     });
-    distinct([node].into_iter().chain(toolchain.workflow_steps.iter().cloned()).chain(agents))
+    distinct([&node].into_iter().chain(&toolchain.workflow_steps).map(yaml).chain(agents))
 }
 
-pub fn action_step(action: &str, inputs: &[(&str, &str)]) -> String {
+fn yaml(step: &Step) -> String {
     let value = |text: &str| if text == "false" { text.to_owned() } else { scalar(text) };
-    let inputs: String = inputs.iter().map(|(name, text)| format!("\n    {name}: {}", value(text))).collect();
-    format!("- uses: {action}\n  with:{inputs}")
-}
-
-pub fn install_step(tool: &str, command: &str) -> String {
-    format!("- name: Install {tool}\n  run: {}", scalar(command))
+    match step {
+        Step::Install(tool, command) => format!("- name: Install {tool}\n  run: {}", scalar(command)),
+        Step::Action(action, inputs) => {
+            let inputs: String = inputs.iter().map(|(name, text)| format!("\n    {name}: {}", value(text))).collect();
+            format!("- uses: {action}\n  with:{inputs}")
+        }
+    }
 }
 
 fn with_set_up(workflow: &str, steps: &[String]) -> String {

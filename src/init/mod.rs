@@ -2,11 +2,9 @@
 
 mod checklist;
 mod config_file;
-mod folder;
 mod formatters;
 mod github;
 mod spec;
-mod toolchains;
 mod writer;
 
 use std::path::Path;
@@ -14,11 +12,10 @@ use std::path::Path;
 use anyhow::Result;
 pub use writer::Report;
 
-use self::folder::Folder;
-use self::toolchains::Toolchain;
 use self::writer::Writer;
 use crate::agent::{PROGRAMS, Program};
 use crate::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
+use crate::ecosystems::{self, Folder, Toolchain};
 use crate::git::{self, Repo};
 use crate::pipeline::Key;
 use crate::spec::REQUIREMENTS;
@@ -30,7 +27,7 @@ pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
     let repo = Repo::discover_even_if_empty(dir)?;
     let files = repo.project_files()?;
     let root = Folder::root(repo.root(), &files);
-    let mut toolchain = toolchains::detect(&root);
+    let mut toolchain = ecosystems::detect(&root);
     let mut writer = Writer::new(repo.root());
 
     let text = match git::read_regular(repo.root(), CONFIG_FILE)? {
@@ -60,7 +57,7 @@ pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
 pub fn spec(dir: &Path, key: &str) -> Result<Report> {
     let key = Key::parse(key)?;
     let repo = Repo::discover_even_if_empty(dir)?;
-    let toolchain = toolchains::detect(&Folder::root(repo.root(), &repo.project_files()?));
+    let toolchain = ecosystems::detect(&Folder::root(repo.root(), &repo.project_files()?));
     let config = Config::parse(CONFIG_FILE, &git::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default())?;
     let path = key.file(REQUIREMENTS);
     let mut writer = Writer::new(repo.root());

@@ -1,7 +1,7 @@
 //! A spec for a person to fill in.
 
-use super::toolchains::Toolchain;
 use crate::config::Config;
+use crate::ecosystems::Toolchain;
 use crate::judge::{admit, allowed_commands};
 use crate::pipeline::Key;
 

@@ -1,52 +1,22 @@
 //! Which commands a spec may ask for.
 
-use super::words;
 use crate::config::Config;
-
-const DEFAULT: &[&str] = &[
-    "npm test *",
-    "npm run *",
-    "pnpm test *",
-    "pnpm run *",
-    "pnpm --filter * test *",
-    "pnpm --filter * run *",
-    "pnpm --filter=* test *",
-    "pnpm --filter=* run *",
-    "cargo test *",
-    "cargo nextest run *",
-    "cargo clippy *",
-    "cargo fmt --check *",
-    "cargo fmt --all --check *",
-    "cargo fmt -- --check *",
-    "cargo fmt --all -- --check *",
-    "cargo check *",
-    "cargo build *",
-    "go test *",
-    "go vet *",
-    "go build *",
-    "pytest *",
-    "python -m pytest *",
-    "python3 -m pytest *",
-    "uv run pytest *",
-    "poetry run pytest *",
-    "python -m unittest *",
-    "python3 -m unittest *",
-    "node --test *",
-];
+use crate::ecosystems::default_allowlist;
+use crate::shell;
 
 /// The patterns that a spec's command must match; `None` if `restrictBash` is off.
 pub fn allowed_commands(config: &Config) -> Option<Vec<String>> {
     let settings = &config.agents.validator;
-    settings.restrict_bash.then(|| settings.allowed_commands.clone().unwrap_or_else(|| words::owned(DEFAULT)))
+    settings.restrict_bash.then(|| settings.allowed_commands.clone().unwrap_or_else(default_allowlist))
 }
 
 /// The links of `line`, if it needs no shell and each of them matches a pattern.
 pub fn admit(patterns: &[String], line: &str) -> Result<Vec<Vec<String>>, String> {
     let links =
-        words::split_chain(line).map_err(|why| format!("not allowed: {why}, and proofs run without a shell"))?;
+        shell::split_chain(line).map_err(|why| format!("not allowed: {why}, and proofs run without a shell"))?;
     match links.iter().find(|argv| !patterns.iter().any(|pattern| matches(pattern, argv))) {
         Some(argv) => {
-            Err(format!("not allowed: `{}` matches nothing in `agents.validator.allowedCommands`", words::join(argv)))
+            Err(format!("not allowed: `{}` matches nothing in `agents.validator.allowedCommands`", shell::join(argv)))
         }
         None => Ok(links),
     }
@@ -96,7 +66,7 @@ mod tests {
     #[test]
     fn the_default_list_leaves_out_programs_that_run_anything() {
         for line in ["npx x", "sh -c x", "make", "node x.js", "python3 -c x", "cargo run", "go run .", "pnpm exec x"] {
-            assert!(admit(&words::owned(DEFAULT), line).is_err(), "{line}");
+            assert!(admit(&default_allowlist(), line).is_err(), "{line}");
         }
     }
 }

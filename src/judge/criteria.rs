@@ -10,10 +10,10 @@ use super::evidence::{CriterionStatus, EvidenceKind, Excuse, Purpose, Validation
 use super::plan::Plan;
 use super::proof::{Criterion, Expectation, Proof, TestRef};
 use super::rows::{self, Judged};
-use super::runners::{Tally, Tests};
 use super::verdict::Verdict;
 use super::{Checks, Ran, Validator, prospect};
 use crate::config::BaselineMode;
+use crate::ecosystems::{Reading, Tests};
 use crate::process::redact;
 use crate::spec::VerifyReport;
 use crate::text::shorten;
@@ -192,10 +192,10 @@ impl Prover<'_> {
         };
         if let Some(index) = self.checks.ran.iter().position(serves) {
             // A `tests` rule knows that the command is a test, which a check could not tell.
-            if let (Some(Tests::Unknown), Some(tally @ Tally::NotTests)) =
-                (plan.links.last().map(|link| &link.tests), self.checks.ran[index].run.tallies.last_mut())
+            if let (Some(Tests::Unknown), Some(reading @ Reading::NotTests)) =
+                (plan.links.last().map(|link| &link.tests), self.checks.ran[index].run.readings.last_mut())
             {
-                *tally = Tally::NotCounted;
+                *reading = Reading::NotCounted;
             }
             return Ok(index);
         }

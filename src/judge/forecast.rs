@@ -5,10 +5,10 @@ use std::path::Path;
 use super::plan::{self, Plan, Planner, Unplanned};
 use super::proof::Proof;
 use super::prospect::{self, Prospect};
-use super::runners::{self, Tests};
-use super::words;
 use crate::config::Config;
+use crate::ecosystems::{self, Tests};
 use crate::process::Confinement;
+use crate::shell;
 
 /// A phrase that starts with `can run`, `cannot run yet`, `cannot run` or `not run`.
 pub fn forecast(config: &Config, root: &Path, confinement: &Confinement, proof: &Proof) -> String {
@@ -30,7 +30,7 @@ pub fn forecast(config: &Config, root: &Path, confinement: &Confinement, proof: 
         Err(Unplanned::Missing(path)) => {
             let runner = match plan::rule_for(config, &path) {
                 Some(rule) => format!("`{}`", rule.run),
-                None => runners::names_for(Path::new(&path)).join(" or "),
+                None => ecosystems::runners_for(&path).map(|runner| runner.name()).collect::<Vec<_>>().join(" or "),
             };
             format!("cannot run yet: `{path}` does not exist; {runner} will run it")
         }
@@ -40,24 +40,20 @@ pub fn forecast(config: &Config, root: &Path, confinement: &Confinement, proof: 
 
 fn obstacle(planner: &Planner, plan: &Plan) -> Option<String> {
     // A plain line that goes to the shell still names its programs.
-    let unwrapped = words::split_chain(&plan.line).ok().and_then(|links| planner.chain(links).ok());
+    let unwrapped = shell::split_chain(&plan.line).ok().and_then(|links| planner.chain(links).ok());
     unwrapped.iter().chain([plan]).flat_map(|plan| &plan.links).find_map(|link| {
-        let (dir, program) = (planner.root.join(&link.dir), &link.argv[0]);
+        let (dir, program) = (planner.root.join(&link.call.dir), &link.call.argv[0]);
         match &link.tests {
-            _ if !dir.is_dir() => Some(format!("there is no folder `{}`", link.dir.display())),
+            _ if !dir.is_dir() => Some(format!("there is no folder `{}`", link.call.dir.display())),
             _ if planner.confinement.find_program(program, &dir).is_none() => Some(plan::not_found(program)),
-            Tests::MissingScript(name) => Some(format!("package.json has no script `{name}`")),
+            Tests::MissingScript(why) => Some(why.clone()),
             _ => None,
         }
     })
 }
 
 fn can_run(plan: &Plan) -> String {
-    let runners = plan.links.iter().flat_map(|link| match &link.tests {
-        Tests::Direct(runner) => std::slice::from_ref(runner),
-        Tests::Behind(runners) => runners,
-        _ => &[],
-    });
+    let runners = plan.links.iter().flat_map(|link| link.tests.runners());
     let remarks: Vec<_> = runners.map(|runner| runner.name()).chain(plan.remark).collect();
     let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) };
     format!("can run: `{}`{remarks}", plan.line)

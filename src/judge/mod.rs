@@ -15,11 +15,8 @@ mod prospect;
 mod rows;
 mod rule;
 mod run;
-mod runners;
-mod test_file;
 mod transcript;
 mod verdict;
-pub mod words;
 
 use std::path::PathBuf;
 
@@ -32,11 +29,10 @@ pub use proof::{Criterion, Expectation, OutputCheck, Proof, TestRef};
 use serde::{Deserialize, Serialize};
 
 pub use self::allowlist::{admit, allowed_commands};
-pub use self::baseline::{Branch, installs_into_shared_python, redirected};
+pub use self::baseline::{Branch, redirected};
 use self::bench::Bench;
 pub use self::forecast::forecast;
 pub use self::prospect::{Prospect, missing_test_files, prospect};
-pub use self::test_file::read_text;
 use crate::config::Config;
 use crate::git::Repo;
 use crate::pipeline::Key;
@@ -77,14 +73,15 @@ struct Ran {
 impl Checks {
     /// Results that an earlier invocation found on the same tree.
     pub fn earlier(commands: Vec<CommandRun>, warnings: Vec<Warning>, runs: &str) -> Result<Self> {
-        Ok(Self { commands, warnings, ran: serde_json::from_str(runs)? })
+        // Runs that another build of caf saved in another form are only run again.
+        Ok(Self { commands, warnings, ran: serde_json::from_str(runs).unwrap_or_default() })
     }
 
     /// The runs, for [`Checks::earlier`]. One that showed a secret is left out, so a proof runs it again.
     pub fn runs(&self) -> Result<String> {
-        let is_public = |text: &String| redacted(text) == *text;
         let may_be_saved = |ran: &&Ran| {
-            is_public(&ran.line) && ran.again.iter().chain([&ran.run]).all(|run| is_public(&run.output.text))
+            let texts = ran.again.iter().chain([&ran.run]).flat_map(run::Run::texts);
+            texts.chain([&ran.line]).all(|text| redacted(text) == *text)
         };
         Ok(serde_json::to_string(&self.ran.iter().filter(may_be_saved).collect::<Vec<_>>())?)
     }

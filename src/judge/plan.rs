@@ -3,12 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::proof::TestRef;
-use super::runners::{self, Listing, Tests};
-use super::test_file::{TestFile, checked_path, read_text};
 use super::verdict::Verdict;
-use super::{allowlist, rule, words};
+use super::{allowlist, rule};
 use crate::config::{Config, TestRule};
+use crate::ecosystems::{self, Invocation, TestFile, Tests};
 use crate::process::Confinement;
+use crate::shell;
 
 /// An `&&` chain.
 pub struct Plan {
@@ -28,19 +28,13 @@ impl Plan {
 }
 
 pub struct Link {
-    pub argv: Vec<String>,
-    /// From the checkout's root.
-    pub dir: PathBuf,
-    /// A variable that lists folders, such as `PYTHONPATH`, and that must include `dir`.
-    pub search_path: Option<&'static str>,
-    /// Asks the runner for its tests first, to add the wanted ones to `argv`.
-    pub listing: Option<Listing>,
+    pub call: Invocation,
     pub tests: Tests,
 }
 
 impl Link {
     pub fn new(argv: Vec<String>, dir: &Path, tests: Tests) -> Self {
-        Self { argv, dir: dir.into(), search_path: None, listing: None, tests }
+        Self { call: Invocation::new(argv, dir), tests }
     }
 }
 
@@ -85,16 +79,16 @@ impl Planner<'_> {
 
     /// A command that may use shell syntax.
     pub fn shell(&self, line: &str) -> Plan {
-        let plain = words::split_chain(line).ok().and_then(|links| self.chain(links).ok());
+        let plain = shell::split_chain(line).ok().and_then(|links| self.chain(links).ok());
         let startable =
-            |link: &Link| self.confinement.find_program(&link.argv[0], &self.root.join(&link.dir)).is_some();
+            |link: &Link| self.confinement.find_program(&link.call.argv[0], &self.root.join(&link.call.dir)).is_some();
         let calls_runner = |link: &Link| matches!(link.tests, Tests::Direct(_));
         match plain {
             // Without the shell in between, the runner can be asked for its report.
             Some(plan) if plan.links.iter().any(calls_runner) && plan.links.iter().all(startable) => plan,
             _ => {
-                let tests = runners::behind_line(line, self.root);
-                let link = Link::new(words::owned(&["sh", "-c", line]), Path::new(""), tests);
+                let tests = ecosystems::behind_line(line, self.root);
+                let link = Link::new(shell::owned(&["sh", "-c", line]), Path::new(""), tests);
                 Plan {
                     line: plain.map_or_else(|| line.trim().into(), |plan| plan.line),
                     links: vec![link],
@@ -105,20 +99,22 @@ impl Planner<'_> {
     }
 
     pub fn test(&self, test: &TestRef) -> Result<Plan, Unplanned> {
-        let path = checked_path(test)?;
+        let path = test.checked_path()?;
         let real = self.root.join(&path).canonicalize().map_err(|_| Unplanned::Missing(path.clone()))?;
         if !self.root.canonicalize().is_ok_and(|root| real.starts_with(root)) {
             return Err(format!("not allowed: the test path `{path}` is a link that leaves the repository").into());
         }
         let installed = |program: &str| self.confinement.find_program(program, self.root).is_some();
-        let (name, source) = (test.name.as_deref(), read_text(&real));
-        let file = TestFile { root: self.root, path: Path::new(&path), name, source, installed: &installed };
+        let file = TestFile::open(self.root, &path, test.name.as_deref(), &installed);
         if let Some(rule) = rule_for(self.config, &path) {
             return Ok(self.by_rule(rule, &path, &file)?);
         }
-        let link = runners::link_for(&file).filter(|_| real.is_file()).ok_or_else(|| no_runner(&path))?;
-        let mut line = typed(&link.dir, &link.argv);
-        if let Some(listing) = &link.listing {
+        let mut runners = ecosystems::runners_for(&path);
+        let link =
+            runners.find_map(|runner| Some(Link { call: runner.invocation(&file)?, tests: Tests::Direct(runner) }));
+        let link = link.filter(|_| real.is_file()).ok_or_else(|| no_runner(&path))?;
+        let mut line = typed(&link.call.dir, &link.call.argv);
+        if let Some(listing) = &link.call.listing {
             line = format!("{line} {}", listing.describe());
         }
         Ok(Plan { line, links: vec![link], remark: None })
@@ -133,7 +129,7 @@ impl Planner<'_> {
             }
             plan.remark = Some("the `tests` rule runs the whole file");
         }
-        let writes_report = |link: &Link| link.argv.iter().any(|word| word.contains(rule::REPORT_SLOT));
+        let writes_report = |link: &Link| link.call.argv.iter().any(|word| word.contains(rule::REPORT_SLOT));
         let last = plan.links.len() - 1;
         if let Some(link) = plan.links.iter_mut().find(|link| writes_report(link)) {
             link.tests = Tests::Junit(None);
@@ -153,7 +149,7 @@ impl Planner<'_> {
             match argv.as_slice() {
                 [cd, folder] if cd == "cd" => dir = enter(dir, folder)?,
                 _ => {
-                    let tests = runners::recognise(&argv, &self.root.join(&dir));
+                    let tests = ecosystems::recognise(&argv, &self.root.join(&dir));
                     links.push(Link::new(argv, &dir, tests));
                 }
             }
@@ -178,8 +174,8 @@ pub fn not_found(program: &str) -> String {
 pub fn typed(dir: &Path, argv: &[String]) -> String {
     let argv: Vec<_> = argv.iter().map(|word| word.replace(rule::REPORT_SLOT, "{junit}")).collect();
     match dir.to_string_lossy().as_ref() {
-        "" => words::join(&argv),
-        dir => format!("{} && {}", words::join(&words::owned(&["cd", dir])), words::join(&argv)),
+        "" => shell::join(&argv),
+        dir => format!("{} && {}", shell::join(&shell::owned(&["cd", dir])), shell::join(&argv)),
     }
 }
 

@@ -30,6 +30,30 @@ pub struct TestRef {
     pub name: Option<String>,
 }
 
+impl TestRef {
+    /// The path from the repository root, with no `.` or `..`. Refuses what could be an option or lead outside.
+    pub fn checked_path(&self) -> Result<String, String> {
+        let refused = |why: &str| Err(format!("not allowed: the test path `{}` {why}", self.path.escape_debug()));
+        let parts: Vec<_> = self.path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        if self.path.starts_with(['/', '~']) || parts.contains(&"..") {
+            return refused("must stay inside the repository, counted from its root");
+        }
+        if parts.is_empty() || self.path.contains(char::is_control) {
+            return refused("is not a file name");
+        }
+        // A runner may be started in any folder along the path. To pytest, `@file` is a list of options.
+        if parts.iter().any(|part| part.starts_with('-')) || parts[0].starts_with('@') {
+            return refused("could be read as an option");
+        }
+        match &self.name {
+            Some(name) if name.starts_with(['-', '@']) || name.contains(char::is_control) => {
+                Err(format!("not allowed: the test name `{}` could be read as an option", name.escape_debug()))
+            }
+            _ => Ok(parts.join("/")),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Expectation {
     /// As stated. `None` means 0.

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::proof::{Criterion, Proof, TestRef};
-use super::test_file::checked_path;
-use super::{allowlist, plan, rule, runners};
+use super::{allowlist, plan, rule};
 use crate::config::Config;
+use crate::ecosystems;
 
 pub const NO_PROOF: &str = "the criterion names no proof";
 
@@ -43,10 +43,10 @@ pub fn of_proof(config: &Config, proof: &Proof) -> Prospect {
 }
 
 fn of_test(config: &Config, test: &TestRef) -> Result<Prospect, String> {
-    let path = checked_path(test)?;
+    let path = test.checked_path()?;
     match plan::rule_for(config, &path) {
         Some(rule) => rule::fill(&rule.run, &path, test.name.as_deref()).map(|_| Prospect::Runnable),
-        None if runners::knows(Path::new(&path)) => Ok(Prospect::Runnable),
+        None if ecosystems::runners_for(&path).next().is_some() => Ok(Prospect::Runnable),
         None => Ok(Prospect::NotAutomated(plan::no_runner(&path))),
     }
 }
@@ -62,7 +62,7 @@ pub fn prose(text: &str) -> String {
 /// (criterion id, path) for each test file that the spec names and that does not exist under `root`.
 pub fn missing_test_files(root: &Path, criteria: &[Criterion]) -> Vec<(String, String)> {
     let missing = |proof: &Proof| match proof {
-        Proof::Test(Some(test)) => checked_path(test).ok().filter(|path| !root.join(path).exists()),
+        Proof::Test(Some(test)) => test.checked_path().ok().filter(|path| !root.join(path).exists()),
         _ => None,
     };
     let of_criterion = |criterion: &Criterion| -> Vec<_> {

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::words;
+use crate::shell;
 
 /// Stands for a fresh temp file in a link's arguments, until it runs. No value can hold a NUL.
 pub const REPORT_SLOT: &str = "\0report\0";
 
 pub fn fill(run: &str, path: &str, name: Option<&str>) -> Result<Vec<Vec<String>>, String> {
-    let links = words::split_chain(run).map_err(|why| format!("the `tests` rule `{run}` cannot run: {why}"))?;
+    let links = shell::split_chain(run).map_err(|why| format!("the `tests` rule `{run}` cannot run: {why}"))?;
     let dir = Path::new(path).parent().and_then(Path::to_str).filter(|dir| !dir.is_empty()).unwrap_or(".");
     let fill_word = |word: &String| {
         let word = if name.is_none() { word.replace("::{name}", "") } else { word.clone() };

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::{Link, Plan, not_found, typed};
 use super::rule;
-use super::runners::{self, Counts, ReportFiles, Tally, Tests};
 use super::transcript::{Recorder, Transcript};
 use crate::config::Config;
+use crate::ecosystems::{self, Counts, Reading, ReportFiles, Results, Tests};
 use crate::process::{self, Child, Confinement, Ending, Finished};
 
 /// Marks the lines in which a runner mentions the report that caf asked for.
@@ -29,7 +29,7 @@ pub struct Run {
     /// Asking for a report changed what was printed.
     pub output_altered: bool,
     /// For each link that ran.
-    pub tallies: Vec<Tally>,
+    pub readings: Vec<Reading>,
     /// Tracked files that it changed; filled in by whoever puts them back.
     pub changed: Vec<String>,
 }
@@ -67,13 +67,19 @@ impl Run {
     }
 
     pub fn counts(&self) -> Counts {
-        self.tallies.iter().filter_map(Tally::counts).sum()
+        self.readings.iter().filter_map(Reading::counts).sum()
+    }
+
+    /// All that the command said, in its output or its reports.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        let tests = self.readings.iter().filter_map(Reading::results).flat_map(|results| &results.tests);
+        tests.flat_map(|test| [&test.name].into_iter().chain(&test.suite).chain(&test.file)).chain([&self.output.text])
     }
 
     fn then(mut self, next: Self) -> Self {
         self.output.append(&next.output);
         self.output_altered |= next.output_altered;
-        self.tallies.extend(next.tallies);
+        self.readings.extend(next.readings);
         Self { end: next.end, ..self }
     }
 }
@@ -92,7 +98,7 @@ impl Executor<'_> {
     pub fn run(&self, plan: &Plan, verbatim: bool) -> Result<Run> {
         let (first, rest) = plan.links.split_first().context("a plan has no command")?;
         let mut run = self.link(first, verbatim)?;
-        if first.listing.is_none() {
+        if first.call.listing.is_none() {
             run.line.clone_from(&plan.line);
         }
         for link in rest {
@@ -106,26 +112,26 @@ impl Executor<'_> {
     }
 
     fn link(&self, link: &Link, verbatim: bool) -> Result<Run> {
-        let Some(listing) = &link.listing else { return self.counted(link, link.argv.clone(), verbatim) };
-        let mut listed = self.counted(link, listing.command(&link.argv), verbatim)?;
+        let Some(listing) = &link.call.listing else { return self.counted(link, link.call.argv.clone(), verbatim) };
+        let mut listed = self.counted(link, listing.command(&link.call.argv), verbatim)?;
         if !listed.exited_zero() {
             return Ok(listed);
         }
-        match listing.narrow(&link.argv, &listed.output.stdout()) {
+        match listing.narrow(&link.call.argv, &listed.output.stdout()) {
             Some(argv) => self.counted(link, argv, verbatim),
             None => {
-                listed.tallies = vec![Tally::Counted(Counts::default())];
+                listed.readings = vec![Reading::Counted(Results::default())];
                 Ok(listed)
             }
         }
     }
 
     fn counted(&self, link: &Link, mut argv: Vec<String>, verbatim: bool) -> Result<Run> {
-        let line = typed(&link.dir, &argv);
+        let line = typed(&link.call.dir, &argv);
         let folder = tempfile::tempdir_in(self.confinement.temp_dir()).context("could not make a temp folder")?;
         let fresh = folder.path().join(format!("{REPORT_NAME}.xml")).display().to_string();
         let output_altered = match link.tests {
-            Tests::Direct(runner) => runners::ask_for_report(runner, &mut argv, &fresh, verbatim),
+            Tests::Direct(runner) => ecosystems::ask_for_report(runner, &mut argv, &fresh, verbatim),
             _ => false,
         };
         argv.iter_mut().for_each(|word| *word = word.replace(rule::REPORT_SLOT, &fresh));
@@ -141,14 +147,14 @@ impl Executor<'_> {
             End::Finished(finished) => format!("[{}]\n", finished.ending),
             End::NotStarted(why) => format!("[{why}]\n"),
         });
-        let mut tallies = Vec::new();
+        let mut readings = Vec::new();
         if let End::Finished(finished) = &end {
-            tallies.push(link.tests.tally(finished.ending, &output.text, &reports.written()));
+            readings.push(link.tests.read(finished.ending, &output.text, &reports.written()));
         }
         if let (Tests::Direct(runner), true) = (&link.tests, output_altered) {
             output = output.rewritten(|text| runner.readable(text));
         }
-        Ok(Run { line, end, cut_short: false, output, output_altered, tallies, changed: Vec::new() })
+        Ok(Run { line, end, cut_short: false, output, output_altered, readings, changed: Vec::new() })
     }
 
     /// As with a child's output, a log that cannot be written stops nothing.
@@ -159,10 +165,10 @@ impl Executor<'_> {
     }
 
     fn start(&self, link: &Link, argv: Vec<String>) -> Result<(End, Transcript)> {
-        let dir = self.root.join(&link.dir);
+        let dir = self.root.join(&link.call.dir);
         let not_started = |why| Ok((End::NotStarted(why), Transcript::default()));
         if !dir.is_dir() {
-            return not_started(format!("there is no folder `{}`", link.dir.display()));
+            return not_started(format!("there is no folder `{}`", link.call.dir.display()));
         }
         if self.confinement.find_program(&argv[0], &dir).is_none() {
             return not_started(not_found(&argv[0]));
@@ -199,9 +205,8 @@ impl Executor<'_> {
             let present = self.config.env.get(name).cloned().or_else(|| process::variable(name));
             (name.to_owned(), present.into_iter().chain([value]).collect::<Vec<_>>().join(separator))
         };
-        // Otherwise go replays earlier test results, also behind a script.
-        let mut env = vec![extended("GOFLAGS", " ", "-count=1".into())];
-        env.extend(link.search_path.map(|name| extended(name, ":", dir.display().to_string())));
-        env
+        let options =
+            ecosystems::listed(|facts| facts.options).map(|(name, option)| extended(name, " ", option.into()));
+        options.chain(link.call.search_path.map(|name| extended(name, ":", dir.display().to_string()))).collect()
     }
 }

@@ -4,7 +4,7 @@ use super::evidence::CriterionStatus;
 use super::expect::{self, Finding};
 use super::proof::Expectation;
 use super::run::{End, Run};
-use super::runners::{Counts, Tally, missing_tool};
+use crate::ecosystems::{Counts, Reading, missing_tool};
 use crate::process::{Ending, Finished};
 use crate::text::list;
 
@@ -52,7 +52,7 @@ impl Verdict {
             if let Some(tool) = missing_tool(code, &run.output.text) {
                 return Self::unverified(format!("`{tool}` is not installed"));
             }
-            if let Some(Tally::FoundNothing) = run.tallies.last() {
+            if let Some(Reading::FoundNothing) = run.readings.last() {
                 return Self::unverified(format!("no test ran: the runner found none (exit {code})"));
             }
         }
@@ -68,7 +68,7 @@ impl Verdict {
         }
 
         let mut seen = vec![summary(code, counts)];
-        let mut doubts: Vec<_> = run.tallies.iter().filter_map(Tally::proves_nothing).take(1).collect();
+        let mut doubts: Vec<_> = run.readings.iter().filter_map(Reading::proves_nothing).take(1).collect();
         for check in &expect.output {
             match expect::check(check, &run.output) {
                 Finding::Met(phrase) => seen.push(phrase),
@@ -80,7 +80,7 @@ impl Verdict {
             doubts.push("the chain stopped before its last command".into());
         }
         doubts.extend(expect.prose.iter().map(|prose| format!("caf cannot check \"{prose}\"")));
-        if run.tallies.contains(&Tally::NotCounted) {
+        if run.readings.contains(&Reading::NotCounted) {
             seen.push("tests were not counted".into());
         }
         let seen = seen.join(", ");

@@ -5,12 +5,12 @@ use anyhow::Result;
 use super::change::{Branch, Change};
 use super::checkout::Checkout;
 use crate::config::BaselineMode;
+use crate::ecosystems::Reading;
 use crate::judge::evidence::Excuse;
 use crate::judge::proof::{Criterion, Proof};
 use crate::judge::run::Run;
-use crate::judge::runners::Tally;
-use crate::judge::test_file::checked_path;
-use crate::judge::{Checks, Validator, words};
+use crate::judge::{Checks, Validator};
+use crate::shell;
 
 /// Marks each failed check that no criterion names and that fails on the merge base too.
 pub fn blame_base(validator: &Validator, branch: Branch, criteria: &[Criterion], checks: &mut Checks) -> Result<()> {
@@ -24,7 +24,7 @@ pub fn blame_base(validator: &Validator, branch: Branch, criteria: &[Criterion],
     let Ok(base) = change.base else { return Ok(()) };
     let Ok(mut checkout) = Checkout::set_up(validator, "the base", base, &[])? else { return Ok(()) };
     for ran in failed {
-        if words::simple_commands(&ran.line).iter().flatten().any(|word| change.adds(word)) {
+        if shell::simple_commands(&ran.line).iter().flatten().any(|word| change.adds(word)) {
             continue;
         }
         let on_base = checkout.run(&checkout.planner().shell(&ran.line), false)?;
@@ -38,17 +38,17 @@ pub fn blame_base(validator: &Validator, branch: Branch, criteria: &[Criterion],
 
 /// A criterion names the command, or a test that it runs or reports as failed: mending it is the ticket's job.
 fn is_named(criteria: &[Criterion], line: &str, run: &Run) -> bool {
-    let commands = words::simple_commands(line);
+    let commands = shell::simple_commands(line);
     let reports_failed = |name: &str| {
         run.output.text.lines().any(|line| line.contains(name) && regex!(r"FAIL|ERROR|not ok|✖").is_match(line))
     };
     criteria.iter().flat_map(|criterion| &criterion.proofs).any(|proof| match proof {
         Proof::Command { line, .. } => {
-            let named = words::simple_commands(line);
+            let named = shell::simple_commands(line);
             commands.iter().all(|command| named.contains(command))
         }
         Proof::Test(Some(test)) => {
-            checked_path(test).is_ok_and(|path| line.contains(&path) || reports_failed(&path))
+            test.checked_path().is_ok_and(|path| line.contains(&path) || reports_failed(&path))
                 || test.name.as_deref().and_then(|name| name.rsplit("::").next()).is_some_and(reports_failed)
         }
         _ => false,
@@ -58,8 +58,8 @@ fn is_named(criteria: &[Criterion], line: &str, run: &Run) -> bool {
 /// The scratch checkout lacks a tool, a module, a script or a test that the work tree has.
 fn could_not_run(on_base: &Run, on_branch: &Run, checkout: &Checkout) -> bool {
     let obstacle = |run: &Run, root: &std::path::Path| {
-        let idle = run.tallies.iter().find(|tally| matches!(tally, Tally::Idle(_) | Tally::FoundNothing));
-        let words = idle.and_then(Tally::proves_nothing).or_else(|| run.load_failure().map(str::to_owned))?;
+        let idle = run.readings.iter().find(|reading| matches!(reading, Reading::Idle(_) | Reading::FoundNothing));
+        let words = idle.and_then(Reading::proves_nothing).or_else(|| run.load_failure().map(str::to_owned))?;
         Some(words.replace(&*root.to_string_lossy(), ""))
     };
     let here = obstacle(on_branch, checkout.validator.repo.root());

@@ -6,8 +6,7 @@ use anyhow::Result;
 
 use super::loose;
 use crate::git::{LooseFiles, Oid, Repo};
-use crate::judge::test_file::read_text;
-use crate::judge::words;
+use crate::shell;
 
 /// The code under validation.
 #[derive(Clone, Copy)]
@@ -68,7 +67,7 @@ impl<'a> Change<'a> {
     /// Whether `line` starts a script, directly or through an interpreter, that the change adds and `checkout` lacks.
     pub fn adds_script_of(&self, line: &str, checkout: &Path) -> bool {
         let is_lacking = |word: &String| self.adds(word) && !checkout.join(word).exists();
-        words::simple_commands(line).iter().any(|argv| argv.iter().take(2).any(is_lacking))
+        shell::simple_commands(line).iter().any(|argv| argv.iter().take(2).any(is_lacking))
     }
 
     /// Whether this is a Rust file whose own tests differ from the base's.
@@ -77,10 +76,14 @@ impl<'a> Change<'a> {
             let start = regex!(r"#\[(cfg\(test\)|(\w+::)?test)\]").find(&source)?.start();
             Some(source[start..].split_whitespace().collect::<String>())
         };
-        if !path.ends_with(".rs") || crate::audit::is_test_material(path) {
+        if !crate::ecosystems::may_hold_inline_tests(path) || crate::audit::is_test_material(path) {
             return false;
         }
         let before = self.base.ok().and_then(|base| self.repo.text_at(base, path).ok()?);
-        tests(read_text(&self.repo.root().join(path))).is_some_and(|now| Some(now) != before.and_then(tests))
+        crate::git::read_regular(self.repo.root(), path)
+            .ok()
+            .flatten()
+            .and_then(tests)
+            .is_some_and(|now| Some(now) != before.and_then(tests))
     }
 }

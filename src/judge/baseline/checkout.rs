@@ -36,8 +36,7 @@ impl<'a> Checkout<'a> {
         commit: Oid,
         overlay: &[String],
     ) -> Result<OrWhyNot<Self>> {
-        if leaks::installs_into_shared_python(&validator.config.setup) {
-            let why = "`setup` would replace the installed project with other code; let it make a `.venv` of its own";
+        if let Some(why) = crate::ecosystems::shared_install(&validator.config.setup) {
             return Ok(Err(why.into()));
         }
         let scratch = match validator.repo.scratch(commit, overlay) {

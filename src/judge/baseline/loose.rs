@@ -1,18 +1,25 @@
 //! Kinds of files that git does not track, by their paths.
 
+use crate::ecosystems::{listed, of_file};
+
 pub fn is_cafs(path: &str) -> bool {
     path.starts_with(".caf/") || path == "caf.yaml"
 }
 
 /// Dependencies that a package manager put there.
 pub fn is_installed(path: &str) -> bool {
-    regex!(r"(^|/)(node_modules|\.?venv|\.tox|\.yarn|\.pnpm-store)/").is_match(path)
+    listed(|facts| facts.installed).any(|pattern| fits(path, pattern))
 }
 
 /// Installed, built or cached, so that a checkout must make its own.
 pub fn is_derived(path: &str) -> bool {
-    let output = regex!(r"(^|/)(target|dist|build|coverage|__pycache__|\.next|\.\w*cache|[^/]+\.egg-info)/|\.pyc$");
-    is_installed(path) || output.is_match(path)
+    is_installed(path)
+        || listed(|facts| facts.derived).any(|pattern| fits(path, pattern))
+        || regex!(r"(^|/)(dist|build|coverage|\.\w*cache)/").is_match(path)
+}
+
+fn fits(path: &str, pattern: &str) -> bool {
+    path.split_inclusive('/').any(|part| pattern.strip_prefix('*').map_or(part == pattern, |end| part.ends_with(end)))
 }
 
 /// A note, a log, or what an editor leaves.
@@ -25,5 +32,5 @@ pub fn is_stray(path: &str) -> bool {
 }
 
 pub fn is_source(path: &str) -> bool {
-    regex!(r"\.(py|rs|go|[cm]?[jt]sx?|sh|rb|java|kt|c|cc|cpp|h|cs|php|swift)$").is_match(path)
+    of_file(path).is_some() || regex!(r"\.(sh|rb|java|kt|c|cc|cpp|h|cs|php|swift)$").is_match(path)
 }

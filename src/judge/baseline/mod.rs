@@ -10,7 +10,7 @@ mod untracked;
 
 pub use self::blame::blame_base;
 pub use self::change::Branch;
-pub use self::leaks::{installs_into_shared_python, redirected};
+pub use self::leaks::redirected;
 pub use self::proofs::{Passed, compare};
 use super::plan::{Plan, Planner, Unplanned};
 use super::proof::TestRef;
@@ -32,7 +32,7 @@ impl Source {
 
     fn test_file(&self) -> Option<String> {
         match self {
-            Self::Test(test) => super::test_file::checked_path(test).ok(),
+            Self::Test(test) => test.checked_path().ok(),
             Self::Command(_) => None,
         }
     }

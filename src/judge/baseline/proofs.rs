@@ -7,12 +7,12 @@ use super::checkout::{Checkout, OrWhyNot};
 use super::{Source, leaks, untracked};
 use crate::audit::is_test_material;
 use crate::config::BaselineMode;
+use crate::ecosystems::{Reading, may_hold_inline_tests};
 use crate::judge::Validator;
 use crate::judge::evidence::{CriterionStatus, WithoutChange};
 use crate::judge::plan::{Plan, rule_for};
 use crate::judge::proof::Expectation;
 use crate::judge::run::Run;
-use crate::judge::runners::Tally;
 use crate::judge::verdict::Verdict;
 use crate::warning::Warning;
 
@@ -83,7 +83,8 @@ fn on_base(
     proofs: &[Passed],
     named: &[Source],
 ) -> Result<Vec<OrWhyNot<WithoutChange>>> {
-    let named: Vec<_> = named.iter().filter_map(Source::test_file).filter(|path| !path.ends_with(".rs")).collect();
+    let named: Vec<_> =
+        named.iter().filter_map(Source::test_file).filter(|path| !may_hold_inline_tests(path)).collect();
     let tests: Vec<_> =
         change.paths.iter().filter(|path| is_test_material(path) || named.contains(path)).cloned().collect();
     let mut checkout = None;
@@ -118,7 +119,7 @@ fn without_change(checkout: &mut Checkout, change: &Change, proof: &Passed) -> R
     };
     let (verdict, counts) = (Verdict::of(&run, &proof.expect), run.counts());
     let lacks_script = change.adds_script_of(&plan.line, checkout.root())
-        || run.tallies.iter().any(|tally| matches!(tally, Tally::Idle(_)));
+        || run.readings.iter().any(|reading| matches!(reading, Reading::Idle(_)));
     Ok(match verdict.status() {
         _ if run.timed_out() => Err("it timed out on the base".into()),
         CriterionStatus::Fail if counts.failed > 0 => Ok(WithoutChange::Fails),
@@ -139,13 +140,13 @@ fn without_change(checkout: &mut Checkout, change: &Change, proof: &Passed) -> R
 
 /// A changed file with both code and tests of this proof, so that the base ran old tests or new code.
 fn mixed_file(checkout: &Checkout, change: &Change, proof: &Passed, plan: &Plan) -> Option<String> {
+    let mut runners = plan.links.iter().flat_map(|link| link.tests.runners());
     match proof.source.test_file() {
         Some(path) => {
             let only_tests = is_test_material(&path) || rule_for(checkout.validator.config, &path).is_some();
-            (change.paths.contains(&path) && !only_tests && !path.ends_with(".rs")).then_some(path)
+            (change.paths.contains(&path) && !only_tests && !may_hold_inline_tests(&path)).then_some(path)
         }
-        None if plan.line.contains(" --test ") => None,
-        None if plan.links.iter().any(|link| link.tests.are_rust()) => {
+        None if runners.any(|runner| runner.runs_inline_tests(&plan.line)) => {
             change.paths.iter().find(|path| change.alters_inline_tests(path)).cloned()
         }
         None => None,

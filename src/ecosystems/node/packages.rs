@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::Folder;
 use crate::config::Globs;
-use crate::judge::words;
+use crate::ecosystems::folder::Folder;
+use crate::shell;
 
 /// Scripts may call each other in a circle.
 const DEEPEST_SCRIPT: usize = 6;
@@ -61,7 +61,7 @@ impl Packages {
     fn objection_within(&self, line: &str, package: &Package, depth: usize) -> Option<&'static str> {
         let runs_scripts = regex!(r"^(npm|pnpm|yarn|turbo|nx|lerna|run-[sp]|npm-run-all)$");
         let mut here = package;
-        for argv in words::simple_commands(line) {
+        for argv in shell::simple_commands(line) {
             if let Some(objection) = objection_to_command(&argv.join(" ")) {
                 return Some(objection);
             }

@@ -2,48 +2,32 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use super::command_tests::Tests;
+use super::ecosystem::Script;
+use super::registry::{ECOSYSTEMS, listed};
+use super::runner::{Reporting, Runner};
+use crate::shell;
 
-use super::{RUNNERS, Runner, Tests};
-use crate::judge::test_file::read_text;
-use crate::judge::words;
+/// Beside those of the ecosystems.
+const LAUNCHERS: &[&str] = &["env", "time", "exec", "run"];
+const OTHER_RUNNERS: &[&str] = &["rspec", "phpunit", "pest", "ctest", "bats"];
+const INTERPRETERS: &[&str] = &["sh", "bash", "ruby", "make", "just"];
 
-/// Programs and subcommands that start whatever follows them.
-const LAUNCHERS: &[&str] = &[
-    "env",
-    "cross-env",
-    "time",
-    "exec",
-    "npx",
-    "pnpm",
-    "yarn",
-    "c8",
-    "nyc",
-    "uv",
-    "poetry",
-    "pipenv",
-    "pdm",
-    "coverage",
-    "run",
-];
-const WORKSPACE_OPTIONS: &[&str] = &["--filter", "-F", "--workspace", "-w"];
-const FOLDER_OPTIONS: &[&str] = &["--prefix", "--dir", "-C", "--cwd"];
 const DEEPEST_SCRIPT: usize = 8;
 
 /// The scripts that are being looked through, each by its folder and name. They may call each other in a circle.
 type Callers = [(PathBuf, String)];
 
 /// The name of the program that `argv` comes down to, and its arguments.
-pub fn call(argv: &[String]) -> (&str, &[String]) {
+fn call(argv: &[String]) -> (&str, &[String]) {
     let mut rest = argv;
     while let Some((word, args)) = rest.split_first() {
         let program = word.rsplit('/').next().unwrap_or(word);
-        let is_python = program.starts_with("python") && regex!(r"^python[\d.]*$").is_match(program);
-        let module = is_python.then(|| args.iter().position(|arg| arg == "-m")).flatten();
-        rest = match module {
-            Some(at) => &args[at + 1..],
-            _ if LAUNCHERS.contains(&program) || word.starts_with('-') || words::is_assignment(word) => args,
-            _ => return (program, args),
+        let launches = LAUNCHERS.contains(&program) || listed(|facts| facts.launchers).any(|name| name == program);
+        rest = match ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.launched(program, args)) {
+            Some(launched) => launched,
+            None if launches || word.starts_with('-') || shell::is_assignment(word) => args,
+            None => return (program, args),
         };
     }
     ("", rest)
@@ -60,20 +44,36 @@ pub fn behind_line(line: &str, dir: &Path) -> Tests {
 }
 
 fn of_command(argv: &[String], dir: &Path, callers: &Callers) -> Tests {
-    if let Some(tests) = Script::called_by(argv, dir).and_then(|script| script.tests(callers)) {
-        return tests;
+    if let Some(script) = ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.script(argv, dir)) {
+        return of_script(script, callers);
     }
     let (program, args) = call(argv);
-    match (RUNNERS.iter().find(|runner| runner.is_called(program, args)), args) {
-        (Some(runner), _) => Tests::Direct(*runner),
+    match (listed(|facts| facts.runners).find(|runner| runner.is_called(program, args)), args) {
+        (Some(runner), _) => Tests::Direct(runner),
         (None, [option, line, ..]) if matches!(program, "sh" | "bash") && option == "-c" => of_line(line, dir, callers),
         _ if looks_like_tests(program, args) => Tests::Unknown,
         _ => Tests::None,
     }
 }
 
+fn of_script(script: Script, callers: &Callers) -> Tests {
+    match script {
+        Script::Missing(why) => Tests::MissingScript(why),
+        Script::InWorkspace { name, optional, own_output } => {
+            Tests::Workspace { named_like_tests: named_like_tests(&name), optional, own_output }
+        }
+        Script::Line { name, dir, line } => {
+            let otherwise = if named_like_tests(&name) { Tests::Unknown } else { Tests::None };
+            let this = (dir.canonicalize().unwrap_or_default(), name);
+            let is_new = callers.len() < DEEPEST_SCRIPT && !callers.contains(&this);
+            let tests = is_new.then(|| of_line(&line, &dir, &[callers, &[this]].concat()));
+            tests.filter(|tests| !matches!(tests, Tests::None)).unwrap_or(otherwise)
+        }
+    }
+}
+
 fn of_line(line: &str, dir: &Path, callers: &Callers) -> Tests {
-    let commands = words::simple_commands(line);
+    let commands = shell::simple_commands(line);
     let mut dir = dir.to_owned();
     let mut runners: Vec<&'static dyn Runner> = Vec::new();
     let mut other = Tests::None;
@@ -105,84 +105,30 @@ fn named_like_tests(name: &str) -> bool {
 fn looks_like_tests(program: &str, args: &[String]) -> bool {
     let first = args.iter().find(|arg| !arg.starts_with('-')).map_or("", String::as_str);
     match program {
-        "mocha" | "ava" | "jasmine" | "tap" | "rspec" | "phpunit" | "pest" | "ctest" | "tox" | "nox" | "bats" => true,
+        _ if OTHER_RUNNERS.contains(&program) || listed(|facts| facts.other_runners).any(|name| name == program) => {
+            true
+        }
         "test" | "echo" | "grep" | "ls" => false,
-        "sh" | "bash" | "node" | "python" | "python3" | "ruby" | "make" | "just" => named_like_tests(first),
+        _ if INTERPRETERS.contains(&program) || listed(|facts| facts.interpreters).any(|name| name == program) => {
+            named_like_tests(first)
+        }
         _ => named_like_tests(program) || (first == "test" && !program.contains("lint")),
     }
 }
 
-/// A call such as `npm test`, `npm run X` or `pnpm --filter web X`.
-struct Script {
-    name: String,
-    dir: PathBuf,
-    /// Not so in `yarn jest`, which may as well name a program.
-    surely_a_script: bool,
-    in_workspace: bool,
-    optional: bool,
+/// Adds the arguments that ask for a report, and says whether they alter the output. With `verbatim` they never do.
+pub fn ask_for_report(runner: &dyn Runner, argv: &mut Vec<String>, report: &str, verbatim: bool) -> bool {
+    let start = argv.len() - call(argv).1.len();
+    let reporting = runner.reporting(&argv[start..], report).filter(|reporting| !(verbatim && reporting.alters_output));
+    let Some(Reporting { at, args, alters_output }) = reporting else { return false };
+    argv.splice(start + at..start + at, args);
+    alters_output
 }
 
-impl Script {
-    fn called_by(argv: &[String], dir: &Path) -> Option<Self> {
-        let mut words = argv.iter().map(String::as_str).skip_while(|word| words::is_assignment(word));
-        let manager = words.next().filter(|program| matches!(*program, "npm" | "pnpm" | "yarn"))?;
-        let (mut dir, mut in_workspace, mut optional) = (dir.to_owned(), false, false);
-        let mut operands = Vec::new();
-        while let Some(word) = words.next().filter(|word| *word != "--") {
-            let (option, attached) = word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
-            let mut value = || attached.or_else(|| words.next());
-            match option {
-                // To pnpm this is the workspace's root, and takes no value.
-                "-w" if manager == "pnpm" => in_workspace = true,
-                _ if FOLDER_OPTIONS.contains(&option) => dir.extend(value()),
-                _ if WORKSPACE_OPTIONS.contains(&option) || option == "workspace" => in_workspace = value().is_some(),
-                "-r" | "--recursive" | "--workspaces" | "-ws" => in_workspace = true,
-                "--if-present" => optional = true,
-                _ if word.starts_with('-') => {}
-                _ => operands.push(word),
-            }
-        }
-        let (name, surely_a_script) = match operands.as_slice() {
-            ["run" | "run-script", name, ..] => (*name, true),
-            ["test" | "t", ..] => ("test", true),
-            ["exec", ..] | [] => return None,
-            [name, ..] => (*name, false),
-        };
-        Some(Self { name: name.into(), dir, surely_a_script, in_workspace, optional })
-    }
-
-    fn tests(self, callers: &Callers) -> Option<Tests> {
-        let named_like_tests = named_like_tests(&self.name);
-        if self.in_workspace {
-            return Some(Tests::Workspace { named_like_tests, optional: self.optional });
-        }
-        let dir = self.dir.ancestors().find(|dir| dir.join("package.json").is_file()).unwrap_or(&self.dir);
-        let manifest: Value = serde_json::from_str(&read_text(&dir.join("package.json"))).unwrap_or_default();
-        let Some(line) = manifest["scripts"][&self.name].as_str() else {
-            return self.surely_a_script.then_some(Tests::MissingScript(self.name));
-        };
-        let this = (dir.canonicalize().unwrap_or_default(), self.name);
-        let is_new = callers.len() < DEEPEST_SCRIPT && !callers.contains(&this);
-        let tests = if is_new { of_line(line, dir, &[callers, &[this]].concat()) } else { Tests::None };
-        Some(if named_like_tests && matches!(tests, Tests::None) { Tests::Unknown } else { tests })
-    }
-}
-
-/// The tool that a launcher or a script could not find, by the messages of Python, cargo, rustup, uv, Poetry and sh.
+/// The tool that a launcher or a script could not find.
 pub fn missing_tool(code: i32, output: &str) -> Option<&str> {
-    let by_launcher = regex!(
-        r"(?mx)
-          ^\S*python[\d.]*:\ No\ module\ named\ (pytest|coverage|ruff|mypy|flake8|pylint|black)$
-        | ^error:\ no\ such\ (?:sub)?command:\ `([\w-]+)`
-        | ^error:\ '([\w-]+)'\ is\ not\ installed\ for\ the\ toolchain
-        | ^error:\ Failed\ to\ spawn:\ `([\w-]+)`
-        | ^Command\ not\ found:\ ([\w-]+)$"
-    );
-    let by_shell = regex!(r"(?m)^(?:\S*/)?(?:ba|da)?sh: (?:(?:line )?\d+: )?([\w.-]+): (?:command )?not found$");
-    // pnpm turns the shell's 127 into 1.
-    let shell_gave_up = code == 127 || output.contains("ELIFECYCLE");
-    let found = by_launcher.captures(output).or_else(|| by_shell.captures(output).filter(|_| shell_gave_up))?;
-    Some(found.extract::<1>().1[0])
+    let by_shell = || shell::missing_program(output).filter(|_| code == 127);
+    ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.missing_tool(output)).or_else(by_shell)
 }
 
 #[cfg(test)]
@@ -193,7 +139,7 @@ mod tests {
     #[test]
     fn any_number_of_launchers_is_looked_through() {
         for launcher in ["env", "-x"] {
-            let argv = words::owned(&[vec![launcher; 100_000], vec!["pytest"]].concat());
+            let argv = shell::owned(&[vec![launcher; 100_000], vec!["pytest"]].concat());
             assert_eq!(call(&argv).0, "pytest");
         }
     }

@@ -4,25 +4,27 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::Counts;
-use crate::judge::test_file::read_text;
+use super::folder::read_text;
+use super::results::{Outcome, Results, TestResult};
 
 const MAX_REPORT_BYTES: u64 = 64 << 20;
 
-/// Counts the test cases themselves, since runners disagree on what the totals mean.
-pub fn counts(xml: &str) -> Option<Counts> {
+/// Reads the test cases themselves, since runners disagree on what the totals mean.
+pub fn results(xml: &str) -> Option<Results> {
     let document = roxmltree::Document::parse(xml).ok()?;
-    let outcome = |case: roxmltree::Node| {
+    let result = |case: roxmltree::Node| {
         let child = |name| case.children().find(|child| child.has_tag_name(name));
-        match child("failure").or_else(|| child("error")) {
-            Some(problem) if problem.attribute("message") == Some("collection failure") => Counts::UNLOADABLE,
-            Some(_) => Counts::FAILED,
-            None if child("skipped").is_some() => Counts::SKIPPED,
-            None if matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped")) => Counts::SKIPPED,
-            None => Counts::PASSED,
-        }
+        let outcome = match child("failure").or_else(|| child("error")) {
+            Some(problem) if problem.attribute("message") == Some("collection failure") => Outcome::Unloadable,
+            Some(_) => Outcome::Failed,
+            None if child("skipped").is_some() => Outcome::Skipped,
+            None if matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped")) => Outcome::Skipped,
+            None => Outcome::Passed,
+        };
+        let test = TestResult::new(case.attribute("name").unwrap_or_default(), outcome);
+        TestResult { file: case.attribute("file").map(Into::into), ..test.in_suite(case.attribute("classname")) }
     };
-    Some(document.descendants().filter(|node| node.has_tag_name("testcase")).map(outcome).sum())
+    Some(document.descendants().filter(|node| node.has_tag_name("testcase")).map(result).collect())
 }
 
 /// A report file, or a folder of them, as it was before a run. What the run does not write is stale.

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Counts, Reporting, Runner, Tally, Tests, before_separator, has_option};
-use crate::judge::plan::Link;
-use crate::judge::test_file::TestFile;
-use crate::judge::words::owned;
+use crate::ecosystems::results::{Counts, Outcome, Reading, Results, TestResult};
+use crate::ecosystems::runner::{Invocation, Reporting, Runner};
+use crate::ecosystems::test_file::TestFile;
+use crate::shell::owned;
 
-const EXTENSIONS: &[&str] = &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
+pub const EXTENSIONS: &[&str] = &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 
 pub struct NodeTest;
 
@@ -23,11 +23,7 @@ impl Runner for NodeTest {
         matches!(program, "node" | "tsx") && args.iter().any(|arg| arg == "--test")
     }
 
-    fn extensions(&self) -> &'static [&'static str] {
-        EXTENSIONS
-    }
-
-    fn link_for(&self, file: &TestFile) -> Option<Link> {
+    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         if framework(file).is_some_and(|framework| framework != "node:test") {
             return None;
         }
@@ -43,11 +39,11 @@ impl Runner for NodeTest {
         if is_plug_n_play(file) {
             argv.insert(0, "yarn".into());
         }
-        Some(Link::new(argv, dir, Tests::Direct(&Self)))
+        Some(Invocation::new(argv, dir))
     }
 
     /// Reads TAP, and the `spec` format that newer versions print by default.
-    fn tally(&self, output: &str, _report: Option<&str>) -> Tally {
+    fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         let summaries = regex!(
             r"(?m)^[#ℹ] pass (\d+)\n[#ℹ] fail (\d+)\n[#ℹ] cancelled (\d+)\n[#ℹ] skipped (\d+)\n[#ℹ] todo (\d+)$"
         );
@@ -60,29 +56,37 @@ impl Runner for NodeTest {
                 unloadable: 0,
             }
         };
-        let Tally::Counted(mut counts) = summaries.captures_iter(output).map(summary).collect() else {
-            return Tally::Unreported;
+        let Some(mut totals) = Reading::from_iter(summaries.captures_iter(output).map(summary)).counts() else {
+            return Reading::Unreported;
         };
-        // A file that reports no test, or does not load, is itself counted as one.
-        let results = output.split("✖ failing tests:").next().unwrap_or(output);
-        let top_level = regex!(r"(?m)^(?:(ok|not ok) \d+ - (.*)\n(?:  .*\n)*|([✔✖]) (.*) \([\d.]+ms\)$)");
-        let suites: BTreeSet<_> = results.lines().filter_map(|line| Some(line.split_once("▶ ")?.1)).collect();
-        for found in top_level.captures_iter(results) {
-            let (block, [result, name]) = found.extract();
-            let is_suite = block.contains("  type: 'suite'\n") || suites.contains(name);
-            if is_suite
-                || !regex!(r"^(/.*|\S+|.*[._-](test|spec)|(.*/)?(tests?|__tests__)/.*)\.[cm]?[jt]sx?$").is_match(name)
-            {
-                continue;
-            }
-            if matches!(result, "ok" | "✔") {
-                counts.passed = counts.passed.saturating_sub(1);
-            } else {
-                counts =
-                    Counts { failed: counts.failed.saturating_sub(1), unloadable: counts.unloadable + 1, ..counts };
-            }
+        let lines = regex!(
+            r"(?mx) ^(\ *) (?: (ok|not\ ok)\ \d+\ -\ (.*?)(\ \#\ (?:SKIP|TODO).*|)\n (?:\ +(?:---|\w+:\ .*)\n)*
+                             | ([✔✖﹣])\ (.*)\ \([\d.]+ms\)(\ \#\ .*|)$ )"
+        );
+        let file_name = regex!(r"^(/.*|\S+|.*[._-](test|spec)|(.*/)?(tests?|__tests__)/.*)\.[cm]?[jt]sx?$");
+        let progress = output.split("✖ failing tests:").next().unwrap_or(output);
+        let suites: BTreeSet<_> = progress.lines().filter_map(|line| Some(line.split_once("▶ ")?.1)).collect();
+        let mut tests = Vec::new();
+        for (block, [indent, mark, name, directive]) in lines.captures_iter(progress).map(|found| found.extract()) {
+            // A file that reports no test, or does not load, is itself counted as one.
+            let is_file = indent.is_empty() && file_name.is_match(name);
+            let outcome = match mark {
+                _ if block.contains("  type: 'suite'\n") || suites.contains(name) => continue,
+                _ if mark == "﹣" || !directive.is_empty() => Outcome::Skipped,
+                "ok" | "✔" if is_file => {
+                    totals.passed = totals.passed.saturating_sub(1);
+                    continue;
+                }
+                "ok" | "✔" => Outcome::Passed,
+                _ if is_file => {
+                    (totals.failed, totals.unloadable) = (totals.failed.saturating_sub(1), totals.unloadable + 1);
+                    Outcome::Unloadable
+                }
+                _ => Outcome::Failed,
+            };
+            tests.push(TestResult::new(name, outcome));
         }
-        Tally::Counted(counts)
+        Reading::Counted(totals.into()).naming(tests)
     }
 }
 
@@ -93,15 +97,7 @@ impl Runner for Vitest {
         "vitest"
     }
 
-    fn is_called(&self, program: &str, _args: &[String]) -> bool {
-        program == "vitest"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        EXTENSIONS
-    }
-
-    fn link_for(&self, file: &TestFile) -> Option<Link> {
+    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let path = file.argument(package(file));
         // vitest takes every file whose path contains the argument.
         let literal = regex!(r"[^\w/.-]").replace_all(&path, r"\$0");
@@ -111,16 +107,12 @@ impl Runner for Vitest {
     }
 
     fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
-        let ours = owned(&["--reporter=default", "--reporter=json", &format!("--outputFile.json={report}")]);
-        let reporting = Reporting { at: before_separator(args), args: ours, alters_output: true };
-        (!has_option(args, &["--reporter", "--outputFile"])).then_some(reporting)
+        let ours = ["--reporter=default", "--reporter=json", &format!("--outputFile.json={report}")];
+        Reporting::unless(args, &["--reporter", "--outputFile"], &ours)
     }
 
-    fn tally(&self, output: &str, report: Option<&str>) -> Tally {
-        let summaries = regex!(r"(?m)^ *Test Files  (.*)\n *Tests  (.*)");
-        report
-            .and_then(json_counts)
-            .map_or_else(|| text_tally(summaries, "No test files found", output), Tally::Counted)
+    fn read(&self, output: &str, report: Option<&str>) -> Reading {
+        read_like_jest(output, report, regex!(r"(?m)^ *Test Files  (.*)\n *Tests  (.*)"), "No test files found")
     }
 
     fn found_nothing(&self, _code: i32, output: &str) -> bool {
@@ -140,29 +132,22 @@ impl Runner for Jest {
         program == "jest" || (program == "node" && args.iter().any(is_jest))
     }
 
-    fn extensions(&self) -> &'static [&'static str] {
-        EXTENSIONS
-    }
-
-    fn link_for(&self, file: &TestFile) -> Option<Link> {
+    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         const ES_MODULES: &str = "--experimental-vm-modules";
-        let mut link = installed_runner(&Self, file, &["--ci", "--runTestsByPath", &file.argument(package(file))])?;
-        if link.argv[0].ends_with(".bin/jest") && file.read(link.dir.join("package.json")).contains(ES_MODULES) {
-            let script = link.argv[0].replace(".bin/jest", "jest/bin/jest.js");
-            link.argv.splice(..1, owned(&["node", ES_MODULES, &script]));
+        let mut jest = installed_runner(&Self, file, &["--ci", "--runTestsByPath", &file.argument(package(file))])?;
+        if jest.argv[0].ends_with(".bin/jest") && file.read(jest.dir.join("package.json")).contains(ES_MODULES) {
+            let script = jest.argv[0].replace(".bin/jest", "jest/bin/jest.js");
+            jest.argv.splice(..1, owned(&["node", ES_MODULES, &script]));
         }
-        Some(link)
+        Some(jest)
     }
 
     fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
-        let ours = owned(&["--json", &format!("--outputFile={report}")]);
-        let reporting = Reporting { at: before_separator(args), args: ours, alters_output: true };
-        (!has_option(args, &["--json", "--outputFile"])).then_some(reporting)
+        Reporting::unless(args, &["--json", "--outputFile"], &["--json", &format!("--outputFile={report}")])
     }
 
-    fn tally(&self, output: &str, report: Option<&str>) -> Tally {
-        let summaries = regex!(r"(?m)^Test Suites: (.*)\nTests: (.*)");
-        report.and_then(json_counts).map_or_else(|| text_tally(summaries, "No tests found", output), Tally::Counted)
+    fn read(&self, output: &str, report: Option<&str>) -> Reading {
+        read_like_jest(output, report, regex!(r"(?m)^Test Suites: (.*)\nTests: (.*)"), "No tests found")
     }
 
     fn found_nothing(&self, _code: i32, output: &str) -> bool {
@@ -206,7 +191,7 @@ fn titles(name: &str) -> impl Iterator<Item = &str> {
     regex!(r" [>›] |::").split(name)
 }
 
-fn installed_runner(runner: &'static dyn Runner, file: &TestFile, args: &[&str]) -> Option<Link> {
+fn installed_runner(runner: &dyn Runner, file: &TestFile, args: &[&str]) -> Option<Invocation> {
     framework(file).filter(|framework| framework == runner.name())?;
     let dir = package(file);
     let program = file.program_above(dir, &format!("node_modules/.bin/{}", runner.name()));
@@ -222,30 +207,40 @@ fn installed_runner(runner: &'static dyn Runner, file: &TestFile, args: &[&str])
         let full_name = titles(name).map(regex::escape).collect::<Vec<_>>().join("( | > )");
         argv.push(format!("--testNamePattern=(^| ){full_name}$"));
     }
-    Some(Link::new(argv, dir, Tests::Direct(runner)))
-}
-
-/// jest's JSON report, which vitest writes too.
-fn json_counts(report: &str) -> Option<Counts> {
-    let report: Value = serde_json::from_str(report).ok()?;
-    let of_test = |test: &Value| match test["status"].as_str() {
-        Some("passed") => Counts::PASSED,
-        Some("failed") => Counts::FAILED,
-        _ => Counts::SKIPPED,
-    };
-    let of_file = |file: &Value| match file["assertionResults"].as_array().filter(|tests| !tests.is_empty()) {
-        Some(tests) => tests.iter().map(of_test).sum(),
-        None if file["status"] == "failed" => Counts::UNLOADABLE,
-        None => Counts::NONE,
-    };
-    Some(report["testResults"].as_array()?.iter().map(of_file).sum())
+    Some(Invocation::new(argv, dir))
 }
 
 /// `summaries` captures a line about files and a line about tests.
-fn text_tally(summaries: &regex::Regex, no_files: &str, output: &str) -> Tally {
+fn read_like_jest(output: &str, report: Option<&str>, summaries: &regex::Regex, no_files: &str) -> Reading {
+    if let Some(results) = report.and_then(json_results) {
+        return Reading::Counted(results);
+    }
     let summary = |found: regex::Captures| {
         let [files, tests] = found.extract().1.map(Counts::from_summary);
         Counts { unloadable: if tests.failed == 0 { files.failed } else { 0 }, ..tests }
     };
-    summaries.captures_iter(output).map(summary).chain(output.contains(no_files).then_some(Counts::NONE)).collect()
+    summaries.captures_iter(output).map(summary).chain(output.contains(no_files).then(Counts::default)).collect()
+}
+
+/// jest's JSON report, which vitest writes too.
+fn json_results(report: &str) -> Option<Results> {
+    let report: Value = serde_json::from_str(report).ok()?;
+    let of_test = |test: &Value| {
+        let outcome = match test["status"].as_str() {
+            Some("passed") => Outcome::Passed,
+            Some("failed") => Outcome::Failed,
+            _ => Outcome::Skipped,
+        };
+        let titles = test["ancestorTitles"].as_array().into_iter().flatten().chain([&test["title"]]);
+        TestResult::new(&titles.filter_map(Value::as_str).collect::<Vec<_>>().join(" > "), outcome)
+    };
+    let of_file = |file: &Value| {
+        let path = file["name"].as_str().map(String::from);
+        let mut tests: Vec<_> = file["assertionResults"].as_array().into_iter().flatten().map(of_test).collect();
+        if tests.is_empty() && file["status"] == "failed" {
+            tests.push(TestResult::new(path.as_deref().unwrap_or_default(), Outcome::Unloadable));
+        }
+        tests.into_iter().map(move |test| TestResult { file: path.clone(), ..test })
+    };
+    Some(report["testResults"].as_array()?.iter().flat_map(of_file).collect())
 }

@@ -71,16 +71,20 @@ pub fn simple_commands(line: &str) -> Vec<Vec<String>> {
 
 /// An argument list as a person would type it.
 pub fn join(argv: &[String]) -> String {
-    let quoted = |word: &String| {
-        let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./{}-".contains(c));
-        let may_expand = word.contains('{') && word.contains(',');
-        if !word.is_empty() && is_plain && !may_expand {
-            word.clone()
-        } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    };
-    argv.iter().map(quoted).collect::<Vec<_>>().join(" ")
+    argv.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Any text as one argument.
+pub fn quoted(word: &str) -> String {
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./{}-".contains(c));
+    let may_expand = word.contains('{') && word.contains(',');
+    if !word.is_empty() && is_plain && !may_expand { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// The program that a shell says it could not find.
+pub fn missing_program(output: &str) -> Option<&str> {
+    let complaint = regex!(r"(?m)^(?:\S*/)?(?:ba|da)?sh: (?:(?:line )?\d+: )?([\w.-]+): (?:command )?not found$");
+    Some(complaint.captures(output)?.extract::<1>().1[0])
 }
 
 pub fn owned(words: &[&str]) -> Vec<String> {

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::{Counts, Reporting, Runner, Tally, Tests, before_separator, has_option, junit};
-use crate::judge::plan::Link;
-use crate::judge::test_file::TestFile;
-use crate::judge::words::owned;
+use crate::ecosystems::junit;
+use crate::ecosystems::results::{Counts, Outcome, Reading, TestResult};
+use crate::ecosystems::runner::{Invocation, Reporting, Runner};
+use crate::ecosystems::test_file::TestFile;
+use crate::shell::owned;
 
 const MANIFESTS: &[&str] = &["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"];
 const REQUIREMENTS: &[&str] = &["requirements.txt", "requirements-dev.txt"];
@@ -22,11 +23,7 @@ impl Runner for Pytest {
         matches!(program, "pytest" | "py.test")
     }
 
-    fn extensions(&self) -> &'static [&'static str] {
-        &["py"]
-    }
-
-    fn link_for(&self, file: &TestFile) -> Option<Link> {
+    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let dir = project(file);
         let mut argv = match project_python(file, dir) {
             None if (file.installed)("pytest") => owned(&["pytest"]),
@@ -35,22 +32,21 @@ impl Runner for Pytest {
         argv.push(file.argument(dir) + &file.name.map(|name| format!("::{name}")).unwrap_or_default());
         // Unlike `python -m pytest`, the `pytest` program does not import from the folder that it is started in.
         let search_path = (argv[0] == "pytest").then_some("PYTHONPATH");
-        Some(Link { search_path, ..Link::new(argv, dir, Tests::Direct(&Self)) })
+        Some(Invocation { search_path, ..Invocation::new(argv, dir) })
     }
 
     fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
-        let reporting =
-            Reporting { at: before_separator(args), args: vec![format!("--junitxml={report}")], alters_output: false };
-        (!has_option(args, &["--junit", "no:junitxml"])).then_some(reporting)
+        let reporting = Reporting::unless(args, &["--junit", "no:junitxml"], &[&format!("--junitxml={report}")])?;
+        Some(Reporting { alters_output: false, ..reporting })
     }
 
-    fn tally(&self, output: &str, report: Option<&str>) -> Tally {
-        if let Some(counts) = report.and_then(junit::counts) {
-            return Tally::Counted(counts);
+    fn read(&self, output: &str, report: Option<&str>) -> Reading {
+        if let Some(results) = report.and_then(junit::results) {
+            return Reading::Counted(results);
         }
         let summaries =
             regex!(r"(?m)^(?:=+ )?((?:\d+ [a-z ]+(?:, )?)+|no tests ran) in \d[\d.]*s").captures_iter(output);
-        let broken_conftest = output.contains("ImportError while loading conftest").then_some(Counts::UNLOADABLE);
+        let broken_conftest = output.contains("ImportError while loading conftest").then(unloadable);
         summaries.map(|summary| Counts::from_summary(&summary[1])).chain(broken_conftest).collect()
     }
 
@@ -67,15 +63,7 @@ impl Runner for Unittest {
         "unittest"
     }
 
-    fn is_called(&self, program: &str, _args: &[String]) -> bool {
-        program == "unittest"
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["py"]
-    }
-
-    fn link_for(&self, file: &TestFile) -> Option<Link> {
+    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let written_for_pytest = regex!(r"(?m)^(import pytest|from pytest|(async )?def test)").is_match(&file.source);
         if written_for_pytest || !regex!(r"unittest|TestCase").is_match(&file.source) || uses_pytest(file) {
             return None;
@@ -91,11 +79,11 @@ impl Runner for Unittest {
             // The name is a method or a class.
             argv.extend(owned(&["-k", &format!("*.{name}"), "-k", &format!("*.{name}.*")]));
         }
-        Some(Link::new(argv, dir, Tests::Direct(&Self)))
+        Some(Invocation::new(argv, dir))
     }
 
-    fn tally(&self, output: &str, _report: Option<&str>) -> Tally {
-        let unloadable = regex!(r"(?m)^ERROR: .*unittest\.loader\._FailedTest").find_iter(output).count();
+    fn read(&self, output: &str, _report: Option<&str>) -> Reading {
+        let unloaded = regex!(r"(?m)^ERROR: .*unittest\.loader\._FailedTest").find_iter(output).count();
         let summary = |found: regex::Captures| {
             let number = |name: &str| {
                 let mut details = found.get(2).map_or("", |details| details.as_str()).split(", ");
@@ -105,19 +93,39 @@ impl Runner for Unittest {
                 number("failures=").saturating_add(number("errors=")).saturating_add(number("unexpected successes="));
             let skipped = number("skipped=").saturating_add(number("expected failures="));
             let passed = found[1].parse().unwrap_or(0usize).saturating_sub(broken).saturating_sub(skipped);
-            Counts { passed, failed: broken.saturating_sub(unloadable), skipped, unloadable }
+            Counts { passed, failed: broken.saturating_sub(unloaded), skipped, unloadable: unloaded }
         };
         let summaries = regex!(r"(?m)^Ran (\d+) tests? in .*\n(?:.*\n)*?(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$");
         match summaries.captures_iter(output).map(summary).collect() {
             // Only an ImportError is turned into a test; a syntax error ends the loader.
-            Tally::Unreported if output.contains("in loadTestsFromName") => Tally::Counted(Counts::UNLOADABLE),
-            tally => tally,
+            Reading::Unreported if output.contains("in loadTestsFromName") => Reading::Counted(unloadable().into()),
+            totals => totals.naming(verbose_results(output)),
         }
     }
 
     fn found_nothing(&self, code: i32, output: &str) -> bool {
         code == NO_TESTS_EXIT && output.contains("NO TESTS RAN")
     }
+}
+
+/// One, of which the output does not say which.
+fn unloadable() -> Counts {
+    Counts::of(Outcome::Unloadable, 1)
+}
+
+/// The lines of `unittest -v`.
+fn verbose_results(output: &str) -> impl Iterator<Item = TestResult> {
+    let lines = regex!(r"(?m)^(\w+) \(([\w.]+)\) \.\.\. (ok|FAIL|ERROR|skipped|expected|unexpected)\b");
+    lines.captures_iter(output).map(|line| {
+        let [name, place, word] = line.extract().1;
+        let outcome = match word {
+            "ok" => Outcome::Passed,
+            "skipped" | "expected" => Outcome::Skipped,
+            _ if place.starts_with("unittest.loader._FailedTest") => Outcome::Unloadable,
+            _ => Outcome::Failed,
+        };
+        TestResult::new(name, outcome).in_suite(Some(place.strip_suffix(&format!(".{name}")).unwrap_or(place)))
+    })
 }
 
 fn project<'a>(file: &'a TestFile) -> &'a Path {

@@ -1,30 +1,8 @@
-//! A test that a spec or an evidence line names, made safe to hand to a runner.
+//! A test file in its checkout, from which a runner works out how to run it.
 
 use std::path::{Path, PathBuf};
 
-use super::proof::TestRef;
-
-/// The path from the repository root, with no `.` or `..`. Refuses what could be an option or lead outside.
-pub fn checked_path(test: &TestRef) -> Result<String, String> {
-    let refused = |why: &str| Err(format!("not allowed: the test path `{}` {why}", test.path.escape_debug()));
-    let parts: Vec<_> = test.path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-    if test.path.starts_with(['/', '~']) || parts.contains(&"..") {
-        return refused("must stay inside the repository, counted from its root");
-    }
-    if parts.is_empty() || test.path.contains(char::is_control) {
-        return refused("is not a file name");
-    }
-    // A runner may be started in any folder along the path. To pytest, `@file` is a list of options.
-    if parts.iter().any(|part| part.starts_with('-')) || parts[0].starts_with('@') {
-        return refused("could be read as an option");
-    }
-    match &test.name {
-        Some(name) if name.starts_with(['-', '@']) || name.contains(char::is_control) => {
-            Err(format!("not allowed: the test name `{}` could be read as an option", name.escape_debug()))
-        }
-        _ => Ok(parts.join("/")),
-    }
-}
+use super::folder::read_text;
 
 pub struct TestFile<'a> {
     pub root: &'a Path,
@@ -36,7 +14,11 @@ pub struct TestFile<'a> {
     pub installed: &'a dyn Fn(&str) -> bool,
 }
 
-impl TestFile<'_> {
+impl<'a> TestFile<'a> {
+    pub fn open(root: &'a Path, path: &'a str, name: Option<&'a str>, installed: &'a dyn Fn(&str) -> bool) -> Self {
+        Self { root, path: Path::new(path), name, source: read_text(&root.join(path)), installed }
+    }
+
     /// The folders that hold the file, nearest first, from `root`.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.path.ancestors().skip(1)
@@ -63,9 +45,4 @@ impl TestFile<'_> {
         let levels = dir.ancestors().position(|folder| self.root.join(folder).join(program).exists())?;
         Some(std::iter::repeat_n("..", levels).collect::<PathBuf>().join(program).display().to_string())
     }
-}
-
-/// Empty if the file cannot be read.
-pub fn read_text(path: &Path) -> String {
-    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).trim_start_matches('\u{feff}').to_owned()
 }

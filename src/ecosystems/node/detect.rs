@@ -1,8 +1,9 @@
-//! npm, pnpm and yarn.
+//! `caf init` for npm, pnpm and yarn.
 
-use super::scripts::{Package, Packages};
-use super::{Folder, Toolchain};
-use crate::init::folder::quoted;
+use super::packages::{Package, Packages};
+use crate::ecosystems::folder::Folder;
+use crate::ecosystems::toolchain::Toolchain;
+use crate::shell::quoted;
 
 /// The usual names of each kind of check. Of a kind, the first that is fit is taken.
 const CHECKS: [&[&str]; 4] = [
@@ -23,7 +24,7 @@ enum Manager {
 }
 use Manager::*;
 
-pub fn add(_root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
+pub fn add(project: &Folder, toolchain: &mut Toolchain) {
     let packages = Packages::read(project);
     let pinned = packages.root.manifest["packageManager"].as_str().unwrap_or_default();
     let Some(manager) = Manager::of(project, pinned) else {

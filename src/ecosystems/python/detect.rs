@@ -1,11 +1,10 @@
-//! Python with uv, Poetry or pip. Each gets a `.venv` in the project, so a scratch checkout has its own.
+//! `caf init` for uv, Poetry or pip. Each gets a `.venv` in the project, so a scratch checkout has its own.
 
 use serde_json::Value;
 
-use super::{Folder, Toolchain, automation};
-use crate::init::folder::quoted;
-
-pub const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "requirements.txt"];
+use crate::ecosystems::folder::Folder;
+use crate::ecosystems::toolchain::{Step, Toolchain, automation};
+use crate::shell::quoted;
 
 struct Project<'a> {
     folder: &'a Folder<'a>,
@@ -35,7 +34,7 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
         true => ("python-version-file", folder.path(".python-version")),
         false => ("python-version", "3.x".into()),
     };
-    toolchain.uses("actions/setup-python@v6", &[(version.0, &version.1)]);
+    toolchain.workflow_steps.push(Step::Action("actions/setup-python@v6", vec![version]));
     let Manager { mut setup, add, run, python } = project.manager(toolchain);
 
     let automation = automation(root);

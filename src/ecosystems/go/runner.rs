@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Counts, Reporting, Runner, Tally, Tests, has_option};
-use crate::judge::plan::Link;
-use crate::judge::test_file::TestFile;
-use crate::judge::words::owned;
+use crate::ecosystems::results::{Outcome, Reading, TestResult};
+use crate::ecosystems::runner::{Invocation, Reporting, Runner};
+use crate::ecosystems::test_file::TestFile;
+use crate::shell::owned;
 
 const NOTHING_MATCHED: &str = "[no tests to run]";
 
@@ -33,11 +33,7 @@ impl Runner for GoTest {
         program == "go" && args.first().is_some_and(|command| command == "test")
     }
 
-    fn extensions(&self) -> &'static [&'static str] {
-        &["go"]
-    }
-
-    fn link_for(&self, file: &TestFile) -> Option<Link> {
+    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let dir = file.nearest(&["go.mod"]).unwrap_or(Path::new(""));
         let package = Path::new(".").join(file.path.parent()?.strip_prefix(dir).ok()?);
         // go runs packages, so the file's own tests are picked by name.
@@ -48,19 +44,17 @@ impl Runner for GoTest {
         let names: Vec<_> = names.filter(|name| *name != "TestMain" && wanted.is_none_or(|one| one == *name)).collect();
         let subtests: String = levels.map(|level| format!("/^{}$", regex::escape(&level.replace(' ', "_")))).collect();
         let pattern = format!("^({})${subtests}", names.join("|"));
-        Some(Link::new(owned(&["go", "test", "-run", &pattern, package.to_str()?]), dir, Tests::Direct(&Self)))
+        Some(Invocation::new(owned(&["go", "test", "-run", &pattern, package.to_str()?]), dir))
     }
 
     fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
         // `-C` must come first.
-        let reporting = Reporting { at: 1, args: owned(&["-json"]), alters_output: true };
-        (!has_option(args, &["-json", "-C"])).then_some(reporting)
+        Reporting::unless(args, &["-json", "-C"], &["-json"]).map(|reporting| Reporting { at: 1, ..reporting })
     }
 
-    fn tally(&self, output: &str, _report: Option<&str>) -> Tally {
+    fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         let events: Vec<Event> = output.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         let text = self.readable(output.into());
-        let unloadable = regex!(r"(?m)^FAIL\s.*\[(build|setup) failed\]").find_iter(&text).count();
         let results = if events.iter().any(|event| !event.package.is_empty()) {
             results_of_events(&events)
         } else {
@@ -71,10 +65,14 @@ impl Runner for GoTest {
         let ran_some = packages.iter().any(|line| line.starts_with("ok") && !line.contains(NOTHING_MATCHED));
         if results.is_empty() && ran_some && events.is_empty() {
             // Without `-v`, a package that passes says nothing of its tests.
-            return Tally::NotCounted;
+            return Reading::NotCounted;
         }
-        let reported = (!packages.is_empty()).then_some(Counts { unloadable, ..Counts::NONE });
-        own_results(&results).chain(reported).collect()
+        if results.is_empty() && packages.is_empty() {
+            return Reading::Unreported;
+        }
+        let unbuilt = regex!(r"(?m)^FAIL\t(.*)\[(?:build|setup) failed\]").captures_iter(&text);
+        let unbuilt = unbuilt.map(|package| TestResult::new(package[1].trim(), Outcome::Unloadable));
+        Reading::Counted(own_results(&results).chain(unbuilt).collect())
     }
 
     fn readable(&self, output: String) -> String {
@@ -88,18 +86,18 @@ impl Runner for GoTest {
 }
 
 /// By package and test.
-type Results<'a> = BTreeMap<(&'a str, &'a str), Counts>;
+type Outcomes<'a> = BTreeMap<(&'a str, &'a str), Outcome>;
 
-fn outcome(word: &str) -> Option<Counts> {
+fn outcome(word: &str) -> Option<Outcome> {
     match word {
-        "pass" | "PASS" => Some(Counts::PASSED),
-        "fail" | "FAIL" => Some(Counts::FAILED),
-        "skip" | "SKIP" => Some(Counts::SKIPPED),
+        "pass" | "PASS" => Some(Outcome::Passed),
+        "fail" | "FAIL" => Some(Outcome::Failed),
+        "skip" | "SKIP" => Some(Outcome::Skipped),
         _ => None,
     }
 }
 
-fn results_of_events(events: &[Event]) -> Results<'_> {
+fn results_of_events(events: &[Event]) -> Outcomes<'_> {
     // A test is reported as passed even if the subtest that was asked for does not exist.
     let idle: BTreeSet<_> =
         events.iter().filter(|event| event.output.contains(NOTHING_MATCHED)).map(|event| &event.package).collect();
@@ -107,22 +105,22 @@ fn results_of_events(events: &[Event]) -> Results<'_> {
     busy.filter_map(|event| Some(((event.package.as_str(), event.test.as_deref()?), outcome(&event.action)?))).collect()
 }
 
-fn results_of_text(text: &str) -> Results<'_> {
+fn results_of_text(text: &str) -> Outcomes<'_> {
     let lines = regex!(r"(?m)^\s*--- (PASS|FAIL|SKIP): (\S+)").captures_iter(text).map(|line| line.extract().1);
     lines.filter_map(|[word, test]| Some((("", test), outcome(word)?))).collect()
 }
 
 /// A parent passes even if all its subtests were skipped, so it counts only for a failure that is its own.
-fn own_results<'a>(results: &'a Results) -> impl Iterator<Item = Counts> + 'a {
+fn own_results<'a>(results: &'a Outcomes) -> impl Iterator<Item = TestResult> + 'a {
     let parents = |only_failed: bool| -> BTreeSet<_> {
-        let children = results.iter().filter(|(_, outcome)| !only_failed || **outcome == Counts::FAILED);
+        let children = results.iter().filter(|(_, outcome)| !only_failed || **outcome == Outcome::Failed);
         children
             .flat_map(|(&(package, test), _)| test.match_indices('/').map(move |(at, _)| (package, &test[..at])))
             .collect()
     };
     let (of_any, of_failed) = (parents(false), parents(true));
     results.iter().filter_map(move |(test, outcome)| {
-        let covered = if *outcome == Counts::FAILED { &of_failed } else { &of_any };
-        (!covered.contains(test)).then_some(*outcome)
+        let covered = if *outcome == Outcome::Failed { &of_failed } else { &of_any };
+        (!covered.contains(test)).then(|| TestResult::new(test.1, *outcome).in_suite(Some(test.0)))
     })
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::judge::{read_text, words};
+use crate::shell::quoted;
 
 #[derive(Clone)]
 pub struct Folder<'a> {
@@ -77,7 +77,7 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// Text from the repository, as one argument in a shell.
-pub fn quoted(word: &str) -> String {
-    words::join(&[word.to_owned()])
+/// Empty if the file cannot be read.
+pub fn read_text(path: &Path) -> String {
+    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).trim_start_matches('\u{feff}').to_owned()
 }

@@ -1,112 +1,54 @@
-//! `cargo test` and nextest. Neither has machine-readable results on stable Rust without configuration.
+//! Which of cargo's targets a file is in, and which of the target's tests are the file's.
 
 use std::path::{Path, PathBuf};
 
-use super::{Counts, Runner, Tally, Tests};
-use crate::judge::plan::Link;
-use crate::judge::test_file::TestFile;
-use crate::judge::words::owned;
+use crate::ecosystems::runner::{Invocation, Listing};
+use crate::ecosystems::test_file::TestFile;
+use crate::shell::owned;
 
-pub struct CargoTest;
-
-impl Runner for CargoTest {
-    fn name(&self) -> &'static str {
-        "cargo test"
-    }
-
-    fn is_called(&self, program: &str, args: &[String]) -> bool {
-        matches!(subcommand(program, args)[..], ["test" | "t", ..])
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["rs"]
-    }
-
-    fn link_for(&self, file: &TestFile) -> Option<Link> {
-        let dir = file.nearest(&["Cargo.toml"])?;
-        let path = file.path.strip_prefix(dir).ok()?;
-        let targets = targets(file, dir);
-        let (target, module) = match targets.iter().find(|target| target.root == path) {
-            Some(target) => (target, Vec::new()),
-            None => owner(&targets, path, |root| file.read(dir.join(root)))?,
-        };
-        let whole_target = module.is_empty() && target.option[0] == "--test";
-        let mut children = if whole_target { Vec::new() } else { file_modules(&file.source) };
-        children.retain(|child| !matches!(child.as_str(), "test" | "tests"));
-        let name = file.name.map(str::to_owned);
-        let listing = (!whole_target || name.is_some()).then_some(Listing { module, children, name });
-        let argv = [owned(&["cargo", "test"]), target.option.clone()].concat();
-        Some(Link { listing, ..Link::new(argv, dir, Tests::Direct(&Self)) })
-    }
-
-    fn tally(&self, output: &str, _report: Option<&str>) -> Tally {
-        let results = regex!(r"(?m)^test result: \w+\. (.*)").captures_iter(output);
-        let results: Vec<_> = results.map(|result| Counts::from_summary(&result[1])).collect();
-        // A test that calls `exit(0)` ends its program, and cargo goes on to the next.
-        let started = regex!(r"(?m)^running \d+ tests?$").find_iter(output).count();
-        if started > results.len() && results.iter().all(|counts| counts.failed == 0) {
-            return Tally::Unreported;
-        }
-        results.into_iter().chain(build_failure(output)).collect()
-    }
-}
-
-pub struct Nextest;
-
-impl Runner for Nextest {
-    fn name(&self) -> &'static str {
-        "nextest"
-    }
-
-    fn is_called(&self, program: &str, args: &[String]) -> bool {
-        matches!(subcommand(program, args)[..], ["nextest", "run" | "r", ..])
-    }
-
-    fn tally(&self, output: &str, _report: Option<&str>) -> Tally {
-        let summaries = regex!(r"(?m)^\s*Summary \[.*\] [\d/]+ tests? run: (.*)").captures_iter(output);
-        summaries.map(|summary| Counts::from_summary(&summary[1])).chain(build_failure(output)).collect()
-    }
-
-    fn found_nothing(&self, _code: i32, output: &str) -> bool {
-        output.contains("error: no tests to run")
-    }
-}
-
-fn subcommand<'a>(program: &str, args: &'a [String]) -> Vec<&'a str> {
-    args.iter().map(String::as_str).filter(|arg| program == "cargo" && !arg.starts_with(['+', '-'])).collect()
-}
-
-/// A test that itself runs cargo may print the same words, but not before any test has started.
-fn build_failure(output: &str) -> Option<Counts> {
-    let first = regex!(r"(?m)^(error: could not compile |running \d+ test|\s*Starting \d+ test)").find(output)?;
-    first.as_str().starts_with("error").then_some(Counts::UNLOADABLE)
+pub fn invocation(file: &TestFile) -> Option<Invocation> {
+    let dir = file.nearest(&["Cargo.toml"])?;
+    let path = file.path.strip_prefix(dir).ok()?;
+    let targets = targets(file, dir);
+    let (target, module) = match targets.iter().find(|target| target.root == path) {
+        Some(target) => (target, Vec::new()),
+        None => owner(&targets, path, |root| file.read(dir.join(root)))?,
+    };
+    let whole_target = module.is_empty() && target.option[0] == "--test";
+    let mut children = if whole_target { Vec::new() } else { file_modules(&file.source) };
+    children.retain(|child| !matches!(child.as_str(), "test" | "tests"));
+    let name = file.name.map(str::to_owned);
+    let listing = (!whole_target || name.is_some()).then(|| Box::new(FileTests { module, children, name }) as _);
+    let argv = [owned(&["cargo", "test"]), target.option.clone()].concat();
+    Some(Invocation { listing, ..Invocation::new(argv, dir) })
 }
 
 /// Picks one file's tests from a test program's list, since cargo's own filters match any part of a name.
-pub struct Listing {
+struct FileTests {
     module: Vec<String>,
     /// Modules of this one that have files of their own.
     children: Vec<String>,
     name: Option<String>,
 }
 
-impl Listing {
-    pub fn describe(&self) -> String {
+impl Listing for FileTests {
+    fn describe(&self) -> String {
         let name = self.name.as_deref().unwrap_or("*");
         format!("({})", self.module.iter().map(String::as_str).chain([name]).collect::<Vec<_>>().join("::"))
     }
 
-    pub fn command(&self, argv: &[String]) -> Vec<String> {
+    fn command(&self, argv: &[String]) -> Vec<String> {
         [argv, &owned(&["--", "--list"])].concat()
     }
 
-    /// `argv` with the tests to run; `None` if there are none.
-    pub fn narrow(&self, argv: &[String], list: &str) -> Option<Vec<String>> {
+    fn narrow(&self, argv: &[String], list: &str) -> Option<Vec<String>> {
         let tests = list.lines().filter_map(|line| line.strip_suffix(": test")).filter(|test| self.wants(test));
         let tests: Vec<_> = tests.collect();
         (!tests.is_empty()).then(|| [argv, &owned(&["--", "--exact"]), &owned(&tests)].concat())
     }
+}
 
+impl FileTests {
     fn wants(&self, test: &str) -> bool {
         let prefix: String = self.module.iter().map(|module| format!("{module}::")).collect();
         let Some(rest) = test.strip_prefix(&prefix) else { return false };

@@ -1,0 +1,121 @@
+//! The questions that caf asks of an ecosystem. Each but the first two may be left unanswered.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::folder::Folder;
+use super::runner::Runner;
+use super::toolchain::Toolchain;
+
+pub type Names = &'static [&'static str];
+
+pub trait Ecosystem {
+    fn facts(&self) -> Facts;
+
+    /// For `caf init`: adds how to install and check `project`, which holds one of the manifests.
+    fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain);
+
+    /// Whether a source file of this name, without its extension, holds only tests.
+    fn is_test_name(&self, _stem: &str) -> bool {
+        false
+    }
+
+    /// The command that `program` starts, if it is a launcher that takes more than [`Facts::launchers`] can say.
+    fn launched<'a>(&self, _program: &str, _args: &'a [String]) -> Option<&'a [String]> {
+        None
+    }
+
+    /// The project's own script that `argv` calls in `dir`.
+    fn script(&self, _argv: &[String], _dir: &Path) -> Option<Script> {
+        None
+    }
+
+    /// The tool that one of its programs says it could not find.
+    fn missing_tool<'a>(&self, _output: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// Why `setup` must not run in a scratch checkout: it would install into what the work tree uses too.
+    fn shared_install(&self, _setup: &[String]) -> Option<&'static str> {
+        None
+    }
+
+    /// Variables that keep the build output of `scratch` apart. `moved` turns a work tree's path into the checkout's.
+    fn own_build_folders(
+        &self,
+        _scratch: &Path,
+        _variable: &dyn Fn(&str) -> Option<String>,
+        _moved: &dyn Fn(&str) -> String,
+    ) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    /// Why the run may have used the work tree's code.
+    fn leak(&self, _run: &ScratchRun) -> Result<Option<&'static str>> {
+        Ok(None)
+    }
+}
+
+#[derive(Default)]
+pub struct Facts {
+    /// Of its source files.
+    pub extensions: Names,
+    /// Whether a source file may hold its own tests.
+    pub inline_tests: bool,
+    /// The files that mark a project.
+    pub manifests: Names,
+    /// Whether a project's commands also cover the projects in the folders below it.
+    pub covers_nested: bool,
+    /// The first that takes a test file runs it.
+    pub runners: &'static [&'static dyn Runner],
+    /// Programs that run tests which caf cannot count.
+    pub other_runners: Names,
+    /// Programs that start whatever follows them.
+    pub launchers: Names,
+    /// Programs that run the file which they are given.
+    pub interpreters: Names,
+    /// Its patterns in the default allowlist, and those that end the list.
+    pub allowed: Names,
+    pub allowed_last: Names,
+    /// Where dependencies are installed, as in `.gitignore`: a name that may start with `*`, and ends in `/` if a folder.
+    pub installed: Names,
+    /// What is built or cached, in the same form.
+    pub derived: Names,
+    /// Variables that say where code is looked for.
+    pub search_paths: Names,
+    /// A variable of options, and an option that every command gets in it.
+    pub options: &'static [(&'static str, &'static str)],
+}
+
+pub enum Script {
+    /// A shell line that runs in `dir`.
+    Line { name: String, dir: PathBuf, line: String },
+    /// The words that say that there is none.
+    Missing(String),
+    /// Of packages that the package manager picks.
+    InWorkspace { name: String, optional: bool, own_output: OwnOutput },
+}
+
+/// What the packages' scripts printed, out of the package manager's output; `None` if no package has the script.
+pub type OwnOutput = fn(&str) -> Option<String>;
+
+/// A proof that passed in a scratch checkout.
+pub struct ScratchRun<'a> {
+    pub work_tree: &'a Path,
+    /// The paths that differ between the two.
+    pub changed: &'a [String],
+    pub commands: &'a [Vec<String>],
+    /// Where the commands' programs really are.
+    pub programs: &'a [PathBuf],
+    /// Runs another program where the proof ran.
+    pub stdout_of: &'a dyn Fn(Vec<String>) -> Result<String>,
+}
+
+/// Whether `text` names `folder`, or a path inside it.
+pub fn mentions(text: &str, folder: &Path) -> bool {
+    let ends_name = |rest: &str| !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next));
+    let starts_path = |before: &str| !before.ends_with(|last: char| last.is_alphanumeric() || "-_.".contains(last));
+    let folder = folder.to_string_lossy();
+    text.match_indices(&*folder).any(|(at, _)| starts_path(&text[..at]) && ends_name(&text[at + folder.len()..]))
+}

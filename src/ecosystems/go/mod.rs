@@ -1,0 +1,42 @@
+//! Go.
+
+mod runner;
+
+use super::ecosystem::{Ecosystem, Facts};
+use super::folder::Folder;
+use super::toolchain::{Step, Toolchain};
+
+pub struct Go;
+
+impl Ecosystem for Go {
+    fn facts(&self) -> Facts {
+        Facts {
+            extensions: &["go"],
+            manifests: &["go.mod"],
+            runners: &[&runner::GoTest],
+            allowed: &["go test *", "go vet *", "go build *"],
+            search_paths: &["GOPATH", "GOWORK"],
+            // Otherwise go replays earlier test results, also behind a script.
+            options: &[("GOFLAGS", "-count=1")],
+            ..Facts::default()
+        }
+    }
+
+    /// go fetches what it needs, so there is no `setup`.
+    fn detect(&self, _root: &Folder, module: &Folder, toolchain: &mut Toolchain) {
+        // Both commands fail where they find no package.
+        if module.files().any(|path| path.ends_with(".go")) {
+            toolchain.checks.extend(["go vet ./...", "go test ./..."].map(|check| module.command(check)));
+        }
+        if !toolchain.programs.contains(&"go") {
+            toolchain.programs.push("go");
+            let inputs = [("go-version-file", &*module.path("go.mod")), ("cache", "false")];
+            toolchain.workflow_steps.push(Step::action("actions/setup-go@v6", &inputs));
+        }
+        toolchain.suggest_test(module, "coupon_test.go");
+    }
+
+    fn is_test_name(&self, stem: &str) -> bool {
+        stem.ends_with("_test") || stem.ends_with("_spec")
+    }
+}

@@ -1,0 +1,32 @@
+//! What caf knows of each language and its tools. To add one, implement [`ecosystem::Ecosystem`] and list it in [`registry`].
+
+mod command_tests;
+mod ecosystem;
+mod folder;
+mod go;
+mod junit;
+mod node;
+mod python;
+mod recognise;
+mod registry;
+mod results;
+mod runner;
+mod rust;
+mod test_file;
+#[cfg(test)]
+mod tests;
+mod toolchain;
+
+pub use command_tests::Tests;
+pub use ecosystem::{ScratchRun, mentions};
+pub use folder::Folder;
+pub use junit::ReportFiles;
+pub use node::Packages;
+pub use recognise::{ask_for_report, behind_line, missing_tool, recognise};
+pub use registry::{
+    ECOSYSTEMS, default_allowlist, detect, listed, may_hold_inline_tests, of_file, runners_for, shared_install,
+};
+pub use results::{Counts, Reading, Results};
+pub use runner::Invocation;
+pub use test_file::TestFile;
+pub use toolchain::{Step, Toolchain};

@@ -1,0 +1,63 @@
+//! JavaScript and TypeScript, on Node.js.
+
+mod detect;
+mod packages;
+mod runners;
+mod script;
+
+use std::path::Path;
+
+pub use packages::Packages;
+
+use super::ecosystem::{Ecosystem, Facts, Script};
+use super::folder::Folder;
+use super::toolchain::Toolchain;
+use crate::shell;
+
+pub struct Node;
+
+impl Ecosystem for Node {
+    fn facts(&self) -> Facts {
+        Facts {
+            extensions: runners::EXTENSIONS,
+            manifests: &["package.json"],
+            covers_nested: true,
+            runners: &[&runners::Vitest, &runners::Jest, &runners::NodeTest],
+            other_runners: &["mocha", "ava", "jasmine", "tap"],
+            launchers: &["cross-env", "npx", "pnpm", "yarn", "c8", "nyc"],
+            interpreters: &["node"],
+            allowed: &[
+                "npm test *",
+                "npm run *",
+                "pnpm test *",
+                "pnpm run *",
+                "pnpm --filter * test *",
+                "pnpm --filter * run *",
+                "pnpm --filter=* test *",
+                "pnpm --filter=* run *",
+            ],
+            allowed_last: &["node --test *"],
+            installed: &["node_modules/", ".yarn/", ".pnpm-store/"],
+            derived: &[".next/"],
+            search_paths: &["NODE_PATH"],
+            ..Facts::default()
+        }
+    }
+
+    fn detect(&self, _root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
+        detect::add(project, toolchain);
+    }
+
+    fn is_test_name(&self, stem: &str) -> bool {
+        stem == "test" || [".test", ".spec", "-test", "_test"].iter().any(|end| stem.ends_with(end))
+    }
+
+    fn script(&self, argv: &[String], dir: &Path) -> Option<Script> {
+        script::called_by(argv, dir)
+    }
+
+    /// pnpm turns the shell's exit 127 into 1.
+    fn missing_tool<'a>(&self, output: &'a str) -> Option<&'a str> {
+        shell::missing_program(output).filter(|_| output.contains("ELIFECYCLE"))
+    }
+}

@@ -1,0 +1,123 @@
+//! Python.
+
+mod detect;
+mod runners;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::ecosystem::{Ecosystem, Facts, ScratchRun, mentions};
+use super::folder::{Folder, read_text};
+use super::toolchain::Toolchain;
+use crate::shell::owned;
+
+pub struct Python;
+
+impl Ecosystem for Python {
+    fn facts(&self) -> Facts {
+        Facts {
+            extensions: &["py"],
+            manifests: &["pyproject.toml", "setup.py", "requirements.txt"],
+            covers_nested: true,
+            runners: &[&runners::Unittest, &runners::Pytest],
+            other_runners: &["tox", "nox"],
+            launchers: &["uv", "poetry", "pipenv", "pdm", "coverage"],
+            interpreters: &["python", "python3"],
+            allowed: &[
+                "pytest *",
+                "python -m pytest *",
+                "python3 -m pytest *",
+                "uv run pytest *",
+                "poetry run pytest *",
+                "python -m unittest *",
+                "python3 -m unittest *",
+            ],
+            installed: &[".venv/", "venv/", ".tox/"],
+            derived: &["__pycache__/", "*.egg-info/", "*.pyc"],
+            search_paths: &["PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"],
+            ..Facts::default()
+        }
+    }
+
+    fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
+        detect::add(root, project, toolchain);
+    }
+
+    fn is_test_name(&self, stem: &str) -> bool {
+        stem.starts_with("test_") || stem.ends_with("_test") || ["conftest", "tests"].contains(&stem)
+    }
+
+    fn launched<'a>(&self, program: &str, args: &'a [String]) -> Option<&'a [String]> {
+        let option = is_python(program).then(|| args.iter().position(|arg| arg == "-m"))??;
+        Some(&args[option + 1..])
+    }
+
+    /// By the messages of Python, uv and Poetry.
+    fn missing_tool<'a>(&self, output: &'a str) -> Option<&'a str> {
+        let complaint = regex!(
+            r"(?mx)
+              ^\S*python[\d.]*:\ No\ module\ named\ (pytest|coverage|ruff|mypy|flake8|pylint|black)$
+            | ^error:\ Failed\ to\ spawn:\ `([\w-]+)`
+            | ^Command\ not\ found:\ ([\w-]+)$"
+        );
+        Some(complaint.captures(output)?.extract::<1>().1[0])
+    }
+
+    fn shared_install(&self, setup: &[String]) -> Option<&'static str> {
+        let any = |pattern: &regex::Regex| setup.iter().any(|line| pattern.is_match(line));
+        let installs_project = any(regex!(r#"\bpip3? install ([^;&|]* )?['"]?(-e|--editable|\.)(['"\s\[/]|$)"#));
+        (installs_project && !any(regex!(r"venv|virtualenv|--target|--prefix")))
+            .then_some("`setup` would replace the installed project with other code; let it make a `.venv` of its own")
+    }
+
+    fn leak(&self, run: &ScratchRun) -> Result<Option<&'static str>> {
+        if !run.changed.iter().any(|path| path.ends_with(".py")) {
+            return Ok(None);
+        }
+        let mut pythons: Vec<_> =
+            run.commands.iter().map(|argv| argv[0].clone()).filter(|word| is_python(word)).collect();
+        if pythons.is_empty() {
+            // A program such as `pytest` lies beside its interpreter.
+            let beside =
+                run.programs.iter().map(|program| program.with_file_name("python")).filter(|path| path.exists());
+            pythons.extend(beside.map(|python| python.display().to_string()).chain(["python3".into()]));
+        }
+        for python in pythons {
+            if imports_from(&(run.stdout_of)(owned(&[&python, "-m", "site"]))?, run.work_tree) {
+                return Ok(Some("Python has the work tree's code installed in editable mode"));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn is_python(program: &str) -> bool {
+    program.contains("python") && regex!(r"(^|/)python[\d.]*$").is_match(program)
+}
+
+/// `site` is what `python -m site` printed.
+fn imports_from(site: &str, folder: &Path) -> bool {
+    let searched = regex!(r"(?m)^\s+'(.+)',$").captures_iter(site).map(|found| PathBuf::from(&found[1]));
+    let files = searched.flat_map(|searched| searched.read_dir().into_iter().flatten().flatten());
+    let is_hook = |name: &str| regex!(r"^_+editable_.*\.py$|\.(pth|egg-link)$").is_match(name);
+    let mut hooks = files.filter(|file| is_hook(&file.file_name().to_string_lossy()));
+    mentions(site, folder) || hooks.any(|hook| mentions(&read_text(&hook.path()), folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_install_of_the_project_itself_into_a_shared_environment_is_refused() {
+        for (line, shared) in [
+            ("pip install -e .", true),
+            ("python3 -m pip install -q '.[test]'", true),
+            ("pip install -r requirements.txt", false),
+            ("python3 -m venv .venv && .venv/bin/pip install -e .", false),
+        ] {
+            assert_eq!(Python.shared_install(&[line.into()]).is_some(), shared, "{line}");
+        }
+    }
+}

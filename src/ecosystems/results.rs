@@ -1,0 +1,169 @@
+//! What became of each test that a command ran.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    /// Also a test that is expected to fail.
+    Skipped,
+    /// A file or package that could not be built or imported.
+    Unloadable,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestResult {
+    pub name: String,
+    /// The class, package or test program that it is in.
+    pub suite: Option<String>,
+    /// As the runner writes it.
+    pub file: Option<String>,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    pub tests: Vec<TestResult>,
+    /// Further tests, of which the runner gave only totals, as it does in a quiet mode.
+    pub unnamed: Counts,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    pub unloadable: usize,
+}
+
+/// What could be read about a finished command's tests.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reading {
+    NotTests,
+    NotCounted,
+    Counted(Results),
+    /// The runner failed for want of tests.
+    FoundNothing,
+    /// The runner ended without saying what ran.
+    Unreported,
+    /// No script was started, for this reason.
+    Idle(String),
+}
+
+impl TestResult {
+    pub fn new(name: &str, outcome: Outcome) -> Self {
+        Self { name: name.into(), suite: None, file: None, outcome }
+    }
+
+    pub fn in_suite(self, suite: Option<&str>) -> Self {
+        Self { suite: suite.filter(|suite| !suite.is_empty()).map(Into::into), ..self }
+    }
+}
+
+impl Results {
+    pub fn counts(&self) -> Counts {
+        self.tests.iter().map(|test| Counts::of(test.outcome, 1)).chain([self.unnamed]).sum()
+    }
+}
+
+impl FromIterator<TestResult> for Results {
+    fn from_iter<I: IntoIterator<Item = TestResult>>(tests: I) -> Self {
+        Self { tests: tests.into_iter().collect(), unnamed: Counts::default() }
+    }
+}
+
+impl From<Counts> for Results {
+    fn from(unnamed: Counts) -> Self {
+        Self { tests: Vec::new(), unnamed }
+    }
+}
+
+impl Counts {
+    pub fn of(outcome: Outcome, count: usize) -> Self {
+        let mut counts = Self::default();
+        *counts.with(outcome) = count;
+        counts
+    }
+
+    /// Reads a summary such as `1 failed, 2 passed, 3 skipped`.
+    pub fn from_summary(summary: &str) -> Self {
+        let part = |found: regex::Captures| {
+            let outcome = match &found[2] {
+                "passed" => Outcome::Passed,
+                "failed" | "timed out" => Outcome::Failed,
+                "error" => Outcome::Unloadable,
+                _ => Outcome::Skipped,
+            };
+            Self::of(outcome, found[1].parse().unwrap_or(0))
+        };
+        let parts = regex!(r"(\d+) (passed|failed|timed out|error|skipped|ignored|todo|xfailed)");
+        parts.captures_iter(summary).map(part).sum()
+    }
+
+    fn with(&mut self, outcome: Outcome) -> &mut usize {
+        match outcome {
+            Outcome::Passed => &mut self.passed,
+            Outcome::Failed => &mut self.failed,
+            Outcome::Skipped => &mut self.skipped,
+            Outcome::Unloadable => &mut self.unloadable,
+        }
+    }
+}
+
+impl std::iter::Sum for Counts {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, next| Self {
+            passed: sum.passed.saturating_add(next.passed),
+            failed: sum.failed.saturating_add(next.failed),
+            skipped: sum.skipped.saturating_add(next.skipped),
+            unloadable: sum.unloadable.saturating_add(next.unloadable),
+        })
+    }
+}
+
+impl<T: Into<Results>> FromIterator<T> for Reading {
+    /// All of a runner's reports or summaries; with none, it never reported.
+    fn from_iter<I: IntoIterator<Item = T>>(parts: I) -> Self {
+        let joined = parts.into_iter().map(Into::into).reduce(|mut all: Results, next| {
+            all.tests.extend(next.tests);
+            Results { unnamed: [all.unnamed, next.unnamed].into_iter().sum(), ..all }
+        });
+        joined.map_or(Self::Unreported, Self::Counted)
+    }
+}
+
+impl Reading {
+    pub fn results(&self) -> Option<&Results> {
+        if let Self::Counted(results) = self { Some(results) } else { None }
+    }
+
+    pub fn counts(&self) -> Option<Counts> {
+        self.results().map(Results::counts)
+    }
+
+    /// Puts names from lines of output to the totals. A test can print such lines too, so where there are more of
+    /// them than the totals allow, none is believed.
+    pub fn naming(mut self, tests: impl IntoIterator<Item = TestResult>) -> Self {
+        if let Self::Counted(results) = &mut self {
+            let mut named = Results::from_iter(tests);
+            let mut counts = named.counts();
+            named.tests.retain(|test| counts.with(test.outcome) <= results.unnamed.with(test.outcome));
+            named.tests.iter().for_each(|test| *results.unnamed.with(test.outcome) -= 1);
+            results.tests.extend(named.tests);
+        }
+        self
+    }
+
+    /// Why the command's exit code is no evidence.
+    pub fn proves_nothing(&self) -> Option<String> {
+        match (self, self.counts().unwrap_or_default()) {
+            (Self::NotTests | Self::NotCounted, _) => None,
+            (Self::Unreported, _) => Some("no test is known to have run: the runner never reported".into()),
+            (Self::Idle(why), _) => Some(format!("nothing ran: {why}")),
+            (_, Counts { passed: 0, failed: 0, skipped: 0, .. }) => Some("no test ran".into()),
+            (_, Counts { passed: 0, failed: 0, skipped, .. }) => Some(format!("no test ran: {skipped} skipped")),
+            _ => None,
+        }
+    }
+}

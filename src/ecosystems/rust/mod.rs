@@ -1,0 +1,98 @@
+//! Rust, with cargo.
+
+mod runners;
+mod targets;
+
+use std::path::{Path, PathBuf};
+
+use super::ecosystem::{Ecosystem, Facts};
+use super::folder::{Folder, read_text};
+use super::toolchain::{Toolchain, automation};
+
+pub struct Rust;
+
+impl Ecosystem for Rust {
+    fn facts(&self) -> Facts {
+        Facts {
+            extensions: &["rs"],
+            inline_tests: true,
+            manifests: &["Cargo.toml"],
+            covers_nested: true,
+            runners: &[&runners::CargoTest, &runners::Nextest],
+            allowed: &[
+                "cargo test *",
+                "cargo nextest run *",
+                "cargo clippy *",
+                "cargo fmt --check *",
+                "cargo fmt --all --check *",
+                "cargo fmt -- --check *",
+                "cargo fmt --all -- --check *",
+                "cargo check *",
+                "cargo build *",
+            ],
+            derived: &["target/"],
+            ..Facts::default()
+        }
+    }
+
+    /// cargo fetches what it needs, so there is no `setup`.
+    fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
+        let automation = automation(root);
+        let configures = |tool: &str| project.has(&format!("{tool}.toml")) || project.has(&format!(".{tool}.toml"));
+        let is_workspace = project.toml("Cargo.toml")["workspace"].is_object();
+        let scope = if is_workspace { " --workspace" } else { "" };
+
+        if configures("rustfmt") || automation.contains("cargo fmt") {
+            toolchain.checks.push(project.command("cargo fmt --all --check"));
+        }
+        if configures("clippy") || automation.contains("cargo clippy") {
+            let strict = regex!(r"cargo clippy.*(-D ?|--deny[ =])warnings").is_match(&automation);
+            let denial = if strict { " -- --deny warnings" } else { "" };
+            toolchain.checks.push(project.command(&format!("cargo clippy{scope}{denial}")));
+        }
+        toolchain.checks.push(project.command(&format!("cargo test{scope}")));
+        toolchain.programs.push("cargo");
+        toolchain.leaves(project, "target/");
+
+        // GitHub's runners come with stable Rust.
+        if project.has("rust-toolchain.toml") || project.has("rust-toolchain") {
+            toolchain.installs("Rust", &project.command("rustup toolchain install"));
+        }
+        let crates = project.holding(&["Cargo.toml"]);
+        let package = crates.iter().find(|folder| folder.toml("Cargo.toml")["package"].is_object());
+        toolchain.suggest_test(package.unwrap_or(project), "tests/coupon.rs");
+    }
+
+    fn is_test_name(&self, stem: &str) -> bool {
+        stem == "tests" || stem.ends_with("_test") || stem.ends_with("_tests")
+    }
+
+    fn missing_tool<'a>(&self, output: &'a str) -> Option<&'a str> {
+        let complaint = regex!(
+            r"(?m)^error: (?:no such (?:sub)?command: `([\w-]+)`|'([\w-]+)' is not installed for the toolchain)"
+        );
+        Some(complaint.captures(output)?.extract::<1>().1[0])
+    }
+
+    /// cargo takes two checkouts that share a target folder for one, and trusts modification times.
+    fn own_build_folders(
+        &self,
+        scratch: &Path,
+        variable: &dyn Fn(&str) -> Option<String>,
+        moved: &dyn Fn(&str) -> String,
+    ) -> Vec<(String, String)> {
+        let home =
+            variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(Path::new(&variable("HOME")?).join(".cargo")));
+        let settings = home.map(|home| read_text(&home.join("config.toml"))).unwrap_or_default();
+        let own = |names: &[&str], key: &str| {
+            let dir = match names.iter().find_map(|name| variable(name)).map(|dir| moved(&dir)) {
+                Some(dir) if scratch.join(&dir).starts_with(scratch) && !dir.contains("..") => dir,
+                None if !settings.contains(key) => return None,
+                _ => scratch.join("target").display().to_string(),
+            };
+            Some((names[0].into(), dir))
+        };
+        let target = own(&["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"], "target-dir");
+        target.into_iter().chain(own(&["CARGO_BUILD_BUILD_DIR"], "build-dir")).collect()
+    }
+}
