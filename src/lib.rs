@@ -27,6 +27,7 @@ macro_rules! spelled {
 mod access;
 mod agent;
 mod audit;
+mod change;
 mod cli;
 mod commands;
 mod config;

@@ -18,20 +18,12 @@ mod weakened;
 use std::collections::BTreeMap;
 
 pub use harness::Harness;
-pub use paths::is_test_material;
 
+use crate::change::ChangedFile;
 use crate::warning::{Warning, WarningKind};
 
 const FINDINGS_SHOWN: usize = 5;
 const LONGEST_NAME: usize = 200;
-
-/// A file that a change adds, removes, edits or moves. Where it does not exist, its text is empty.
-pub struct ChangedFile {
-    pub old_path: String,
-    pub path: String,
-    pub before: String,
-    pub after: String,
-}
 
 /// The line is the old file's for what is gone, else the new file's.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -1,34 +1,9 @@
 //! What a file is, going by its path.
 
-const TEST_FOLDERS: [&str; 12] = [
-    "test",
-    "tests",
-    "__tests__",
-    "spec",
-    "e2e",
-    "testdata",
-    "test_data",
-    "test-data",
-    "fixtures",
-    "__fixtures__",
-    "__mocks__",
-    "__snapshots__",
-];
+pub use crate::change::is_test_material;
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-/// Whether the file is a test, or a fixture, helper or snapshot of tests.
-pub fn is_test_material(path: &str) -> bool {
-    let name = file_name(path);
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let by_name = match extension {
-        "snap" | "snapshot" | "golden" | "ambr" | "bats" => true,
-        "rb" | "sh" | "exs" | "c" | "cc" | "cpp" => stem.ends_with("_test") || stem.ends_with("_spec"),
-        _ => crate::ecosystems::of_file(path).is_some_and(|ecosystem| ecosystem.is_test_name(stem)),
-    };
-    by_name || path.rsplit('/').skip(1).any(|folder| TEST_FOLDERS.contains(&folder.to_lowercase().as_str()))
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -308,16 +308,6 @@ fn dependencies() {
     edits("requirements-dev.txt", "a==1\n", &[("1", "1\nb", "`b` in"), ("1", "2\n# b\n-r base.txt", "")]);
 }
 
-#[test]
-fn test_material() {
-    for path in ["tests/a.txt", "a/conftest.py", "test_a.py", "a_test.go", "a.spec.tsx", "src/tests.rs", "a.snap"] {
-        assert!(is_test_material(path), "{path}");
-    }
-    for path in ["src/latest.js", "contest/a.py", "testing.py", "src/lib.rs", "test", "spec.md"] {
-        assert!(!is_test_material(path), "{path}");
-    }
-}
-
 proptest::proptest! {
     #![proptest_config(proptest::test_runner::Config {
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),

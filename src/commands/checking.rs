@@ -3,29 +3,30 @@
 use anyhow::Result;
 
 use super::session::Session;
+use crate::change::Change;
 use crate::git::{self, Memo};
-use crate::judge::{Branch, Checks, Validator};
+use crate::judge::{Checks, Judge};
 use crate::pipeline::Checked;
 
 /// Runs `setup`, unless its last run in this checkout was on `code`. `None` is a tree with uncommitted changes.
-fn set_up(validator: &Validator, code: Option<&str>) -> Result<Checks> {
-    let (repo, config) = (validator.repo, validator.config);
+fn set_up(judge: &Judge, code: Option<&str>) -> Result<Checks> {
+    let (repo, config) = (judge.repo, judge.config);
     let digest = code.map(|code| git::digest(format!("{code}{:?}{:?}", config.setup, config.env)));
     if config.setup.is_empty() || (digest.is_some() && repo.recall(Memo::SetUpFor) == digest) {
         return Ok(Checks::default());
     }
     repo.remember(Memo::SetUpFor, "")?;
-    let ran = validator.setup()?;
+    let ran = judge.setup()?;
     if let Some(digest) = digest.filter(|_| passed(&ran)) {
         repo.remember(Memo::SetUpFor, &digest)?;
     }
     Ok(ran)
 }
 
-pub fn set_up_and_check(validator: &Validator, code: Option<&str>) -> Result<Checks> {
-    let mut ran = set_up(validator, code)?;
+pub fn set_up_and_check(judge: &Judge, code: Option<&str>) -> Result<Checks> {
+    let mut ran = set_up(judge, code)?;
     if passed(&ran) {
-        ran.extend(validator.checks()?);
+        ran.extend(judge.checks()?);
     }
     Ok(ran)
 }
@@ -35,22 +36,22 @@ pub fn passed(checks: &Checks) -> bool {
 }
 
 impl Session<'_> {
-    pub fn validator(&self, log_name: &str) -> Result<Validator<'_>> {
+    pub fn judge(&self, log_name: &str) -> Result<Judge<'_>> {
         let log = Some(self.repo.new_log(&self.key, log_name)?);
-        Ok(Validator { repo: self.repo, config: self.config(), progress: &self.context.progress, key: &self.key, log })
+        Ok(Judge { repo: self.repo, config: self.config(), progress: &self.context.progress, key: &self.key, log })
     }
 
-    pub fn branch(&self) -> Branch {
-        Branch { merge_base: self.merge_base().ok(), with_untracked: false }
+    pub fn change(&self) -> Result<Change> {
+        Ok(Change { base: Some(self.merge_base()?), head: Some(self.head) })
     }
 
     pub fn set_up(&self) -> Result<Checks> {
-        set_up(&self.validator("setup.log")?, Some(&self.state.seen.revision.code))
+        set_up(&self.judge("setup.log")?, Some(&self.state.seen.revision.code))
     }
 
     /// Runs them, and keeps a pass for the validation that follows.
     pub fn run_checks(&mut self) -> Result<Checks> {
-        let ran = set_up_and_check(&self.validator("checks.log")?, Some(&self.state.seen.revision.code))?;
+        let ran = set_up_and_check(&self.judge("checks.log")?, Some(&self.state.seen.revision.code))?;
         self.state.work.checked = None;
         if passed(&ran) {
             let (runs, commands, warnings) = (ran.runs()?, ran.commands.clone(), ran.warnings.clone());

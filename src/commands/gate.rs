@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::conversation::commands::Scope;
 use super::session::Session;
 use crate::config::Approval;
-use crate::judge::{self, Prospect};
+use crate::judge::{self, Readiness};
 use crate::pipeline::verifiers::{self, SpecReading};
 use crate::pipeline::{Gate, Route};
 use crate::process::variable;
@@ -87,11 +87,11 @@ impl Session<'_> {
         if !spec
             .criteria
             .iter()
-            .any(|criterion| matches!(judge::prospect(self.config(), criterion), Prospect::Runnable))
+            .any(|criterion| matches!(judge::readiness(self.config(), criterion), Readiness::Runnable))
         {
-            let why = spec.criteria.iter().filter_map(|criterion| match judge::prospect(self.config(), criterion) {
-                Prospect::Refused(why) | Prospect::NotAutomated(why) => Some(format!("{}: {why}", criterion.id)),
-                Prospect::Runnable => None,
+            let why = spec.criteria.iter().filter_map(|criterion| match judge::readiness(self.config(), criterion) {
+                Readiness::Refused(why) | Readiness::NotAutomated(why) => Some(format!("{}: {why}", criterion.id)),
+                Readiness::Runnable => None,
             });
             let why = list(&why.collect::<Vec<_>>());
             let message = format!("No criterion has a proof that caf can run, so nothing can be proved ({why}).");

@@ -48,7 +48,7 @@ impl Session<'_> {
             self.save("the implementer's work")?;
             let mut checks = self.run_checks()?;
             if !checking::passed(&checks) {
-                self.validator("base.log")?.blame_base(self.branch(), &self.requirements()?.criteria, &mut checks)?;
+                self.judge("base.log")?.blame_base(self.change()?, &self.requirements()?.criteria, &mut checks)?;
             }
             if let Some(verdict) = verifiers::broken_base_verdict(&checks.commands) {
                 return Ok(verdict.with_details(report::failures(&checks.commands)));

@@ -14,7 +14,6 @@ mod resume;
 mod review;
 mod run;
 mod sandboxing;
-mod scrutinise;
 mod session;
 mod settings;
 mod standalone;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::session::Session;
 use crate::config::Role;
-use crate::judge::{self, Prospect};
+use crate::judge::{self, Readiness};
 use crate::pipeline::verifiers::{self, Verdict};
 use crate::pipeline::{Outcome, Route};
 
@@ -14,8 +14,8 @@ impl Session<'_> {
             let spec = self.spec()?;
             let mut faults = verifiers::spec_faults(spec.as_ref());
             for criterion in spec.iter().flat_map(|spec| &spec.criteria) {
-                if let Prospect::Refused(why) = judge::prospect(self.config(), criterion) {
-                    faults.push(format!("the validator would refuse the proof of {}: {why}", criterion.id));
+                if let Readiness::Refused(why) = judge::readiness(self.config(), criterion) {
+                    faults.push(format!("the judge would refuse the proof of {}: {why}", criterion.id));
                 }
             }
             let verdict = match faults.first() {

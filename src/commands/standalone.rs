@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::checking::set_up_and_check;
 use super::context::Context;
-use super::scrutinise::scrutinise;
 use super::settings::Settings;
 use super::summary::{Reply, Signal, Summary};
+use crate::change::Change;
 use crate::error::hinted;
 use crate::git::{self, Oid, state_file};
-use crate::judge::{Branch, CriterionStatus, ReportStatus, Validator};
+use crate::judge::{CriterionStatus, Judge, ReportStatus};
 use crate::pipeline::{Base, Key, Outcome, verifiers};
 use crate::report;
 use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
@@ -31,14 +31,10 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
 
     context.progress.begin(&format!("{key} validate"));
     let log = (!dry_run).then(|| repo.new_log(key, "validate.log")).transpose()?;
-    let validator = Validator { repo, config: &settings.config, progress: &context.progress, key, log };
-    let base = merge_base(context, &settings);
-    let branch = Branch { merge_base: base, with_untracked: true };
-    let mut validation =
-        validator.validate(&spec.criteria, &claims, set_up_and_check(&validator, code.as_deref())?, branch)?;
-    if let Some(base) = base {
-        validation.warnings.extend(scrutinise(repo, &settings.config, base, None)?);
-    }
+    let judge = Judge { repo, config: &settings.config, progress: &context.progress, key, log };
+    let change = Change { base: merge_base(context, &settings), head: None };
+    let validation =
+        judge.validate(change, &spec.criteria, &claims.tests, set_up_and_check(&judge, code.as_deref())?)?;
     let verdict = verifiers::validation_verdict(&validation);
     context.progress.end(&verdict.reason);
 

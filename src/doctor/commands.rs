@@ -8,7 +8,7 @@ use crate::commands::{Context, probe_sandbox, set_up_and_check};
 use crate::config::{Config, TASKS_DIR};
 use crate::ecosystems::shared_install;
 use crate::git::{Oid, Repo};
-use crate::judge::{CommandRun, Excuse, Purpose, Validator, redirected};
+use crate::judge::{CommandRun, Excuse, Judge, Purpose, redirected};
 
 const OUTPUT_LINES: usize = 12;
 
@@ -37,8 +37,8 @@ fn in_scratch(context: &Context, config: &Config, base: &str, tip: Oid) -> Resul
     let paths: Vec<_> = files.iter().map(|(path, _)| path.as_str()).collect();
     let run = || -> Result<Vec<CommandRun>> {
         repo.commit_in_scratch(&paths)?;
-        let validator = Validator { repo: &repo, config: &config, progress: &context.progress, key: &key, log: None };
-        Ok(set_up_and_check(&validator, None)?.commands)
+        let judge = Judge { repo: &repo, config: &config, progress: &context.progress, key: &key, log: None };
+        Ok(set_up_and_check(&judge, None)?.commands)
     };
 
     files.iter().try_for_each(|(path, text)| crate::git::write_regular(repo.root(), path, text))?;

@@ -17,7 +17,7 @@ pub struct Toolchain {
     /// Patterns that the default allowlist lacks.
     pub also_allowed: Vec<&'static str>,
     /// A `.gitignore` line for what the commands leave behind, and a path that it covers.
-    pub litter: Vec<(&'static str, String)>,
+    pub to_ignore: Vec<(&'static str, String)>,
     pub workflow_steps: Vec<Step>,
     /// The file that names the version of Node.js.
     pub node_version_file: Option<String>,
@@ -41,7 +41,7 @@ impl Step {
 
 impl Toolchain {
     pub(super) fn leaves(&mut self, project: &Folder, pattern: &'static str) {
-        self.litter.push((pattern, project.path(&pattern.trim_start_matches("**/").replace('*', "cjs"))));
+        self.to_ignore.push((pattern, project.path(&pattern.trim_start_matches("**/").replace('*', "cjs"))));
     }
 
     pub(super) fn suggest_test(&mut self, project: &Folder, path: &str) {

@@ -1,19 +1,22 @@
-//! The files that a change touches, with their text before and after.
+//! The files that a change touches, and the secrets that they gain.
 
 use std::fs;
 
 use anyhow::{Context, Result};
 use git2::{Delta, DiffFile, DiffFindOptions, DiffOptions, Oid};
 
-use super::{Repo, files, names, read_regular};
-use crate::audit::ChangedFile;
-use crate::config::TASKS_DIR;
+use super::{Repo, files, names};
 use crate::process::adds_secret;
 
+pub struct ChangedPath {
+    pub old_path: String,
+    pub path: String,
+    pub deleted: bool,
+}
+
 impl Repo {
-    /// From `base` to `commit`, or with none to the work tree. Leaves out the task folders. A file that is binary,
-    /// too large or a link has no text.
-    pub fn changed_files(&self, base: Oid, commit: Option<Oid>) -> Result<Vec<ChangedFile>> {
+    /// From `base` to `commit`, or with none to the work tree. Tells a move from a deletion and an addition.
+    pub fn changes_and_moves(&self, base: Oid, commit: Option<Oid>) -> Result<Vec<ChangedPath>> {
         let tip = commit.map_or_else(|| self.head(), Ok)?;
         self.fetch_changed_blobs(base, tip)?;
         let mut paths = self.changed_paths(base, tip)?;
@@ -38,20 +41,12 @@ impl Repo {
         diff.find_similar(Some(DiffFindOptions::new().renames(true).for_untracked(true)))?;
 
         let path_of = |file: DiffFile| names::text(file.path_bytes().unwrap_or_default());
-        let text = |read: Result<Option<String>>| read.ok().flatten().unwrap_or_default();
-        let files = diff.deltas().filter_map(|delta| {
-            let (old_path, path) = (path_of(delta.old_file()), path_of(delta.new_file()));
-            if old_path.starts_with(TASKS_DIR) && path.starts_with(TASKS_DIR) {
-                return None;
-            }
-            let after = match commit {
-                _ if delta.status() == Delta::Deleted => Ok(None),
-                Some(commit) => self.text_at(commit, &path),
-                None => read_regular(&self.root, &path),
-            };
-            Some(ChangedFile { before: text(self.text_at(base, &old_path)), after: text(after), old_path, path })
-        });
-        Ok(files.collect())
+        let changed = |delta: git2::DiffDelta| ChangedPath {
+            old_path: path_of(delta.old_file()),
+            path: path_of(delta.new_file()),
+            deleted: delta.status() == Delta::Deleted,
+        };
+        Ok(diff.deltas().map(changed).collect())
     }
 
     /// Whether the work tree's `path` holds a secret, in its name or its content, that it does not in `commit`.

@@ -106,7 +106,7 @@ mod tests {
             let diff = git.diff_tree_to_tree(Some(&from), Some(&to), None).unwrap();
             let wanted: BTreeSet<_> =
                 diff.deltas().map(|delta| names::text(delta.new_file().path_bytes().unwrap())).collect();
-            let files = repo.changed_files(from.id(), Some(to.id())).unwrap();
+            let files = repo.changes_and_moves(from.id(), Some(to.id())).unwrap();
             prop_assert_eq!(
                 &files.into_iter().flat_map(|file| [file.old_path, file.path]).collect::<BTreeSet<_>>(),
                 &wanted

@@ -44,7 +44,7 @@ pub use git2::Oid;
 pub use lock::Lock;
 pub use memo::Memo;
 pub use remote::Remote;
-pub use scratch::{LooseFiles, Scratch};
+pub use scratch::Scratch;
 pub use trees::digest;
 pub use watch::{Change, Kind, Restored, Watch};
 

@@ -70,7 +70,7 @@ pub fn spec(dir: &Path, key: &str) -> Result<Report> {
 /// The text of a new `caf.yaml`. Also has git ignore what its commands leave behind.
 fn first_config(repo: &Repo, root: &Folder, toolchain: &mut Toolchain, writer: &mut Writer) -> Result<String> {
     checklist::adopt(root, toolchain);
-    for (pattern, example) in &toolchain.litter {
+    for (pattern, example) in &toolchain.to_ignore {
         if !repo.would_ignore(example)? {
             writer.append(".gitignore", pattern)?;
         }

@@ -4,18 +4,20 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::baseline::{self, Branch, Passed, Source};
-use super::bench::{self, Bench};
+use super::baseline::{self, Passed};
+use super::checks::{Checks, SavedRun};
+use super::context::Judge;
 use super::evidence::{CriterionStatus, EvidenceKind, Excuse, Purpose, Validation};
 use super::plan::Plan;
-use super::proof::{Criterion, Expectation, Proof, TestRef};
+use super::preview;
+use super::proof::{ChosenTests, Criterion, Expectation, Proof, Runnable, TestRef};
 use super::rows::{self, Judged};
 use super::verdict::Verdict;
-use super::{Checks, Ran, Validator, prospect};
+use super::work_tree::{self, WorkTree};
+use crate::change::Change;
 use crate::config::BaselineMode;
 use crate::ecosystems::{Reading, Tests};
 use crate::process::redact;
-use crate::spec::VerifyReport;
 use crate::text::shorten;
 
 const SUBJECT_CHARS: usize = 120;
@@ -26,7 +28,7 @@ struct Planned {
     /// The test or command, as the row names it.
     subject: Option<String>,
     expect: Expectation,
-    plan: Result<(Plan, Source), Verdict>,
+    plan: Result<(Plan, Runnable), Verdict>,
 }
 
 impl Planned {
@@ -35,17 +37,16 @@ impl Planned {
     }
 }
 
-pub fn validate(
-    validator: &Validator,
+pub fn prove(
+    judge: &Judge,
+    change: Change,
     criteria: &[Criterion],
-    claims: &VerifyReport,
-    mut checks: Checks,
-    branch: Branch,
+    chosen: &ChosenTests,
+    checks: Checks,
 ) -> Result<Validation> {
-    validator.blame_base(branch, criteria, &mut checks)?;
-    let bench = Bench::new(validator)?;
+    let work_tree = WorkTree::new(judge)?;
     let setup_failed = checks.commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup);
-    let mut planned: Vec<_> = criteria.iter().map(|criterion| plan(&bench, criterion, claims)).collect();
+    let mut planned: Vec<_> = criteria.iter().map(|criterion| plan(&work_tree, criterion, chosen)).collect();
     let mut verbatim = BTreeSet::new();
     for proof in planned.iter_mut().flatten() {
         match &proof.plan {
@@ -56,37 +57,37 @@ pub fn validate(
     }
     let named: Vec<_> =
         planned.iter().flatten().filter_map(|proof| Some(proof.plan.as_ref().ok()?.1.clone())).collect();
-    let mut prover = Prover { bench, checks, verbatim, passed: Vec::new() };
+    let mut prover = Prover { work_tree, checks, verbatim, passed: Vec::new() };
     let mut judged = planned.into_iter().map(|proofs| prover.criterion(proofs)).collect::<Result<Vec<_>>>()?;
-    let Prover { mut bench, checks: Checks { commands, mut warnings, ran }, passed, .. } = prover;
+    let Prover { mut work_tree, checks: Checks { commands, mut warnings, ran }, passed, .. } = prover;
     drop(ran);
-    warnings.append(&mut bench.warnings);
+    warnings.append(&mut work_tree.warnings);
     // Its watch ends here: what a person saves during the scratch runs is theirs.
-    drop(bench);
+    drop(work_tree);
 
-    let comparison = baseline::compare(validator, branch, &passed, &named)?;
+    let comparison = baseline::compare(judge, change, &passed, &named)?;
     let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.status() == CriterionStatus::Pass);
     passing.zip(comparison.findings).for_each(|(proof, finding)| proof.compared(finding));
     let criteria: Vec<_> =
         criteria.iter().zip(judged).map(|(criterion, proofs)| rows::row(criterion, proofs)).collect();
     warnings.extend(rows::proves_nothing_new(&criteria).into_iter().chain(comparison.warning));
-    let must_show_change = validator.config.agents.validator.baseline == BaselineMode::Require;
+    let must_show_change = judge.config.agents.validator.baseline == BaselineMode::Require;
     Ok(Validation { criteria, commands, warnings, must_show_change })
 }
 
-fn plan(bench: &Bench, criterion: &Criterion, claims: &VerifyReport) -> Vec<Planned> {
-    let planner = bench.planner();
+fn plan(work_tree: &WorkTree, criterion: &Criterion, chosen: &ChosenTests) -> Vec<Planned> {
+    let planner = work_tree.planner();
     let test = |test: &TestRef, named_by_spec: bool| {
         let name = test.name.as_ref().map(|name| format!("::{name}")).unwrap_or_default();
         let chooser = if named_by_spec { "" } else { " (chosen by the implementer)" };
-        let plan = planner.test(test).map_err(|unplanned| unplanned.verdict(named_by_spec));
-        let plan = plan.map(|plan| (plan, Source::Test(test.clone())));
+        let plan = planner.test(test).map_err(|unplanned| Verdict::unplanned(unplanned, named_by_spec));
+        let plan = plan.map(|plan| (plan, Runnable::Test(test.clone())));
         let subject = (plan.is_ok() || !named_by_spec).then(|| quoted(&format!("{}{name}", test.path)) + chooser);
         Planned { kind: EvidenceKind::AutomatedTest, subject, expect: Expectation::default(), plan }
     };
     let of_proof = |proof: &Proof| match proof {
         Proof::Test(Some(named)) => vec![test(named, true)],
-        Proof::Test(None) => match claims.tests.get(&criterion.id).filter(|chosen| !chosen.is_empty()) {
+        Proof::Test(None) => match chosen.get(&criterion.id).filter(|chosen| !chosen.is_empty()) {
             Some(chosen) => chosen.iter().map(|chosen| test(chosen, false)).collect(),
             None => {
                 let reason = "neither the spec nor the implementer's report names a test";
@@ -94,13 +95,13 @@ fn plan(bench: &Bench, criterion: &Criterion, claims: &VerifyReport) -> Vec<Plan
             }
         },
         Proof::Command { line, expect } => {
-            let plan = planner.command(line).map_err(|unplanned| unplanned.verdict(true));
-            let plan = plan.map(|plan| (plan, Source::Command(line.clone())));
+            let plan = planner.command(line).map_err(|unplanned| Verdict::unplanned(unplanned, true));
+            let plan = plan.map(|plan| (plan, Runnable::Command(line.clone())));
             let subject = plan.is_ok().then(|| quoted(line));
             vec![Planned { kind: EvidenceKind::Command, subject, expect: expect.clone(), plan }]
         }
-        Proof::Manual(steps) => vec![Planned::unverified(EvidenceKind::Manual, prospect::manual(steps))],
-        Proof::Prose(text) => vec![Planned::unverified(EvidenceKind::None, prospect::prose(text))],
+        Proof::Manual(steps) => vec![Planned::unverified(EvidenceKind::Manual, preview::manual(steps))],
+        Proof::Prose(text) => vec![Planned::unverified(EvidenceKind::None, preview::prose(text))],
     };
     criterion.proofs.iter().flat_map(of_proof).collect()
 }
@@ -110,7 +111,7 @@ fn quoted(subject: &str) -> String {
 }
 
 struct Prover<'a> {
-    bench: Bench<'a>,
+    work_tree: WorkTree<'a>,
     /// Everything that has run on this tree, proofs included.
     checks: Checks,
     /// The commands whose output some expectation reads.
@@ -124,7 +125,7 @@ impl Prover<'_> {
         let mut judged = Vec::new();
         for Planned { kind, subject, expect, plan } in proofs {
             let mut verdict = match plan {
-                Ok((plan, source)) => self.prove(&plan, source, expect)?,
+                Ok((plan, runnable)) => self.prove(&plan, runnable, expect)?,
                 Err(verdict) => verdict,
             };
             if let Some(subject) = subject {
@@ -133,27 +134,27 @@ impl Prover<'_> {
             judged.push(Judged::new(kind, verdict));
         }
         if judged.is_empty() {
-            judged.push(Judged::new(EvidenceKind::None, Verdict::unverified(prospect::NO_PROOF)));
+            judged.push(Judged::new(EvidenceKind::None, Verdict::unverified(preview::NO_PROOF)));
         }
         Ok(judged)
     }
 
-    fn prove(&mut self, plan: &Plan, source: Source, expect: Expectation) -> Result<Verdict> {
+    fn prove(&mut self, plan: &Plan, runnable: Runnable, expect: Expectation) -> Result<Verdict> {
         let index = self.run_once(plan)?;
         let mut verdict = self.judge(index, plan, &expect)?;
-        let Ran { run, record, .. } = &self.checks.ran[index];
+        let SavedRun { run, record, .. } = &self.checks.ran[index];
         if verdict.status() == CriterionStatus::Pass {
             let verbatim = self.verbatim.contains(&plan.line);
-            self.passed.push(Passed { source, expect, verbatim, tests: run.counts().passed });
+            self.passed.push(Passed { runnable, expect, verbatim, tests: run.counts().passed });
         }
         let failed = verdict.status() == CriterionStatus::Fail;
         let record = &mut self.checks.commands[*record];
         if verdict.status() != CriterionStatus::Pass && !record.failed {
-            record.output = self.bench.explain(run, failed);
+            self.work_tree.explain(record, run, failed);
             // A check that passed stays passed, whatever a criterion expected of it.
             record.failed = failed && record.purpose == Purpose::Proof;
         }
-        let removed = failed.then(|| self.bench.removed_variables(run)).flatten();
+        let removed = failed.then(|| self.work_tree.removed_variables(run)).flatten();
         for remark in plan.remark.into_iter().chain(removed.as_deref()) {
             verdict.reason = format!("{}; {remark}", verdict.reason);
         }
@@ -168,7 +169,7 @@ impl Prover<'_> {
         if first.status() == CriterionStatus::Fail && ran.run.is_worth_repeating() {
             let again = match &mut ran.again {
                 Some(again) => again,
-                empty => empty.insert(self.bench.run(plan, Purpose::Proof, self.verbatim.contains(&plan.line))?),
+                empty => empty.insert(self.work_tree.run(plan, Purpose::Proof, self.verbatim.contains(&plan.line))?),
             };
             passed = Verdict::of(again, expect).status() == CriterionStatus::Pass;
             if passed {
@@ -185,7 +186,7 @@ impl Prover<'_> {
     fn run_once(&mut self, plan: &Plan) -> Result<usize> {
         let verbatim = self.verbatim.contains(&plan.line);
         let reports = plan.reports();
-        let serves = |ran: &Ran| {
+        let serves = |ran: &SavedRun| {
             ran.line == plan.line
                 && !(verbatim && ran.run.output_altered)
                 && (reports.is_empty() || ran.reports == reports)
@@ -199,8 +200,8 @@ impl Prover<'_> {
             }
             return Ok(index);
         }
-        let run = self.bench.run(plan, Purpose::Proof, verbatim)?;
-        self.checks.add(bench::record(Purpose::Proof, &run), plan, run, None);
+        let run = self.work_tree.run(plan, Purpose::Proof, verbatim)?;
+        self.checks.add(work_tree::record(Purpose::Proof, &run), plan, run, None);
         Ok(self.checks.ran.len() - 1)
     }
 }

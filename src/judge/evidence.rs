@@ -40,6 +40,9 @@ pub struct CommandRun {
     pub output: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excuse: Option<Excuse>,
+    /// It complained of a path that the sandbox keeps from it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub denied_by_sandbox: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

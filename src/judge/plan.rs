@@ -2,9 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::proof::TestRef;
-use super::verdict::Verdict;
-use super::{allowlist, rule};
+use super::proof::{Runnable, TestRef};
+use super::{allowlist, test_rule};
 use crate::config::{Config, TestRule};
 use crate::ecosystems::{self, Invocation, TestFile, Tests};
 use crate::process::Confinement;
@@ -51,17 +50,6 @@ impl From<String> for Unplanned {
     }
 }
 
-impl Unplanned {
-    /// Only the spec can demand that a file exists.
-    pub fn verdict(self, named_by_spec: bool) -> Verdict {
-        match self {
-            Self::Missing(path) if named_by_spec => Verdict::fail(format!("the test file `{path}` does not exist")),
-            Self::Missing(path) => Verdict::unverified(format!("there is no test file `{path}`")),
-            Self::Refused(reason) => Verdict::unverified(reason),
-        }
-    }
-}
-
 pub struct Planner<'a> {
     pub config: &'a Config,
     pub root: &'a Path,
@@ -69,6 +57,13 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    pub fn proof(&self, proof: &Runnable) -> Result<Plan, Unplanned> {
+        match proof {
+            Runnable::Test(test) => self.test(test),
+            Runnable::Command(line) => self.command(line),
+        }
+    }
+
     /// A command of the spec.
     pub fn command(&self, line: &str) -> Result<Plan, Unplanned> {
         match allowlist::allowed_commands(self.config) {
@@ -121,7 +116,7 @@ impl Planner<'_> {
     }
 
     fn by_rule(&self, rule: &TestRule, path: &str, file: &TestFile) -> Result<Plan, String> {
-        let mut plan = self.chain(rule::fill(&rule.run, path, file.name)?)?;
+        let mut plan = self.chain(test_rule::fill(&rule.run, path, file.name)?)?;
         if let Some(name) = file.name.filter(|_| !rule.run.contains("{name}")) {
             let function = name.rsplit("::").next().and_then(|last| last.split('[').next()).unwrap_or(name);
             if !file.source.contains(function) {
@@ -129,7 +124,7 @@ impl Planner<'_> {
             }
             plan.remark = Some("the `tests` rule runs the whole file");
         }
-        let writes_report = |link: &Link| link.call.argv.iter().any(|word| word.contains(rule::REPORT_SLOT));
+        let writes_report = |link: &Link| link.call.argv.iter().any(|word| word.contains(test_rule::REPORT_SLOT));
         let last = plan.links.len() - 1;
         if let Some(link) = plan.links.iter_mut().find(|link| writes_report(link)) {
             link.tests = Tests::Junit(None);
@@ -172,7 +167,7 @@ pub fn not_found(program: &str) -> String {
 
 /// One program as a person would start it from the root.
 pub fn typed(dir: &Path, argv: &[String]) -> String {
-    let argv: Vec<_> = argv.iter().map(|word| word.replace(rule::REPORT_SLOT, "{junit}")).collect();
+    let argv: Vec<_> = argv.iter().map(|word| word.replace(test_rule::REPORT_SLOT, "{junit}")).collect();
     match dir.to_string_lossy().as_ref() {
         "" => shell::join(&argv),
         dir => format!("{} && {}", shell::join(&shell::owned(&["cd", dir])), shell::join(&argv)),

@@ -1,5 +1,10 @@
 //! What the judge is asked to prove.
 
+use std::collections::BTreeMap;
+
+/// By criterion id, the tests that the change's author names for proofs that name none.
+pub type ChosenTests = BTreeMap<String, Vec<TestRef>>;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Criterion {
     /// Normalised: `AC-1`, `AC-7b`.
@@ -22,6 +27,19 @@ pub enum Proof {
     Manual(String),
     /// Prose, or a command with a placeholder.
     Prose(String),
+}
+
+/// A proof that caf can run. Each checkout plans it anew, since it has its own installed tools.
+#[derive(Clone)]
+pub enum Runnable {
+    Test(TestRef),
+    Command(String),
+}
+
+impl Runnable {
+    pub fn test_file(&self) -> Option<String> {
+        if let Self::Test(test) = self { test.checked_path().ok() } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Link, Plan, not_found, typed};
-use super::rule;
+use super::test_rule;
 use super::transcript::{Recorder, Transcript};
 use crate::config::Config;
 use crate::ecosystems::{self, Counts, Reading, ReportFiles, Results, Tests};
@@ -134,7 +134,7 @@ impl Executor<'_> {
             Tests::Direct(runner) => ecosystems::ask_for_report(runner, &mut argv, &fresh, verbatim),
             _ => false,
         };
-        argv.iter_mut().for_each(|word| *word = word.replace(rule::REPORT_SLOT, &fresh));
+        argv.iter_mut().for_each(|word| *word = word.replace(test_rule::REPORT_SLOT, &fresh));
         let reports = ReportFiles::before_run(match &link.tests {
             Tests::Junit(Some(path)) => self.root.join(path),
             _ => fresh.into(),
@@ -194,8 +194,8 @@ impl Executor<'_> {
                 finished.output = String::new();
                 Ok((End::Finished(finished), recorder.finish()))
             }
-            // Such as a script whose interpreter is missing: a fact about the proof, not a fault of caf's.
-            Err(error) if error.to_string().starts_with("could not start") => not_started(format!("{error:#}")),
+            // A fact about the proof, not a fault of caf's.
+            Err(error) if error.is::<process::CouldNotStart>() => not_started(format!("{error:#}")),
             Err(error) => Err(error),
         }
     }

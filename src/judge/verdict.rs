@@ -2,6 +2,7 @@
 
 use super::evidence::CriterionStatus;
 use super::expect::{self, Finding};
+use super::plan::Unplanned;
 use super::proof::Expectation;
 use super::run::{End, Run};
 use crate::ecosystems::{Counts, Reading, missing_tool};
@@ -20,6 +21,15 @@ impl Verdict {
 
     pub fn unverified(reason: impl Into<String>) -> Self {
         Self { status: CriterionStatus::Unverified, reason: reason.into() }
+    }
+
+    /// Only the spec can demand that a file exists.
+    pub fn unplanned(why: Unplanned, named_by_spec: bool) -> Self {
+        match why {
+            Unplanned::Missing(path) if named_by_spec => Self::fail(format!("the test file `{path}` does not exist")),
+            Unplanned::Missing(path) => Self::unverified(format!("there is no test file `{path}`")),
+            Unplanned::Refused(reason) => Self::unverified(reason),
+        }
     }
 
     pub fn status(&self) -> CriterionStatus {

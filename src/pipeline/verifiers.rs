@@ -113,8 +113,7 @@ pub fn spec_faults(spec: Option<&Requirements>) -> Vec<String> {
 /// A check that was broken before the change is for a person to mend: no rework could be blamed for it.
 pub fn broken_base_verdict(commands: &[CommandRun]) -> Option<Verdict> {
     let broken = commands.iter().filter(|run| run.excuse == Some(Excuse::FailsOnBase));
-    let cause =
-        |run: &CommandRun| if run.output.contains("(caf's sandbox ") { " (denied by caf's sandbox)" } else { "" };
+    let cause = |run: &CommandRun| if run.denied_by_sandbox { " (denied by caf's sandbox)" } else { "" };
     let broken: Vec<_> = broken.map(|run| format!("`{}`{}", run.command, cause(run))).collect();
     let reason = format!("A check already fails on the base branch, without the change: {}", list(&broken));
     (!broken.is_empty()).then(|| Verdict::new(Outcome::Escalate, reason).because(Cause::Environment))

@@ -94,7 +94,7 @@ impl Child<'_> {
         let mut capture = Capture::new(self.log, on_line)?;
         let tree = Tree::spawn(&mut command).map_err(|error| match refused_entry(&error) {
             true => anyhow!("the system refused to put `{program}` in the sandbox"),
-            false => anyhow!(error).context(format!("could not start `{program}`")),
+            false => anyhow!(error).context(CouldNotStart(program.clone())),
         })?;
         let ending =
             Running::new(tree, self.stdin, &mut capture).and_then(|running| running.supervise(self.timeout, enough));
@@ -102,6 +102,16 @@ impl Child<'_> {
         refuse_if_interrupted()?;
         [self.dir, self.confinement.temp_dir()].into_iter().try_for_each(require_room_in)?;
         Ok(Finished { ending: ending.with_context(|| format!("could not wait for `{program}`"))?, output })
+    }
+}
+
+/// Marks the error of a program that the system would not start, such as a script whose interpreter is missing.
+#[derive(Debug)]
+pub struct CouldNotStart(String);
+
+impl std::fmt::Display for CouldNotStart {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "could not start `{}`", self.0)
     }
 }
 

@@ -14,7 +14,7 @@ pub mod tool;
 mod tree;
 
 pub use capture::{LONGEST_LINE, Stream};
-pub use child::{Child, Ending, Finished};
+pub use child::{Child, CouldNotStart, Ending, Finished};
 pub use confinement::Confinement;
 pub use mishap::refuse_after_mishap;
 pub use sandbox::{AGENT_STATE, OwnState, missing_sandbox};

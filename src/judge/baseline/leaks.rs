@@ -4,12 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::change::Change;
-use super::checkout::Checkout;
+use crate::change::Diff;
 use crate::config::Config;
 use crate::ecosystems::{ECOSYSTEMS, ScratchRun, Tests, listed, mentions};
 use crate::judge::plan::{Link, Plan};
-use crate::judge::run::Run;
+use crate::judge::run::{Executor, Run};
 use crate::process::variable;
 use crate::shell;
 
@@ -39,30 +38,30 @@ pub fn redirected(config: &Config, work_tree: &Path, scratch: &Path) -> Config {
 }
 
 /// Why a pass in `checkout` may have been a pass of the work tree's code.
-pub fn doubt(checkout: &Checkout, change: &Change, plan: &Plan, run: &Run) -> Result<Option<&'static str>> {
-    let work_tree = checkout.validator.repo.root();
+pub fn find(
+    checkout: &Executor,
+    work_tree: &Path,
+    diff: &Diff,
+    plan: &Plan,
+    run: &Run,
+) -> Result<Option<&'static str>> {
     let commands = shell::simple_commands(&plan.line);
-    let find = |argv: &Vec<String>| checkout.planner().confinement.find_program(&argv[0], checkout.root());
+    let find = |argv: &Vec<String>| checkout.confinement.find_program(&argv[0], checkout.root);
     let programs: Vec<_> = commands.iter().filter_map(find).filter_map(|program| program.canonicalize().ok()).collect();
-    let texts = checkout.validator.config.setup.iter().chain([&plan.line, &run.output.text]);
+    let texts = checkout.config.setup.iter().chain([&plan.line, &run.output.text]);
     if texts.into_iter().any(|text| mentions(text, work_tree))
         || programs.iter().any(|program| program.starts_with(work_tree))
-        || links_into(checkout.root(), work_tree, LINK_DEPTH)
+        || links_into(checkout.root, work_tree, LINK_DEPTH)
     {
         return Ok(Some("the scratch checkout reaches into the work tree"));
     }
     let stdout_of = |argv: Vec<String>| {
         let dir = plan.links.last().map_or(Path::new(""), |link| &link.call.dir);
         let plan = Plan { line: shell::join(&argv), links: vec![Link::new(argv, dir, Tests::None)], remark: None };
-        Ok(checkout.executor().run(&plan, true)?.output.stdout())
+        Ok(checkout.run(&plan, true)?.output.stdout())
     };
-    let run = ScratchRun {
-        work_tree,
-        changed: &change.paths,
-        commands: &commands,
-        programs: &programs,
-        stdout_of: &stdout_of,
-    };
+    let run =
+        ScratchRun { work_tree, changed: &diff.paths, commands: &commands, programs: &programs, stdout_of: &stdout_of };
     ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.leak(&run).transpose()).transpose()
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Validator;
+use super::context::Judge;
 use super::evidence::{CommandRun, Purpose};
 use super::plan::{Plan, Planner};
 use super::run::{End, Executor, Run};
@@ -15,26 +15,26 @@ use crate::warning::{Warning, WarningKind};
 
 const COMMAND_CHARS: usize = 300;
 
-pub struct Bench<'a> {
-    validator: &'a Validator<'a>,
+pub struct WorkTree<'a> {
+    judge: &'a Judge<'a>,
     confinement: Confinement,
     /// Taken before the first command, since it reads the whole tree.
     watch: Option<Watch<'a>>,
     pub warnings: Vec<Warning>,
 }
 
-impl<'a> Bench<'a> {
-    pub fn new(validator: &'a Validator<'a>) -> Result<Self> {
-        let confinement = Confinement::for_commands(validator.config, validator.repo.root())?;
-        Ok(Self { validator, confinement, watch: None, warnings: Vec::new() })
+impl<'a> WorkTree<'a> {
+    pub fn new(judge: &'a Judge<'a>) -> Result<Self> {
+        let confinement = Confinement::for_commands(judge.config, judge.repo.root())?;
+        Ok(Self { judge, confinement, watch: None, warnings: Vec::new() })
     }
 
     pub fn planner(&self) -> Planner<'_> {
-        Planner { config: self.validator.config, root: self.validator.repo.root(), confinement: &self.confinement }
+        Planner { config: self.judge.config, root: self.judge.repo.root(), confinement: &self.confinement }
     }
 
     pub fn run(&mut self, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
-        let Validator { repo, config, progress, key, log } = self.validator;
+        let Judge { repo, config, progress, key, log } = self.judge;
         let watch = match &mut self.watch {
             Some(watch) => watch,
             empty => empty.insert(repo.watch(key)?),
@@ -60,15 +60,16 @@ impl<'a> Bench<'a> {
         Ok(run)
     }
 
-    /// The end of the output, for a command that failed or proved nothing.
-    pub fn explain(&self, run: &Run, failed: bool) -> String {
-        let removed = self.confinement.removed_variables();
-        let mut output = excerpt(&run.output.text);
-        output.extend(failed.then(|| self.confinement.explain_denial(&run.output.text)).flatten());
-        if !failed || removed.is_empty() {
-            return output;
+    /// Gives the record the end of the output, for a command that failed or proved nothing.
+    pub fn explain(&self, record: &mut CommandRun, run: &Run, failed: bool) {
+        let denial = failed.then(|| self.confinement.explain_denial(&run.output.text)).flatten();
+        record.denied_by_sandbox = denial.is_some();
+        record.output = excerpt(&run.output.text) + &denial.unwrap_or_default();
+        let removed = self.confinement.removed_variables().join(", ");
+        if failed && !removed.is_empty() {
+            record.output =
+                format!("{}\n(caf removed from the environment: {removed})", record.output).trim_start().into();
         }
-        format!("{output}\n(caf removed from the environment: {})", removed.join(", ")).trim_start().into()
     }
 
     /// The removed variables, for a row; those that the output mentions come first.
@@ -86,7 +87,15 @@ pub fn record(purpose: Purpose, run: &Run) -> CommandRun {
         End::Finished(finished) => format!("{}, but {}", finished.ending, changed_files(&run.changed)),
         End::NotStarted(why) => why.clone(),
     };
-    CommandRun { purpose, command: shown(&run.line), ending, failed: false, output: String::new(), excuse: None }
+    CommandRun {
+        purpose,
+        command: shown(&run.line),
+        ending,
+        failed: false,
+        output: String::new(),
+        excuse: None,
+        denied_by_sandbox: false,
+    }
 }
 
 pub fn shown(line: &str) -> String {

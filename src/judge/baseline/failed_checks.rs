@@ -2,29 +2,30 @@
 
 use anyhow::Result;
 
-use super::change::{Branch, Change};
 use super::checkout::Checkout;
+use crate::change::{Change, Diff};
 use crate::config::BaselineMode;
 use crate::ecosystems::Reading;
+use crate::judge::checks::Checks;
+use crate::judge::context::Judge;
 use crate::judge::evidence::Excuse;
 use crate::judge::proof::{Criterion, Proof};
 use crate::judge::run::Run;
-use crate::judge::{Checks, Validator};
 use crate::shell;
 
 /// Marks each failed check that no criterion names and that fails on the merge base too.
-pub fn blame_base(validator: &Validator, branch: Branch, criteria: &[Criterion], checks: &mut Checks) -> Result<()> {
+pub fn blame_base(judge: &Judge, change: Change, criteria: &[Criterion], checks: &mut Checks) -> Result<()> {
     let Checks { commands, ran, .. } = checks;
     let failed = ran.iter().filter(|ran| commands[ran.record].failed && !ran.run.exited_zero());
     let failed: Vec<_> = failed.filter(|ran| !is_named(criteria, &ran.line, &ran.run)).collect();
-    if failed.is_empty() || validator.config.agents.validator.baseline == BaselineMode::Off {
+    if failed.is_empty() || judge.config.agents.validator.baseline == BaselineMode::Off {
         return Ok(());
     }
-    let change = Change::of(validator.repo, branch)?;
-    let Ok(base) = change.base else { return Ok(()) };
-    let Ok(mut checkout) = Checkout::set_up(validator, "the base", base, &[])? else { return Ok(()) };
+    let diff = Diff::of(judge.repo, change)?;
+    let Ok(base) = diff.base else { return Ok(()) };
+    let Ok(mut checkout) = Checkout::set_up(judge, "the base", base, &[])? else { return Ok(()) };
     for ran in failed {
-        if shell::simple_commands(&ran.line).iter().flatten().any(|word| change.adds(word)) {
+        if shell::simple_commands(&ran.line).iter().flatten().any(|word| diff.adds(word)) {
             continue;
         }
         let on_base = checkout.run(&checkout.planner().shell(&ran.line), false)?;
@@ -62,7 +63,7 @@ fn could_not_run(on_base: &Run, on_branch: &Run, checkout: &Checkout) -> bool {
         let words = idle.and_then(Reading::proves_nothing).or_else(|| run.load_failure().map(str::to_owned))?;
         Some(words.replace(&*root.to_string_lossy(), ""))
     };
-    let here = obstacle(on_branch, checkout.validator.repo.root());
+    let here = obstacle(on_branch, checkout.judge.repo.root());
     (on_base.timed_out() && !on_branch.timed_out())
         || obstacle(on_base, checkout.root()).is_some_and(|there| Some(there) != here)
 }

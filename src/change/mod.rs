@@ -1,0 +1,9 @@
+//! A change to be judged: what it touches, and which parts are tests and which are code.
+
+mod diff;
+mod files;
+mod paths;
+
+pub use diff::Diff;
+pub use files::{Change, ChangedFile};
+pub use paths::{is_installed, is_source, is_test_material, may_be_input};

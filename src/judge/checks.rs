@@ -1,0 +1,113 @@
+//! Runs `setup` and `checks`, and keeps their runs for the proofs that follow.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::context::Judge;
+use super::evidence::{CommandRun, Excuse, Purpose};
+use super::plan::Plan;
+use super::run::Run;
+use super::work_tree::{self, WorkTree};
+use crate::process::redacted;
+use crate::warning::{Warning, WarningKind};
+
+#[derive(Default)]
+pub struct Checks {
+    pub commands: Vec<CommandRun>,
+    pub warnings: Vec<Warning>,
+    /// Kept so that a proof which is also a check need not run again.
+    pub(super) ran: Vec<SavedRun>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedRun {
+    /// The plan's line.
+    pub line: String,
+    pub reports: Vec<Option<PathBuf>>,
+    pub run: Run,
+    /// The second run, after a failure.
+    pub again: Option<Run>,
+    /// Its place in `commands`.
+    pub record: usize,
+}
+
+impl Checks {
+    /// Results that an earlier invocation found on the same tree.
+    pub fn earlier(commands: Vec<CommandRun>, warnings: Vec<Warning>, runs: &str) -> Result<Self> {
+        // Runs that another build of caf saved in another form are only run again.
+        Ok(Self { commands, warnings, ran: serde_json::from_str(runs).unwrap_or_default() })
+    }
+
+    /// The runs, for [`Checks::earlier`]. One that showed a secret is left out, so a proof runs it again.
+    pub fn runs(&self) -> Result<String> {
+        let may_be_saved = |ran: &&SavedRun| {
+            let texts = ran.again.iter().chain([&ran.run]).flat_map(Run::texts);
+            texts.chain([&ran.line]).all(|text| redacted(text) == *text)
+        };
+        Ok(serde_json::to_string(&self.ran.iter().filter(may_be_saved).collect::<Vec<_>>())?)
+    }
+
+    /// Adds the results of later commands on the same tree.
+    pub fn extend(&mut self, later: Self) {
+        let offset = self.commands.len();
+        self.ran.extend(later.ran.into_iter().map(|ran| SavedRun { record: ran.record + offset, ..ran }));
+        self.commands.extend(later.commands);
+        self.warnings.extend(later.warnings);
+    }
+
+    pub(super) fn add(&mut self, record: CommandRun, plan: &Plan, run: Run, again: Option<Run>) {
+        // What setup ran into says nothing of the tree that it left.
+        if record.purpose != Purpose::Setup {
+            self.ran.push(SavedRun {
+                line: plan.line.clone(),
+                reports: plan.reports(),
+                run,
+                again,
+                record: self.commands.len(),
+            });
+        }
+        self.commands.push(record);
+    }
+
+    /// Notes that the command at `record` failed and then passed.
+    pub(super) fn excuse_as_flaky(&mut self, record: usize) {
+        let record = &mut self.commands[record];
+        if record.excuse.replace(Excuse::Flaky).is_none() {
+            record.ending += ", then passed when run again";
+            let message = format!("`{}` failed, then passed on the same code, so it proves nothing", record.command);
+            self.warnings.push(Warning::new(WarningKind::Flaky, message));
+        }
+    }
+}
+
+pub fn run(judge: &Judge, purpose: Purpose, lines: &[String]) -> Result<Checks> {
+    let mut work_tree = WorkTree::new(judge)?;
+    let mut checks = Checks::default();
+    for line in lines {
+        let plan = work_tree.planner().shell(line);
+        if checks.ran.iter().any(|ran| ran.line == plan.line) {
+            continue;
+        }
+        let run = work_tree.run(&plan, purpose, false)?;
+        let passed = |run: &Run| run.exited_zero() && run.changed.is_empty();
+        let repeated = !passed(&run) && purpose == Purpose::Check && run.is_worth_repeating();
+        let again = repeated.then(|| work_tree.run(&plan, purpose, false)).transpose()?;
+        let flaky = again.as_ref().is_some_and(passed);
+        let failed = !passed(&run) && !flaky;
+        let mut record = CommandRun { failed, ..work_tree::record(purpose, &run) };
+        if !passed(&run) {
+            work_tree.explain(&mut record, &run, true);
+        }
+        checks.add(record, &plan, run, again);
+        if flaky {
+            checks.excuse_as_flaky(checks.commands.len() - 1);
+        }
+        if failed && purpose == Purpose::Setup {
+            break;
+        }
+    }
+    checks.warnings.extend(work_tree.warnings);
+    Ok(checks)
+}
