@@ -46,6 +46,7 @@ mod pipeline;
 mod process;
 mod progress;
 mod report;
+mod sandbox;
 mod shell;
 mod spec;
 mod text;

@@ -17,8 +17,9 @@ use super::runner::{Account, Job, Runner};
 use crate::config::{AgentSettings, Config, Role, RunnerKind};
 use crate::error::hinted;
 use crate::pipeline::{Key, Usage};
-use crate::process::{Child, Confinement, Ending, missing_sandbox, redact};
+use crate::process::{Child, Ending, redact};
 use crate::progress::{Progress, plain};
+use crate::sandbox::{Confinement, missing_sandbox};
 use crate::text::shorten;
 
 const LONGEST_CAUSE: usize = 400;

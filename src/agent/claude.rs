@@ -10,7 +10,8 @@ use super::runner::{Account, Job, Launch, Runner, strings};
 use super::transcript::text;
 use crate::config::Role;
 use crate::pipeline::Usage;
-use crate::process::{Ending, OwnState, variable};
+use crate::process::{Ending, variable};
+use crate::sandbox::AgentPaths;
 
 /// Without `--setting-sources ""` and `--strict-mcp-config`, a repository's hooks, key helper and MCP servers
 /// would run, and any settings file could widen the allowed tools.
@@ -71,9 +72,9 @@ impl Runner for Claude {
         Ok(Launch { arguments, env, stdin: None })
     }
 
-    fn state(&self) -> OwnState {
+    fn state(&self) -> AgentPaths {
         let readable = providers().map(|(.., folder)| folder).collect();
-        OwnState { writable: vec!["$CLAUDE_CONFIG_DIR/", "~/.claude.json"], readable }
+        AgentPaths { writable: vec!["$CLAUDE_CONFIG_DIR/", "~/.claude.json"], readable }
     }
 
     fn read(&mut self, event: Value) {

@@ -12,7 +12,8 @@ use super::runner::{Account, Job, Launch, Runner, strings};
 use super::transcript::{event, text};
 use crate::config::Role;
 use crate::pipeline::Usage;
-use crate::process::{Ending, OwnState};
+use crate::process::Ending;
+use crate::sandbox::AgentPaths;
 
 /// On top of the user's own settings, which hold the provider. Unlike `--disable`, these ignore an unknown feature.
 const SETTINGS: &[&str] = &[
@@ -41,8 +42,8 @@ impl Runner for Codex {
         vec!["CODEX_*", "OPENAI_*", "AZURE_OPENAI_*"]
     }
 
-    fn state(&self) -> OwnState {
-        OwnState { writable: vec!["$CODEX_HOME/"], ..OwnState::default() }
+    fn state(&self) -> AgentPaths {
+        AgentPaths { writable: vec!["$CODEX_HOME/"], ..AgentPaths::default() }
     }
 
     fn launch(&self, job: &Job) -> Result<Launch> {

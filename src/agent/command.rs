@@ -4,7 +4,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::runner::{Account, Job, Launch, Runner};
-use crate::process::{AGENT_STATE, Ending, OwnState};
+use crate::process::Ending;
+use crate::sandbox::{AGENT_STATE, AgentPaths};
 
 /// For a program that may call any model.
 pub const MODEL_KEYS: &[&str] = &[
@@ -31,8 +32,8 @@ impl Runner for Command {
     }
 
     /// It may be a wrapper around any of the known agents.
-    fn state(&self) -> OwnState {
-        OwnState { writable: AGENT_STATE.into(), ..OwnState::default() }
+    fn state(&self) -> AgentPaths {
+        AgentPaths { writable: AGENT_STATE.into(), ..AgentPaths::default() }
     }
 
     fn launch(&self, _: &Job) -> Result<Launch> {

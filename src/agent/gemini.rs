@@ -12,7 +12,8 @@ use super::runner::{Account, Job, Launch, READING_COMMANDS, Runner, strings, var
 use super::transcript::text;
 use crate::config::Role;
 use crate::pipeline::Usage;
-use crate::process::{Ending, OwnState, variable};
+use crate::process::{Ending, variable};
+use crate::sandbox::AgentPaths;
 
 const HEADLESS: &[&str] = &["--output-format=stream-json", "--skip-trust", "--approval-mode=default"];
 /// It reads its settings before `--skip-trust` takes effect, so with these it never loads the repository's hooks and
@@ -37,9 +38,9 @@ impl Runner for Gemini {
         ["GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"].into_iter().chain(cloud).collect()
     }
 
-    fn state(&self) -> OwnState {
+    fn state(&self) -> AgentPaths {
         let readable = uses_vertex().then_some("~/.config/gcloud").into_iter().collect();
-        OwnState { writable: vec!["$GEMINI_CLI_HOME/.gemini/"], readable }
+        AgentPaths { writable: vec!["$GEMINI_CLI_HOME/.gemini/"], readable }
     }
 
     fn launch(&self, job: &Job) -> Result<Launch> {

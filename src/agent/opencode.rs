@@ -14,7 +14,8 @@ use super::transcript::text;
 use crate::config::Role;
 use crate::error::{WithHint, hinted};
 use crate::pipeline::Usage;
-use crate::process::{Ending, OwnState, variable};
+use crate::process::{Ending, variable};
+use crate::sandbox::AgentPaths;
 
 /// A title saves a request. Only the log tells of a retry, or why a model could not be loaded.
 const HEADLESS: &[&str] = &["run", "--format=json", "--agent=caf", "--title=caf", "--print-logs", "--log-level=ERROR"];
@@ -38,9 +39,9 @@ impl Runner for Opencode {
         [MODEL_KEYS, &["OPENCODE_*"]].concat()
     }
 
-    fn state(&self) -> OwnState {
+    fn state(&self) -> AgentPaths {
         let writable = vec!["$XDG_DATA_HOME/opencode/", "$XDG_STATE_HOME/opencode/", "$XDG_CONFIG_HOME/opencode/"];
-        OwnState { writable, ..OwnState::default() }
+        AgentPaths { writable, ..AgentPaths::default() }
     }
 
     fn check(&self, root: &Path) -> Result<()> {

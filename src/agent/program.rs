@@ -8,8 +8,9 @@ use regex::Regex;
 
 use crate::config::RunnerKind;
 use crate::error::hinted;
-use crate::process::{Child, Confinement, Ending, redact};
+use crate::process::{Child, Ending, redact};
 use crate::progress::plain;
+use crate::sandbox::Confinement;
 use crate::text::shorten;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);

@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::AgentExit;
 use crate::config::Role;
 use crate::pipeline::{Key, Usage};
-use crate::process::{Ending, OwnState};
+use crate::process::Ending;
+use crate::sandbox::AgentPaths;
 use crate::spec::{BREAKDOWN, DESIGN, REQUIREMENTS, REVIEW_NOTES, TASKS, VERIFY_REPORT};
 
 /// The files of the task folder that a role may write.
@@ -25,7 +26,7 @@ pub trait Runner {
     /// The secret variables that the program needs, such as `ANTHROPIC_*`.
     fn credentials(&self) -> Vec<&'static str>;
     /// Where the program keeps its login and its state, which the sandbox opens to it alone.
-    fn state(&self) -> OwnState;
+    fn state(&self) -> AgentPaths;
     /// Fails if the work tree holds something that the program cannot be kept from running.
     fn check(&self, _root: &Path) -> Result<()> {
         Ok(())

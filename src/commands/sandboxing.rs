@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::error::hinted;
 use crate::git::Repo;
 use crate::pipeline::Step;
-use crate::process::{Confinement, missing_sandbox};
+use crate::sandbox::{Confinement, missing_sandbox};
 use crate::warning::{Warning, WarningKind};
 
 /// Refuses if the sandbox cannot keep its promise. The warning is for a run that goes on without one.

@@ -7,7 +7,7 @@ use crate::agent::{Agent, Version};
 use crate::commands::probe_sandbox;
 use crate::config::{Config, Role, SandboxMode};
 use crate::git::Repo;
-use crate::process::{Confinement, missing_sandbox};
+use crate::sandbox::{Confinement, missing_sandbox};
 
 pub fn agents(config: &Config, root: &Path) -> [Finding; 3] {
     let roles =

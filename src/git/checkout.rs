@@ -9,7 +9,7 @@ use git2::Oid;
 
 use super::program::Git;
 use super::{Repo, files};
-use crate::process::refuse_after_mishap;
+use crate::process::refuse_after_machine_fault;
 
 impl Repo {
     fn checkout_file(&self) -> PathBuf {
@@ -20,7 +20,7 @@ impl Repo {
     pub(super) fn check_out_with(&self, git: Git, target: Oid) -> Result<()> {
         files::write_atomically(&self.checkout_file(), format!("{} {target}", self.head()?).as_bytes())?;
         let ran = git.run();
-        if refuse_after_mishap().is_ok() {
+        if refuse_after_machine_fault().is_ok() {
             self.take_back_checkout()?;
         }
         ran.map(drop)

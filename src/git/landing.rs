@@ -10,7 +10,7 @@ use git2::Oid;
 use serde::{Deserialize, Serialize};
 
 use super::{Repo, files};
-use crate::process::refuse_after_mishap;
+use crate::process::refuse_after_machine_fault;
 
 #[derive(Serialize, Deserialize)]
 struct Landing {
@@ -41,7 +41,7 @@ impl Repo {
     pub fn land(&self, branch: &str, from: Oid, to: Oid, paths: Vec<String>) -> Result<()> {
         self.amend_scan(&paths);
         let landing = Landing { branch: branch.to_owned(), from: from.to_string(), to: to.to_string(), paths };
-        refuse_after_mishap()?;
+        refuse_after_machine_fault()?;
         files::write_atomically(&self.landing_file(), &serde_json::to_vec(&landing)?)?;
         // After the journal, or a kill could leave a new branch checked out with no ticket on it.
         if let Err(error) = self.switch(branch, from) {

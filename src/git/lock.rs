@@ -13,9 +13,9 @@ use super::{Repo, files};
 use crate::config::BRANCH_PREFIX;
 use crate::error::hinted;
 use crate::pipeline::Key;
-use crate::process::{Sentry, end_survivors};
+use crate::process::{Watchdog, end_survivors};
 
-/// Long enough for the sentry of a killed caf to do its work.
+/// Long enough for the watchdog of a killed caf to do its work.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// A living git lets go of a lock file sooner than this, or keeps it open.
 const GIT_LOCK_LIFE: Duration = Duration::from_millis(500);
@@ -24,7 +24,7 @@ const PAUSE: Duration = Duration::from_millis(10);
 
 pub struct Lock {
     file: File,
-    _sentry: Sentry,
+    _watchdog: Watchdog,
 }
 
 impl Drop for Lock {
@@ -61,7 +61,7 @@ impl Repo {
         let opened = folder.and_then(|()| File::options().append(true).create(true).open(path));
         let mut file = opened.with_context(|| format!("cannot open {}", path.display()))?;
         acquire(&file, path)?;
-        let sentry = Sentry::post(&file).context("could not start `/bin/sh`")?;
+        let watchdog = Watchdog::start(&file).context("could not start `/bin/sh`")?;
         if file.metadata()?.len() > 0 {
             end_survivors();
             own_git_locks.iter().chain(&self.shared_git_locks()).try_for_each(|lock| remove_if_stale(lock))?;
@@ -71,7 +71,7 @@ impl Repo {
         let holder = format!("`caf {}{more}`, process {}", arguments.join(" "), std::process::id());
         file.set_len(0)?;
         file.write_all(holder.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Lock { file, _sentry: sentry })
+        Ok(Lock { file, _watchdog: watchdog })
     }
 
     /// Those that caf's fetches, pushes and branches take.

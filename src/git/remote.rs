@@ -110,7 +110,7 @@ impl Remote<'_> {
     }
 
     pub fn push(&self, key: &Key, commit: Oid) -> Result<()> {
-        crate::process::refuse_after_mishap()?;
+        crate::process::refuse_after_machine_fault()?;
         let branch = key.branch();
         if self.repo.remote_tip(&branch) == Some(commit) {
             return Ok(());

@@ -6,7 +6,7 @@ use super::proof::{Runnable, TestRef};
 use super::{allowlist, test_rule};
 use crate::config::{Config, TestRule};
 use crate::ecosystems::{self, Invocation, TestFile, Tests};
-use crate::process::Confinement;
+use crate::sandbox::Confinement;
 use crate::shell;
 
 /// An `&&` chain.

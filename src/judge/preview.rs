@@ -7,7 +7,7 @@ use super::proof::{Criterion, Proof, TestRef};
 use super::{allowlist, test_rule};
 use crate::config::Config;
 use crate::ecosystems::{self, Tests};
-use crate::process::Confinement;
+use crate::sandbox::Confinement;
 use crate::shell;
 
 pub const NO_PROOF: &str = "the criterion names no proof";

@@ -12,7 +12,8 @@ use super::test_rule;
 use super::transcript::{Recorder, Transcript};
 use crate::config::Config;
 use crate::ecosystems::{self, Counts, Reading, ReportFiles, Results, Tests};
-use crate::process::{self, Child, Confinement, Ending, Finished};
+use crate::process::{self, Child, Ending, Finished};
+use crate::sandbox::Confinement;
 
 /// Marks the lines in which a runner mentions the report that caf asked for.
 const REPORT_NAME: &str = "caf-test-report";

@@ -9,7 +9,8 @@ use super::run::{End, Executor, Run};
 use super::transcript::excerpt;
 use super::verdict::changed_files;
 use crate::git::Watch;
-use crate::process::{Confinement, redact};
+use crate::process::redact;
+use crate::sandbox::Confinement;
 use crate::text::{list, shorten};
 use crate::warning::{Warning, WarningKind};
 

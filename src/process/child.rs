@@ -16,10 +16,9 @@ use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::capture::{Capture, Stream};
-use super::mishap::require_room_in;
-use super::sandbox::refused_entry;
+use super::machine_fault::require_room_in;
+use super::signals::{self, interrupted};
 use super::tree::Tree;
-use super::{Confinement, interrupted, signals};
 
 /// Each signal with the time that it is given; SIGKILL follows. SIGINT lets an agent report its cost.
 const STOP_SIGNALS: [(Signal, Duration); 2] =
@@ -30,10 +29,21 @@ const CHUNK_BYTES: usize = 64 << 10;
 /// Enough to empty the largest pipe, yet finite if a descendant that caf cannot kill keeps writing.
 const LAST_CHUNKS: usize = 32;
 
+/// Only an error number comes back from a failed start. This one, which `exec` never gives, blames the sandbox.
+pub const NOT_CONFINED: i32 = libc::ENOTRECOVERABLE;
+
+/// Decides what a child may see and touch.
+pub trait Confine {
+    /// Gives `command`, whose environment is empty, its variables and its sandbox.
+    fn confine(&self, command: &mut Command) -> Result<()>;
+    /// The child's private temp folder.
+    fn temp_dir(&self) -> &Path;
+}
+
 pub struct Child<'a> {
     pub argv: Vec<String>,
     pub dir: &'a Path,
-    pub confinement: &'a Confinement,
+    pub confinement: &'a dyn Confine,
     /// Set on top of the confinement's variables.
     pub env: Vec<(String, String)>,
     pub stdin: &'a [u8],
@@ -83,18 +93,16 @@ impl Child<'_> {
         refuse_if_interrupted()?;
         let (program, arguments) = self.argv.split_first().context("the command is empty")?;
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.dir);
-        command.env_clear().envs(&self.confinement.variables).env("PWD", self.dir).envs(self.env);
+        command.args(arguments).current_dir(self.dir).env_clear();
+        self.confinement.confine(&mut command)?;
+        command.env("PWD", self.dir).envs(self.env);
         command.stdin(if self.stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        if let Some(sandbox) = &self.confinement.sandbox {
-            sandbox.enclose(&mut command)?;
-        }
 
         let mut capture = Capture::new(self.log, on_line)?;
-        let tree = Tree::spawn(&mut command).map_err(|error| match refused_entry(&error) {
-            true => anyhow!("the system refused to put `{program}` in the sandbox"),
-            false => anyhow!(error).context(CouldNotStart(program.clone())),
+        let tree = Tree::spawn(&mut command).map_err(|error| match error.raw_os_error() {
+            Some(NOT_CONFINED) => anyhow!("the system refused to put `{program}` in the sandbox"),
+            _ => anyhow!(error).context(CouldNotStart(program.clone())),
         })?;
         let ending =
             Running::new(tree, self.stdin, &mut capture).and_then(|running| running.supervise(self.timeout, enough));
@@ -142,7 +150,7 @@ impl<'a, 'b> Running<'a, 'b> {
     }
 
     fn supervise(mut self, timeout: Duration, enough: &Cell<bool>) -> io::Result<Ending> {
-        let ended_by_itself = self.serve(timeout, signals::alarm(), enough)?;
+        let ended_by_itself = self.serve(timeout, signals::stop_notice(), enough)?;
         if !ended_by_itself {
             for (signal, grace) in STOP_SIGNALS {
                 self.tree.signal(signal);
@@ -164,13 +172,18 @@ impl<'a, 'b> Running<'a, 'b> {
         })
     }
 
-    /// Moves input and output until the child ends (true), or `limit` passes, `alarm` rings or it is `enough`.
-    fn serve(&mut self, limit: Duration, alarm: Option<&io::PipeReader>, enough: &Cell<bool>) -> io::Result<bool> {
+    /// Moves input and output until the child ends (true), or `limit` passes, caf is told to stop or it is `enough`.
+    fn serve(
+        &mut self,
+        limit: Duration,
+        stop_notice: Option<&io::PipeReader>,
+        enough: &Cell<bool>,
+    ) -> io::Result<bool> {
         let started = Instant::now();
         let mut tidied = started;
         loop {
             let wait = limit.saturating_sub(started.elapsed()).min(HOUSEKEEPING);
-            let readable = [self.end_notice.as_fd()].into_iter().chain(alarm.map(AsFd::as_fd));
+            let readable = [self.end_notice.as_fd()].into_iter().chain(stop_notice.map(AsFd::as_fd));
             let readable = readable.chain(self.outputs.iter().map(|(_, pipe)| pipe.as_fd()));
             let mut watched: Vec<_> = readable.map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN)).collect();
             watched.extend(self.stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
@@ -182,7 +195,7 @@ impl<'a, 'b> Running<'a, 'b> {
             if ready(0) {
                 return Ok(true);
             }
-            if wait.is_zero() || enough.get() || (alarm.is_some() && ready(1)) {
+            if wait.is_zero() || enough.get() || (stop_notice.is_some() && ready(1)) {
                 return Ok(false);
             }
             self.send();

@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub const FORGE_TOKENS: &[&str] =
+use super::environment::{Variables, listed};
+
+const FORGE_TOKENS: &[&str] =
     &["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"];
 
 /// A word of a name that ends so marks a secret, as in `PGPASSWORD` or `npm_config__authToken`.
@@ -43,26 +46,36 @@ const HANDLES: &[&str] = &[
 ];
 
 /// Shorter values, such as `true`, also occur in innocent text.
-pub const SHORTEST_SECRET: usize = 8;
+const SHORTEST_SECRET: usize = 8;
 /// Code is undone and not just masked, so a value such as `password` must not count.
 const SHORTEST_SECRET_IN_CODE: usize = 16;
 
 static URL_LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new("://([^/:@ ]*:[^/ ]+)@").expect("a valid pattern"));
 
-/// Whether `name` is in `patterns`, each of which may start or end with `*`.
-pub fn listed(patterns: &[impl AsRef<str>], name: &str) -> bool {
-    patterns.iter().map(AsRef::as_ref).any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-        (Some(end), _) => name.ends_with(end),
-        (_, Some(start)) => name.starts_with(start),
-        _ => name == pattern,
-    })
+/// The variables that a child may see, and the names of the secrets that it may not.
+pub fn without_secrets(mut variables: Variables, keep: impl Fn(&str) -> bool) -> (Variables, Vec<String>) {
+    let tokens = FORGE_TOKENS.iter().filter_map(|name| variables.get(OsStr::new(name))?.to_str());
+    let tokens: Vec<String> = tokens.filter(|token| token.len() >= SHORTEST_SECRET).map(str::to_owned).collect();
+    let mut removed = Vec::new();
+    variables.retain(|name, value| {
+        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        let forge_token = listed(FORGE_TOKENS, &name) || tokens.iter().any(|token| value.contains(token));
+        if !forge_token && keep(&name) {
+            return true;
+        }
+        if listed(HANDLES, &name) {
+            return false;
+        }
+        let secret = forge_token || is_secret(&name, &value);
+        if secret {
+            removed.push(name.into_owned());
+        }
+        !secret
+    });
+    (variables, removed)
 }
 
-pub fn is_handle(name: &str) -> bool {
-    listed(HANDLES, name)
-}
-
-pub fn is_secret(name: &str, value: &str) -> bool {
+fn is_secret(name: &str, value: &str) -> bool {
     has_secret_name(name) || url_login(value).is_some()
 }
 
@@ -184,6 +197,37 @@ mod tests {
             ("true /dev/null an-editor", "true /dev/null an-editor"),
         ] {
             assert_eq!(redactor.redact(text), expected);
+        }
+    }
+
+    fn names_left_and_removed(keep: &[&str]) -> (String, String) {
+        let variables = [
+            ("PATH", "/bin"),
+            ("GITHUB_TOKEN", "forge-token"),
+            ("COPY", "Bearer forge-token"),
+            ("NPM_TOKEN", "npm"),
+            ("ANTHROPIC_API_KEY", "model"),
+            ("SSH_AUTH_SOCK", "/socket"),
+            ("GITHUB_OUTPUT", "/file"),
+            ("GIT_CONFIG_COUNT", "1"),
+            ("GIT_ASKPASS", "/program"),
+            ("GIT_DIR", "/elsewhere"),
+            ("ACTIONS_CACHE_URL", "url"),
+        ];
+        let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+        let (left, removed) = without_secrets(variables, |name| listed(keep, name));
+        (left.keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join(" "), removed.join(" "))
+    }
+
+    #[test]
+    fn secrets_and_handles_go_unless_kept_and_a_forge_token_always_goes() {
+        for (keep, left, removed) in [
+            (&[][..], "PATH", "ANTHROPIC_API_KEY COPY GITHUB_TOKEN NPM_TOKEN"),
+            (&["ANTHROPIC_*"], "ANTHROPIC_API_KEY PATH", "COPY GITHUB_TOKEN NPM_TOKEN"),
+            (&["NPM_TOKEN", "SSH_AUTH_SOCK"], "NPM_TOKEN PATH SSH_AUTH_SOCK", "ANTHROPIC_API_KEY COPY GITHUB_TOKEN"),
+            (&["GITHUB_TOKEN", "COPY"], "PATH", "ANTHROPIC_API_KEY COPY GITHUB_TOKEN NPM_TOKEN"),
+        ] {
+            assert_eq!(names_left_and_removed(keep), (left.to_owned(), removed.to_owned()), "{keep:?}");
         }
     }
 }

@@ -34,7 +34,7 @@ impl std::error::Error for Interrupted {}
 
 struct Watch {
     signal: Arc<AtomicUsize>,
-    alarm: PipeReader,
+    stop_notice: PipeReader,
 }
 
 static WATCH: OnceLock<Watch> = OnceLock::new();
@@ -43,7 +43,7 @@ static WATCH: OnceLock<Watch> = OnceLock::new();
 pub fn watch_signals() -> Result<()> {
     let watched = if hangup_is_ignored() { &[SIGINT, SIGTERM][..] } else { &[SIGINT, SIGTERM, SIGHUP] };
     let start = || -> std::io::Result<Watch> {
-        let (alarm, mut bell) = std::io::pipe()?;
+        let (stop_notice, mut notifier) = std::io::pipe()?;
         let signal = Arc::new(AtomicUsize::new(0));
         for &number in watched {
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
@@ -52,13 +52,13 @@ pub fn watch_signals() -> Result<()> {
         std::thread::spawn(move || {
             let mut signals = signals.forever();
             signals.next();
-            let _ = bell.write_all(b"!");
+            let _ = notifier.write_all(b"!");
             if let Some(signal) = signals.next() {
                 tree::kill_all();
                 signal_hook::low_level::exit(Interrupted { signal }.exit_code().into());
             }
         });
-        Ok(Watch { signal, alarm })
+        Ok(Watch { signal, stop_notice })
     };
     let watch = start().context("could not watch for signals")?;
     WATCH.get_or_init(|| watch);
@@ -72,8 +72,8 @@ pub fn interrupted() -> Option<Interrupted> {
 }
 
 /// Becomes readable, for good, once a signal has come.
-pub(super) fn alarm() -> Option<&'static PipeReader> {
-    WATCH.get().map(|watch| &watch.alarm)
+pub(super) fn stop_notice() -> Option<&'static PipeReader> {
+    WATCH.get().map(|watch| &watch.stop_notice)
 }
 
 /// `nohup caf run` must outlive its terminal.

@@ -37,12 +37,12 @@ pub(super) fn mark_as_untrusted() {
 }
 
 /// A shell that outlives caf, and has [`end_survivors`] run unless it is dropped first.
-pub struct Sentry(PipeWriter);
+pub struct Watchdog(PipeWriter);
 
-impl Sentry {
+impl Watchdog {
     /// Marks all later children as those of `lock`'s holder.
-    /// The sentry shares the lock, so it never meets the children of the next holder.
-    pub fn post(lock: &File) -> io::Result<Self> {
+    /// The watchdog shares the lock, so it never meets the children of the next holder.
+    pub fn start(lock: &File) -> io::Result<Self> {
         let (found, mut identity) = (lock.metadata()?, DefaultHasher::new());
         (found.dev(), found.ino()).hash(&mut identity);
         set_mark(MARKS.start | (identity.finish() >> 3 << 1));
@@ -52,13 +52,13 @@ impl Sentry {
         shell.args(["-c", r#"exec 3<&0; (read -r done <&3 || exec "$0" end-survivors) &"#]);
         shell.arg(std::env::current_exe()?).env_clear().current_dir("/").process_group(0);
         let mut parent = shell.stdin(lifeline).stdout(lock.try_clone()?).stderr(Stdio::null()).spawn()?;
-        // It ends as soon as it has started the sentry, and does that with or without caf.
+        // It ends as soon as it has started the watchdog, and does that with or without caf.
         std::thread::Builder::new().spawn(move || parent.wait())?;
         Ok(Self(held))
     }
 }
 
-impl Drop for Sentry {
+impl Drop for Watchdog {
     fn drop(&mut self) {
         let _ = self.0.write_all(b"\n");
     }

@@ -1,9 +1,9 @@
 //! Only Linux lets caf tell which processes a killed caf has left.
 
-pub struct Sentry;
+pub struct Watchdog;
 
-impl Sentry {
-    pub fn post(_lock: &std::fs::File) -> std::io::Result<Self> {
+impl Watchdog {
+    pub fn start(_lock: &std::fs::File) -> std::io::Result<Self> {
         Ok(Self)
     }
 }

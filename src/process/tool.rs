@@ -28,7 +28,7 @@ pub fn output_beside<T>(command: &mut Command, input: &[u8], meanwhile: impl FnO
             scope.spawn(move || stdin.write_all(input));
         }
         let done = meanwhile();
-        let output = child.wait_with_output().inspect(|output| super::mishap::note_end_of(&program, output));
+        let output = child.wait_with_output().inspect(|output| super::machine_fault::note_end_of(&program, output));
         (output.with_context(|| format!("could not wait for `{program}`")), done)
     })
 }

@@ -8,8 +8,8 @@ use crate::commands::standalone::task_file;
 use crate::commands::summary::{Reply, Signal, Summary};
 use crate::judge::{Criterion, CriterionResult, Expectation, OutputCheck, Proof};
 use crate::pipeline::{Base, Key, Observed, Phase, Route, State, Step, Ticket, Wait, verifiers};
-use crate::process::Confinement;
 use crate::progress::plain;
+use crate::sandbox::Confinement;
 use crate::spec::{REQUIREMENTS, Requirements};
 use crate::{judge, report};
 

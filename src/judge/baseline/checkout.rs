@@ -15,7 +15,7 @@ use crate::judge::plan::{Plan, Planner};
 use crate::judge::run::{Executor, Run};
 use crate::judge::verdict::Verdict;
 use crate::judge::work_tree::shown;
-use crate::process::Confinement;
+use crate::sandbox::Confinement;
 
 /// A value, or the words that say why there is none.
 pub type OrWhyNot<T> = Result<T, String>;

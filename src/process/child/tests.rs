@@ -9,8 +9,21 @@ struct Ran {
     log: String,
 }
 
+struct Unconfined(tempfile::TempDir);
+
+impl Confine for Unconfined {
+    fn confine(&self, command: &mut Command) -> Result<()> {
+        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        Ok(())
+    }
+
+    fn temp_dir(&self) -> &Path {
+        self.0.path()
+    }
+}
+
 fn sh(script: &str, stdin: &[u8], timeout: Duration) -> Ran {
-    let confinement = Confinement::keeping(|_| false).unwrap();
+    let confinement = Unconfined(tempfile::tempdir().unwrap());
     let dir = confinement.temp_dir();
     let log = dir.join("logs/child.log");
     let argv = ["sh", "-c", script].map(String::from).into();

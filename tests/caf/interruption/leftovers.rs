@@ -27,7 +27,7 @@ fn in_agent(script: &str) -> String {
 }
 
 /// The shell that has this project's lock as its output.
-fn sentry(project: &Project) -> Pid {
+fn watchdog(project: &Project) -> Pid {
     let identity = |path: std::path::PathBuf| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     let lock = identity(project.root().join(".git/caf/lock")).unwrap();
     let mut processes = std::fs::read_dir("/proc").unwrap().flatten();
@@ -39,18 +39,18 @@ fn sentry(project: &Project) -> Pid {
 fn all_that_an_agent_started_ends_with_caf_and_nothing_else_does() {
     let escape = r#"(setsid env -i sh -c 'trap "" TERM; : >"$0"; exec sleep 200' "$agent/calls/away" &)
         until [ -e "$agent/calls/away" ]; do sleep 0.01; done"#;
-    for sentry_dies_too in [false, true] {
+    for watchdog_dies_too in [false, true] {
         let project = watched(Project::new().with_call(Planner, 1, &in_agent(escape)));
         project.machine.add_system_program("setsid");
         let mut stranger = project.machine.command("sleep").arg("200").current_dir(project.root()).spawn().unwrap();
         let mut caf = trap::hold(&project, RUN, "agent");
         project.caf("approve T-1").refuses(&format!("`caf run T-1 --title …`, process {}", caf.id()));
-        if sentry_dies_too {
-            kill_process(sentry(&project), Signal::KILL).unwrap();
+        if watchdog_dies_too {
+            kill_process(watchdog(&project), Signal::KILL).unwrap();
         }
         caf.kill().unwrap();
         caf.wait().unwrap();
-        if sentry_dies_too {
+        if watchdog_dies_too {
             assert!(trap::processes_in(project.root()) > 1);
             project.run().exits(0);
             assert_eq!(trap::processes_in(project.root()), 1);
@@ -131,7 +131,7 @@ fn status_tells_of_a_killed_command_until_it_is_repeated() {
     caf.kill().unwrap();
     caf.wait().unwrap();
     trap::release(&project);
-    wait_until("the sentry to let go", || project.caf("status").stderr.contains("cut short"));
+    wait_until("the watchdog to let go", || project.caf("status").stderr.contains("cut short"));
     project.caf("status --all").exits(0).says(&format!("`caf run T-1 --title …`, process {}, was cut short", caf.id()));
     project.run().exits(0);
     assert_lacks(&project.caf("status").exits(0).stderr, "cut short");

@@ -11,9 +11,8 @@ use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities, set_no_new_privs};
 
 use super::policy::Grants;
+use crate::process::NOT_CONFINED;
 
-/// Only an error number comes back from a failed start, and `exec` never gives this one.
-const NOT_ENTERED: i32 = libc::ENOTRECOVERABLE;
 /// What root needs to work in another user's checkout, as in a container. Landlock overrules them all.
 const FILE_CAPABILITIES: CapabilitySet =
     CapabilitySet::DAC_OVERRIDE.union(CapabilitySet::FOWNER).union(CapabilitySet::CHOWN);
@@ -45,7 +44,7 @@ impl Ruleset {
     pub fn enclose(&self, command: &mut Command) -> Result<()> {
         let own = Self { rules: self.rules.try_clone().context("could not prepare the sandbox")?, kept: self.kept };
         // SAFETY: between fork and exec the closure only makes system calls; it neither allocates nor locks.
-        unsafe { command.pre_exec(move || own.enter().map_err(|_| io::Error::from_raw_os_error(NOT_ENTERED))) };
+        unsafe { command.pre_exec(move || own.enter().map_err(|_| io::Error::from_raw_os_error(NOT_CONFINED))) };
         Ok(())
     }
 
@@ -69,11 +68,6 @@ pub fn probe() -> Result<()> {
     let ruleset = Ruleset::new(&Grants::default())?;
     let thread = std::thread::Builder::new().spawn(move || ruleset.enter())?;
     thread.join().map_err(|_| anyhow!("trying Landlock failed"))?.context("this system refuses to apply Landlock")
-}
-
-/// Whether a child failed to start because of the sandbox, and not of its program.
-pub fn refused_entry(error: &io::Error) -> bool {
-    error.raw_os_error() == Some(NOT_ENTERED)
 }
 
 /// Closes caf's memory and environment to unprivileged processes, even where there is no sandbox.

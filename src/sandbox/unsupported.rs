@@ -25,10 +25,6 @@ pub fn probe() -> Result<()> {
     bail!(ONLY_LINUX)
 }
 
-pub fn refused_entry(_: &io::Error) -> bool {
-    false
-}
-
 pub fn hide_own_process() -> io::Result<()> {
     Ok(())
 }

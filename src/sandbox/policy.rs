@@ -6,16 +6,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::places::{CACHES, CREDENTIALS, DEVICES, OwnState, RUNNER_FILES, locate};
+use super::places::{AgentPaths, CACHES, CREDENTIALS, DEVICES, RUNNER_FILES, locate};
 use crate::config::SandboxSettings;
 use crate::error::{WithHint, hinted};
 use crate::paths::normalised;
-use crate::process::confinement::Variables;
-use crate::process::secrets::listed;
+use crate::process::{self, Variables, listed};
 
 pub struct Policy {
     pub settings: SandboxSettings,
-    pub own: OwnState,
+    pub own: AgentPaths,
     pub root: PathBuf,
     pub temp: PathBuf,
     /// The child's, which decide where its tools write.
@@ -33,7 +32,7 @@ pub struct Grants {
 
 impl Policy {
     /// Only what exists can be granted, and a child may not create these itself.
-    pub(super) fn create_caches(&self) {
+    pub fn create_caches(&self) {
         let search_path = self.search_path();
         let installed = |program| search_path.iter().any(|folder| folder.join(program).exists());
         let caches = CACHES.iter().filter(|(program, _)| installed(program)).flat_map(|(_, places)| *places);
@@ -58,7 +57,7 @@ impl Policy {
         Ok(())
     }
 
-    pub(super) fn grants(&self) -> Result<Grants> {
+    pub fn grants(&self) -> Result<Grants> {
         let root = self.root.canonicalize().context("cannot find the work tree")?;
         let (hidden, write) = (self.hidden(), self.writable());
         let mut read = around(Path::new("/"), &hidden);
@@ -69,7 +68,7 @@ impl Policy {
     }
 
     /// Why the sandbox would deny a child `path`, if it would, and the setting that allows it.
-    pub(super) fn explain(&self, path: &str) -> Option<String> {
+    pub fn explain(&self, path: &str) -> Option<String> {
         let path = normalised(&self.root.join(path));
         let path =
             path.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)))?;
@@ -114,7 +113,7 @@ impl Policy {
     }
 
     fn hidden(&self) -> Vec<PathBuf> {
-        let own_variables = std::env::vars_os().collect();
+        let own_variables = process::variables();
         let everywhere = |place| [locate(place, &own_variables), locate(place, &self.variables)].concat();
         let runner_files = everywhere("$RUNNER_TEMP").into_iter().flat_map(|folder| entries(&folder));
         let runner_files = runner_files.filter(|entry| listed(RUNNER_FILES, &entry.file_name().to_string_lossy()));

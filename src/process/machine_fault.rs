@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use super::interrupted;
+use super::signals::interrupted;
 use crate::error::hinted;
 
 /// With less room than this, a child's writes have probably failed.
@@ -16,17 +16,17 @@ const LEAST_FREE_BYTES: u64 = 1 << 20;
 const MAKE_ROOM: &str = "make room, then repeat the command";
 
 /// The fact and the hint.
-static MISHAP: OnceLock<(String, &str)> = OnceLock::new();
+static FAULT: OnceLock<(String, &str)> = OnceLock::new();
 
-pub fn refuse_after_mishap() -> Result<()> {
-    MISHAP.get().map_or(Ok(()), |(fact, hint)| Err(hinted(fact, hint)))
+pub fn refuse_after_machine_fault() -> Result<()> {
+    FAULT.get().map_or(Ok(()), |(fact, hint)| Err(hinted(fact, hint)))
 }
 
 pub(super) fn note_end_of(program: &str, output: &Output) {
     if output.status.signal().is_some() || (!output.status.success() && interrupted().is_some()) {
-        MISHAP.get_or_init(|| (format!("`{program}` was interrupted"), "repeat the command"));
+        FAULT.get_or_init(|| (format!("`{program}` was interrupted"), "repeat the command"));
     } else if !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("No space left on device") {
-        MISHAP.get_or_init(|| (format!("`{program}` found the disk full"), MAKE_ROOM));
+        FAULT.get_or_init(|| (format!("`{program}` found the disk full"), MAKE_ROOM));
     }
 }
 
@@ -35,8 +35,8 @@ pub(super) fn require_room_in(folder: &Path) -> Result<()> {
     let is_full =
         |disk: rustix::fs::StatVfs| disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES;
     if rustix::fs::statvfs(folder).is_ok_and(is_full) {
-        MISHAP.get_or_init(|| (format!("the disk that holds {} is full", folder.display()), MAKE_ROOM));
-        return refuse_after_mishap();
+        FAULT.get_or_init(|| (format!("the disk that holds {} is full", folder.display()), MAKE_ROOM));
+        return refuse_after_machine_fault();
     }
     Ok(())
 }

@@ -5,11 +5,11 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use crate::process::confinement::Variables;
+use crate::process::Variables;
 
 /// What an agent program needs outside the work tree.
 #[derive(Default)]
-pub struct OwnState {
+pub struct AgentPaths {
     pub writable: Vec<&'static str>,
     /// Credentials that are otherwise hidden.
     pub readable: Vec<&'static str>,

@@ -1,0 +1,29 @@
+//! caf's own environment variables.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+pub type Variables = BTreeMap<OsString, OsString>;
+
+pub fn variables() -> Variables {
+    std::env::vars_os().collect()
+}
+
+/// Empty counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Whether a variable fits one of `patterns`, such as `GIT_*`.
+pub fn has_variable_like(patterns: &[&str]) -> bool {
+    std::env::vars_os().any(|(name, _)| listed(patterns, &name.to_string_lossy()))
+}
+
+/// Whether `name` is in `patterns`, each of which may start or end with `*`.
+pub fn listed(patterns: &[impl AsRef<str>], name: &str) -> bool {
+    patterns.iter().map(AsRef::as_ref).any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+        (Some(end), _) => name.ends_with(end),
+        (_, Some(start)) => name.starts_with(start),
+        _ => name == pattern,
+    })
+}
