@@ -2,31 +2,15 @@
 
 use crate::ecosystems::{listed, of_file};
 
-const TEST_FOLDERS: [&str; 12] = [
-    "test",
-    "tests",
-    "__tests__",
-    "spec",
-    "e2e",
-    "testdata",
-    "test_data",
-    "test-data",
-    "fixtures",
-    "__fixtures__",
-    "__mocks__",
-    "__snapshots__",
-];
-
 /// Whether the file is a test, or a fixture, helper or snapshot of tests.
 pub fn is_test_material(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let by_name = match extension {
-        "snap" | "snapshot" | "golden" | "ambr" | "bats" => true,
-        "rb" | "sh" | "exs" | "c" | "cc" | "cpp" => stem.ends_with("_test") || stem.ends_with("_spec"),
-        _ => of_file(path).is_some_and(|ecosystem| ecosystem.is_test_name(stem)),
-    };
-    by_name || path.rsplit('/').skip(1).any(|folder| TEST_FOLDERS.contains(&folder.to_lowercase().as_str()))
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let folder = regex!(r"(?i)(^|/)(tests?|spec|e2e|test[_-]?data|fixtures|__(tests|fixtures|mocks|snapshots)__)/");
+    let in_no_ecosystem = regex!(r"\.(snap|snapshot|golden|ambr|bats)$|_(test|spec)\.(rb|sh|exs|c|cc|cpp)$");
+    of_file(path).is_some_and(|ecosystem| ecosystem.facts().test_names.iter().any(|pattern| fits(stem, pattern)))
+        || in_no_ecosystem.is_match(name)
+        || folder.is_match(path)
 }
 
 /// caf's settings and task files.
@@ -36,18 +20,22 @@ pub fn belongs_to_caf(path: &str) -> bool {
 
 /// Dependencies that a package manager put there.
 pub fn is_installed(path: &str) -> bool {
-    listed(|facts| facts.installed).any(|pattern| fits(path, pattern))
+    listed(|facts| facts.installed).any(|pattern| has_part(path, pattern))
 }
 
 /// Installed, built or cached, so that a checkout must make its own.
 pub fn is_derived(path: &str) -> bool {
     is_installed(path)
-        || listed(|facts| facts.derived).any(|pattern| fits(path, pattern))
+        || listed(|facts| facts.derived).any(|pattern| has_part(path, pattern))
         || regex!(r"(^|/)(dist|build|coverage|\.\w*cache)/").is_match(path)
 }
 
-fn fits(path: &str, pattern: &str) -> bool {
-    path.split_inclusive('/').any(|part| pattern.strip_prefix('*').map_or(part == pattern, |end| part.ends_with(end)))
+fn has_part(path: &str, pattern: &str) -> bool {
+    path.split_inclusive('/').any(|part| fits(part, pattern))
+}
+
+fn fits(name: &str, pattern: &str) -> bool {
+    pattern.split_once('*').map_or(name == pattern, |(start, end)| name.starts_with(start) && name.ends_with(end))
 }
 
 /// A note, a log, or what an editor leaves.

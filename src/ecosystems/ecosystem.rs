@@ -16,11 +16,6 @@ pub trait Ecosystem {
     /// For `caf init`: adds how to install and check `project`, which holds one of the manifests.
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain);
 
-    /// Whether a source file of this name, without its extension, holds only tests.
-    fn is_test_name(&self, _stem: &str) -> bool {
-        false
-    }
-
     /// The command that `program` starts, if it is a launcher that takes more than [`Facts::launchers`] can say.
     fn launched<'a>(&self, _program: &str, _args: &'a [String]) -> Option<&'a [String]> {
         None
@@ -61,6 +56,8 @@ pub trait Ecosystem {
 pub struct Facts {
     /// Of its source files.
     pub extensions: Names,
+    /// The source files that hold only tests, without their extension. One `*` stands for any text.
+    pub test_names: Names,
     /// Whether a source file may hold its own tests.
     pub inline_tests: bool,
     /// The files that mark a project.
@@ -78,7 +75,7 @@ pub struct Facts {
     /// Its patterns in the default allowlist, and those that end the list.
     pub allowed: Names,
     pub allowed_last: Names,
-    /// Where dependencies are installed, as in `.gitignore`: a name that may start with `*`, and ends in `/` if a folder.
+    /// Where dependencies are installed, at any depth. A folder's name ends in `/`, and one `*` stands for any text.
     pub installed: Names,
     /// What is built or cached, in the same form.
     pub derived: Names,

@@ -66,7 +66,7 @@ pub fn prove(
     drop(work_tree);
 
     let comparison = baseline::compare(judge, change, &passed, &named)?;
-    let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.status() == CriterionStatus::Pass);
+    let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.passed());
     passing.zip(comparison.findings).for_each(|(proof, finding)| proof.compared(finding));
     let criteria: Vec<_> =
         criteria.iter().zip(judged).map(|(criterion, proofs)| rows::row(criterion, proofs)).collect();
@@ -143,13 +143,13 @@ impl Prover<'_> {
         let index = self.run_once(plan)?;
         let mut verdict = self.judge(index, plan, &expect)?;
         let SavedRun { run, record, .. } = &self.checks.ran[index];
-        if verdict.status() == CriterionStatus::Pass {
+        if verdict.passed() {
             let verbatim = self.verbatim.contains(&plan.line);
             self.passed.push(Passed { runnable, expect, verbatim, tests: run.counts().passed });
         }
         let failed = verdict.status() == CriterionStatus::Fail;
         let record = &mut self.checks.commands[*record];
-        if verdict.status() != CriterionStatus::Pass && !record.failed {
+        if !verdict.passed() && !record.failed {
             self.work_tree.explain(record, run, failed);
             // A check that passed stays passed, whatever a criterion expected of it.
             record.failed = failed && record.purpose == Purpose::Proof;
@@ -165,13 +165,13 @@ impl Prover<'_> {
     fn judge(&mut self, index: usize, plan: &Plan, expect: &Expectation) -> Result<Verdict> {
         let ran = &mut self.checks.ran[index];
         let first = Verdict::of(&ran.run, expect);
-        let mut passed = first.status() == CriterionStatus::Pass;
+        let mut passed = first.passed();
         if first.status() == CriterionStatus::Fail && ran.run.is_worth_repeating() {
             let again = match &mut ran.again {
                 Some(again) => again,
                 empty => empty.insert(self.work_tree.run(plan, Purpose::Proof, self.verbatim.contains(&plan.line))?),
             };
-            passed = Verdict::of(again, expect).status() == CriterionStatus::Pass;
+            passed = Verdict::of(again, expect).passed();
             if passed {
                 let record = ran.record;
                 self.checks.excuse_as_flaky(record);

@@ -161,8 +161,14 @@ pub fn no_runner(path: &str) -> String {
     format!("caf knows no runner for `{path}`; add a rule under `agents.validator.tests`")
 }
 
-pub fn not_found(program: &str) -> String {
-    format!("`{program}` {}", if program.contains('/') { "is missing or not executable" } else { "is not installed" })
+/// Why the program cannot be started in the checkout at `root`.
+pub fn obstacle(call: &Invocation, root: &Path, confinement: &Confinement) -> Option<String> {
+    let (dir, program) = (root.join(&call.dir), &call.argv[0]);
+    if !dir.is_dir() {
+        return Some(format!("there is no folder `{}`", call.dir.display()));
+    }
+    let problem = if program.contains('/') { "is missing or not executable" } else { "is not installed" };
+    confinement.find_program(program, &dir).is_none().then(|| format!("`{program}` {problem}"))
 }
 
 /// One program as a person would start it from the root.

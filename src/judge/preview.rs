@@ -106,13 +106,8 @@ fn obstacle(planner: &Planner, plan: &Plan) -> Option<String> {
     // A plain line that goes to the shell still names its programs.
     let unwrapped = shell::split_chain(&plan.line).ok().and_then(|links| planner.chain(links).ok());
     unwrapped.iter().chain([plan]).flat_map(|plan| &plan.links).find_map(|link| {
-        let (dir, program) = (planner.root.join(&link.call.dir), &link.call.argv[0]);
-        match &link.tests {
-            _ if !dir.is_dir() => Some(format!("there is no folder `{}`", link.call.dir.display())),
-            _ if planner.confinement.find_program(program, &dir).is_none() => Some(plan::not_found(program)),
-            Tests::MissingScript(why) => Some(why.clone()),
-            _ => None,
-        }
+        let no_script = if let Tests::MissingScript(why) = &link.tests { Some(why.clone()) } else { None };
+        plan::obstacle(&link.call, planner.root, planner.confinement).or(no_script)
     })
 }
 

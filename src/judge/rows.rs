@@ -33,7 +33,7 @@ impl Judged {
 
 /// The worst proof decides the status, and the most telling one `withoutChange`. `proofs` is not empty.
 pub fn row(criterion: &Criterion, mut proofs: Vec<Judged>) -> CriterionResult {
-    proofs.sort_by_key(|proof| proof.verdict.rank());
+    proofs.sort_by_key(|proof| (proof.verdict.passed(), proof.verdict.status() != CriterionStatus::Fail));
     let reasons: Vec<_> = proofs.iter().map(|proof| proof.verdict.reason.as_str()).collect();
     let telling = proofs.iter().map(|proof| proof.without_change).min_by_key(|found| match found {
         Some(WithoutChange::Fails) => 0,

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Link, Plan, not_found, typed};
+use super::plan::{Link, Plan, obstacle, typed};
 use super::test_rule;
 use super::transcript::{Recorder, Transcript};
 use crate::config::Config;
@@ -168,11 +168,8 @@ impl Executor<'_> {
     fn start(&self, link: &Link, argv: Vec<String>) -> Result<(End, Transcript)> {
         let dir = self.root.join(&link.call.dir);
         let not_started = |why| Ok((End::NotStarted(why), Transcript::default()));
-        if !dir.is_dir() {
-            return not_started(format!("there is no folder `{}`", link.call.dir.display()));
-        }
-        if self.confinement.find_program(&argv[0], &dir).is_none() {
-            return not_started(not_found(&argv[0]));
+        if let Some(why) = obstacle(&link.call, self.root, self.confinement) {
+            return not_started(why);
         }
         let child = Child {
             argv,

@@ -36,13 +36,8 @@ impl Verdict {
         self.status
     }
 
-    /// Sorts the worst first.
-    pub fn rank(&self) -> u8 {
-        match self.status {
-            CriterionStatus::Fail => 0,
-            CriterionStatus::Unverified => 1,
-            CriterionStatus::Pass => 2,
-        }
+    pub fn passed(&self) -> bool {
+        self.status == CriterionStatus::Pass
     }
 
     pub fn of(run: &Run, expect: &Expectation) -> Self {

@@ -12,6 +12,7 @@ impl Ecosystem for Go {
     fn facts(&self) -> Facts {
         Facts {
             extensions: &["go"],
+            test_names: &["*_test", "*_spec"],
             manifests: &["go.mod"],
             runners: &[&runner::GoTest],
             allowed: &["go test *", "go vet *", "go build *"],
@@ -34,9 +35,5 @@ impl Ecosystem for Go {
             toolchain.workflow_steps.push(Step::action("actions/setup-go@v6", &inputs));
         }
         toolchain.suggest_test(module, "coupon_test.go");
-    }
-
-    fn is_test_name(&self, stem: &str) -> bool {
-        stem.ends_with("_test") || stem.ends_with("_spec")
     }
 }

@@ -20,6 +20,7 @@ impl Ecosystem for Node {
     fn facts(&self) -> Facts {
         Facts {
             extensions: runners::EXTENSIONS,
+            test_names: &["test", "*.test", "*.spec", "*-test", "*_test"],
             manifests: &["package.json"],
             covers_nested: true,
             runners: &[&runners::Vitest, &runners::Jest, &runners::NodeTest],
@@ -46,10 +47,6 @@ impl Ecosystem for Node {
 
     fn detect(&self, _root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         detect::add(project, toolchain);
-    }
-
-    fn is_test_name(&self, stem: &str) -> bool {
-        stem == "test" || [".test", ".spec", "-test", "_test"].iter().any(|end| stem.ends_with(end))
     }
 
     fn script(&self, argv: &[String], dir: &Path) -> Option<Script> {

@@ -18,6 +18,7 @@ impl Ecosystem for Python {
     fn facts(&self) -> Facts {
         Facts {
             extensions: &["py"],
+            test_names: &["test_*", "*_test", "conftest", "tests"],
             manifests: &["pyproject.toml", "setup.py", "requirements.txt"],
             covers_nested: true,
             runners: &[&runners::Unittest, &runners::Pytest],
@@ -42,10 +43,6 @@ impl Ecosystem for Python {
 
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         detect::add(root, project, toolchain);
-    }
-
-    fn is_test_name(&self, stem: &str) -> bool {
-        stem.starts_with("test_") || stem.ends_with("_test") || ["conftest", "tests"].contains(&stem)
     }
 
     fn launched<'a>(&self, program: &str, args: &'a [String]) -> Option<&'a [String]> {

@@ -15,6 +15,7 @@ impl Ecosystem for Rust {
     fn facts(&self) -> Facts {
         Facts {
             extensions: &["rs"],
+            test_names: &["tests", "*_test", "*_tests"],
             inline_tests: true,
             manifests: &["Cargo.toml"],
             covers_nested: true,
@@ -61,10 +62,6 @@ impl Ecosystem for Rust {
         let crates = project.holding(&["Cargo.toml"]);
         let package = crates.iter().find(|folder| folder.toml("Cargo.toml")["package"].is_object());
         toolchain.suggest_test(package.unwrap_or(project), "tests/coupon.rs");
-    }
-
-    fn is_test_name(&self, stem: &str) -> bool {
-        stem == "tests" || stem.ends_with("_test") || stem.ends_with("_tests")
     }
 
     fn missing_tool<'a>(&self, output: &'a str) -> Option<&'a str> {

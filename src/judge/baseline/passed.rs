@@ -1,6 +1,5 @@
 //! A proof that passed in the work tree, to be tried again elsewhere.
 
-use crate::judge::evidence::CriterionStatus;
 use crate::judge::proof::{Expectation, Runnable};
 use crate::judge::run::Run;
 use crate::judge::verdict::Verdict;
@@ -15,6 +14,6 @@ pub struct Passed {
 
 impl Passed {
     pub fn passes(&self, run: &Run) -> bool {
-        Verdict::of(run, &self.expect).status() == CriterionStatus::Pass
+        Verdict::of(run, &self.expect).passed()
     }
 }
