@@ -81,6 +81,10 @@ pub struct Facts {
     pub derived: Names,
     /// Variables that say where code is looked for.
     pub search_paths: Names,
+    /// A program, and the places outside the work tree that the sandbox lets it write to.
+    pub caches: &'static [(&'static str, Names)],
+    /// A variable in those places, and what the program uses if it is unset.
+    pub default_places: &'static [(&'static str, &'static str)],
     /// A variable of options, and an option that every command gets in it.
     pub options: &'static [(&'static str, &'static str)],
 }

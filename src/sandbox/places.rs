@@ -5,6 +5,7 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
+use crate::ecosystems::listed;
 use crate::process::Variables;
 
 /// What an agent program needs outside the work tree.
@@ -28,23 +29,9 @@ pub const DEVICES: &[&str] = &[
 ];
 
 /// A program, and its caches. They are created only if it is installed.
-pub const CACHES: &[(&str, &[&str])] = &[
-    ("sh", &["$XDG_CACHE_HOME/"]),
-    ("cargo", &["$CARGO_HOME/registry/", "$CARGO_HOME/git/", "$CARGO_TARGET_DIR/", "$CARGO_BUILD_BUILD_DIR/"]),
-    ("cargo", &["$CARGO_HOME/.package-cache", "$CARGO_HOME/.package-cache-mutate", "$SCCACHE_DIR/"]),
-    (
-        "rustup",
-        &["$RUSTUP_HOME/toolchains/", "$RUSTUP_HOME/downloads/", "$RUSTUP_HOME/tmp/", "$RUSTUP_HOME/update-hashes/"],
-    ),
-    ("node", &["~/.npm/", "$npm_config_cache/", "$NPM_CONFIG_CACHE/", "$COREPACK_HOME/"]),
-    ("pnpm", &["$PNPM_HOME/store/", "$PNPM_HOME/.tools/", "$XDG_STATE_HOME/pnpm/", "$XDG_CACHE_HOME/pnpm/"]),
-    ("pnpm", &["~/.pnpm-store", "$npm_config_store_dir/", "$pnpm_config_store_dir/"]),
-    ("yarn", &["~/.yarn/berry/", "$XDG_CACHE_HOME/yarn/", "$YARN_CACHE_FOLDER/", "$YARN_GLOBAL_FOLDER/"]),
-    ("python3", &["$PIP_CACHE_DIR/"]),
-    ("uv", &["$UV_CACHE_DIR/", "$UV_PYTHON_INSTALL_DIR/"]),
-    ("poetry", &["$POETRY_CACHE_DIR/", "$POETRY_VIRTUALENVS_PATH/"]),
-    ("go", &["$GOCACHE/", "$GOMODCACHE/", "$GOPATH/pkg/", "$GOTMPDIR/"]),
-];
+pub fn caches() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
+    [("sh", &["$XDG_CACHE_HOME/"][..])].into_iter().chain(listed(|facts| facts.caches))
+}
 
 pub const AGENT_STATE: &[&str] = &[
     "$CLAUDE_CONFIG_DIR",
@@ -97,22 +84,12 @@ pub const CREDENTIALS: &[&str] = &[
 /// In `RUNNER_TEMP`: a checkout's token, the files that command the job, and each step's script with its secrets.
 pub const RUNNER_FILES: &[&str] = &["git-credentials-*", "_runner_file_commands", "*.sh"];
 
-/// What a tool uses where its variable is unset.
+/// What a tool uses where its variable is unset, beside the ecosystems' own.
 const DEFAULTS: &[(&str, &str)] = &[
     ("XDG_CACHE_HOME", "~/.cache"),
     ("XDG_CONFIG_HOME", "~/.config"),
     ("XDG_DATA_HOME", "~/.local/share"),
     ("XDG_STATE_HOME", "~/.local/state"),
-    ("CARGO_HOME", "~/.cargo"),
-    ("RUSTUP_HOME", "~/.rustup"),
-    ("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"),
-    ("PNPM_HOME", "$XDG_DATA_HOME/pnpm"),
-    ("PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip"),
-    ("UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"),
-    ("UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"),
-    ("POETRY_CACHE_DIR", "$XDG_CACHE_HOME/pypoetry"),
-    ("GOCACHE", "$XDG_CACHE_HOME/go-build"),
-    ("GOPATH", "~/go"),
     ("CLAUDE_CONFIG_DIR", "~/.claude"),
     ("CODEX_HOME", "~/.codex"),
     ("GEMINI_CLI_HOME", "~"),
@@ -125,7 +102,8 @@ pub fn locate(place: &str, variables: &Variables) -> Vec<PathBuf> {
     let value = variables.get(OsStr::new(name));
     let mut starts: Vec<_> =
         value.into_iter().flat_map(std::env::split_paths).filter(|path| path.is_absolute()).collect();
-    if let Some((_, default)) = DEFAULTS.iter().find(|(known, _)| *known == name && starts.is_empty()) {
+    let mut defaults = DEFAULTS.iter().copied().chain(listed(|facts| facts.default_places));
+    if let Some((_, default)) = defaults.find(|(known, _)| *known == name && starts.is_empty()) {
         starts = locate(default, variables);
     }
     starts.into_iter().map(|start| start.join(rest).components().collect()).collect()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::places::{AgentPaths, CACHES, CREDENTIALS, DEVICES, RUNNER_FILES, locate};
+use super::places::{AgentPaths, CREDENTIALS, DEVICES, RUNNER_FILES, caches, locate};
 use crate::config::SandboxSettings;
 use crate::error::{WithHint, hinted};
 use crate::paths::normalised;
@@ -35,7 +35,7 @@ impl Policy {
     pub fn create_caches(&self) {
         let search_path = self.search_path();
         let installed = |program| search_path.iter().any(|folder| folder.join(program).exists());
-        let caches = CACHES.iter().filter(|(program, _)| installed(program)).flat_map(|(_, places)| *places);
+        let caches = caches().filter(|(program, _)| installed(*program)).flat_map(|(_, places)| places);
         for folder in self.located(caches.chain(&self.own.writable).filter(|place| place.ends_with('/'))) {
             // With a read-only home, the tool would have to do without it outside the sandbox too.
             let _ = fs::create_dir_all(folder);
@@ -94,7 +94,7 @@ impl Policy {
         let mut whole = vec![self.root.clone(), self.temp.clone()];
         whole.extend(self.configured_writable());
         whole.extend(self.located(DEVICES.iter().chain(&self.own.writable)));
-        let caches = self.located(CACHES.iter().flat_map(|(_, places)| *places));
+        let caches = self.located(caches().flat_map(|(_, places)| places));
 
         // A child could swap a path inside another for a link, and so choose what the next child may write.
         let all = [whole.as_slice(), &caches].concat();

@@ -19,6 +19,8 @@ impl Ecosystem for Go {
             search_paths: &["GOPATH", "GOWORK"],
             // Otherwise go replays earlier test results, also behind a script.
             options: &[("GOFLAGS", "-count=1")],
+            caches: &[("go", &["$GOCACHE/", "$GOMODCACHE/", "$GOPATH/pkg/", "$GOTMPDIR/"])],
+            default_places: &[("GOCACHE", "$XDG_CACHE_HOME/go-build"), ("GOPATH", "~/go")],
             ..Facts::default()
         }
     }

@@ -41,6 +41,16 @@ impl Ecosystem for Node {
             installed: &["node_modules/", ".yarn/", ".pnpm-store/"],
             derived: &[".next/"],
             search_paths: &["NODE_PATH"],
+            caches: &[
+                ("node", &["~/.npm/", "$npm_config_cache/", "$NPM_CONFIG_CACHE/", "$COREPACK_HOME/"]),
+                (
+                    "pnpm",
+                    &["$PNPM_HOME/store/", "$PNPM_HOME/.tools/", "$XDG_STATE_HOME/pnpm/", "$XDG_CACHE_HOME/pnpm/"],
+                ),
+                ("pnpm", &["~/.pnpm-store", "$npm_config_store_dir/", "$pnpm_config_store_dir/"]),
+                ("yarn", &["~/.yarn/berry/", "$XDG_CACHE_HOME/yarn/", "$YARN_CACHE_FOLDER/", "$YARN_GLOBAL_FOLDER/"]),
+            ],
+            default_places: &[("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"), ("PNPM_HOME", "$XDG_DATA_HOME/pnpm")],
             ..Facts::default()
         }
     }

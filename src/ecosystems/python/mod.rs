@@ -37,6 +37,17 @@ impl Ecosystem for Python {
             installed: &[".venv/", "venv/", ".tox/"],
             derived: &["__pycache__/", "*.egg-info/", "*.pyc"],
             search_paths: &["PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"],
+            caches: &[
+                ("python3", &["$PIP_CACHE_DIR/"]),
+                ("uv", &["$UV_CACHE_DIR/", "$UV_PYTHON_INSTALL_DIR/"]),
+                ("poetry", &["$POETRY_CACHE_DIR/", "$POETRY_VIRTUALENVS_PATH/"]),
+            ],
+            default_places: &[
+                ("PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip"),
+                ("UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"),
+                ("UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"),
+                ("POETRY_CACHE_DIR", "$XDG_CACHE_HOME/pypoetry"),
+            ],
             ..Facts::default()
         }
     }

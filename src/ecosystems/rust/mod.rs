@@ -32,6 +32,14 @@ impl Ecosystem for Rust {
                 "cargo build *",
             ],
             derived: &["target/"],
+            caches: &[
+                ("cargo", &["$CARGO_HOME/registry/", "$CARGO_HOME/git/", "$SCCACHE_DIR/"]),
+                ("cargo", &["$CARGO_HOME/.package-cache", "$CARGO_HOME/.package-cache-mutate"]),
+                ("cargo", &["$CARGO_TARGET_DIR/", "$CARGO_BUILD_BUILD_DIR/"]),
+                ("rustup", &["$RUSTUP_HOME/toolchains/", "$RUSTUP_HOME/downloads/"]),
+                ("rustup", &["$RUSTUP_HOME/tmp/", "$RUSTUP_HOME/update-hashes/"]),
+            ],
+            default_places: &[("CARGO_HOME", "~/.cargo"), ("RUSTUP_HOME", "~/.rustup")],
             ..Facts::default()
         }
     }
