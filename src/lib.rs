@@ -35,10 +35,12 @@ mod demo;
 mod doctor;
 mod ecosystems;
 mod error;
+mod files;
 mod forge;
 mod git;
 mod init;
 mod judge;
+mod lab;
 #[cfg(test)]
 mod mutation;
 mod paths;
@@ -50,6 +52,7 @@ mod sandbox;
 mod shell;
 mod spec;
 mod text;
+mod ticket;
 mod warning;
 
 #[doc(hidden)]

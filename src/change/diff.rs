@@ -29,7 +29,7 @@ pub struct Diff<'a> {
 impl<'a> Diff<'a> {
     pub fn of(repo: &'a Repo, change: Change) -> Result<Self> {
         let head = change.head.map_or_else(|| repo.head(), Ok)?;
-        let found = repo.loose_files(|folder| !is_derived(folder))?;
+        let found = repo.work_tree.scan_opening(|folder| !is_derived(folder))?;
         let (mut edited, mut untracked, mut ignored) = (found.changed, found.untracked, found.ignored);
         edited.retain(|path| !belongs_to_caf(path));
         ignored.extend(untracked.extract_if(.., |path| is_installed(path)));
@@ -37,7 +37,7 @@ impl<'a> Diff<'a> {
 
         let new = untracked.iter().filter(|_| change.head.is_none());
         let uncommitted: Vec<_> = edited.iter().chain(new).cloned().collect();
-        let mut paths = change.base.map_or(Ok(Vec::new()), |base| repo.changed_paths(base, head))?;
+        let mut paths = change.base.map_or(Ok(Vec::new()), |base| repo.trees.changed_paths(base, head))?;
         paths.retain(|path| !belongs_to_caf(path));
         paths.extend(uncommitted.iter().cloned());
         paths.sort();
@@ -55,7 +55,7 @@ impl<'a> Diff<'a> {
         let path = path.trim_start_matches("./").trim_end_matches('/');
         self.paths.iter().any(|changed| Path::new(changed).starts_with(path))
             && !path.is_empty()
-            && self.base.is_ok_and(|base| self.repo.id_at(base, path).is_none())
+            && self.base.is_ok_and(|base| self.repo.trees.id_at(base, path).is_none())
     }
 
     /// Whether this is a Rust file whose own tests differ from the base's.

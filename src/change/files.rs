@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use crate::config::TASKS_DIR;
-use crate::git::{Oid, Repo, read_regular};
+use crate::files::read_regular;
+use crate::git::{Oid, Repo, changes_and_moves};
 
 #[derive(Clone, Copy)]
 pub struct Change {
@@ -25,7 +26,7 @@ impl Change {
     /// Leaves out the task folders. A file that is binary, too large or a link has no text.
     pub fn files(self, repo: &Repo) -> Result<Vec<ChangedFile>> {
         let Some(base) = self.base else { return Ok(Vec::new()) };
-        let mut changed = repo.changes_and_moves(base, self.head)?;
+        let mut changed = changes_and_moves(repo, base, self.head)?;
         changed.retain(|file| !(file.old_path.starts_with(TASKS_DIR) && file.path.starts_with(TASKS_DIR)));
         let files = changed.into_iter().map(|file| ChangedFile {
             before: text(repo, Some(base), &file.old_path),
@@ -44,6 +45,6 @@ impl Change {
 
 /// In `commit`, or with none in the work tree; empty if it cannot be read.
 pub fn text(repo: &Repo, commit: Option<Oid>, path: &str) -> String {
-    let read = commit.map_or_else(|| read_regular(repo.root(), path), |commit| repo.text_at(commit, path));
+    let read = commit.map_or_else(|| read_regular(repo.root(), path), |commit| repo.trees.text_at(commit, path));
     read.ok().flatten().unwrap_or_default()
 }

@@ -15,14 +15,14 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use args::{Cli, Command, Start, Ticket};
 use clap::{CommandFactory, FromArgMatches};
 
-use crate::commands::{self, Act, Context, Detail, Reply, Request, Source};
+use crate::commands::{self, Act, Context, Reply, Request, Source};
 use crate::demo;
 use crate::pipeline::Step;
 use crate::process::{self, variable};
 use crate::progress::Progress;
+use args::{Cli, Command, Start, Ticket};
 
 pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&examples::command().get_matches()).unwrap_or_else(|error| error.exit());
@@ -51,9 +51,7 @@ fn dispatch(cli: &Cli) -> Result<u8> {
         }
         Command::Completions { shell } => output::print(&completions(*shell)?),
         Command::Schema => output::print(&crate::config::json_schema()),
-        Command::Status { all: true, .. } => {
-            output::overview(&commands::overview(&context()?, cli.detail())?, cli.json)?
-        }
+        Command::Status { all: true, .. } => output::overview(&commands::overview(&context()?)?, cli.json)?,
         Command::Log { ticket, step } => {
             output::log(&commands::log(&context()?, ticket.key().as_deref(), step.as_deref())?, cli.json)?
         }
@@ -82,7 +80,7 @@ fn completions(shell: clap_complete::Shell) -> Result<String> {
 
 fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> {
     if let Command::Status { ticket, .. } = &cli.command {
-        return commands::status(&context, ticket.key().as_deref(), cli.detail());
+        return commands::status(&context, ticket.key().as_deref());
     }
     process::watch_signals()?;
     let bundle = cli.bundle.as_ref().filter(|file| !file.is_empty());
@@ -150,12 +148,6 @@ impl Command {
             _ => None,
         };
         Request { key, ..Request::default() }
-    }
-}
-
-impl Cli {
-    fn detail(&self) -> Detail {
-        if self.json { Detail::Full } else { Detail::Brief }
     }
 }
 

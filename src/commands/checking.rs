@@ -4,21 +4,23 @@ use anyhow::Result;
 
 use super::session::Session;
 use crate::change::Change;
-use crate::git::{self, Memo};
+use crate::git;
 use crate::judge::{Checks, Judge};
+use crate::lab::new_log;
 use crate::pipeline::Checked;
+use crate::ticket::{LocalNote, checkout_id};
 
 /// Runs `setup`, unless its last run in this checkout was on `code`. `None` is a tree with uncommitted changes.
 fn set_up(judge: &Judge, code: Option<&str>) -> Result<Checks> {
     let (repo, config) = (judge.repo, judge.config);
     let digest = code.map(|code| git::digest(format!("{code}{:?}{:?}", config.setup, config.env)));
-    if config.setup.is_empty() || (digest.is_some() && repo.recall(Memo::SetUpFor) == digest) {
+    if config.setup.is_empty() || (digest.is_some() && LocalNote::SetUpFor.read(repo) == digest) {
         return Ok(Checks::default());
     }
-    repo.remember(Memo::SetUpFor, "")?;
+    LocalNote::SetUpFor.write(repo, "")?;
     let ran = judge.setup()?;
     if let Some(digest) = digest.filter(|_| passed(&ran)) {
-        repo.remember(Memo::SetUpFor, &digest)?;
+        LocalNote::SetUpFor.write(repo, &digest)?;
     }
     Ok(ran)
 }
@@ -37,8 +39,14 @@ pub fn passed(checks: &Checks) -> bool {
 
 impl Session<'_> {
     pub fn judge(&self, log_name: &str) -> Result<Judge<'_>> {
-        let log = Some(self.repo.new_log(&self.key, log_name)?);
-        Ok(Judge { repo: self.repo, config: self.config(), progress: &self.context.progress, key: &self.key, log })
+        let log = Some(new_log(self.repo, self.key.as_str(), log_name)?);
+        Ok(Judge {
+            repo: self.repo,
+            config: self.config(),
+            progress: &self.context.progress,
+            owner: self.key.as_str(),
+            log,
+        })
     }
 
     pub fn change(&self) -> Result<Change> {
@@ -55,14 +63,14 @@ impl Session<'_> {
         self.state.work.checked = None;
         if passed(&ran) {
             let (runs, commands, warnings) = (ran.runs()?, ran.commands.clone(), ran.warnings.clone());
-            self.repo.remember(Memo::CheckRuns, &runs)?;
+            LocalNote::CheckRuns.write(self.repo, &runs)?;
             self.state.work.checked = Some(Checked { digest: self.checks_digest(&runs)?, commands, warnings });
         }
         Ok(ran)
     }
 
     pub fn reuse_or_run_checks(&mut self) -> Result<Checks> {
-        let runs = self.repo.recall(Memo::CheckRuns).unwrap_or_default();
+        let runs = LocalNote::CheckRuns.read(self.repo).unwrap_or_default();
         let digest = self.checks_digest(&runs)?;
         let ran = match self.state.work.checked.take().filter(|checked| checked.digest == digest) {
             Some(Checked { commands, warnings, .. }) if passed(&self.set_up()?) => {
@@ -80,7 +88,7 @@ impl Session<'_> {
         Ok(git::digest(format!(
             "{code}{runs}{}{}{:?}{:?}{:?}",
             env!("CARGO_PKG_VERSION"),
-            self.repo.checkout_id()?,
+            checkout_id(self.repo)?,
             config.setup,
             config.checks,
             config.env

@@ -7,7 +7,8 @@ use anyhow::{Context as _, Result};
 use super::settings::Settings;
 use crate::config::Config;
 use crate::error::{WithHint, hinted};
-use crate::git::{self, Oid, Remote, Repo};
+use crate::files;
+use crate::git::{Oid, Remote, Repo};
 use crate::pipeline::{Base, Key};
 use crate::progress::Progress;
 
@@ -41,44 +42,44 @@ impl Context {
     /// Fetches the base branch if this clone lacks it.
     pub fn base_tip(&self, base: &Base) -> Result<Oid> {
         let (repo, branch) = (&self.repo, &base.branch);
-        if repo.newest_tip(branch).is_none()
+        if repo.branches.newest_tip(branch).is_none()
             && let Some(remote) = self.remote(&self.connect(Config::default())?)
         {
             remote.fetch(&[branch])?;
         }
-        repo.newest_tip(branch).or_else(|| repo.find_commit(&base.commit).ok()).ok_or_else(|| {
+        repo.branches.newest_tip(branch).or_else(|| repo.commits.find(&base.commit).ok()).ok_or_else(|| {
             hinted(format!("the base branch {branch} is not in this clone"), "fetch it, then repeat the command")
         })
     }
 
     /// A file as the base branch has it now, or else an untracked one.
     pub fn base_file(&self, base: &Base, path: &str) -> Result<Option<String>> {
-        match self.repo.text_at(self.base_tip(base)?, path)? {
-            None if self.repo.id_at(self.repo.head()?, path).is_none() => self.work_tree_file(path),
+        match self.repo.trees.text_at(self.base_tip(base)?, path)? {
+            None if self.repo.trees.id_at(self.repo.head()?, path).is_none() => self.work_tree_file(path),
             text => Ok(text),
         }
     }
 
     pub fn work_tree_file(&self, path: &str) -> Result<Option<String>> {
-        git::read_regular(&self.home_of(path), path)
+        files::read_regular(&self.home_of(path), path)
     }
 
     /// The root of this work tree, unless that is a linked one and only the main one has the file, untracked.
     pub fn home_of(&self, path: &str) -> PathBuf {
-        let is_untracked = |main: &Repo| main.head().is_ok_and(|head| main.id_at(head, path).is_none());
+        let is_untracked = |main: &Repo| main.head().is_ok_and(|head| main.trees.id_at(head, path).is_none());
         let main = self.repo.main_checkout().filter(|main| !self.repo.root().join(path).exists() && is_untracked(main));
         main.as_ref().unwrap_or(&self.repo).root().to_owned()
     }
 
     pub fn remote(&self, settings: &Settings) -> Option<Remote<'_>> {
-        self.repo.remote(settings.forge.git_credentials())
+        Remote::of(&self.repo, settings.forge.git_credentials())
     }
 
     /// The ticket that was named, else the current branch's.
     pub fn key(&self, named: Option<&str>) -> Result<Key> {
         match named {
             Some(text) => Key::parse(text),
-            None => self.repo.current_branch().and_then(|branch| Key::of_branch(&branch)).ok_or_else(|| {
+            None => self.repo.branches.current().and_then(|branch| Key::of_branch(&branch)).ok_or_else(|| {
                 let hint =
                     "name its KEY, as in `caf status SHOP-12`, or start one with `caf run SHOP-12 --title \"…\"`";
                 let hint = self.known_tickets().map_or(hint.to_owned(), |known| format!("name its KEY: {known}"));

@@ -33,7 +33,7 @@ pub use run::{run, step};
 pub use sandboxing::probe as probe_sandbox;
 pub use settings::{Settings, read_config};
 pub use standalone::{has_no_pipeline, validate_work_tree};
-pub use summary::{Detail, Reply, Signal, Summary};
+pub use summary::{Reply, Signal, Summary};
 pub use verdict::{Act, give};
 pub use views::gate_preview::preview_gate;
 pub use views::log::{Log, log};

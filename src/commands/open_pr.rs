@@ -70,7 +70,7 @@ impl Context {
     pub fn tell_of_conflict(&self, key: Option<&str>, error: &anyhow::Error) -> Option<()> {
         let (repo, key) = (&self.repo, self.key(key).ok()?);
         let (branch, (ours, state)) = (key.branch(), self.find(&key).ok()??);
-        let theirs = repo.remote_tip(&branch).filter(|theirs| !repo.contains(ours, *theirs))?;
+        let theirs = repo.branches.remote_tip(&branch).filter(|theirs| !repo.commits.contains(ours, *theirs))?;
         self.join(&key, ours, theirs).err()?;
         let recovery = format!("# in the clone where caf ran\ngit switch {branch} && git merge {theirs}");
         let text = report::unpublished(&key, &redact(&error.to_string()), Some(&recovery), None);
@@ -137,7 +137,7 @@ impl Session<'_> {
     }
 
     fn push(&self) -> Result<()> {
-        self.context.remote(&self.settings).map_or(Ok(()), |remote| remote.push(&self.key, self.head))
+        self.context.remote(&self.settings).map_or(Ok(()), |remote| remote.push(self.key.as_str(), self.head))
     }
 
     fn open_pull_request(&self) -> Result<Option<PullRequest>> {
@@ -175,7 +175,12 @@ impl Session<'_> {
     /// Takes in what was pushed to the branch while the steps ran.
     pub fn take_in_remote(&mut self) -> Result<()> {
         self.context.fetch(&self.settings, &self.key, Fetch::Always);
-        if self.repo.remote_tip(&self.key.branch()).is_none_or(|remote| self.repo.contains(self.head, remote)) {
+        if self
+            .repo
+            .branches
+            .remote_tip(&self.key.branch())
+            .is_none_or(|remote| self.repo.commits.contains(self.head, remote))
+        {
             return Ok(());
         }
         self.save_findings()?;

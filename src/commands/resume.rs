@@ -7,8 +7,8 @@ use super::conversation::commands::Scope;
 use super::opening::locate::Fetch;
 use super::session::Session;
 use super::summary::{Reply, Signal};
-use crate::git::Memo;
 use crate::pipeline::{Gate, Resumed, Status, Step};
+use crate::ticket::LocalNote;
 
 pub fn resume(context: &Context, key: Option<&str>, from: Option<Gate>, then_run: bool) -> Result<Reply> {
     let _lock = context.take_over()?;
@@ -37,8 +37,8 @@ pub fn resume(context: &Context, key: Option<&str>, from: Option<Gate>, then_run
             }
             session.commit("resume")?;
             match then_run {
-                true => context.repo.remember(Memo::Resuming, &format!("{} {}", session.key, session.head))?,
-                false => context.repo.forget(Memo::Resuming)?,
+                true => LocalNote::Resuming.write(&context.repo, &format!("{} {}", session.key, session.head))?,
+                false => LocalNote::Resuming.clear(&context.repo)?,
             }
             session.land()?;
             Signal::Fine
@@ -58,8 +58,9 @@ pub fn resume(context: &Context, key: Option<&str>, from: Option<Gate>, then_run
 impl Session<'_> {
     /// Whether a `resume --run` was cut short before it could tell where the ticket had come to, untouched since.
     fn repeats_a_resume(&self) -> Result<bool> {
-        let memo = self.repo.recall(Memo::Resuming).unwrap_or_default();
-        let resume = memo.strip_prefix(&format!("{} ", self.key)).and_then(|id| self.repo.find_commit(id).ok());
-        Ok(resume.is_some_and(|resume| self.repo.contains(self.head, resume)) && self.observe()? == self.state.seen)
+        let note = LocalNote::Resuming.read(self.repo).unwrap_or_default();
+        let resume = note.strip_prefix(&format!("{} ", self.key)).and_then(|id| self.repo.commits.find(id).ok());
+        Ok(resume.is_some_and(|resume| self.repo.commits.contains(self.head, resume))
+            && self.observe()? == self.state.seen)
     }
 }

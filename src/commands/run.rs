@@ -11,9 +11,9 @@ use super::summary::{Reply, Signal};
 use crate::agent::Agent;
 use crate::config::Role;
 use crate::error::hinted;
-use crate::git::Memo;
 use crate::pipeline::{Phase, Route, Status, Step};
 use crate::process;
+use crate::ticket::{LocalNote, state_file};
 
 /// `caf plan`, `caf gate` and the others. With `chain`, a step that is out of turn does nothing.
 pub fn step(context: &Context, step: Step, request: &Request, chain: bool) -> Result<Reply> {
@@ -37,7 +37,7 @@ pub fn step(context: &Context, step: Step, request: &Request, chain: bool) -> Re
     }
     if session.state.in_turn(step) {
         let signal = session.take(step)?;
-        context.repo.forget(Memo::Resuming)?;
+        LocalNote::Resuming.clear(&context.repo)?;
         return session.reply(signal);
     }
     if chain {
@@ -76,7 +76,7 @@ impl Session<'_> {
             self.save_findings()?;
         }
         let reply = self.reply(Signal::Standing)?;
-        self.repo.forget(Memo::Resuming)?;
+        LocalNote::Resuming.clear(self.repo)?;
         Ok(reply)
     }
 
@@ -94,7 +94,7 @@ impl Session<'_> {
 
     /// Saves what opening the ticket brought: its start, or a person's change.
     pub fn save_findings(&mut self) -> Result<()> {
-        self.save(if self.repo.has_state(self.head, &self.key) { "note a person's change" } else { "start" })
+        self.save(if state_file::exists(self.repo, self.head, &self.key) { "note a person's change" } else { "start" })
     }
 
     pub fn take(&mut self, step: Step) -> Result<Signal> {
@@ -102,7 +102,7 @@ impl Session<'_> {
             Agent::find(self.config(), role, self.repo.root())?;
         }
         self.probe_sandbox(step)?;
-        if !self.repo.has_state(self.head, &self.key) {
+        if !state_file::exists(self.repo, self.head, &self.key) {
             self.save_findings()?;
         }
         let progress = &self.context.progress;

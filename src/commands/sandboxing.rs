@@ -6,20 +6,18 @@ use super::context::Context;
 use super::session::Session;
 use crate::config::Config;
 use crate::error::hinted;
-use crate::git::Repo;
+use crate::git::{Repo, stored_credential};
 use crate::pipeline::Step;
 use crate::sandbox::{Confinement, missing_sandbox};
 use crate::warning::{Warning, WarningKind};
 
 /// Refuses if the sandbox cannot keep its promise. The warning is for a run that goes on without one.
 pub fn probe(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
-    let missing = missing_sandbox(config.sandbox.mode)?;
-    repo.set_sandboxed(missing.is_none());
-    if let Some(why) = missing {
+    if let Some(why) = missing_sandbox(config.sandbox.mode)? {
         let message = format!("No sandbox confined the agents and commands: {why}.");
         return Ok(Some(Warning::new(WarningKind::NoSandbox, message)));
     }
-    if let Some(setting) = repo.stored_credential()? {
+    if let Some(setting) = stored_credential(repo)? {
         return Err(hinted(
             format!("git's configuration holds a credential in {setting}, where agents and tests could read it"),
             "in a workflow, give the checkout `persist-credentials: false`; elsewhere, find it with \

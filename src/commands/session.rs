@@ -8,12 +8,13 @@ use anyhow::Result;
 
 use super::context::Context;
 use super::settings::Settings;
-use crate::config::{CONFIG_FILE, Config};
+use crate::config::{Config, STATE_FILE};
 use crate::error::hinted;
 use crate::forge::Forge;
-use crate::git::{self, Oid, Repo, state_file};
+use crate::git::{self, Oid, Repo, bundle};
 use crate::pipeline::{Checkpoint, Key, Limits, Observed, Revision, Stamp, State, Step};
 use crate::spec::{self, REQUIREMENTS, Requirements, SpecStatus, TASKS};
+use crate::ticket::{journal, state_file, widen_sparse_checkout};
 
 /// The files that a person may leave uncommitted, for caf to commit.
 pub const SPEC_FILES: [&str; 2] = [REQUIREMENTS, TASKS];
@@ -50,11 +51,7 @@ pub struct Draft(State, BTreeMap<String, Option<String>>);
 /// `code` is the code tree's digest.
 pub fn observed(requirements: &str, tasks: &str, code: String) -> Observed {
     let spec_status = Requirements::parse(requirements).status.to_string();
-    Observed { revision: revision(requirements, tasks, code), spec_status }
-}
-
-fn revision(requirements: &str, tasks: &str, code: String) -> Revision {
-    Revision { spec: git::digest(spec::spec_identity(requirements, tasks)), code }
+    Observed { revision: Revision { spec: git::digest(spec::spec_identity(requirements, tasks)), code }, spec_status }
 }
 
 impl<'a> Session<'a> {
@@ -62,8 +59,9 @@ impl<'a> Session<'a> {
     pub fn new(context: &'a Context, settings: Settings, head: Oid, state: State) -> Result<Self> {
         context.require_safe_bundle(&settings.config)?;
         let (repo, key) = (&context.repo, state.ticket.key.clone());
-        let saved = repo.has_state(head, &key).then(|| state.clone());
-        let (tree, edits, unlanded, clock) = (repo.tree_id(head)?, BTreeMap::new(), BTreeSet::new(), Instant::now());
+        let saved = state_file::exists(repo, head, &key).then(|| state.clone());
+        let (tree, edits, unlanded, clock) =
+            (repo.trees.tree_id(head)?, BTreeMap::new(), BTreeSet::new(), Instant::now());
         Ok(Self {
             context,
             repo,
@@ -103,7 +101,7 @@ impl<'a> Session<'a> {
     pub fn read(&self, name: &str) -> Result<Option<String>> {
         match self.edits.get(name) {
             Some(edited) => Ok(edited.clone()),
-            None => self.repo.text_at(self.tree, &self.key.file(name)),
+            None => self.repo.trees.text_at(self.tree, &self.key.file(name)),
         }
     }
 
@@ -140,12 +138,7 @@ impl<'a> Session<'a> {
 
     /// The spec and the code tree as the next commit would hold them.
     pub fn observe(&self) -> Result<Observed> {
-        Ok(observed(&self.text(REQUIREMENTS)?, &self.text(TASKS)?, self.repo.code_digest(self.tree)?))
-    }
-
-    /// The same without the spec's status, which takes a parse to tell.
-    pub fn revision(&self) -> Result<Revision> {
-        Ok(revision(&self.text(REQUIREMENTS)?, &self.text(TASKS)?, self.repo.code_digest(self.tree)?))
+        Ok(observed(&self.text(REQUIREMENTS)?, &self.text(TASKS)?, self.repo.trees.code_digest(self.tree)?))
     }
 
     /// What [`Self::observe`] gives, after taking back an approval that was given to other text.
@@ -164,12 +157,12 @@ impl<'a> Session<'a> {
         if self.state.stop().is_some() {
             return Ok(None);
         }
-        let state_id = |commit| self.repo.id_at(commit, &self.key.file(state_file::NAME));
+        let state_id = |commit| self.repo.trees.id_at(commit, &self.key.file(STATE_FILE));
         let last_commit_is_a_persons =
-            self.repo.first_parent(self.head).is_some_and(|parent| state_id(parent) == state_id(self.head));
+            self.repo.commits.first_parent(self.head).is_some_and(|parent| state_id(parent) == state_id(self.head));
         // After a rebase, the commit that a retry would go back to is gone.
         let is_outdated =
-            |start: &Checkpoint| last_commit_is_a_persons || self.repo.find_commit(&start.commit).is_err();
+            |start: &Checkpoint| last_commit_is_a_persons || self.repo.commits.find(&start.commit).is_err();
         if !self.state.is_ready() && self.state.job.start.as_ref().is_some_and(is_outdated) {
             self.state.new_job();
         }
@@ -197,7 +190,9 @@ impl<'a> Session<'a> {
 
     /// The present merge base, fetching the history that a shallow clone lacks.
     pub fn merge_base(&self) -> Result<Oid> {
-        let (base, find) = (&self.state.base.branch, || self.repo.merge_base(self.head, &self.state.base));
+        let (base, find) = (&self.state.base.branch, || {
+            self.repo.branches.merge_base(self.head, &self.state.base.branch, &self.state.base.commit)
+        });
         if let Some(found) = find() {
             return Ok(found);
         }
@@ -209,27 +204,27 @@ impl<'a> Session<'a> {
     }
 
     pub fn code_is_the_bases(&self) -> Result<bool> {
-        Ok(self.repo.code_digest(self.merge_base()?)? == self.repo.code_digest(self.tree)?)
+        Ok(self.repo.trees.code_digest(self.merge_base()?)? == self.repo.trees.code_digest(self.tree)?)
     }
 
     /// Takes the work tree's version of `paths` into the next commit.
     pub fn keep(&mut self, paths: &[&str]) -> Result<()> {
         if !paths.is_empty() {
-            self.tree = self.repo.stage(paths)?;
+            self.tree = self.repo.work_tree.stage(paths)?;
         }
         Ok(())
     }
 
     /// Gives the next commit the files of `commit`.
     pub fn wind_back_to(&mut self, commit: Oid) -> Result<()> {
-        self.unlanded.extend(self.repo.changed_paths(self.tree, commit)?);
-        self.tree = self.repo.tree_id(commit)?;
+        self.unlanded.extend(self.repo.trees.changed_paths(self.tree, commit)?);
+        self.tree = self.repo.trees.tree_id(commit)?;
         Ok(())
     }
 
     /// Goes on from `commit`, to which the branch has been moved.
     pub fn reload(&mut self, commit: Oid, state: State) -> Result<()> {
-        (self.head, self.landed, self.tree) = (commit, commit, self.repo.tree_id(commit)?);
+        (self.head, self.landed, self.tree) = (commit, commit, self.repo.trees.tree_id(commit)?);
         (self.saved, self.state) = (Some(state.clone()), state);
         Ok(())
     }
@@ -238,10 +233,12 @@ impl<'a> Session<'a> {
     pub fn commit_files(&mut self, what: &str) -> Result<()> {
         let edits = std::mem::take(&mut self.edits);
         self.unlanded.extend(edits.keys().map(|name| self.key.file(name)));
-        self.tree =
-            self.repo.tree_with(self.tree, edits.iter().map(|(name, text)| (self.key.file(name), text.as_deref())))?;
-        if self.tree != self.repo.tree_id(self.head)? {
-            self.head = self.repo.commit(self.tree, &[self.head], &format!("{}: {what}\n", self.key))?;
+        self.tree = self
+            .repo
+            .trees
+            .with_edits(self.tree, edits.iter().map(|(name, text)| (self.key.file(name), text.as_deref())))?;
+        if self.tree != self.repo.trees.tree_id(self.head)? {
+            self.head = self.repo.commits.create(self.tree, &[self.head], &format!("{}: {what}\n", self.key))?;
         }
         Ok(())
     }
@@ -249,7 +246,7 @@ impl<'a> Session<'a> {
     /// Commits the files and the state. `what` is caf's own words, since a forge acts on what a commit message says.
     pub fn commit(&mut self, what: &str) -> Result<()> {
         if self.saved.as_ref() != Some(&self.state) {
-            self.write(state_file::NAME, state_file::render(&self.state)?);
+            self.write(STATE_FILE, state_file::render(&self.state)?);
             self.saved = Some(self.state.clone());
         }
         self.commit_files(what)
@@ -268,14 +265,14 @@ impl<'a> Session<'a> {
         let branch = self.key.branch();
         if self.head != self.landed || !self.unlanded.is_empty() {
             let paths = std::mem::take(&mut self.unlanded).into_iter().collect();
-            self.repo.land(&branch, self.landed, self.head, paths)?;
+            journal::land(self.repo, &branch, self.landed, self.head, paths)?;
             self.landed = self.head;
         } else {
-            self.repo.switch(&branch, self.landed)?;
+            self.repo.checkout.switch(&branch, self.landed)?;
         }
-        self.repo.update_submodules()?;
-        self.repo.widen(CONFIG_FILE, Some((&self.key, &self.state.base)))?;
-        let bundle = |file: &PathBuf| self.repo.write_bundle(file, &self.key, &self.state.base.branch);
+        self.repo.submodules.update()?;
+        widen_sparse_checkout(self.repo, Some((&self.key, &self.state.base)))?;
+        let bundle = |file: &PathBuf| bundle::write(self.repo, file, &branch, &self.state.base.branch);
         self.context.bundle.iter().try_for_each(bundle)
     }
 }

@@ -8,15 +8,16 @@ use anyhow::{Context as _, Result};
 use super::context::Context;
 use crate::config::{CONFIG_FILE, Config};
 use crate::error::hinted;
+use crate::files;
 use crate::forge::{self, CiRun, Forge};
-use crate::git::{self, Oid};
+use crate::git::Oid;
 use crate::pipeline::{Base, Key};
 
 /// The defaults if there is no such file. Messages call it `name`.
 pub fn read_config(name: &str, path: &Path) -> Result<Config> {
     let text = match path.exists() {
         true if !path.is_file() => return Err(hinted(format!("{name} is not a plain file"), "replace it with one")),
-        true => git::decode(name, File::open(path).with_context(|| format!("cannot read {name}"))?)?,
+        true => files::decode(name, File::open(path).with_context(|| format!("cannot read {name}"))?)?,
         false => String::new(),
     };
     Config::parse(name, &text)
@@ -42,7 +43,7 @@ impl Context {
 
     /// The settings of the work tree as it is. In CI, a ticket's branch has no say in them.
     pub fn settings(&self) -> Result<Settings> {
-        let key = self.repo.current_branch().and_then(|branch| Key::of_branch(&branch));
+        let key = self.repo.branches.current().and_then(|branch| Key::of_branch(&branch));
         match key.filter(|_| CiRun::is_under_way()).map(|key| self.find(&key)).transpose()?.flatten() {
             Some((_, state)) => self.settings_of_base(&state.base),
             None => self.settings_of_work_tree(),
@@ -66,7 +67,7 @@ impl Context {
         if CiRun::is_under_way() {
             return self.settings_of_base(base);
         }
-        let id = |at| self.repo.id_at(at, CONFIG_FILE);
+        let id = |at| self.repo.trees.id_at(at, CONFIG_FILE);
         if self.config_file.is_some() {
             return Ok(present);
         }
@@ -74,14 +75,14 @@ impl Context {
             // Read again, since bringing the branch up to date may have changed the file.
             return self.settings();
         }
-        match self.repo.text_at(commit, CONFIG_FILE)? {
+        match self.repo.trees.text_at(commit, CONFIG_FILE)? {
             Some(text) => self.connect(Config::parse(CONFIG_FILE, &text)?),
             None => Ok(present),
         }
     }
 
     pub(super) fn connect(&self, config: Config) -> Result<Settings> {
-        let forge = forge::connect(&config.forge, self.repo.remote_url().as_deref())?;
+        let forge = forge::connect(&config.forge, self.repo.store.remote_url().as_deref())?;
         Ok(Settings { config, forge })
     }
 }

@@ -7,17 +7,19 @@ use super::context::Context;
 use super::settings::Settings;
 use super::summary::{Reply, Signal, Summary};
 use crate::change::Change;
+use crate::config::{STATE_FILE, TASKS_DIR};
 use crate::error::hinted;
-use crate::git::{self, Oid, state_file};
+use crate::git::Oid;
 use crate::judge::{CriterionStatus, Judge, ReportStatus};
-use crate::pipeline::{Base, Key, Outcome, verifiers};
-use crate::report;
+use crate::lab::new_log;
+use crate::pipeline::{Key, Outcome, verifiers};
 use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
+use crate::{files, report};
 
 /// Whether the work tree has a spec for the ticket, and no state.
 pub fn has_no_pipeline(context: &Context, key: &Key) -> bool {
     let exists = |name| context.repo.root().join(key.file(name)).symlink_metadata().is_ok();
-    exists(REQUIREMENTS) && !exists(state_file::NAME)
+    exists(REQUIREMENTS) && !exists(STATE_FILE)
 }
 
 pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result<Reply> {
@@ -26,12 +28,14 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
     let spec = usable_spec(context, key)?;
     let no_sandbox = super::sandboxing::probe(repo, &settings.config)?;
     let claims = VerifyReport::parse(&task_file(context, key, VERIFY_REPORT)?.unwrap_or_default());
-    let commit = repo.holds_only_head()?.then(|| repo.head()).transpose()?;
-    let code = commit.map(|commit| repo.code_digest(commit)).transpose()?;
+    let scan = repo.work_tree.scan(true)?;
+    let is_committed = scan.changed.iter().chain(&scan.untracked).all(|path| path.starts_with(TASKS_DIR));
+    let commit = is_committed.then(|| repo.head()).transpose()?;
+    let code = commit.map(|commit| repo.trees.code_digest(commit)).transpose()?;
 
     context.progress.begin(&format!("{key} validate"));
-    let log = (!dry_run).then(|| repo.new_log(key, "validate.log")).transpose()?;
-    let judge = Judge { repo, config: &settings.config, progress: &context.progress, key, log };
+    let log = (!dry_run).then(|| new_log(repo, key.as_str(), "validate.log")).transpose()?;
+    let judge = Judge { repo, config: &settings.config, progress: &context.progress, owner: key.as_str(), log };
     let change = Change { base: merge_base(context, &settings), head: None };
     let validation =
         judge.validate(change, &spec.criteria, &claims.tests, set_up_and_check(&judge, code.as_deref())?)?;
@@ -40,7 +44,7 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
 
     if !dry_run {
         let text = report::validate_report(key, commit.map(|commit| commit.to_string()).as_deref(), &validation);
-        git::write_regular(repo.root(), &key.file(VALIDATE_REPORT), &text)?;
+        files::write_regular(repo.root(), &key.file(VALIDATE_REPORT), &text)?;
     }
     let (signal, way_on) = match validation.status() {
         ReportStatus::Pass => (Signal::Fine, None),
@@ -65,8 +69,8 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
 
 fn merge_base(context: &Context, settings: &Settings) -> Option<Oid> {
     let (repo, branch) = (&context.repo, context.base_branch(settings).ok()?);
-    let commit = repo.newest_tip(&branch)?.to_string();
-    repo.merge_base(repo.head().ok()?, &Base { branch, commit })
+    let commit = repo.branches.newest_tip(&branch)?.to_string();
+    repo.branches.merge_base(repo.head().ok()?, &branch, &commit)
 }
 
 pub fn status(context: &Context, key: &Key) -> Result<Reply> {
@@ -93,8 +97,8 @@ fn usable_spec(context: &Context, key: &Key) -> Result<Requirements> {
 /// From the work tree if the ticket's folder is there, else from the ticket's branch.
 pub fn task_file(context: &Context, key: &Key, name: &str) -> Result<Option<String>> {
     let repo = &context.repo;
-    match repo.own_tip(&key.branch()) {
-        Some(tip) if !repo.root().join(key.dir()).exists() => repo.text_at(tip, &key.file(name)),
-        _ => git::read_regular(repo.root(), &key.file(name)),
+    match repo.branches.own_tip(&key.branch()) {
+        Some(tip) if !repo.root().join(key.dir()).exists() => repo.trees.text_at(tip, &key.file(name)),
+        _ => files::read_regular(repo.root(), &key.file(name)),
     }
 }

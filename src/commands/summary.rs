@@ -10,6 +10,7 @@ use crate::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
 use crate::process::redact;
 use crate::report::Standing;
 use crate::spec::{REQUIREMENTS, Requirements};
+use crate::ticket::state_file;
 use crate::warning::Warning;
 
 #[derive(Default)]
@@ -52,13 +53,6 @@ pub enum Signal {
     Back,
     /// Only a person can go on from here.
     Refused,
-}
-
-#[derive(Clone, Copy)]
-pub enum Detail {
-    Full,
-    /// Without the pull request's text, which is dear to make and which only `--json` prints.
-    Brief,
 }
 
 /// The object of `--json`.
@@ -128,11 +122,7 @@ impl Summary {
         }
     }
 
-    fn of(standing: &Standing, detail: Detail) -> Self {
-        let text = |render: fn(&Standing) -> String| match detail {
-            Detail::Full => redact(&render(standing)),
-            Detail::Brief => String::new(),
-        };
+    fn of(standing: &Standing) -> Self {
         let state = standing.state;
         let (reworks, job_retries, resumes) = (state.work.reworks, state.job.retries, state.resumes);
         Self {
@@ -152,8 +142,8 @@ impl Summary {
             pull_request: state.pull_request.as_ref().map(|link| PullRequest {
                 url: link.url.clone(),
                 draft: link.draft,
-                title: text(|standing| standing.title()),
-                body: text(|standing| standing.body()),
+                title: redact(&standing.title()),
+                body: redact(&standing.body()),
             }),
             cost_usd: state.cost_usd(),
             ..Self::without_pipeline(&state.ticket.key, state.reason.clone(), &standing.criteria())
@@ -163,11 +153,7 @@ impl Summary {
 
 impl Session<'_> {
     pub fn reply(&self, signal: Signal) -> Result<Reply> {
-        self.reply_in(Detail::Full, signal)
-    }
-
-    pub fn reply_in(&self, detail: Detail, signal: Signal) -> Result<Reply> {
-        let (summary, way_on) = self.with_standing(|standing| (Summary::of(standing, detail), standing.way_on()))?;
+        let (summary, way_on) = self.with_standing(|standing| (Summary::of(standing), standing.way_on()))?;
         Ok(Reply {
             summary,
             signal,
@@ -180,7 +166,7 @@ impl Session<'_> {
     }
 
     pub fn with_standing<T>(&self, read: impl FnOnce(&Standing) -> T) -> Result<T> {
-        let (text, present) = (self.text(REQUIREMENTS)?, self.revision()?);
+        let (text, present) = (self.text(REQUIREMENTS)?, self.observe()?.revision);
         let commit = match self.state.evidence(&present) {
             Some(evidence) => evidence.commit.clone(),
             None => self.last_change()?.to_string(),
@@ -199,10 +185,14 @@ impl Session<'_> {
     /// The commit that last changed the spec or the code. Unlike the head, publishing does not move it.
     fn last_change(&self) -> Result<Oid> {
         let content = |commit| -> Result<_> {
-            Ok((self.repo.code_digest(commit)?, SPEC_FILES.map(|name| self.repo.id_at(commit, &self.key.file(name)))))
+            Ok((
+                self.repo.trees.code_digest(commit)?,
+                SPEC_FILES.map(|name| self.repo.trees.id_at(commit, &self.key.file(name))),
+            ))
         };
         let (mut commit, present) = (self.head, content(self.head)?);
-        while let Some(parent) = self.repo.first_parent(commit).filter(|parent| self.repo.has_state(*parent, &self.key))
+        while let Some(parent) =
+            self.repo.commits.first_parent(commit).filter(|parent| state_file::exists(self.repo, *parent, &self.key))
         {
             if content(parent)? != present {
                 break;

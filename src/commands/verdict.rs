@@ -7,6 +7,7 @@ use super::opening::locate::Fetch;
 use super::session::Session;
 use super::summary::{Reply, Signal};
 use crate::error::hinted;
+use crate::files;
 use crate::pipeline::Step;
 use crate::process::redact;
 use crate::spec::{self, REQUIREMENTS, Requirements, SpecStatus};
@@ -59,7 +60,7 @@ impl Session<'_> {
                 (edited, "answer a question", format!("{id} was answered"))
             }
         };
-        self.write(REQUIREMENTS, crate::git::decode("the spec with these words", edited.as_bytes())?);
+        self.write(REQUIREMENTS, files::decode("the spec with these words", edited.as_bytes())?);
         let (now, stamp) = (self.observe()?, self.stamp(by));
         if now != self.state.seen || self.state.next() != Some(Step::Gate) {
             self.state.take_verdict(&now, &reason, stamp);

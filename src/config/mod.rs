@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 
 pub use agents::*;
 pub use globs::Globs;
-pub use names::{BRANCH_PREFIX, CONFIG_FILE, LONGEST_KEY, TASKS_DIR, is_key};
+pub use names::{BRANCH_PREFIX, CONFIG_FILE, LONGEST_KEY, STATE_FILE, TASKS_DIR, is_key};
 pub use schema::json_schema;
 use schemars::JsonSchema;
 pub use sections::*;

@@ -3,6 +3,7 @@
 pub const CONFIG_FILE: &str = "caf.yaml";
 /// Holds a folder for each ticket. Nothing in it is code.
 pub const TASKS_DIR: &str = ".caf/tasks";
+pub const STATE_FILE: &str = "orchestration-state.json";
 pub const BRANCH_PREFIX: &str = "ai-agent/";
 
 pub const LONGEST_KEY: usize = 64;

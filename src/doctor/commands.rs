@@ -7,8 +7,10 @@ use super::{git, sample};
 use crate::commands::{Context, probe_sandbox, set_up_and_check};
 use crate::config::{Config, TASKS_DIR};
 use crate::ecosystems::shared_install;
+use crate::files;
 use crate::git::{Oid, Repo};
 use crate::judge::{CommandRun, Excuse, Judge, Purpose, redirected};
+use crate::lab::{Scratch, commit_in_scratch};
 
 const OUTPUT_LINES: usize = 12;
 
@@ -29,24 +31,24 @@ pub fn rehearse(context: &Context, config: &Config, base: &str, tip: Oid) -> Vec
 }
 
 fn in_scratch(context: &Context, config: &Config, base: &str, tip: Oid) -> Result<Vec<Finding>> {
-    let scratch = context.repo.scratch(tip, &git::uncommitted_settings(&context.repo)?)?;
+    let scratch = Scratch::new(&context.repo, tip, &git::uncommitted_settings(&context.repo)?)?;
     let (repo, key) = (Repo::discover(scratch.root())?, sample::key());
     let config = redirected(config, context.repo.root(), repo.root());
     probe_sandbox(&repo, &config)?;
     let files = sample::task_files(base, tip)?;
     let paths: Vec<_> = files.iter().map(|(path, _)| path.as_str()).collect();
     let run = || -> Result<Vec<CommandRun>> {
-        repo.commit_in_scratch(&paths)?;
-        let judge = Judge { repo: &repo, config: &config, progress: &context.progress, key: &key, log: None };
+        commit_in_scratch(&repo, &paths)?;
+        let judge = Judge { repo: &repo, config: &config, progress: &context.progress, owner: key.as_str(), log: None };
         Ok(set_up_and_check(&judge, None)?.commands)
     };
 
-    files.iter().try_for_each(|(path, text)| crate::git::write_regular(repo.root(), path, text))?;
+    files.iter().try_for_each(|(path, text)| files::write_regular(repo.root(), path, text))?;
     let with_folder = run()?;
     let mut without_folder = Vec::new();
     if with_folder.iter().any(|run| run.failed) {
         context.progress.action("once more, without the task folder");
-        crate::git::remove(&repo.root().join(key.dir()))?;
+        files::remove(&repo.root().join(key.dir()))?;
         without_folder = run()?;
     }
     let mut findings: Vec<_> = with_folder.iter().map(|run| judged(run, &without_folder, base)).collect();

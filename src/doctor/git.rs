@@ -32,16 +32,16 @@ pub fn uncommitted_settings(repo: &Repo) -> Result<Vec<String>> {
         let is_cafs = path == CONFIG_FILE || (path.starts_with(".caf/") && !path.starts_with(TASKS_DIR));
         is_cafs || name == ".gitattributes" || (name.starts_with('.') && name.ends_with("ignore"))
     };
-    let loose = repo.loose_files(|_| false)?;
+    let loose = repo.work_tree.scan(false)?;
     Ok(loose.changed.into_iter().chain(loose.untracked).filter(is_setting).collect())
 }
 
 pub fn work_tree(repo: &Repo) -> Finding {
     Topic::Repository.tried(|| {
-        if let Err(error) = repo.require_no_operation() {
+        if let Err(error) = repo.work_tree.require_no_operation() {
             return Ok(Topic::Repository.warning(format!("no ticket starts here: {error}"), "finish it, or abort it"));
         }
-        let (mut changed, settings) = (repo.loose_files(|_| false)?.changed, uncommitted_settings(repo)?);
+        let (mut changed, settings) = (repo.work_tree.scan(false)?.changed, uncommitted_settings(repo)?);
         changed.retain(|path| !settings.contains(path));
         Ok(match (&changed[..], &settings[..]) {
             ([], []) => Topic::Repository.ok("the work tree has no uncommitted changes"),
@@ -61,8 +61,8 @@ pub fn work_tree(repo: &Repo) -> Finding {
 pub fn commits(repo: &Repo) -> Finding {
     Topic::Commits.tried(|| {
         let head = repo.head()?;
-        let trial = repo.commit(repo.tree_id(head)?, &[head], "A trial by caf doctor\n")?;
-        Ok(match repo.named_author(trial)? {
+        let trial = repo.commits.create(repo.trees.tree_id(head)?, &[head], "A trial by caf doctor\n")?;
+        Ok(match repo.commits.named_author(trial)? {
             Some(name) => Topic::Commits.ok(format!("git can commit as {name}")),
             None => Topic::Commits.warning(
                 "git has no user name, so commits will be by `caf`",
@@ -73,8 +73,8 @@ pub fn commits(repo: &Repo) -> Finding {
 }
 
 pub fn base(repo: &Repo, settings: &Settings, branch: &str, tip: Oid) -> Finding {
-    match repo.remote_tip(branch) {
-        Some(pushed) if !repo.contains(pushed, tip) => Topic::Base.warning(
+    match repo.branches.remote_tip(branch) {
+        Some(pushed) if !repo.commits.contains(pushed, tip) => Topic::Base.warning(
             format!("{branch} has commits that are not pushed, and they would go into every pull request"),
             format!("push {branch}"),
         ),
@@ -92,7 +92,7 @@ pub fn remote(context: &Context, settings: &Settings) -> Finding {
             return Ok(Topic::Remote.ok("there is no remote, so branches stay here"));
         };
         let fix = "check `git remote -v`, and that your key or the forge's token may push there";
-        remote.try_push(&sample::key(), context.repo.head()?).hint(fix)?;
+        remote.try_push(sample::key().as_str(), context.repo.head()?).hint(fix)?;
         Ok(Topic::Remote.ok(format!("{} accepts a dry run of a push", remote.name)))
     })
 }

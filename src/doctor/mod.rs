@@ -58,7 +58,7 @@ fn configuration(root: &Path, named: Option<&Path>, findings: &mut Vec<Finding>)
 }
 
 fn examine_project(context: &Context, config: Config, findings: &mut Vec<Finding>) -> Result<()> {
-    let connect = |settings| crate::forge::connect(settings, context.repo.remote_url().as_deref());
+    let connect = |settings| crate::forge::connect(settings, context.repo.store.remote_url().as_deref());
     let forge = Topic::Forge.or_report(connect(&config.forge), findings);
     let is_connected = forge.is_some();
     let local = ForgeSettings { kind: ForgeKind::Local, ..ForgeSettings::default() };

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 
-use crate::git::{Oid, state_file};
+use crate::config::STATE_FILE;
+use crate::git::Oid;
 use crate::judge::Validation;
 use crate::pipeline::{Base, Key, Observed, State, Step, Ticket};
 use crate::report;
 use crate::spec::{REQUIREMENTS, REVIEW_NOTES, TASKS, VALIDATE_REPORT, VERIFY_REPORT};
+use crate::ticket::state_file;
 
 const SPEC: &str = r#"# Requirements: greet by name
 Status: DRAFT
@@ -39,7 +41,7 @@ pub fn task_files(base: &str, tip: Oid) -> Result<Vec<(String, String)>> {
         (VERIFY_REPORT, "Status: SUCCESS\n## Acceptance Criteria\n- AC-1: manual\n".to_owned()),
         (VALIDATE_REPORT, report::validate_report(&key, Some(&commit), &Validation::default())),
         (REVIEW_NOTES, "## Review\nVerdict: APPROVE\n".to_owned()),
-        (state_file::NAME, state_file::render(&state)?),
+        (STATE_FILE, state_file::render(&state)?),
     ];
     Ok(files.map(|(name, text)| (key.file(name), text)).into())
 }

@@ -1,53 +1,142 @@
-//! `git switch` and `git merge` rewrite the work tree file by file. One that was cut short is taken back.
+//! Moving the work tree to another commit. git does that file by file, so a move that was cut short is taken back.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::Result;
 use git2::Oid;
 
+use super::branches::Branches;
+use super::commits::Commits;
 use super::program::Git;
-use super::{Repo, files};
+use super::store::Store;
+use super::submodules::Submodules;
+use super::trees::Trees;
+use crate::error::{WithHint, hinted};
+use crate::files;
 use crate::process::refuse_after_machine_fault;
 
-impl Repo {
+#[derive(Clone)]
+pub struct Checkout {
+    pub(super) store: Rc<Store>,
+    pub(super) trees: Trees,
+    pub(super) commits: Commits,
+    pub(super) branches: Branches,
+    pub(super) submodules: Submodules,
+}
+
+impl Checkout {
+    /// Checks `branch` out, first creating it at `start` if it is new here.
+    pub fn switch(&self, branch: &str, start: Oid) -> Result<()> {
+        if self.branches.is_on(branch) {
+            return Ok(());
+        }
+        let tip = self.branches.local_tip(branch);
+        if let Some((folder, _)) =
+            branch.split_once('/').filter(|(folder, _)| tip.is_none() && self.branches.own_tip(folder).is_some())
+        {
+            return Err(hinted(
+                format!("git cannot make {branch} while there is a branch named {folder}, here or on the remote"),
+                format!("rename {folder}, `git fetch --prune`, then repeat the command"),
+            ));
+        }
+
+        let git = self.store.command("switch").args(["--quiet", "--no-guess"]);
+        let switched = match tip {
+            None => self.check_out_with(git.args(["--no-track", "--create", branch, &start.to_string()]), start),
+            Some(tip) => self.check_out_with(git.args([branch]), tip),
+        };
+        switched.hint(format!("clear the way for `git switch {branch}`, then repeat the command"))
+    }
+
+    /// Moves a local branch forward to `commit`, with the work tree if the branch is checked out.
+    pub fn fast_forward(&self, branch: &str, commit: Oid) -> Result<()> {
+        let moved = match self.branches.is_on(branch) {
+            true => {
+                let merge = self.store.command("merge").args(["--quiet", "--ff-only", "--no-verify-signatures"]);
+                self.check_out_with(merge.args([commit.to_string()]), commit)
+            }
+            // Unlike a plain ref update, this refuses a branch that another work tree has checked out.
+            false => self
+                .store
+                .command("branch")
+                .args(["--quiet", "--force", "--no-track", branch, &commit.to_string()])
+                .run()
+                .map(drop),
+        };
+        moved.hint(format!("bring {branch} up to date by hand, then repeat the command"))?;
+        self.submodules.update()
+    }
+
+    /// Makes `paths` in the index and the work tree what they are in `commit`.
+    pub fn paths(&self, commit: Oid, paths: &[String]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let (mut gone, mut entries, mut present) = (Vec::new(), Vec::new(), Vec::new());
+        for path in paths {
+            match self.trees.entry(commit, path).filter(|entry| entry.kind() != Some(git2::ObjectType::Tree)) {
+                Some(entry) => {
+                    entries.push(format!("{:o} {}\t{path}", entry.filemode(), entry.id()));
+                    present.push(path);
+                }
+                None => {
+                    gone.push(format!("0 {}\t{path}", "0".repeat(commit.to_string().len())));
+                    files::remove_and_prune(&self.store.root, path)?;
+                }
+            }
+        }
+        self.store
+            .command("update-index")
+            .args(["--replace", "-z", "--index-info"])
+            .list(gone.iter().chain(&entries))
+            .run()?;
+        self.store.command("checkout-index").args(["--force", "--index", "-z", "--stdin"]).list(present).run().map(drop)
+    }
+
+    /// For when caf was killed while it, its git or its agent held them.
+    pub fn remove_git_locks(&self, branch: &str) -> Result<()> {
+        files::remove(&self.store.git.path().join("index.lock"))?;
+        files::remove(&self.store.git.path().join("HEAD.lock"))?;
+        files::remove(&self.store.git.commondir().join(format!("refs/heads/{branch}.lock")))
+    }
+
     fn checkout_file(&self) -> PathBuf {
-        self.local_dir().join("checkout")
+        self.store.local_dir().join("checkout")
     }
 
     /// Runs `git`, which takes HEAD, the index and the work tree to `target`.
-    pub(super) fn check_out_with(&self, git: Git, target: Oid) -> Result<()> {
-        files::write_atomically(&self.checkout_file(), format!("{} {target}", self.head()?).as_bytes())?;
+    fn check_out_with(&self, git: Git, target: Oid) -> Result<()> {
+        files::write_atomically(&self.checkout_file(), format!("{} {target}", self.branches.head()?).as_bytes())?;
         let ran = git.run();
         if refuse_after_machine_fault().is_ok() {
-            self.take_back_checkout()?;
+            self.take_back()?;
         }
         ran.map(drop)
     }
 
     /// Does nothing if HEAD has moved, which git does last.
-    pub fn take_back_checkout(&self) -> Result<()> {
+    pub fn take_back(&self) -> Result<()> {
         let journal = self.checkout_file();
         let Some(text) = files::absent_as_none(fs::read_to_string(&journal))? else { return Ok(()) };
-        let (head, began) = (self.head()?, changed_at(&fs::metadata(&journal)?));
-        if let Some(target) = text.strip_prefix(&format!("{head} ")).and_then(|id| self.find_commit(id).ok()) {
-            let mut paths = self.changed_paths(head, target)?;
-            paths.retain(|path| match fs::symlink_metadata(self.root.join(path)) {
+        let (head, began) = (self.branches.head()?, changed_at(&fs::metadata(&journal)?));
+        if let Some(target) = text.strip_prefix(&format!("{head} ")).and_then(|id| self.commits.find(id).ok()) {
+            let mut paths = self.trees.changed_paths(head, target)?;
+            paths.retain(|path| match fs::symlink_metadata(self.store.root.join(path)) {
                 Ok(found) => !found.is_dir() && changed_at(&found) >= began && self.is_start_of(target, path),
                 Err(_) => true,
             });
-            self.check_out_paths(head, &paths)?;
+            self.paths(head, &paths)?;
         }
         files::remove(&journal)
     }
 
     /// Whether the file holds nothing but what `commit` would put there. Anything else is a person's.
     fn is_start_of(&self, commit: Oid, path: &str) -> bool {
-        let file = self.root.join(path);
-        let link = fs::read_link(&file).map(|target| target.into_os_string().into_encoded_bytes());
-        let wanted = self.git("cat-file").args(["--filters", &format!("{commit}:{path}")]).bytes();
-        matches!((link.or_else(|_| fs::read(&file)), wanted), (Ok(found), Ok(wanted)) if wanted.starts_with(&found))
+        let wanted = self.store.command("cat-file").args(["--filters", &format!("{commit}:{path}")]).bytes();
+        matches!((files::content(&self.store.root.join(path)), wanted), (Ok(found), Ok(wanted)) if wanted.starts_with(&found))
     }
 }
 

@@ -1,43 +1,107 @@
-//! Making a commit that no branch holds yet. No hook runs; signing does, if the user has it on.
+//! Commits: how they relate, and making one that no branch holds yet.
 
-use anyhow::Result;
-use git2::{Oid, Signature};
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::Repo;
-use super::commit_settings::STAND_IN;
+use anyhow::{Context, Result};
+use git2::Oid;
+
+use super::store::Store;
+use super::trees::Trees;
 use crate::error::WithHint;
+use crate::process::variable;
 
-impl Repo {
-    pub fn commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
-        let settings = self.commit_settings()?;
-        let people = ["author", "committer"].map(|role| settings.identity(role));
-        // libgit2 spares a process.
-        if settings.are_ordinary()
-            && let [Ok(author), Ok(committer)] =
-                people.each_ref().map(|[name, email]| Signature::now(&name.1, &email.1))
-        {
-            let parents: Vec<_> = parents.iter().map(|id| self.git.find_commit(*id)).collect::<Result<_, _>>()?;
-            let parents: Vec<_> = parents.iter().collect();
-            return Ok(self.git.commit(None, &author, &committer, message, &self.tree(tree)?, &parents)?);
-        }
-        let mut git = self.git("commit-tree").args([tree.to_string()]).envs(people.concat()).input(message);
+/// The name on a commit where git has none.
+const STAND_IN: &str = "caf";
+
+#[derive(Clone)]
+pub struct Commits {
+    pub(super) store: Rc<Store>,
+    pub(super) trees: Trees,
+}
+
+impl Commits {
+    pub fn find(&self, id: &str) -> Result<Oid> {
+        Ok(self.store.git.revparse_single(id).with_context(|| format!("commit {id} is not in this clone"))?.id())
+    }
+
+    /// Whether `commit` is `tip` or one of its ancestors.
+    pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
+        tip == commit || self.store.history().graph_descendant_of(tip, commit).unwrap_or(false)
+    }
+
+    pub fn first_parent(&self, commit: Oid) -> Option<Oid> {
+        Some(self.store.history().find_commit(commit).ok()?.parent(0).ok()?.id())
+    }
+
+    pub fn time(&self, commit: Oid) -> Option<jiff::Timestamp> {
+        jiff::Timestamp::from_second(self.store.git.find_commit(commit).ok()?.time().seconds()).ok()
+    }
+
+    /// No hook runs. It is signed if the user has signing on.
+    pub fn create(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+        let settings = self.settings()?;
+        let mut git =
+            self.store.command("commit-tree").args([tree.to_string()]).envs(identity(&settings)).input(message);
         git = git.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
-        git = git.args(settings.signs().then_some("--gpg-sign"));
+        git = git.args(signs(&settings).then_some("--gpg-sign"));
         let id = git.run().hint("make sure that `git commit` works here, then repeat the command")?;
-        self.find_commit(id.trim())
+        self.find(id.trim())
+    }
+
+    /// A commit that joins both, or the paths that conflict. Touches no branch and no file.
+    pub fn merge(&self, ours: Oid, theirs: Oid, message: &str) -> Result<Result<Oid, Vec<String>>> {
+        let git = self.store.history();
+        if let Ok(fork) = git.merge_base(ours, theirs) {
+            self.trees.fetch_changed_blobs(Some(fork), ours)?;
+            self.trees.fetch_changed_blobs(Some(fork), theirs)?;
+        }
+        let mut merged = git.merge_commits(&git.find_commit(ours)?, &git.find_commit(theirs)?, None)?;
+        if merged.has_conflicts() {
+            let sides = merged.conflicts()?.flatten().filter_map(|conflict| conflict.our.or(conflict.their));
+            return Ok(Err(sides.map(|entry| String::from_utf8_lossy(&entry.path).into_owned()).collect()));
+        }
+        self.create(merged.write_tree_to(&self.store.git)?, &[ours, theirs], message).map(Ok)
     }
 
     /// Signs a throwaway commit, if signing is on, so that no agent is paid for work that cannot be committed.
     pub fn require_signer(&self, tip: Oid) -> Result<()> {
-        if self.commit_settings()?.signs() {
-            self.commit(self.tree_id(tip)?, &[tip], "A trial by caf\n")?;
+        if signs(&self.settings()?) {
+            self.create(self.trees.tree_id(tip)?, &[tip], "A trial by caf\n")?;
         }
         Ok(())
     }
 
     /// Who made `commit`, unless caf had to stand in.
     pub fn named_author(&self, commit: Oid) -> Result<Option<String>> {
-        let name = String::from_utf8_lossy(self.git.find_commit(commit)?.author().name_bytes()).into_owned();
+        let name = String::from_utf8_lossy(self.store.git.find_commit(commit)?.author().name_bytes()).into_owned();
         Ok(Some(name).filter(|name| name != STAND_IN))
     }
+
+    /// Asks git, since libgit2 reads no variable such as `GIT_CONFIG_GLOBAL`, and may judge a condition otherwise.
+    fn settings(&self) -> Result<Settings> {
+        let listed = self.store.command("config").args(["--list", "-z"]).run()?;
+        let entries = listed.split('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+        Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    }
+}
+
+/// The last value of each key, which is in lower case.
+type Settings = BTreeMap<String, String>;
+
+fn signs(settings: &Settings) -> bool {
+    settings.get("commit.gpgsign").is_some_and(|value| git2::Config::parse_bool(value.as_str()).unwrap_or(false))
+}
+
+/// The variables that tell git the name and address of the author and the committer.
+fn identity(settings: &Settings) -> impl Iterator<Item = (String, String)> {
+    ["author", "committer"].into_iter().flat_map(|role| {
+        [("name", STAND_IN), ("email", "caf@localhost")].map(|(field, fallback)| {
+            let name = format!("GIT_{role}_{field}").to_uppercase();
+            let configured =
+                [role, "user"].into_iter().filter_map(|section| settings.get(&format!("{section}.{field}")));
+            let given = variable(&name).into_iter().chain(configured.cloned()).find(|value| !value.is_empty());
+            (name, given.unwrap_or_else(|| fallback.to_owned()))
+        })
+    })
 }

@@ -1,12 +1,13 @@
 //! Calls to the `git` program.
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use super::{Repo, names};
 use crate::error::WithHint;
+use crate::files::names;
 use crate::process::{redact, tool};
 
 /// An agent may have written to git's folder, so nothing there may run code or rewrite history for caf.
@@ -21,30 +22,24 @@ const GUARDS: [&str; 8] = [
     "maintenance.auto=false",
 ];
 
-pub(super) struct Git {
+pub struct Git {
     command: Command,
     name: &'static str,
     input: Vec<u8>,
 }
 
-impl Repo {
-    pub(super) fn git(&self, subcommand: &'static str) -> Git {
-        self.git_with(&[], subcommand)
-    }
-
+impl Git {
     /// `options` are git's own, which go before the subcommand.
-    pub(super) fn git_with(&self, options: &[&str], subcommand: &'static str) -> Git {
+    pub fn new(dir: &Path, options: &[&str], subcommand: &'static str) -> Self {
         let mut command = tool::command("git");
-        command.current_dir(&self.root).args(GUARDS).args(options).arg(subcommand).env("GIT_TERMINAL_PROMPT", "0");
+        command.current_dir(dir).args(GUARDS).args(options).arg(subcommand).env("GIT_TERMINAL_PROMPT", "0");
         // Set when caf is started from a hook or an alias, and then meant for another command.
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
             command.env_remove(name);
         }
-        Git { command, name: subcommand, input: Vec::new() }
+        Self { command, name: subcommand, input: Vec::new() }
     }
-}
 
-impl Git {
     pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
         self.command.args(args);
         self
@@ -67,21 +62,13 @@ impl Git {
         )
     }
 
-    pub fn bytes(self) -> Result<Vec<u8>> {
-        self.bytes_beside(|| ()).0
-    }
-
-    /// Does `meanwhile` while git works.
-    pub fn bytes_beside<T>(mut self, meanwhile: impl FnOnce() -> T) -> (Result<Vec<u8>>, T) {
-        let (output, done) = tool::output_beside(&mut self.command, &self.input, meanwhile);
-        let printed = output.hint("install git and put it on PATH").and_then(|output| {
-            if !output.status.success() {
-                let said = [output.stderr, output.stdout].concat();
-                bail!("`git {}` failed: {}", self.name, redact(String::from_utf8_lossy(&said).trim()));
-            }
-            Ok(output.stdout)
-        });
-        (printed, done)
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let output = tool::output(&mut self.command, &self.input).hint("install git and put it on PATH")?;
+        if !output.status.success() {
+            let said = [output.stderr, output.stdout].concat();
+            bail!("`git {}` failed: {}", self.name, redact(String::from_utf8_lossy(&said).trim()));
+        }
+        Ok(output.stdout)
     }
 
     pub fn run(self) -> Result<String> {

@@ -8,20 +8,18 @@ use super::Repo;
 /// No forge allows so long a user name, and no forge's token is shorter.
 const TOKEN_CHARS: usize = 40;
 
-impl Repo {
-    /// The kind of the first setting that holds one, in any file that git reads. Never the credential itself.
-    pub fn stored_credential(&self) -> Result<Option<&'static str>> {
-        let config = self.git.config()?;
-        let mut entries = config.entries(None)?;
-        while let Some(entry) = entries.next().transpose()? {
-            let value = if entry.has_value() { entry.value_bytes() } else { &[] };
-            let found = credential(&String::from_utf8_lossy(entry.name_bytes()), &String::from_utf8_lossy(value));
-            if found.is_some() {
-                return Ok(found);
-            }
+/// The kind of the first setting that holds one, in any file that git reads. Never the credential itself.
+pub fn stored_credential(repo: &Repo) -> Result<Option<&'static str>> {
+    let config = repo.store.git.config()?;
+    let mut entries = config.entries(None)?;
+    while let Some(entry) = entries.next().transpose()? {
+        let value = if entry.has_value() { entry.value_bytes() } else { &[] };
+        let found = credential(&String::from_utf8_lossy(entry.name_bytes()), &String::from_utf8_lossy(value));
+        if found.is_some() {
+            return Ok(found);
         }
-        Ok(None)
     }
+    Ok(None)
 }
 
 fn credential(name: &str, value: &str) -> Option<&'static str> {

@@ -5,14 +5,17 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use git2::build::CheckoutBuilder;
 use git2::{DiffOptions, ObjectType, Oid, Patch, Repository, Status, StatusOptions};
 
-use super::scan::Scan;
-use super::{Repo, files, names};
+use super::branches::Branches;
+use super::store::Store;
+use super::trees::Trees;
 use crate::error::{WithHint, hinted};
+use crate::files::{self, names};
 
 const LIST: &str = ".gitmodules";
 
@@ -69,27 +72,35 @@ fn listed(git: &Repository) -> Result<BTreeMap<String, Oid>> {
     Ok(found)
 }
 
-impl Repo {
-    pub(super) fn submodules(&self) -> Result<BTreeMap<String, Oid>> {
-        listed(&self.git)
+#[derive(Clone)]
+pub struct Submodules {
+    pub(super) store: Rc<Store>,
+    pub(super) trees: Trees,
+    pub(super) branches: Branches,
+}
+
+impl Submodules {
+    pub fn listed(&self) -> Result<BTreeMap<String, Oid>> {
+        listed(&self.store.git)
     }
 
-    pub(super) fn is_initialised(&self, submodule: &str) -> bool {
-        self.file(submodule).join(".git").exists()
+    pub fn is_initialised(&self, submodule: &str) -> bool {
+        self.store.file(submodule).join(".git").exists()
     }
 
     /// The submodule that `path` lies inside.
-    pub fn submodule_of<'p>(&self, path: &'p str) -> Option<&'p str> {
-        let head = self.head().ok().filter(|head| self.id_at(*head, LIST).is_some())?;
+    pub fn holding<'p>(&self, path: &'p str) -> Option<&'p str> {
+        let head = self.branches.head().ok().filter(|head| self.trees.id_at(*head, LIST).is_some())?;
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        folders.find(|folder| self.entry(head, folder).is_some_and(|entry| entry.kind() == Some(ObjectType::Commit)))
+        folders
+            .find(|folder| self.trees.entry(head, folder).is_some_and(|entry| entry.kind() == Some(ObjectType::Commit)))
     }
 
     /// Those whose folder exists, each after the one that holds it.
     fn nested(&self) -> Result<Vec<Nested>> {
-        let (mut pending, mut found): (Vec<_>, Vec<_>) = (self.submodules()?.into_iter().collect(), Vec::new());
+        let (mut pending, mut found): (Vec<_>, Vec<_>) = (self.listed()?.into_iter().collect(), Vec::new());
         while let Some((path, recorded)) = pending.pop() {
-            let folder = self.file(&path);
+            let folder = self.store.file(&path);
             if !folder.canonicalize().is_ok_and(|real| real == folder && real.is_dir()) {
                 continue;
             }
@@ -104,10 +115,10 @@ impl Repo {
     }
 
     /// Adds the files inside submodules, which git's own status does not name.
-    pub(super) fn scan_submodules(&self, scan: &mut Scan) -> Result<()> {
+    pub fn scan(&self, changed: &mut Vec<String>, untracked: &mut Vec<String>) -> Result<()> {
         for nested in self.nested()? {
             let Some(git) = &nested.git else {
-                self.list_files(&nested.path, &mut scan.untracked)?;
+                self.list_files(&nested.path, untracked)?;
                 continue;
             };
             let mut options = StatusOptions::new();
@@ -115,7 +126,7 @@ impl Repo {
             let statuses = git.statuses(Some(&mut options));
             let statuses = statuses.with_context(|| format!("cannot read the submodule {}", nested.path));
             for entry in &statuses.hint("if its index is split or sparse, turn that off")? {
-                let list = if entry.status() == Status::WT_NEW { &mut scan.untracked } else { &mut scan.changed };
+                let list = if entry.status() == Status::WT_NEW { &mut *untracked } else { &mut *changed };
                 list.push(format!("{}/{}", nested.path, names::text(entry.path_bytes())));
             }
         }
@@ -123,7 +134,7 @@ impl Repo {
     }
 
     fn list_files(&self, folder: &str, found: &mut Vec<String>) -> Result<()> {
-        for entry in fs::read_dir(self.file(folder))? {
+        for entry in fs::read_dir(self.store.file(folder))? {
             let entry = entry?;
             let path = format!("{folder}/{}", names::text(entry.file_name().as_encoded_bytes()));
             match entry.file_type()?.is_dir() {
@@ -136,14 +147,15 @@ impl Repo {
     }
 
     /// What says where each submodule's repository is, and which programs git runs there.
-    pub(super) fn submodule_settings(&self) -> Result<Vec<PathBuf>> {
+    pub fn settings(&self) -> Result<Vec<PathBuf>> {
         let nested = self.nested()?.into_iter();
-        let of = |nested: Nested| Some([nested.git?.commondir().join("config"), self.file(&nested.path).join(".git")]);
+        let of =
+            |nested: Nested| Some([nested.git?.commondir().join("config"), self.store.file(&nested.path).join(".git")]);
         Ok(nested.filter_map(of).flatten().filter(|file| file.is_file()).collect())
     }
 
     /// Turns a child's commits in a submodule into plain writes, since nobody else could fetch them.
-    pub(super) fn take_back_submodule_commits(&self, was_moved: impl Fn(&str) -> bool) -> Result<()> {
+    pub fn take_back_commits(&self, was_moved: impl Fn(&str) -> bool) -> Result<()> {
         for nested in self.nested()?.iter().filter(|nested| !was_moved(&nested.path)) {
             let Some(git) = &nested.git else { continue };
             let Some(head) = nested.moved_to() else { continue };
@@ -157,10 +169,7 @@ impl Repo {
     }
 
     /// A patch of those `paths` that are inside a submodule, and the other paths.
-    pub(super) fn patch_in_submodules<'p>(
-        &self,
-        paths: impl Iterator<Item = &'p str>,
-    ) -> Result<(Vec<u8>, Vec<&'p str>)> {
+    pub fn patch<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<(Vec<u8>, Vec<&'p str>)> {
         let (all, mut patch, mut others) = (self.nested()?, Vec::new(), Vec::new());
         for path in paths {
             let Some((nested, inner)) = all.iter().rev().find_map(|nested| Some((nested, nested.inner(path)?))) else {
@@ -172,10 +181,10 @@ impl Repo {
                 Some(git.find_blob(entry.id()).ok()?.content().to_vec())
             };
             let old = nested.git.as_ref().and_then(committed).unwrap_or_default();
-            let new = match fs::read_link(self.file(path)) {
-                Ok(target) => target.into_os_string().into_encoded_bytes(),
-                Err(_) if files::is_reachable(&self.root, path) => fs::read(self.file(path))?,
-                Err(_) => Vec::new(),
+            let new = if files::is_reachable(&self.store.root, path) {
+                files::content(&self.store.file(path))?
+            } else {
+                Vec::new()
             };
             let (name, mut options) = (names::path(path), DiffOptions::new());
             let options = Some(options.show_binary(true));
@@ -185,7 +194,7 @@ impl Repo {
     }
 
     /// Puts back those `paths` that are a submodule or inside one, and returns the others.
-    pub(super) fn restore_in_submodules<'p>(&self, mut paths: Vec<&'p String>) -> Result<Vec<&'p String>> {
+    pub fn restore<'p>(&self, mut paths: Vec<&'p String>) -> Result<Vec<&'p String>> {
         for nested in self.nested()?.iter().rev() {
             let Some(git) = &nested.git else { continue };
             let mut checkout = CheckoutBuilder::new();
@@ -204,22 +213,21 @@ impl Repo {
     }
 
     /// Moves the initialised submodules to the commits that HEAD records, which `git switch` does not.
-    pub fn update_submodules(&self) -> Result<()> {
+    pub fn update(&self) -> Result<()> {
         let all = self.nested()?;
-        let behind =
-            all.iter().filter(|nested| nested.moved_to().is_some() && self.submodule_of(&nested.path).is_none());
+        let behind = all.iter().filter(|nested| nested.moved_to().is_some() && self.holding(&nested.path).is_none());
         let behind: Vec<_> = behind.map(|nested| nested.path.clone()).collect();
         let is_updated = |nested: &&Nested| behind.iter().any(|path| Path::new(&nested.path).starts_with(path));
         all.iter().filter(is_updated).try_for_each(Nested::require_plain_settings)?;
-        self.check_out_submodules(behind)
+        self.check_out(behind)
     }
 
-    pub(super) fn check_out_submodules(&self, paths: Vec<String>) -> Result<()> {
+    pub fn check_out(&self, paths: Vec<String>) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
-        self.recent_scan.take();
-        let update = self.git("submodule").args(["update", "--quiet", "--init", "--checkout", "--recursive", "--"]);
+        let update =
+            self.store.command("submodule").args(["update", "--quiet", "--init", "--checkout", "--recursive", "--"]);
         update.args(paths).run().map(drop).hint("make `git submodule update` work, then repeat the command")
     }
 }

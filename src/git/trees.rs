@@ -1,31 +1,39 @@
 //! Reading trees and building new ones, without the work tree.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use git2::build::TreeUpdateBuilder;
-use git2::{FileMode, ObjectType, Oid, Tree, TreeEntry};
+use git2::{Diff, DiffDelta, FileMode, ObjectType, Oid, Tree, TreeEntry};
 
-use super::{Repo, files, names};
+use super::store::Store;
 use crate::config::TASKS_DIR;
+use crate::files::{self, names};
 use crate::paths::normalised;
 
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     Oid::hash_object(ObjectType::Blob, content.as_ref()).expect("hashing bytes in memory cannot fail").to_string()
 }
 
-impl Repo {
+#[derive(Clone)]
+pub struct Trees {
+    pub(super) store: Rc<Store>,
+}
+
+impl Trees {
     /// The tree of a commit, or the tree itself.
-    pub(super) fn tree(&self, id: Oid) -> Result<Tree<'_>> {
-        Ok(self.git.find_object(id, None)?.peel_to_tree()?)
+    pub fn tree(&self, id: Oid) -> Result<Tree<'_>> {
+        Ok(self.store.git.find_object(id, None)?.peel_to_tree()?)
     }
 
     pub fn tree_id(&self, commit: Oid) -> Result<Oid> {
         Ok(self.tree(commit)?.id())
     }
 
-    pub(super) fn entry(&self, at: Oid, path: &str) -> Option<TreeEntry<'static>> {
+    pub fn entry(&self, at: Oid, path: &str) -> Option<TreeEntry<'static>> {
         self.tree(at).ok()?.get_path(&names::path(path)).ok()
     }
 
@@ -35,16 +43,16 @@ impl Repo {
     }
 
     /// A plain file's bytes, if it has at most `limit` of them.
-    pub(super) fn bytes_at(&self, at: Oid, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+    pub fn bytes_at(&self, at: Oid, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let Some(entry) = self.entry(at, path) else { return Ok(None) };
         if entry.kind() != Some(ObjectType::Blob) || entry.filemode() == i32::from(FileMode::Link) {
             return Err(files::not_regular(path));
         }
-        self.fetch_blobs([entry.id()])?;
-        if self.git.odb()?.read_header(entry.id())?.0 as u64 > limit {
+        self.store.fetch_blobs([entry.id()])?;
+        if self.store.git.odb()?.read_header(entry.id())?.0 as u64 > limit {
             return Err(files::too_large(path));
         }
-        Ok(Some(self.git.find_blob(entry.id())?.content().to_vec()))
+        Ok(Some(self.store.git.find_blob(entry.id())?.content().to_vec()))
     }
 
     pub fn text_at(&self, at: Oid, path: &str) -> Result<Option<String>> {
@@ -60,7 +68,7 @@ impl Repo {
             if entry.filemode() != i32::from(FileMode::Link) {
                 return Some(path);
             }
-            let link = self.git.find_blob(entry.id()).ok()?;
+            let link = self.store.git.find_blob(entry.id()).ok()?;
             let target = Path::new(&path).with_file_name(std::str::from_utf8(link.content()).ok()?);
             path = normalised(&target).to_str()?.to_owned();
         }
@@ -85,36 +93,55 @@ impl Repo {
         Ok(digest(listing))
     }
 
+    /// Both sides of each file that differs. `from` and `to` are commits or trees; no `from` is the empty tree.
+    pub fn diff(&self, from: Option<Oid>, to: Oid) -> Result<Diff<'_>> {
+        let old = from.map(|from| self.tree(from)).transpose()?;
+        Ok(self.store.git.diff_tree_to_tree(old.as_ref(), Some(&self.tree(to)?), None)?)
+    }
+
+    pub fn changed_paths(&self, from: Oid, to: Oid) -> Result<Vec<String>> {
+        let path = |delta: DiffDelta| names::text(delta.new_file().path_bytes().unwrap_or_default());
+        Ok(Vec::from_iter(self.diff(Some(from), to)?.deltas().map(path).collect::<BTreeSet<_>>()))
+    }
+
+    /// For a partial clone: fetches the files that differ, as both sides have them.
+    pub fn fetch_changed_blobs(&self, from: Option<Oid>, to: Oid) -> Result<()> {
+        if self.store.promisor().is_none() {
+            return Ok(());
+        }
+        let diff = self.diff(from, to)?;
+        let sides = diff.deltas().flat_map(|delta| [delta.old_file(), delta.new_file()]);
+        self.store
+            .fetch_blobs(sides.filter(|side| side.exists() && side.mode() != FileMode::Commit).map(|file| file.id()))
+    }
+
     /// The change to the code tree, as a patch to read.
     pub fn code_diff(&self, from: Oid, to: Oid) -> Result<String> {
-        let without_tasks = |at| self.tree_with(at, [(TASKS_DIR.to_owned(), None)]).map(|tree| tree.to_string());
-        let diff = self.git("diff-tree").args(["--patch", "--find-renames", "--no-ext-diff", "--no-textconv"]);
+        let without_tasks = |at| self.with_edits(at, [(TASKS_DIR.to_owned(), None)]).map(|tree| tree.to_string());
+        let diff =
+            self.store.command("diff-tree").args(["--patch", "--find-renames", "--no-ext-diff", "--no-textconv"]);
         // With the change's own attributes, it could mark its files as binary and so hide them.
         let diff = diff.envs([("GIT_ATTR_SOURCE", from.to_string())]);
         diff.args([without_tasks(from)?, without_tasks(to)?]).run()
     }
 
     /// `base`'s tree with each path given its new text, or removed.
-    pub fn tree_with<'t>(&self, base: Oid, edits: impl IntoIterator<Item = (String, Option<&'t str>)>) -> Result<Oid> {
+    pub fn with_edits<'t>(&self, base: Oid, edits: impl IntoIterator<Item = (String, Option<&'t str>)>) -> Result<Oid> {
         let mut update = TreeUpdateBuilder::new();
         for (path, text) in edits {
             match text {
-                Some(text) => drop(update.upsert(&path, self.store(&path, text)?, FileMode::Blob)?),
+                Some(text) => drop(update.upsert(&path, self.blob(&path, text)?, FileMode::Blob)?),
                 None if self.entry(base, &path).is_some() => drop(update.remove(&path)?),
                 None => {}
             }
         }
-        Ok(update.create_updated(&self.git, &self.tree(base)?)?)
+        Ok(update.create_updated(&self.store.git, &self.tree(base)?)?)
     }
 
-    /// Applies the repository's rules for line endings and `$Id$`, which takes a temporary file.
-    fn store(&self, path: &str, text: &str) -> Result<Oid> {
-        let cannot = || format!("cannot store {path}");
-        if !text.contains('\r') && !text.contains("$Id") {
-            return self.git.blob(text.as_bytes()).with_context(cannot);
-        }
-        let mut blob = self.git.blob_writer(Some(Path::new(path)))?;
-        blob.write_all(text.as_bytes()).with_context(cannot)?;
+    /// Applies the repository's rules for line endings and `$Id$`.
+    fn blob(&self, path: &str, text: &str) -> Result<Oid> {
+        let mut blob = self.store.git.blob_writer(Some(Path::new(path)))?;
+        blob.write_all(text.as_bytes()).with_context(|| format!("cannot store {path}"))?;
         Ok(blob.commit()?)
     }
 }

@@ -10,27 +10,28 @@ mod writer;
 use std::path::Path;
 
 use anyhow::Result;
-pub use writer::Report;
 
 use self::writer::Writer;
 use crate::agent::{PROGRAMS, Program};
 use crate::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
 use crate::ecosystems::{self, Folder, Toolchain};
-use crate::git::{self, Repo};
+use crate::files;
+use crate::git::Repo;
 use crate::pipeline::Key;
 use crate::spec::REQUIREMENTS;
+pub use writer::Report;
 
 const SCHEMA_FILE: &str = ".caf/caf.schema.json";
 const ATTRIBUTES: &str = "tasks/** linguist-generated\ncaf.schema.json linguist-generated\n";
 
 pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
     let repo = Repo::discover_even_if_empty(dir)?;
-    let files = repo.project_files()?;
+    let files = repo.work_tree.project_files()?;
     let root = Folder::root(repo.root(), &files);
     let mut toolchain = ecosystems::detect(&root);
     let mut writer = Writer::new(repo.root());
 
-    let text = match git::read_regular(repo.root(), CONFIG_FILE)? {
+    let text = match files::read_regular(repo.root(), CONFIG_FILE)? {
         Some(text) => text,
         None => first_config(&repo, &root, &mut toolchain, &mut writer)?,
     };
@@ -41,7 +42,7 @@ pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
     }
     writer.create(".caf/.gitattributes", ATTRIBUTES);
     formatters::keep_away(&root, with_github, &mut writer)?;
-    if repo.would_ignore(&format!("{}/KEY/{REQUIREMENTS}", TASKS_DIR))? {
+    if repo.work_tree.would_ignore(&format!("{}/KEY/{REQUIREMENTS}", TASKS_DIR))? {
         writer.next("git ignores .caf/tasks/, where caf commits each ticket's state; remove that ignore rule");
     }
     if with_github {
@@ -57,8 +58,8 @@ pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
 pub fn spec(dir: &Path, key: &str) -> Result<Report> {
     let key = Key::parse(key)?;
     let repo = Repo::discover_even_if_empty(dir)?;
-    let toolchain = ecosystems::detect(&Folder::root(repo.root(), &repo.project_files()?));
-    let config = Config::parse(CONFIG_FILE, &git::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default())?;
+    let toolchain = ecosystems::detect(&Folder::root(repo.root(), &repo.work_tree.project_files()?));
+    let config = Config::parse(CONFIG_FILE, &files::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default())?;
     let path = key.file(REQUIREMENTS);
     let mut writer = Writer::new(repo.root());
     writer.create(&path, &spec::template(&key, &config, &toolchain));
@@ -71,7 +72,7 @@ pub fn spec(dir: &Path, key: &str) -> Result<Report> {
 fn first_config(repo: &Repo, root: &Folder, toolchain: &mut Toolchain, writer: &mut Writer) -> Result<String> {
     checklist::adopt(root, toolchain);
     for (pattern, example) in &toolchain.to_ignore {
-        if !repo.would_ignore(example)? {
+        if !repo.work_tree.would_ignore(example)? {
             writer.append(".gitignore", pattern)?;
         }
     }

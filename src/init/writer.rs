@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::error::{WithHint, hinted};
-use crate::git;
+use crate::files;
 
 /// Paths are from the repository root.
 #[derive(Default, Serialize)]
@@ -52,7 +52,7 @@ impl<'a> Writer<'a> {
             self.next(format!("{path} is a link, so add the line `{pattern}` to it yourself"));
             return Ok(());
         }
-        let present = git::read_regular(self.root, path)?.unwrap_or_default();
+        let present = files::read_regular(self.root, path)?.unwrap_or_default();
         let text = present + self.additions.get(path).map_or("", String::as_str);
         let bare = |line: &str| line.trim().trim_start_matches('\u{feff}').trim_matches('/').to_owned();
         if !text.lines().any(|line| bare(line) == bare(pattern)) {

@@ -8,7 +8,7 @@ use super::plan::{Plan, Planner};
 use super::run::{End, Executor, Run};
 use super::transcript::excerpt;
 use super::verdict::changed_files;
-use crate::git::Watch;
+use crate::lab::Watch;
 use crate::process::redact;
 use crate::sandbox::Confinement;
 use crate::text::{list, shorten};
@@ -35,10 +35,10 @@ impl<'a> WorkTree<'a> {
     }
 
     pub fn run(&mut self, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
-        let Judge { repo, config, progress, key, log } = self.judge;
+        let Judge { repo, config, progress, owner, log } = self.judge;
         let watch = match &mut self.watch {
             Some(watch) => watch,
-            empty => empty.insert(repo.watch(key)?),
+            empty => empty.insert(Watch::commands(repo, config, owner)?),
         };
         progress.action(&format!("{purpose}: {}", shown(&plan.line)));
         let (confinement, log) = (&self.confinement, log.as_deref());

@@ -14,11 +14,6 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// Whether a variable fits one of `patterns`, such as `GIT_*`.
-pub fn has_variable_like(patterns: &[&str]) -> bool {
-    std::env::vars_os().any(|(name, _)| listed(patterns, &name.to_string_lossy()))
-}
-
 /// Whether `name` is in `patterns`, each of which may start or end with `*`.
 pub fn listed(patterns: &[impl AsRef<str>], name: &str) -> bool {
     patterns.iter().map(AsRef::as_ref).any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {

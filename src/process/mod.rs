@@ -16,7 +16,7 @@ pub use capture::{LONGEST_LINE, Stream};
 #[cfg(target_os = "linux")]
 pub use child::NOT_CONFINED;
 pub use child::{Child, Confine, CouldNotStart, Ending, Finished};
-pub use environment::{Variables, has_variable_like, listed, variable, variables};
+pub use environment::{Variables, listed, variable, variables};
 pub use machine_fault::refuse_after_machine_fault;
 pub use secrets::{adds_secret, redact, redact_bytes, redacted, without_secrets};
 pub use signals::{Interrupted, interrupted, watch_signals};

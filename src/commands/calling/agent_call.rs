@@ -9,12 +9,12 @@ use crate::agent::{Agent, AgentExit, Call, Called};
 use crate::commands::checking;
 use crate::commands::session::Session;
 use crate::config::Role;
-use crate::git::{self, Watch};
+use crate::lab::{Watch, leave_note, new_log};
 use crate::pipeline::verifiers::{self, Verdict};
 use crate::pipeline::{AfterExit, Cause, Outcome, Stamp, Step, Usage};
-use crate::report;
 use crate::spec::{REVIEW_NOTES, VERIFY_REPORT};
 use crate::warning::WarningKind;
+use crate::{files, report};
 
 /// How a call ended. It is noted at once, so that a kill before the next commit neither repeats nor refunds the call.
 #[derive(Default, Serialize, Deserialize)]
@@ -43,8 +43,8 @@ impl Session<'_> {
         }
 
         let log_name = format!("{step}.{}.transcript", self.config().agent(role).runner);
-        let (prompt, transcript) = (self.prompt(role)?, self.repo.new_log(&self.key, &log_name)?);
-        let watch = self.repo.watch_agent(&self.key, role, &|path| self.is_guarded(path))?;
+        let (prompt, transcript) = (self.prompt(role)?, new_log(self.repo, self.key.as_str(), &log_name)?);
+        let watch = Watch::agent(self.repo, self.config(), self.key.as_str(), role, &|path| self.is_guarded(path))?;
         self.remove_earlier_report(role)?;
         let usage = Cell::default();
         let called = agent.call(&Call {
@@ -62,7 +62,7 @@ impl Session<'_> {
             Err(error) => (None, Err(error)),
         };
         let receipt = Receipt { agent: agent.name(), usage: usage.get(), called };
-        let settled = self.repo.leave_note(RECEIPT, &receipt).and_then(|()| self.settle_call(&watch, role, receipt));
+        let settled = leave_note(self.repo, RECEIPT, &receipt).and_then(|()| self.settle_call(&watch, role, receipt));
         cut_short.and(settled)
     }
 
@@ -81,7 +81,7 @@ impl Session<'_> {
             AfterExit::Verify => return Ok(true),
             AfterExit::Retry(start) => {
                 self.commit_files(&format!("the {role}'s abandoned work"))?;
-                self.wind_back_to(self.repo.find_commit(&start)?)?;
+                self.wind_back_to(self.repo.commits.find(&start)?)?;
                 self.save("start the job over")?;
             }
             AfterExit::Stopped => self.save(&format!("stop at {step}"))?,
@@ -119,6 +119,6 @@ impl Session<'_> {
             Role::Implementer => VERIFY_REPORT,
             Role::Reviewer => REVIEW_NOTES,
         };
-        git::remove(&self.repo.root().join(self.key.file(name)))
+        files::remove(&self.repo.root().join(self.key.file(name)))
     }
 }

@@ -17,7 +17,7 @@ impl Session<'_> {
         let (mut merge_base, mut diff, mut validate_report) = <(String, String, String)>::default();
         if role == Role::Reviewer {
             let base = self.merge_base()?;
-            (merge_base, diff) = (base.to_string(), self.repo.code_diff(base, self.head)?);
+            (merge_base, diff) = (base.to_string(), self.repo.trees.code_diff(base, self.head)?);
             validate_report = self.text(VALIDATE_REPORT)?;
         }
         Ok(agent::prompt(&Briefing {

@@ -24,8 +24,8 @@ impl Session<'_> {
         };
         let (base, mut guidance) = (self.context.base_tip(&self.state.base)?, Vec::<(String, String)>::new());
         for path in FOR_EVERY_AGENT.map(str::to_owned).into_iter().chain(definitions) {
-            let Some(file) = self.repo.behind_links(base, &path) else { continue };
-            let text = without_front_matter(&self.repo.text_at(base, &file)?.unwrap_or_default()).to_owned();
+            let Some(file) = self.repo.trees.behind_links(base, &path) else { continue };
+            let text = without_front_matter(&self.repo.trees.text_at(base, &file)?.unwrap_or_default()).to_owned();
             if !text.trim().is_empty() && !guidance.iter().any(|(_, known)| *known == text) {
                 guidance.push((path, text));
             }
@@ -41,7 +41,7 @@ impl Session<'_> {
 
     /// That definition waits for a person unless it is told that there is none, and writes a verify report by habit.
     pub fn has_servers_planner(&self, role: Role) -> bool {
-        let is_defined = |base| self.repo.id_at(base, &definition(role)).is_some();
+        let is_defined = |base| self.repo.trees.id_at(base, &definition(role)).is_some();
         role == Role::Planner && self.context.base_tip(&self.state.base).is_ok_and(is_defined)
     }
 }

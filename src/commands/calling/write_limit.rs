@@ -7,7 +7,9 @@ use anyhow::Result;
 use crate::agent::own_files;
 use crate::commands::session::{SPEC_FILES, Session};
 use crate::config::Role;
-use crate::git::{self, Change, Kind, Watch};
+use crate::files;
+use crate::git::gains_secret;
+use crate::lab::{Change, Kind, Watch};
 use crate::pipeline::Step;
 use crate::process::redact;
 use crate::spec::{SpecStatus, VERIFY_REPORT};
@@ -23,16 +25,16 @@ impl Session<'_> {
 
     /// Takes what the role may write into the next commit, and undoes the rest.
     pub fn enforce_write_limit(&mut self, watch: &Watch, role: Role) -> Result<()> {
-        git::remove_special_files(self.repo.root(), &self.key.dir())?;
+        files::remove_special_files(self.repo.root(), &self.key.dir())?;
         let changes = watch.changes(&|path| self.is_guarded(path))?;
         let (mut own, mut code, mut leaks, mut forbidden) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for change in &changes {
             let is_code = matches!(change.kind, Kind::Tracked | Kind::New) && !change.path.ends_with('/');
-            let is_code = is_code && self.repo.submodule_of(&change.path).is_none();
+            let is_code = is_code && self.repo.submodules.holding(&change.path).is_none();
             match own_files(role).iter().find(|name| change.path == self.key.file(name)) {
                 Some(name) => own.push((*name, change)),
                 None if role == Role::Implementer && is_code && !self.is_guarded(&change.path) => {
-                    match self.repo.gains_secret(self.head, &change.path)? {
+                    match gains_secret(self.repo, self.head, &change.path)? {
                         true => leaks.push(change),
                         false => code.push(change.path.as_str()),
                     }
@@ -45,7 +47,7 @@ impl Session<'_> {
             watch.undo(&forbidden.extract_if(.., |change| change.path == report).collect::<Vec<_>>())?;
         }
         let mut offence = format!("The {role} may not write {}", paths(&forbidden));
-        if forbidden.iter().any(|change| self.repo.submodule_of(&change.path).is_some()) {
+        if forbidden.iter().any(|change| self.repo.submodules.holding(&change.path).is_some()) {
             offence += "; a pull request cannot carry a submodule's files";
         }
         self.report_undone(watch, &forbidden, watch.undo(&forbidden)?, &offence);
@@ -58,7 +60,7 @@ impl Session<'_> {
             self.warn(WarningKind::WriteUndone, message);
         }
         for (name, change) in &own {
-            match git::read_regular(self.repo.root(), &change.path) {
+            match files::read_regular(self.repo.root(), &change.path) {
                 Ok(text) => self.write(name, text.as_deref().map(redact)),
                 Err(error) => {
                     self.report_undone(watch, &[change], watch.undo(&[change])?, &format!("The {role}'s {error}"))

@@ -10,6 +10,7 @@ use crate::error::hinted;
 use crate::forge::{Alarm, PullState};
 use crate::git::Remote;
 use crate::pipeline::Key;
+use crate::ticket::ticket_keys;
 
 pub struct Subject {
     pub key: Key,
@@ -91,7 +92,7 @@ impl Context {
         }
         // Someone may have started the issue on a laptop, under a key of their own.
         remote.fetch(&[BRANCH_PREFIX])?;
-        for other in self.repo.ticket_branches() {
+        for other in ticket_keys(&self.repo) {
             let is_for_issue =
                 self.find(&other).ok().flatten().is_some_and(|(_, state)| state.ticket.issue == Some(issue));
             if is_for_issue && !self.is_spent(settings, &other)? {

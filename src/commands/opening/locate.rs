@@ -8,10 +8,12 @@ use crate::commands::settings::Settings;
 use crate::commands::standalone::has_no_pipeline;
 use crate::config::TASKS_DIR;
 use crate::error::hinted;
-use crate::git::{self, Oid};
+use crate::files;
+use crate::git::Oid;
 use crate::pipeline::{Base, Key, State};
 use crate::spec::REQUIREMENTS;
 use crate::text::list;
+use crate::ticket::{state_file, ticket_keys};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fetch {
@@ -23,14 +25,15 @@ pub enum Fetch {
 impl Context {
     /// The ticket's state and the commit that holds it, as this clone knows them.
     pub fn find(&self, key: &Key) -> Result<Option<(Oid, State)>> {
-        let Some(tip) = self.repo.own_tip(&key.branch()) else { return Ok(None) };
+        let Some(tip) = self.repo.branches.own_tip(&key.branch()) else { return Ok(None) };
         Ok(self.state_at(tip, key)?.map(|state| (tip, state)))
     }
 
     /// Opens a ticket that must exist.
     pub fn existing(&self, key: &Key, fetch: Fetch) -> Result<Session<'_>> {
         let settings = self.settings()?;
-        let edited = self.fetch_beside(&settings, key, fetch, || self.require_clean(key))?;
+        let edited = self.require_clean(key)?;
+        self.fetch(&settings, key, fetch);
         match self.bring_up_to_date(key)? {
             Some((tip, state)) => self.resume_session(settings, tip, state, &edited),
             None => Err(self.unknown_ticket(key)),
@@ -38,7 +41,7 @@ impl Context {
     }
 
     pub fn unknown_ticket(&self, key: &Key) -> anyhow::Error {
-        if self.repo.head().is_ok_and(|head| self.repo.has_state(head, key)) {
+        if self.repo.head().is_ok_and(|head| state_file::exists(&self.repo, head, key)) {
             return merged(key);
         }
         let start = format!(
@@ -53,7 +56,7 @@ impl Context {
     pub fn known_tickets(&self) -> Option<String> {
         let folders = std::fs::read_dir(self.repo.root().join(TASKS_DIR)).into_iter().flatten().flatten();
         let written = folders.filter_map(|folder| Key::parse(folder.file_name().to_str()?).ok());
-        let mut keys = self.repo.ticket_branches();
+        let mut keys = ticket_keys(&self.repo);
         keys.extend(written.filter(|key| has_no_pipeline(self, key)));
         (!keys.is_empty())
             .then(|| format!("the tickets here are {}", list(&keys.iter().map(Key::as_str).collect::<Vec<_>>())))
@@ -61,10 +64,11 @@ impl Context {
 
     /// Refuses uncommitted changes, but for those to the ticket's spec, whose names it returns.
     pub fn require_clean(&self, key: &Key) -> Result<Vec<&'static str>> {
-        self.repo.require_no_operation()?;
-        let mut changed = self.repo.uncommitted()?;
+        self.repo.work_tree.require_no_operation()?;
+        let mut changed = self.repo.work_tree.scan(true)?.changed;
         let (root, head) = (self.repo.root(), self.repo.head()?);
-        let is_new = |path: &str| self.repo.id_at(head, path).is_none() && root.join(path).symlink_metadata().is_ok();
+        let is_new =
+            |path: &str| self.repo.trees.id_at(head, path).is_none() && root.join(path).symlink_metadata().is_ok();
         let edited = SPEC_FILES.into_iter().filter(|name| changed.contains(&key.file(name)) || is_new(&key.file(name)));
         let edited: Vec<_> = edited.collect();
         changed.retain(|path| !edited.iter().any(|name| *path == key.file(name)));
@@ -83,26 +87,19 @@ impl Context {
 
     /// An unreachable remote is noted, and the work goes on: only publishing needs it.
     pub fn fetch(&self, settings: &Settings, key: &Key, fetch: Fetch) {
-        self.fetch_beside(settings, key, fetch, || ());
-    }
-
-    /// The same, doing `meanwhile` as the remote answers.
-    pub fn fetch_beside<T>(&self, settings: &Settings, key: &Key, fetch: Fetch, meanwhile: impl FnOnce() -> T) -> T {
         let branch = key.branch();
-        let is_wanted = fetch == Fetch::Always || self.repo.own_tip(&branch).is_none();
-        let Some(remote) = is_wanted.then(|| self.remote(settings)).flatten() else { return meanwhile() };
+        let is_wanted = fetch == Fetch::Always || self.repo.branches.own_tip(&branch).is_none();
+        let Some(remote) = is_wanted.then(|| self.remote(settings)).flatten() else { return };
         let recorded = self.find(key).ok().flatten().map(|(_, state)| state.base.branch);
         let base = recorded.or_else(|| self.base_branch(settings).ok());
         let prefixes: Vec<_> = [Some(branch.as_str()), base.as_deref()].into_iter().flatten().collect();
-        let (failure, done) = remote.fetch_beside(&prefixes, meanwhile);
-        if let Some(error) = failure {
+        if let Err(error) = remote.fetch(&prefixes) {
             self.progress.note(&format!("Going on without the remote: {error}"));
         }
-        done
     }
 
     pub fn fetch_large_files(&self, settings: &Settings, tip: Oid, base: &Base) {
-        let fork = self.repo.merge_base(tip, base).unwrap_or(tip);
+        let fork = self.repo.branches.merge_base(tip, &base.branch, &base.commit).unwrap_or(tip);
         if let Some(Err(error)) = self.remote(settings).map(|remote| remote.fetch_large_files(tip, fork)) {
             self.progress.note(&format!("Going on without some large files: {error}"));
         }
@@ -111,11 +108,11 @@ impl Context {
     /// Brings what was fetched into the local branch. Nothing is forced: a branch that diverged is merged.
     pub fn bring_up_to_date(&self, key: &Key) -> Result<Option<(Oid, State)>> {
         let (repo, branch) = (&self.repo, key.branch());
-        if let (Some(local), Some(remote)) = (repo.local_tip(&branch), repo.remote_tip(&branch))
-            && !repo.contains(local, remote)
+        if let (Some(local), Some(remote)) = (repo.branches.local_tip(&branch), repo.branches.remote_tip(&branch))
+            && !repo.commits.contains(local, remote)
         {
-            let joined = if repo.contains(remote, local) { remote } else { self.join(key, local, remote)? };
-            repo.fast_forward(&branch, joined)?;
+            let joined = if repo.commits.contains(remote, local) { remote } else { self.join(key, local, remote)? };
+            repo.checkout.fast_forward(&branch, joined)?;
         }
         self.find(key)
     }
@@ -123,7 +120,7 @@ impl Context {
     /// A commit that merges the remote's work into ours.
     pub fn join(&self, key: &Key, ours: Oid, remote: Oid) -> Result<Oid> {
         let branch = key.branch();
-        self.repo.merge(ours, remote, &format!("{key}: merge the remote's work\n"))?.map_err(|paths| {
+        self.repo.commits.merge(ours, remote, &format!("{key}: merge the remote's work\n"))?.map_err(|paths| {
             hinted(
                 format!("{branch} has moved on the remote, and conflicts with caf's work in {}", list(&paths)),
                 format!("`git switch {branch} && git merge {remote}`, resolve, then repeat the command"),
@@ -133,14 +130,16 @@ impl Context {
 
     /// Whether the ticket's folder, or its branch, has been merged into `base`.
     pub fn is_history(&self, key: &Key, base: &str, tip: Option<Oid>) -> bool {
-        let mut bases = [self.repo.local_tip(base), self.repo.remote_tip(base)].into_iter().flatten();
-        bases.any(|base| self.repo.has_state(base, key) || tip.is_some_and(|tip| self.repo.contains(base, tip)))
+        let mut bases = [self.repo.branches.local_tip(base), self.repo.branches.remote_tip(base)].into_iter().flatten();
+        bases.any(|base| {
+            state_file::exists(&self.repo, base, key) || tip.is_some_and(|tip| self.repo.commits.contains(base, tip))
+        })
     }
 
     /// `edited` are the spec files with a person's uncommitted changes.
     pub fn resume_session(&self, settings: Settings, tip: Oid, state: State, edited: &[&str]) -> Result<Session<'_>> {
         let key = state.ticket.key.clone();
-        if !self.repo.knows_fork(tip, &state.base.branch)
+        if !self.repo.branches.knows_fork(tip, &state.base.branch)
             && let Some(Err(error)) =
                 self.remote(&settings).map(|remote| remote.deepen(&[&key.branch(), &state.base.branch]))
         {
@@ -149,12 +148,12 @@ impl Context {
         if self.is_history(&key, &state.base.branch, Some(tip)) {
             return Err(merged(&key));
         }
-        self.repo.require_signer(tip)?;
+        self.repo.commits.require_signer(tip)?;
         self.fetch_large_files(&settings, tip, &state.base);
         let mut session = Session::new(self, self.settings_at(tip, &state.base, settings)?, tip, state)?;
-        if self.repo.is_on(&key.branch()) && !edited.is_empty() {
+        if self.repo.branches.is_on(&key.branch()) && !edited.is_empty() {
             for name in edited {
-                session.write(name, git::read_regular(self.repo.root(), &key.file(name))?);
+                session.write(name, files::read_regular(self.repo.root(), &key.file(name))?);
             }
             session.commit_files("keep a person's edit to the spec")?;
         }

@@ -4,18 +4,19 @@ use anyhow::Result;
 
 use crate::commands::context::Context;
 use crate::commands::session::observed;
+use crate::config::STATE_FILE;
 use crate::error::hinted;
 use crate::git::Oid;
-use crate::git::state_file::{self, Stored};
 use crate::pipeline::{Base, Key, ServerState, State, Step, Ticket, verifiers};
 use crate::process::redact;
 use crate::spec::{REQUIREMENTS, REVIEW_NOTES, Requirements, TASKS, VALIDATE_REPORT, VERIFY_REPORT};
+use crate::ticket::state_file::{self, Stored};
 
 const OLDER_VALIDATE_REPORT: &str = "qa-report.md";
 
 impl Context {
     pub fn state_at(&self, commit: Oid, key: &Key) -> Result<Option<State>> {
-        Ok(match self.repo.stored_state(commit, key)? {
+        Ok(match state_file::read(&self.repo, commit, key)? {
             None => None,
             Some(Stored::Own(state)) => Some(*state),
             Some(Stored::Servers(server)) => Some(self.migrated(&server, commit, key)?),
@@ -25,19 +26,20 @@ impl Context {
     fn migrated(&self, server: &ServerState, tip: Oid, key: &Key) -> Result<State> {
         let (repo, settings) = (&self.repo, self.settings_of_work_tree()?);
         // Whatever came after the server's last commit of its state is a person's doing.
-        let state_id = |commit| repo.id_at(commit, &key.file(state_file::NAME));
-        let commits = std::iter::successors(Some(tip), |commit| repo.first_parent(*commit));
+        let state_id = |commit| repo.trees.id_at(commit, &key.file(STATE_FILE));
+        let commits = std::iter::successors(Some(tip), |commit| repo.commits.first_parent(*commit));
         let left = commits.take_while(|commit| state_id(*commit) == state_id(tip)).last().unwrap_or(tip);
-        let text = |name: &str| Ok::<_, anyhow::Error>(repo.text_at(left, &key.file(name))?.unwrap_or_default());
+        let text = |name: &str| Ok::<_, anyhow::Error>(repo.trees.text_at(left, &key.file(name))?.unwrap_or_default());
 
-        let usual = || ["main", "master"].into_iter().find(|name| repo.own_tip(name).is_some()).map(str::to_owned);
+        let usual =
+            || ["main", "master"].into_iter().find(|name| repo.branches.own_tip(name).is_some()).map(str::to_owned);
         let branch = settings.config.base_branch.clone().or_else(|| self.remote(&settings)?.default_branch());
         let unknown = || hinted(format!("{key}'s state does not name its base branch"), "set `baseBranch` in caf.yaml");
         let branch = branch.or_else(usual).ok_or_else(unknown)?;
-        let fork = repo.merge_base(left, &Base { branch: branch.clone(), commit: String::new() });
+        let fork = repo.branches.merge_base(left, &branch, "");
         let base = Base { branch, commit: fork.map(|fork| fork.to_string()).unwrap_or_default() };
 
-        let (requirements, code) = (text(REQUIREMENTS)?, repo.code_digest(left)?);
+        let (requirements, code) = (text(REQUIREMENTS)?, repo.trees.code_digest(left)?);
         let spec = Requirements::parse(&requirements);
         let number = key.as_str().rsplit('-').next().and_then(|number| number.parse().ok());
         let is_its_issue = |issue: &u64| settings.issue_key(*issue).is_ok_and(|of_issue| of_issue == *key);
@@ -56,7 +58,7 @@ impl Context {
         let mut state = State::new(ticket, base, Step::Gate, observed(&requirements, &text(TASKS)?, code.clone()));
         state.work.seen_answers = verifiers::answers(&spec);
         state.work.adopted_code =
-            fork.map(|fork| repo.code_digest(fork)).transpose()?.is_some_and(|bases| bases != code);
+            fork.map(|fork| repo.trees.code_digest(fork)).transpose()?.is_some_and(|bases| bases != code);
         let reports: &[&str] = match server.failed_step() {
             Some(Step::Implement) => &[VERIFY_REPORT],
             Some(Step::Validate) => &[VALIDATE_REPORT, OLDER_VALIDATE_REPORT],

@@ -5,23 +5,25 @@ use anyhow::Result;
 use crate::commands::calling::agent_call::RECEIPT;
 use crate::commands::context::Context;
 use crate::commands::session::Session;
-use crate::config::{CONFIG_FILE, Role};
+use crate::config::Role;
 use crate::error::hinted;
-use crate::git::{Lock, Restored, Watch};
-use crate::pipeline::Step;
+use crate::lab::{Restored, Watch, clear_scratch, end_watch, read_note};
+use crate::pipeline::{Key, Step};
 use crate::text::list;
+use crate::ticket::{Lock, journal, killed_command, widen_sparse_checkout};
 
 impl Context {
     pub fn take_over(&self) -> Result<Lock> {
-        let lock = self.repo.lock()?;
-        self.repo.take_back_checkout()?;
-        self.repo.complete_landing()?;
-        self.repo.clear_scratch();
-        if let Some(watch) = self.repo.abandoned_watch()? {
-            let branch = watch.key().branch();
-            let has_moved = self.repo.local_tip(&branch).is_some_and(|tip| watch.head().is_ok_and(|head| head != tip));
-            match (watch.writer(), self.repo.is_on(&branch)) {
-                _ if !watch.began_on_ticket_branch() => {}
+        let lock = Lock::work_tree(&self.repo)?;
+        self.repo.checkout.take_back()?;
+        journal::finish_interrupted(&self.repo)?;
+        clear_scratch(&self.repo);
+        if let Some(watch) = Watch::abandoned(&self.repo)? {
+            let branch = Key::parse(watch.owner())?.branch();
+            let has_moved =
+                self.repo.branches.local_tip(&branch).is_some_and(|tip| watch.head().is_ok_and(|head| head != tip));
+            match (watch.writer(), self.repo.branches.is_on(&branch)) {
+                _ if !watch.began_on(&branch) => {}
                 (Some(role), true) => self.recover_agent(&watch, role)?,
                 (None, true) => self.recover_command(&watch)?,
                 (Some(role), false) if has_moved => {
@@ -31,14 +33,14 @@ impl Context {
                 // Elsewhere, what differs from the snapshot is a person's work.
                 (_, false) => {}
             }
-            self.repo.end_watch()?;
+            end_watch(&self.repo)?;
         }
-        self.repo.widen(CONFIG_FILE, None)?;
+        widen_sparse_checkout(&self.repo, None)?;
         Ok(lock)
     }
 
     pub fn warn_of_killed_command(&self) {
-        if let Some(command) = self.repo.killed_command() {
+        if let Some(command) = killed_command(&self.repo) {
             self.progress.note(&format!(
                 "{command}, was cut short. Repeat it before you edit anything: until then, caf cannot tell your \
                  changes from an agent's or a command's."
@@ -49,8 +51,8 @@ impl Context {
     /// All that happened since the agent began counts as the agent's, never as a person's edit or approval.
     fn recover_agent(&self, watch: &Watch, role: Role) -> Result<()> {
         let head = watch.head()?;
-        let Some(state) = self.state_at(head, watch.key())? else { return Ok(()) };
-        self.progress.note(&format!("The {role} of {} was cut short; keeping its work.", watch.key()));
+        let Some(state) = self.state_at(head, &Key::parse(watch.owner())?)? else { return Ok(()) };
+        self.progress.note(&format!("The {role} of {} was cut short; keeping its work.", watch.owner()));
         if let Some(tip) = self.repo.head().ok().filter(|tip| *tip != head) {
             self.progress.note(&format!(
                 "The commits made since, up to {tip}, leave the branch. Their changes count as the {role}'s."
@@ -69,7 +71,7 @@ impl Context {
         }
         session.catch_up()?;
         session.state.begin(Step::of(role), &head.to_string(), session.limits());
-        if session.settle_call(watch, role, self.repo.note(RECEIPT).unwrap_or_default())? {
+        if session.settle_call(watch, role, read_note(&self.repo, RECEIPT).unwrap_or_default())? {
             session.save(&format!("the {role}'s work"))?;
         }
         Ok(())

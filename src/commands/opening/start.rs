@@ -12,11 +12,13 @@ use crate::commands::settings::Settings;
 use crate::commands::standalone::has_no_pipeline;
 use crate::config::BRANCH_PREFIX;
 use crate::error::{WithHint, hinted};
+use crate::files;
 use crate::forge::PullState;
-use crate::git::{self, Oid};
+use crate::git::Oid;
 use crate::pipeline::{Base, Key, Observed, State, Step, Ticket, verifiers};
 use crate::process::redact;
 use crate::spec::{BREAKDOWN, DESIGN, REQUIREMENTS, TASKS, VERIFY_REPORT};
+use crate::ticket::state_file;
 use crate::warning::WarningKind;
 
 /// What a person may have written before there was a pipeline.
@@ -43,11 +45,11 @@ impl Context {
     pub fn open_or_start(&self, request: &Request, fetch: Fetch, may_adopt: bool) -> Result<Session<'_>> {
         let settings = self.settings()?;
         let first_key = self.requested_key(&settings, request)?;
-        let edited = self.fetch_beside(&settings, &first_key, fetch, || self.require_clean(&first_key));
+        self.fetch(&settings, &first_key, fetch);
         if request.source.is_none() && !has_no_pipeline(self, &first_key) && self.find(&first_key)?.is_none() {
             return Err(self.unknown_ticket(&first_key));
         }
-        let edited = edited?;
+        let edited = self.require_clean(&first_key)?;
         let key = match request.source {
             Some(_) => self.unspent_key(&settings, &first_key)?.0,
             None => first_key.clone(),
@@ -61,9 +63,9 @@ impl Context {
             let edited = if key == first_key { edited } else { self.require_clean(&key)? };
             return self.resume_session(settings, tip, state, &edited);
         }
-        let hand_written = git::read_regular(self.repo.root(), &key.file(REQUIREMENTS))?.is_some();
+        let hand_written = files::read_regular(self.repo.root(), &key.file(REQUIREMENTS))?.is_some();
         match &request.source {
-            _ if self.repo.has_state(self.repo.head()?, &key) => Err(merged(&key)),
+            _ if state_file::exists(&self.repo, self.repo.head()?, &key) => Err(merged(&key)),
             source if hand_written && may_adopt => self.adopt(settings, key, source.as_ref(), &request.labels),
             _ if hand_written => Err(hinted(
                 format!("{key} has a hand-written spec and no pipeline yet"),
@@ -111,7 +113,7 @@ impl Context {
     }
 
     pub fn base_branch(&self, settings: &Settings) -> Result<String> {
-        let current = || match self.repo.current_branch()? {
+        let current = || match self.repo.branches.current()? {
             branch if branch.starts_with(BRANCH_PREFIX) => {
                 Some(self.find(&Key::of_branch(&branch)?).ok()??.1.base.branch)
             }
@@ -135,24 +137,28 @@ impl Context {
     pub fn base(&self, settings: &Settings) -> Result<(String, Oid)> {
         let branch = self.base_branch(settings)?;
         let missing = || hinted(format!("the base branch {branch} does not exist"), "check `baseBranch` in caf.yaml");
-        let tip = self.repo.newest_tip(&branch).ok_or_else(missing)?;
+        let tip = self.repo.branches.newest_tip(&branch).ok_or_else(missing)?;
         Ok((branch, tip))
     }
 
     pub fn start(&self, settings: Settings, key: Key, source: &Source, labels: &[String]) -> Result<Session<'_>> {
         let (branch, base_tip) = self.base(&settings)?;
         // A branch with no state is a person's, or that of a start that was killed.
-        let tip = self.repo.own_tip(&key.branch()).unwrap_or(base_tip);
+        let tip = self.repo.branches.own_tip(&key.branch()).unwrap_or(base_tip);
         let ticket = read_ticket(&settings, key, source, labels)?;
         let state = State::new(ticket, Base { branch, commit: base_tip.to_string() }, Step::Plan, Observed::default());
         self.fetch_large_files(&settings, tip, &state.base);
         let head = self.repo.head()?;
-        if self.repo.current_branch().is_none() && !self.repo.contains(tip, head) {
+        if self.repo.branches.current().is_none() && !self.repo.commits.contains(tip, head) {
             self.progress.note(&format!("Leaving the detached commit {head}, which is no part of the ticket."));
         }
         let mut session = Session::new(self, self.settings_at(tip, &state.base, settings)?, tip, state)?;
         session.state.seen = session.observe()?;
-        if self.repo.remote_tip(&session.state.base.branch).is_some_and(|pushed| !self.repo.contains(pushed, base_tip))
+        if self
+            .repo
+            .branches
+            .remote_tip(&session.state.base.branch)
+            .is_some_and(|pushed| !self.repo.commits.contains(pushed, base_tip))
         {
             let base = &session.state.base.branch;
             let message = format!(
@@ -165,7 +171,7 @@ impl Context {
 
     fn adopt(&self, settings: Settings, key: Key, source: Option<&Source>, labels: &[String]) -> Result<Session<'_>> {
         let ((branch, base_tip), head) = (self.base(&settings)?, self.repo.head()?);
-        if self.repo.local_tip(&key.branch()).is_some_and(|tip| tip != head) {
+        if self.repo.branches.local_tip(&key.branch()).is_some_and(|tip| tip != head) {
             let hint = format!("`git switch {}`, or delete that branch, then repeat the command", key.branch());
             return Err(hinted(format!("the branch {} exists, with no ticket on it", key.branch()), hint));
         }
@@ -182,7 +188,7 @@ impl Context {
         let state = State::new(ticket, Base { branch, commit: base_tip.to_string() }, Step::Gate, Observed::default());
         let mut session = Session::new(self, settings, head, state)?;
         for name in ADOPTED_FILES {
-            session.write(name, git::read_regular(self.repo.root(), &key.file(name))?);
+            session.write(name, files::read_regular(self.repo.root(), &key.file(name))?);
         }
         let spec = session.requirements()?;
         if source.is_none() {
@@ -208,9 +214,9 @@ fn read_ticket(settings: &Settings, key: Key, source: &Source, labels: &[String]
         Source::File(path) => {
             let name = path.display().to_string();
             let file = File::open(path).with_context(|| format!("cannot read {name}"));
-            split_title(&git::decode(&name, file.hint("check the path after `--ticket`")?)?)
+            split_title(&files::decode(&name, file.hint("check the path after `--ticket`")?)?)
         }
-        Source::Stdin => split_title(&git::decode("the ticket on stdin", std::io::stdin())?),
+        Source::Stdin => split_title(&files::decode("the ticket on stdin", std::io::stdin())?),
         Source::Text { title, body } => (title.clone(), body.clone(), None),
     };
     let title = title.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -10,20 +10,22 @@ use crate::commands::context::Context;
 use crate::commands::run::run;
 use crate::commands::summary::Reply;
 use crate::error::hinted;
-use crate::git::{self, Repo};
+use crate::files;
+use crate::git::Repo;
 use crate::pipeline::{Key, Step};
+use crate::ticket::{Lock, add_work_tree, clear_unfinished_work_tree, remove_work_tree, work_tree_place};
 
 pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step>) -> Result<Reply> {
     let settings = context.settings()?;
     let first = context.requested_key(&settings, request)?;
-    let lock = context.repo.lock_ticket(&first)?;
-    context.repo.clear_unfinished_work_tree(&first)?;
+    let lock = Lock::ticket(&context.repo, &first)?;
+    clear_unfinished_work_tree(&context.repo, &first)?;
     context.fetch(&settings, &first, Fetch::Always);
     let key = if request.source.is_some() { context.unspent_key(&settings, &first)?.0 } else { first.clone() };
     let request = Request { key: Some(key.to_string()), ..request.clone() };
 
     let (repo, others) = (&context.repo, context.repo.other_checkouts());
-    if let Some(home) = others.iter().chain([repo]).find(|tree| tree.is_on(&key.branch())) {
+    if let Some(home) = others.iter().chain([repo]).find(|tree| tree.branches.is_on(&key.branch())) {
         if !home.is_linked() {
             let message = format!("{} is checked out in {}", key.branch(), home.root().display());
             return Err(hinted(message, "`git switch` to another branch there, or leave `--worktree` out"));
@@ -32,12 +34,13 @@ pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step
         return run(&context.moved_to(home.root())?, &request, until);
     }
 
-    let (place, base) = (repo.work_tree_place(&key), context.base_branch(&settings)?);
+    let (place, base) = (work_tree_place(repo, &key), context.base_branch(&settings)?);
     let is_hand_written = crate::commands::has_no_pipeline(context, &key) && context.find(&key)?.is_none();
     let is_new = !others.iter().any(|tree| tree.root() == place);
     if is_new {
-        let start = repo.own_tip(&key.branch()).or(repo.newest_tip(&base).filter(|_| !is_hand_written));
-        repo.add_work_tree(&first, &place, start.map_or_else(|| repo.head(), Ok)?)?;
+        let start =
+            repo.branches.own_tip(&key.branch()).or(repo.branches.newest_tip(&base).filter(|_| !is_hand_written));
+        add_work_tree(repo, &first, &place, start.map_or_else(|| repo.head(), Ok)?)?;
     }
     drop(lock);
     let mut there = context.moved_to(&place)?;
@@ -46,16 +49,16 @@ pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step
         copy_spec(repo, &place, &key)?;
     }
     let reply = run(&there, &request, until);
-    if is_new && there.repo.current_branch().is_none() {
-        repo.remove_work_tree(&place)?;
+    if is_new && there.repo.branches.current().is_none() {
+        remove_work_tree(repo, &place)?;
     }
     reply
 }
 
 fn copy_spec(from: &Repo, to: &Path, key: &Key) -> Result<()> {
     for path in ADOPTED_FILES.map(|name| key.file(name)) {
-        if let Some(text) = git::read_regular(from.root(), &path)? {
-            git::write_regular(to, &path, &text)?;
+        if let Some(text) = files::read_regular(from.root(), &path)? {
+            files::write_regular(to, &path, &text)?;
         }
     }
     Ok(())
@@ -73,7 +76,7 @@ impl Context {
         if request.source.is_some() {
             key = self.unspent_key(&settings, &key)?.0;
         }
-        others.iter().find(|tree| tree.is_on(&key.branch())).map(|tree| self.moved_to(tree.root())).transpose()
+        others.iter().find(|tree| tree.branches.is_on(&key.branch())).map(|tree| self.moved_to(tree.root())).transpose()
     }
 
     fn moved_to(&self, root: &Path) -> Result<Self> {

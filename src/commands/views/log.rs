@@ -12,8 +12,10 @@ use crate::agent;
 use crate::commands::context::Context;
 use crate::commands::standalone::has_no_pipeline;
 use crate::error::hinted;
+use crate::lab::log_dir;
 use crate::pipeline::Key;
 use crate::progress::harmless;
+use crate::ticket::state_file;
 
 /// These follow a step's own log, and would hide it if they counted as the latest.
 const ASIDES: [&str; 2] = ["base", "undone"];
@@ -46,7 +48,7 @@ struct LogFile {
 /// `wanted` is a step, for its latest log, or a log's number.
 pub fn log(context: &Context, key: Option<&str>, wanted: Option<&str>) -> Result<Log> {
     let key = context.key(key)?;
-    let files = files(&context.repo.log_dir(&key))?;
+    let files = files(&log_dir(&context.repo, key.as_str()))?;
     let Some(last) = files.last() else { return Err(no_logs(context, &key)) };
     let file = match wanted {
         None => files.iter().rfind(|file| !ASIDES.contains(&file.name.step.as_str())).unwrap_or(last),
@@ -97,8 +99,8 @@ impl LogFile {
 
 fn no_logs(context: &Context, key: &Key) -> anyhow::Error {
     let repo = &context.repo;
-    let is_merged = repo.head().is_ok_and(|head| repo.has_state(head, key));
-    if repo.own_tip(&key.branch()).is_none() && !has_no_pipeline(context, key) && !is_merged {
+    let is_merged = repo.head().is_ok_and(|head| state_file::exists(repo, head, key));
+    if repo.branches.own_tip(&key.branch()).is_none() && !has_no_pipeline(context, key) && !is_merged {
         return context.unknown_ticket(key);
     }
     let hint = format!(

@@ -8,9 +8,10 @@ use jiff::Timestamp;
 
 use crate::commands::context::Context;
 use crate::commands::session::Session;
-use crate::commands::summary::{Detail, Reply, Signal};
+use crate::commands::summary::{Reply, Signal};
 use crate::git::Oid;
 use crate::pipeline::{Key, State, Status};
+use crate::ticket::{merged_into, ticket_keys};
 
 pub struct Listed {
     /// With no state if the ticket cannot be read, and then the reason says why.
@@ -20,15 +21,15 @@ pub struct Listed {
 }
 
 /// Those that need a person come first, and the newest of each kind. Merged tickets are left out.
-pub fn overview(context: &Context, detail: Detail) -> Result<Vec<Listed>> {
+pub fn overview(context: &Context) -> Result<Vec<Listed>> {
     context.warn_of_killed_command();
     let repo = &context.repo;
-    repo.cache_large_folders()?;
+
     // A fault in the configuration is no fault of each ticket.
     context.settings_of_work_tree()?;
     let (mut found, mut by_base) = (BTreeMap::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
-    for key in repo.ticket_branches() {
-        let Some(tip) = repo.newest_tip(&key.branch()) else { continue };
+    for key in ticket_keys(repo) {
+        let Some(tip) = repo.branches.newest_tip(&key.branch()) else { continue };
         let Some(state) = context.state_at(tip, &key).transpose() else { continue };
         if let Ok(state) = &state {
             by_base.entry(state.base.branch.clone()).or_default().insert(key.clone(), tip);
@@ -36,24 +37,23 @@ pub fn overview(context: &Context, detail: Detail) -> Result<Vec<Listed>> {
         found.insert(key, (tip, state));
     }
     for (base, tips) in &by_base {
-        for key in repo.merged_into(base, tips)? {
+        for key in merged_into(repo, base, tips)? {
             found.remove(&key);
         }
     }
-    let mut listed: Vec<_> =
-        found.into_iter().map(|(key, (tip, state))| list(context, &key, tip, state, detail)).collect();
+    let mut listed: Vec<_> = found.into_iter().map(|(key, (tip, state))| list(context, &key, tip, state)).collect();
     listed.sort_by_key(|ticket| (rank(ticket.reply.summary.status), Reverse(ticket.changed)));
     Ok(listed)
 }
 
-fn list(context: &Context, key: &Key, tip: Oid, state: Result<State>, detail: Detail) -> Listed {
+fn list(context: &Context, key: &Key, tip: Oid, state: Result<State>) -> Listed {
     let reply = state.and_then(|state| {
         let mut session = Session::new(context, context.settings_of_work_tree()?, tip, state)?;
         session.catch_up()?;
-        session.reply_in(detail, Signal::Fine)
+        session.reply(Signal::Fine)
     });
     let reply = reply.unwrap_or_else(|error| Reply::idle(Some(key), &format!("{error:#}")));
-    Listed { reply, changed: context.repo.commit_time(tip) }
+    Listed { reply, changed: context.repo.commits.time(tip) }
 }
 
 fn rank(status: Option<Status>) -> u8 {

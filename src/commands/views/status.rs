@@ -4,17 +4,17 @@ use anyhow::Result;
 
 use crate::commands::context::Context;
 use crate::commands::session::Session;
-use crate::commands::summary::{Detail, Reply, Signal};
+use crate::commands::summary::{Reply, Signal};
 use crate::commands::{has_no_pipeline, standalone};
 use crate::pipeline::Key;
 
-pub fn status(context: &Context, key: Option<&str>, detail: Detail) -> Result<Reply> {
+pub fn status(context: &Context, key: Option<&str>) -> Result<Reply> {
     context.warn_of_killed_command();
     let key = context.key(key)?;
     if has_no_pipeline(context, &key) && context.find(&key)?.is_none() {
         return standalone::status(context, &key);
     }
-    context.look_at(&key)?.reply_in(detail, Signal::Fine)
+    context.look_at(&key)?.reply(Signal::Fine)
 }
 
 impl Context {
@@ -22,7 +22,7 @@ impl Context {
     pub fn look_at(&self, key: &Key) -> Result<Session<'_>> {
         let head = self.repo.head()?;
         let at = |tip, merged| anyhow::Ok(self.state_at(tip, key)?.map(|state| (tip, state, merged)));
-        let found = match self.repo.newest_tip(&key.branch()).map_or(Ok(None), |tip| at(tip, false))? {
+        let found = match self.repo.branches.newest_tip(&key.branch()).map_or(Ok(None), |tip| at(tip, false))? {
             None => at(head, true)?,
             found => found,
         };

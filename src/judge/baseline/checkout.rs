@@ -9,12 +9,13 @@ use anyhow::Result;
 use super::leaks;
 use super::passed::Passed;
 use crate::config::Config;
-use crate::git::{Oid, Scratch};
+use crate::git::Oid;
 use crate::judge::context::Judge;
 use crate::judge::plan::{Plan, Planner};
 use crate::judge::run::{Executor, Run};
 use crate::judge::verdict::Verdict;
 use crate::judge::work_tree::shown;
+use crate::lab::Scratch;
 use crate::sandbox::Confinement;
 
 /// A value, or the words that say why there is none.
@@ -41,7 +42,7 @@ impl<'a> Checkout<'a> {
         if let Some(why) = crate::ecosystems::shared_install(&judge.config.setup) {
             return Ok(Err(why.into()));
         }
-        let scratch = match judge.repo.scratch(commit, overlay) {
+        let scratch = match Scratch::new(judge.repo, commit, overlay) {
             Ok(scratch) => scratch,
             Err(error) => return Ok(Err(format!("caf could not make a scratch checkout: {error:#}"))),
         };

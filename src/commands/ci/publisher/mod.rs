@@ -17,7 +17,7 @@ use crate::commands::settings::Settings;
 use crate::commands::summary::{Reply, Signal};
 use crate::error::{WithHint, hinted};
 use crate::forge::{Alarm, CiRun, Forge};
-use crate::git::Oid;
+use crate::git::{Oid, bundle};
 use crate::pipeline::verifiers::Verdict;
 use crate::pipeline::{Base, Cause, CommandReply, Key, Outcome, State, Status, Step};
 use crate::text::list;
@@ -62,12 +62,14 @@ impl Job<'_> {
         if !bundle.exists() {
             return self.without_work();
         }
-        let work = repo.read_bundle(bundle, key).context("the bundle cannot be used").hint("run the agent job again");
+        let work = bundle::read(repo, bundle, &key.branch())
+            .context("the bundle cannot be used")
+            .hint("run the agent job again");
         let work = work.inspect_err(|error| self.tell_of_failure(error, None))?;
         let mut attempt = 1;
         loop {
             let before = self.pushed_tip();
-            let published = match before.is_some_and(|pushed| repo.contains(pushed, work)) {
+            let published = match before.is_some_and(|pushed| repo.commits.contains(pushed, work)) {
                 true => self.refresh(false),
                 false => self.with_work(work),
             };
@@ -87,7 +89,7 @@ impl Job<'_> {
     }
 
     fn pushed_tip(&self) -> Option<Oid> {
-        self.context.repo.remote_tip(&self.subject.key.branch())
+        self.context.repo.branches.remote_tip(&self.subject.key.branch())
     }
 
     /// The ticket as the remote has it.
@@ -126,7 +128,7 @@ impl Job<'_> {
             session.state.judge_final(step, verdict, stamp);
         }
         session.commit("note how the job ended")?;
-        if let Some(pushed) = self.pushed_tip().filter(|pushed| !repo.contains(work, *pushed)) {
+        if let Some(pushed) = self.pushed_tip().filter(|pushed| !repo.commits.contains(work, *pushed)) {
             let joined = self.context.join(key, session.head, pushed)?;
             let state = self.context.state_at(joined, key)?.context("the remote has removed the ticket's state")?;
             session.reload(joined, state)?;
@@ -145,9 +147,9 @@ impl Job<'_> {
 
     fn refuse_forbidden_writes(&self, session: &Session, work: Oid) -> Result<()> {
         let (repo, Base { branch, .. }) = (session.repo, &session.state.base);
-        let trusted: Vec<_> = [self.pushed_tip(), repo.remote_tip(branch)].into_iter().flatten().collect();
+        let trusted: Vec<_> = [self.pushed_tip(), repo.branches.remote_tip(branch)].into_iter().flatten().collect();
         let own_folder = format!("{}/", session.key.dir());
-        let written = repo.written_since(work, &trusted)?.into_iter();
+        let written = bundle::written_since(repo, work, &trusted)?.into_iter();
         match &written.filter(|path| session.is_guarded(path) && !path.starts_with(&own_folder)).collect::<Vec<_>>()[..]
         {
             [] => Ok(()),

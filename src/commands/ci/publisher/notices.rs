@@ -39,7 +39,8 @@ impl Job<'_> {
     pub(super) fn tell_of_failure(&self, error: &anyhow::Error, work: Option<Oid>) {
         let (key, run) = (&self.subject.key, &self.run);
         let branch = key.branch();
-        let unpushed = work.filter(|work| self.pushed_tip().is_none_or(|tip| !self.context.repo.contains(tip, *work)));
+        let unpushed =
+            work.filter(|work| self.pushed_tip().is_none_or(|tip| !self.context.repo.commits.contains(tip, *work)));
         let recovery = unpushed.map(|work| {
             let fetch = format!(
                 "gh run download {} --name caf-bundle --dir .git/caf-bundle-{0}\n\

@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::files::{self, FileStamp};
-use super::git_guard::GitUndone;
-use super::seal::Seal;
-use super::snapshot::{Guarded, Snapshot, copy_index};
-use super::{Repo, names};
+use super::git_guard::{GitUndone, put_back_git};
+use super::held_copies::HeldCopies;
+use super::logs::new_log;
+use super::notes::{end_watch, leave_note, read_note, snapshot_file};
+use super::snapshot::{Guarded, Snapshot, abandoned_snapshot, copy_index, guarded_ignored, take_snapshot};
 use crate::access;
-use crate::config::Role;
-use crate::pipeline::Key;
+use crate::config::{BRANCH_PREFIX, Config, Role};
+use crate::files::{self, FileStamp, names};
+use crate::git::Repo;
 use crate::process::redact_bytes;
+use crate::sandbox::missing_sandbox;
 
 const UNDONE: &str = "undone.json";
 
@@ -25,7 +27,7 @@ pub struct Watch<'a> {
     abandoned: bool,
     /// Putting things back has failed, so that is left to the next caf.
     unsettled: Cell<bool>,
-    seal: Seal,
+    held: HeldCopies,
     git_undone: Cell<Option<GitUndone>>,
 }
 
@@ -55,29 +57,36 @@ pub struct Restored {
     pub patch: Option<PathBuf>,
 }
 
-impl Repo {
-    /// Remembers the work tree as it is, before setup, checks or proofs.
-    pub fn watch(&self, key: &Key) -> Result<Watch<'_>> {
-        Ok(Watch::new(self, self.take_snapshot(key, None, &|_| false)?)
-            .sealed(&|path| !path.contains('/') && path.ends_with(".yaml")))
+impl<'a> Watch<'a> {
+    /// Remembers the work tree as it is, before setup, checks or proofs. `owner` is what its logs are filed under.
+    pub fn commands(repo: &'a Repo, config: &Config, owner: &str) -> Result<Self> {
+        let before = take_snapshot(repo, owner, None, &|_| false, missing_sandbox(config.sandbox.mode)?.is_none())?;
+        Ok(Self::new(repo, before).holding(&|path| !path.contains('/') && path.ends_with(".yaml")))
     }
 
-    /// The same before an agent. This watch outlives caf, until a commit of caf's or [`Repo::end_watch`] ends it.
-    pub fn watch_agent(&self, key: &Key, role: Role, guarded: Guarded) -> Result<Watch<'_>> {
-        Ok(Watch::new(self, self.take_snapshot(key, Some(role), guarded)?).sealed(guarded))
+    /// The same before an agent. This watch outlives caf, until a commit of caf's or [`end_watch`] ends it.
+    pub fn agent(repo: &'a Repo, config: &Config, owner: &str, role: Role, guarded: Guarded) -> Result<Self> {
+        let before = take_snapshot(repo, owner, Some(role), guarded, missing_sandbox(config.sandbox.mode)?.is_none())?;
+        Ok(Self::new(repo, before).holding(guarded))
     }
 
     /// The watch that a killed caf left.
-    pub fn abandoned_watch(&self) -> Result<Option<Watch<'_>>> {
-        let Some(snapshot) = self.abandoned_snapshot() else { return Ok(None) };
-        self.remove_git_locks(&snapshot.key.branch())?;
-        let mut watch = Watch::new(self, snapshot);
+    pub fn abandoned(repo: &'a Repo) -> Result<Option<Self>> {
+        let Some(snapshot) = abandoned_snapshot(repo) else { return Ok(None) };
+        repo.checkout.remove_git_locks(&format!("{BRANCH_PREFIX}{}", snapshot.owner))?;
+        let mut watch = Self::new(repo, snapshot);
         watch.abandoned = true;
         Ok(Some(watch))
     }
-}
 
-impl<'a> Watch<'a> {
+    pub fn owner(&self) -> &str {
+        &self.before.owner
+    }
+
+    pub fn began_on(&self, branch: &str) -> bool {
+        self.before.branch.as_deref() == Some(branch)
+    }
+
     fn new(repo: &'a Repo, before: Snapshot) -> Self {
         Self {
             repo,
@@ -85,20 +94,21 @@ impl<'a> Watch<'a> {
             before,
             abandoned: false,
             unsettled: Cell::new(false),
-            seal: Seal::default(),
+            held: HeldCopies::default(),
             git_undone: Cell::new(None),
         }
     }
 
-    fn sealed(mut self, guarded: Guarded) -> Self {
-        let loose = self.before.loose.iter().filter(|(path, _)| guarded(path)).filter_map(|(_, loose)| loose.copy);
-        let copies = loose.map(|copy| self.repo.snapshot_file(copy)).chain(self.before.git.copies(self.repo));
-        self.seal = Seal::new(copies, self.repo.snapshot_file("index"));
+    fn holding(mut self, guarded: Guarded) -> Self {
+        let uncommitted = self
+            .before
+            .uncommitted
+            .iter()
+            .filter(|(path, _)| guarded(path))
+            .filter_map(|(_, uncommitted)| uncommitted.copy);
+        let copies = uncommitted.map(|copy| snapshot_file(self.repo, copy)).chain(self.before.git.copies(self.repo));
+        self.held = HeldCopies::new(copies, snapshot_file(self.repo, "index"));
         self
-    }
-
-    pub fn key(&self) -> &Key {
-        &self.before.key
     }
 
     pub fn writer(&self) -> Option<Role> {
@@ -106,12 +116,7 @@ impl<'a> Watch<'a> {
     }
 
     pub fn head(&self) -> Result<git2::Oid> {
-        self.repo.find_commit(&self.before.head)
-    }
-
-    /// Whether the watch began on its ticket's branch, so that all it saw is the pipeline's doing.
-    pub fn began_on_ticket_branch(&self) -> bool {
-        self.before.branch == Some(self.key().branch())
+        self.repo.commits.find(&self.before.head)
     }
 
     /// Puts tracked files back, and removes new files that git does not ignore. May be called after each command.
@@ -142,33 +147,33 @@ impl<'a> Watch<'a> {
 
     /// Every write since the watch began. Commits and staging are taken back first, so they count as plain writes.
     pub fn changes(&self, guarded: Guarded) -> Result<Vec<Change>> {
-        self.seal.mend()?;
-        let (key, branch) = (self.key(), self.before.branch.as_deref());
-        if let Some(undone) = self.repo.put_back_git(&self.before.git, key, branch, !self.abandoned)? {
+        self.held.mend()?;
+        let (owner, branch) = (self.owner(), self.before.branch.as_deref());
+        if let Some(undone) = put_back_git(self.repo, &self.before.git, owner, branch, !self.abandoned)? {
             self.note_undone(undone.names.clone(), &undone.saved)?;
             self.git_undone.set(Some(undone));
         }
         self.put_back_head_and_index()?;
-        self.repo.take_back_submodule_commits(|path| self.before.loose.contains_key(path))?;
-        let scan = self.repo.scan(false)?;
+        self.repo.submodules.take_back_commits(|path| self.before.uncommitted.contains_key(path))?;
+        let scan = self.repo.work_tree.scan(false)?;
         let before = &self.before;
-        let guarded_files = self.repo.guarded_ignored(&scan, guarded)?;
+        let guarded_files = guarded_ignored(self.repo, &scan, guarded)?;
         let new = scan.untracked.into_iter().filter(|path| !before.was_ignored(path));
         let fresh = (scan.changed.into_iter().map(|path| Change { path, kind: Kind::Tracked }))
             .chain(new.map(|path| Change { path, kind: Kind::New }))
             .chain(guarded_files.into_iter().map(|path| Change { path, kind: Kind::NewIgnored }))
-            .filter(|change| !before.loose.contains_key(&change.path));
-        let altered = before.loose.iter().filter(|(path, loose)| {
-            let file = self.repo.file(path);
+            .filter(|change| !before.uncommitted.contains_key(&change.path));
+        let altered = before.uncommitted.iter().filter(|(path, uncommitted)| {
+            let file = self.repo.store.file(path);
             // The child has ended, so whoever still has the file open, such as `tee`, is the user's.
-            let is_users_log = || !loose.tracked && !guarded(path) && files::is_open(&file);
-            let as_copied = |copy| files::same(&file, &self.repo.snapshot_file(copy));
-            FileStamp::of(&file) != loose.stamp && !loose.copy.is_some_and(as_copied) && !is_users_log()
+            let is_users_log = || !uncommitted.tracked && !guarded(path) && files::is_open(&file);
+            let as_copied = |copy| files::same(&file, &snapshot_file(self.repo, copy));
+            FileStamp::of(&file) != uncommitted.stamp && !uncommitted.copy.is_some_and(as_copied) && !is_users_log()
         });
         let kind = |tracked| if tracked { Kind::Tracked } else { Kind::Untracked };
-        let altered = altered.map(|(path, loose)| Change { path: path.clone(), kind: kind(loose.tracked) });
+        let altered = altered.map(|(path, uncommitted)| Change { path: path.clone(), kind: kind(uncommitted.tracked) });
         let changes: Vec<_> = fresh.chain(altered).collect();
-        changes.iter().for_each(|change| access::open_way_to(&self.repo.root, &names::path(&change.path)));
+        changes.iter().for_each(|change| access::open_way_to(self.repo.root(), &names::path(&change.path)));
         Ok(changes)
     }
 
@@ -179,36 +184,39 @@ impl<'a> Watch<'a> {
 
     fn put_back_head_and_index(&self) -> Result<()> {
         let (repo, head) = (self.repo, self.head()?);
-        if repo.git.state() != git2::RepositoryState::Clean && self.before.writer.is_some() {
-            repo.git.cleanup_state()?;
+        if repo.store.git.state() != git2::RepositoryState::Clean && self.before.writer.is_some() {
+            repo.store.git.cleanup_state()?;
         }
         match &self.before.branch {
-            Some(branch) if repo.is_on(branch) && repo.local_tip(branch) == Some(head) => {}
+            Some(branch) if repo.branches.is_on(branch) && repo.branches.local_tip(branch) == Some(head) => {}
             Some(branch) => {
-                repo.remove_git_locks(branch)?;
+                repo.checkout.remove_git_locks(branch)?;
                 let name = format!("refs/heads/{branch}");
-                repo.git.reference(&name, head, true, "caf: take back a child's commits")?;
-                repo.git.reference_symbolic("HEAD", &name, true, "caf: return to the branch")?;
+                repo.store.git.reference(&name, head, true, "caf: take back a child's commits")?;
+                repo.store.git.reference_symbolic("HEAD", &name, true, "caf: return to the branch")?;
             }
-            None if repo.current_branch().is_none() && repo.head().ok() == Some(head) => {}
-            None => repo.git.set_head_detached(head)?,
+            None if repo.branches.current().is_none() && repo.head().ok() == Some(head) => {}
+            None => repo.store.git.set_head_detached(head)?,
         }
-        if self.before.index.is_some() && FileStamp::of(&repo.index_file()) != self.index.get() {
-            if self.seal.index_is_intact() {
-                copy_index(&repo.snapshot_file("index"), &repo.index_file())?;
+        if self.before.index.is_some() && FileStamp::of(&repo.store.index_file()) != self.index.get() {
+            if self.held.index_is_intact() {
+                copy_index(&snapshot_file(repo, "index"), &repo.store.index_file())?;
             } else {
-                files::remove(&repo.index_file())?;
-                repo.git("read-tree").args([&self.before.head]).run()?;
+                files::remove(&repo.store.index_file())?;
+                repo.store.command("read-tree").args([&self.before.head]).run()?;
             }
-            self.index.set(FileStamp::of(&repo.index_file()));
+            self.index.set(FileStamp::of(&repo.store.index_file()));
         }
         // A child that was stopped in the middle of a git command leaves this behind.
-        files::remove(&repo.git.path().join("index.lock"))
+        files::remove(&repo.store.git.path().join("index.lock"))
     }
 
     /// Whether [`Watch::undo`] can bring the earlier content back.
     pub fn can_undo(&self, change: &Change) -> bool {
-        self.before.loose.get(&change.path).is_none_or(|loose| loose.copy.is_some() || loose.stamp.is_none())
+        self.before
+            .uncommitted
+            .get(&change.path)
+            .is_none_or(|uncommitted| uncommitted.copy.is_some() || uncommitted.stamp.is_none())
     }
 
     /// Saves the changes as a patch, whose path it returns, and then takes them back.
@@ -218,60 +226,61 @@ impl<'a> Watch<'a> {
         }
         let patch = self.save_patch(changes)?;
         self.note_undone(changes.iter().map(|change| change.path.clone()).collect(), &patch)?;
-        let (root, mut from_head) = (&self.repo.root, Vec::new());
+        let (root, mut from_head) = (self.repo.root(), Vec::new());
         for change in changes.iter().filter(|change| matches!(change.kind, Kind::New | Kind::NewIgnored)) {
             if change.path.ends_with('/') {
                 // A patch cannot hold a nested repository, so it is moved beside the patch.
-                let aside = self.repo.new_log(self.key(), "undone-repository")?;
-                std::fs::rename(self.repo.file(&change.path), aside)
+                let aside = new_log(self.repo, self.owner(), "undone-repository")?;
+                std::fs::rename(self.repo.store.file(&change.path), aside)
                     .with_context(|| format!("cannot move {}", change.path))?;
             }
             files::remove_and_prune(root, &change.path)?;
             // A submodule that is not initialised is an empty folder.
             self.repo
-                .submodule_of(&change.path)
-                .map(|path| std::fs::create_dir_all(self.repo.file(path)))
+                .submodules
+                .holding(&change.path)
+                .map(|path| std::fs::create_dir_all(self.repo.store.file(path)))
                 .transpose()?;
         }
         for change in changes.iter().filter(|change| matches!(change.kind, Kind::Tracked | Kind::Untracked)) {
-            match self.before.loose.get(&change.path) {
+            match self.before.uncommitted.get(&change.path) {
                 None => from_head.push(&change.path),
-                Some(loose) => match loose.copy {
-                    Some(copy) => files::copy(&self.repo.snapshot_file(copy), &self.repo.file(&change.path))?,
-                    None if loose.stamp.is_none() => files::remove_and_prune(root, &change.path)?,
+                Some(uncommitted) => match uncommitted.copy {
+                    Some(copy) => files::copy(&snapshot_file(self.repo, copy), &self.repo.store.file(&change.path))?,
+                    None if uncommitted.stamp.is_none() => files::remove_and_prune(root, &change.path)?,
                     None => {}
                 },
             }
         }
-        let from_head = self.repo.restore_in_submodules(from_head)?;
+        let from_head = self.repo.submodules.restore(from_head)?;
         if !from_head.is_empty() {
-            self.repo.git("checkout-index").args(["--force", "-z", "--stdin"]).list(from_head).run()?;
+            self.repo.store.command("checkout-index").args(["--force", "-z", "--stdin"]).list(from_head).run()?;
         }
         Ok(Some(patch))
     }
 
     /// The paths that have been put back so far, and where each lot was saved.
     pub fn undone(&self) -> Vec<(Vec<String>, PathBuf)> {
-        self.repo.note(UNDONE).unwrap_or_default()
+        read_note(self.repo, UNDONE).unwrap_or_default()
     }
 
     fn note_undone(&self, paths: Vec<String>, saved: &Path) -> Result<()> {
-        self.repo.leave_note(UNDONE, &[self.undone(), vec![(paths, saved.to_owned())]].concat())
+        leave_note(self.repo, UNDONE, &[self.undone(), vec![(paths, saved.to_owned())]].concat())
     }
 
     fn save_patch(&self, changes: &[&Change]) -> Result<PathBuf> {
-        let (repo, scratch) = (self.repo, self.repo.snapshot_file("patch-index"));
-        std::fs::create_dir_all(repo.snapshot_file(""))?;
-        let git = |subcommand| repo.git(subcommand).envs([("GIT_INDEX_FILE", &scratch)]);
+        let (repo, scratch) = (self.repo, snapshot_file(self.repo, "patch-index"));
+        std::fs::create_dir_all(snapshot_file(repo, ""))?;
+        let git = |subcommand| repo.store.command(subcommand).envs([("GIT_INDEX_FILE", &scratch)]);
         git("read-tree").args([&self.before.head]).run()?;
         let paths = changes.iter().map(|change| change.path.as_str()).filter(|path| !path.ends_with('/'));
-        let (nested, paths) = repo.patch_in_submodules(paths)?;
+        let (nested, paths) = repo.submodules.patch(paths)?;
         let (present, gone): (Vec<_>, Vec<_>) =
-            paths.into_iter().partition(|path| files::is_reachable(&repo.root, path));
+            paths.into_iter().partition(|path| files::is_reachable(repo.root(), path));
         git("update-index").args(["--force-remove", "-z", "--stdin"]).list(gone).run()?;
         git("update-index").args(["--add", "--replace", "-z", "--stdin"]).list(present).run()?;
         let patch = git("diff-index").args(["--cached", "--patch", "--binary", &self.before.head]).bytes()?;
-        let path = repo.new_log(self.key(), "undone.patch")?;
+        let path = new_log(repo, self.owner(), "undone.patch")?;
         // CI uploads the logs.
         files::write_atomically(&path, &redact_bytes(&[patch, nested].concat()))?;
         Ok(path)
@@ -282,7 +291,7 @@ impl Drop for Watch<'_> {
     fn drop(&mut self) {
         if self.before.writer.is_none() && !self.unsettled.get() {
             // At worst the next caf finds the watch and has nothing to undo.
-            let _ = self.repo.end_watch();
+            let _ = end_watch(self.repo);
         }
     }
 }

@@ -6,16 +6,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::files::{self, FileStamp};
+use crate::files::{self, FileStamp};
 
 #[derive(Default)]
-pub(super) struct Seal {
+pub(super) struct HeldCopies {
     copies: Vec<(PathBuf, Vec<u8>, Permissions)>,
     /// Too large to hold, but it can be rebuilt.
     index: Option<(PathBuf, Option<FileStamp>)>,
 }
 
-impl Seal {
+impl HeldCopies {
     pub fn new(copies: impl Iterator<Item = PathBuf>, index: PathBuf) -> Self {
         let hold = |path: PathBuf| {
             let found = fs::symlink_metadata(&path).ok().filter(fs::Metadata::is_file)?;

@@ -1,73 +1,15 @@
-//! Plain file operations that never follow a link.
+//! Writing, removing, copying and comparing files.
 
-use std::io::{ErrorKind, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::names;
 use crate::access;
-use crate::error::hinted;
-
-/// The most that caf reads of a ticket, a spec or a report.
-pub const MAX_TEXT_BYTES: u64 = 1 << 20;
-
-pub fn too_large(name: &str) -> anyhow::Error {
-    hinted(format!("{name} is larger than the limit of 1 MiB"), "shorten it, or split the ticket")
-}
-
-pub fn not_regular(name: &str) -> anyhow::Error {
-    hinted(
-        format!("{name} is a link or a special file, which caf never follows"),
-        "replace it with a plain file or folder",
-    )
-}
-
-/// The text in `source`, which messages call `name`.
-pub fn decode(name: &str, source: impl Read) -> Result<String> {
-    let mut bytes = Vec::new();
-    source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-    if bytes.len() as u64 > MAX_TEXT_BYTES {
-        return Err(too_large(name));
-    }
-    String::from_utf8(bytes).map_err(|_| hinted(format!("{name} is not UTF-8 text"), "save it as UTF-8"))
-}
-
-/// The text of the file `path` under `root`; `None` if there is none.
-pub fn read_regular(root: &Path, path: &str) -> Result<Option<String>> {
-    if !is_regular(root, path)? {
-        return Ok(None);
-    }
-    // The flags hold if something else has taken the file's place since.
-    let file = fs::File::options()
-        .read(true)
-        .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
-        .open(root.join(names::path(path)));
-    decode(path, file.with_context(|| format!("cannot read {path}"))?).map(Some)
-}
-
-/// Writes the file `path` under `root`.
-pub fn write_regular(root: &Path, path: &str, text: &str) -> Result<()> {
-    is_regular(root, path)?;
-    write_atomically(&root.join(path), text.as_bytes())
-}
-
-/// Whether the file exists. It is an error if anything but plain folders and a plain file are on its path.
-pub fn is_regular(root: &Path, path: &str) -> Result<bool> {
-    let mut full = root.to_owned();
-    let mut parts = path.split('/').peekable();
-    while let Some(part) = parts.next() {
-        full.push(names::path(part));
-        let Some(metadata) = absent_as_none(fs::symlink_metadata(&full))? else { return Ok(false) };
-        if !(if parts.peek().is_some() { metadata.is_dir() } else { metadata.is_file() }) {
-            return Err(not_regular(&full.strip_prefix(root)?.display().to_string()));
-        }
-    }
-    Ok(true)
-}
 
 pub fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -78,15 +20,9 @@ pub fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
     let partial = path.with_extension("partial");
-    replace(&partial, content)?;
-    fs::rename(&partial, path).with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Puts a new file in the place of whatever is at `path`. A kill can leave it half written.
-pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    remove(path)?;
-    let written = make_parent(path).and_then(|()| fs::write(path, content));
-    written.with_context(|| format!("cannot write {}", path.display()))
+    remove(&partial)?;
+    let written = make_parent(path).and_then(|()| fs::write(&partial, content));
+    written.and_then(|()| fs::rename(&partial, path)).with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn make_parent(path: &Path) -> io::Result<()> {
@@ -177,4 +113,9 @@ impl FileStamp {
         let found = fs::symlink_metadata(path).ok().filter(|found| found.is_file() || found.is_symlink())?;
         Some(Self { size: found.len(), inode: found.ino(), changed: (found.ctime(), found.ctime_nsec()) })
     }
+}
+
+/// A file's bytes, or a link's target.
+pub fn content(path: &Path) -> io::Result<Vec<u8>> {
+    fs::read_link(path).map(|target| target.into_os_string().into_encoded_bytes()).or_else(|_| fs::read(path))
 }

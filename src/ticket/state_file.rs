@@ -3,11 +3,11 @@
 use anyhow::Result;
 use git2::Oid;
 
-use super::Repo;
+use crate::config::STATE_FILE;
 use crate::error::hinted;
+use crate::git::Repo;
 use crate::pipeline::{Key, STATE_VERSION, ServerState, State};
 
-pub const NAME: &str = "orchestration-state.json";
 const MAX_BYTES: u64 = 64 << 20;
 
 pub enum Stored {
@@ -19,15 +19,13 @@ pub fn render(state: &State) -> Result<String> {
     Ok(serde_json::to_string_pretty(state)? + "\n")
 }
 
-impl Repo {
-    pub fn has_state(&self, commit: Oid, key: &Key) -> bool {
-        self.id_at(commit, &key.file(NAME)).is_some()
-    }
+pub fn exists(repo: &Repo, commit: Oid, key: &Key) -> bool {
+    repo.trees.id_at(commit, &key.file(STATE_FILE)).is_some()
+}
 
-    pub fn stored_state(&self, commit: Oid, key: &Key) -> Result<Option<Stored>> {
-        let path = key.file(NAME);
-        self.bytes_at(commit, &path, MAX_BYTES)?.map(|bytes| parse(&bytes, key, &path)).transpose()
-    }
+pub fn read(repo: &Repo, commit: Oid, key: &Key) -> Result<Option<Stored>> {
+    let path = key.file(STATE_FILE);
+    repo.trees.bytes_at(commit, &path, MAX_BYTES)?.map(|bytes| parse(&bytes, key, &path)).transpose()
 }
 
 fn parse(bytes: &[u8], key: &Key, path: &str) -> Result<Stored> {

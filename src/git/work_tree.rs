@@ -1,0 +1,115 @@
+//! The files in the work tree, and how they differ from HEAD.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use anyhow::Result;
+use git2::Oid;
+
+use super::store::Store;
+use super::submodules::Submodules;
+use crate::error::hinted;
+use crate::files::{self, names};
+
+/// Paths from the root. An ignored folder or a nested repository is one entry that ends in `/`.
+pub struct Scan {
+    pub changed: Vec<String>,
+    pub untracked: Vec<String>,
+    pub ignored: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct WorkTree {
+    pub(super) store: Rc<Store>,
+    pub(super) submodules: Submodules,
+}
+
+impl WorkTree {
+    /// The files that `git add --all` would leave tracked, in order.
+    pub fn project_files(&self) -> Result<Vec<String>> {
+        let listed = self.store.command("ls-files").args(["-z", "--cached", "--others", "--exclude-standard"]).run()?;
+        let present: BTreeSet<_> =
+            listed.split('\0').filter(|path| files::is_reachable(&self.store.root, path)).collect();
+        Ok(present.into_iter().map(str::to_owned).collect())
+    }
+
+    /// The path of a folder ends in `/`.
+    pub fn would_ignore(&self, path: &str) -> Result<bool> {
+        Ok(self.store.git.is_path_ignored(path)?)
+    }
+
+    /// A step would end it: caf cannot tell it from one that an agent left.
+    pub fn require_no_operation(&self) -> Result<()> {
+        use git2::RepositoryState::*;
+        let operation = match self.store.git.state() {
+            Clean => return Ok(()),
+            Merge => "merge",
+            Revert | RevertSequence => "revert",
+            CherryPick | CherryPickSequence => "cherry-pick",
+            Bisect => "bisect",
+            Rebase | RebaseInteractive | RebaseMerge => "rebase",
+            ApplyMailbox | ApplyMailboxOrRebase => "am",
+        };
+        let end = if operation == "bisect" { "reset" } else { "--abort" };
+        Err(hinted(
+            format!("a `git {operation}` is under way in this work tree"),
+            format!(
+                "finish it or `git {operation} {end}`, then repeat the command; or `caf run --worktree` leaves it alone"
+            ),
+        ))
+    }
+
+    /// Adds the work tree's version of `paths` to the index, and returns the index's tree.
+    pub fn stage(&self, paths: &[&str]) -> Result<Oid> {
+        // Build tools go by the time, and a file that was moved into place is older than a build of other code.
+        let files = paths.iter().map(|path| self.store.file(path)).filter(|file| file.is_file() && !file.is_symlink());
+        for file in files {
+            let _ = std::fs::File::open(file).and_then(|file| file.set_modified(std::time::SystemTime::now()));
+        }
+        self.store
+            .command("update-index")
+            .args(["--add", "--remove", "--replace", "-z", "--stdin"])
+            .list(paths)
+            .run()?;
+        Ok(self.store.git.revparse_single(self.store.command("write-tree").run()?.trim())?.id())
+    }
+
+    /// Ignored folders are listed file by file if `opened` says so.
+    pub fn scan_opening(&self, opened: impl Fn(&str) -> bool) -> Result<Scan> {
+        let scan = self.scan(false)?;
+        let (folders, mut ignored): (Vec<_>, Vec<_>) =
+            scan.ignored.into_iter().partition(|path| path.ends_with('/') && opened(path));
+        ignored.extend(self.ignored_inside(&folders)?);
+        Ok(Scan { changed: scan.changed, untracked: scan.untracked, ignored })
+    }
+
+    /// With `refresh`, git may rewrite the index so that later scans are quicker.
+    pub fn scan(&self, refresh: bool) -> Result<Scan> {
+        let mut scan = self.status(refresh, "--ignored=matching", &[])?;
+        self.submodules.scan(&mut scan.changed, &mut scan.untracked)?;
+        Ok(scan)
+    }
+
+    /// Every ignored file inside `folders`.
+    pub fn ignored_inside(&self, folders: &[String]) -> Result<Vec<String>> {
+        match folders {
+            [] => Ok(Vec::new()),
+            _ => Ok(self.status(false, "--ignored=traditional", folders)?.ignored),
+        }
+    }
+
+    fn status(&self, refresh: bool, ignored: &str, paths: &[String]) -> Result<Scan> {
+        let options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+        let status = self.store.command("status").args(options).args([ignored, "--"]).args(paths);
+        let listed = status.envs([("GIT_OPTIONAL_LOCKS", if refresh { "1" } else { "0" })]).bytes()?;
+        let mut scan = Scan { changed: Vec::new(), untracked: Vec::new(), ignored: Vec::new() };
+        for (code, path) in names::text(&listed).split('\0').filter_map(|entry| entry.split_at_checked(3)) {
+            match code {
+                "?? " => scan.untracked.push(path.to_owned()),
+                "!! " => scan.ignored.push(path.to_owned()),
+                _ => scan.changed.push(path.to_owned()),
+            }
+        }
+        Ok(scan)
+    }
+}

@@ -1,0 +1,47 @@
+//! What one checkout remembers between invocations. None of it travels with the branch.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::files;
+use crate::git::Repo;
+
+spelled!(LocalNote {
+    /// The code tree and commands of the last `setup` that succeeded.
+    SetUpFor = "set-up-for",
+    CheckoutId = "checkout-id",
+    /// What the last `checks` that passed did and printed.
+    CheckRuns = "check-runs",
+    /// The resume that `resume --run` has spent, until that run has ended.
+    Resuming = "resuming",
+});
+
+impl LocalNote {
+    fn path(self, repo: &Repo) -> PathBuf {
+        repo.store.local_dir().join(self.to_string())
+    }
+
+    pub fn read(self, repo: &Repo) -> Option<String> {
+        std::fs::read_to_string(self.path(repo)).ok()
+    }
+
+    pub fn write(self, repo: &Repo, value: &str) -> Result<()> {
+        files::write_atomically(&self.path(repo), value.as_bytes())
+    }
+
+    pub fn clear(self, repo: &Repo) -> Result<()> {
+        files::remove(&self.path(repo))
+    }
+}
+
+/// Tells this checkout from any other clone, even one at the same path.
+pub fn checkout_id(repo: &Repo) -> Result<String> {
+    if let Some(id) = LocalNote::CheckoutId.read(repo) {
+        return Ok(id);
+    }
+    let id = format!("{:016x}", RandomState::new().hash_one(repo.root()));
+    LocalNote::CheckoutId.write(repo, &id)?;
+    Ok(id)
+}
