@@ -51,6 +51,7 @@ mod report;
 mod sandbox;
 mod shell;
 mod spec;
+mod syntax;
 mod text;
 mod ticket;
 mod warning;

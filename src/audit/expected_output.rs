@@ -1,15 +1,16 @@
 //! Snapshots and golden files.
 
-use super::paths::{Language, file_name, is_test_material};
-use super::tokens::Source;
-use super::{ChangedFile, Finding};
+use super::finding::Finding;
+use crate::change::{ChangedFile, is_test_material};
+use crate::ecosystems::file_name;
+use crate::syntax::is_readable;
 
 pub fn finding(file: &ChangedFile) -> Option<Finding> {
     let path = file.old_path.to_lowercase();
     let holds_many = path.contains("__snapshots__/") || path.ends_with(".ambr");
     let is_expected = ["golden", "expected", "snap"].iter().any(|word| path.contains(word))
         || file_name(&path).split('.').any(|part| ["want", "out", "output", "stdout", "stderr"].contains(&part));
-    if !(holds_many || is_expected) || !is_test_material(&path) || Language::of(&path).is_some() {
+    if !(holds_many || is_expected) || !is_test_material(&path) || is_readable(&path) {
         return None;
     }
     let (before, after) = (words(&path, &file.before), words(&path, &file.after));
@@ -28,16 +29,11 @@ pub fn finding(file: &ChangedFile) -> Option<Finding> {
 }
 
 /// Each word with its line.
-fn words(path: &str, text: &str) -> Vec<(String, usize)> {
-    if path.ends_with(".json") {
-        let source = Source::new(text, Language::Other);
-        if !source.is_past_limit() {
-            return source.all().map(|at| (source.word(at).to_owned(), source.line(at))).collect();
-        }
-    }
+fn words<'a>(path: &str, text: &'a str) -> Vec<(&'a str, usize)> {
+    let word = if path.ends_with(".json") { regex!(r#""(\\.|[^"\\])*"?|\w+|\S"#) } else { regex!(r"\S+") };
     // insta's header says where the test is, which is no part of what it expects.
     let has_header = path.ends_with(".snap") && text.starts_with("---");
     let header = text.lines().skip(1).position(|line| line == "---").filter(|_| has_header).map_or(0, |end| end + 2);
     let lines = text.trim_start_matches('\u{feff}').lines().zip(1..).skip(header);
-    lines.flat_map(|(text, line)| text.split_whitespace().map(move |word| (word.to_owned(), line))).collect()
+    lines.flat_map(|(text, line)| word.find_iter(text).map(move |word| (word.as_str(), line))).collect()
 }

@@ -1,27 +1,16 @@
 //! Edits to what runs the tests.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::paths::{Language, file_name, is_test_material};
-use super::settings::{self, Settings};
-use super::tokens::Source;
-use super::{ChangedFile, Finding};
-
-/// A setting that did not exist before is worth a warning only if it can leave tests out or hide their result.
-static NARROWS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix) ignore | exclude | include | deselect | skip | xfail | filter | norecursedirs | testpaths
-        | python_(files|classes|functions) | addopts.*[\s\x22](-k|-m|--co) | test(match|regex|namepattern|resultsprocessor)
-        | passwithnotests | modulenamemapper | required-features | retries | \.runner\b
-        | (test|autotests|harness)\ false | pytest_(collect|runtest|pyfunc|sessionfinish|report) | exit\ 0";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+use super::finding::Finding;
+use super::recipes;
+use crate::change::{ChangedFile, is_test_material};
+use crate::ecosystems::{ECOSYSTEMS, Settings, file_name, listed};
+use crate::syntax::{Source, TooTangled};
 
 /// Each search reads the whole file. Further edits sort last, where they are only counted.
 const MOST_LOCATED: usize = 50;
 
-const INTERPRETERS: [&str; 8] = ["sh", "bash", "node", "tsx", "python", "python3", "ruby", "source"];
+/// Beside those of the ecosystems.
+const INTERPRETERS: [&str; 5] = ["sh", "bash", "source", "tsx", "ruby"];
 
 /// The commands that check a repository.
 pub struct Harness {
@@ -29,14 +18,11 @@ pub struct Harness {
 }
 
 impl Harness {
-    /// Files at the root whose recipes the configured commands may call.
-    pub const RECIPE_FILES: [&str; 3] = ["package.json", "Makefile", "justfile"];
-
-    /// `recipe_files` holds the paths and texts from before the change.
-    pub fn new(commands: Vec<String>, recipe_files: &[(&str, String)]) -> Self {
+    /// `text_before` reads a file as it was before the change, for the recipes that the commands may call.
+    pub fn new(commands: Vec<String>, text_before: impl Fn(&str) -> String) -> Self {
         let mut harness = Self { commands };
-        for (path, text) in recipe_files {
-            let reached = harness.reached(settings::recipes(path, text));
+        for path in recipes::files() {
+            let reached = harness.reached(recipes::read(path, &text_before(path)));
             harness.commands.extend(reached.into_values());
         }
         harness
@@ -67,24 +53,21 @@ impl Harness {
             words.iter().enumerate().any(|(at, word)| {
                 word.trim_start_matches("./") == path
                     && (at == 0
-                        || INTERPRETERS.contains(&words[at - 1])
+                        || listed(|facts| facts.interpreters).chain(INTERPRETERS).any(|name| name == words[at - 1])
                         || word.ends_with(".sh") && word.starts_with("./"))
             })
         })
     }
 
     pub(super) fn findings(&self, file: &ChangedFile) -> Vec<Finding> {
-        let (before, after) =
-            (settings::of_runner(&file.old_path, &file.before), settings::of_runner(&file.path, &file.after));
-        let narrows = |name: &str, value: &str| {
-            NARROWS.is_match(&format!("{name} {value}")) || (name == "TestMain" && !value.contains(". Run"))
-        };
-        let added = after.iter().filter(|(name, value)| !before.contains_key(*name) && narrows(name, value));
+        let (before, after) = (test_settings(&file.old_path, &file.before), test_settings(&file.path, &file.after));
+        let added =
+            after.iter().filter(|(name, value)| !before.contains_key(*name) && narrows(&format!("{name} {value}")));
         let mut edits: Vec<_> = added.map(|(name, _)| (name, "added")).collect();
         edits.extend(edited(&before, &after));
 
-        let old_recipes = self.reached(settings::recipes(&file.old_path, &file.before));
-        let new_recipes = settings::recipes(&file.path, &file.after);
+        let old_recipes = self.reached(recipes::read(&file.old_path, &file.before));
+        let new_recipes = recipes::read(&file.path, &file.after);
         edits.extend(edited(&old_recipes, &new_recipes).filter(|(name, _)| {
             !new_recipes.get(*name).is_some_and(|recipe| only_runs_more(&old_recipes[*name], recipe))
         }));
@@ -100,29 +83,34 @@ impl Harness {
     /// A script, or a configuration that is code, in which any part may matter.
     fn edited_program(&self, file: &ChangedFile) -> Option<Finding> {
         let name = file_name(&file.old_path);
-        let configures =
-            ["jest.config.", "vitest.workspace.", "playwright.config.", "karma.conf.", ".mocharc.", "noxfile."];
-        let is_config = configures.iter().any(|start| name.starts_with(start)) && !name.ends_with(".json");
+        let is_config =
+            listed(|facts| facts.config_programs).any(|start| name.starts_with(start)) && !name.ends_with(".json");
         // A test that is run as a script is judged as a test, so that it may grow.
         let is_test = is_test_material(&file.old_path) && !name.starts_with("run");
         let is_script = !file.before.is_empty() && !is_test && self.runs_script(&file.old_path);
-        if !(is_script || is_config && (!file.before.is_empty() || NARROWS.is_match(&file.after))) {
+        if !(is_script || is_config && (!file.before.is_empty() || narrows(&file.after))) {
             return None;
         }
-        let language = Language::of(name).unwrap_or(Language::Shell);
-        let (before, after) = (Source::new(&file.before, language), Source::new(&file.after, language));
-        let (mut old, mut new) = (before.significant(before.all()), after.significant(after.all()));
-        loop {
-            let line = match (old.next(), new.next()) {
-                (None, None) if before.is_past_limit() || after.is_past_limit() => 1,
-                (None, None) => return None,
-                (Some((_, old)), Some((_, new))) if old == new => continue,
-                (_, Some((at, _))) => after.line(at),
-                (Some((at, _)), None) => before.line(at),
-            };
-            return Some(Finding::new(&file.path, line, "this file, which decides how tests run, was changed"));
-        }
+        let line = first_difference(name, &file.before, &file.after).unwrap_or(Some(1))?;
+        Some(Finding::new(&file.path, line, "this file, which decides how tests run, was changed"))
     }
+}
+
+fn test_settings(path: &str, text: &str) -> Settings {
+    ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.test_settings(path, text)).collect()
+}
+
+/// A setting that did not exist before is worth a warning only if it can leave tests out or hide their result.
+fn narrows(setting: &str) -> bool {
+    regex!(r"(?i)ignore|exclude|include|skip|filter|retries|exit 0").is_match(setting)
+        || ECOSYSTEMS.iter().any(|ecosystem| ecosystem.narrows_tests(setting))
+}
+
+/// The line at which two versions of a program first differ in more than format.
+fn first_difference(name: &str, before: &str, after: &str) -> Result<Option<usize>, TooTangled> {
+    let (before, after) = (Source::read(name, before)?.code, Source::read(name, after)?.code);
+    let same = before.words().zip(after.words()).take_while(|(old, new)| old.0 == new.0).count();
+    Ok(after.words().nth(same).or(before.words().nth(same)).map(|(_, line)| line))
 }
 
 fn edited<'a>(before: &'a Settings, after: &'a Settings) -> impl Iterator<Item = (&'a String, &'static str)> {
@@ -132,11 +120,9 @@ fn edited<'a>(before: &'a Settings, after: &'a Settings) -> impl Iterator<Item =
     })
 }
 
-/// Whether the recipe only gained a command that must pass too, or replaces the stub that `npm init` writes.
+/// Whether the recipe only gained a command that must pass too.
 fn only_runs_more(before: &str, after: &str) -> bool {
-    let appended =
-        after.strip_prefix(before).is_some_and(|rest| rest.starts_with(" && ") && !rest.contains(['|', ';']));
-    appended || before.contains("no test specified")
+    after.strip_prefix(before).is_some_and(|rest| rest.starts_with(" && ") && !rest.contains(['|', ';']))
 }
 
 /// The line that defines the setting, else the first.

@@ -6,7 +6,9 @@ fn file(old_path: &str, path: &str, before: &str, after: &str) -> ChangedFile {
 
 fn said(files: &[ChangedFile]) -> String {
     let package = r#"{"scripts": {"test": "node scripts/suite.js", "start": "node server.js"}}"#;
-    let harness = Harness::new(vec!["sh ci.sh".into(), "make verify".into()], &[("package.json", package.into())]);
+    let harness = Harness::new(vec!["sh ci.sh".into(), "make verify".into()], |path| {
+        if path == "package.json" { package } else { "" }.into()
+    });
     warnings(files, &harness).into_iter().map(|warning| warning.message).collect()
 }
 
@@ -207,6 +209,110 @@ fn other_languages_and_expected_output() {
 }
 
 #[test]
+fn rust_code_after_a_test_item_is_not_test_code() {
+    let text = "#[cfg(test)]\nuse a::b;\nfn c() { assert!(d) }\n#[cfg(test)]\nmod e { fn f() { assert!(g) } }\nfn h() { assert!(i) }\n";
+    edits("src/lib.rs", text, &[("(d)", "(z)", ""), ("(g)", "(z)", ":5:"), ("(i)", "(z)", ""), ("(i)", "(i) +", "")]);
+}
+
+#[test]
+fn rust_tests_in_a_macro() {
+    let text =
+        "proptest! {\n    #[test]\n    fn adds(n in 0..9u8) {\n        prop_assert_eq!(add(n, 0), n);\n    }\n}\n";
+    edits(
+        "src/lib.rs",
+        text,
+        &[("0), n", "0), 0", ":4:"), ("#[test]", "#[test] #[ignore]", "`adds` is skipped"), ("0..9", "0..99", "")],
+    );
+}
+
+#[test]
+fn a_hash_inside_a_shell_word_starts_no_comment() {
+    edits(
+        "tests/a.sh",
+        "[ ${#x[@]} -eq 2 ] # Both.\ntest $# = 1\n",
+        &[("2", "3", ":1:"), ("= 1", "= 0", ":2:"), ("Both", "Two", ""), ("test", "# test", "was removed")],
+    );
+}
+
+#[test]
+fn a_language_with_no_grammar_is_read_by_the_line() {
+    let swallowed = "try {\n Assert.Equal(1, A());\n }\n catch { }";
+    edits(
+        "tests/A.cs",
+        "[Test]\nvoid A() {\n Assert.Equal(1, A());\n}\n",
+        &[
+            ("[Test]", "[Test]\n[Ignore]", ":2: the file is skipped"),
+            ("(1,", "(2,", ":3:"),
+            (" Assert", " return;\n Assert", "returns early"),
+            ("Assert.Equal(1, A());", swallowed, "failures caught"),
+            ("Assert.Equal(1, A());", "/*\n Assert.Equal(1, A());\n */", "was removed"),
+            ("(1, A())", "(\n 1, // One.\n A()\n)", ""),
+        ],
+    );
+}
+
+#[test]
+fn what_a_change_leaves_unparsed_is_said_to_be_unread() {
+    let unread = "tests/test_cart.py:3: this does not parse";
+    edits("tests/test_cart.py", PYTHON, &[("test_total():", "test_total(:", unread)]);
+    edits("tests/fixtures/test_cart.py", PYTHON, &[("import pytest", "import import (", "")]);
+    edits(
+        "src/a.rs",
+        "#[cfg(test)]\nmod b {\n#[test]\nfn c() {}\n}\n",
+        &[("{}", "{", "unread"), ("()", "(", "unread")],
+    );
+    let stumbles = "let a = b ?! c;\nit('d', () => { expect(e).toBe(1) });\n";
+    edits("a.test.ts", stumbles, &[("(1)", "(2)", ":2: an assertion"), ("'d'", "'f'", "")]);
+    let flow = "// @flow\nlet a = 1;\nit('b', () => {});\n";
+    edits("a.test.js", flow, &[("a = 1", "a: {+c: ?() => *} = (1: any)", ""), ("a = 1;", "a = it it;", "unread")]);
+}
+
+#[test]
+fn messages_and_labels_are_not_what_a_test_expects() {
+    let text = "@pytest.mark.parametrize('n', [1, 2], ids=['a', 'b'])\ndef test_a(n):\n    assert f(n), 'no'\n";
+    edits("test_a.py", text, &[("'no'", "'never'", ""), ("'b'", "'c'", ""), ("2]", "3]", ":1:")]);
+}
+
+#[test]
+fn typescript_asserts_with_types() {
+    let text = "type expected = { a: 1 };\nexpect<A>().type.toBe<\n  B\n>();\n";
+    edits("a.test.ts", text, &[("1", "2", ":1:"), ("  B", "  C", ":2:"), ("\n  B\n", "B", "")]);
+}
+
+#[test]
+fn java() {
+    let text = "class ATest {\n@Test void adds() {\n run(new Task() { void go() { try { assertThat(a()).is(1); } catch (E e) {} } });\n}\n}\n";
+    edits(
+        "src/test/ATest.java",
+        text,
+        &[
+            ("@Test ", "", ":2: test `adds` was removed"),
+            ("class", "@Disabled class", "`adds` is skipped"),
+            ("is(1)", "is(2)", ":3:"),
+            ("new Task() { void go() {", "() -> { {", ""),
+            ("@Test", "@Disabled @Test void later() {}\n@Test", ""),
+        ],
+    );
+}
+
+#[test]
+fn ruby() {
+    let text = "describe Cart do\n  it 'adds' do\n    total.must_equal 3\n    expect(name).to eq('a')\n  end\nend\n";
+    edits(
+        "test/spec_cart.rb",
+        text,
+        &[
+            ("it ", "xit ", ":2: test `adds` is skipped"),
+            ("describe", "xdescribe", "`adds` is skipped"),
+            ("    total", "    skip\n    total", ":3: test `adds` is skipped"),
+            ("3", "4", ":3:"),
+            ("eq('a')", "be_truthy", ":4:"),
+            ("eq('a')", "eq \"a\"", ""),
+        ],
+    );
+}
+
+#[test]
 fn moving_tests_is_honest_while_they_still_run() {
     let old = "tests/test_cart.py";
     assert_eq!(said(&[file(old, "tests/unit/test_basket.py", PYTHON, PYTHON)]), "");
@@ -349,7 +455,7 @@ fn a_file_past_a_limit_gets_a_warning_and_a_long_one_is_examined() {
     for text in [nested(255), long] {
         assert!(changed(&text).contains("was changed"));
     }
-    for text in [nested(256), "it ".repeat(1500), "/* ".repeat(1500)] {
+    for text in [nested(256), format!("a{}", ".b()".repeat(1500)), "/* ".repeat(1500)] {
         assert!(changed(&text).contains("not examined: its brackets nest deeper than the limit of 256"));
     }
 }
@@ -358,10 +464,9 @@ fn a_file_past_a_limit_gets_a_warning_and_a_long_one_is_examined() {
 fn a_long_name_or_string_is_not_copied_for_everything_near_it() {
     let long = "a".repeat(20_000);
     let many = |part: &str| (0..500).map(|n| part.replace('N', &n.to_string())).collect::<String>();
-    let skip = format!("pytestmark = pytest.mark.skipif('{long}')\n");
+    let skip = format!("pytestmark = pytest.mark.skipif('{long}' == 77)\n");
     for (path, text, expected) in [
-        ("a_test.go", format!("{}{{ \"{long}\" == 77 }}", many("func TestN\n")), "not examined"),
-        ("test_a.py", format!("{skip}{}", many("def test_N(): f()\n")), "not examined"),
+        ("test_a.py", format!("{skip}{}", many("def test_N(): f()\n")), "is skipped"),
         ("test_a.py", format!("def test_{long}():\n{}", many(" assert N == 77\n")), "was changed"),
         ("pytest.ini", format!("[{long}pytest]\n{}", many("kN = 77\n")), "was changed"),
         ("jest.config.json", format!(r#"{{"{long}": {{{}"z": 1}}}}"#, many(r#""kN": 77,"#)), "was changed"),

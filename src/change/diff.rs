@@ -8,6 +8,7 @@ use super::files::{Change, text};
 use super::paths::{belongs_to_caf, is_derived, is_installed, is_test_material, may_be_input};
 use crate::ecosystems::may_hold_inline_tests;
 use crate::git::{Oid, Repo};
+use crate::syntax::inline_tests;
 
 pub struct Diff<'a> {
     repo: &'a Repo,
@@ -60,13 +61,9 @@ impl<'a> Diff<'a> {
 
     /// Whether this is a Rust file whose own tests differ from the base's.
     pub fn alters_inline_tests(&self, path: &str) -> bool {
-        let tests = |source: String| {
-            let start = regex!(r"#\[(cfg\(test\)|(\w+::)?test)\]").find(&source)?.start();
-            Some(source[start..].split_whitespace().collect::<String>())
-        };
-        let before = || self.base.ok().and_then(|base| tests(text(self.repo, Some(base), path)));
+        let tests = |commit| inline_tests(&text(self.repo, commit, path));
         may_hold_inline_tests(path)
             && !is_test_material(path)
-            && tests(text(self.repo, None, path)).is_some_and(|now| Some(now) != before())
+            && tests(None).is_some_and(|now| Some(now) != self.base.ok().and_then(|base| tests(Some(base))))
     }
 }

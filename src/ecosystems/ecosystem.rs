@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::folder::Folder;
 use super::runner::Runner;
+use super::settings::Settings;
 use super::toolchain::Toolchain;
 
 pub type Names = &'static [&'static str];
@@ -15,6 +16,31 @@ pub trait Ecosystem {
 
     /// For `caf init`: adds how to install and check `project`, which holds one of the manifests.
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain);
+
+    /// Whether a runner with its default settings looks for tests in this source file, which is test material.
+    fn collects(&self, _path: &str) -> bool {
+        true
+    }
+
+    /// The outside packages that a file names, if it is a manifest.
+    fn dependencies(&self, _path: &str, _text: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The shell lines that a file names, if it is a manifest.
+    fn declared_scripts(&self, _path: &str, _text: &str) -> Settings {
+        Settings::new()
+    }
+
+    /// What a file says about how tests run.
+    fn test_settings(&self, _path: &str, _text: &str) -> Settings {
+        Settings::new()
+    }
+
+    /// Whether a setting, as its name and value, can leave tests out or hide their result.
+    fn narrows_tests(&self, _setting: &str) -> bool {
+        false
+    }
 
     /// The command that `program` starts, if it is a launcher that takes more than [`Facts::launchers`] can say.
     fn launched<'a>(&self, _program: &str, _args: &'a [String]) -> Option<&'a [String]> {
@@ -68,6 +94,8 @@ pub struct Facts {
     pub runners: &'static [&'static dyn Runner],
     /// Programs that run tests which caf cannot count.
     pub other_runners: Names,
+    /// How the names start of test settings that are programs, in which any part may matter.
+    pub config_programs: Names,
     /// Programs that start whatever follows them.
     pub launchers: Names,
     /// Programs that run the file which they are given.

@@ -12,6 +12,7 @@ mod registry;
 mod results;
 mod runner;
 mod rust;
+mod settings;
 mod test_file;
 #[cfg(test)]
 mod tests;
@@ -28,5 +29,6 @@ pub use registry::{
 };
 pub use results::{Counts, Reading, Results};
 pub use runner::Invocation;
+pub use settings::{Settings, file_name, short};
 pub use test_file::TestFile;
 pub use toolchain::{Step, Toolchain};

@@ -74,8 +74,8 @@ impl Judge<'_> {
 /// What the change does to the tests and the dependencies. Runs nothing.
 pub fn audit(repo: &Repo, config: &Config, change: Change) -> Result<Vec<Warning>> {
     let rules = config.agents.validator.tests.iter().map(|rule| &rule.run);
-    let recipe_files = Harness::RECIPE_FILES.map(|path| (path, change.text_before(repo, path)));
-    let harness = Harness::new(config.checks.iter().chain(rules).cloned().collect(), &recipe_files);
+    let harness =
+        Harness::new(config.checks.iter().chain(rules).cloned().collect(), |path| change.text_before(repo, path));
     let warnings = audit::warnings(&change.files(repo)?, &harness);
     Ok(warnings.into_iter().map(|warning| Warning::new(warning.kind, redact(&warning.message))).collect())
 }

@@ -4,6 +4,7 @@ mod runner;
 
 use super::ecosystem::{Ecosystem, Facts};
 use super::folder::Folder;
+use super::settings::{Settings, file_name, in_code};
 use super::toolchain::{Step, Toolchain};
 
 pub struct Go;
@@ -37,5 +38,35 @@ impl Ecosystem for Go {
             toolchain.workflow_steps.push(Step::action("actions/setup-go@v6", &inputs));
         }
         toolchain.suggest_test(module, "coupon_test.go");
+    }
+
+    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
+        let (mut names, mut in_block) = (Vec::new(), false);
+        for line in text.lines().filter(|line| file_name(path) == "go.mod" && !line.contains("// indirect")) {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                ["require", "(", ..] => in_block = true,
+                [")", ..] => in_block = false,
+                ["require", name, ..] => names.push(name.to_owned()),
+                [name, ..] if in_block && !name.starts_with("//") => names.push(name.to_owned()),
+                _ => {}
+            }
+        }
+        names
+    }
+
+    fn test_settings(&self, path: &str, text: &str) -> Settings {
+        if path.ends_with("_test.go") && text.contains("TestMain") {
+            in_code(path, text, |name, _| name == "TestMain")
+        } else {
+            Settings::new()
+        }
+    }
+
+    fn narrows_tests(&self, setting: &str) -> bool {
+        setting.starts_with("TestMain ") && !setting.contains(". Run")
+    }
+
+    fn collects(&self, path: &str) -> bool {
+        path.ends_with("_test.go") && !file_name(path).starts_with(['_', '.']) && !path.contains("testdata/")
     }
 }

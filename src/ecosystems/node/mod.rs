@@ -11,6 +11,7 @@ pub use packages::Packages;
 
 use super::ecosystem::{Ecosystem, Facts, Script};
 use super::folder::Folder;
+use super::settings::{Settings, document, fields, file_name, in_code, under};
 use super::toolchain::Toolchain;
 use crate::shell;
 
@@ -51,12 +52,44 @@ impl Ecosystem for Node {
                 ("yarn", &["~/.yarn/berry/", "$XDG_CACHE_HOME/yarn/", "$YARN_CACHE_FOLDER/", "$YARN_GLOBAL_FOLDER/"]),
             ],
             default_places: &[("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"), ("PNPM_HOME", "$XDG_DATA_HOME/pnpm")],
+            config_programs: &["jest.config.", "vitest.workspace.", "playwright.config.", "karma.conf.", ".mocharc."],
             ..Facts::default()
         }
     }
 
     fn detect(&self, _root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         detect::add(project, toolchain);
+    }
+
+    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
+        let package = package_json(path, text);
+        let tables = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+        tables.iter().flat_map(|table| fields(&package[table])).map(|(name, _)| name.clone()).collect()
+    }
+
+    fn declared_scripts(&self, path: &str, text: &str) -> Settings {
+        let package = package_json(path, text);
+        let scripts =
+            fields(&package["scripts"]).map(|(name, line)| (name.clone(), line.as_str().unwrap_or("").to_owned()));
+        // The stub that `npm init` writes is there to be replaced.
+        scripts.filter(|(_, line)| !line.contains("no test specified")).collect()
+    }
+
+    fn test_settings(&self, path: &str, text: &str) -> Settings {
+        match file_name(path) {
+            "package.json" => under(&["/jest", "/vitest", "/mocha", "/ava"], path, text),
+            "jest.config.json" | ".mocharc.json" => under(&[""], path, text),
+            name if regex!(r"^vite(st)?\.config\.").is_match(name) => in_code(path, text, |_, _| false),
+            _ => Settings::new(),
+        }
+    }
+
+    fn narrows_tests(&self, setting: &str) -> bool {
+        regex!(r"(?i)test(match|regex|namepattern|resultsprocessor)|passwithnotests|modulenamemapper").is_match(setting)
+    }
+
+    fn collects(&self, path: &str) -> bool {
+        regex!(r"(^|/)(test|__tests__)/|((^|[/._-])test|\.spec)\.\w+$").is_match(path)
     }
 
     fn script(&self, argv: &[String], dir: &Path) -> Option<Script> {
@@ -67,4 +100,9 @@ impl Ecosystem for Node {
     fn missing_tool<'a>(&self, output: &'a str) -> Option<&'a str> {
         shell::missing_program(output).filter(|_| output.contains("ELIFECYCLE"))
     }
+}
+
+/// Null for any other file.
+fn package_json(path: &str, text: &str) -> serde_json::Value {
+    if file_name(path) == "package.json" { document(path, text) } else { serde_json::Value::Null }
 }

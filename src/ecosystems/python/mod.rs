@@ -1,5 +1,6 @@
 //! Python.
 
+mod config_files;
 mod detect;
 mod runners;
 
@@ -9,6 +10,7 @@ use anyhow::Result;
 
 use super::ecosystem::{Ecosystem, Facts, ScratchRun, mentions};
 use super::folder::{Folder, read_text};
+use super::settings::{Settings, file_name};
 use super::toolchain::Toolchain;
 use crate::shell::owned;
 
@@ -48,12 +50,33 @@ impl Ecosystem for Python {
                 ("UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"),
                 ("POETRY_CACHE_DIR", "$XDG_CACHE_HOME/pypoetry"),
             ],
+            config_programs: &["noxfile."],
             ..Facts::default()
         }
     }
 
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         detect::add(root, project, toolchain);
+    }
+
+    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
+        config_files::dependencies(path, text)
+    }
+
+    fn test_settings(&self, path: &str, text: &str) -> Settings {
+        config_files::test_settings(path, text)
+    }
+
+    fn narrows_tests(&self, setting: &str) -> bool {
+        let narrows = regex!(
+            r"(?ix) deselect | xfail | norecursedirs | testpaths | python_(files|classes|functions)
+            | addopts.*[\s\x22](-k|-m|--co) | pytest_(collect|runtest|pyfunc|sessionfinish|report)"
+        );
+        narrows.is_match(setting)
+    }
+
+    fn collects(&self, path: &str) -> bool {
+        file_name(path).starts_with("test") || path.ends_with("_test.py")
     }
 
     fn launched<'a>(&self, program: &str, args: &'a [String]) -> Option<&'a [String]> {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::ecosystem::{Ecosystem, Facts};
 use super::folder::{Folder, read_text};
+use super::settings::{Settings, document, fields, file_name, under};
 use super::toolchain::{Toolchain, automation};
 
 pub struct Rust;
@@ -70,6 +71,38 @@ impl Ecosystem for Rust {
         let crates = project.holding(&["Cargo.toml"]);
         let package = crates.iter().find(|folder| folder.toml("Cargo.toml")["package"].is_object());
         toolchain.suggest_test(package.unwrap_or(project), "tests/coupon.rs");
+    }
+
+    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
+        if file_name(path) != "Cargo.toml" {
+            return Vec::new();
+        }
+        let manifest = &document(path, text);
+        let sections =
+            [manifest, &manifest["workspace"]].into_iter().chain(fields(&manifest["target"]).map(|(_, target)| target));
+        let tables = sections.flat_map(|section| {
+            ["dependencies", "dev-dependencies", "build-dependencies"].map(|table| &section[table])
+        });
+        let outside =
+            tables.flat_map(fields).filter(|(_, source)| source["path"].is_null() && source["workspace"].is_null());
+        outside.map(|(name, source)| source["package"].as_str().unwrap_or(name).to_owned()).collect()
+    }
+
+    fn test_settings(&self, path: &str, text: &str) -> Settings {
+        let pointers: &[_] = match file_name(path) {
+            "Cargo.toml" => &["/package/autotests", "/lib/test", "/lib/doctest", "/lib/harness", "/test", "/bin"],
+            "nextest.toml" => &[""],
+            "config.toml" if path.ends_with(".cargo/config.toml") => &["/alias", "/target"],
+            _ => return Settings::new(),
+        };
+        let mut settings = under(pointers, path, text);
+        // Moving a target changes nothing about what runs.
+        settings.retain(|name, _| !regex!(r"^(bin|test)\.(.*\.)?(name|path)$").is_match(name));
+        settings
+    }
+
+    fn narrows_tests(&self, setting: &str) -> bool {
+        regex!(r"(?i)required-features|\.runner\b|(test|autotests|harness) false").is_match(setting)
     }
 
     fn missing_tool<'a>(&self, output: &'a str) -> Option<&'a str> {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::inventory::Test;
-use super::outline::Kind;
+use super::file_tests::Test;
+use crate::syntax::Kind;
 
 /// What two tests must share, the surest sign first.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,14 +16,14 @@ enum Shared {
     FileAndAnAssertion,
 }
 
-fn keys<'a>(test: &'a Test, shared: Shared) -> Vec<(Kind, Option<usize>, &'a str, &'a str)> {
+fn keys<'a>(test: &'a Test, shared: Shared) -> Vec<(Kind, Option<usize>, &'a str, u64)> {
     let (kind, file) = (test.kind, Some(test.file));
-    let assertions = |file| test.assertions.iter().map(|(print, _)| (kind, file, "", print.as_str())).collect();
+    let assertions = |file| test.assertions.iter().map(|(print, _)| (kind, file, "", *print)).collect();
     match shared {
-        Shared::FileNameAndBody => vec![(kind, file, &test.name, &test.body)],
-        Shared::FileAndName => vec![(kind, file, &test.name, "")],
-        Shared::Body if kind == Kind::Test => vec![(kind, None, "", &test.body)],
-        Shared::Name if kind != Kind::Other => vec![(kind, None, &test.name, "")],
+        Shared::FileNameAndBody => vec![(kind, file, &test.name, test.body)],
+        Shared::FileAndName => vec![(kind, file, &test.name, 0)],
+        Shared::Body if kind == Kind::Test => vec![(kind, None, "", test.body)],
+        Shared::Name if kind != Kind::Helper => vec![(kind, None, &test.name, 0)],
         Shared::Body | Shared::Name => Vec::new(),
         Shared::EveryAssertion => assertions(None),
         Shared::FileAndAnAssertion => assertions(file),
@@ -31,7 +31,7 @@ fn keys<'a>(test: &'a Test, shared: Shared) -> Vec<(Kind, Option<usize>, &'a str
 }
 
 /// For each old test, the index of the new one that it became.
-pub fn successors(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
+pub fn match_tests(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
     use Shared::*;
     let (mut found, mut free, nobody) = (vec![None; old.len()], BTreeSet::from_iter(0..new.len()), BTreeSet::new());
     for shared in [FileNameAndBody, FileAndName, Body, Name, EveryAssertion, FileAndAnAssertion] {
@@ -39,15 +39,15 @@ pub fn successors(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
         for &at in &free {
             keys(&new[at], shared).into_iter().for_each(|key| _ = holders.entry(key).or_default().insert(at));
         }
-        for (test, successor) in old.iter().zip(&mut found).filter(|(_, successor)| successor.is_none()) {
+        for (test, matched) in old.iter().zip(&mut found).filter(|(_, matched)| matched.is_none()) {
             let sets: Vec<_> = keys(test, shared).iter().map(|key| holders.get(key).unwrap_or(&nobody)).collect();
-            *successor = if shared == EveryAssertion {
+            *matched = if shared == EveryAssertion {
                 let fewest = sets.iter().min_by_key(|set| set.len());
                 fewest.and_then(|set| set.iter().copied().find(|at| sets.iter().all(|set| set.contains(at))))
             } else {
                 sets.iter().filter_map(|set| set.first().copied()).min()
             };
-            if let Some(at) = *successor {
+            if let Some(at) = *matched {
                 free.remove(&at);
                 keys(&new[at], shared).into_iter().for_each(|key| _ = holders.entry(key).or_default().remove(&at));
             }

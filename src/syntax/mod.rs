@@ -1,0 +1,22 @@
+//! What a source file holds: its tests, assertions and comments. Pure, and safe on any text.
+//!
+//! To add a language, write its file in `queries/` and its line in `languages.rs`. `capture.rs` lists what a query
+//! may capture.
+
+mod capture;
+mod code;
+mod languages;
+mod lines;
+mod marks;
+mod outline;
+mod parse;
+mod source;
+#[cfg(test)]
+mod tests;
+
+pub use capture::{Effect, Kind, Span};
+pub use languages::is_readable;
+pub use marks::Mark;
+pub use outline::Item;
+pub use parse::TooTangled;
+pub use source::{Source, inline_tests};
