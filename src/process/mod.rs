@@ -3,6 +3,7 @@
 
 mod capture;
 mod child;
+mod default_signals;
 mod environment;
 mod machine_fault;
 mod secrets;

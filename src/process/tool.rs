@@ -5,8 +5,13 @@ use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result};
 
+use super::default_signals::with_default_signals;
+
 pub fn command(program: &str) -> Command {
-    Command::new(program)
+    let mut command = Command::new(program);
+    // It shares caf's terminal, and must outlive what caf does: a hang-up under `nohup`, Ctrl-C in the background.
+    with_default_signals(&mut command, &[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT]);
+    command
 }
 
 /// Feeds `input` to the program and collects both streams, whatever its exit code.

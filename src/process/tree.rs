@@ -13,6 +13,8 @@ use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, kill_process_group, waitid, waitpid,
 };
 
+use super::default_signals::with_default_signals;
+
 /// The children that are running now.
 static LEADERS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 
@@ -31,7 +33,7 @@ impl Tree {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         // SAFETY: between fork and exec the closure only makes system calls; it neither allocates nor locks.
         unsafe {
-            command.pre_exec(|| {
+            with_default_signals(command, &[]).pre_exec(|| {
                 rustix::process::setsid()?;
                 super::survivors::mark_as_untrusted();
                 #[cfg(target_os = "linux")]

@@ -59,3 +59,33 @@ fn a_signal_stops_the_agent_and_the_ticket_can_go_on() {
         project.json("run").exits(0).has(json!({"status": "done", "counters": {"jobRetries": 0}}));
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn children_start_with_default_signals_however_caf_was_started() {
+    use std::os::unix::process::CommandExt;
+
+    // Not through a shell, which may mend the mask itself.
+    let status = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"];
+    let project = Project::new().with_config("agents.command", json!(status));
+    let mut command = project.command(&format!("plan {KEY} --title '{TITLE}'"));
+    // SAFETY: between fork and exec the closure only makes system calls.
+    unsafe {
+        command.pre_exec(|| {
+            // Without SIGCHLD no process can learn how its child ended.
+            for signal in (1..=libc::SIGRTMAX()).filter(|&signal| signal != libc::SIGCHLD) {
+                libc::signal(signal, libc::SIG_IGN);
+            }
+            let mut all = std::mem::zeroed();
+            libc::sigfillset(&mut all);
+            libc::sigprocmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
+            Ok(())
+        });
+    }
+    let run = Run::of(command, "");
+    // The C library keeps signals 32 and 33 to itself.
+    for field in ["SigBlk: ", "SigIgn: "] {
+        let mask = run.stderr.split_once(field).unwrap_or_else(|| panic!("{run}")).1;
+        assert_eq!(u64::from_str_radix(&mask[..16], 16).unwrap() & !(0b11 << 31), 0, "{field}\n{run}");
+    }
+}

@@ -1,0 +1,26 @@
+//! The state in which a child starts, whatever state caf was started in.
+
+use std::ffi::c_int;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+/// No system numbers a signal higher.
+const LAST_SIGNAL: c_int = 128;
+
+/// Blocks no signal, and ignores none unless it is in `inherited`. A shell starts `caf &` with SIGINT ignored, and a
+/// child that took that over could not be asked to stop.
+pub fn with_default_signals<'c>(command: &'c mut Command, inherited: &'static [c_int]) -> &'c mut Command {
+    // SAFETY: between fork and exec the closure only makes system calls; it neither allocates nor locks.
+    unsafe {
+        command.pre_exec(move || {
+            // This fails only for a number that is no signal, or one whose handling cannot be changed.
+            for signal in (1..=LAST_SIGNAL).filter(|signal| !inherited.contains(signal)) {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            let mut none = std::mem::zeroed();
+            libc::sigemptyset(&mut none);
+            libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
+            Ok(())
+        })
+    }
+}
