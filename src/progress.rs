@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle, WeakProgressBar};
 
 use crate::process::redact;
 use crate::text::shorten;
@@ -15,16 +15,13 @@ const ACTION_BYTES: usize = 64 << 10;
 /// Where each action takes a line, a chatty program must not flood the log.
 const ACTION_LINES_PER_STEP: usize = 1000;
 
-pub struct Progress {
-    mode: Mode,
-    step: Mutex<Option<Step>>,
-}
+/// The line that is being redrawn, which all else on stderr must make way for.
+static LIVE_LINE: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    /// At a terminal: one line that is redrawn.
-    Live,
-    Lines,
+pub struct Progress {
+    /// At a terminal a step is one line that is redrawn.
+    at_terminal: bool,
+    step: Mutex<Option<Step>>,
 }
 
 struct Step {
@@ -36,39 +33,36 @@ struct Step {
 
 impl Drop for Step {
     fn drop(&mut self) {
-        if let Some(line) = &self.live_line {
-            line.finish_and_clear();
-        }
+        self.live_line.iter().for_each(ProgressBar::finish_and_clear);
     }
 }
 
 impl Progress {
     pub fn stderr() -> Self {
-        let mode = if ProgressDrawTarget::stderr().is_hidden() { Mode::Lines } else { Mode::Live };
-        Self { mode, step: Mutex::default() }
+        Self { at_terminal: !ProgressDrawTarget::stderr().is_hidden(), step: Mutex::default() }
     }
 
     /// Starts a step's line and its clock.
     pub fn begin(&self, title: &str) {
         let title = plain(title);
-        let mut step = self.step();
+        let mut step = locked(&self.step);
         *step = None;
-        if self.mode == Mode::Lines {
-            self.print(&format!("{title} ..."));
+        if !self.at_terminal {
+            print_line(&format!("{title} ..."));
         }
-        let live_line = (self.mode == Mode::Live).then(|| live_line(&title));
+        let live_line = self.at_terminal.then(|| live_line(&title));
         *step = Some(Step { title, started: Instant::now(), actions: 0, live_line });
     }
 
     /// The latest action within the step.
     pub fn action(&self, text: &str) {
-        let mut step = self.step();
+        let mut step = locked(&self.step);
         let Some(step) = step.as_mut().filter(|_| !text.trim().is_empty()) else { return };
         let shown = || shorten(&plain(&text[..text.floor_char_boundary(ACTION_BYTES)]), LONGEST_ACTION);
         match (&step.live_line, step.actions) {
             (Some(line), _) => line.set_message(shown()),
-            (None, ..ACTION_LINES_PER_STEP) => self.print(&format!("  {}", shown())),
-            (None, ACTION_LINES_PER_STEP) => self.print("  (further actions are not shown)"),
+            (None, ..ACTION_LINES_PER_STEP) => print_line(&format!("  {}", shown())),
+            (None, ACTION_LINES_PER_STEP) => print_line("  (further actions are not shown)"),
             (None, _) => {}
         }
         step.actions += 1;
@@ -76,29 +70,28 @@ impl Progress {
 
     /// A line that stays.
     pub fn note(&self, text: &str) {
-        let print = || self.print(&plain(text));
-        match self.step().as_ref().and_then(|step| step.live_line.as_ref()) {
-            Some(line) => line.suspend(print),
-            None => print(),
-        }
+        print_line(&plain(text));
     }
 
     /// Ends the step's line with its result and elapsed time.
     pub fn end(&self, result: &str) {
-        let Some(step) = self.step().take() else { return };
+        let Some(step) = locked(&self.step).take() else { return };
         let line = format!("{}: {result} ({})", step.title, elapsed(step.started.elapsed()));
         drop(step);
-        self.print(&plain(&line));
+        print_line(&plain(&line));
     }
+}
 
-    fn step(&self) -> MutexGuard<'_, Option<Step>> {
-        self.step.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// Writes to stderr, above the live line if there is one.
+pub fn print_line(line: &str) {
+    // A closed stderr must not stop the work.
+    let print = || _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+    let live = locked(&LIVE_LINE).as_ref().and_then(WeakProgressBar::upgrade);
+    live.map_or_else(print, |live| live.suspend(print));
+}
 
-    fn print(&self, line: &str) {
-        // A closed stderr must not stop the work.
-        let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn live_line(title: &str) -> ProgressBar {
@@ -112,6 +105,7 @@ fn live_line(title: &str) -> ProgressBar {
             let _ = out.write_str(&elapsed(state.elapsed()));
         });
     let line = ProgressBar::new_spinner().with_style(style).with_prefix(title.to_owned());
+    *locked(&LIVE_LINE) = Some(line.downgrade());
     line.enable_steady_tick(Duration::from_millis(100));
     line
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::FalseyValueParser;
@@ -9,39 +10,28 @@ use crate::pipeline::{Gate, Step};
 
 /// Takes a ticket to a pull request with coding agents, and lets work through only on evidence
 #[derive(Parser)]
-#[command(name = "caf", version, max_term_width = 100)]
+#[command(name = "caf", version, max_term_width = 100, next_help_heading = "Global options")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     /// Run as if started in DIR
-    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    #[arg(short = 'C', global = true, value_name = "DIR")]
     pub dir: Option<PathBuf>,
     /// Read this configuration instead of caf.yaml
-    #[arg(
-        long,
-        global = true,
-        env = "CAF_CONFIG",
-        hide_env_values = true,
-        value_name = "FILE",
-        help_heading = "Global options"
-    )]
-    pub config: Option<std::ffi::OsString>,
+    #[arg(long, global = true, env = "CAF_CONFIG", hide_env_values = true, value_name = "FILE")]
+    pub config: Option<OsString>,
     /// Print the result as one JSON object
-    #[arg(long, global = true, help_heading = "Global options")]
+    #[arg(long, global = true)]
     pub json: bool,
     /// For a list of steps: one that is out of turn does nothing, and exit codes 3 to 6 become 0
-    #[arg(long, global = true, env = "CAF_CHAIN", hide_env_values = true, value_parser = FalseyValueParser::new(), help_heading = "Global options")]
+    #[arg(long, global = true, env = "CAF_CHAIN", hide_env_values = true, value_parser = FalseyValueParser::new())]
     pub chain: bool,
     /// For CI: steps keep their commits in this git bundle, and `open-pr` publishes from it
-    #[arg(
-        long,
-        global = true,
-        env = "CAF_BUNDLE",
-        hide_env_values = true,
-        value_name = "FILE",
-        help_heading = "Global options"
-    )]
-    pub bundle: Option<std::ffi::OsString>,
+    #[arg(long, global = true, env = "CAF_BUNDLE", hide_env_values = true, value_name = "FILE")]
+    pub bundle: Option<OsString>,
+    /// Show each child process, git call and request on stderr, with its time [env: CAF_LOG]
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -69,7 +59,6 @@ pub enum Command {
         worktree: bool,
     },
     /// Say where a ticket stands, why, and what to type next
-    #[command(after_help = "Examples:\n  caf status SHOP-12\n  caf status --all")]
     Status {
         #[command(flatten)]
         ticket: Ticket,
@@ -78,7 +67,6 @@ pub enum Command {
         all: bool,
     },
     /// Show an agent's transcript, or what checks and proofs printed
-    #[command(after_help = "Examples:\n  caf log SHOP-12\n  caf log SHOP-12 --step implement")]
     Log {
         #[command(flatten)]
         ticket: Ticket,
@@ -117,7 +105,6 @@ pub enum Command {
     /// Step 1: start a ticket and have the planner write its spec
     Plan(Start),
     /// Step 2: read the spec and any answer or verdict, and decide
-    #[command(after_help = "Example:\n  caf gate SHOP-12 --dry-run")]
     Gate {
         #[command(flatten)]
         ticket: Ticket,

@@ -10,6 +10,7 @@ mod init;
 mod output;
 mod overview;
 mod timeline;
+mod verbose;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ use args::{Cli, Command, Start, Ticket};
 
 pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&examples::command().get_matches()).unwrap_or_else(|error| error.exit());
+    verbose::start(cli.verbose);
     ExitCode::from(match dispatch(&cli) {
         Ok(code) => code,
         Err(error) => {

@@ -1,10 +1,8 @@
 //! Runs an untrusted child to its end, within a time limit.
 
 use std::cell::Cell;
-use std::fmt;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -16,8 +14,10 @@ use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::capture::{Capture, Stream};
+use super::ending::Ending;
 use super::machine_fault::require_room_in;
 use super::signals::{self, interrupted};
+use super::trace::{command_line, trace};
 use super::tree::Tree;
 
 /// Each signal with the time that it is given; SIGKILL follows. SIGINT lets an agent report its cost.
@@ -52,25 +52,6 @@ pub struct Child<'a> {
     pub log: Option<&'a Path>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
-pub enum Ending {
-    Exit(i32),
-    Signal(i32),
-    TimedOut(Duration),
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Self::Exit(code) => write!(f, "exit {code}"),
-            Self::Signal(signal) => write!(f, "killed by signal {signal}"),
-            Self::TimedOut(limit) => {
-                write!(f, "timed out after {:#}", jiff::SignedDuration::try_from(limit).map_err(|_| fmt::Error)?)
-            }
-        }
-    }
-}
-
 /// The output is as it was printed: redact it before it is shown or saved.
 #[derive(Serialize, Deserialize)]
 #[non_exhaustive]
@@ -100,16 +81,26 @@ impl Child<'_> {
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
 
         let mut capture = Capture::new(self.log, on_line)?;
-        let tree = Tree::spawn(&mut command).map_err(|error| match error.raw_os_error() {
-            Some(NOT_CONFINED) => anyhow!("the system refused to put `{program}` in the sandbox"),
-            _ => anyhow!(error).context(CouldNotStart(program.clone())),
-        })?;
-        let ending =
-            Running::new(tree, self.stdin, &mut capture).and_then(|running| running.supervise(self.timeout, enough));
+        let started = Instant::now();
+        let ending = match Tree::spawn(&mut command) {
+            Ok(tree) => Running::new(tree, self.stdin, &mut capture)
+                .and_then(|running| running.supervise(self.timeout, enough))
+                .with_context(|| format!("could not wait for `{program}`")),
+            Err(error) if error.raw_os_error() == Some(NOT_CONFINED) => {
+                Err(anyhow!("the system refused to put `{program}` in the sandbox"))
+            }
+            Err(error) => Err(error).context(CouldNotStart(program.clone())),
+        };
+        let how = match &ending {
+            Ok(Ending::TimedOut(_)) if enough.get() || interrupted().is_some() => "stopped by caf".to_owned(),
+            Ok(ending) => ending.to_string(),
+            Err(error) => error.root_cause().to_string(),
+        };
+        trace(command_line(&command), started, how);
         let output = capture.finish();
         refuse_if_interrupted()?;
         [self.dir, self.confinement.temp_dir()].into_iter().try_for_each(require_room_in)?;
-        Ok(Finished { ending: ending.with_context(|| format!("could not wait for `{program}`"))?, output })
+        Ok(Finished { ending: ending?, output })
     }
 }
 
@@ -165,11 +156,7 @@ impl<'a, 'b> Running<'a, 'b> {
                 break;
             }
         }
-        Ok(match status.code() {
-            _ if !ended_by_itself => Ending::TimedOut(timeout),
-            Some(code) => Ending::Exit(code),
-            None => Ending::Signal(status.signal().unwrap_or_default()),
-        })
+        Ok(if ended_by_itself { status.into() } else { Ending::TimedOut(timeout) })
     }
 
     /// Moves input and output until the child ends (true), or `limit` passes, caf is told to stop or it is `enough`.

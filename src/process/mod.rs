@@ -4,6 +4,7 @@
 mod capture;
 mod child;
 mod default_signals;
+mod ending;
 mod environment;
 mod machine_fault;
 mod secrets;
@@ -11,14 +12,17 @@ mod signals;
 #[cfg_attr(not(target_os = "linux"), path = "survivors_unsupported.rs")]
 mod survivors;
 pub mod tool;
+mod trace;
 mod tree;
 
 pub use capture::{LONGEST_LINE, Stream};
 #[cfg(target_os = "linux")]
 pub use child::NOT_CONFINED;
-pub use child::{Child, Confine, CouldNotStart, Ending, Finished};
+pub use child::{Child, Confine, CouldNotStart, Finished};
+pub use ending::Ending;
 pub use environment::{Variables, listed, variable, variables};
 pub use machine_fault::refuse_after_machine_fault;
 pub use secrets::{adds_secret, redact, redact_bytes, redacted, without_secrets};
 pub use signals::{Interrupted, interrupted, watch_signals};
 pub use survivors::{Watchdog, end_survivors};
+pub use trace::trace;

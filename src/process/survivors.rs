@@ -15,6 +15,9 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, PidfdFlags, Resource, Rlimit, Signal, getrlimit, pidfd_open, pidfd_send_signal, setrlimit};
 
+use super::ending::Ending;
+use super::trace::{command_line, trace};
+
 /// No limit that anyone would set, and not "unlimited".
 const MARKS: Range<u64> = 1 << 62..1 << 63;
 /// In this time git removes its lock files, and an agent ends its session.
@@ -51,9 +54,10 @@ impl Watchdog {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", r#"exec 3<&0; (read -r done <&3 || exec "$0" end-survivors) &"#]);
         shell.arg(std::env::current_exe()?).env_clear().current_dir("/").process_group(0);
+        let (line, started) = (command_line(&shell), Instant::now());
         let mut parent = shell.stdin(lifeline).stdout(lock.try_clone()?).stderr(Stdio::null()).spawn()?;
         // It ends as soon as it has started the watchdog, and does that with or without caf.
-        std::thread::Builder::new().spawn(move || parent.wait())?;
+        std::thread::Builder::new().spawn(move || parent.wait().map(|end| trace(line, started, Ending::from(end))))?;
         Ok(Self(held))
     }
 }

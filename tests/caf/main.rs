@@ -52,6 +52,7 @@ mod text_stays_text;
 mod turns;
 mod validation_gate;
 mod validator;
+mod verbose;
 mod verify_retry;
 mod weakened_tests;
 mod work_trees;

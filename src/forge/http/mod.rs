@@ -3,7 +3,7 @@
 mod failure;
 
 use std::cell::OnceCell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use reqwest::blocking::Client;
@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::hinted;
+use crate::process::trace;
 pub use failure::Failure;
 use failure::Kind;
 
@@ -151,9 +152,11 @@ impl Http {
         if let Some(body) = body {
             request = request.json(body);
         }
-        let response = request.send().map_err(lost)?;
-        let (status, headers) = (response.status(), response.headers().clone());
-        let text = response.text().map_err(lost)?;
+        let started = Instant::now();
+        let reply = request.send().and_then(|reply| Ok((reply.status(), reply.headers().clone(), reply.text()?)));
+        let reply = reply.map_err(lost);
+        trace(described(), started, reply.as_ref().map_or_else(|lost| lost.message.clone(), |it| it.0.to_string()));
+        let (status, headers, text) = reply?;
         if !status.is_success() {
             let now = jiff::Timestamp::now().as_second().unsigned_abs();
             return Err(Failure::of_reply(described(), status, &headers, self.message(&text), now));
