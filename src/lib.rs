@@ -1,10 +1,10 @@
 //! The `caf` command. Its interface is the command line; this library has no other API.
 
-/// A literal pattern, compiled once.
+/// A fixed pattern, whole or in parts, compiled once.
 macro_rules! regex {
-    ($pattern:expr) => {{
+    ($($part:expr),+ $(,)?) => {{
         static REGEX: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
+            std::sync::LazyLock::new(|| regex::Regex::new(&[$(&$part[..]),+].concat()).expect("the pattern is valid"));
         &*REGEX
     }};
 }

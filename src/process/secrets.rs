@@ -6,8 +6,6 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::Regex;
-
 use super::environment::{Variables, listed};
 
 const FORGE_TOKENS: &[&str] =
@@ -50,8 +48,6 @@ const SHORTEST_SECRET: usize = 8;
 /// Code is undone and not just masked, so a value such as `password` must not count.
 const SHORTEST_SECRET_IN_CODE: usize = 16;
 
-static URL_LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new("://([^/:@ ]*:[^/ ]+)@").expect("a valid pattern"));
-
 /// The variables that a child may see, and the names of the secrets that it may not.
 pub fn without_secrets(mut variables: Variables, keep: impl Fn(&str) -> bool) -> (Variables, Vec<String>) {
     let tokens = FORGE_TOKENS.iter().filter_map(|name| variables.get(OsStr::new(name))?.to_str());
@@ -89,8 +85,7 @@ fn has_secret_name(name: &str) -> bool {
 
 /// The `user:password` of a URL.
 fn url_login(value: &str) -> Option<&str> {
-    // Most values have no `@`, and then the pattern is never compiled.
-    Some(value.contains('@').then(|| URL_LOGIN.captures(value))??.get(1)?.as_str())
+    Some(regex!("://([^/:@ ]*:[^/ ]+)@").captures(value)?.get(1)?.as_str())
 }
 
 /// Replaces the values of caf's secret variables, before text reaches a report, commit or comment.

@@ -1,17 +1,8 @@
 //! Finds the paths that a program says it was denied.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 /// Some tools name the path a few lines before the cause.
 const LINES_BEFORE: usize = 3;
 const MOST_DENIALS: usize = 8;
-
-static PATH: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"['"`‘]((?:\.\.)?/[^'"`’]+)['"`’]|(?:^|[\s(])((?:\.\.)?/[^\s:,)]+)"#;
-    Regex::new(pattern).expect("a valid pattern")
-});
 
 /// For each complaint the nearest path, which is the last on its line: a script's own name comes first.
 pub fn denied_paths(output: &str) -> Vec<&str> {
@@ -21,7 +12,8 @@ pub fn denied_paths(output: &str) -> Vec<&str> {
 }
 
 fn last_path(line: &str) -> Option<&str> {
-    let found = PATH.captures_iter(line).last()?;
+    let path = regex!(r#"['"`‘]((?:\.\.)?/[^'"`’]+)['"`’]|(?:^|[\s(])((?:\.\.)?/[^\s:,)]+)"#);
+    let found = path.captures_iter(line).last()?;
     Some(found.get(1).or(found.get(2))?.as_str())
 }
 

@@ -170,6 +170,5 @@ fn is_link(entry: &fs::DirEntry) -> bool {
 
 /// Those that exist, with links resolved.
 fn real(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
-    // Most do not, which takes one system call to learn, and not one for each folder on the way.
-    paths.into_iter().filter(|path| path.exists()).filter_map(|path| path.canonicalize().ok()).collect()
+    paths.into_iter().filter_map(|path| path.canonicalize().ok()).collect()
 }

@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::pattern::{is_letter, pattern};
 use super::text::{BOM, BULLETS, line_ranges, without_lead};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Place {
     Text,
     /// Text that starts inside a code span or tag of the line before.
@@ -16,10 +15,11 @@ pub enum Place {
     /// A closed code fence or comment: set aside on purpose.
     Aside,
     /// Anything else, perhaps by accident: a table, HTML, indented code, a fence that is never closed.
+    #[default]
     Other,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Default)]
 pub struct Line {
     /// Without the line ending.
     pub span: Range<usize>,
@@ -50,27 +50,12 @@ impl<'a> Document<'a> {
     pub fn parse(source: &'a str) -> Self {
         let body = source.trim_start_matches(BOM);
         let origin = source.len() - body.len();
-        let lines = line_ranges(body).into_iter().map(|span| {
-            let span = span.start + origin..span.end + origin;
-            Line {
-                start: span.start,
-                span,
-                place: Place::Other,
-                heading: None,
-                depth: 0,
-                bullet: false,
-                opens: false,
-                in_table: false,
-            }
-        });
-        let lines: Vec<Line> = lines.collect();
+        let spans = line_ranges(body).into_iter().map(|span| span.start + origin..span.end + origin);
+        let lines: Vec<_> = spans.map(|span| Line { start: span.start, span, ..Line::default() }).collect();
         let mut document = Self { source, visible: source.to_owned(), end: lines.len(), lines, headings: Vec::new() };
         // Each replacement keeps every offset. A block that reaches the added rule was never closed.
         let plain = body.replace("\r\n", " \n").replace('\r', "\n").replace("#\u{a0}", "#  ");
-        let plain = match plain.contains('\u{a0}') {
-            true => pattern!(r"(?m)^( *(?:[-*+]|[0-9]+[.)]))\xa0").replace_all(&plain, "$1  ").into_owned(),
-            false => plain,
-        };
+        let plain = regex!(r"(?m)^( *(?:[-*+]|[0-9]+[.)]))\xa0").replace_all(&plain, "$1  ");
         document.place_lines(&format!("{}{plain}\n\n***", "\n".repeat(origin)));
         document.headings = (0..document.end).filter_map(|index| document.heading(index)).collect();
         document
@@ -136,7 +121,7 @@ impl<'a> Document<'a> {
             let after_comment = text.contains("-->") && !text.ends_with("-->");
             self.lines[index].in_table = matches!(tag, Tag::Table(_));
             self.lines[index].place = match tag {
-                Tag::BlockQuote(_) if pattern!(r"^[\s*+0-9.)-]*>").is_match(text) => Place::Quote,
+                Tag::BlockQuote(_) if regex!(r"^[\s*+0-9.)-]*>").is_match(text) => Place::Quote,
                 Tag::CodeBlock(CodeBlockKind::Fenced(_)) => Place::Aside,
                 Tag::HtmlBlock if comment && !after_comment => Place::Aside,
                 _ => Place::Other,
@@ -221,7 +206,7 @@ impl<'a> Document<'a> {
         let mut joined = String::new();
         for &index in lines {
             let (line, text) = (&self.lines[index], self.text(index));
-            let labelled = line.place == Place::Text && starts_with_label(text);
+            let labelled = line.place == Place::Text && regex!(r"^[*_]*\pL+[*_]*:[*_]*(?:\s|$)").is_match(text);
             if joined.ends_with(" \\") {
                 joined.pop();
             } else if !joined.is_empty() {
@@ -231,15 +216,6 @@ impl<'a> Document<'a> {
         }
         joined
     }
-}
-
-/// `Note:` or `**Note:**`, as a word of its own.
-fn starts_with_label(text: &str) -> bool {
-    let Some((label, rest)) = text.split_once(':') else { return false };
-    let word = label.trim_matches(['*', '_']);
-    !word.is_empty()
-        && word.chars().all(is_letter)
-        && rest.trim_start_matches(['*', '_']).chars().next().is_none_or(char::is_whitespace)
 }
 
 fn skip_block<'a>(events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>) {

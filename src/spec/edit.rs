@@ -1,11 +1,11 @@
 //! A person's words, written into a spec so that they stay words.
 
 use super::document::{Document, Place};
+use super::entries::{feedback_sections, starts_entry, typed_id};
 use super::questions::{self, real_answer};
-use super::requirements::feedback_sections;
-use super::status::{self, starts_entry, with_status};
+use super::requirements::Requirements;
+use super::status::{self, SpecStatus, with_status};
 use super::text::{BOM, lines};
-use super::{Requirements, SpecStatus};
 
 /// Sets `REJECTED`, with the notes under `## Review Feedback`. They are quoted, and a quote defines nothing.
 pub fn with_rejection(requirements: &str, notes: &str) -> String {
@@ -32,7 +32,7 @@ pub fn with_rejection(requirements: &str, notes: &str) -> String {
 /// `None` if there is no such question. `id` is as a person types it: `q1`, `Q-1`, `1`.
 /// A placeholder such as `TBD` is written too, and leaves the question open.
 pub fn with_answer(requirements: &str, id: &str, answer: &str) -> Option<String> {
-    let id = questions::typed_id(id)?;
+    let id = typed_id(id)?;
     let found = questions::read(&Document::parse(requirements), &mut Vec::new());
     let located = found.into_iter().find(|located| located.question.id == id)?;
     let answer = lines(answer.trim()).collect::<Vec<_>>().join("\n");

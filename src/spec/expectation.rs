@@ -1,9 +1,6 @@
 //! What follows `expect:`.
 
-use regex_lite::Regex;
-
-use super::pattern::{is_letter, pattern};
-use super::text::{literal, mask_literals};
+use super::text::{after, literal, mask_literals};
 use crate::judge::{Expectation, OutputCheck};
 
 const AND: &str = r"(?i:(?:\s*[,;]|\s+(?:and|dan|&&?)\s)+\s*)";
@@ -18,16 +15,14 @@ pub fn parse(text: &str) -> Result<Expectation, String> {
     let masked = mask_literals(text);
     let (mut expectation, mut prose, mut at) = (Expectation::default(), Vec::new(), 0);
     while at < text.len() {
-        match clause(&expectation, &text[at..])? {
-            Some((Clause::Exit(code), rest)) => (expectation.exit, at) = (Some(code), text.len() - rest.len()),
-            Some((Clause::Output(check), rest)) => {
-                expectation.output.push(check);
-                at = text.len() - rest.len();
+        if let Some((clause, rest)) = clause(&expectation, &text[at..])? {
+            match clause {
+                Clause::Exit(code) => expectation.exit = Some(code),
+                Clause::Output(check) => expectation.output.push(check),
             }
-            None => {}
+            at = text.len() - rest.len();
         }
-        let and = (at < text.len()).then(|| pattern!(AND).find_at(&masked, at)).flatten();
-        let and = and.map_or(text.len()..text.len(), |found| found.range());
+        let and = regex!(AND).find_at(&masked, at).map_or(text.len()..text.len(), |found| found.range());
         prose.extend(Some(text[at..and.start].trim()).filter(|words| !words.is_empty()));
         at = and.end;
     }
@@ -37,16 +32,15 @@ pub fn parse(text: &str) -> Result<Expectation, String> {
 
 /// The check that the text starts with, and what follows it.
 fn clause<'a>(so_far: &Expectation, text: &'a str) -> Result<Option<(Clause, &'a str)>, String> {
-    let after = |start: &Regex| start.find(text).map(|found| &text[found.end()..]);
-    let exit = pattern!(r"(?i)^[`*]*exits?(?:\s+with)?(?:[\s-]+(?:code|status))?[\s:=`]+([0-9]{1,3})[`*]*");
+    let exit = regex!(r"(?i)^[`*]*exits?(?:\s+with)?(?:[\s-]+(?:code|status))?[\s:=`]+([0-9]{1,3})[`*]*");
     let clause = if let Some(found) = exit.captures(text) {
         let code = found[1].parse().ok().filter(|code| so_far.exit.is_none_or(|stated| stated == *code));
         code.map(|code| (Clause::Exit(code), &text[found[0].len()..]))
-    } else if let Some(rest) = after(pattern!(r"(?i)^(?:no\s+output|empty\s+output|output\s+is\s+empty)")) {
+    } else if let Some(rest) = after(regex!(r"(?i)^(?:no\s+output|empty\s+output|output\s+is\s+empty)"), text) {
         ends_clause(rest).then_some((Clause::Output(OutputCheck::Empty), rest))
-    } else if let Some(rest) = after(pattern!(r"(?i)^output\s+contains:?\s*")) {
+    } else if let Some(rest) = after(regex!(r"(?i)^output\s+contains:?\s*"), text) {
         quoted(rest).map(|(wanted, rest)| (Clause::Output(OutputCheck::Contains(wanted)), rest))
-    } else if let Some(rest) = after(pattern!(r"(?i)^output\s+matches:?\s*`?/")) {
+    } else if let Some(rest) = after(regex!(r"(?i)^output\s+matches:?\s*`?/"), text) {
         Some(regex(rest).map(|(regex, rest)| (Clause::Output(OutputCheck::Matches(regex)), rest))?)
     } else {
         quoted(text).filter(|(_, rest)| ends_clause(rest)).and_then(|(wanted, rest)| match so_far.output.last() {
@@ -55,15 +49,12 @@ fn clause<'a>(so_far: &Expectation, text: &'a str) -> Result<Option<(Clause, &'a
         })
     };
     // With an alternative, the first half alone could fail what the criterion allows.
-    let goes_on = |rest: &str| {
-        rest.starts_with(|c: char| is_letter(c) || c.is_numeric() || c == '/' || c == '-')
-            || (!rest.is_empty() && pattern!(r"(?i)^,?\s+(?:or|atau|unless|if)\s").is_match(rest))
-    };
-    Ok(clause.filter(|(_, rest)| !goes_on(rest)))
+    let goes_on = regex!(r"^[\pL\pN/-]|(?i)^,?\s+(?:or|atau|unless|if)\s");
+    Ok(clause.filter(|(_, rest)| !goes_on.is_match(rest)))
 }
 
 fn ends_clause(rest: &str) -> bool {
-    pattern!("^(?:$|", AND, ")").is_match(rest)
+    regex!("^(?:$|", AND, ")").is_match(rest)
 }
 
 fn quoted(text: &str) -> Option<(String, &str)> {
@@ -73,7 +64,7 @@ fn quoted(text: &str) -> Option<(String, &str)> {
 
 /// Reads from just after the opening slash.
 fn regex(text: &str) -> Result<(String, &str), String> {
-    let found = pattern!(r"^((?:\\.|[^\\])+?)/([ims]*)`?($|[\s,;])").captures(text);
+    let found = regex!(r"^((?:\\.|[^\\])+?)/([ims]*)`?($|[\s,;])").captures(text);
     let found = found.ok_or("has `output matches /…` with no closing `/`; only the flags i, m and s may follow it")?;
     let regex = if found[2].is_empty() { found[1].to_owned() } else { format!("(?{}){}", &found[2], &found[1]) };
     match regex::Regex::new(&regex) {

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::document::{Document, Place};
-use super::pattern::pattern;
-use super::text::{is_decoration, is_symbol};
+use super::text::{SYMBOL, after, is_decoration};
 
 /// Spellings with their meanings, worst first. A space stands for `_` and `-` too.
 pub type Vocabulary<T> = [(&'static str, T)];
@@ -48,15 +47,8 @@ pub fn fields<T: Copy>(document: &Document, keys: &[&str], vocabulary: &Vocabula
 }
 
 /// The first ASCII word, after any emphasis, emoji and numbers, and what follows it and its emphasis.
-fn leading_word(mut text: &str) -> (&str, &str) {
-    loop {
-        text = text.trim_start_matches(|c| is_decoration(c) || is_symbol(c));
-        let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        match rest.strip_prefix('.').filter(|_| rest.len() < text.len()) {
-            Some(rest) => text = rest,
-            None => break,
-        }
-    }
+fn leading_word(text: &str) -> (&str, &str) {
+    let text = after(regex!(r"^(?:[\s*_]|", SYMBOL, r"|[0-9]+\.)*"), text).unwrap_or(text);
     let (word, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()));
     (word, rest.trim_start_matches(is_decoration))
 }
@@ -70,10 +62,10 @@ fn value<T: Copy>(text: &str, vocabulary: &Vocabulary<T>) -> (Range<usize>, Opti
     let words = text.trim_start_matches(ornament);
     let start = text.len() - words.len();
     let is_choice = |rest: &str| {
-        let separator = pattern!(r#"(?i)^[\s*_`"']*(?:\\?\||/|,|or\s)"#).find(rest);
-        separator.is_some_and(|found| known(rest[found.end()..].trim_start_matches(ornament), vocabulary).is_some())
+        let other = after(regex!(r#"(?i)^[\s*_`"']*(?:\\?\||/|,|or\s)"#), rest);
+        other.is_some_and(|other| known(other.trim_start_matches(ornament), vocabulary).is_some())
     };
-    match known(words, vocabulary).filter(|(length, _)| *length == words.len() || !is_choice(&words[*length..])) {
+    match known(words, vocabulary).filter(|(length, _)| !is_choice(&words[*length..])) {
         Some((length, value)) => (start..start + length, Some(value)),
         None => {
             let unknown = regex!(r"^[\pL\pN _|/-]*[\pL\pN]").find(words).map_or(0, |found| found.end());

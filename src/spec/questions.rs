@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::Problem;
-use super::criteria::{self, leading_id};
 use super::document::{Document, Place};
-use super::pattern::{mentions, pattern, places_of};
-use super::text::{is_decoration, is_placeholder, is_separator, leading, mask_code, without_lead};
+use super::entries::{criterion_starts, leading_id, leading_question};
+use super::problem::Problem;
+use super::text::{is_decoration, is_placeholder, is_separator, mask_code, single_spaced, without_lead};
 
 const ANSWER: &str = r"[*_]*(?i:answer|jawaban)[*_]*\s?[:：](?:\*\*|__|[*_]\s)?";
 /// The one group is the negation.
@@ -31,11 +30,6 @@ pub struct Located {
     pub labelled: bool,
 }
 
-/// The question id that a line starts with, and what follows it.
-pub fn leading_question(text: &str) -> Option<(String, &str)> {
-    leading("Q", text)
-}
-
 pub fn is_section(name: &str) -> bool {
     let rest = ["open ", "blocking ", "non blocking "].iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(name);
     matches!(rest.split(' ').next(), Some("question" | "questions")) || name.starts_with("pertanyaan")
@@ -44,10 +38,7 @@ pub fn is_section(name: &str) -> bool {
 /// The tag, and whether it blocks. One before the words decides; among the words, a blocking one wins.
 fn tag(text: &str) -> Option<(Range<usize>, bool)> {
     const BARE: &str = r"|((?i:no[nt]?)[\s_\p{Pd}]?)?BLOCKING|^[\s*_:.\p{Pd}]*(?i:blocking)[*_]*:";
-    // No tag reaches past the first closing bracket or colon after the last mention.
-    let last = places_of("blocking", text).last()?;
-    let end = text[last..].find([']', ')']).or(text[last..].find(':')).map_or(text.len(), |at| last + at + 1);
-    let tags = pattern!(BRACKETED_TAG, BARE).captures_iter(&text[..end]);
+    let tags = regex!(BRACKETED_TAG, BARE).captures_iter(text);
     let mut tags = tags.filter_map(|found| Some((found.get(0)?.range(), found.get(1).or(found.get(2)).is_none())));
     let first = tags.next()?;
     let decides = first.1 || !text[..first.0.start].contains(char::is_alphanumeric);
@@ -70,13 +61,13 @@ pub fn read(document: &Document, problems: &mut Vec<Problem>) -> Vec<Located> {
     let decisions = document.sections(|name| name.starts_with("decisions"));
     let blocking_section = document.sections(|name| matches!(name, "blocking" | "blocking questions"));
     let starts = |index: usize| starts(document, index);
-    let criteria = criteria::starts(document);
+    let criteria = criterion_starts(document);
     let stops = |index: usize| {
         starts(index)
             || criteria.contains_key(&index)
             || (document.lines[index].opens && leading_id(document.text(index)).is_some())
     };
-    let attaches = |text: &str| pattern!("^", ANSWER).is_match(without_lead(text));
+    let attaches = |text: &str| regex!("^", ANSWER).is_match(without_lead(text));
 
     let mut found = Vec::new();
     for first in document.text_lines().filter(|&index| starts(index)) {
@@ -121,18 +112,15 @@ fn starts_blocking(text: &str) -> bool {
     if let Some((_, rest)) = leading_question(text) {
         return tag(rest).is_some_and(|(_, blocking)| blocking);
     }
-    mentions("blocking", text) && regex!(r"^(?:\S{1,12}[0-9][:.*]*\s+)?(?:\[(?i:blocking)[^\]]*\]|\(BLOCKING\)|BLOCKING[*_]*:).*[?？]|^\[BLOCKING\]\s+\pL")
-        .is_match(without_lead(text))
+    const TAG: &str = r"(?:\[(?i:blocking)[^\]]*\]|\(BLOCKING\)|BLOCKING[*_]*:)";
+    regex!(r"^(?:\S{1,12}[0-9][:.*]*\s+)?", TAG, r".*[?？]|^\[BLOCKING\]\s+\pL").is_match(without_lead(text))
 }
 
 /// A blocking tag on a line that is no legend or remark about tags.
 fn asks_blocking(text: &str) -> bool {
-    if !mentions("blocking", text) {
-        return false;
-    }
     let masked = mask_code(text);
-    let tags: Vec<_> = pattern!(BRACKETED_TAG).captures_iter(&masked).collect();
-    let remark = pattern!(r"(?i)^\(?(?:no|none|tidak)[\s.)]").is_match(without_lead(text));
+    let tags: Vec<_> = regex!(BRACKETED_TAG).captures_iter(&masked).collect();
+    let remark = regex!(r"(?i)^\(?(?:no|none|tidak)[\s.)]").is_match(without_lead(text));
     !remark && !tags.is_empty() && tags.iter().all(|tag| tag.get(1).is_none())
 }
 
@@ -151,8 +139,7 @@ fn question(document: &Document, lines: &[usize]) -> Option<(Located, bool)> {
     let (before, after) = tag.as_ref().map_or(("", rest), |(range, _)| (&rest[..range.start], &rest[range.end..]));
     let edge = |c| is_separator(c) || c == '*';
     let text = format!("{} {}", before.trim_matches(edge), after.trim_matches(edge));
-    let text =
-        text.trim_start_matches(|c| edge(c) || ".)".contains(c)).split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = single_spaced(text.trim_start_matches(|c| edge(c) || ".)".contains(c)));
 
     let mut answers = labels.iter().enumerate().map(|(position, (at, label))| {
         let end = labels.get(position + 1).map_or(lines.len(), |(next, _)| *next);
@@ -178,9 +165,7 @@ fn question(document: &Document, lines: &[usize]) -> Option<(Located, bool)> {
 /// The first `Answer:` that is a label, unlike those in "the right answer: A or B?" and "Suggested answer: 16".
 fn answer_label(text: &str) -> Option<Range<usize>> {
     let masked = mask_code(text);
-    let word = places_of("answer", &masked).chain(places_of("jawaban", &masked)).min()?;
-    let from = masked[..word].trim_end_matches(['*', '_']).len();
-    let mut labels = pattern!(ANSWER).find_iter(&masked[from..]).map(|found| from + found.start()..from + found.end());
+    let mut labels = regex!(ANSWER).find_iter(&masked).map(|found| found.range());
     labels.find(|label| {
         let before = &masked[..label.start];
         !before.trim_end().ends_with(char::is_alphabetic) && !before.ends_with(['"', '“', '\''])
@@ -197,7 +182,7 @@ fn answer(document: &Document, lines: &[usize], label: &Range<usize>) -> (Range<
         let wrapped = !line.opens && (own_line || document.raw(index).starts_with([' ', '\t']));
         let listed = own_line && empty && line.depth > head.depth;
         // Text under a placeholder, or under a label of its own such as `Default:`, does not answer.
-        let labelled = text.contains(':') && regex!(r"^[*_(]*\pL+(?: \pL+)?[*_]*:\s").is_match(text);
+        let labelled = regex!(r"^[*_(]*\pL+(?: \pL+)?[*_]*:\s").is_match(text);
         index == previous + 1 && (wrapped || listed) && !labelled && (empty || !is_placeholder(beside))
     });
     let below: Vec<usize> = below.map(|(_, &index)| index).collect();
@@ -211,16 +196,9 @@ pub fn real_answer(text: &str) -> Option<String> {
 
 /// Reads the `<br>` and `&#N;` that keep an answer on its line.
 fn decoded(text: &str) -> String {
-    let character = |found: &regex_lite::Captures| match found.get(1) {
+    let character = |found: &regex::Captures| match found.get(1) {
         Some(code) => code.as_str().parse().ok().and_then(char::from_u32).map_or(found[0].to_owned(), String::from),
         None => "\n".to_owned(),
     };
-    pattern!("<br>|&#([0-9]+);").replace_all(text, character).into_owned()
-}
-
-/// The id that a person means by `q1`, `Q-1:` or `1`.
-pub fn typed_id(typed: &str) -> Option<String> {
-    let numbered = format!("Q-{}", typed.trim());
-    let found = leading_question(typed).or_else(|| leading_question(&numbered));
-    Some(found.filter(|(_, rest)| matches!(rest.trim(), "" | ":"))?.0)
+    regex!("<br>|&#([0-9]+);").replace_all(text, character).into_owned()
 }

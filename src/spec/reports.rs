@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::criteria::leading_id;
 use super::document::{Document, Place};
+use super::entries::leading_id;
 use super::field::{Vocabulary, fields, worst};
-use super::test_ref::{self};
-use super::text::{is_placeholder, says_none};
+use super::test_ref;
+use super::text::{after, is_placeholder, says_none};
 use crate::judge::TestRef;
 
 spelled!(VerifyStatus { Success = "SUCCESS", NeedsHuman = "NEEDS_HUMAN" });
@@ -67,7 +67,7 @@ impl VerifyReport {
 /// `None` unless the text starts by calling its evidence an automated test.
 fn automated_tests(text: &str) -> Option<Vec<TestRef>> {
     let automated = regex!(r"(?i)^(?:[^\pL]|pass(?:ed)?|evidence|\([^()]*\))*automated[\s_-]tests?[*_`]*");
-    Some(test_ref::named_in(&text[automated.find(text)?.end()..]))
+    after(automated, text).map(test_ref::named_in)
 }
 
 /// `None` if the notes hold no readable verdict.

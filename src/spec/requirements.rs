@@ -1,10 +1,11 @@
 //! `requirements.md`.
 
-use std::fmt;
-
-use super::document::{Document, Place, Sections};
-use super::pattern::pattern;
-use super::{Question, SpecStatus, criteria, questions, status};
+use super::criteria;
+use super::document::Document;
+use super::entries::{feedback_sections, typed_id};
+use super::problem::Problem;
+use super::questions::{self, Question};
+use super::status::{self, SpecStatus};
 use crate::judge::Criterion;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,43 +39,13 @@ impl Requirements {
 
     /// `id` is as a person types it.
     pub fn question(&self, id: &str) -> Option<&Question> {
-        let id = questions::typed_id(id)?;
+        let id = typed_id(id)?;
         self.questions.iter().find(|question| question.id == id)
     }
 
     /// BLOCKING questions with no answer.
     pub fn open_questions(&self) -> Vec<&Question> {
         self.questions.iter().filter(|question| question.blocking && question.answer.is_none()).collect()
-    }
-}
-
-/// Displays as `line N: message`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Problem {
-    pub line: usize,
-    pub message: String,
-}
-
-impl Problem {
-    pub(super) fn at(index: usize, message: impl Into<String>) -> Self {
-        Self { line: index + 1, message: message.into() }
-    }
-
-    /// For a line that looks like `what` but was not read as one.
-    pub(super) fn unread(document: &Document, index: usize, what: &str, form: &str) -> Self {
-        let fix = match document.lines[index].place {
-            _ if index >= document.end => format!("close the code fence or comment of line {}", document.end + 1),
-            Place::Text => format!("write it as `{form}`"),
-            Place::Wrapped => "close the backtick or `<` before it".to_owned(),
-            _ => format!("write it as `{form}`, outside any table, quote, HTML or indented code"),
-        };
-        Self::at(index, format!("this looks like {what} but cannot be read as one; {fix}"))
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.message)
     }
 }
 
@@ -85,15 +56,8 @@ fn title(document: &Document) -> Option<String> {
     let line = document.text_lines().find(|&line| {
         document.lines[line].heading.is_some() && status_lines.binary_search(&line).is_err() && !is_front_matter(line)
     })?;
-    if !document.text(line).ends_with(['#', '*']) {
-        return Some(document.text(line).to_owned());
-    }
-    let text = pattern!(r"\s+#+$").replace(document.text(line), "");
-    Some(pattern!(r"^\*\*([^*]+)\*\*$").replace(&text, "$1").into_owned())
-}
-
-pub fn feedback_sections(document: &Document) -> Sections {
-    document.sections(|name| name == "review feedback")
+    let text = regex!(r"\s+#+$").replace(document.text(line), "");
+    Some(regex!(r"^\*\*([^*]+)\*\*$").replace(&text, "$1").into_owned())
 }
 
 fn feedback(document: &Document) -> Option<String> {

@@ -1,10 +1,9 @@
 //! The Status of a spec.
 
-use super::Problem;
-use super::criteria::leading_id;
 use super::document::Document;
+use super::entries::starts_entry;
 use super::field::{Field, Vocabulary, fields, worst};
-use super::questions::leading_question;
+use super::problem::Problem;
 
 spelled!(SpecStatus {
     Draft = "DRAFT",
@@ -45,10 +44,6 @@ fn own_fields(document: &Document) -> Vec<Field<SpecStatus>> {
     });
     fields.retain(|field| field.value.is_some() || content.is_none_or(|content| field.line < content));
     fields
-}
-
-pub fn starts_entry(document: &Document, line: usize) -> bool {
-    leading_id(document.text(line)).is_some() || leading_question(document.text(line)).is_some()
 }
 
 /// The lines of the Status fields, in order.

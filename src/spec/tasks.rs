@@ -1,7 +1,6 @@
 //! `tasks.md`.
 
 use super::document::{Document, Place};
-use super::pattern::pattern;
 use super::text::{is_placeholder, is_separator, says_none, without_lead};
 use crate::pipeline::Gate;
 
@@ -50,7 +49,7 @@ impl Tasks {
         if says_none(text) {
             return;
         }
-        let mut parts = pattern!(r"[:：][*_]*|\s\p{Pd}\s").splitn(without_lead(text), 2);
+        let mut parts = regex!(r"[:：][*_]*|\s\p{Pd}\s").splitn(without_lead(text), 2);
         let name = parts.next().unwrap_or_default().trim_matches(|c| is_separator(c) || "*_`".contains(c));
         let reason = parts.next().unwrap_or_default().trim();
         let lower = name.to_lowercase();
@@ -80,7 +79,7 @@ fn has_work(document: &Document, names: &[&str]) -> bool {
         let (line, text) = (&document.lines[index], document.text(index));
         match line.place {
             // A sub-heading alone is work only if it is a task's.
-            Place::Text if line.heading.is_some() => pattern!(r"^T-?[0-9]").is_match(without_lead(text)),
+            Place::Text if line.heading.is_some() => regex!(r"^T-?[0-9]").is_match(without_lead(text)),
             Place::Text => line.opens && !says_none(text),
             Place::Wrapped => false,
             Place::Aside => text.starts_with("```"),

@@ -1,6 +1,5 @@
 //! The tests that a proof or an evidence line names.
 
-use super::pattern::pattern;
 use super::text::{is_separator, literal, mask_code};
 use crate::judge::TestRef;
 
@@ -8,7 +7,7 @@ use crate::judge::TestRef;
 pub fn named_in(text: &str) -> Vec<TestRef> {
     let masked = mask_code(text);
     // The names of JavaScript tests are sentences, so they run to the next punctuation.
-    let words = pattern!(r"`+x+`+|[^\s`,;|—–(]+\.[cm]?[jt]sx?::[^\n,;|(—`]+|[^\s`,;|—–]+");
+    let words = regex!(r"`+x+`+|[^\s`,;|—–(]+\.[cm]?[jt]sx?::[^\n,;|(—`]+|[^\s`,;|—–]+");
     let (mut tests, mut listing) = (Vec::new(), true);
     let end = text.trim_end_matches(|c| is_separator(c) || ".)".contains(c)).len();
     for found in words.find_iter(&masked) {
@@ -30,10 +29,8 @@ pub fn named_in(text: &str) -> Vec<TestRef> {
                     && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
             });
             let in_folder = test.path.contains('/');
-            let like_test =
-                || pattern!(r"(?:^|[/._-])(?i:tests?|specs?)[/._-]|[a-z](?:Tests?|Spec)\.").is_match(&test.path);
-            (listing && is_file && (in_folder || last || test.name.is_some()))
-                || ((is_file || in_folder) && like_test())
+            let like_test = regex!(r"(?:^|[/._-])(?i:tests?|specs?)[/._-]|[a-z](?:Tests?|Spec)\.").is_match(&test.path);
+            (listing && is_file && (in_folder || last || test.name.is_some())) || ((is_file || in_folder) && like_test)
         });
         listing = test.is_some();
         tests.extend(test);
@@ -43,12 +40,11 @@ pub fn named_in(text: &str) -> Vec<TestRef> {
 
 fn parse(written: &str) -> Option<TestRef> {
     let (path, name) = written.split_once("::").unwrap_or((written, ""));
-    let place = path.contains(['>', ':']).then(|| pattern!(r"(?:\s+>\s.*|:[0-9]+(?:-[0-9]+)?)$").find(path.trim()));
-    let path = place.flatten().map_or(path.trim(), |place| &path.trim()[..place.start()]);
+    let path = regex!(r"(?:\s+>\s.*|:[0-9]+(?:-[0-9]+)?)$").replace(path.trim(), "");
     let is_command = path.split_once(' ').is_some_and(|(first, _)| !first.contains('/'));
     if is_command || path.contains(['<', '>', '*']) {
         return None;
     }
     let name = name.trim().trim_matches(['"', '\'']);
-    Some(TestRef { path: path.to_owned(), name: (!name.is_empty()).then(|| name.to_owned()) })
+    Some(TestRef { path: path.into_owned(), name: (!name.is_empty()).then(|| name.to_owned()) })
 }

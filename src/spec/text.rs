@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
-
-use super::pattern::{is_letter, pattern};
+use regex::Regex;
 
 pub const BOM: char = '\u{feff}';
 /// Bullets from word processors, which Markdown takes for text.
 pub const BULLETS: [char; 6] = ['•', '◦', '▪', '‣', '●', '·'];
+/// Matches an emoji, a bullet or the like.
+pub const SYMBOL: &str = r"[^\x00-\x7f\pL\pN]";
 
 pub fn is_decoration(c: char) -> bool {
     c.is_whitespace() || c == '*' || c == '_'
@@ -19,78 +20,30 @@ pub fn is_separator(c: char) -> bool {
     c.is_whitespace() || ":—–-|,;".contains(c)
 }
 
+/// What follows a match of `start`.
+pub fn after<'a>(start: &Regex, text: &'a str) -> Option<&'a str> {
+    start.find(text).map(|found| &text[found.end()..])
+}
+
 /// The text from its first word on: without bullets, numbers, a checkbox, emphasis or emoji.
 pub fn without_lead(text: &str) -> &str {
-    let mut rest = text;
-    loop {
-        rest =
-            rest.trim_start_matches(|c| is_decoration(c) || is_symbol(c) || matches!(c, '+' | '>' | '|' | '#' | '-'));
-        rest = match rest.as_bytes() {
-            [b'[', b' ' | b'x' | b'X', b']', ..] => &rest[3..],
-            [b'0'..=b'9', ..] => match after_number(rest).strip_prefix(['.', ')']) {
-                Some(after) => after,
-                // Of `1.2 Title`, `1.` is the number.
-                None => {
-                    return rest[..rest.len() - after_number(rest).len()].rfind('.').map_or(rest, |at| &rest[at + 1..]);
-                }
-            },
-            _ => return rest,
-        };
-    }
+    after(regex!(r"^(?:[\s*_+>|#-]|", SYMBOL, r"|\[[ xX]\]|[0-9]+(?:\.[0-9]+)*[.)])*"), text).unwrap_or(text)
 }
 
-/// An emoji, a bullet or the like.
-pub fn is_symbol(c: char) -> bool {
-    !c.is_ascii() && !c.is_numeric() && !is_letter(c)
-}
-
-/// What follows a leading `1` or `1.2.3`.
-fn after_number(text: &str) -> &str {
-    let mut rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    while let [b'.', b'0'..=b'9', ..] = rest.as_bytes() {
-        rest = rest[1..].trim_start_matches(|c: char| c.is_ascii_digit());
-    }
-    rest
-}
-
-/// The id that a line starts with, such as `AC-7b` for `[ac 07B]` if `kind` is `AC`, and what follows it.
-pub fn leading<'a>(kind: &str, text: &'a str) -> Option<(String, &'a str)> {
-    let text = without_lead(text);
-    let (start, rest) = text.strip_prefix(['[', '`']).unwrap_or(text).split_at_checked(kind.len())?;
-    if !start.eq_ignore_ascii_case(kind) {
-        return None;
-    }
-    let is_gap =
-        |c: char| c == '-' || c == '_' || c.is_whitespace() || (!c.is_ascii() && pattern!(r"^\p{Pd}").is_match(rest));
-    let number = Some(rest.strip_prefix(is_gap).unwrap_or(rest)).filter(|rest| starts_with_digit(rest))?;
-    let zeros = number.len() - number.trim_start_matches('0').len();
-    let number = &number[zeros - usize::from(!starts_with_digit(&number[zeros..]))..];
-    let rest = after_number(number);
-    let rest = rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest);
-    let id = [kind, "-", &number[..number.len() - rest.len()].to_lowercase()].concat();
-    let rest = rest.strip_prefix([']', '`']).unwrap_or(rest);
-    (!rest.starts_with(char::is_alphanumeric)).then_some((id, rest))
-}
-
-fn starts_with_digit(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_digit())
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Whether this only holds the place of a value: nothing, `-`, `TBD`, `<reason>`.
 pub fn is_placeholder(text: &str) -> bool {
     const AROUND: &str = r#"[\s*_`"“”.…?()\[\]—–-]*"#;
-    let word = text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '<');
-    if word.starts_with(|c: char| !"<tpu".contains(c.to_ascii_lowercase())) {
-        return false;
-    }
-    text.is_empty()
-        || pattern!("(?i)^", AROUND, r"(?:tbd(?:[\s,.:;].*)?|tba|tbc|todo|pending|unanswered|<[^<>]*>)?", AROUND, "$")
-            .is_match(text)
+    regex!("(?i)^", AROUND, r"(?:tbd(?:[\s,.:;].*)?|tba|tbc|todo|pending|unanswered|<[^<>]*>)?", AROUND, "$")
+        .is_match(text)
 }
 
 /// Whether a line says that its section is empty. A sentence that merely starts so does not.
 pub fn says_none(line: &str) -> bool {
-    let none = pattern!(r"(?i)^(?:\((?:none|tidak ada|n/a)\)[*_]*(?:\s*[—–:-].*)?|none|tidak ada|n/a)?[\s*_.]*$");
+    let none = regex!(r"(?i)^(?:\((?:none|tidak ada|n/a)\)[*_]*(?:\s*[—–:-].*)?|none|tidak ada|n/a)?[\s*_.]*$");
     none.is_match(without_lead(line))
 }
 
