@@ -2,19 +2,16 @@
 
 use std::cell::Cell;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::claude::Claude;
-use super::codex::Codex;
 use super::command::Command;
-use super::gemini::Gemini;
 use super::listener::Listener;
-use super::opencode::Opencode;
-use super::program::{Program, Version};
-use super::runner::{Account, Job, Runner};
-use crate::config::{AgentSettings, Config, Role, RunnerKind};
+use super::programs::PROGRAMS;
+use super::runner::{AgentExit, Job, Program, Report, Runner};
+use crate::config::{AgentSettings, Config, Role};
 use crate::error::hinted;
 use crate::pipeline::{Key, Usage};
 use crate::process::{Child, Ending, redact};
@@ -23,12 +20,15 @@ use crate::sandbox::{Confinement, missing_sandbox};
 use crate::text::shorten;
 
 const LONGEST_CAUSE: usize = 400;
+const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 const OUTPUT_LINES: usize = 40;
 
 /// A role's agent, found and ready to call.
 pub struct Agent {
     role: Role,
     settings: AgentSettings,
+    /// `None` for `runner: command`.
+    program: Option<&'static Program>,
     /// The program's full path, and the arguments that `command` gives it.
     argv: Vec<String>,
 }
@@ -53,26 +53,9 @@ pub struct Called {
     pub output: String,
 }
 
-/// Each failure carries one sentence that names the cause.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum AgentExit {
-    Finished,
-    Crashed(String),
-    Hung(String),
-    /// Repeating cannot cure it: not logged in, out of quota, an unknown model.
-    Unusable(String),
-    /// It stopped itself at the budget that it was given.
-    OverBudget,
-}
-
-pub(super) fn runner(kind: RunnerKind) -> Box<dyn Runner> {
-    match kind {
-        RunnerKind::Claude => Box::<Claude>::default(),
-        RunnerKind::Codex => Box::<Codex>::default(),
-        RunnerKind::Opencode => Box::<Opencode>::default(),
-        RunnerKind::Gemini => Box::<Gemini>::default(),
-        RunnerKind::Command => Box::new(Command),
-    }
+pub struct Version {
+    pub found: String,
+    pub tested: &'static str,
 }
 
 fn install_hint(program: Option<&Program>) -> String {
@@ -88,7 +71,7 @@ impl Agent {
     /// Fails, with a hint, if the role's program is not installed, or not safe to start here. Starts nothing.
     pub fn find(config: &Config, role: Role, root: &Path) -> Result<Self> {
         let settings = config.agent(role);
-        let (runner, known) = (runner(settings.runner), Program::of(settings.runner));
+        let known = PROGRAMS.iter().find(|program| program.runner == settings.runner);
         let mut argv = settings.command.clone().unwrap_or_else(|| known.iter().map(|it| it.name.into()).collect());
         let missing = |fact: String| hinted(fact, install_hint(known));
         let program = argv.first_mut().ok_or_else(|| missing(format!("the {role} has no `command` to run")))?;
@@ -101,8 +84,9 @@ impl Agent {
             false => missing(format!("the {role}'s program `{program}` is not installed")),
         })?;
         *program = found.to_string_lossy().into_owned();
-        runner.check(root)?;
-        Ok(Self { role, settings, argv })
+        let agent = Self { role, settings, program: known, argv };
+        agent.runner().check(root)?;
+        Ok(agent)
     }
 
     /// For the history: `claude`, `claude (sonnet)`, `command`.
@@ -115,15 +99,29 @@ impl Agent {
 
     /// Asks the program, which calls no model for it. `None` for `runner: command`.
     pub fn version(&self, config: &Config, root: &Path) -> Result<Option<Version>> {
-        let Some(program) = Program::of(self.settings.runner) else { return Ok(None) };
-        let confinement = Confinement::for_agent(config, root, self.role, &[], runner(program.runner).state())?;
-        program.version(&self.argv, root, &confinement).map(Some)
+        let Some(program) = self.program else { return Ok(None) };
+        let confinement = &Confinement::for_agent(config, root, self.role, &[], self.runner().paths())?;
+        let (argv, timeout) = ([&self.argv[..], &["--version".into()]].concat(), VERSION_TIMEOUT);
+        let child = Child { argv, dir: root, confinement, env: Vec::new(), stdin: &[], timeout, log: None };
+        let finished = child.run(&mut |_, _| {})?;
+        // The last, since a warning with a version of its own may come first.
+        let found = regex!(r"\d+\.\d+\.\d+[\w.+-]*").find_iter(&finished.output).last();
+        let Some(found) = found.filter(|_| finished.ending == Ending::Exit(0)) else {
+            let output = shorten(&plain(&redact(&finished.output)), 200);
+            let fact = format!("`{} --version` gave no version ({}): {output}", program.name, finished.ending);
+            return Err(hinted(fact, format!("install {} with `{}`", program.title, program.install())));
+        };
+        Ok(Some(Version { found: found.as_str().into(), tested: program.tested }))
+    }
+
+    fn runner(&self) -> Box<dyn Runner> {
+        self.program.map_or(Box::new(Command), |program| (program.new)())
     }
 
     pub fn call(&self, call: &Call) -> Result<Called> {
         let Call { root, key, prompt, budget_usd, .. } = *call;
-        let (role, model, runner) = (self.role, self.settings.model.as_deref(), runner(self.settings.runner));
-        let confinement = Confinement::for_agent(call.config, root, role, &runner.credentials(), runner.state())?;
+        let (role, model, runner) = (self.role, self.settings.model.as_deref(), self.runner());
+        let confinement = Confinement::for_agent(call.config, root, role, &runner.credentials(), runner.paths())?;
         let (sandboxed, temp) = (missing_sandbox(call.config.sandbox.mode)?.is_none(), confinement.temp_dir());
         let launch = runner.launch(&Job { role, root, key, prompt, model, budget_usd, sandboxed, temp })?;
         let about_the_job = [
@@ -141,16 +139,19 @@ impl Agent {
             timeout: self.settings.timeout,
             log: Some(call.transcript),
         };
-        let (mut listener, enough) = (Listener::new(self.settings.runner, runner), Cell::new(false));
+        let (mut listener, enough) = (Listener::new(runner, self.program.is_some()), Cell::new(false));
         let inside = format!("{}/", root.display());
         let finished = child.run_until(&enough, &mut |stream, line| {
-            listener.hear(stream, line).iter().for_each(|action| call.progress.action(&action.replace(&inside, "")));
+            listener
+                .read_line(stream, line)
+                .iter()
+                .for_each(|action| call.progress.action(&action.replace(&inside, "")));
             enough.set(listener.has_given_up());
         });
-        let account = listener.account(finished.as_ref().map_or(Ending::Signal(libc::SIGINT), |it| it.ending));
-        call.usage.set(account.usage);
+        let report = listener.report(finished.as_ref().map_or(Ending::Signal(libc::SIGINT), |it| it.ending));
+        call.usage.set(report.usage);
         let finished = finished?;
-        let exit = exit(self.role, finished.ending, &account);
+        let exit = exit(self.role, finished.ending, &report);
         let mut output = useful_end(&listener.last_words().unwrap_or(finished.output));
         if exit != AgentExit::Finished {
             output.extend(confinement.explain_denial(&output));
@@ -159,15 +160,15 @@ impl Agent {
     }
 }
 
-fn exit(role: Role, ending: Ending, account: &Account) -> AgentExit {
+fn exit(role: Role, ending: Ending, report: &Report) -> AgentExit {
     let sentence = |what: String| shorten(&plain(&redact(&format!("The {role} {what}"))), LONGEST_CAUSE);
-    match (ending, &account.failure) {
+    match (ending, &report.failure) {
         (_, Some(AgentExit::Unusable(cause))) => AgentExit::Unusable(sentence(format!("cannot work: {cause}"))),
         // Stopped by caf, a program reports an error of its own, which is not the cause.
         (Ending::TimedOut(_), _) => AgentExit::Hung(sentence(ending.to_string())),
         (_, Some(AgentExit::Crashed(cause))) => AgentExit::Crashed(sentence(format!("crashed: {cause}"))),
         (_, Some(failure)) => failure.clone(),
-        (Ending::Exit(0), None) if account.broke_off => AgentExit::Crashed(sentence("ended with no result".to_owned())),
+        (Ending::Exit(0), None) if report.broke_off => AgentExit::Crashed(sentence("ended with no result".to_owned())),
         (Ending::Exit(0), None) => AgentExit::Finished,
         (_, None) => AgentExit::Crashed(sentence(format!("crashed ({ending})"))),
     }
@@ -182,8 +183,6 @@ fn useful_end(output: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::AgentExit::*;
     use super::*;
 
@@ -201,7 +200,7 @@ mod tests {
             (Ending::Exit(1), Some(OverBudget), false, OverBudget),
             (hang, crash, false, Hung("The planner timed out after 1m".into())),
         ] {
-            assert_eq!(exit(Role::Planner, ending, &Account { failure, broke_off, ..Account::default() }), expected);
+            assert_eq!(exit(Role::Planner, ending, &Report { failure, broke_off, ..Report::default() }), expected);
         }
     }
 }

@@ -3,26 +3,11 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::runner::{Account, Job, Launch, Runner};
+use super::events::Entry;
+use super::programs::PROGRAMS;
+use super::runner::{Job, Launch, MODEL_KEYS, Report, Runner};
 use crate::process::Ending;
-use crate::sandbox::{AGENT_STATE, AgentPaths};
-
-/// For a program that may call any model.
-pub const MODEL_KEYS: &[&str] = &[
-    "ANTHROPIC_*",
-    "CLAUDE_CODE_*",
-    "OPENAI_*",
-    "AZURE_OPENAI_*",
-    "CODEX_API_KEY",
-    "GEMINI_API_KEY",
-    "GOOGLE_API_KEY",
-    "GOOGLE_GENERATIVE_AI_API_KEY",
-    "OPENROUTER_API_KEY",
-    "DEEPSEEK_API_KEY",
-    "GROQ_API_KEY",
-    "MISTRAL_API_KEY",
-    "XAI_API_KEY",
-];
+use crate::sandbox::AgentPaths;
 
 pub struct Command;
 
@@ -32,17 +17,23 @@ impl Runner for Command {
     }
 
     /// It may be a wrapper around any of the known agents.
-    fn state(&self) -> AgentPaths {
-        AgentPaths { writable: AGENT_STATE.into(), ..AgentPaths::default() }
+    fn paths(&self) -> AgentPaths {
+        // Without the last slash, a missing folder is not created.
+        let places = PROGRAMS.iter().flat_map(|program| program.state).map(|place| place.trim_end_matches('/'));
+        AgentPaths { writable: places.collect(), ..AgentPaths::default() }
     }
 
     fn launch(&self, _: &Job) -> Result<Launch> {
         Ok(Launch::default())
     }
 
+    fn entries(&self, _: &Value) -> Vec<Entry> {
+        Vec::new()
+    }
+
     fn read(&mut self, _: Value) {}
 
-    fn account(&self, _: Ending, _: &str) -> Account {
-        Account::default()
+    fn report(&self, _: Ending, _: &str) -> Report {
+        Report::default()
     }
 }

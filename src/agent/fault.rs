@@ -1,6 +1,6 @@
 //! Faults that no retry cures, whichever program meets them.
 
-use super::{AgentExit, Program};
+use super::runner::{AgentExit, Program};
 
 /// Each in lower case. The first row that matches counts.
 const PHRASES: &[(Fault, &[&str])] = &[

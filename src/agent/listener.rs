@@ -1,9 +1,7 @@
 //! Follows one call's output, line by line.
 
-use super::runner::{Account, Runner};
-use super::transcript::{Entry, entries, event};
-use super::{AgentExit, Program};
-use crate::config::RunnerKind;
+use super::events::{Entry, event};
+use super::runner::{AgentExit, Report, Runner};
 use crate::process::{Ending, Stream};
 
 const KEPT_BYTES: usize = 16 << 10;
@@ -11,31 +9,33 @@ const KEPT_BYTES: usize = 16 << 10;
 const CREDIBLE_USD: std::ops::Range<f64> = 0.0..1e9;
 
 pub struct Listener {
-    program: Option<&'static Program>,
+    prints_events: bool,
     runner: Box<dyn Runner>,
     /// The agent's last message or error.
     said: String,
     /// The output that is no event.
-    remarks: String,
+    other_output: String,
     futile: Option<AgentExit>,
 }
 
 impl Listener {
-    pub fn new(kind: RunnerKind, runner: Box<dyn Runner>) -> Self {
-        Self { program: Program::of(kind), runner, said: String::new(), remarks: String::new(), futile: None }
+    pub fn new(runner: Box<dyn Runner>, prints_events: bool) -> Self {
+        Self { prints_events, runner, said: String::new(), other_output: String::new(), futile: None }
     }
 
     /// Says what the line shows the agent doing.
-    pub fn hear(&mut self, stream: Stream, line: &str) -> Vec<String> {
-        let Some(program) = self.program else { return vec![line.into()] };
+    pub fn read_line(&mut self, stream: Stream, line: &str) -> Vec<String> {
+        if !self.prints_events {
+            return vec![line.into()];
+        }
         self.futile = self.futile.take().or_else(|| self.runner.futile_retry(line));
         let Some(event) = event(line).filter(|_| stream == Stream::Stdout) else {
-            if self.remarks.len() < KEPT_BYTES {
-                self.remarks.extend([line, "\n"]);
+            if self.other_output.len() < KEPT_BYTES {
+                self.other_output.extend([line, "\n"]);
             }
             return Vec::new();
         };
-        let actions = entries(program, &event).into_iter().filter_map(|entry| self.action(entry)).collect();
+        let actions = self.runner.entries(&event).into_iter().filter_map(|entry| self.action(entry)).collect();
         self.runner.read(event);
         actions
     }
@@ -63,15 +63,15 @@ impl Listener {
         self.futile.is_some()
     }
 
-    pub fn account(&self, ending: Ending) -> Account {
-        let mut account = self.runner.account(ending, &self.remarks);
-        account.usage.cost_usd = account.usage.cost_usd.filter(|cost| CREDIBLE_USD.contains(cost));
-        Account { failure: self.futile.clone().or(account.failure), ..account }
+    pub fn report(&self, ending: Ending) -> Report {
+        let mut report = self.runner.report(ending, &self.other_output);
+        report.usage.cost_usd = report.usage.cost_usd.filter(|cost| CREDIBLE_USD.contains(cost));
+        Report { failure: self.futile.clone().or(report.failure), ..report }
     }
 
     /// The output for a person to read, where the raw output is not.
     pub fn last_words(&self) -> Option<String> {
-        self.program.map(|_| format!("{}\n{}", self.said, self.remarks).trim().to_owned())
+        self.prints_events.then(|| format!("{}\n{}", self.said, self.other_output).trim().to_owned())
     }
 }
 

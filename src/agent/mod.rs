@@ -1,21 +1,18 @@
 //! Coding agents: one runner a program, behind one trait.
 
 mod call;
-mod claude;
-mod codex;
 mod command;
+mod events;
 mod fault;
-mod gemini;
 mod listener;
-mod opencode;
-mod program;
+mod programs;
 mod prompt;
 mod runner;
 mod template;
 mod transcript;
 
-pub use call::{Agent, AgentExit, Call, Called};
-pub use program::{PROGRAMS, Program, Version};
+pub use call::{Agent, Call, Called, Version};
+pub use programs::PROGRAMS;
 pub use prompt::{Briefing, prompt};
-pub use runner::own_files;
+pub use runner::{AgentExit, Program, own_files};
 pub use transcript::readable;

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::AgentExit;
-use crate::config::Role;
+use super::events::Entry;
+use crate::config::{Role, RunnerKind};
 use crate::pipeline::{Key, Usage};
 use crate::process::Ending;
 use crate::sandbox::AgentPaths;
@@ -21,24 +22,51 @@ pub fn own_files(role: Role) -> &'static [&'static str] {
     }
 }
 
+pub struct Program {
+    pub runner: RunnerKind,
+    /// As on PATH.
+    pub name: &'static str,
+    /// As its makers call it.
+    pub title: &'static str,
+    /// On npm.
+    pub package: &'static str,
+    /// The version that `.ci/tools` installs.
+    pub tested: &'static str,
+    /// The variable that usually holds its model's key.
+    pub key_variable: &'static str,
+    /// Where it keeps its login and its state, spelled as in `sandbox/places.rs`.
+    pub(super) state: &'static [&'static str],
+    pub(super) new: fn() -> Box<dyn Runner>,
+}
+
+impl Program {
+    /// The command that installs the tested version.
+    pub fn install(&self) -> String {
+        format!("npm install -g {}@{}", self.package, self.tested)
+    }
+}
+
 /// One value serves one call.
 pub trait Runner {
     /// The secret variables that the program needs, such as `ANTHROPIC_*`.
     fn credentials(&self) -> Vec<&'static str>;
-    /// Where the program keeps its login and its state, which the sandbox opens to it alone.
-    fn state(&self) -> AgentPaths;
+    /// What the sandbox opens to this program alone.
+    fn paths(&self) -> AgentPaths;
     /// Fails if the work tree holds something that the program cannot be kept from running.
     fn check(&self, _root: &Path) -> Result<()> {
         Ok(())
     }
     fn launch(&self, job: &Job) -> Result<Launch>;
+    /// What an event shows a person.
+    fn entries(&self, event: &Value) -> Vec<Entry>;
+    /// Keeps of an event what [`Self::report`] needs.
     fn read(&mut self, event: Value);
     /// A fault in this line of output that the program would go on retrying in vain.
     fn futile_retry(&self, _line: &str) -> Option<AgentExit> {
         None
     }
-    /// What the output said, once the program has ended. `remarks` is the output that was no event.
-    fn account(&self, ending: Ending, remarks: &str) -> Account;
+    /// What the output said, once the program has ended. `other_output` is the output that was no event.
+    fn report(&self, ending: Ending, other_output: &str) -> Report;
 }
 
 pub struct Job<'a> {
@@ -64,6 +92,23 @@ impl Job<'_> {
 /// What a role that only reads may run, where the program has no such list of its own.
 pub const READING_COMMANDS: [&str; 4] = ["git diff", "git log", "git show", "git status"];
 
+/// For a program that may call any model.
+pub const MODEL_KEYS: &[&str] = &[
+    "ANTHROPIC_*",
+    "CLAUDE_CODE_*",
+    "OPENAI_*",
+    "AZURE_OPENAI_*",
+    "CODEX_API_KEY",
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "GOOGLE_GENERATIVE_AI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "DEEPSEEK_API_KEY",
+    "GROQ_API_KEY",
+    "MISTRAL_API_KEY",
+    "XAI_API_KEY",
+];
+
 #[derive(Default)]
 pub struct Launch {
     pub arguments: Vec<String>,
@@ -81,10 +126,22 @@ pub fn variables(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
 }
 
 #[derive(Default)]
-pub struct Account {
+pub struct Report {
     pub usage: Usage,
     /// A failure that the output shows, whatever the exit code.
     pub failure: Option<AgentExit>,
     /// The program never said that it was done, as it always does when it is.
     pub broke_off: bool,
+}
+
+/// Each failure carries one sentence that names the cause.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum AgentExit {
+    Finished,
+    Crashed(String),
+    Hung(String),
+    /// Repeating cannot cure it: not logged in, out of quota, an unknown model.
+    Unusable(String),
+    /// It stopped itself at the budget that it was given.
+    OverBudget,
 }

@@ -8,4 +8,4 @@ mod places;
 mod policy;
 
 pub use confinement::{Confinement, missing_sandbox};
-pub use places::{AGENT_STATE, AgentPaths};
+pub use places::AgentPaths;

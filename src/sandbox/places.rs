@@ -33,15 +33,6 @@ pub fn caches() -> impl Iterator<Item = (&'static str, &'static [&'static str])>
     [("sh", &["$XDG_CACHE_HOME/"][..])].into_iter().chain(listed(|facts| facts.caches))
 }
 
-pub const AGENT_STATE: &[&str] = &[
-    "$CLAUDE_CONFIG_DIR",
-    "~/.claude.json",
-    "$CODEX_HOME",
-    "$GEMINI_CLI_HOME/.gemini",
-    "$XDG_DATA_HOME/opencode",
-    "$XDG_STATE_HOME/opencode",
-];
-
 pub const CREDENTIALS: &[&str] = &[
     "~/.ssh",
     "~/.gnupg",

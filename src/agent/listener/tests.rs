@@ -1,19 +1,18 @@
 //! Replays what the real programs printed.
 
 use super::*;
-use crate::agent::call::runner;
-use crate::agent::{PROGRAMS, readable};
+use crate::agent::{PROGRAMS, Program, readable};
 use crate::pipeline::Usage;
 
 fn recorded(case: &str) -> String {
     std::fs::read_to_string(format!("{}/fixtures/agent-output/{case}.jsonl", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-fn replay(case: &str, output: &str, code: i32) -> (Vec<String>, Account) {
-    let kind = PROGRAMS.iter().find(|program| case.starts_with(program.name)).unwrap().runner;
-    let mut listener = Listener::new(kind, runner(kind));
-    let actions = output.lines().flat_map(|line| listener.hear(Stream::Stdout, line)).collect();
-    (actions, listener.account(Ending::Exit(code)))
+fn replay(case: &str, output: &str, code: i32) -> (Vec<String>, Report) {
+    let program = PROGRAMS.iter().find(|program| case.starts_with(program.name)).unwrap();
+    let mut listener = Listener::new((program.new)(), true);
+    let actions = output.lines().flat_map(|line| listener.read_line(Stream::Stdout, line)).collect();
+    (actions, listener.report(Ending::Exit(code)))
 }
 
 #[test]
@@ -44,8 +43,8 @@ fn recorded_endings_are_told_apart() {
         ("gemini-max-turns", 53, "Crashed(\"Reached max session turns"),
     ] {
         let ending = match replay(case, &recorded(case), code).1 {
-            Account { failure: None, broke_off: true, .. } => "broke off".into(),
-            Account { failure, .. } => format!("{failure:?}"),
+            Report { failure: None, broke_off: true, .. } => "broke off".into(),
+            Report { failure, .. } => format!("{failure:?}"),
         };
         assert!(ending.contains(expected), "{case}: {ending}");
     }

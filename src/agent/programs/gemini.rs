@@ -3,17 +3,26 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use regex::Regex;
 use serde_json::{Value, json};
 
-use super::fault::{self, Fault};
-use super::program::GEMINI;
-use super::runner::{Account, Job, Launch, READING_COMMANDS, Runner, strings, variables};
-use super::transcript::text;
-use crate::config::Role;
+use crate::agent::events::{Entry, text, tool};
+use crate::agent::fault::{self, Fault};
+use crate::agent::runner::{Job, Launch, Program, READING_COMMANDS, Report, Runner, strings, variables};
+use crate::config::{Role, RunnerKind};
 use crate::pipeline::Usage;
 use crate::process::{Ending, variable};
 use crate::sandbox::AgentPaths;
+
+pub const PROGRAM: Program = Program {
+    runner: RunnerKind::Gemini,
+    name: "gemini",
+    title: "Gemini CLI",
+    package: "@google/gemini-cli",
+    tested: "0.72.0",
+    key_variable: "GEMINI_API_KEY",
+    state: &["$GEMINI_CLI_HOME/.gemini/"],
+    new: || Box::<Gemini>::default(),
+};
 
 const HEADLESS: &[&str] = &["--output-format=stream-json", "--skip-trust", "--approval-mode=default"];
 /// It reads its settings before `--skip-trust` takes effect, so with these it never loads the repository's hooks and
@@ -28,7 +37,7 @@ const STEERING: &str = r"(?x) \b (?: GEMINI_\w+ | GOOGLE_(?:GEMINI|VERTEX)_\w+ |
 const NO_LOGIN_EXIT: i32 = 41;
 
 #[derive(Default)]
-pub struct Gemini {
+struct Gemini {
     result: Option<Value>,
 }
 
@@ -38,9 +47,9 @@ impl Runner for Gemini {
         ["GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"].into_iter().chain(cloud).collect()
     }
 
-    fn state(&self) -> AgentPaths {
+    fn paths(&self) -> AgentPaths {
         let readable = uses_vertex().then_some("~/.config/gcloud").into_iter().collect();
-        AgentPaths { writable: vec!["$GEMINI_CLI_HOME/.gemini/"], readable }
+        AgentPaths { writable: PROGRAM.state.into(), readable }
     }
 
     fn launch(&self, job: &Job) -> Result<Launch> {
@@ -49,9 +58,22 @@ impl Runner for Gemini {
         let mut arguments = strings(HEADLESS);
         arguments.push(format!("--policy={}", file.display()));
         arguments.extend(job.model.map(|model| format!("--model={model}")));
-        let mut env = [blanked_variables(job.root)?, variables(DISTRUST)].concat();
+        let mut env = [blanked_variables(job.root), variables(DISTRUST)].concat();
         env.extend(job.sandboxed.then(|| ("GEMINI_SANDBOX".into(), "false".into())));
         Ok(Launch { arguments, env, stdin: Some(format!("{ESCAPING}{}", job.prompt.replace('@', "\\@"))) })
+    }
+
+    fn entries(&self, event: &Value) -> Vec<Entry> {
+        vec![match event["type"].as_str() {
+            Some("message") if event["role"] == "assistant" => Entry::SaidOn(text(event, &["/content"])),
+            Some("tool_use") => tool(&event["tool_name"], &event["parameters"]),
+            Some("tool_result") if event["status"] == "error" => {
+                Entry::ToolFailed(text(event, &["/error/message", "/output"]))
+            }
+            Some("result") if event["status"] == "success" => Entry::Finished,
+            Some("result" | "error") => Entry::Error(text(event, &["/error/message", "/message"])),
+            _ => return Vec::new(),
+        }]
     }
 
     fn read(&mut self, event: Value) {
@@ -60,26 +82,26 @@ impl Runner for Gemini {
         }
     }
 
-    fn account(&self, ending: Ending, remarks: &str) -> Account {
+    fn report(&self, ending: Ending, other_output: &str) -> Report {
         let Some(result) = &self.result else {
-            let cause = remarks.trim().lines().last().unwrap_or_default();
-            let failure = (ending == Ending::Exit(NO_LOGIN_EXIT)).then(|| Fault::NoLogin.exit(&GEMINI, cause));
-            return Account { failure, broke_off: true, ..Account::default() };
+            let cause = other_output.trim().lines().last().unwrap_or_default();
+            let failure = (ending == Ending::Exit(NO_LOGIN_EXIT)).then(|| Fault::NoLogin.exit(&PROGRAM, cause));
+            return Report { failure, broke_off: true, ..Report::default() };
         };
         // It exits with the HTTP status, of which one byte is left.
         let status = [400, 401, 402, 403, 404, 429].into_iter().find(|status| ending == Ending::Exit(status % 256));
         // To every 429 it adds advice about quotas.
         let message = text(result, &["/error/message", "/status"]);
         let message = message.split("\nPlease wait").next().unwrap_or_default();
-        let failure = || match remarks.contains("ModelNotFoundError") {
-            true => Fault::UnknownModel.exit(&GEMINI, message),
-            false => fault::failure(&GEMINI, status.map(|status| status as u64), message),
+        let failure = || match other_output.contains("ModelNotFoundError") {
+            true => Fault::UnknownModel.exit(&PROGRAM, message),
+            false => fault::failure(&PROGRAM, status.map(|status| status as u64), message),
         };
         let count = |field: &str| result["stats"][field].as_u64();
         // Thinking is billed as output, but shows only in the total.
         let output_tokens =
             count("total_tokens").zip(count("input_tokens")).map(|(all, input)| all.saturating_sub(input));
-        Account {
+        Report {
             usage: Usage { cost_usd: None, input_tokens: count("input_tokens"), output_tokens },
             failure: (result["status"] != "success").then(failure),
             broke_off: false,
@@ -88,13 +110,13 @@ impl Runner for Gemini {
 }
 
 /// An empty variable counts as set, so the files cannot fill it.
-fn blanked_variables(root: &Path) -> Result<Vec<(String, String)>> {
+fn blanked_variables(root: &Path) -> Vec<(String, String)> {
     let files = [".env", ".gemini/.env"].map(|name| root.join(name)).into_iter().filter(|file| file.is_file());
     let content = files.filter_map(|file| std::fs::read(file).ok()).collect::<Vec<_>>().join(&b'\n');
-    let (content, steering) = (String::from_utf8_lossy(&content), Regex::new(STEERING)?);
-    let names = steering.find_iter(&content).map(|name| name.as_str());
-    let names = names.filter(|&name| name != GEMINI.key_variable && variable(name).is_none());
-    Ok(names.map(|name| (name.into(), String::new())).collect())
+    let content = String::from_utf8_lossy(&content);
+    let names = regex!(STEERING).find_iter(&content).map(|name| name.as_str());
+    let names = names.filter(|&name| name != PROGRAM.key_variable && variable(name).is_none());
+    names.map(|name| (name.into(), String::new())).collect()
 }
 
 fn uses_vertex() -> bool {

@@ -3,15 +3,24 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::AgentExit;
-use super::fault::{self, Fault};
-use super::program::CLAUDE;
-use super::runner::{Account, Job, Launch, Runner, strings};
-use super::transcript::text;
-use crate::config::Role;
+use crate::agent::events::{Entry, event, items, text, tool};
+use crate::agent::fault::{self, Fault};
+use crate::agent::runner::{AgentExit, Job, Launch, Program, Report, Runner, strings};
+use crate::config::{Role, RunnerKind};
 use crate::pipeline::Usage;
 use crate::process::{Ending, variable};
 use crate::sandbox::AgentPaths;
+
+pub const PROGRAM: Program = Program {
+    runner: RunnerKind::Claude,
+    name: "claude",
+    title: "Claude Code",
+    package: "@anthropic-ai/claude-code",
+    tested: "2.1.358",
+    key_variable: "ANTHROPIC_API_KEY",
+    state: &["$CLAUDE_CONFIG_DIR/", "~/.claude.json"],
+    new: || Box::<Claude>::default(),
+};
 
 /// Without `--setting-sources ""` and `--strict-mcp-config`, a repository's hooks, key helper and MCP servers
 /// would run, and any settings file could widen the allowed tools.
@@ -41,7 +50,7 @@ const PROVIDERS: [(&str, &str, &str); 3] = [
 const RETRIES: (&str, &str) = ("CLAUDE_CODE_MAX_RETRIES", "3");
 
 #[derive(Default)]
-pub struct Claude {
+struct Claude {
     result: Option<Value>,
     /// How Claude Code classes the error that its latest message reports.
     error_kind: Option<String>,
@@ -72,9 +81,32 @@ impl Runner for Claude {
         Ok(Launch { arguments, env, stdin: None })
     }
 
-    fn state(&self) -> AgentPaths {
+    fn paths(&self) -> AgentPaths {
         let readable = providers().map(|(.., folder)| folder).collect();
-        AgentPaths { writable: vec!["$CLAUDE_CONFIG_DIR/", "~/.claude.json"], readable }
+        AgentPaths { writable: PROGRAM.state.into(), readable }
+    }
+
+    fn entries(&self, event: &Value) -> Vec<Entry> {
+        let block = |block: &Value| match block["type"].as_str()? {
+            // The result repeats an error.
+            "text" if event["type"] == "assistant" && event["error"].is_null() => {
+                Some(Entry::Said(text(block, &["/text"])))
+            }
+            "tool_use" => Some(tool(&block["name"], &block["input"])),
+            "tool_result" if block["is_error"] == true => {
+                Some(Entry::ToolFailed(text(block, &["/content", "/content/0/text"])))
+            }
+            _ => None,
+        };
+        match event["type"].as_str() {
+            Some("system") if event["subtype"] == "api_retry" => {
+                let (cause, attempt, most) = (text(event, &["/error"]), &event["attempt"], &event["max_retries"]);
+                vec![Entry::Error(format!("the model did not answer ({cause}); retry {attempt} of {most}"))]
+            }
+            Some("result") if event["is_error"] == false => vec![Entry::Finished],
+            Some("result") => vec![Entry::Error(text(event, &["/result", "/errors/0", "/subtype"]))],
+            _ => items(&event["message"]["content"]).filter_map(block).collect(),
+        }
     }
 
     fn read(&mut self, event: Value) {
@@ -86,14 +118,14 @@ impl Runner for Claude {
     }
 
     fn futile_retry(&self, line: &str) -> Option<AgentExit> {
-        let event = super::transcript::event(line).filter(|event| event["subtype"] == "api_retry")?;
+        let event = event(line).filter(|event| event["subtype"] == "api_retry")?;
         // Its first retry may come with a renewed login.
         let refused = matches!(event["error_status"].as_u64(), Some(401 | 403)) && event["attempt"] != 1;
-        refused.then(|| Fault::Refused.exit(&CLAUDE, &format!("HTTP {}", event["error_status"])))
+        refused.then(|| Fault::Refused.exit(&PROGRAM, &format!("HTTP {}", event["error_status"])))
     }
 
-    fn account(&self, _: Ending, _: &str) -> Account {
-        Account {
+    fn report(&self, _: Ending, _: &str) -> Report {
+        Report {
             usage: self.result.as_ref().map(usage).unwrap_or_default(),
             failure: self.result.as_ref().and_then(|result| failure(result, self.error_kind.as_deref())),
             broke_off: self.result.is_none(),
@@ -133,10 +165,10 @@ fn failure(result: &Value, error_kind: Option<&str>) -> Option<AgentExit> {
     let message = text(result, &["/result", "/errors/0", "/subtype"]);
     let status = result["api_error_status"].as_u64();
     Some(match error_kind {
-        Some("authentication_failed") if status.is_none() => Fault::NoLogin.exit(&CLAUDE, &message),
-        Some("authentication_failed") => Fault::Refused.exit(&CLAUDE, &message),
-        Some("model_not_found") => Fault::UnknownModel.exit(&CLAUDE, &message),
-        Some("billing_error") => Fault::Quota.exit(&CLAUDE, &message),
-        _ => fault::failure(&CLAUDE, status, &message),
+        Some("authentication_failed") if status.is_none() => Fault::NoLogin.exit(&PROGRAM, &message),
+        Some("authentication_failed") => Fault::Refused.exit(&PROGRAM, &message),
+        Some("model_not_found") => Fault::UnknownModel.exit(&PROGRAM, &message),
+        Some("billing_error") => Fault::Quota.exit(&PROGRAM, &message),
+        _ => fault::failure(&PROGRAM, status, &message),
     })
 }

@@ -5,17 +5,27 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::AgentExit;
-use super::command::MODEL_KEYS;
-use super::fault::{self, Fault};
-use super::program::OPENCODE;
-use super::runner::{Account, Job, Launch, READING_COMMANDS, Runner, strings, variables};
-use super::transcript::text;
-use crate::config::Role;
+use crate::agent::events::{Entry, text, tool};
+use crate::agent::fault::{self, Fault};
+use crate::agent::runner::{
+    AgentExit, Job, Launch, MODEL_KEYS, Program, READING_COMMANDS, Report, Runner, strings, variables,
+};
+use crate::config::{Role, RunnerKind};
 use crate::error::{WithHint, hinted};
 use crate::pipeline::Usage;
 use crate::process::{Ending, variable};
 use crate::sandbox::AgentPaths;
+
+pub const PROGRAM: Program = Program {
+    runner: RunnerKind::Opencode,
+    name: "opencode",
+    title: "opencode",
+    package: "opencode-ai",
+    tested: "1.19.5",
+    key_variable: "ANTHROPIC_API_KEY",
+    state: &["$XDG_DATA_HOME/opencode/", "$XDG_STATE_HOME/opencode/"],
+    new: || Box::<Opencode>::default(),
+};
 
 /// A title saves a request. Only the log tells of a retry, or why a model could not be loaded.
 const HEADLESS: &[&str] = &["run", "--format=json", "--agent=caf", "--title=caf", "--print-logs", "--log-level=ERROR"];
@@ -28,7 +38,7 @@ const SWITCHES: &[(&str, &str)] = &[
 ];
 
 #[derive(Default)]
-pub struct Opencode {
+struct Opencode {
     /// Each finished step, with its cost, its tokens and why it ended.
     steps: Vec<Value>,
     error: Option<Value>,
@@ -39,8 +49,8 @@ impl Runner for Opencode {
         [MODEL_KEYS, &["OPENCODE_*"]].concat()
     }
 
-    fn state(&self) -> AgentPaths {
-        let writable = vec!["$XDG_DATA_HOME/opencode/", "$XDG_STATE_HOME/opencode/", "$XDG_CONFIG_HOME/opencode/"];
+    fn paths(&self) -> AgentPaths {
+        let writable = [PROGRAM.state, &["$XDG_CONFIG_HOME/opencode/"]].concat();
         AgentPaths { writable, ..AgentPaths::default() }
     }
 
@@ -66,6 +76,22 @@ impl Runner for Opencode {
         Ok(Launch { arguments, env, stdin: None })
     }
 
+    fn entries(&self, event: &Value) -> Vec<Entry> {
+        let (part, state) = (&event["part"], &event["part"]["state"]);
+        match event["type"].as_str() {
+            Some("text") => vec![Entry::Said(text(part, &["/text"]))],
+            Some("tool_use") => {
+                let failed =
+                    state["status"] == "error" || state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
+                let failure = failed.then(|| Entry::ToolFailed(text(state, &["/error", "/output"])));
+                [tool(&part["tool"], &state["input"])].into_iter().chain(failure).collect()
+            }
+            Some("error") => vec![Entry::Error(text(event, &["/error/data/message", "/error/name"]))],
+            Some("step_finish") if part["reason"] == "stop" => vec![Entry::Finished],
+            _ => Vec::new(),
+        }
+    }
+
     fn read(&mut self, mut event: Value) {
         match event["type"].as_str() {
             Some("step_finish") => {
@@ -80,23 +106,23 @@ impl Runner for Opencode {
     fn futile_retry(&self, line: &str) -> Option<AgentExit> {
         let logged = line.strip_prefix("timestamp=")?.split_once("message=\"stream error\"")?.1;
         let message = logged.split_once(" error")?.1.split_once('=')?.1.trim_matches('"');
-        (Fault::of(None, message)? == Fault::Quota).then(|| Fault::Quota.exit(&OPENCODE, message))
+        (Fault::of(None, message)? == Fault::Quota).then(|| Fault::Quota.exit(&PROGRAM, message))
     }
 
-    fn account(&self, _: Ending, remarks: &str) -> Account {
+    fn report(&self, _: Ending, other_output: &str) -> Report {
         let failure = self.error.as_ref().map(|error| {
             let message = text(error, &["/data/message", "/name"]);
-            match remarks.split_once("ProviderModelNotFoundError: ") {
-                _ if error["name"] == "ProviderAuthError" => Fault::NoLogin.exit(&OPENCODE, &message),
+            match other_output.split_once("ProviderModelNotFoundError: ") {
+                _ if error["name"] == "ProviderAuthError" => Fault::NoLogin.exit(&PROGRAM, &message),
                 Some((_, cause)) => {
-                    Fault::UnknownModel.exit(&OPENCODE, cause.split(['\\', '"', '\n']).next().unwrap_or(cause))
+                    Fault::UnknownModel.exit(&PROGRAM, cause.split(['\\', '"', '\n']).next().unwrap_or(cause))
                 }
-                None => fault::failure(&OPENCODE, error["data"]["statusCode"].as_u64(), &message),
+                None => fault::failure(&PROGRAM, error["data"]["statusCode"].as_u64(), &message),
             }
         });
         // It has no last event, and exits 0 in mid-work after a permission that it would have to ask for.
         let broke_off = self.steps.last().is_none_or(|step| step["reason"] != "stop");
-        Account { usage: usage(&self.steps), failure, broke_off }
+        Report { usage: usage(&self.steps), failure, broke_off }
     }
 }
 

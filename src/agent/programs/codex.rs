@@ -5,15 +5,24 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::AgentExit;
-use super::fault::{self, Fault};
-use super::program::CODEX;
-use super::runner::{Account, Job, Launch, Runner, strings};
-use super::transcript::{event, text};
-use crate::config::Role;
+use crate::agent::events::{Entry, event, items, text, tool};
+use crate::agent::fault::{self, Fault};
+use crate::agent::runner::{AgentExit, Job, Launch, Program, Report, Runner, strings};
+use crate::config::{Role, RunnerKind};
 use crate::pipeline::Usage;
 use crate::process::Ending;
 use crate::sandbox::AgentPaths;
+
+pub const PROGRAM: Program = Program {
+    runner: RunnerKind::Codex,
+    name: "codex",
+    title: "Codex",
+    package: "@openai/codex",
+    tested: "0.177.3",
+    key_variable: "CODEX_API_KEY",
+    state: &["$CODEX_HOME/"],
+    new: || Box::<Codex>::default(),
+};
 
 /// On top of the user's own settings, which hold the provider. Unlike `--disable`, these ignore an unknown feature.
 const SETTINGS: &[&str] = &[
@@ -32,7 +41,7 @@ const SETTINGS: &[&str] = &[
 ];
 
 #[derive(Default)]
-pub struct Codex {
+struct Codex {
     /// The event that ended the turn.
     end: Option<Value>,
 }
@@ -42,8 +51,8 @@ impl Runner for Codex {
         vec!["CODEX_*", "OPENAI_*", "AZURE_OPENAI_*"]
     }
 
-    fn state(&self) -> AgentPaths {
-        AgentPaths { writable: vec!["$CODEX_HOME/"], ..AgentPaths::default() }
+    fn paths(&self) -> AgentPaths {
+        AgentPaths { writable: PROGRAM.state.into(), ..AgentPaths::default() }
     }
 
     fn launch(&self, job: &Job) -> Result<Launch> {
@@ -73,6 +82,25 @@ impl Runner for Codex {
         Ok(Launch { arguments, ..Launch::default() })
     }
 
+    fn entries(&self, event: &Value) -> Vec<Entry> {
+        let item = &event["item"];
+        let change = |change| Entry::Tool(format!("{} {}", text(change, &["/kind"]), text(change, &["/path"])));
+        match (text(event, &["/type"]).as_str(), item["type"].as_str()) {
+            ("item.started", Some("command_execution")) => vec![tool(&"run".into(), item)],
+            ("item.started", Some("mcp_tool_call")) => vec![tool(&item["tool"], &item["arguments"])],
+            ("item.completed", Some("web_search")) => vec![tool(&item["type"], item)],
+            ("item.completed", Some("agent_message")) => vec![Entry::Said(text(item, &["/text"]))],
+            ("item.completed", Some("error")) => vec![Entry::Error(text(item, &["/message"]))],
+            ("item.completed", _) => {
+                let failed = || Entry::ToolFailed(text(item, &["/aggregated_output", "/error/message"]));
+                items(&item["changes"]).map(change).chain((item["status"] == "failed").then(failed)).collect()
+            }
+            ("error" | "turn.failed", _) => vec![Entry::Error(text(event, &["/message", "/error/message"]))],
+            ("turn.completed", _) => vec![Entry::Finished],
+            _ => Vec::new(),
+        }
+    }
+
     fn read(&mut self, event: Value) {
         if event["type"] == "turn.completed" || event["type"] == "turn.failed" {
             self.end = Some(event);
@@ -85,23 +113,23 @@ impl Runner for Codex {
         // Where a proxy refuses only WebSockets, it goes on with HTTPS.
         let fault =
             Fault::of(status(cause), cause).filter(|_| status(cause) == Some(401) || !cause.contains("url: ws"));
-        Some(fault?.exit(&CODEX, cause))
+        Some(fault?.exit(&PROGRAM, cause))
     }
 
-    fn account(&self, _: Ending, remarks: &str) -> Account {
+    fn report(&self, _: Ending, other_output: &str) -> Report {
         let Some(end) = &self.end else {
-            let refusal = remarks.lines().find_map(|line| line.strip_prefix("Error: "));
-            let failure = refusal.map(|message| fault::failure(&CODEX, None, message));
-            return Account { failure, broke_off: true, ..Account::default() };
+            let refusal = other_output.lines().find_map(|line| line.strip_prefix("Error: "));
+            let failure = refusal.map(|message| fault::failure(&PROGRAM, None, message));
+            return Report { failure, broke_off: true, ..Report::default() };
         };
         let (tokens, message) = (|field: &str| end["usage"][field].as_u64(), text(end, &["/error/message"]));
-        Account {
+        Report {
             usage: Usage {
                 cost_usd: None,
                 input_tokens: tokens("input_tokens"),
                 output_tokens: tokens("output_tokens"),
             },
-            failure: (end["type"] == "turn.failed").then(|| fault::failure(&CODEX, status(&message), &message)),
+            failure: (end["type"] == "turn.failed").then(|| fault::failure(&PROGRAM, status(&message), &message)),
             broke_off: false,
         }
     }
