@@ -5,14 +5,12 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Globs;
+use super::globs::Globs;
 use super::values::{self, or_default};
 
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "keys with values")]
-pub struct Agents {
+section!(Agents {
     /// The agent program.
-    pub runner: RunnerKind,
+    pub runner: RunnerKind = RunnerKind::Claude,
     /// An argument list: the agent itself for `runner: command`, else a replacement for the program's name.
     #[serde(deserialize_with = "values::arguments")]
     pub command: Option<Vec<String>>,
@@ -21,7 +19,7 @@ pub struct Agents {
     /// How long one agent call may take, such as `30m`.
     #[serde(deserialize_with = "values::duration")]
     #[schemars(with = "String")]
-    pub timeout: Duration,
+    pub timeout: Duration = Duration::from_mins(30),
     /// The agent that writes the spec.
     #[serde(deserialize_with = "or_default")]
     pub planner: PlannerSettings,
@@ -37,23 +35,7 @@ pub struct Agents {
     /// How caf runs the proofs of a spec.
     #[serde(deserialize_with = "or_default")]
     pub validator: ValidatorSettings,
-}
-
-impl Default for Agents {
-    fn default() -> Self {
-        Self {
-            runner: RunnerKind::Claude,
-            command: None,
-            model: None,
-            timeout: Duration::from_mins(30),
-            planner: PlannerSettings::default(),
-            implementer: ImplementerSettings::default(),
-            reviewer: ReviewerSettings::default(),
-            qa: QaSettings::default(),
-            validator: ValidatorSettings::default(),
-        }
-    }
-}
+});
 
 /// What one role runs with.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,10 +56,8 @@ spelled!(#[derive(JsonSchema)] RunnerKind {
 
 /// Declares a role's section. serde's `flatten` would share these fields too, but loses line numbers and unknown keys.
 macro_rules! role_settings {
-    ($name:ident { $($(#[$meta:meta])* $ceiling:ident = $default:literal)? }) => {
-        #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-        #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "keys with values")]
-        pub struct $name {
+    ($name:ident { $($own:tt)* }) => {
+        section!($name {
             /// This role's agent program. With one of its own, the role inherits neither `command` nor `model`.
             runner: Option<RunnerKind>,
             /// This role's argument list.
@@ -89,14 +69,8 @@ macro_rules! role_settings {
             #[serde(deserialize_with = "values::optional_duration")]
             #[schemars(with = "Option<String>")]
             timeout: Option<Duration>,
-            $($(#[$meta])* pub $ceiling: u32,)?
-        }
-
-        impl Default for $name {
-            fn default() -> Self {
-                Self { runner: None, command: None, model: None, timeout: None, $($ceiling: $default)? }
-            }
-        }
+            $($own)*
+        });
 
         impl $name {
             pub(super) fn over(&self, shared: &Agents) -> AgentSettings {
@@ -118,31 +92,21 @@ role_settings!(ImplementerSettings {
     /// Agent calls within one `implement`, until the checks pass.
     #[serde(deserialize_with = "values::attempts")]
     #[schemars(range(min = 1))]
-    max_verify_attempts = 3
+    pub max_verify_attempts: u32 = 3,
 });
 role_settings!(ReviewerSettings {
     /// How often a review may send the code back.
-    max_retries = 1
+    pub max_retries: u32 = 1,
 });
 
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "keys with values")]
-pub struct QaSettings {
+section!(QaSettings {
     /// How often a failed validation may send the code back.
-    pub max_retries: u32,
-}
+    pub max_retries: u32 = 1,
+});
 
-impl Default for QaSettings {
-    fn default() -> Self {
-        Self { max_retries: 1 }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "keys with values")]
-pub struct ValidatorSettings {
+section!(ValidatorSettings {
     /// Run a spec's command only if it is allowed, and with no shell.
-    pub restrict_bash: bool,
+    pub restrict_bash: bool = true,
     /// Patterns of the commands that a spec may name. Replaces the default list.
     pub allowed_commands: Option<Vec<String>>,
     /// How to run a test file that a criterion names. The first match wins.
@@ -151,22 +115,10 @@ pub struct ValidatorSettings {
     /// How long one command may take, such as `10m`.
     #[serde(deserialize_with = "values::duration")]
     #[schemars(with = "String")]
-    pub timeout: Duration,
+    pub timeout: Duration = Duration::from_mins(10),
     /// Whether proofs also run without the change.
-    pub baseline: BaselineMode,
-}
-
-impl Default for ValidatorSettings {
-    fn default() -> Self {
-        Self {
-            restrict_bash: true,
-            allowed_commands: None,
-            tests: Vec::new(),
-            timeout: Duration::from_mins(10),
-            baseline: BaselineMode::Report,
-        }
-    }
-}
+    pub baseline: BaselineMode = BaselineMode::Report,
+});
 
 spelled!(#[derive(JsonSchema)] BaselineMode { Report = "report", Require = "require", Off = "off" });
 

@@ -1,11 +1,8 @@
 //! Path patterns.
 
-use std::borrow::Cow;
 use std::path::Path;
-use std::sync::OnceLock;
 
-use globset::{Glob, GlobBuilder, GlobSet};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use globset::{GlobBuilder, GlobSet};
 use serde::{Deserialize, Deserializer, de};
 
 use super::values::checked;
@@ -14,9 +11,7 @@ use super::values::checked;
 #[derive(Clone, Debug)]
 pub struct Globs {
     patterns: Vec<String>,
-    globs: Vec<Glob>,
-    /// Compiled on first use, since most commands match no path.
-    set: OnceLock<GlobSet>,
+    set: GlobSet,
 }
 
 impl Globs {
@@ -32,16 +27,12 @@ impl Globs {
             );
             globs.push(GlobBuilder::new(glob).literal_separator(true).build()?);
         }
-        // Only nested braces or a great length can be too much to compile, and that must show now.
-        let may_fail = patterns.concat().len() > 1000 || patterns.iter().any(|pattern| pattern.contains('{'));
-        let set = if may_fail { GlobSet::new(&globs)?.into() } else { OnceLock::new() };
-        Ok(Self { patterns, globs, set })
+        Ok(Self { patterns, set: GlobSet::new(&globs)? })
     }
 
     /// Whether a pattern names this path or a folder that holds it.
     pub fn matches(&self, path: &str) -> bool {
-        let set = self.set.get_or_init(|| GlobSet::new(&self.globs).expect("plain patterns compile"));
-        Path::new(path.trim_start_matches("./")).ancestors().any(|part| part != "" && set.is_match(part))
+        Path::new(path.trim_start_matches("./")).ancestors().any(|part| part != "" && self.set.is_match(part))
     }
 
     pub fn patterns(&self) -> &[String] {
@@ -70,15 +61,5 @@ impl<'de> Deserialize<'de> for Globs {
         let list = Option::<Vec<One>>::deserialize(input)?
             .ok_or_else(|| de::Error::custom("`protectedPaths` is blank; list patterns, or write `[]` for none"))?;
         Self::new(list.into_iter().flat_map(|one| one.0.patterns)).map_err(de::Error::custom)
-    }
-}
-
-impl JsonSchema for Globs {
-    fn schema_name() -> Cow<'static, str> {
-        "Globs".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        Vec::<String>::json_schema(generator)
     }
 }

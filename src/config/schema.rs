@@ -3,7 +3,7 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::Config;
+use super::top_level::Config;
 
 /// Draft 7, which every editor reads.
 pub fn schema() -> Value {

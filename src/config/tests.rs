@@ -2,7 +2,6 @@ use std::time::Duration;
 
 use super::*;
 use crate::error::hint_of;
-use crate::pipeline::Limits;
 
 const EXAMPLE: &str = include_str!("../../caf.example.yaml");
 
@@ -42,18 +41,6 @@ fn values_are_read_as_written() {
     assert_eq!(config.checks, ["true"]);
     assert_eq!((config.sandbox.mode, config.agents.validator.baseline), (SandboxMode::Off, BaselineMode::Off));
     assert_eq!(config.agents.validator.timeout, Duration::from_mins(90));
-}
-
-#[test]
-fn each_ceiling_reaches_the_limits() {
-    let limits = Limits::of(&parse(
-        "spec: {maxRework: 0}\n\
-         agents: {implementer: {maxVerifyAttempts: 4}, qa: {maxRetries: 5}, reviewer: {maxRetries: 6}}\n\
-         orchestration: {jobAttempts: 7, maxOrchestrationRetries: 8, restartFrom: step, maxCostUsd: 9}",
-    ));
-    assert_eq!([limits.spec_reworks, limits.verify_attempts, limits.validate_reworks], [0, 4, 5]);
-    assert_eq!([limits.review_reworks, limits.job_attempts, limits.resumes], [6, 7, 8]);
-    assert_eq!((limits.restart_at_step, limits.cost_usd), (true, Some(9.0)));
 }
 
 #[test]

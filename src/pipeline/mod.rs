@@ -5,6 +5,8 @@ mod gate;
 mod inbox;
 mod key;
 #[cfg(test)]
+mod limits_tests;
+#[cfg(test)]
 mod properties;
 mod resume;
 mod server_state;

@@ -1,0 +1,69 @@
+//! The keys at the top of `caf.yaml`.
+
+use std::collections::BTreeMap;
+
+use super::agents::{AgentSettings, Agents, Role};
+use super::globs::Globs;
+use super::sections::{ForgeSettings, Orchestration, SandboxSettings, SpecSettings};
+use super::values::{self, or_default};
+
+/// Files that decide what CI or an agent program runs.
+const PROTECTED_PATHS: [&str; 10] = [
+    ".github/workflows/**",
+    ".gitea/workflows/**",
+    ".forgejo/workflows/**",
+    ".claude/**",
+    ".mcp.json",
+    ".codex/**",
+    ".gemini/**",
+    ".opencode/**",
+    "opencode.json",
+    "opencode.jsonc",
+];
+
+section!(#[doc = "The settings of caf for one repository."] Config {
+    /// The branch that tickets start from. Default: the remote's default branch, else the current one.
+    pub base_branch: Option<String>,
+    /// `--issue 42` gives the ticket key `<ticketPrefix>-42`.
+    #[serde(deserialize_with = "values::ticket_prefix")]
+    pub ticket_prefix: String = "GH".to_owned(),
+    /// Shell commands that install and build.
+    #[serde(deserialize_with = "or_default")]
+    pub setup: Vec<String>,
+    /// Shell commands that lint and test. Each must exit 0.
+    #[serde(deserialize_with = "or_default")]
+    pub checks: Vec<String>,
+    /// Variables for setup, checks, proofs and the implementer.
+    #[serde(deserialize_with = "values::variables")]
+    #[schemars(schema_with = "values::variables_schema")]
+    pub env: BTreeMap<String, String>,
+    /// Paths that the implementer may not write. Replaces the default list.
+    #[schemars(with = "Vec<String>")]
+    pub protected_paths: Globs = Globs::new(PROTECTED_PATHS).expect("the default patterns are valid"),
+    /// The agent programs and the validator.
+    #[serde(deserialize_with = "or_default")]
+    pub agents: Agents,
+    /// The gate before any code is written.
+    #[serde(deserialize_with = "or_default")]
+    pub spec: SpecSettings,
+    /// Ceilings for a whole ticket.
+    #[serde(deserialize_with = "or_default")]
+    pub orchestration: Orchestration,
+    /// What the programs that caf starts may reach.
+    #[serde(deserialize_with = "or_default")]
+    pub sandbox: SandboxSettings,
+    /// Where issues and pull requests live.
+    #[serde(deserialize_with = "or_default")]
+    pub forge: ForgeSettings,
+});
+
+impl Config {
+    /// The role's settings, with the shared ones filled in.
+    pub fn agent(&self, role: Role) -> AgentSettings {
+        match role {
+            Role::Planner => self.agents.planner.over(&self.agents),
+            Role::Implementer => self.agents.implementer.over(&self.agents),
+            Role::Reviewer => self.agents.reviewer.over(&self.agents),
+        }
+    }
+}
