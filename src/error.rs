@@ -6,6 +6,8 @@ use std::fmt;
 struct Hinted {
     message: String,
     hint: String,
+    /// It names a command, which is no help to someone who writes a comment.
+    for_terminal: bool,
 }
 
 impl fmt::Display for Hinted {
@@ -17,7 +19,15 @@ impl fmt::Display for Hinted {
 impl std::error::Error for Hinted {}
 
 pub fn hinted(message: impl fmt::Display, hint: impl fmt::Display) -> anyhow::Error {
-    anyhow::Error::new(Hinted { message: message.to_string(), hint: hint.to_string() })
+    anyhow::Error::new(Hinted { message: message.to_string(), hint: hint.to_string(), for_terminal: false })
+}
+
+pub fn hinted_for_terminal(message: impl fmt::Display, hint: impl fmt::Display) -> anyhow::Error {
+    anyhow::Error::new(Hinted { message: message.to_string(), hint: hint.to_string(), for_terminal: true })
+}
+
+pub fn hint_for_comment(error: &anyhow::Error) -> Option<&str> {
+    error.downcast_ref::<Hinted>().filter(|found| !found.for_terminal).map(|found| found.hint.as_str())
 }
 
 pub fn hint_of(error: &anyhow::Error) -> Option<&str> {

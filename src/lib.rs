@@ -24,26 +24,28 @@ macro_rules! spelled {
     };
 }
 
-mod access;
 mod agent;
 mod audit;
 mod change;
+mod ci;
 mod cli;
 mod commands;
 mod config;
 mod demo;
+mod discussion;
 mod doctor;
 mod ecosystems;
 mod error;
 mod files;
 mod forge;
 mod git;
+mod host;
 mod init;
 mod judge;
 mod lab;
 #[cfg(test)]
 mod mutation;
-mod paths;
+
 mod pipeline;
 mod process;
 mod progress;
@@ -54,6 +56,7 @@ mod spec;
 mod syntax;
 mod text;
 mod ticket;
+mod tracker;
 mod warning;
 
 #[doc(hidden)]

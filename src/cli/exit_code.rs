@@ -18,10 +18,10 @@ pub fn of_reply(reply: &Reply, chain: bool) -> u8 {
     match (reply.signal, reply.summary.status) {
         _ if chain => FINE,
         (Signal::Back, _) => REWORK,
-        (Signal::Standing, _) if reply.summary.waiting_for.is_some() => WAITING,
-        (Signal::Refused, _) | (Signal::Standing, Some(Status::Escalated)) => ESCALATED,
-        (Signal::Standing, Some(Status::Halted)) => HALTED,
-        (Signal::Fine | Signal::Standing, _) => FINE,
+        (Signal::ByStatus, _) if reply.summary.waiting_for.is_some() => WAITING,
+        (Signal::Refused, _) | (Signal::ByStatus, Some(Status::Escalated)) => ESCALATED,
+        (Signal::ByStatus, Some(Status::Halted)) => HALTED,
+        (Signal::Fine | Signal::ByStatus, _) => FINE,
     }
 }
 

@@ -1,6 +1,5 @@
 //! Arguments in, output and an exit code out. No decisions.
 
-mod actions;
 mod args;
 mod columns;
 mod doctor;
@@ -19,10 +18,10 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::commands::{self, Act, Context, Reply, Request, Source};
-use crate::demo;
 use crate::pipeline::Step;
 use crate::process::{self, variable};
 use crate::progress::Progress;
+use crate::{ci, demo};
 use args::{Cli, Command, Start, Ticket};
 
 pub fn main() -> ExitCode {
@@ -63,8 +62,8 @@ fn dispatch(cli: &Cli) -> Result<u8> {
                 output::timeline(&reply);
             }
             output::reply(&reply, cli.json)?;
-            actions::write_outputs(&reply.summary)?;
-            actions::write_job_summary(&reply)?;
+            ci::write_outputs(&reply.summary)?;
+            reply.published.as_deref().map(ci::write_job_summary).transpose()?;
             return Ok(exit_code::of_reply(&reply, cli.chain));
         }
     }
@@ -97,7 +96,7 @@ fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> 
     if let Command::Run { start, until, worktree: true } = &cli.command {
         return commands::run_in_work_tree(&context, &start.request(dir), until.map(Step::from));
     }
-    let context = &context.elsewhere(&cli.command.request(dir))?.unwrap_or(context);
+    let context = &commands::elsewhere(&context, &cli.command.request(dir))?.unwrap_or(context);
     let step = |step, ticket: &Ticket| {
         commands::step(context, step, &Request { key: ticket.key(), ..Request::default() }, cli.chain)
     };
@@ -107,7 +106,7 @@ fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> 
         Command::Gate { ticket, dry_run: true } => commands::preview_gate(context, ticket.key().as_deref()),
         Command::Gate { ticket, .. } => step(Step::Gate, ticket),
         Command::Implement(ticket) => step(Step::Implement, ticket),
-        Command::Validate { ticket, dry_run } => match context.key(ticket.key().as_deref())? {
+        Command::Validate { ticket, dry_run } => match commands::named_key(context, ticket.key().as_deref())? {
             key if *dry_run || commands::has_no_pipeline(context, &key) => {
                 commands::validate_work_tree(context, &key, *dry_run)
             }
@@ -163,7 +162,11 @@ impl Start {
     fn request(&self, dir: &Path) -> Request {
         let file = |path: &Path| if path == Path::new("-") { Source::Stdin } else { Source::File(dir.join(path)) };
         let text = |title: &String| Source::Text { title: title.clone(), body: self.body.clone().unwrap_or_default() };
-        let source = self.issue.map(Source::Issue).or(self.file.as_deref().map(file)).or(self.title.as_ref().map(text));
+        let source = self
+            .issue
+            .map(|number| Source::Issue(number.into()))
+            .or(self.file.as_deref().map(file))
+            .or(self.title.as_ref().map(text));
         // An issue names its own key, which a variable left over from another ticket must not override.
         let key = if self.issue.is_some() { self.ticket.key.clone() } else { self.ticket.key() };
         Request { key, source, labels: self.labels.clone() }

@@ -84,7 +84,7 @@ fn lines(text: &str) -> String {
     text.lines().map(line).collect()
 }
 
-fn for_people(Reply { summary, way_on, printed, lists_criteria, state, .. }: &Reply) -> Result<String> {
+fn for_people(Reply { summary, next_step, printed, lists_criteria, state, .. }: &Reply) -> Result<String> {
     let mut out = printed.as_deref().map(|text| lines(text) + "\n").unwrap_or_default();
     let status = summary.status.map(|status| format!(" {0}{status}{0:#}", status_style(status))).unwrap_or_default();
     let lead = summary.ticket.as_ref().map(|key| format!("{BOLD}{key}{BOLD:#}{status}: ")).unwrap_or_default();
@@ -101,8 +101,8 @@ fn for_people(Reply { summary, way_on, printed, lists_criteria, state, .. }: &Re
     if let Some((url, draft)) = summary.pull_request.as_ref().and_then(|pull| Some((pull.url.as_ref()?, pull.draft))) {
         writeln!(out, "{}: {}", if draft { "Draft pull request" } else { "Pull request" }, plain(url))?;
     }
-    if let Some(way_on) = way_on {
-        writeln!(out, "{CYAN}next:{CYAN:#} {}", plain(way_on))?;
+    if let Some(next_step) = next_step {
+        writeln!(out, "{CYAN}next:{CYAN:#} {}", plain(next_step))?;
     }
     Ok(out)
 }

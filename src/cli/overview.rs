@@ -16,8 +16,8 @@ const KEY_COLUMN: usize = 24;
 
 pub fn table(tickets: &[Listed]) -> String {
     if tickets.is_empty() {
-        let way_on = "`git fetch` brings the remote's, and `caf run KEY --title \"…\"` starts one.";
-        return format!("This clone has no open tickets.\n{CYAN}next:{CYAN:#} {way_on}\n");
+        let next_step = "`git fetch` brings the remote's, and `caf run KEY --title \"…\"` starts one.";
+        return format!("This clone has no open tickets.\n{CYAN}next:{CYAN:#} {next_step}\n");
     }
     let header = HEADER.map(|name| format!("{BOLD}{name}{BOLD:#}"));
     let mut rows: Vec<_> = [header].into_iter().chain(tickets.iter().map(row)).collect();

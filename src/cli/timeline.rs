@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use super::columns::{age, cut, line, screen_width, widths};
 use super::output::{BOLD, GREEN, RED, YELLOW};
-use crate::pipeline::{Decision, Outcome, Phase, Route, State, Step};
+use crate::pipeline::{Decision, Outcome, Phase, Route, STAGES, State, Step};
 use crate::progress::{elapsed, plain};
 use crate::report::Spending;
 
 const HEADER: [&str; 7] = ["  STEP", "DECISION", "AGE", "TIME", "COST", "TOKENS IN / OUT", "BY"];
-const STEPS: [Step; 6] = [Step::Plan, Step::Gate, Step::Implement, Step::Validate, Step::Review, Step::OpenPr];
 /// Earlier ones are summed up in one row.
 const LATEST: usize = 12;
 
@@ -89,6 +88,6 @@ fn last_steps(state: &State) -> Vec<[String; 7]> {
         Phase::Waiting { .. } => (Step::Gate, "waiting"),
         Phase::Escalated(stop) | Phase::Halted(stop) => (stop.step, "stopped"),
     };
-    let to_come = STEPS.into_iter().filter(|step| *step >= from);
+    let to_come = STAGES.iter().map(|stage| stage.step).filter(|step| *step >= from);
     to_come.map(|step| row(format!("○ {step}"), if step == from { note } else { "" })).collect()
 }

@@ -37,61 +37,60 @@ pub fn passed(checks: &Checks) -> bool {
     !checks.commands.iter().any(|run| run.failed)
 }
 
-impl Session<'_> {
-    pub fn judge(&self, log_name: &str) -> Result<Judge<'_>> {
-        let log = Some(new_log(self.repo, self.key.as_str(), log_name)?);
-        Ok(Judge {
-            repo: self.repo,
-            config: self.config(),
-            progress: &self.context.progress,
-            owner: self.key.as_str(),
-            log,
-        })
-    }
+pub fn judge_for<'a>(session: &'a Session, log_name: &str) -> Result<Judge<'a>> {
+    let log = Some(new_log(session.repo, session.key.as_str(), log_name)?);
+    Ok(Judge {
+        repo: session.repo,
+        config: session.config(),
+        progress: &session.context.progress,
+        owner: session.key.as_str(),
+        log,
+    })
+}
 
-    pub fn change(&self) -> Result<Change> {
-        Ok(Change { base: Some(self.merge_base()?), head: Some(self.head) })
-    }
+pub fn change_of(session: &Session) -> Result<Change> {
+    Ok(Change { base: Some(session.merge_base()?), head: Some(session.folder.head) })
+}
 
-    pub fn set_up(&self) -> Result<Checks> {
-        set_up(&self.judge("setup.log")?, Some(&self.state.seen.revision.code))
-    }
+pub fn set_up_once(session: &Session) -> Result<Checks> {
+    set_up(&judge_for(session, "setup.log")?, Some(&session.state.seen.revision.code))
+}
 
-    /// Runs them, and keeps a pass for the validation that follows.
-    pub fn run_checks(&mut self) -> Result<Checks> {
-        let ran = set_up_and_check(&self.judge("checks.log")?, Some(&self.state.seen.revision.code))?;
-        self.state.work.checked = None;
-        if passed(&ran) {
-            let (runs, commands, warnings) = (ran.runs()?, ran.commands.clone(), ran.warnings.clone());
-            LocalNote::CheckRuns.write(self.repo, &runs)?;
-            self.state.work.checked = Some(Checked { digest: self.checks_digest(&runs)?, commands, warnings });
+/// Runs them, and keeps a pass for the validation that follows.
+pub fn run_checks(session: &mut Session) -> Result<Checks> {
+    let ran = set_up_and_check(&judge_for(session, "checks.log")?, Some(&session.state.seen.revision.code))?;
+    session.state.keep_checks(None);
+    if passed(&ran) {
+        let (runs, commands, warnings) = (ran.runs()?, ran.commands.clone(), ran.warnings.clone());
+        LocalNote::CheckRuns.write(session.repo, &runs)?;
+        let digest = checks_digest(session, &runs)?;
+        session.state.keep_checks(Some(Checked { digest, commands, warnings }));
+    }
+    Ok(ran)
+}
+
+pub fn reuse_or_run_checks(session: &mut Session) -> Result<Checks> {
+    let runs = LocalNote::CheckRuns.read(session.repo).unwrap_or_default();
+    let digest = checks_digest(session, &runs)?;
+    let ran = match session.state.work.checked.clone().filter(|checked| checked.digest == digest) {
+        Some(Checked { commands, warnings, .. }) if passed(&set_up_once(session)?) => {
+            Checks::earlier(commands, warnings, &runs)?
         }
-        Ok(ran)
-    }
+        _ => run_checks(session)?,
+    };
+    session.state.keep_checks(None);
+    Ok(ran)
+}
 
-    pub fn reuse_or_run_checks(&mut self) -> Result<Checks> {
-        let runs = LocalNote::CheckRuns.read(self.repo).unwrap_or_default();
-        let digest = self.checks_digest(&runs)?;
-        let ran = match self.state.work.checked.take().filter(|checked| checked.digest == digest) {
-            Some(Checked { commands, warnings, .. }) if passed(&self.set_up()?) => {
-                Checks::earlier(commands, warnings, &runs)?
-            }
-            _ => self.run_checks()?,
-        };
-        self.state.work.checked = None;
-        Ok(ran)
-    }
-
-    /// A child can write where `runs` are kept, and another version of caf may read them otherwise.
-    fn checks_digest(&self, runs: &str) -> Result<String> {
-        let (config, code) = (self.config(), &self.state.seen.revision.code);
-        Ok(git::digest(format!(
-            "{code}{runs}{}{}{:?}{:?}{:?}",
-            env!("CARGO_PKG_VERSION"),
-            checkout_id(self.repo)?,
-            config.setup,
-            config.checks,
-            config.env
-        )))
-    }
+/// A child can write where `runs` are kept, and another version of caf may read them otherwise.
+fn checks_digest(session: &Session, runs: &str) -> Result<String> {
+    let (config, code) = (session.config(), &session.state.seen.revision.code);
+    Ok(git::digest(format!(
+        "{code}{runs}{}{}{:?}{:?}{:?}",
+        env!("CARGO_PKG_VERSION"),
+        checkout_id(session.repo)?,
+        config.setup,
+        config.checks,
+        config.env
+    )))
 }

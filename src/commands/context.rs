@@ -1,15 +1,13 @@
-//! What every command starts from: the repository, its remote and its base branch.
+//! What every command starts from: the repository and the global options.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use super::settings::Settings;
-use crate::config::Config;
-use crate::error::{WithHint, hinted};
+use crate::config::CONFIG_FILE;
+use crate::error::WithHint;
 use crate::files;
-use crate::git::{Oid, Remote, Repo};
-use crate::pipeline::{Base, Key};
+use crate::git::Repo;
 use crate::progress::Progress;
 
 pub struct Context {
@@ -39,25 +37,10 @@ impl Context {
         Ok(Self { repo: Repo::discover(root)?, progress: Progress::stderr(), config_file, bundle, default_base: None })
     }
 
-    /// Fetches the base branch if this clone lacks it.
-    pub fn base_tip(&self, base: &Base) -> Result<Oid> {
-        let (repo, branch) = (&self.repo, &base.branch);
-        if repo.branches.newest_tip(branch).is_none()
-            && let Some(remote) = self.remote(&self.connect(Config::default())?)
-        {
-            remote.fetch(&[branch])?;
-        }
-        repo.branches.newest_tip(branch).or_else(|| repo.commits.find(&base.commit).ok()).ok_or_else(|| {
-            hinted(format!("the base branch {branch} is not in this clone"), "fetch it, then repeat the command")
-        })
-    }
-
-    /// A file as the base branch has it now, or else an untracked one.
-    pub fn base_file(&self, base: &Base, path: &str) -> Result<Option<String>> {
-        match self.repo.trees.text_at(self.base_tip(base)?, path)? {
-            None if self.repo.trees.id_at(self.repo.head()?, path).is_none() => self.work_tree_file(path),
-            text => Ok(text),
-        }
+    /// Whether `path`, from the repository root, is caf's configuration.
+    pub fn is_config(&self, path: &str) -> bool {
+        path.eq_ignore_ascii_case(CONFIG_FILE)
+            || self.config_file.as_ref().is_some_and(|file| *file == self.repo.root().join(path))
     }
 
     pub fn work_tree_file(&self, path: &str) -> Result<Option<String>> {
@@ -69,22 +52,5 @@ impl Context {
         let is_untracked = |main: &Repo| main.head().is_ok_and(|head| main.trees.id_at(head, path).is_none());
         let main = self.repo.main_checkout().filter(|main| !self.repo.root().join(path).exists() && is_untracked(main));
         main.as_ref().unwrap_or(&self.repo).root().to_owned()
-    }
-
-    pub fn remote(&self, settings: &Settings) -> Option<Remote<'_>> {
-        Remote::of(&self.repo, settings.forge.git_credentials())
-    }
-
-    /// The ticket that was named, else the current branch's.
-    pub fn key(&self, named: Option<&str>) -> Result<Key> {
-        match named {
-            Some(text) => Key::parse(text),
-            None => self.repo.branches.current().and_then(|branch| Key::of_branch(&branch)).ok_or_else(|| {
-                let hint =
-                    "name its KEY, as in `caf status SHOP-12`, or start one with `caf run SHOP-12 --title \"…\"`";
-                let hint = self.known_tickets().map_or(hint.to_owned(), |known| format!("name its KEY: {known}"));
-                hinted("no ticket was named, and this is no ticket's branch", hint)
-            }),
-        }
     }
 }

@@ -2,113 +2,99 @@
 
 use anyhow::Result;
 
-use super::conversation::commands::Scope;
+use super::conversation::commands::{Scope, take_commands};
 use super::session::Session;
+use super::skips::skips_enabled;
+use crate::commands::verifiers;
 use crate::config::Approval;
 use crate::judge::{self, Readiness};
-use crate::pipeline::verifiers::{self, SpecReading};
-use crate::pipeline::{Gate, Route};
-use crate::process::variable;
+use crate::pipeline::{Route, SpecReading};
 use crate::spec::{REQUIREMENTS, Requirements, Skip, SpecStatus, TASKS, Tasks};
 use crate::text::list;
 use crate::warning::{Warning, WarningKind};
 
-pub fn skips_enabled() -> bool {
-    variable("AGENT_SKIP_ENABLED").is_some_and(|value| value == "true")
+pub fn gate(session: &mut Session) -> Result<()> {
+    take_commands(session, Scope::Verdicts)?;
+    let (spec, mut reading) = (session.folder.spec()?, spec_reading(session)?);
+    if let SpecReading::Verdict(verdict) = &mut reading
+        && spec.as_ref().is_some_and(|spec| spec.status == SpecStatus::NeedsHuman)
+    {
+        verdict.details = session.folder.text(REQUIREMENTS)?;
+    }
+    let stamp = session.stamp("caf");
+    if let (Some(Route::Proceed), Some(spec)) = (session.state.judge_spec(reading, session.limits(), stamp), spec) {
+        session.state.keep_spec_warnings(spec_warnings(session, &spec)?);
+        session.state.work.spec_warnings.iter().for_each(|warning| session.note(&warning.message));
+    }
+    session.save("spec gate")
 }
 
-impl Session<'_> {
-    pub fn gate(&mut self) -> Result<()> {
-        self.take_commands(Scope::Verdicts)?;
-        let (spec, mut reading) = (self.spec()?, self.read_spec()?);
-        if let SpecReading::Verdict(verdict) = &mut reading
-            && spec.as_ref().is_some_and(|spec| spec.status == SpecStatus::NeedsHuman)
-        {
-            verdict.details = self.text(REQUIREMENTS)?;
-        }
-        let stamp = self.stamp("caf");
-        if let (Some(Route::Proceed), Some(spec)) = (self.state.judge_spec(reading, self.limits(), stamp), spec) {
-            self.state.work.spec_warnings = self.spec_warnings(&spec)?;
-            self.state.work.spec_warnings.iter().for_each(|warning| self.note(&warning.message));
-        }
-        self.save("spec gate")
-    }
+pub fn spec_reading(session: &Session) -> Result<SpecReading> {
+    Ok(verifiers::read_spec(
+        session.folder.spec()?.as_ref(),
+        &session.state.work.seen_answers,
+        needs_approval(session)?,
+    ))
+}
 
-    pub fn read_spec(&self) -> Result<SpecReading> {
-        Ok(verifiers::read_spec(self.spec()?.as_ref(), &self.state.work.seen_answers, self.needs_approval()?))
+/// A verdict moves a ticket that is escalated at this gate.
+pub fn rearm_on_verdict(session: &mut Session) -> Result<()> {
+    if session.state.stop().is_some() && session.state.takes_verdict() {
+        take_commands(session, Scope::Verdicts)?;
     }
+    rearm_on_status(session)
+}
 
-    /// A verdict moves a ticket that is escalated at this gate.
-    pub fn rearm_on_verdict(&mut self) -> Result<()> {
-        if self.state.stop().is_some() && self.state.takes_verdict() {
-            self.take_commands(Scope::Verdicts)?;
-        }
-        self.rearm_on_status()
+/// Setting the Status by hand is a verdict too.
+pub fn rearm_on_status(session: &mut Session) -> Result<()> {
+    if session.state.stop().is_none() || !session.state.takes_verdict() {
+        return Ok(());
     }
+    let (now, status) = (session.folder.observe()?, session.folder.requirements()?.status);
+    if matches!(status, SpecStatus::Approved | SpecStatus::Rejected)
+        && now.spec_status != session.state.seen.spec_status
+    {
+        let stamp = session.stamp(&session.person());
+        session.state.take_verdict(&now, &format!("A person set the spec to {status}"), stamp);
+    }
+    Ok(())
+}
 
-    /// Setting the Status by hand is a verdict too.
-    pub fn rearm_on_status(&mut self) -> Result<()> {
-        if self.state.stop().is_none() || !self.state.takes_verdict() {
-            return Ok(());
-        }
-        let (now, status) = (self.observe()?, self.requirements()?.status);
-        if matches!(status, SpecStatus::Approved | SpecStatus::Rejected)
-            && now.spec_status != self.state.seen.spec_status
-        {
-            let stamp = self.stamp(&self.person());
-            self.state.take_verdict(&now, &format!("A person set the spec to {status}"), stamp);
-        }
-        Ok(())
+fn needs_approval(session: &Session) -> Result<bool> {
+    let (config, ticket) = (session.config(), &session.state.ticket);
+    let has_label =
+        |labels: &[String]| labels.iter().any(|label| label.eq_ignore_ascii_case(&config.forge.spec_gate_label));
+    if config.spec.approval == Approval::Always || has_label(&ticket.labels) {
+        return Ok(true);
     }
+    ticket.issue.as_ref().map_or(Ok(false), |id| Ok(has_label(&session.settings.tracker.issue(id)?.labels)))
+}
 
-    fn needs_approval(&self) -> Result<bool> {
-        let (config, ticket) = (self.config(), &self.state.ticket);
-        let has_label =
-            |labels: &[String]| labels.iter().any(|label| label.eq_ignore_ascii_case(&config.forge.spec_gate_label));
-        if config.spec.approval == Approval::Always || has_label(&ticket.labels) {
-            return Ok(true);
-        }
-        ticket.issue.map_or(Ok(false), |number| Ok(has_label(&self.forge().issue(number)?.labels)))
+pub fn spec_warnings(session: &Session, spec: &Requirements) -> Result<Vec<Warning>> {
+    let tasks = Tasks::parse(&session.folder.text(TASKS)?);
+    let mut ignored = tasks.ignored_skips;
+    if !skips_enabled() {
+        let refusal = |skip: &Skip| {
+            format!(
+                "The planner asked to skip `{}`, which runs anyway: AGENT_SKIP_ENABLED is not true.",
+                skip.gate.step()
+            )
+        };
+        ignored.extend(tasks.skips.iter().map(refusal));
     }
-
-    pub fn spec_warnings(&self, spec: &Requirements) -> Result<Vec<Warning>> {
-        let tasks = Tasks::parse(&self.text(TASKS)?);
-        let mut ignored = tasks.ignored_skips;
-        if !skips_enabled() {
-            let refusal = |skip: &Skip| {
-                format!(
-                    "The planner asked to skip `{}`, which runs anyway: AGENT_SKIP_ENABLED is not true.",
-                    skip.gate.step()
-                )
-            };
-            ignored.extend(tasks.skips.iter().map(refusal));
-        }
-        let mut warnings: Vec<_> = ignored.into_iter().map(|why| Warning::new(WarningKind::SkipIgnored, why)).collect();
-        if !spec
-            .criteria
-            .iter()
-            .any(|criterion| matches!(judge::readiness(self.config(), criterion), Readiness::Runnable))
-        {
-            let why = spec.criteria.iter().filter_map(|criterion| match judge::readiness(self.config(), criterion) {
-                Readiness::Refused(why) | Readiness::NotAutomated(why) => Some(format!("{}: {why}", criterion.id)),
-                Readiness::Runnable => None,
-            });
-            let why = list(&why.collect::<Vec<_>>());
-            let message = format!("No criterion has a proof that caf can run, so nothing can be proved ({why}).");
-            warnings.push(Warning::new(WarningKind::NoRunnableProof, message));
-        }
-        Ok(warnings)
+    let mut warnings: Vec<_> = ignored.into_iter().map(|why| Warning::new(WarningKind::SkipIgnored, why)).collect();
+    if !spec
+        .criteria
+        .iter()
+        .any(|criterion| matches!(judge::readiness(session.config(), criterion), Readiness::Runnable))
+    {
+        let why = spec.criteria.iter().filter_map(|criterion| match judge::readiness(session.config(), criterion) {
+            Readiness::Refused(why) | Readiness::NotAutomated(why) => Some(format!("{}: {why}", criterion.id)),
+            Readiness::Runnable => None,
+        });
+        let why = list(&why.collect::<Vec<_>>());
+        let message = format!("No criterion has a proof that caf can run, so nothing can be proved ({why}).");
+        warnings.push(Warning::new(WarningKind::NoRunnableProof, message));
     }
-
-    /// The planner's reason for skipping `gate`, if that is allowed.
-    pub fn skip_reason(&self, gate: Gate) -> Result<Option<String>> {
-        let skips = Tasks::parse(&self.text(TASKS)?).skips;
-        Ok(skips.into_iter().find(|skip| skip.gate == gate && skips_enabled()).map(|skip| skip.reason))
-    }
-
-    pub fn skip(&mut self, gate: Gate, reason: &str) -> Result<()> {
-        let stamp = self.stamp("planner");
-        self.state.skip(gate, reason, stamp);
-        self.save(&format!("skip {}", gate.step()))
-    }
+    Ok(warnings)
 }

@@ -1,4 +1,4 @@
-//! One file a step: load, call out, hand the result to the pipeline, save.
+//! One file a command: load, call out, hand the result to the pipeline, save.
 
 mod calling;
 mod checking;
@@ -16,23 +16,28 @@ mod run;
 mod sandboxing;
 mod session;
 mod settings;
+mod skips;
 mod standalone;
 mod summary;
 mod validate;
 mod verdict;
+mod verifiers;
 mod views;
 
 pub use checking::set_up_and_check;
 pub use ci::{event, publish_bundle};
 pub use context::Context;
 pub use open_pr::preview;
+pub use opening::base::base_and_tip;
+pub use opening::lookup::{has_no_pipeline, named_key};
 pub use opening::start::{Request, Source};
+pub use opening::work_tree::elsewhere;
 pub use opening::work_tree::run_in_work_tree;
 pub use resume::resume;
 pub use run::{run, step};
 pub use sandboxing::probe as probe_sandbox;
 pub use settings::{Settings, read_config};
-pub use standalone::{has_no_pipeline, validate_work_tree};
+pub use standalone::validate_work_tree;
 pub use summary::{Reply, Signal, Summary};
 pub use verdict::{Act, give};
 pub use views::gate_preview::preview_gate;

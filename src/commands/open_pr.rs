@@ -3,13 +3,18 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::opening::locate::Fetch;
+use super::conversation::commands::read_conversation;
+use super::conversation::replies::{mark_shown, refuse_idle_commands, send_recorded_replies};
+use super::opening::lookup::{find_ticket, named_key};
+use super::opening::rules::current_settings;
+use super::opening::sync::{Fetch, bring_up_to_date, fetch, join_remote};
 use super::session::Session;
-use super::settings::Settings;
-use super::summary::{Reply, Signal};
+use super::settings::{Settings, Thread};
+use super::summary::{Reply, Signal, reply_of, with_view};
+use super::views::status::look_at;
 use crate::error::hinted;
-use crate::forge::{Proposal, PullRequest, PullState};
-use crate::pipeline::{Key, PullRequestLink, Status, Wait};
+use crate::host::{Proposal, PullRequest, PullState};
+use crate::pipeline::{Id, Key, PullRequestLink, Status, Wait};
 use crate::process::redact;
 use crate::spec::PULL_REQUEST;
 use crate::{git, report};
@@ -43,151 +48,159 @@ pub enum DraftState {
 
 /// `caf open-pr --dry-run`.
 pub fn preview(context: &Context, key: Option<&str>) -> Result<Reply> {
-    let mut session = context.look_at(&context.key(key)?)?;
-    let publication = session.publication(session.state.pull_request.is_some())?;
+    let mut session = look_at(context, &named_key(context, key)?)?;
+    let publication = publication_of(&session, session.state.pull_request.is_some())?;
     if publication.pull_request.is_some() {
-        let (number, url) = session.state.pull_request.take().map(|link| (link.number, link.url)).unwrap_or_default();
-        session.state.pull_request = Some(PullRequestLink { number, url, draft: !session.state.is_ready() });
+        let (id, url) = session.state.pull_request.clone().map(|link| (link.id, link.url)).unwrap_or_default();
+        session.state.link_pull_request(Some(PullRequestLink { id, url, draft: !session.state.is_ready() }));
     }
     session.printed = publication.titled_text();
-    session.reply(Signal::Standing)
+    reply_of(&session, Signal::ByStatus)
 }
 
-impl Context {
-    /// Comments on the ticket or its pull request about a failure. If that fails too, it is only noted.
-    pub fn tell(&self, settings: &Settings, key: &Key, issue: Option<u64>, id: &str, text: &str) {
-        let forge = &settings.forge;
-        let told = forge.pull_request(&key.branch()).and_then(|pull| {
-            let thread = pull.map(|pull| pull.number).or(issue).filter(|_| forge.is_hosted());
-            thread.map_or(Ok(()), |thread| forge.comment_once(thread, id, text))
-        });
-        if let Err(error) = told {
-            self.progress.note(&format!("Could not comment on {key}: {error}"));
-        }
-    }
-
-    /// Does nothing unless the ticket's branch and the remote's have both moved.
-    pub fn tell_of_conflict(&self, key: Option<&str>, error: &anyhow::Error) -> Option<()> {
-        let (repo, key) = (&self.repo, self.key(key).ok()?);
-        let (branch, (ours, state)) = (key.branch(), self.find(&key).ok()??);
-        let theirs = repo.branches.remote_tip(&branch).filter(|theirs| !repo.commits.contains(ours, *theirs))?;
-        self.join(&key, ours, theirs).err()?;
-        let recovery = format!("# in the clone where caf ran\ngit switch {branch} && git merge {theirs}");
-        let text = report::unpublished(&key, &redact(&error.to_string()), Some(&recovery), None);
-        self.tell(&self.settings().ok()?, &key, state.ticket.issue, &format!("unpublished-{ours}"), &text);
-        Some(())
+/// Comments on the ticket or its pull request about a failure. If that fails too, it is only noted.
+pub fn tell(context: &Context, settings: &Settings, key: &Key, issue: Option<Id>, id: &str, text: &str) {
+    let told = settings.host.pull_request(&key.branch()).and_then(|pull| {
+        let thread = pull
+            .map(|pull| Thread::PullRequest(pull.id))
+            .or(issue.map(Thread::Issue))
+            .filter(|_| settings.host.is_hosted());
+        thread.map_or(Ok(()), |thread| settings.comment_once(&thread, id, text))
+    });
+    if let Err(error) = told {
+        context.progress.note(&format!("Could not comment on {key}: {error}"));
     }
 }
 
-impl Session<'_> {
-    /// Returns the id of the first comment whose command still waits to be carried out.
-    pub fn publish(&mut self, draft_state: DraftState) -> Result<Option<u64>> {
-        self.forge().require_token()?;
-        let existing = self.open_pull_request()?;
-        self.save_findings()?;
-        let publication = self.publication(existing.is_some() || self.state.pull_request.is_some())?;
+/// Does nothing unless the ticket's branch and the remote's have both moved.
+pub fn tell_of_conflict(context: &Context, key: Option<&str>, error: &anyhow::Error) -> Option<()> {
+    let (repo, key) = (&context.repo, named_key(context, key).ok()?);
+    let (branch, (ours, state)) = (key.branch(), find_ticket(context, &key).ok()??);
+    let theirs = repo.branches.remote_tip(&branch).filter(|theirs| !repo.commits.contains(ours, *theirs))?;
+    join_remote(context, &key, ours, theirs).err()?;
+    let recovery = format!("# in the clone where caf ran\ngit switch {branch} && git merge {theirs}");
+    let text = report::unpublished(&key, &redact(&error.to_string()), Some(&recovery), None);
+    tell(
+        context,
+        &current_settings(context).ok()?,
+        &key,
+        state.ticket.issue.clone(),
+        &format!("unpublished-{ours}"),
+        &text,
+    );
+    Some(())
+}
 
-        let (hosted, issue) = (self.forge().is_hosted(), self.state.ticket.issue);
-        if hosted {
-            self.push()?;
-            self.send_recorded_replies()?;
+/// Returns the position of the first comment whose command still waits to be carried out.
+pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<u64>> {
+    session.settings.host.require_token()?;
+    let existing = open_pull_request(session)?;
+    session.save_findings()?;
+    let publication = publication_of(session, existing.is_some() || session.state.pull_request.is_some())?;
+
+    let (hosted, issue) = (session.settings.host.is_hosted(), session.state.ticket.issue.clone());
+    if hosted {
+        push(session)?;
+        send_recorded_replies(session)?;
+    }
+    if let Some((title, body)) = &publication.pull_request {
+        let (branch, draft) = (session.key.branch(), !session.state.is_ready());
+        let kept = existing.as_ref().filter(|_| draft_state == DraftState::Stays).map(|pull| pull.draft);
+        let proposal = Proposal {
+            branch: &branch,
+            base: &session.state.base.branch,
+            title,
+            body,
+            draft: kept.unwrap_or(!publication.is_ready),
+        };
+        let (id, url) =
+            session.settings.host.publish(existing.as_ref(), &proposal)?.map(|pull| (pull.id, pull.url)).unzip();
+        session.state.link_pull_request(Some(PullRequestLink { id, url, draft }));
+    }
+    match (&publication.questions, issue) {
+        (Some(questions), Some(issue)) if hosted => {
+            session.settings.tracker.comment_once(&issue, &questions_id(session, questions), questions)?
         }
-        if let Some((title, body)) = &publication.pull_request {
-            let (branch, draft) = (self.key.branch(), !self.state.is_ready());
-            let kept = existing.as_ref().filter(|_| draft_state == DraftState::Stays).map(|pull| pull.draft);
-            let proposal = Proposal {
-                branch: &branch,
-                base: &self.state.base.branch,
-                title,
-                body,
-                draft: kept.unwrap_or(!publication.is_ready),
-            };
-            let (number, url) =
-                self.forge().publish(existing.as_ref(), &proposal)?.map(|pull| (pull.number, pull.url)).unzip();
-            self.state.pull_request = Some(PullRequestLink { number, url, draft });
-        }
-        match (&publication.questions, issue) {
-            (Some(questions), Some(issue)) if hosted => {
-                self.forge().comment_once(issue, &self.questions_id(questions), questions)?
+        (None, _) if hosted => {}
+        _ => {
+            session.printed = publication.titled_text();
+            if let Some(text) = publication.text() {
+                session.folder.write(PULL_REQUEST, text);
             }
-            (None, _) if hosted => {}
-            _ => {
-                self.printed = publication.titled_text();
-                if let Some(text) = publication.text() {
-                    self.write(PULL_REQUEST, text);
-                }
-            }
-        }
-        // The local branch says "published" only once the remote does.
-        self.state.mark_published();
-        let conversation = if hosted { self.conversation()? } else { Vec::new() };
-        if hosted {
-            self.mark_shown(&conversation)?;
-        }
-        self.commit("publish")?;
-        self.push()?;
-        self.land()?;
-        self.published = publication.text();
-        self.refuse_idle_commands(&conversation)
-    }
-
-    /// The same questions are posted once each time that the ticket comes to wait for them.
-    fn questions_id(&self, questions: &str) -> String {
-        format!("clarify-{}", &git::digest(format!("{}{}{questions}", self.key, self.state.history.len()))[..12])
-    }
-
-    fn push(&self) -> Result<()> {
-        self.context.remote(&self.settings).map_or(Ok(()), |remote| remote.push(self.key.as_str(), self.head))
-    }
-
-    fn open_pull_request(&self) -> Result<Option<PullRequest>> {
-        match self.forge().pull_request(&self.key.branch())? {
-            Some(pull) if pull.state != PullState::Open => {
-                let fate = if pull.state == PullState::Merged { "merged" } else { "closed" };
-                let again = self
-                    .state
-                    .ticket
-                    .issue
-                    .map_or(format!("{} --title \"…\"", self.key), |number| format!("--issue {number}"));
-                Err(hinted(
-                    format!(
-                        "the pull request of {} has been {fate}, so caf pushes nothing to it: {}",
-                        self.key, pull.url
-                    ),
-                    format!("`caf run {again}` starts the ticket again under a new key"),
-                ))
-            }
-            open => Ok(open),
         }
     }
-
-    fn publication(&self, has_pull_request: bool) -> Result<Publication> {
-        let asks = self.state.waiting_for() == Some(Wait::Clarify);
-        let under_way = self.state.status() == Status::Running && !self.state.is_ready();
-        self.with_standing(|standing| Publication {
-            questions: asks.then(|| redact(&standing.questions())),
-            pull_request: (has_pull_request || !(asks || under_way))
-                .then(|| (redact(&standing.title()), redact(&standing.body()))),
-            is_ready: standing.is_ready(),
-        })
+    // The local branch says "published" only once the remote does.
+    session.state.mark_published();
+    let conversation = if hosted { read_conversation(session)? } else { Vec::new() };
+    if hosted {
+        mark_shown(session, &conversation)?;
     }
+    session.commit("publish")?;
+    push(session)?;
+    session.land()?;
+    session.published = publication.text();
+    refuse_idle_commands(session, &conversation)
+}
 
-    /// Takes in what was pushed to the branch while the steps ran.
-    pub fn take_in_remote(&mut self) -> Result<()> {
-        self.context.fetch(&self.settings, &self.key, Fetch::Always);
-        if self
-            .repo
-            .branches
-            .remote_tip(&self.key.branch())
-            .is_none_or(|remote| self.repo.commits.contains(self.head, remote))
-        {
-            return Ok(());
+/// The same questions are posted once each time that the ticket comes to wait for them.
+fn questions_id(session: &Session, questions: &str) -> String {
+    format!("clarify-{}", &git::digest(format!("{}{}{questions}", session.key, session.state.history.len()))[..12])
+}
+
+fn push(session: &Session) -> Result<()> {
+    session
+        .settings
+        .remote(&session.context.repo)
+        .map_or(Ok(()), |remote| remote.push(session.key.as_str(), session.folder.head))
+}
+
+fn open_pull_request(session: &Session) -> Result<Option<PullRequest>> {
+    match session.settings.host.pull_request(&session.key.branch())? {
+        Some(pull) if pull.state != PullState::Open => {
+            let fate = if pull.state == PullState::Merged { "merged" } else { "closed" };
+            let again = session
+                .state
+                .ticket
+                .issue
+                .as_ref()
+                .map_or(format!("{} --title \"…\"", session.key), |number| format!("--issue {number}"));
+            Err(hinted(
+                format!(
+                    "the pull request of {} has been {fate}, so caf pushes nothing to it: {}",
+                    session.key, pull.url
+                ),
+                format!("`caf run {again}` starts the ticket again under a new key"),
+            ))
         }
-        self.save_findings()?;
-        if let Some((tip, state)) = self.context.bring_up_to_date(&self.key)? {
-            self.reload(tip, state)?;
-            self.catch_up()?;
-        }
-        Ok(())
+        open => Ok(open),
     }
+}
+
+fn publication_of(session: &Session, has_pull_request: bool) -> Result<Publication> {
+    let asks = session.state.waiting_for() == Some(Wait::Clarify);
+    let under_way = session.state.status() == Status::Running && !session.state.is_ready();
+    with_view(session, |view| Publication {
+        questions: asks.then(|| redact(&view.questions())),
+        pull_request: (has_pull_request || !(asks || under_way)).then(|| (redact(&view.title()), redact(&view.body()))),
+        is_ready: view.is_ready(),
+    })
+}
+
+/// Takes in what was pushed to the branch while the steps ran.
+pub fn take_in_remote(session: &mut Session) -> Result<()> {
+    fetch(session.context, &session.settings, &session.key, Fetch::Always);
+    if session
+        .repo
+        .branches
+        .remote_tip(&session.key.branch())
+        .is_none_or(|remote| session.repo.commits.contains(session.folder.head, remote))
+    {
+        return Ok(());
+    }
+    session.save_findings()?;
+    if let Some((tip, state)) = bring_up_to_date(session.context, &session.key)? {
+        session.reload(tip, state)?;
+        session.catch_up()?;
+    }
+    Ok(())
 }

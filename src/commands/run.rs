@@ -3,140 +3,145 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::open_pr::DraftState;
-use super::opening::locate::Fetch;
-use super::opening::start::Request;
+use super::gate::{gate, rearm_on_verdict};
+use super::implement::implement;
+use super::open_pr::{DraftState, publish, take_in_remote, tell_of_conflict};
+use super::opening::recovery::take_over;
+use super::opening::start::{Request, open_or_start};
+use super::opening::sync::Fetch;
+use super::plan::plan;
+use super::review::review;
+use super::sandboxing;
 use super::session::Session;
-use super::summary::{Reply, Signal};
+use super::summary::{Reply, Signal, reply_of, with_view};
+use super::validate::validate;
 use crate::agent::Agent;
 use crate::config::Role;
 use crate::error::hinted;
 use crate::pipeline::{Phase, Route, Status, Step};
 use crate::process;
 use crate::ticket::{LocalNote, state_file};
+use crate::warning::Warning;
 
 /// `caf plan`, `caf gate` and the others. With `chain`, a step that is out of turn does nothing.
 pub fn step(context: &Context, step: Step, request: &Request, chain: bool) -> Result<Reply> {
-    let _lock = context.take_over()?;
-    let fetch = if step == Step::OpenPr { Fetch::Always } else { Fetch::IfUnknown };
-    let opened = context.open_or_start(request, fetch, step == Step::Gate);
+    let _lock = take_over(context)?;
+    let when = if step == Step::OpenPr { Fetch::Always } else { Fetch::IfUnknown };
+    let opened = open_or_start(context, request, when, step == Step::Gate);
     let mut session = opened.inspect_err(|error| {
         if step == Step::OpenPr {
-            context.tell_of_conflict(request.key.as_deref(), error);
+            tell_of_conflict(context, request.key.as_deref(), error);
         }
     })?;
     if session.catch_up()?.is_some_and(|back_to| back_to < step) {
         match step {
-            Step::OpenPr => drop(session.take(step)?),
+            Step::OpenPr => drop(take(&mut session, step)?),
             _ => session.save_findings()?,
         }
-        return session.reply(Signal::Back);
+        return reply_of(&session, Signal::Back);
     }
     if step == Step::Gate {
-        session.rearm_on_verdict()?;
+        rearm_on_verdict(&mut session)?;
     }
     if session.state.in_turn(step) {
-        let signal = session.take(step)?;
+        let signal = take(&mut session, step)?;
         LocalNote::Resuming.clear(&context.repo)?;
-        return session.reply(signal);
+        return reply_of(&session, signal);
     }
     if chain {
-        return session.reply(Signal::Fine);
+        return reply_of(&session, Signal::Fine);
     }
-    Err(session.out_of_turn(step)?)
+    Err(out_of_turn(&session, step)?)
 }
 
 /// `caf run`.
 pub fn run(context: &Context, request: &Request, until: Option<Step>) -> Result<Reply> {
-    let _lock = context.take_over()?;
-    context.open_or_start(request, Fetch::Always, true)?.run_on(until)
+    let _lock = take_over(context)?;
+    run_on(&mut open_or_start(context, request, Fetch::Always, true)?, until)
 }
 
-impl Session<'_> {
-    pub fn run_on(&mut self, until: Option<Step>) -> Result<Reply> {
-        if self.catch_up()?.is_some() {
-            self.note(&self.state.reason);
-        }
-        self.rearm_on_verdict()?;
-        let mut next = if self.state.status() == Status::Waiting { Some(Step::Gate) } else { self.state.next() };
-        self.require_tools(next, until)?;
-        while let Some(step) = next.filter(|step| Some(*step) != until) {
-            if let Some(interrupted) = process::interrupted() {
-                return Err(interrupted.into());
-            }
-            if step == Step::OpenPr {
-                self.take_in_remote()?;
-            }
-            if step != Step::OpenPr || self.state.next() == Some(step) {
-                self.take(step)?;
-            }
-            next = self.state.next();
-        }
-        if self.state.next().is_some() {
-            self.save_findings()?;
-        }
-        let reply = self.reply(Signal::Standing)?;
-        LocalNote::Resuming.clear(self.repo)?;
-        Ok(reply)
+pub fn run_on(session: &mut Session, until: Option<Step>) -> Result<Reply> {
+    if session.catch_up()?.is_some() {
+        session.note(&session.state.reason);
     }
+    rearm_on_verdict(session)?;
+    let mut next = if session.state.status() == Status::Waiting { Some(Step::Gate) } else { session.state.next() };
+    require_tools(session, next, until)?;
+    while let Some(step) = next.filter(|step| Some(*step) != until) {
+        if let Some(interrupted) = process::interrupted() {
+            return Err(interrupted.into());
+        }
+        if step == Step::OpenPr {
+            take_in_remote(session)?;
+        }
+        if step != Step::OpenPr || session.state.next() == Some(step) {
+            take(session, step)?;
+        }
+        next = session.state.next();
+    }
+    if session.state.next().is_some() {
+        session.save_findings()?;
+    }
+    let reply = reply_of(session, Signal::ByStatus)?;
+    LocalNote::Resuming.clear(session.repo)?;
+    Ok(reply)
+}
 
-    /// Finds what the steps from `first` on will need, before any agent is paid for.
-    pub fn require_tools(&self, first: Option<Step>, until: Option<Step>) -> Result<()> {
-        let Some(first) = first else { return Ok(()) };
-        let written = |step| step == Step::Implement && self.state.work.adopted_code;
-        let will_run =
-            |step: Step| first <= step && !written(step) && until.is_none_or(|until| step < until || until < first);
-        for role in Role::ALL.into_iter().filter(|role| will_run(Step::of(*role))) {
-            Agent::find(self.config(), role, self.repo.root())?;
-        }
-        if will_run(Step::OpenPr) { self.forge().require_token() } else { Ok(()) }
+/// Finds what the steps from `first` on will need, before any agent is paid for.
+pub fn require_tools(session: &Session, first: Option<Step>, until: Option<Step>) -> Result<()> {
+    let Some(first) = first else { return Ok(()) };
+    let written = |step| step == Step::Implement && session.state.work.adopted_code;
+    let will_run =
+        |step: Step| first <= step && !written(step) && until.is_none_or(|until| step < until || until < first);
+    for role in Role::ALL.into_iter().filter(|role| will_run(Step::of(*role))) {
+        Agent::find(session.config(), role, session.repo.root())?;
     }
+    if will_run(Step::OpenPr) { session.settings.host.require_token() } else { Ok(()) }
+}
 
-    /// Saves what opening the ticket brought: its start, or a person's change.
-    pub fn save_findings(&mut self) -> Result<()> {
-        self.save(if state_file::exists(self.repo, self.head, &self.key) { "note a person's change" } else { "start" })
+pub fn take(session: &mut Session, step: Step) -> Result<Signal> {
+    if let Some(role) = step.role() {
+        Agent::find(session.config(), role, session.repo.root())?;
     }
+    if !matches!(step, Step::Gate | Step::OpenPr)
+        && let Some(Warning { kind, message }) = sandboxing::probe(session.repo, session.config())?
+    {
+        session.warn(kind, message);
+    }
+    if !state_file::exists(session.repo, session.folder.head, &session.key) {
+        session.save_findings()?;
+    }
+    let progress = &session.context.progress;
+    progress.begin(&format!("{} {step}", session.key));
+    if step != Step::OpenPr && session.state.status() == Status::Running {
+        session.state.begin(step, &session.folder.head.to_string(), session.limits());
+    }
+    let taken = match step {
+        Step::Plan => plan(session),
+        Step::Gate => gate(session),
+        Step::Implement => implement(session),
+        Step::Validate => validate(session),
+        Step::Review => review(session),
+        Step::OpenPr => publish(session, DraftState::Follows).map(drop),
+    };
+    progress.end(match (&taken, step) {
+        (Err(_), _) => "not finished",
+        (_, Step::OpenPr) => "published",
+        _ => session.state.reason.trim_end_matches('.'),
+    });
+    taken?;
+    let last_route = session.state.history.last().and_then(|decision| decision.route);
+    let went_back = step != Step::OpenPr && last_route == Some(Route::Rework);
+    Ok(if went_back { Signal::Back } else { Signal::ByStatus })
+}
 
-    pub fn take(&mut self, step: Step) -> Result<Signal> {
-        if let Some(role) = step.role() {
-            Agent::find(self.config(), role, self.repo.root())?;
-        }
-        self.probe_sandbox(step)?;
-        if !state_file::exists(self.repo, self.head, &self.key) {
-            self.save_findings()?;
-        }
-        let progress = &self.context.progress;
-        progress.begin(&format!("{} {step}", self.key));
-        if step != Step::OpenPr && self.state.status() == Status::Running {
-            self.state.begin(step, &self.head.to_string(), self.limits());
-        }
-        let taken = match step {
-            Step::Plan => self.plan(),
-            Step::Gate => self.gate(),
-            Step::Implement => self.implement(),
-            Step::Validate => self.validate(),
-            Step::Review => self.review(),
-            Step::OpenPr => self.publish(DraftState::Follows).map(drop),
-        };
-        progress.end(match (&taken, step) {
-            (Err(_), _) => "not finished",
-            (_, Step::OpenPr) => "published",
-            _ => self.state.reason.trim_end_matches('.'),
-        });
-        taken?;
-        let last_route = self.state.history.last().and_then(|decision| decision.route);
-        let went_back = step != Step::OpenPr && last_route == Some(Route::Rework);
-        Ok(if went_back { Signal::Back } else { Signal::Standing })
-    }
-
-    fn out_of_turn(&self, step: Step) -> Result<anyhow::Error> {
-        let (key, state) = (&self.key, &self.state);
-        let message = match state.phase {
-            Phase::Running { next } => format!("`{next}` is next for {key}, so `{step}` cannot run"),
-            Phase::Waiting { waiting_for, .. } => format!("{key} is waiting for {waiting_for}, so `{step}` cannot run"),
-            _ => format!("{key} is {}, so `{step}` cannot run", state.status()),
-        };
-        let again = || format!("`caf resume {key} --from-gate {}` takes it through that gate again", step.gate());
-        Ok(hinted(message, self.with_standing(|standing| standing.way_on())?.unwrap_or_else(again)))
-    }
+fn out_of_turn(session: &Session, step: Step) -> Result<anyhow::Error> {
+    let (key, state) = (&session.key, &session.state);
+    let message = match state.phase {
+        Phase::Running { next } => format!("`{next}` is next for {key}, so `{step}` cannot run"),
+        Phase::Waiting { waiting_for, .. } => format!("{key} is waiting for {waiting_for}, so `{step}` cannot run"),
+        _ => format!("{key} is {}, so `{step}` cannot run", state.status()),
+    };
+    let again = || format!("`caf resume {key} --from-gate {}` takes it through that gate again", step.gate());
+    Ok(hinted(message, with_view(session, |view| view.next_step())?.unwrap_or_else(again)))
 }

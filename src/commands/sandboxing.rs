@@ -3,11 +3,9 @@
 use anyhow::{Context as _, Result};
 
 use super::context::Context;
-use super::session::Session;
 use crate::config::Config;
 use crate::error::hinted;
 use crate::git::{Repo, stored_credential};
-use crate::pipeline::Step;
 use crate::sandbox::{Confinement, missing_sandbox};
 use crate::warning::{Warning, WarningKind};
 
@@ -28,30 +26,16 @@ pub fn probe(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
     Ok(None)
 }
 
-impl Context {
-    /// An agent that could write the bundle could publish any verdict.
-    pub fn require_safe_bundle(&self, config: &Config) -> Result<()> {
-        let Some((file, folder)) = self.bundle.as_ref().and_then(|file| Some((file, file.parent()?))) else {
-            return Ok(());
-        };
-        let existing = folder.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
-        let (root, confinement) = (self.repo.root(), Confinement::for_commands(config, self.repo.root())?);
-        if existing.starts_with(root) || confinement.may_write(&existing) {
-            let hint = "name a place outside the work tree, the caches and `sandbox.writable`, such as $RUNNER_TEMP";
-            return Err(hinted(format!("an agent could write to the bundle {}", file.display()), hint));
-        }
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+/// An agent that could write the bundle could publish any verdict.
+pub fn require_safe_bundle(context: &Context, config: &Config) -> Result<()> {
+    let Some((file, folder)) = context.bundle.as_ref().and_then(|file| Some((file, file.parent()?))) else {
+        return Ok(());
+    };
+    let existing = folder.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
+    let (root, confinement) = (context.repo.root(), Confinement::for_commands(config, context.repo.root())?);
+    if existing.starts_with(root) || confinement.may_write(&existing) {
+        let hint = "name a place outside the work tree, the caches and `sandbox.writable`, such as $RUNNER_TEMP";
+        return Err(hinted(format!("an agent could write to the bundle {}", file.display()), hint));
     }
-}
-
-impl Session<'_> {
-    /// Does nothing for a step that starts no agent or command.
-    pub fn probe_sandbox(&mut self, step: Step) -> Result<()> {
-        if !matches!(step, Step::Gate | Step::OpenPr)
-            && let Some(Warning { kind, message }) = probe(self.repo, self.config())?
-        {
-            self.warn(kind, message);
-        }
-        Ok(())
-    }
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }

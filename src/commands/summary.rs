@@ -3,14 +3,12 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::session::{SPEC_FILES, Session};
-use crate::git::Oid;
+use super::session::Session;
 use crate::judge::{CriterionResult, CriterionStatus, WithoutChange};
 use crate::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
 use crate::process::redact;
-use crate::report::Standing;
+use crate::report::TicketView;
 use crate::spec::{REQUIREMENTS, Requirements};
-use crate::ticket::state_file;
 use crate::warning::Warning;
 
 #[derive(Default)]
@@ -18,7 +16,7 @@ pub struct Reply {
     pub summary: Summary,
     pub signal: Signal,
     /// The command to type next.
-    pub way_on: Option<String>,
+    pub next_step: Option<String>,
     /// A text that the command was run for, such as a pull request with no forge to show it.
     pub printed: Option<String>,
     /// `printed` has a row for each criterion.
@@ -48,7 +46,7 @@ pub enum Signal {
     #[default]
     Fine,
     /// Where the ticket stands.
-    Standing,
+    ByStatus,
     /// An earlier step is next.
     Back,
     /// Only a person can go on from here.
@@ -122,8 +120,8 @@ impl Summary {
         }
     }
 
-    fn of(standing: &Standing) -> Self {
-        let state = standing.state;
+    fn of(view: &TicketView) -> Self {
+        let state = view.state;
         let (reworks, job_retries, resumes) = (state.work.reworks, state.job.retries, state.resumes);
         Self {
             status: Some(state.status()),
@@ -138,67 +136,45 @@ impl Summary {
                 job_retries,
                 resumes,
             },
-            warnings: state.all_warnings(standing.present),
+            warnings: state.all_warnings(view.present),
             pull_request: state.pull_request.as_ref().map(|link| PullRequest {
                 url: link.url.clone(),
                 draft: link.draft,
-                title: redact(&standing.title()),
-                body: redact(&standing.body()),
+                title: redact(&view.title()),
+                body: redact(&view.body()),
             }),
             cost_usd: state.cost_usd(),
-            ..Self::without_pipeline(&state.ticket.key, state.reason.clone(), &standing.criteria())
+            ..Self::without_pipeline(&state.ticket.key, state.reason.clone(), &view.criteria())
         }
     }
 }
 
-impl Session<'_> {
-    pub fn reply(&self, signal: Signal) -> Result<Reply> {
-        let (summary, way_on) = self.with_standing(|standing| (Summary::of(standing), standing.way_on()))?;
-        Ok(Reply {
-            summary,
-            signal,
-            way_on,
-            printed: self.printed.clone(),
-            lists_criteria: false,
-            published: self.published.clone(),
-            state: Some(self.state.clone()),
-        })
-    }
+pub fn reply_of(session: &Session, signal: Signal) -> Result<Reply> {
+    let (summary, next_step) = with_view(session, |view| (Summary::of(view), view.next_step()))?;
+    Ok(Reply {
+        summary,
+        signal,
+        next_step,
+        printed: session.printed.clone(),
+        lists_criteria: false,
+        published: session.published.clone(),
+        state: Some(session.state.clone()),
+    })
+}
 
-    pub fn with_standing<T>(&self, read: impl FnOnce(&Standing) -> T) -> Result<T> {
-        let (text, present) = (self.text(REQUIREMENTS)?, self.observe()?.revision);
-        let commit = match self.state.evidence(&present) {
-            Some(evidence) => evidence.commit.clone(),
-            None => self.last_change()?.to_string(),
-        };
-        Ok(read(&Standing {
-            state: &self.state,
-            present: &present,
-            limits: self.limits(),
-            requirements_text: &text,
-            requirements: &Requirements::parse(&text),
-            commit: &commit,
-            hosted: self.forge().is_hosted(),
-        }))
-    }
-
-    /// The commit that last changed the spec or the code. Unlike the head, publishing does not move it.
-    fn last_change(&self) -> Result<Oid> {
-        let content = |commit| -> Result<_> {
-            Ok((
-                self.repo.trees.code_digest(commit)?,
-                SPEC_FILES.map(|name| self.repo.trees.id_at(commit, &self.key.file(name))),
-            ))
-        };
-        let (mut commit, present) = (self.head, content(self.head)?);
-        while let Some(parent) =
-            self.repo.commits.first_parent(commit).filter(|parent| state_file::exists(self.repo, *parent, &self.key))
-        {
-            if content(parent)? != present {
-                break;
-            }
-            commit = parent;
-        }
-        Ok(commit)
-    }
+pub fn with_view<T>(session: &Session, read: impl FnOnce(&TicketView) -> T) -> Result<T> {
+    let (text, present) = (session.folder.text(REQUIREMENTS)?, session.folder.observe()?.revision);
+    let commit = match session.state.evidence(&present) {
+        Some(evidence) => evidence.commit.clone(),
+        None => session.folder.last_change()?.to_string(),
+    };
+    Ok(read(&TicketView {
+        state: &session.state,
+        present: &present,
+        limits: session.limits(),
+        requirements_text: &text,
+        requirements: &Requirements::parse(&text),
+        commit: &commit,
+        hosted: session.settings.host.is_hosted(),
+    }))
 }

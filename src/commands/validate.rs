@@ -2,49 +2,43 @@
 
 use anyhow::Result;
 
+use super::checking::{change_of, judge_for, reuse_or_run_checks};
 use super::session::Session;
-use crate::judge;
-use crate::pipeline::{Evidence, Gate, verifiers};
-use crate::report;
+use super::skips::{skip, skip_reason};
+use crate::commands::verifiers;
+use crate::pipeline::{Evidence, Gate};
 use crate::spec::{VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
 use crate::warning::{Warning, WarningKind};
+use crate::{judge, report};
 
-impl Session<'_> {
-    pub fn validate(&mut self) -> Result<()> {
-        let spec = self.requirements()?;
-        if let Some(reason) = self.skip_reason(Gate::Validate)? {
-            self.write(VALIDATE_REPORT, report::skipped_validate_report(&self.key, &reason, &spec));
-            self.state.work.evidence = None;
-            self.forget_audit();
-            // There is no evidence to hold the warnings, so they stay with the ticket.
-            let warnings = judge::audit(self.repo, self.config(), self.change()?)?;
-            warnings.into_iter().for_each(|warning| self.warn(warning.kind, warning.message));
-            return self.skip(Gate::Validate, &reason);
-        }
-        self.land()?;
-        let claims = VerifyReport::parse(&self.text(VERIFY_REPORT)?);
-        let checks = self.reuse_or_run_checks()?;
-        let mut validation =
-            self.judge("validate.log")?.validate(self.change()?, &spec.criteria, &claims.tests, checks)?;
-        self.forget_audit();
-        if let Some(proposal) = &claims.proposed_spec_changes {
-            let message = format!("The implementer proposes a change to the spec: {proposal}");
-            validation.warnings.push(Warning::new(WarningKind::SpecChangeProposed, message));
-        }
+pub fn validate(session: &mut Session) -> Result<()> {
+    let spec = session.folder.requirements()?;
+    if let Some(reason) = skip_reason(session, Gate::Validate)? {
+        session.folder.write(VALIDATE_REPORT, report::skipped_validate_report(&session.key, &reason, &spec));
 
-        let commit = self.head.to_string();
-        let text = report::validate_report(&self.key, Some(&commit), &validation);
-        let verdict = verifiers::validation_verdict(&validation).with_details(&text);
-        self.write(VALIDATE_REPORT, text);
-        self.state.work.evidence = Some(Evidence { on: self.state.seen.revision.clone(), commit, validation });
-        let stamp = self.stamp("caf");
-        self.state.judge(Gate::Validate, verdict, self.limits(), stamp);
-        self.save("validate")
+        session.state.forget_audit();
+        // There is no evidence to hold the warnings, so they stay with the ticket.
+        let warnings = judge::audit(session.repo, session.config(), change_of(session)?)?;
+        warnings.into_iter().for_each(|warning| session.warn(warning.kind, warning.message));
+        return skip(session, Gate::Validate, &reason);
+    }
+    session.land()?;
+    let claims = VerifyReport::parse(&session.folder.text(VERIFY_REPORT)?);
+    let checks = reuse_or_run_checks(session)?;
+    let mut validation =
+        judge_for(session, "validate.log")?.validate(change_of(session)?, &spec.criteria, &claims.tests, checks)?;
+    session.state.forget_audit();
+    if let Some(proposal) = &claims.proposed_spec_changes {
+        let message = format!("The implementer proposes a change to the spec: {proposal}");
+        validation.warnings.push(Warning::new(WarningKind::SpecChangeProposed, message));
     }
 
-    /// What a skipped validation left with the ticket was about earlier code.
-    fn forget_audit(&mut self) {
-        let outdated = [WarningKind::TestsWeakened, WarningKind::DependenciesAdded];
-        self.state.warnings.retain(|warning| !outdated.contains(&warning.kind));
-    }
+    let commit = session.folder.head.to_string();
+    let text = report::validate_report(&session.key, Some(&commit), &validation);
+    let verdict = verifiers::validation_verdict(&validation).with_details(&text);
+    session.folder.write(VALIDATE_REPORT, text);
+    let evidence = Evidence { on: session.state.seen.revision.clone(), commit, validation };
+    let stamp = session.stamp("caf");
+    session.state.judge_validation(evidence, verdict, session.limits(), stamp);
+    session.save("validate")
 }

@@ -3,10 +3,13 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::opening::locate::Fetch;
+use super::opening::existing::existing;
+use super::opening::lookup::named_key;
+use super::opening::recovery::take_over;
+use super::opening::sync::Fetch;
 use super::session::Session;
-use super::summary::{Reply, Signal};
-use crate::error::hinted;
+use super::summary::{Reply, Signal, reply_of};
+use crate::error::{hinted, hinted_for_terminal};
 use crate::files;
 use crate::pipeline::Step;
 use crate::process::redact;
@@ -20,53 +23,59 @@ pub enum Act {
 }
 
 pub fn give(context: &Context, key: Option<&str>, act: &Act) -> Result<Reply> {
-    let _lock = context.take_over()?;
-    let mut session = context.existing(&context.key(key)?, Fetch::IfUnknown)?;
+    let _lock = take_over(context)?;
+    let mut session = existing(context, &named_key(context, key)?, Fetch::IfUnknown)?;
     session.catch_up()?;
-    let what = session.take_act(act, &session.person())?;
+    let person = session.person();
+    let what = take_act(&mut session, act, &person)?;
     session.save(what)?;
-    session.reply(Signal::Fine)
+    reply_of(&session, Signal::Fine)
 }
 
-impl Session<'_> {
-    /// Returns a subject for the commit.
-    pub fn take_act(&mut self, act: &Act, by: &str) -> Result<&'static str> {
-        let key = self.key.clone();
-        if !self.state.takes_verdict() {
-            let message = format!("{key} is {}, and not at the spec gate", self.state.status());
-            return Err(hinted(message, format!("`caf status {key}` says what it needs")));
-        }
-        let no_spec =
-            || hinted(format!("{key} has no {REQUIREMENTS} yet"), format!("`caf resume {key}` runs the planner again"));
-        self.observe_person()?;
-        let text = self.read(REQUIREMENTS)?.ok_or_else(no_spec)?;
-        let spec = Requirements::parse(&text);
-        let (edited, what, reason) = match act {
-            Act::Approve => {
-                if let Some(open) = spec.open_questions().first() {
-                    let message = format!("{key} cannot be approved while {} is BLOCKING and has no answer", open.id);
-                    return Err(hinted(message, format!("`caf answer {key} {} \"…\"`", open.id)));
-                }
-                (spec::with_status(&text, SpecStatus::Approved), "approve the spec", "The spec was approved".to_owned())
-            }
-            Act::Reject { notes } if notes.trim().is_empty() => {
-                return Err(hinted("a rejection needs notes for the planner", format!("`caf reject {key} -m \"…\"`")));
-            }
-            Act::Reject { notes } => {
-                (spec::with_rejection(&text, &redact(notes)), "reject the spec", "The spec was rejected".to_owned())
-            }
-            Act::Answer { id, text: answer } => {
-                let (edited, id) = answered(&text, &spec, id, &redact(answer))?;
-                (edited, "answer a question", format!("{id} was answered"))
-            }
-        };
-        self.write(REQUIREMENTS, files::decode("the spec with these words", edited.as_bytes())?);
-        let (now, stamp) = (self.observe()?, self.stamp(by));
-        if now != self.state.seen || self.state.next() != Some(Step::Gate) {
-            self.state.take_verdict(&now, &reason, stamp);
-        }
-        Ok(what)
+/// Returns a subject for the commit.
+pub fn take_act(session: &mut Session, act: &Act, by: &str) -> Result<&'static str> {
+    let key = session.key.clone();
+    if !session.state.takes_verdict() {
+        let message = format!("{key} is {}, and not at the spec gate", session.state.status());
+        return Err(hinted_for_terminal(message, format!("`caf status {key}` says what it needs")));
     }
+    let no_spec = || {
+        hinted_for_terminal(
+            format!("{key} has no {REQUIREMENTS} yet"),
+            format!("`caf resume {key}` runs the planner again"),
+        )
+    };
+    session.observe_person()?;
+    let text = session.folder.read(REQUIREMENTS)?.ok_or_else(no_spec)?;
+    let spec = Requirements::parse(&text);
+    let (edited, what, reason) = match act {
+        Act::Approve => {
+            if let Some(open) = spec.open_questions().first() {
+                let message = format!("{key} cannot be approved while {} is BLOCKING and has no answer", open.id);
+                return Err(hinted_for_terminal(message, format!("`caf answer {key} {} \"…\"`", open.id)));
+            }
+            (spec::with_status(&text, SpecStatus::Approved), "approve the spec", "The spec was approved".to_owned())
+        }
+        Act::Reject { notes } if notes.trim().is_empty() => {
+            return Err(hinted_for_terminal(
+                "a rejection needs notes for the planner",
+                format!("`caf reject {key} -m \"…\"`"),
+            ));
+        }
+        Act::Reject { notes } => {
+            (spec::with_rejection(&text, &redact(notes)), "reject the spec", "The spec was rejected".to_owned())
+        }
+        Act::Answer { id, text: answer } => {
+            let (edited, id) = answered(&text, &spec, id, &redact(answer))?;
+            (edited, "answer a question", format!("{id} was answered"))
+        }
+    };
+    session.folder.write(REQUIREMENTS, files::decode("the spec with these words", edited.as_bytes())?);
+    let (now, stamp) = (session.folder.observe()?, session.stamp(by));
+    if now != session.state.seen || session.state.next() != Some(Step::Gate) {
+        session.state.take_verdict(&now, &reason, stamp);
+    }
+    Ok(what)
 }
 
 /// The spec's text with the answer, and the question's id as the spec has it.

@@ -2,22 +2,23 @@
 
 use super::finding::{Finding, Health, Topic};
 use super::sample;
-use crate::forge::{Forge, Inspect, Protection};
+use crate::commands::Settings;
+use crate::host::{Inspect, Protection};
 
-pub fn examine(forge: &dyn Forge, base: Option<&str>) -> Vec<Finding> {
-    let Some(hosted) = forge.inspect() else {
+pub fn examine(settings: &Settings, base: Option<&str>) -> Vec<Finding> {
+    let Some(hosted) = settings.host.inspect() else {
         return vec![Topic::Forge.ok("local: a pull request is printed, not opened")];
     };
-    let token = token(forge, hosted);
+    let token = token(settings);
     let protection = base.map(|base| protection(hosted, base));
     [Topic::Forge.ok(hosted.description()), token].into_iter().chain(protection).collect()
 }
 
-fn token(forge: &dyn Forge, hosted: &dyn Inspect) -> Finding {
+fn token(settings: &Settings) -> Finding {
     Topic::Token.tried(|| {
-        forge.require_token()?;
-        forge.pull_request(&sample::key().branch())?;
-        Ok(match hosted.try_issues() {
+        settings.host.require_token()?;
+        settings.host.pull_request(&sample::key().branch())?;
+        Ok(match settings.tracker.try_issues() {
             Ok(()) => Topic::Token.ok("it may read issues and pull requests; the right to write them was not tried"),
             // A ticket can also come from a file.
             Err(error) => Finding { status: Health::Warning, ..Topic::Token.failure(&error) },

@@ -78,7 +78,7 @@ pub fn base(repo: &Repo, settings: &Settings, branch: &str, tip: Oid) -> Finding
             format!("{branch} has commits that are not pushed, and they would go into every pull request"),
             format!("push {branch}"),
         ),
-        None if settings.forge.is_hosted() => Topic::Base.warning(
+        None if settings.host.is_hosted() => Topic::Base.warning(
             format!("this clone has not seen {branch} on the remote, and a pull request needs it there"),
             format!("push {branch}, or `git fetch`"),
         ),
@@ -88,7 +88,7 @@ pub fn base(repo: &Repo, settings: &Settings, branch: &str, tip: Oid) -> Finding
 
 pub fn remote(context: &Context, settings: &Settings) -> Finding {
     Topic::Remote.tried(|| {
-        let Some(remote) = context.remote(settings) else {
+        let Some(remote) = settings.remote(&context.repo) else {
             return Ok(Topic::Remote.ok("there is no remote, so branches stay here"));
         };
         let fix = "check `git remote -v`, and that your key or the forge's token may push there";

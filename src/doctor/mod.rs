@@ -10,13 +10,13 @@ mod sample;
 use std::path::Path;
 
 use anyhow::Result;
-use finding::Topic;
-pub use finding::{Finding, Health, Report};
 
-use crate::commands::{Context, Settings, read_config};
+use crate::commands::{Context, Settings, base_and_tip, read_config};
 use crate::config::{CONFIG_FILE, Config, ForgeKind, ForgeSettings};
 use crate::process::interrupted;
 use crate::progress::Progress;
+use finding::Topic;
+pub use finding::{Finding, Health, Report};
 
 /// Fails only if it is interrupted.
 pub fn examine(dir: &Path, config_file: Option<&Path>) -> Result<Report> {
@@ -58,20 +58,19 @@ fn configuration(root: &Path, named: Option<&Path>, findings: &mut Vec<Finding>)
 }
 
 fn examine_project(context: &Context, config: Config, findings: &mut Vec<Finding>) -> Result<()> {
-    let connect = |settings| crate::forge::connect(settings, context.repo.store.remote_url().as_deref());
-    let forge = Topic::Forge.or_report(connect(&config.forge), findings);
-    let is_connected = forge.is_some();
+    let connected = Topic::Forge.or_report(Settings::connect(&context.repo, config.clone()), findings);
+    let is_connected = connected.is_some();
     let local = ForgeSettings { kind: ForgeKind::Local, ..ForgeSettings::default() };
-    let settings = Settings { forge: forge.map_or_else(|| connect(&local), Ok)?, config };
+    let settings = connected.map_or_else(|| Settings::connect(&context.repo, Config { forge: local, ..config }), Ok)?;
 
-    let base = Topic::Base.or_report(context.base(&settings), findings);
+    let base = Topic::Base.or_report(base_and_tip(context, &settings), findings);
     if let Some((branch, tip)) = &base {
         findings.push(git::base(&context.repo, &settings, branch, *tip));
         findings.extend(commands::rehearse(context, &settings.config, branch, *tip));
     }
     if is_connected && interrupted().is_none() {
         findings.push(git::remote(context, &settings));
-        findings.extend(forge::examine(&*settings.forge, base.as_ref().map(|(branch, _)| branch.as_str())));
+        findings.extend(forge::examine(&settings, base.as_ref().map(|(branch, _)| branch.as_str())));
     }
     Ok(())
 }

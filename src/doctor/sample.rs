@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::config::STATE_FILE;
 use crate::git::Oid;
 use crate::judge::Validation;
-use crate::pipeline::{Base, Key, Observed, State, Step, Ticket};
+use crate::pipeline::{Base, Key, Observed, State, Ticket};
 use crate::report;
 use crate::spec::{REQUIREMENTS, REVIEW_NOTES, TASKS, VALIDATE_REPORT, VERIFY_REPORT};
 use crate::ticket::state_file;
@@ -33,8 +33,7 @@ pub fn task_files(base: &str, tip: Oid) -> Result<Vec<(String, String)>> {
     let (key, commit) = (key(), tip.to_string());
     let (title, labels) = ("Greet by name".to_owned(), vec!["ready-for-ai".to_owned()]);
     let ticket = Ticket { key: key.clone(), title, body: String::new(), labels, issue: None };
-    let state =
-        State::new(ticket, Base { branch: base.into(), commit: commit.clone() }, Step::Plan, Observed::default());
+    let state = State::new(ticket, Base { branch: base.into(), commit: commit.clone() }, Observed::default());
     let files = [
         (REQUIREMENTS, SPEC.to_owned()),
         (TASKS, "## Backend Tasks\n- [ ] Greet by name (AC-1)\n".to_owned()),

@@ -1,7 +1,9 @@
 //! File operations that never follow a link.
 
+pub mod access;
 pub mod names;
 mod operations;
+pub mod paths;
 mod text;
 
 pub use operations::*;

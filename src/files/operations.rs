@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::names;
-use crate::access;
+use crate::files::access;
 
 pub fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {

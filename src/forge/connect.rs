@@ -3,36 +3,42 @@
 use anyhow::Result;
 use reqwest::Url;
 
-use super::Forge;
 use super::gitea::{self, Gitea};
 use super::github::{self, GitHub};
 use super::local::Local;
 use super::remote::Remote;
 use crate::config::{ForgeKind, ForgeSettings};
 use crate::error::hinted;
+use crate::host::Host;
 use crate::process::variable;
+use crate::tracker::Tracker;
+use std::rc::Rc;
 
 /// Chooses the forge from the settings, the remote and CI variables. Makes no request.
-pub fn connect(settings: &ForgeSettings, remote_url: Option<&str>) -> Result<Box<dyn Forge>> {
+pub fn connect(settings: &ForgeSettings, remote_url: Option<&str>) -> Result<(Rc<dyn Tracker>, Rc<dyn Host>)> {
+    fn both(forge: impl Tracker + Host + 'static) -> (Rc<dyn Tracker>, Rc<dyn Host>) {
+        let forge = Rc::new(forge);
+        (forge.clone(), forge)
+    }
     let ci = Ci::from_variables();
     let remote = remote_url.and_then(Remote::parse);
     Ok(match locate(settings, remote_url, &ci)? {
-        Some((Host::GitHub, api, repository)) => Box::new(GitHub::new(api, repository, remote)),
-        Some((Host::Gitea, api, repository)) => {
+        Some((Kind::GitHub, api, repository)) => both(GitHub::new(api, repository, remote)),
+        Some((Kind::Gitea, api, repository)) => {
             let in_own_actions = ci.is_run_by(&api);
-            Box::new(Gitea::new(api, repository, remote, in_own_actions))
+            both(Gitea::new(api, repository, remote, in_own_actions))
         }
-        None => Box::new(Local),
+        None => both(Local),
     })
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Host {
+enum Kind {
     GitHub,
     Gitea,
 }
 
-impl Host {
+impl Kind {
     fn api_of(self, remote: Option<&Remote>) -> Result<String> {
         match (self, remote) {
             (Self::GitHub, _) => Ok(github::api_of(&remote.map_or(github::PUBLIC_SITE.to_owned(), Remote::site))),
@@ -77,37 +83,37 @@ impl Ci {
     }
 }
 
-fn choose(settings: &ForgeSettings, has_remote: bool, site: Option<&str>, ci: &Ci) -> Option<Host> {
-    let host = |is_gitea| Some(if is_gitea { Host::Gitea } else { Host::GitHub });
+fn choose(settings: &ForgeSettings, has_remote: bool, site: Option<&str>, ci: &Ci) -> Option<Kind> {
+    let kind = |is_gitea| Some(if is_gitea { Kind::Gitea } else { Kind::GitHub });
     match (settings.kind, &settings.api_url) {
         (ForgeKind::Local, _) => None,
-        (ForgeKind::Github, _) => Some(Host::GitHub),
-        (ForgeKind::Gitea, _) => Some(Host::Gitea),
-        (ForgeKind::Auto, Some(api)) => host(gitea::is_api(api)),
-        (ForgeKind::Auto, None) if has_remote && ci.api_url.is_some() && ci.repository.is_some() => host(ci.is_gitea()),
+        (ForgeKind::Github, _) => Some(Kind::GitHub),
+        (ForgeKind::Gitea, _) => Some(Kind::Gitea),
+        (ForgeKind::Auto, Some(api)) => kind(gitea::is_api(api)),
+        (ForgeKind::Auto, None) if has_remote && ci.api_url.is_some() && ci.repository.is_some() => kind(ci.is_gitea()),
         (ForgeKind::Auto, None) => match site? {
-            github::PUBLIC_SITE => Some(Host::GitHub),
-            site => (ci.says_gitea || gitea::PUBLIC_SITES.contains(&site)).then_some(Host::Gitea),
+            github::PUBLIC_SITE => Some(Kind::GitHub),
+            site => (ci.says_gitea || gitea::PUBLIC_SITES.contains(&site)).then_some(Kind::Gitea),
         },
     }
 }
 
 /// The forge, the root of its API and `owner/name`; `None` for the local forge.
-fn locate(settings: &ForgeSettings, remote_url: Option<&str>, ci: &Ci) -> Result<Option<(Host, Url, String)>> {
+fn locate(settings: &ForgeSettings, remote_url: Option<&str>, ci: &Ci) -> Result<Option<(Kind, Url, String)>> {
     let remote = remote_url.and_then(Remote::parse);
     let site = remote.as_ref().map(Remote::site);
-    let Some(host) = choose(settings, remote_url.is_some(), site.as_deref(), ci) else { return Ok(None) };
+    let Some(kind) = choose(settings, remote_url.is_some(), site.as_deref(), ci) else { return Ok(None) };
 
     // One kind of forge must not be sent the other's token.
-    let of_ci = ci.api_url.clone().filter(|_| ci.is_gitea() == matches!(host, Host::Gitea));
-    let api = api_root(&settings.api_url.clone().or(of_ci).map_or_else(|| host.api_of(remote.as_ref()), Ok)?)?;
+    let of_ci = ci.api_url.clone().filter(|_| ci.is_gitea() == matches!(kind, Kind::Gitea));
+    let api = api_root(&settings.api_url.clone().or(of_ci).map_or_else(|| kind.api_of(remote.as_ref()), Ok)?)?;
     // A job may check out another repository than its own, so a remote on this forge knows best.
     let of_remote = remote.as_ref().and_then(Remote::repository);
-    let on_this_forge = of_remote.clone().filter(|_| site == Some(host.site_of(&api)));
+    let on_this_forge = of_remote.clone().filter(|_| site == Some(kind.site_of(&api)));
     match settings.repository.clone().or(on_this_forge).or(ci.repository.clone()).or(of_remote) {
-        Some(repository) if is_repository(&repository) => Ok(Some((host, api, repository))),
+        Some(repository) if is_repository(&repository) => Ok(Some((kind, api, repository))),
         Some(other) => Err(hinted(format!("{other:?} is not a repository's name"), SET_REPOSITORY)),
-        None => Err(hinted(format!("the remote does not say which {host:?} repository this is"), SET_REPOSITORY)),
+        None => Err(hinted(format!("the remote does not say which {kind:?} repository this is"), SET_REPOSITORY)),
     }
 }
 
@@ -140,8 +146,8 @@ mod tests {
     fn found(settings: &str, remote: &str, ci: &Ci) -> String {
         let remote = Some(remote).filter(|remote| !remote.is_empty());
         match locate(&serde_yaml::from_str(settings).unwrap(), remote, ci) {
-            Ok(Some((Host::GitHub, api, repository))) => format!("{api} {repository}"),
-            Ok(Some((Host::Gitea, api, repository))) => format!("Gitea {api} {repository}"),
+            Ok(Some((Kind::GitHub, api, repository))) => format!("{api} {repository}"),
+            Ok(Some((Kind::Gitea, api, repository))) => format!("Gitea {api} {repository}"),
             Ok(None) => "local".to_owned(),
             Err(error) => format!("error: {error}"),
         }

@@ -9,8 +9,11 @@ use serde_json::{Value, json};
 
 use super::accounts::{Accounts, User};
 use super::http::Http;
-use super::{Comment, Forge, Issue, marker};
+use super::marker;
+use crate::discussion::{Comment, Discussion};
 use crate::error::hinted;
+use crate::pipeline::Id;
+use crate::tracker::Issue;
 
 #[derive(Deserialize)]
 pub struct IssueReply {
@@ -47,7 +50,7 @@ impl Label {
 }
 
 impl IssueReply {
-    pub fn read(http: &Http, repository: &str, number: u64) -> Result<Self> {
+    pub fn read(http: &Http, repository: &str, number: &Id) -> Result<Self> {
         let issue: Self = http.get(&http.url(&format!("repos/{repository}/issues/{number}")))?;
         if issue.pull_request.is_some() {
             return Err(hinted(
@@ -75,14 +78,15 @@ impl From<IssueReply> for Issue {
     }
 }
 
-pub fn read_comments(forge: &dyn Forge, http: &Http, accounts: &Accounts, url: &Url) -> Result<Vec<Comment>> {
+pub fn read_comments(forge: &dyn Discussion, http: &Http, accounts: &Accounts, url: &Url) -> Result<Vec<Comment>> {
     let can_be_caf = |user: &User| {
         Ok(user.is_bot() || forge.can_write(&user.login) || accounts.own_login(http)? == Some(&user.login))
     };
     let comment = |CommentReply { id, body, user, created_at, updated_at }| {
         let body = body.unwrap_or_default();
         Ok(Comment {
-            id,
+            id: id.into(),
+            position: id,
             mark: marker::mark(&body, || user.as_ref().map_or(Ok(false), can_be_caf))?,
             by_bot: user.as_ref().is_some_and(User::is_bot),
             author: User::name(&user),

@@ -2,45 +2,56 @@
 
 use anyhow::Result;
 
-use super::{Comment, Forge, Inspect, Issue, Labelling, Proposal, PullRequest, ReviewComment};
+use crate::discussion::{Comment, Discussion};
 use crate::error::hinted;
+use crate::host::{Host, Inspect, Proposal, PullRequest, ReviewComment};
+use crate::pipeline::Id;
+use crate::tracker::{Issue, Labelling, Tracker};
 
 pub struct Local;
 
-impl Forge for Local {
+impl Discussion for Local {
     fn require_token(&self) -> Result<()> {
         Ok(())
-    }
-
-    fn git_credentials(&self) -> Vec<(String, String)> {
-        Vec::new()
-    }
-
-    fn issue(&self, number: u64) -> Result<Issue> {
-        Err(no_issues(number))
-    }
-
-    fn labelling(&self, number: u64, _label: &str) -> Result<Option<Labelling>> {
-        Err(no_issues(number))
     }
 
     fn can_write(&self, _user: &str) -> bool {
         false
     }
 
-    fn comments(&self, _number: u64) -> Result<Vec<Comment>> {
+    fn comments(&self, _number: &Id) -> Result<Vec<Comment>> {
         Ok(Vec::new())
     }
 
-    fn comment(&self, number: u64, _id: &str, _body: &str) -> Result<()> {
+    fn comment(&self, number: &Id, _id: &str, _body: &str) -> Result<()> {
+        Err(no_issues(number))
+    }
+}
+
+impl Tracker for Local {
+    fn issue(&self, number: &Id) -> Result<Issue> {
         Err(no_issues(number))
     }
 
-    fn numbered_pull_request(&self, _number: u64) -> Result<Option<PullRequest>> {
+    fn labelling(&self, number: &Id, _label: &str) -> Result<Option<Labelling>> {
+        Err(no_issues(number))
+    }
+
+    fn try_issues(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Host for Local {
+    fn git_credentials(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    fn pull_request_by_id(&self, _number: &Id) -> Result<Option<PullRequest>> {
         Ok(None)
     }
 
-    fn unresolved_review_comments(&self, _number: u64) -> Result<Vec<ReviewComment>> {
+    fn unresolved_review_comments(&self, _number: &Id) -> Result<Vec<ReviewComment>> {
         Ok(Vec::new())
     }
 
@@ -57,7 +68,7 @@ impl Forge for Local {
     }
 }
 
-fn no_issues(number: u64) -> anyhow::Error {
+fn no_issues(number: &Id) -> anyhow::Error {
     hinted(
         format!("issue #{number} cannot be reached, because this repository's forge is `local`"),
         "give the ticket with `--ticket FILE` or `--title T`, or set `forge.kind: github` in caf.yaml",

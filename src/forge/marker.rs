@@ -2,16 +2,13 @@
 
 use anyhow::Result;
 
+use crate::discussion::spelled_mark;
+
 const START: &str = "<!-- caf:";
 const END: &str = " -->";
 
 pub fn marked(body: &str, id: &str) -> String {
-    format!("{}\n\n{START}{}{END}", body.trim_end(), spelled(id))
-}
-
-/// The id as a marker holds it.
-pub fn spelled(id: &str) -> String {
-    id.replace(|c: char| c == '>' || c.is_whitespace(), "_")
+    format!("{}\n\n{START}{}{END}", body.trim_end(), spelled_mark(id))
 }
 
 /// A comment's `mark`. `by_caf` says whether caf can be its author, and is asked only if there is a marker.

@@ -11,8 +11,8 @@ use git2::{Diff, DiffDelta, FileMode, ObjectType, Oid, Tree, TreeEntry};
 
 use super::store::Store;
 use crate::config::TASKS_DIR;
+use crate::files::paths::normalised;
 use crate::files::{self, names};
-use crate::paths::normalised;
 
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     Oid::hash_object(ObjectType::Blob, content.as_ref()).expect("hashing bytes in memory cannot fail").to_string()

@@ -154,7 +154,7 @@ fn was_worked_on_elsewhere(repo: &Repo, before: &GitSnapshot, reference: &str, t
     repo.other_checkouts().iter().any(|other| {
         let earlier = before.moves_elsewhere.get(other.root()).copied().unwrap_or_default();
         reference.strip_prefix("refs/heads/").is_some_and(|branch| other.branches.is_on(branch))
-            || moves_of_head(&other).iter().skip(earlier).any(|commit| Some(commit) == target)
+            || moves_of_head(other).iter().skip(earlier).any(|commit| Some(commit) == target)
     })
 }
 
@@ -174,8 +174,7 @@ fn was_fetched(repo: &Repo, name: &str, target: &str, owner: &str) -> bool {
     });
     let (branch, state) = (format!("{BRANCH_PREFIX}{owner}"), format!("{TASKS_DIR}/{owner}/{STATE_FILE}"));
     let shared = || repo.store.git.merge_base(repo.commits.find(target).ok()?, repo.branches.local_tip(&branch)?).ok();
-    by_transfer
-        && (name.ends_with(&branch) || !shared().is_some_and(|commit| repo.trees.id_at(commit, &state).is_some()))
+    by_transfer && (name.ends_with(&branch) || shared().is_none_or(|commit| repo.trees.id_at(commit, &state).is_none()))
 }
 
 /// Editors note things about a new branch in git's settings as soon as they see it.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use git2::{Oid, Repository, RepositoryInitOptions};
 
-use crate::access::PrivateFolder;
 use crate::files;
+use crate::files::access::PrivateFolder;
 use crate::git::{Repo, digest, lfs_dir};
 
 /// The settings by which git converts a file on its way to the work tree. git-lfs is one of the filters.

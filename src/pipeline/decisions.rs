@@ -1,14 +1,15 @@
 //! Verdicts become moves. Each goes through [`route`].
 
-use super::verifiers::{SpecReading, Verdict};
 use super::{
     Calls, Cause, Decision, Gate, GateSpec, Limits, Observed, Outcome, Pass, Phase, Route, Stamp, State, Step, Stop,
     Wait, route,
 };
+use super::{Evidence, SpecReading, Verdict};
+use std::collections::BTreeMap;
 
 /// For verdicts that no rework can answer.
 const FINAL: GateSpec = GateSpec { max_rework: 0 };
-/// The planner and the reviewer are asked once more for a file that cannot be read.
+/// The reviewer is asked once more for a verdict that cannot be read.
 const ONCE_MORE: GateSpec = GateSpec { max_rework: 1 };
 
 #[derive(Debug, PartialEq)]
@@ -24,29 +25,29 @@ impl State {
     /// Takes in an agent's work as caf's own.
     pub fn keep_work(&mut self, step: Step, now: Observed) {
         if step == Step::Implement {
-            self.work.by_hand = false;
+            self.0.work.by_hand = false;
         }
-        self.seen = now;
+        self.0.seen = now;
     }
 
     /// The exit gate.
     pub fn judge_exit(&mut self, step: Step, verdict: Verdict, limits: Limits, stamp: Stamp) -> AfterExit {
         let routed = route(FINAL, verdict.outcome, 0);
         self.record(step, &verdict, routed, stamp.clone());
-        let attempts = self.job.retries + 1;
+        let attempts = self.0.job.retries + 1;
         let retry = verdict.cause == Cause::AgentFailed && attempts < limits.job_attempts;
         if (routed == Route::Proceed || retry) && self.judge_cost(step, limits, Stamp { usage: None, ..stamp }) {
             return AfterExit::Stopped;
         }
-        match self.job.start.clone() {
+        match self.0.job.start.clone() {
             _ if routed == Route::Proceed => {
-                self.work.calls.unverified = true;
+                self.0.work.calls.unverified = true;
                 AfterExit::Verify
             }
             Some(start) if retry => {
-                self.job.retries += 1;
-                (self.seen, self.work) = (start.seen, start.work);
-                self.phase = Phase::Running { next: start.step };
+                self.0.job.retries += 1;
+                (self.0.seen, self.0.work) = (start.seen, start.work);
+                self.0.phase = Phase::Running { next: start.step };
                 self.amend(
                     Route::Rework,
                     &format!("attempt {} of {} starts at {}", attempts + 1, limits.job_attempts, start.step),
@@ -83,16 +84,23 @@ impl State {
     }
 
     /// Checks the planner's spec. What a second try does not mend is left to the spec gate.
-    pub fn judge_plan(&mut self, verdict: Verdict, stamp: Stamp) -> Route {
-        let routed = self.judge_call(Step::Plan, ONCE_MORE, &verdict, stamp);
+    pub fn judge_plan(
+        &mut self,
+        verdict: Verdict,
+        answers: BTreeMap<String, String>,
+        limits: Limits,
+        stamp: Stamp,
+    ) -> Route {
+        self.0.work.seen_answers = answers;
+        let routed = self.judge_call(Step::Plan, ceiling(Step::Plan, limits), &verdict, stamp);
         if routed == Route::Rework {
             return routed;
         }
         if routed != Route::Proceed {
             self.amend(Route::Proceed, "the spec gate decides");
         }
-        self.work.remarks = None;
-        self.go_to(Step::Gate);
+        self.0.work.remarks = None;
+        self.go_to(Step::Plan.next());
         Route::Proceed
     }
 
@@ -105,8 +113,8 @@ impl State {
         match reading {
             SpecReading::Wait(wait) if waiting == Some(wait) => None,
             SpecReading::Wait(waiting_for) => {
-                self.phase = Phase::Waiting { waiting_for, published: false };
-                (self.outcome, self.job.start) = (None, None);
+                self.0.phase = Phase::Waiting { waiting_for, published: false };
+                (self.0.outcome, self.0.job.start) = (None, None);
                 let reason = match waiting_for {
                     Wait::Clarify => "The spec has a BLOCKING question with no answer",
                     Wait::SpecApproval => "The spec is waiting for approval",
@@ -115,7 +123,7 @@ impl State {
                 None
             }
             SpecReading::Answered => {
-                self.outcome = None;
+                self.0.outcome = None;
                 self.go_to(Step::Plan);
                 self.log(Step::Gate, "The planner has an answer to work in", stamp);
                 None
@@ -126,8 +134,7 @@ impl State {
 
     /// The implementation gate, whose reworks are further calls within the step.
     pub fn judge_implementation(&mut self, verdict: Verdict, limits: Limits, stamp: Stamp) -> Route {
-        let gate = GateSpec { max_rework: limits.verify_attempts.saturating_sub(1) };
-        let routed = self.judge_call(Step::Implement, gate, &verdict, stamp);
+        let routed = self.judge_call(Step::Implement, ceiling(Step::Implement, limits), &verdict, stamp);
         match routed {
             Route::Proceed => self.pass_gate(Gate::Implementation, None),
             Route::Rework => {}
@@ -145,25 +152,30 @@ impl State {
         routed
     }
 
+    pub fn judge_validation(&mut self, evidence: Evidence, verdict: Verdict, limits: Limits, stamp: Stamp) -> Route {
+        self.0.work.evidence = Some(evidence);
+        self.judge(Gate::Validate, verdict, limits, stamp)
+    }
+
     /// The spec, validation or review gate, whose reworks go back to an earlier step.
     pub fn judge(&mut self, gate: Gate, verdict: Verdict, limits: Limits, stamp: Stamp) -> Route {
-        let reworks = &mut self.work.reworks;
-        let (count, ceiling, back_to) = match gate {
-            Gate::Spec => (&mut reworks.spec, limits.spec_reworks, Step::Plan),
-            Gate::Validate => (&mut reworks.validate, limits.validate_reworks, Step::Implement),
-            Gate::Reviewer => (&mut reworks.reviewer, limits.review_reworks, Step::Implement),
+        let reworks = &mut self.0.work.reworks;
+        let count = match gate {
+            Gate::Spec => &mut reworks.spec,
+            Gate::Validate => &mut reworks.validate,
+            Gate::Reviewer => &mut reworks.reviewer,
             Gate::Implementation => return self.judge_implementation(verdict, limits, stamp),
         };
-        let max_rework = if self.job.no_rework { 0 } else { ceiling };
+        let max_rework = if self.0.job.no_rework { 0 } else { ceiling(gate.step(), limits).max_rework };
         let routed = route(GateSpec { max_rework }, verdict.outcome, *count);
         *count += u32::from(routed == Route::Rework);
         let spent = *count;
         self.record(gate.step(), &verdict, routed, stamp);
-        self.work.remarks = None;
+        self.0.work.remarks = None;
         match (gate, verdict.outcome) {
-            (Gate::Reviewer, Outcome::Pass) => self.work.review_notes = None,
-            (Gate::Reviewer, Outcome::Rework) => self.work.review_notes = Some(verdict.details.clone()),
-            (_, Outcome::Rework) => self.work.remarks = Some(verdict.details.clone()),
+            (Gate::Reviewer, Outcome::Pass) => self.0.work.review_notes = None,
+            (Gate::Reviewer, Outcome::Rework) => self.0.work.review_notes = Some(verdict.details.clone()),
+            (_, Outcome::Rework) => self.0.work.remarks = Some(verdict.details.clone()),
             _ => {}
         }
         match routed {
@@ -171,12 +183,12 @@ impl State {
             Route::Rework => {
                 self.amend(routed, &format!("rework {spent} of {max_rework} follows"));
                 self.withdraw_passes(gate);
-                self.go_to(back_to);
+                self.go_to(gate.step().stage().rework_at);
             }
             Route::Halt | Route::Escalate => self.stop_at(gate.step(), verdict, routed),
         }
         if gate == Gate::Validate {
-            self.work.by_hand = false;
+            self.0.work.by_hand = false;
         }
         routed
     }
@@ -185,12 +197,13 @@ impl State {
     pub fn skip(&mut self, gate: Gate, reason: &str, stamp: Stamp) {
         let verdict = Verdict::new(Outcome::Pass, format!("The planner skipped `{}`", gate.step()));
         self.record(gate.step(), &verdict, route(FINAL, verdict.outcome, 0), stamp);
+        self.0.work.evidence.take_if(|_| gate == Gate::Validate);
         self.pass_gate(gate, Some(reason.to_owned()));
     }
 
     pub fn mark_published(&mut self) {
-        match &mut self.phase {
-            Phase::Running { next: Step::OpenPr } => self.phase = Phase::Done,
+        match &mut self.0.phase {
+            Phase::Running { next: Step::OpenPr } => self.0.phase = Phase::Done,
             Phase::Waiting { published, .. }
             | Phase::Escalated(Stop { published, .. })
             | Phase::Halted(Stop { published, .. }) => *published = true,
@@ -200,42 +213,36 @@ impl State {
 
     /// Routes a verdict on one agent call, whose rework is another call.
     fn judge_call(&mut self, step: Step, gate: GateSpec, verdict: &Verdict, stamp: Stamp) -> Route {
-        let routed = route(gate, verdict.outcome, self.work.calls.repeats);
+        let routed = route(gate, verdict.outcome, self.0.work.calls.repeats);
         self.record(step, verdict, routed, stamp);
-        self.work.calls.unverified = false;
+        self.0.work.calls.unverified = false;
         if routed == Route::Rework {
-            self.work.calls.repeats += 1;
-            self.work.calls.remarks = Some(verdict.details.clone());
+            self.0.work.calls.repeats += 1;
+            self.0.work.calls.remarks = Some(verdict.details.clone());
         }
         routed
     }
 
     fn pass_gate(&mut self, gate: Gate, skipped: Option<String>) {
         self.withdraw_passes(gate);
-        self.work.passed.insert(gate, Pass { on: self.seen.revision.clone(), skipped });
-        let next = match gate {
-            Gate::Spec if std::mem::take(&mut self.work.adopted_code) => {
-                return self.pass_gate(Gate::Implementation, None);
-            }
-            Gate::Spec => Step::Implement,
-            Gate::Implementation => Step::Validate,
-            Gate::Validate => {
-                // Validation covers all that the implementation gate asks, so it also passes a person's code.
-                self.work.passed.insert(Gate::Implementation, Pass { on: self.seen.revision.clone(), skipped: None });
-                Step::Review
-            }
-            Gate::Reviewer => Step::OpenPr,
-        };
-        self.go_to(next);
+        self.0.work.passed.insert(gate, Pass { on: self.0.seen.revision.clone(), skipped });
+        if gate == Gate::Spec && std::mem::take(&mut self.0.work.adopted_code) {
+            return self.pass_gate(Gate::Implementation, None);
+        }
+        if gate == Gate::Validate {
+            // Validation covers all that the implementation gate asks, so it also passes a person's code.
+            self.0.work.passed.insert(Gate::Implementation, Pass { on: self.0.seen.revision.clone(), skipped: None });
+        }
+        self.go_to(gate.step().next());
     }
 
     fn withdraw_passes(&mut self, from: Gate) {
-        self.work.passed.retain(|gate, _| *gate < from);
+        self.0.work.passed.retain(|gate, _| *gate < from);
     }
 
-    fn go_to(&mut self, next: Step) {
-        self.work.calls = Calls::default();
-        self.phase = Phase::Running { next };
+    pub(super) fn go_to(&mut self, next: Step) {
+        self.0.work.calls = Calls::default();
+        self.0.phase = Phase::Running { next };
     }
 
     fn stop_at(&mut self, step: Step, verdict: Verdict, routed: Route) {
@@ -245,24 +252,28 @@ impl State {
         if step != Step::Plan {
             self.withdraw_passes(step.gate());
         }
-        (self.work.calls, self.job.start) = (Calls::default(), None);
+        (self.0.work.calls, self.0.job.start) = (Calls::default(), None);
         let stop = Stop { step, cause: verdict.cause, details: verdict.details, published: false };
-        self.phase = if routed == Route::Halt { Phase::Halted(stop) } else { Phase::Escalated(stop) };
+        self.0.phase = if routed == Route::Halt { Phase::Halted(stop) } else { Phase::Escalated(stop) };
     }
 
     fn record(&mut self, step: Step, verdict: &Verdict, routed: Route, stamp: Stamp) {
         self.log(step, &verdict.reason, stamp);
-        self.outcome = Some(verdict.outcome);
-        if let Some(decision) = self.history.last_mut() {
-            (decision.outcome, decision.route) = (self.outcome, Some(routed));
+        self.0.outcome = Some(verdict.outcome);
+        if let Some(decision) = self.0.history.last_mut() {
+            (decision.outcome, decision.route) = (self.0.outcome, Some(routed));
         }
     }
 
     /// Adds what follows from the latest decision to its record.
     fn amend(&mut self, routed: Route, consequence: &str) {
-        self.reason = format!("{}; {consequence}.", self.reason.trim_end_matches('.'));
-        if let Some(Decision { route, reason, .. }) = self.history.last_mut() {
-            (*route, *reason) = (Some(routed), self.reason.clone());
+        self.0.reason = format!("{}; {consequence}.", self.0.reason.trim_end_matches('.'));
+        if let Some(Decision { route, reason, .. }) = self.0.history.last_mut() {
+            (*route, *reason) = (Some(routed), self.0.reason.clone());
         }
     }
+}
+
+fn ceiling(step: Step, limits: Limits) -> GateSpec {
+    GateSpec { max_rework: (step.stage().max_rework)(limits) }
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::State;
+use super::Id;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Inbox {
-    /// Each published spec, question or stop, with the id of the last comment that was written before it.
+    /// Each published spec, question or stop, with the position of the last comment that was written before it.
     pub shown: BTreeMap<String, u64>,
     /// By comment id.
-    pub replies: BTreeMap<u64, CommandReply>,
+    pub replies: BTreeMap<Id, CommandReply>,
     /// When the label that started the ticket was put on its issue.
     pub labelled_at: Option<jiff::Timestamp>,
     /// A person's push reopened the gates while the ticket was being published, so the next event goes on with it.
@@ -25,16 +25,9 @@ pub struct CommandReply {
     pub text: String,
 }
 
-impl State {
-    /// Stands for the latest result among what is shown.
-    pub fn decision_item(&self) -> String {
-        format!("decision {}", self.history.len())
-    }
-}
-
 impl Inbox {
     /// `items` are now published. One that was already keeps its place among the comments.
-    pub fn show(&mut self, items: Vec<String>, last_comment: u64) {
+    pub(super) fn show(&mut self, items: Vec<String>, last_comment: u64) {
         let place = |item: String| {
             let after = self.shown.get(&item).copied().unwrap_or(last_comment);
             (item, after)

@@ -2,22 +2,28 @@
 
 mod decisions;
 mod gate;
+mod id;
 mod inbox;
 mod key;
 #[cfg(test)]
 mod limits_tests;
 #[cfg(test)]
 mod properties;
+mod records;
 mod resume;
 mod server_state;
+mod stages;
 mod state;
 mod turns;
-pub mod verifiers;
+mod verdict;
 
 pub use decisions::AfterExit;
 pub use gate::*;
+pub use id::Id;
 pub use inbox::{CommandReply, Inbox};
 pub use key::Key;
 pub use resume::Resumed;
 pub use server_state::ServerState;
+pub use stages::{Gate, Limits, STAGES, Step};
 pub use state::*;
+pub use verdict::{SpecReading, Verdict};

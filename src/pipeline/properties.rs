@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::verifiers::{self, SpecReading, Verdict};
 use super::*;
-use crate::agent::AgentExit;
+
 use crate::warning::WarningKind;
 
 /// A repository reduced to version numbers, and an independent record of what happened in it.
@@ -29,10 +28,10 @@ struct World {
 impl World {
     fn new(limits: Limits, dice: Vec<u8>) -> Self {
         let key = Key::parse("T-1").unwrap();
-        let ticket = Ticket { key, title: "A ticket".into(), body: String::new(), labels: vec![], issue: None };
+        let ticket = Ticket::titled(key, "A ticket".into());
         let base = Base { branch: "main".into(), commit: String::new() };
         let mut world = Self {
-            state: State::new(ticket, base, Step::Plan, Observed::default()),
+            state: State::new(ticket, base, Observed::default()),
             limits,
             dice: dice.into_iter().cycle(),
             spec: 0,
@@ -88,13 +87,13 @@ impl World {
             _ => {}
         }
         self.state.keep_work(step, self.now());
-        let exit = match self.roll(20) {
-            0 => AgentExit::Crashed("crash".into()),
-            1 => AgentExit::Hung("hang".into()),
-            2 => AgentExit::Unusable("no login".into()),
-            _ => AgentExit::Finished,
+        let verdict = match self.roll(20) {
+            0 => Verdict::new(Outcome::Fail, "crash").because(Cause::AgentFailed),
+            1 => Verdict::new(Outcome::Escalate, "hang").because(Cause::AgentFailed),
+            2 => Verdict::new(Outcome::Fail, "no login").because(Cause::Environment),
+            _ => Verdict::new(Outcome::Pass, "finished"),
         };
-        let verdict = verifiers::exit_verdict(step.role().unwrap(), &exit, "");
+
         let stamp = Stamp { usage: Some(Usage { cost_usd: Some(1.0), ..Usage::default() }), ..Stamp::default() };
         let after = self.state.judge_exit(step, verdict, self.limits, stamp);
         if let AfterExit::Retry(commit) = &after {
@@ -160,7 +159,7 @@ impl World {
                     calls += 1;
                     let (verdict, stamp) = (self.verdict(), Stamp::default());
                     let routed = match step {
-                        Step::Plan => self.state.judge_plan(verdict, stamp),
+                        Step::Plan => self.state.judge_plan(verdict, BTreeMap::new(), self.limits, stamp),
                         Step::Implement => self.state.judge_implementation(verdict, self.limits, stamp),
                         _ if verdict.outcome == Outcome::Rework => self.state.judge_missing_review(verdict, stamp),
                         _ => return self.judge(Gate::Reviewer),

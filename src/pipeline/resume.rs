@@ -13,11 +13,11 @@ pub enum Resumed {
 impl State {
     pub fn resume(&mut self, now: &Observed, from: Option<Gate>, limits: Limits, stamp: Stamp) -> Resumed {
         let stop = self.stop().cloned();
-        if stop.is_none() && (self.phase != Phase::Done || from.is_none()) {
+        if stop.is_none() && (self.0.phase != Phase::Done || from.is_none()) {
             return Resumed::NotStopped;
         }
-        let spec_changed = now.revision.spec != self.seen.revision.spec || now.spec_status != self.seen.spec_status;
-        let code_changed = now.revision.code != self.seen.revision.code;
+        let spec_changed = now.revision.spec != self.0.seen.revision.spec || now.spec_status != self.0.seen.spec_status;
+        let code_changed = now.revision.code != self.0.seen.revision.code;
         let mut resumed = self.clone();
         resumed.take_in(now);
 
@@ -43,12 +43,12 @@ impl State {
         }
         let mut reason = if stop.as_ref().is_some_and(|stop| stop.cause == Cause::Environment) {
             format!("Resumed at {next}, for free")
-        } else if self.resumes < limits.resumes {
-            resumed.resumes += 1;
-            resumed.job.no_rework = false;
-            format!("Resumed at {next} ({} of {})", resumed.resumes, limits.resumes)
+        } else if self.0.resumes < limits.resumes {
+            resumed.0.resumes += 1;
+            resumed.0.job.no_rework = false;
+            format!("Resumed at {next} ({} of {})", resumed.0.resumes, limits.resumes)
         } else if code_changed && next == Step::Validate {
-            resumed.job.no_rework = true;
+            resumed.0.job.no_rework = true;
             "No resume is left, so the changed code is validated and reviewed with no rework".into()
         } else {
             let limit = limits.resumes;
@@ -61,10 +61,10 @@ impl State {
         let reported =
             |stop: &super::Stop| matches!(stop.cause, Cause::Gate | Cause::NothingProved) && stop.step != Step::Review;
         if let Some(stop) = stop.filter(|stop| reported(stop) && !stop.details.is_empty() && !spec_changed) {
-            resumed.work.remarks = Some(stop.details);
+            resumed.0.work.remarks = Some(stop.details);
         }
-        resumed.work.reworks = Reworks::default();
-        resumed.outcome = None;
+        resumed.0.work.reworks = Reworks::default();
+        resumed.0.outcome = None;
         resumed.trigger(next, &reason, stamp);
         *self = resumed;
         Resumed::Armed

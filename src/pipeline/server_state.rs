@@ -43,21 +43,21 @@ impl ServerState {
     pub fn carry_over(&self, state: &mut State, report: String, commit: String) {
         let stamp =
             Stamp { at: self.last_failed_at.unwrap_or_default(), by: "server".into(), commit, ..Stamp::default() };
-        state.resumes = self.orchestration_retry_count;
+        state.0.resumes = self.orchestration_retry_count;
         match (self.waiting_for, self.failed_step()) {
             (Some(waiting_for), _) => {
-                state.phase = Phase::Waiting { waiting_for, published: true };
+                state.0.phase = Phase::Waiting { waiting_for, published: true };
                 state.log(Step::Gate, &format!("The Orchestrator server was waiting for {waiting_for}"), stamp);
             }
             (None, Some(step)) => {
-                state.work.passed.insert(Gate::Spec, Pass { on: state.seen.revision.clone(), skipped: None });
-                state.work.adopted_code = false;
-                state.work.review_notes =
+                state.0.work.passed.insert(Gate::Spec, Pass { on: state.0.seen.revision.clone(), skipped: None });
+                state.0.work.adopted_code = false;
+                state.0.work.review_notes =
                     Some(report.clone()).filter(|notes| step == Step::Review && !notes.is_empty());
-                state.phase = Phase::Escalated(Stop { step, cause: Cause::Gate, details: report, published: true });
-                state.outcome = Some(Outcome::Escalate);
+                state.0.phase = Phase::Escalated(Stop { step, cause: Cause::Gate, details: report, published: true });
+                state.0.outcome = Some(Outcome::Escalate);
                 state.log(step, &format!("The Orchestrator server stopped at the {} gate", step.gate()), stamp);
-                state.inbox.show(vec![state.decision_item()], 0);
+                state.mark_shown(vec![state.decision_item()], 0);
             }
             (None, None) => {
                 state.log(Step::Gate, "The Orchestrator server left this ticket, and no gate of caf's has run", stamp)

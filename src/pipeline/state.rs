@@ -4,15 +4,35 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Inbox, Key, Outcome, Route, Step};
+use super::{Gate, Id, Inbox, Key, Outcome, Route, Step};
 use crate::judge::{CommandRun, Validation};
 use crate::warning::{Warning, WarningKind};
 
 pub const STATE_VERSION: u32 = 1;
 
+/// Anyone may read its [`Fields`]. Only this module can change them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State(pub(super) Fields);
+
+impl std::ops::Deref for State {
+    type Target = Fields;
+
+    fn deref(&self) -> &Fields {
+        &self.0
+    }
+}
+
+/// So that a test of a report can make up a state.
+#[cfg(test)]
+impl std::ops::DerefMut for State {
+    fn deref_mut(&mut self) -> &mut Fields {
+        &mut self.0
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct State {
+pub struct Fields {
     pub version: u32,
     pub ticket: Ticket,
     pub base: Base,
@@ -40,10 +60,17 @@ pub struct Ticket {
     pub title: String,
     pub body: String,
     pub labels: Vec<String>,
-    pub issue: Option<u64>,
+    pub issue: Option<Id>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+impl Ticket {
+    /// One that is known only by its spec.
+    pub fn titled(key: Key, title: String) -> Self {
+        Self { key, title, body: String::new(), labels: Vec::new(), issue: None }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Base {
     pub branch: String,
     /// Where the ticket's branch was cut.
@@ -196,7 +223,8 @@ pub struct Checkpoint {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PullRequestLink {
-    pub number: Option<u64>,
+    #[serde(rename = "number")]
+    pub id: Option<Id>,
     pub url: Option<String>,
     pub draft: bool,
 }
@@ -293,6 +321,11 @@ impl State {
             });
         let of_evidence = self.evidence(present).into_iter().flat_map(|evidence| &evidence.validation.warnings);
         skipped.chain(of_evidence.chain(&self.work.spec_warnings).chain(&self.warnings).cloned()).collect()
+    }
+
+    /// Stands for the latest result among what is shown.
+    pub fn decision_item(&self) -> String {
+        format!("decision {}", self.history.len())
     }
 
     pub fn usages(&self) -> impl Iterator<Item = Usage> {

@@ -1,7 +1,7 @@
 //! The reports that caf writes into the task folder.
 
-use super::standing::{SKIPPED, not_run};
 use super::text::{cell, code, excerpt, fenced, inline};
+use super::view::{SKIPPED, not_run};
 use crate::judge::{CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, TestRef, Validation};
 use crate::pipeline::Key;
 use crate::spec::{Requirements, VerifyReport, VerifyStatus};

@@ -1,21 +1,21 @@
 //! What caf writes for people: reports, the pull request, comments. Pure, given the secrets to leave out.
 
 mod files;
+mod next_step;
 mod pull_request;
 mod questions;
 mod replies;
 mod spending;
-mod standing;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
-mod way_on;
+mod view;
 
 pub use files::{failures, skipped_validate_report, validate_report, verify_report};
 pub use replies::{lost_runner, reply, unpublished};
 pub use spending::Spending;
-pub use standing::{Standing, not_run};
+pub use view::{TicketView, not_run};
 
 /// GitHub refuses a body over 65,536 characters. This counts bytes, and leaves room for a forge's marker or notice.
 const MAX_BODY: usize = 65_000;

@@ -1,7 +1,7 @@
 //! The pull request's title and body.
 
 use super::text::{excerpt, inline, lines_within, plain};
-use super::{MAX_BODY, Standing, document, failures, spending, table};
+use super::{MAX_BODY, TicketView, document, failures, spending, table};
 use crate::judge::{CriterionResult, CriterionStatus};
 use crate::pipeline::{Gate, Phase, Route, Step, Wait};
 
@@ -13,7 +13,7 @@ const MAX_WARNINGS: usize = 12_000;
 const MIN_LOG: usize = 4000;
 const FIX_REVIEW: &str = "Comment `/caf-fix-review [NOTES]` to have the unresolved review comments worked in.";
 
-impl Standing<'_> {
+impl TicketView<'_> {
     pub fn title(&self) -> String {
         plain(&format!("{}: {}", self.key(), self.state.ticket.title), MAX_TITLE)
     }
@@ -23,12 +23,12 @@ impl Standing<'_> {
         let top = [self.heading(criteria.as_deref()), self.notice(), self.warnings()];
         let middle = [self.commit_line(), spending::by_step(self.state)];
         let bottom = [
-            match self.way_on_once_published() {
+            match self.next_step_once_published() {
                 Some(way) => format!("### How to go on\n\n{way}"),
                 None if self.hosted && self.state.resumes < self.limits.resumes => FIX_REVIEW.to_owned(),
                 None => String::new(),
             },
-            self.state.ticket.issue.map(|number| format!("Closes #{number}")).unwrap_or_default(),
+            self.state.ticket.issue.as_ref().map(|number| format!("Closes #{number}")).unwrap_or_default(),
         ];
 
         let room = MAX_BODY - top.iter().chain(&bottom).chain(&middle).map(|block| block.len() + 2).sum::<usize>();

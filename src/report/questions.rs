@@ -1,16 +1,16 @@
 //! The comment that asks the planner's blocking questions.
 
 use super::text::{inline, lines_within};
-use super::{MAX_BODY, Standing, document};
+use super::{MAX_BODY, TicketView, document};
 
-impl Standing<'_> {
+impl TicketView<'_> {
     /// The `❓ CAF-CLARIFY` comment.
     pub fn questions(&self) -> String {
         document([
             "❓ CAF-CLARIFY".to_owned(),
             format!("`{}` needs an answer before any code is written.", self.key()),
             self.question_list(),
-            self.way_on_once_published().unwrap_or_default(),
+            self.next_step_once_published().unwrap_or_default(),
         ])
     }
 

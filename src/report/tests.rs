@@ -65,14 +65,14 @@ impl Case {
         &mut self.state.work.evidence.as_mut().unwrap().validation.criteria
     }
 
-    fn standing(&self) -> Standing<'_> {
+    fn view(&self) -> TicketView<'_> {
         let Self { state, present, spec, requirements } = self;
         let (limits, commit) = (LIMITS, "bbbbbbb");
-        Standing { state, present, limits, requirements_text: spec, requirements, commit, hosted: false }
+        TicketView { state, present, limits, requirements_text: spec, requirements, commit, hosted: false }
     }
 
     fn body(&self) -> String {
-        self.standing().body()
+        self.view().body()
     }
 }
 
@@ -98,7 +98,7 @@ fn a_ready_pull_request_is_the_same_before_and_after_publishing() {
 
     Closes #42
     "#);
-    assert_eq!(case.standing().way_on(), None);
+    assert_eq!(case.view().next_step(), None);
     case.state.phase = Phase::Running { next: Step::OpenPr };
     case.state.reason = "Approved.".into();
     assert_eq!(case.body(), done);
@@ -147,7 +147,7 @@ fn a_waiting_ticket_shows_the_spec_or_the_questions() {
     let body = case.body();
     assert!(body.contains(SPEC) && body.contains("`caf approve GH-42`") && !body.contains("AC Summary"), "{body}");
     case.state.phase = Phase::Waiting { waiting_for: Wait::Clarify, published: false };
-    insta::assert_snapshot!(case.standing().questions(), @r#"
+    insta::assert_snapshot!(case.view().questions(), @r#"
     ❓ CAF-CLARIFY
 
     `GH-42` needs an answer before any code is written.
@@ -169,7 +169,7 @@ fn evidence_of_another_spec_or_code_does_not_count() {
 }
 
 #[test]
-fn the_way_on_fits_the_cause_and_the_resumes_left() {
+fn the_next_step_fits_the_cause_and_the_resumes_left() {
     for (step, cause, resumes, expected) in [
         (Step::Validate, Cause::Gate, 1, "`caf resume GH-42 --run` (1 resume left)"),
         (Step::Validate, Cause::Gate, 2, "No resumes are left. Commit a fix on `ai-agent/GH-42`"),
@@ -181,14 +181,18 @@ fn the_way_on_fits_the_cause_and_the_resumes_left() {
     ] {
         let mut case = Case::stopped(step, cause, "");
         case.state.resumes = resumes;
-        let way = case.standing().way_on().unwrap();
+        let way = case.view().next_step().unwrap();
         assert!(way.contains(expected) && case.body().contains(&way), "{way}");
     }
 }
 
 #[test]
 fn on_a_forge_the_slash_command_comes_first() {
-    let with_phase = |phase| Case { state: State { phase, ..Case::new().state }, ..Case::new() };
+    let with_phase = |phase| {
+        let mut case = Case::new();
+        case.state.phase = phase;
+        case
+    };
     let waiting = |waiting_for| with_phase(Phase::Waiting { waiting_for, published: true });
     let stale = Case { present: Revision { spec: "s".into(), code: "other".into() }, ..Case::new() };
     for (case, comment, local) in [
@@ -201,13 +205,13 @@ fn on_a_forge_the_slash_command_comes_first() {
         (Case::stopped(Step::Validate, Cause::Gate, ""), "`/caf-retry-pipeline` (2 resumes left)", "`caf resume GH-42"),
         (stale, "`/caf-retry-pipeline validate` to renew", "`caf run GH-42`"),
     ] {
-        let standing = Standing { hosted: true, ..case.standing() };
-        let (body, next) = (standing.body(), standing.way_on().unwrap());
+        let view = TicketView { hosted: true, ..case.view() };
+        let (body, next) = (view.body(), view.next_step().unwrap());
         let (_, way) = body.split_once("### How to go on\n\nComment ").expect(&body);
         assert!(way.starts_with(comment) && way.contains(&format!("From a terminal: {local}")), "{way}");
         assert!(next.contains(local) && !next.contains("/caf-") && !case.body().contains("/caf-"), "{next}");
     }
-    let ready = Standing { hosted: true, ..Case::new().standing() }.body();
+    let ready = TicketView { hosted: true, ..Case::new().view() }.body();
     assert!(ready.contains("\nComment `/caf-fix-review") && !ready.contains("How to go on"), "{ready}");
 }
 
@@ -239,7 +243,7 @@ fn a_long_body_loses_log_first_and_never_its_summary() {
         case.state.warnings = vec![Warning::new(WarningKind::WriteUndone, long); warnings];
         case.state.ticket.title = "é".repeat(500);
         let body = case.body();
-        assert!(body.len() <= MAX_BODY && case.standing().title().len() < 240, "{} bytes", body.len());
+        assert!(body.len() <= MAX_BODY && case.view().title().len() < 240, "{} bytes", body.len());
         assert!(body.starts_with(&format!("## AC Summary\nPASS: {} · FAIL: 1 · UNVERIFIED: 0\n", count - 1)));
         for kept in ["| FAIL | The last |", "first line", "last line", "caf resume", "Closes #42"] {
             assert!(body.contains(kept), "{count} criteria: no {kept:?}");
@@ -341,7 +345,7 @@ fn pages(text: &str) -> [String; 4] {
     case.requirements.questions[0].text = text.into();
     let draft = case.body();
     case.state.phase = Phase::Waiting { waiting_for: Wait::SpecApproval, published: false };
-    [draft, case.body(), case.standing().questions(), case.standing().title()]
+    [draft, case.body(), case.view().questions(), case.view().title()]
 }
 
 #[test]

@@ -12,9 +12,9 @@ use super::denial::denied_paths;
 use super::kernel::{self, Ruleset};
 use super::places::AgentPaths;
 use super::policy::Policy;
-use crate::access::PrivateFolder;
 use crate::config::{Config, Role, SandboxMode};
 use crate::error::{WithHint, hinted};
+use crate::files::access::PrivateFolder;
 use crate::process::{self, Confine, Variables, listed, redact, without_secrets};
 
 /// An agent must reach its model, also through a proxy that wants a password.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::places::{AgentPaths, CREDENTIALS, DEVICES, RUNNER_FILES, caches, locate};
 use crate::config::SandboxSettings;
 use crate::error::{WithHint, hinted};
-use crate::paths::normalised;
+use crate::files::paths::normalised;
 use crate::process::{self, Variables, listed};
 
 pub struct Policy {

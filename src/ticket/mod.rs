@@ -1,6 +1,7 @@
 //! A ticket in a repository: its folder and state file, its branch, its lock and its journal.
 
 mod branches;
+mod folder;
 pub mod journal;
 mod local_note;
 mod lock;
@@ -9,6 +10,7 @@ pub mod state_file;
 mod work_trees;
 
 pub use branches::{merged_into, ticket_keys};
+pub use folder::{SPEC_FILES, TaskFolder, observed};
 pub use local_note::{LocalNote, checkout_id};
 pub use lock::{Lock, killed_command};
 pub use sparse::widen_sparse_checkout;

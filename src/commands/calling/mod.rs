@@ -1,6 +1,6 @@
 //! Calling an agent: what it is told, what it may write, and how it ended.
 
 pub mod agent_call;
-mod briefing;
-mod guidance;
-mod write_limit;
+pub mod briefing;
+pub mod guidance;
+pub mod write_limit;

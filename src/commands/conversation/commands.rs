@@ -5,18 +5,30 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use crate::commands::session::Session;
-use crate::commands::verdict::Act;
-use crate::error::hint_of;
-use crate::forge::{Comment, ReviewComment};
+use crate::commands::settings::{Settings, Thread};
+use crate::commands::verdict::{Act, take_act};
+use crate::discussion::Comment;
+use crate::error::hint_for_comment;
 use crate::git;
-use crate::pipeline::{CommandReply, Gate, Resumed, Status};
+use crate::host::ReviewComment;
+use crate::pipeline::{CommandReply, Gate, Id, Resumed, Status};
 use crate::process::redact;
 use crate::spec::{Question, SlashCommand};
 
-/// A comment, and the number of the issue or pull request that it is on.
 pub struct Posted {
-    pub thread: u64,
+    pub thread: Thread,
     pub comment: Comment,
+}
+
+impl Posted {
+    pub fn all_on(settings: &Settings, thread: Thread) -> Result<Vec<Self>> {
+        let (discussion, id) = settings.discussion(&thread);
+        Ok(discussion.comments(id)?.into_iter().map(|comment| Self { thread: thread.clone(), comment }).collect())
+    }
+
+    fn is_by_writer(&self, settings: &Settings) -> bool {
+        self.comment.author.as_ref().is_some_and(|author| settings.discussion(&self.thread).0.can_write(author))
+    }
 }
 
 pub struct Order<'a> {
@@ -34,7 +46,7 @@ pub enum Scope {
 /// What a command did, or why it did nothing.
 type Done = Result<String, String>;
 
-pub fn reply_mark(comment: u64) -> String {
+pub fn reply_mark(comment: &Id) -> String {
     format!("reply-{comment}")
 }
 
@@ -44,190 +56,191 @@ pub fn unanswered(conversation: &[Posted]) -> impl Iterator<Item = Order<'_>> {
     conversation.iter().filter_map(move |posted| {
         let Comment { id, by_bot, mark, body, .. } = &posted.comment;
         let command = SlashCommand::parse(body).filter(|_| !by_bot && mark.is_none())?;
-        (!marks.contains(reply_mark(*id).as_str())).then_some(Order { posted, command })
+        (!marks.contains(reply_mark(id).as_str())).then_some(Order { posted, command })
     })
 }
 
-impl Session<'_> {
-    /// Every comment on the ticket's issue and pull request, oldest first.
-    pub fn conversation(&self) -> Result<Vec<Posted>> {
-        let pull_request = match &self.state.pull_request {
-            // The Orchestrator server published its stops, and noted no pull request.
-            None if self.state.stop().is_some_and(|stop| stop.published) => {
-                self.forge().pull_request(&self.key.branch())?.map(|pull| pull.number)
-            }
-            link => link.as_ref().and_then(|link| link.number),
+/// Every comment on the ticket's issue and pull request, oldest first.
+pub fn read_conversation(session: &Session) -> Result<Vec<Posted>> {
+    let pull_request = match &session.state.pull_request {
+        // The Orchestrator server published its stops, and noted no pull request.
+        None if session.state.stop().is_some_and(|stop| stop.published) => {
+            session.settings.host.pull_request(&session.key.branch())?.map(|pull| pull.id)
+        }
+        link => link.as_ref().and_then(|link| link.id.clone()),
+    };
+    let mut conversation = Vec::new();
+    for thread in
+        session.state.ticket.issue.clone().map(Thread::Issue).into_iter().chain(pull_request.map(Thread::PullRequest))
+    {
+        conversation.extend(Posted::all_on(&session.settings, thread)?);
+    }
+    conversation.sort_by_key(|posted| posted.comment.position);
+    Ok(conversation)
+}
+
+/// Returns whether any command acted. If none did, the state is as it was.
+pub fn take_commands(session: &mut Session, scope: Scope) -> Result<bool> {
+    let nothing_to_judge = scope == Scope::Verdicts && session.state.inbox.shown.is_empty();
+    if nothing_to_judge || session.settings.host.require_token().is_err() {
+        return Ok(false);
+    }
+    let mut replies = Vec::new();
+    for order in unanswered(&read_conversation(session)?) {
+        let in_scope = scope == Scope::All || order.command.as_ref().is_ok_and(SlashCommand::is_verdict);
+        let Comment { id, author, .. } = &order.posted.comment;
+        if in_scope && !session.state.inbox.replies.contains_key(id) {
+            let reply = obey(session, &order)?;
+            session.note(&format!("Comment {id} by {}: {}", author.as_deref().unwrap_or("nobody"), reply.text));
+            replies.push((id.clone(), reply));
+        }
+    }
+    // The refusals are recorded too, since what followed them could make them valid at the next reading.
+    let acted = replies.iter().any(|(_, reply)| reply.acted);
+    if acted {
+        session.state.keep_replies(replies);
+    }
+    Ok(acted)
+}
+
+/// Carries out all of a command, or none of it.
+pub fn obey(session: &mut Session, order: &Order) -> Result<CommandReply> {
+    let before = session.draft();
+    let done = attempt(session, order)?;
+    let acted = done.is_ok();
+    if !acted {
+        session.restore(before);
+    }
+    Ok(CommandReply { acted, text: redact(&done.unwrap_or_else(|why| format!("Nothing was done. {why}"))) })
+}
+
+fn attempt(session: &mut Session, Order { posted, command }: &Order) -> Result<Done> {
+    let comment = &posted.comment;
+    let by = comment.author.as_deref().unwrap_or_default();
+    if by.is_empty() || !(posted.is_by_writer(&session.settings) || answers_own_ticket(session, by, command)?) {
+        return Ok(Err("This needs write access to the repository, and the forge does not confirm that.".into()));
+    }
+    if comment.edited {
+        return Ok(Err("An edited comment is no command. Write a new one.".into()));
+    }
+    match command {
+        Err(why) => Ok(Err(why.clone())),
+        Ok(command) if command.is_verdict() && !session.state.takes_verdict() => {
+            Ok(Err(format!("{} is {}, and not at the spec gate.", session.key, session.state.status())))
+        }
+        Ok(SlashCommand::Answer(answers)) => answer(session, answers, by, posted),
+        Ok(SlashCommand::ApproveSpec) => judge_shown_spec(session, &Act::Approve, by, comment.position),
+        Ok(SlashCommand::RejectSpec(notes)) => {
+            judge_shown_spec(session, &Act::Reject { notes: notes.clone() }, by, comment.position)
+        }
+        Ok(SlashCommand::RetryPipeline(gate)) => retry(session, *gate, by, comment.position),
+        Ok(SlashCommand::FixReview(notes)) => fix_review(session, notes, by, comment.position),
+    }
+}
+
+fn answers_own_ticket(session: &Session, by: &str, command: &Result<SlashCommand, String>) -> Result<bool> {
+    match (command, &session.state.ticket.issue) {
+        (Ok(SlashCommand::Answer(_)), Some(issue)) => {
+            Ok(session.settings.tracker.issue(issue)?.author.as_deref() == Some(by))
+        }
+        _ => Ok(false),
+    }
+}
+
+fn answer(session: &mut Session, answers: &[(Option<String>, String)], by: &str, posted: &Posted) -> Result<Done> {
+    let (spec, mut answered) = (session.folder.requirements()?, Vec::new());
+    let open: Vec<_> = spec.open_questions().iter().map(|question| question.id.as_str()).collect();
+    let open = if open.is_empty() { "None is open.".to_owned() } else { format!("Open: {}.", open.join(", ")) };
+    for (id, text) in answers {
+        let question = match (id, &spec.open_questions()[..]) {
+            (Some(id), _) => spec.question(id).ok_or_else(|| format!("The spec has no question {id}. {open}")),
+            (None, [only]) if answers.len() == 1 => Ok(*only),
+            (None, _) => Err(format!("Say which question, as in /caf-answer Q-1: TEXT. {open}")),
         };
-        let mut conversation = Vec::new();
-        for thread in self.state.ticket.issue.into_iter().chain(pull_request) {
-            conversation.extend(self.forge().comments(thread)?.into_iter().map(|comment| Posted { thread, comment }));
-        }
-        conversation.sort_by_key(|posted| posted.comment.id);
-        Ok(conversation)
-    }
-
-    /// Returns whether any command acted. If none did, the state is as it was.
-    pub fn take_commands(&mut self, scope: Scope) -> Result<bool> {
-        let nothing_to_judge = scope == Scope::Verdicts && self.state.inbox.shown.is_empty();
-        if nothing_to_judge || self.forge().require_token().is_err() {
-            return Ok(false);
-        }
-        let mut replies = Vec::new();
-        for order in unanswered(&self.conversation()?) {
-            let in_scope = scope == Scope::All || order.command.as_ref().is_ok_and(SlashCommand::is_verdict);
-            let Comment { id, author, .. } = &order.posted.comment;
-            if in_scope && !self.state.inbox.replies.contains_key(id) {
-                let reply = self.obey(&order)?;
-                self.note(&format!("Comment {id} by {}: {}", author.as_deref().unwrap_or("nobody"), reply.text));
-                replies.push((*id, reply));
+        let id = match question {
+            // Each new answer runs the planner, which someone without write access must not do at will.
+            Ok(question) if question.answer.is_some() && !posted.is_by_writer(&session.settings) => {
+                return Ok(Err(format!("{} has an answer. Changing it needs write access.", question.id)));
             }
-        }
-        // The refusals are recorded too, since what followed them could make them valid at the next reading.
-        let acted = replies.iter().any(|(_, reply)| reply.acted);
-        if acted {
-            self.state.inbox.replies.extend(replies);
-        }
-        Ok(acted)
-    }
-
-    /// Carries out all of a command, or none of it.
-    pub fn obey(&mut self, order: &Order) -> Result<CommandReply> {
-        let before = self.draft();
-        let done = self.attempt(order)?;
-        let acted = done.is_ok();
-        if !acted {
-            self.restore(before);
-        }
-        Ok(CommandReply { acted, text: redact(&done.unwrap_or_else(|why| format!("Nothing was done. {why}"))) })
-    }
-
-    fn attempt(&mut self, Order { posted, command }: &Order) -> Result<Done> {
-        let comment = &posted.comment;
-        let by = comment.author.as_deref().unwrap_or_default();
-        if by.is_empty() || !(self.forge().can_write(by) || self.answers_own_ticket(by, command)?) {
-            return Ok(Err("This needs write access to the repository, and the forge does not confirm that.".into()));
-        }
-        if comment.edited {
-            return Ok(Err("An edited comment is no command. Write a new one.".into()));
-        }
-        match command {
-            Err(why) => Ok(Err(why.clone())),
-            Ok(command) if command.is_verdict() && !self.state.takes_verdict() => {
-                Ok(Err(format!("{} is {}, and not at the spec gate.", self.key, self.state.status())))
+            Ok(question) if session.state.inbox.was_shown_before(&question_item(question), posted.comment.position) => {
+                &question.id
             }
-            Ok(SlashCommand::Answer(answers)) => self.answer(answers, by, comment.id),
-            Ok(SlashCommand::ApproveSpec) => self.judge_shown_spec(&Act::Approve, by, comment.id),
-            Ok(SlashCommand::RejectSpec(notes)) => {
-                self.judge_shown_spec(&Act::Reject { notes: notes.clone() }, by, comment.id)
-            }
-            Ok(SlashCommand::RetryPipeline(gate)) => self.retry(*gate, by, comment.id),
-            Ok(SlashCommand::FixReview(notes)) => self.fix_review(notes, by, comment.id),
-        }
-    }
-
-    fn answers_own_ticket(&self, by: &str, command: &Result<SlashCommand, String>) -> Result<bool> {
-        match (command, self.state.ticket.issue) {
-            (Ok(SlashCommand::Answer(_)), Some(issue)) => Ok(self.forge().issue(issue)?.author.as_deref() == Some(by)),
-            _ => Ok(false),
-        }
-    }
-
-    fn answer(&mut self, answers: &[(Option<String>, String)], by: &str, comment: u64) -> Result<Done> {
-        let (spec, mut answered) = (self.requirements()?, Vec::new());
-        let open: Vec<_> = spec.open_questions().iter().map(|question| question.id.as_str()).collect();
-        let open = if open.is_empty() { "None is open.".to_owned() } else { format!("Open: {}.", open.join(", ")) };
-        for (id, text) in answers {
-            let question = match (id, &spec.open_questions()[..]) {
-                (Some(id), _) => spec.question(id).ok_or_else(|| format!("The spec has no question {id}. {open}")),
-                (None, [only]) if answers.len() == 1 => Ok(*only),
-                (None, _) => Err(format!("Say which question, as in /caf-answer Q-1: TEXT. {open}")),
-            };
-            let id = match question {
-                // Each new answer runs the planner, which someone without write access must not do at will.
-                Ok(question) if question.answer.is_some() && !self.forge().can_write(by) => {
-                    return Ok(Err(format!("{} has an answer. Changing it needs write access.", question.id)));
-                }
-                Ok(question) if self.state.inbox.was_shown_before(&question_item(question), comment) => &question.id,
-                Ok(question) => return Ok(Err(too_early(&question.id))),
-                Err(why) => return Ok(Err(why)),
-            };
-            if let Err(error) = self.take_act(&Act::Answer { id: id.clone(), text: text.clone() }, by) {
-                return Ok(Err(refusal(&error)));
-            }
-            answered.push(id.as_str());
-        }
-        Ok(Ok(format!("The answer to {} is in the spec.", answered.join(" and "))))
-    }
-
-    fn judge_shown_spec(&mut self, act: &Act, by: &str, comment: u64) -> Result<Done> {
-        if !self.state.inbox.was_shown_before(&self.spec_item()?, comment) {
-            return Ok(Err(too_early("the present spec")));
-        }
-        let approves = matches!(act, Act::Approve);
-        let said =
-            if approves { "The spec is approved." } else { "The spec goes back to the planner, with your notes." };
-        Ok(self.take_act(act, by).map(|_| said.to_owned()).map_err(|error| refusal(&error)))
-    }
-
-    fn retry(&mut self, from: Option<Gate>, by: &str, comment: u64) -> Result<Done> {
-        let key = self.key.clone();
-        Ok(match (self.state.waiting_for(), self.state.status()) {
-            (Some(wait), _) => Err(format!("{key} has not stopped: it is waiting for {wait}.")),
-            (_, Status::Running) => Ok(format!("{key} had not stopped, so it goes on at no cost.")),
-            _ if !self.state.inbox.was_shown_before(&self.state.decision_item(), comment) => {
-                Err(too_early("the latest result"))
-            }
-            _ => {
-                let (now, stamp) = (self.observe_person()?, self.stamp(by));
-                match self.state.resume(&now, from, self.limits(), stamp) {
-                    Resumed::Refused(why) => Err(format!(
-                        "{why} Raise that setting on the base branch, or push a fix and comment /caf-retry-pipeline."
-                    )),
-                    Resumed::NotStopped if self.catch_up()?.is_none() => {
-                        Err(format!("{key} is done. To run a gate again, name it: /caf-retry-pipeline validate."))
-                    }
-                    Resumed::Armed | Resumed::NotStopped => Ok(self.state.reason.clone()),
-                }
-            }
-        })
-    }
-
-    fn fix_review(&mut self, notes: &str, by: &str, comment: u64) -> Result<Done> {
-        let number = self.state.pull_request.as_ref().and_then(|link| link.number);
-        let Some(number) = number.filter(|_| self.state.status() == Status::Done) else {
-            return Ok(Err(format!(
-                "That is for a finished pull request, and {} is {}. /caf-retry-pipeline resumes one that stopped.",
-                self.key,
-                self.state.status()
-            )));
+            Ok(question) => return Ok(Err(too_early(&question.id))),
+            Err(why) => return Ok(Err(why)),
         };
-        let mut remarks = self.forge().unresolved_review_comments(number)?;
-        // Anyone can comment on a public pull request, and the implementer would do as it is told.
-        remarks.retain(|remark| remark.author.as_ref().is_some_and(|author| self.forge().can_write(author)));
-        if notes.is_empty() && remarks.is_empty() {
-            return Ok(
-                Err("There are no notes, and no unresolved review comments by people with write access.".into()),
-            );
+        if let Err(error) = take_act(session, &Act::Answer { id: id.clone(), text: text.clone() }, by) {
+            return Ok(Err(refusal(&error)));
         }
-        let resumed = self.retry(Some(Gate::Implementation), by, comment)?;
-        let listed: String = remarks.iter().map(list_item).collect();
-        self.state.work.review_notes = Some(redact(format!("{notes}\n\n{listed}").trim()));
-        Ok(resumed.map(|reason| format!("{reason} Unresolved review comments passed on: {}.", remarks.len())))
+        answered.push(id.as_str());
     }
+    Ok(Ok(format!("The answer to {} is in the spec.", answered.join(" and "))))
+}
 
-    /// What a command can be about, once the ticket is published as it stands.
-    pub fn items_on_show(&self) -> Result<Vec<String>> {
-        let mut items = vec![self.state.decision_item()];
-        if self.state.takes_verdict() {
-            items.push(self.spec_item()?);
-            items.extend(self.requirements()?.questions.iter().map(question_item));
+fn judge_shown_spec(session: &mut Session, act: &Act, by: &str, comment: u64) -> Result<Done> {
+    if !session.state.inbox.was_shown_before(&spec_item(session)?, comment) {
+        return Ok(Err(too_early("the present spec")));
+    }
+    let approves = matches!(act, Act::Approve);
+    let said = if approves { "The spec is approved." } else { "The spec goes back to the planner, with your notes." };
+    Ok(take_act(session, act, by).map(|_| said.to_owned()).map_err(|error| refusal(&error)))
+}
+
+fn retry(session: &mut Session, from: Option<Gate>, by: &str, comment: u64) -> Result<Done> {
+    let key = session.key.clone();
+    Ok(match (session.state.waiting_for(), session.state.status()) {
+        (Some(wait), _) => Err(format!("{key} has not stopped: it is waiting for {wait}.")),
+        (_, Status::Running) => Ok(format!("{key} had not stopped, so it goes on at no cost.")),
+        _ if !session.state.inbox.was_shown_before(&session.state.decision_item(), comment) => {
+            Err(too_early("the latest result"))
         }
-        Ok(items)
-    }
+        _ => {
+            let (now, stamp) = (session.observe_person()?, session.stamp(by));
+            match session.state.resume(&now, from, session.limits(), stamp) {
+                Resumed::Refused(why) => Err(format!(
+                    "{why} Raise that setting on the base branch, or push a fix and comment /caf-retry-pipeline."
+                )),
+                Resumed::NotStopped if session.catch_up()?.is_none() => {
+                    Err(format!("{key} is done. To run a gate again, name it: /caf-retry-pipeline validate."))
+                }
+                Resumed::Armed | Resumed::NotStopped => Ok(session.state.reason.clone()),
+            }
+        }
+    })
+}
 
-    fn spec_item(&self) -> Result<String> {
-        Ok(format!("spec {}", self.observe()?.revision.spec))
+fn fix_review(session: &mut Session, notes: &str, by: &str, comment: u64) -> Result<Done> {
+    let number = session.state.pull_request.as_ref().and_then(|link| link.id.clone());
+    let Some(number) = number.filter(|_| session.state.status() == Status::Done) else {
+        return Ok(Err(format!(
+            "That is for a finished pull request, and {} is {}. /caf-retry-pipeline resumes one that stopped.",
+            session.key,
+            session.state.status()
+        )));
+    };
+    let mut remarks = session.settings.host.unresolved_review_comments(&number)?;
+    // Anyone can comment on a public pull request, and the implementer would do as it is told.
+    remarks.retain(|remark| remark.author.as_ref().is_some_and(|author| session.settings.host.can_write(author)));
+    if notes.is_empty() && remarks.is_empty() {
+        return Ok(Err("There are no notes, and no unresolved review comments by people with write access.".into()));
     }
+    let resumed = retry(session, Some(Gate::Implementation), by, comment)?;
+    let listed: String = remarks.iter().map(list_item).collect();
+    session.state.request_changes(redact(format!("{notes}\n\n{listed}").trim()));
+    Ok(resumed.map(|reason| format!("{reason} Unresolved review comments passed on: {}.", remarks.len())))
+}
+
+/// What a command can be about, once the ticket is published as it stands.
+pub fn items_on_show(session: &Session) -> Result<Vec<String>> {
+    let mut items = vec![session.state.decision_item()];
+    if session.state.takes_verdict() {
+        items.push(spec_item(session)?);
+        items.extend(session.folder.requirements()?.questions.iter().map(question_item));
+    }
+    Ok(items)
+}
+
+fn spec_item(session: &Session) -> Result<String> {
+    Ok(format!("spec {}", session.folder.observe()?.revision.spec))
 }
 
 fn question_item(question: &Question) -> String {
@@ -243,8 +256,7 @@ fn too_early(what: &str) -> String {
     format!("This was written before {what} was published. If it still holds, comment again.")
 }
 
-/// A hint that names a command for the terminal is left out.
 fn refusal(error: &anyhow::Error) -> String {
-    let hint = hint_of(error).filter(|hint| !hint.contains("`caf ")).map(|hint| format!("; {hint}"));
+    let hint = hint_for_comment(error).map(|hint| format!("; {hint}"));
     format!("{error}{}.", hint.unwrap_or_default())
 }

@@ -2,65 +2,63 @@
 
 use anyhow::Result;
 
-use super::commands::{Posted, reply_mark, unanswered};
+use super::commands::{Posted, items_on_show, obey, read_conversation, reply_mark, unanswered};
 use crate::commands::session::Session;
-use crate::forge::Forge;
+use crate::commands::settings::Settings;
 use crate::pipeline::{CommandReply, Status};
 use crate::report;
 
-pub fn send_reply(forge: &dyn Forge, to: &Posted, reply: &CommandReply) -> Result<()> {
-    forge.comment(to.thread, &reply_mark(to.comment.id), &report::reply(reply))
+pub fn send_reply(settings: &Settings, to: &Posted, reply: &CommandReply) -> Result<()> {
+    let (discussion, thread) = settings.discussion(&to.thread);
+    discussion.comment(thread, &reply_mark(&to.comment.id), &report::reply(reply))
 }
 
-impl Session<'_> {
-    /// Replies to the commands that the state records.
-    pub fn send_recorded_replies(&self) -> Result<()> {
-        if self.state.inbox.replies.is_empty() {
-            return Ok(());
-        }
-        for order in unanswered(&self.conversation()?) {
-            if let Some(CommandReply { acted, text }) = self.state.inbox.replies.get(&order.posted.comment.id) {
-                let text = if *acted { format!("{text} {}", self.what_came_of_it()) } else { text.clone() };
-                send_reply(self.forge(), order.posted, &CommandReply { acted: *acted, text })?;
-            }
-        }
-        Ok(())
+/// Replies to the commands that the state records.
+pub fn send_recorded_replies(session: &Session) -> Result<()> {
+    if session.state.inbox.replies.is_empty() {
+        return Ok(());
     }
+    for order in unanswered(&read_conversation(session)?) {
+        if let Some(CommandReply { acted, text }) = session.state.inbox.replies.get(&order.posted.comment.id) {
+            let text = if *acted { format!("{text} {}", what_came_of_it(session)) } else { text.clone() };
+            send_reply(&session.settings, order.posted, &CommandReply { acted: *acted, text })?;
+        }
+    }
+    Ok(())
+}
 
-    /// An edit to the pull request's body notifies nobody, so the reply has to tell.
-    fn what_came_of_it(&self) -> String {
-        match self.state.status() {
-            _ if self.state.is_ready() => "Since then, every gate has passed.".to_owned(),
-            status => format!("Now {} is {status}: {}", self.key, self.state.reason),
-        }
+/// An edit to the pull request's body notifies nobody, so the reply has to tell.
+fn what_came_of_it(session: &Session) -> String {
+    match session.state.status() {
+        _ if session.state.is_ready() => "Since then, every gate has passed.".to_owned(),
+        status => format!("Now {} is {status}: {}", session.key, session.state.reason),
     }
+}
 
-    /// Notes that comments from here on were written with the ticket's present standing in view.
-    pub fn mark_shown(&mut self, conversation: &[Posted]) -> Result<()> {
-        if self.state.status() != Status::Running {
-            let last_comment = conversation.last().map_or(0, |posted| posted.comment.id);
-            let items = self.items_on_show()?;
-            self.state.inbox.show(items, last_comment);
-        }
-        Ok(())
+/// Notes that comments from here on were written with the ticket's present result in view.
+pub fn mark_shown(session: &mut Session, conversation: &[Posted]) -> Result<()> {
+    if session.state.status() != Status::Running {
+        let last_comment = conversation.last().map_or(0, |posted| posted.comment.position);
+        let items = items_on_show(session)?;
+        session.state.mark_shown(items, last_comment);
     }
+    Ok(())
+}
 
-    /// Replies to the commands that can do nothing, up to the first that can, whose id it returns.
-    /// That one, and those after it, are left for a run that may start agents.
-    pub fn refuse_idle_commands(&mut self, conversation: &[Posted]) -> Result<Option<u64>> {
-        for order in unanswered(conversation) {
-            let id = order.posted.comment.id;
-            if self.state.inbox.replies.contains_key(&id) {
-                continue;
-            }
-            let before = self.draft();
-            let reply = self.obey(&order)?;
-            self.restore(before);
-            if reply.acted {
-                return Ok(Some(id));
-            }
-            send_reply(self.forge(), order.posted, &reply)?;
+/// Replies to the commands that can do nothing, up to the first that can, whose position it returns.
+/// That one, and those after it, are left for a run that may start agents.
+pub fn refuse_idle_commands(session: &mut Session, conversation: &[Posted]) -> Result<Option<u64>> {
+    for order in unanswered(conversation) {
+        if session.state.inbox.replies.contains_key(&order.posted.comment.id) {
+            continue;
         }
-        Ok(None)
+        let before = session.draft();
+        let reply = obey(session, &order)?;
+        session.restore(before);
+        if reply.acted {
+            return Ok(Some(order.posted.comment.position));
+        }
+        send_reply(&session.settings, order.posted, &reply)?;
     }
+    Ok(None)
 }

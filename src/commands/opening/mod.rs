@@ -1,7 +1,11 @@
 //! Getting from a command to an open ticket: finding or starting it, in the right work tree, after any kill.
 
-pub mod locate;
-mod migration;
-mod recovery;
+pub mod base;
+pub mod existing;
+pub mod lookup;
+pub mod migration;
+pub mod recovery;
+pub mod rules;
 pub mod start;
+pub mod sync;
 pub mod work_tree;

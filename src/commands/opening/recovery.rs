@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 
-use crate::commands::calling::agent_call::RECEIPT;
+use super::migration::state_at;
+use super::rules::current_settings;
+use crate::commands::calling::agent_call::{RECEIPT, settle_call};
+use crate::commands::calling::write_limit::report_undone;
 use crate::commands::context::Context;
 use crate::commands::session::Session;
 use crate::config::Role;
@@ -12,81 +15,79 @@ use crate::pipeline::{Key, Step};
 use crate::text::list;
 use crate::ticket::{Lock, journal, killed_command, widen_sparse_checkout};
 
-impl Context {
-    pub fn take_over(&self) -> Result<Lock> {
-        let lock = Lock::work_tree(&self.repo)?;
-        self.repo.checkout.take_back()?;
-        journal::finish_interrupted(&self.repo)?;
-        clear_scratch(&self.repo);
-        if let Some(watch) = Watch::abandoned(&self.repo)? {
-            let branch = Key::parse(watch.owner())?.branch();
-            let has_moved =
-                self.repo.branches.local_tip(&branch).is_some_and(|tip| watch.head().is_ok_and(|head| head != tip));
-            match (watch.writer(), self.repo.branches.is_on(&branch)) {
-                _ if !watch.began_on(&branch) => {}
-                (Some(role), true) => self.recover_agent(&watch, role)?,
-                (None, true) => self.recover_command(&watch)?,
-                (Some(role), false) if has_moved => {
-                    let message = format!("{branch} has commits that its {role} may have made before it was cut short");
-                    return Err(hinted(message, format!("`git switch {branch}`, then repeat the command")));
-                }
-                // Elsewhere, what differs from the snapshot is a person's work.
-                (_, false) => {}
+pub fn take_over(context: &Context) -> Result<Lock> {
+    let lock = Lock::work_tree(&context.repo)?;
+    context.repo.checkout.take_back()?;
+    journal::finish_interrupted(&context.repo)?;
+    clear_scratch(&context.repo);
+    if let Some(watch) = Watch::abandoned(&context.repo)? {
+        let branch = Key::parse(watch.owner())?.branch();
+        let has_moved =
+            context.repo.branches.local_tip(&branch).is_some_and(|tip| watch.head().is_ok_and(|head| head != tip));
+        match (watch.writer(), context.repo.branches.is_on(&branch)) {
+            _ if !watch.began_on(&branch) => {}
+            (Some(role), true) => recover_agent(context, &watch, role)?,
+            (None, true) => recover_command(context, &watch)?,
+            (Some(role), false) if has_moved => {
+                let message = format!("{branch} has commits that its {role} may have made before it was cut short");
+                return Err(hinted(message, format!("`git switch {branch}`, then repeat the command")));
             }
-            end_watch(&self.repo)?;
+            // Elsewhere, what differs from the snapshot is a person's work.
+            (_, false) => {}
         }
-        widen_sparse_checkout(&self.repo, None)?;
-        Ok(lock)
+        end_watch(&context.repo)?;
     }
+    widen_sparse_checkout(&context.repo, None)?;
+    Ok(lock)
+}
 
-    pub fn warn_of_killed_command(&self) {
-        if let Some(command) = killed_command(&self.repo) {
-            self.progress.note(&format!(
-                "{command}, was cut short. Repeat it before you edit anything: until then, caf cannot tell your \
-                 changes from an agent's or a command's."
-            ));
-        }
+pub fn warn_of_killed_command(context: &Context) {
+    if let Some(command) = killed_command(&context.repo) {
+        context.progress.note(&format!(
+            "{command}, was cut short. Repeat it before you edit anything: until then, caf cannot tell your \
+             changes from an agent's or a command's."
+        ));
     }
+}
 
-    /// All that happened since the agent began counts as the agent's, never as a person's edit or approval.
-    fn recover_agent(&self, watch: &Watch, role: Role) -> Result<()> {
-        let head = watch.head()?;
-        let Some(state) = self.state_at(head, &Key::parse(watch.owner())?)? else { return Ok(()) };
-        self.progress.note(&format!("The {role} of {} was cut short; keeping its work.", watch.owner()));
-        if let Some(tip) = self.repo.head().ok().filter(|tip| *tip != head) {
-            self.progress.note(&format!(
-                "The commits made since, up to {tip}, leave the branch. Their changes count as the {role}'s."
-            ));
-        }
-        let undone_earlier = watch.undone();
-        // The agent may have changed the very rules by which it is judged.
-        let changes = watch.changes(&|path| self.is_config(path))?;
-        let rules: Vec<_> = changes.iter().filter(|change| self.is_config(&change.path)).collect();
-        let patch = watch.undo(&rules)?;
-
-        let mut session = Session::new(self, self.settings()?, head, state)?;
-        session.report_undone(watch, &rules, patch, &format!("The {role} may not write caf's configuration"));
-        for (paths, saved) in undone_earlier {
-            session.report_undone(watch, &[], Some(saved), &format!("The {role} may not write {}", list(&paths)));
-        }
-        session.catch_up()?;
-        session.state.begin(Step::of(role), &head.to_string(), session.limits());
-        if session.settle_call(watch, role, read_note(&self.repo, RECEIPT).unwrap_or_default())? {
-            session.save(&format!("the {role}'s work"))?;
-        }
-        Ok(())
+/// All that happened since the agent began counts as the agent's, never as a person's edit or approval.
+fn recover_agent(context: &Context, watch: &Watch, role: Role) -> Result<()> {
+    let head = watch.head()?;
+    let Some(state) = state_at(context, head, &Key::parse(watch.owner())?)? else { return Ok(()) };
+    context.progress.note(&format!("The {role} of {} was cut short; keeping its work.", watch.owner()));
+    if let Some(tip) = context.repo.head().ok().filter(|tip| *tip != head) {
+        context.progress.note(&format!(
+            "The commits made since, up to {tip}, leave the branch. Their changes count as the {role}'s."
+        ));
     }
+    let undone_earlier = watch.undone();
+    // The agent may have changed the very rules by which it is judged.
+    let changes = watch.changes(&|path| context.is_config(path))?;
+    let rules: Vec<_> = changes.iter().filter(|change| context.is_config(&change.path)).collect();
+    let patch = watch.undo(&rules)?;
 
-    fn recover_command(&self, watch: &Watch) -> Result<()> {
-        if self.repo.head()? == watch.head()?
-            && let Restored { all, patch: Some(patch), .. } = watch.restore()?
-        {
-            let (paths, patch) = (list(&all), self.repo.shown(&patch));
-            self.progress.note(&format!(
-                "A command was cut short, so what has changed since it began is undone: {paths}. \
-                 If any of that is yours, it is in the patch {patch}."
-            ));
-        }
-        Ok(())
+    let mut session = Session::at(context, current_settings(context)?, head, state)?;
+    report_undone(&mut session, watch, &rules, patch, &format!("The {role} may not write caf's configuration"));
+    for (paths, saved) in undone_earlier {
+        report_undone(&mut session, watch, &[], Some(saved), &format!("The {role} may not write {}", list(&paths)));
     }
+    session.catch_up()?;
+    session.state.begin(Step::of(role), &head.to_string(), session.limits());
+    if settle_call(&mut session, watch, role, read_note(&context.repo, RECEIPT).unwrap_or_default())? {
+        session.save(&format!("the {role}'s work"))?;
+    }
+    Ok(())
+}
+
+fn recover_command(context: &Context, watch: &Watch) -> Result<()> {
+    if context.repo.head()? == watch.head()?
+        && let Restored { all, patch: Some(patch), .. } = watch.restore()?
+    {
+        let (paths, patch) = (list(&all), context.repo.shown(&patch));
+        context.progress.note(&format!(
+            "A command was cut short, so what has changed since it began is undone: {paths}. \
+             If any of that is yours, it is in the patch {patch}."
+        ));
+    }
+    Ok(())
 }

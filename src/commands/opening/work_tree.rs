@@ -4,8 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::locate::Fetch;
-use super::start::{ADOPTED_FILES, Request};
+use super::base::base_branch;
+use super::lookup::{find_ticket, has_no_pipeline};
+use super::rules::current_settings;
+use super::start::{ADOPTED_FILES, Request, requested_key, unspent_key};
+use super::sync::{Fetch, fetch};
 use crate::commands::context::Context;
 use crate::commands::run::run;
 use crate::commands::summary::Reply;
@@ -16,12 +19,12 @@ use crate::pipeline::{Key, Step};
 use crate::ticket::{Lock, add_work_tree, clear_unfinished_work_tree, remove_work_tree, work_tree_place};
 
 pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step>) -> Result<Reply> {
-    let settings = context.settings()?;
-    let first = context.requested_key(&settings, request)?;
+    let settings = current_settings(context)?;
+    let first = requested_key(context, &settings, request)?;
     let lock = Lock::ticket(&context.repo, &first)?;
     clear_unfinished_work_tree(&context.repo, &first)?;
-    context.fetch(&settings, &first, Fetch::Always);
-    let key = if request.source.is_some() { context.unspent_key(&settings, &first)?.0 } else { first.clone() };
+    fetch(context, &settings, &first, Fetch::Always);
+    let key = if request.source.is_some() { unspent_key(context, &settings, &first)?.0 } else { first.clone() };
     let request = Request { key: Some(key.to_string()), ..request.clone() };
 
     let (repo, others) = (&context.repo, context.repo.other_checkouts());
@@ -31,11 +34,11 @@ pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step
             return Err(hinted(message, "`git switch` to another branch there, or leave `--worktree` out"));
         }
         drop(lock);
-        return run(&context.moved_to(home.root())?, &request, until);
+        return run(&moved_to(context, home.root())?, &request, until);
     }
 
-    let (place, base) = (work_tree_place(repo, &key), context.base_branch(&settings)?);
-    let is_hand_written = crate::commands::has_no_pipeline(context, &key) && context.find(&key)?.is_none();
+    let (place, base) = (work_tree_place(repo, &key), base_branch(context, &settings)?);
+    let is_hand_written = has_no_pipeline(context, &key) && find_ticket(context, &key)?.is_none();
     let is_new = !others.iter().any(|tree| tree.root() == place);
     if is_new {
         let start =
@@ -43,7 +46,7 @@ pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step
         add_work_tree(repo, &first, &place, start.map_or_else(|| repo.head(), Ok)?)?;
     }
     drop(lock);
-    let mut there = context.moved_to(&place)?;
+    let mut there = moved_to(context, &place)?;
     there.default_base = Some(base);
     if is_hand_written {
         copy_spec(repo, &place, &key)?;
@@ -64,23 +67,21 @@ fn copy_spec(from: &Repo, to: &Path, key: &Key) -> Result<()> {
     Ok(())
 }
 
-impl Context {
-    /// The context of the work tree that has the ticket's branch checked out, if that is another one.
-    pub fn elsewhere(&self, request: &Request) -> Result<Option<Self>> {
-        let others = self.repo.other_checkouts();
-        if others.is_empty() || (request.key.is_none() && request.source.is_none()) {
-            return Ok(None);
-        }
-        let settings = self.settings()?;
-        let mut key = self.requested_key(&settings, request)?;
-        if request.source.is_some() {
-            key = self.unspent_key(&settings, &key)?.0;
-        }
-        others.iter().find(|tree| tree.branches.is_on(&key.branch())).map(|tree| self.moved_to(tree.root())).transpose()
+/// The context of the work tree that has the ticket's branch checked out, if that is another one.
+pub fn elsewhere(context: &Context, request: &Request) -> Result<Option<Context>> {
+    let others = context.repo.other_checkouts();
+    if others.is_empty() || (request.key.is_none() && request.source.is_none()) {
+        return Ok(None);
     }
+    let settings = current_settings(context)?;
+    let mut key = requested_key(context, &settings, request)?;
+    if request.source.is_some() {
+        key = unspent_key(context, &settings, &key)?.0;
+    }
+    others.iter().find(|tree| tree.branches.is_on(&key.branch())).map(|tree| moved_to(context, tree.root())).transpose()
+}
 
-    fn moved_to(&self, root: &Path) -> Result<Self> {
-        self.progress.note(&format!("Working in {}", root.display()));
-        self.reopened(root)
-    }
+fn moved_to(context: &Context, root: &Path) -> Result<Context> {
+    context.progress.note(&format!("Working in {}", root.display()));
+    context.reopened(root)
 }

@@ -3,23 +3,27 @@
 use anyhow::Result;
 
 use crate::commands::context::Context;
-use crate::commands::session::{SPEC_FILES, Session};
-use crate::commands::standalone::task_file;
+use crate::commands::gate::{spec_reading, spec_warnings};
+use crate::commands::opening::lookup::{find_ticket, named_key, task_file, unknown_ticket};
+use crate::commands::session::Session;
+use crate::commands::settings::Settings;
 use crate::commands::summary::{Reply, Signal, Summary};
-use crate::judge::{Criterion, CriterionResult, Expectation, OutputCheck, Proof};
-use crate::pipeline::{Base, Key, Observed, Phase, Route, State, Step, Ticket, Wait, verifiers};
+use crate::commands::verifiers;
+use crate::judge::{self, Criterion, CriterionResult, Expectation, OutputCheck, Proof};
+use crate::pipeline::{Base, Key, Observed, Route, SpecReading, State, Ticket, Verdict, Wait};
 use crate::progress::plain;
+use crate::report;
 use crate::sandbox::Confinement;
 use crate::spec::{REQUIREMENTS, Requirements};
-use crate::{judge, report};
+use crate::ticket::{SPEC_FILES, TaskFolder};
 
 pub fn preview_gate(context: &Context, key: Option<&str>) -> Result<Reply> {
-    let key = context.key(key)?;
+    let key = named_key(context, key)?;
     let mut session = open(context, &key)?;
-    let (spec, reading) = (session.requirements()?, session.read_spec()?);
+    let (spec, reading) = (session.folder.requirements()?, spec_reading(&session)?);
     let (limits, stamp) = (session.limits(), session.stamp("caf"));
-    session.state.phase = Phase::Running { next: Step::Gate };
-    let route = session.state.judge_spec(reading, limits, stamp);
+
+    let route = session.state.judge_spec(reading.clone(), limits, stamp);
 
     let (config, root, state) = (session.config(), context.repo.root(), &session.state);
     let confinement = Confinement::for_commands(config, root)?;
@@ -27,53 +31,36 @@ pub fn preview_gate(context: &Context, key: Option<&str>) -> Result<Reply> {
     let proofs: Vec<Vec<_>> = spec.criteria.iter().map(|row| row.proofs.iter().map(explain).collect()).collect();
 
     let again = format!("then run `caf gate {key} --dry-run` again.");
-    let (signal, would, way_on) = match (route, state.waiting_for()) {
+    let (signal, would, next_step) = match (route, state.waiting_for()) {
         (Some(Route::Proceed), _) => (Signal::Fine, "pass it", format!("Run `caf run {key}` to go on.")),
         (Some(Route::Rework), _) => (Signal::Back, "send it to the planner", format!("Correct the spec, {again}")),
         (Some(_), _) => (Signal::Refused, "stop for a person", format!("Correct the spec, {again}")),
         (None, Some(Wait::Clarify)) => {
-            (Signal::Standing, "wait", format!("Write each answer after `Answer:`, {again}"))
+            (Signal::ByStatus, "wait", format!("Write each answer after `Answer:`, {again}"))
         }
         (None, Some(Wait::SpecApproval)) => {
-            (Signal::Standing, "wait", format!("Run `caf run {key}`, and then `caf approve {key}`."))
+            (Signal::ByStatus, "wait", format!("Run `caf run {key}`, and then `caf approve {key}`."))
         }
         (None, None) => (Signal::Fine, "send it to the planner", format!("Run `caf run {key}` to go on.")),
     };
-    let why = if route == Some(Route::Proceed) { "" } else { &state.reason.replace(" follows.", " would follow.") };
+    let why = match (route, reading) {
+        (Some(Route::Proceed), _) => String::new(),
+        (Some(Route::Rework), SpecReading::Verdict(Verdict { reason, .. })) => format!(
+            "{}; rework {} of {} would follow.",
+            reason.trim_end_matches('.'),
+            state.work.reworks.spec,
+            limits.spec_reworks
+        ),
+        _ => state.reason.clone(),
+    };
     let reason = format!("The gate would {would}. {why}").trim_end().to_owned();
     let mut summary = Summary::without_pipeline(&key, reason, &results(&spec, &proofs));
     (summary.outcome, summary.waiting_for) = (state.outcome, state.waiting_for());
     if route == Some(Route::Proceed) {
-        summary.warnings = session.spec_warnings(&spec)?;
+        summary.warnings = spec_warnings(&session, &spec)?;
     }
     let printed = Some(listing(&key, &spec, &proofs));
-    Ok(Reply { summary, signal, way_on: Some(way_on), printed, lists_criteria: true, ..Reply::default() })
-}
-
-/// A session that is never saved, with the work tree's spec in it.
-fn open<'a>(context: &'a Context, key: &Key) -> Result<Session<'a>> {
-    let (found, has_spec) = (context.find(key)?, task_file(context, key, REQUIREMENTS)?.is_some());
-    let is_hand_written = found.is_none();
-    let (tip, state) = match found {
-        Some(found) => found,
-        None if has_spec => (context.repo.head()?, unstarted(key)),
-        None => return Err(context.unknown_ticket(key)),
-    };
-    let mut session = Session::new(context, context.settings_of_work_tree()?, tip, state)?;
-    for name in SPEC_FILES {
-        session.write(name, task_file(context, key, name)?);
-    }
-    if is_hand_written {
-        session.state.work.seen_answers = verifiers::answers(&session.requirements()?);
-    }
-    session.observe_person()?;
-    Ok(session)
-}
-
-fn unstarted(key: &Key) -> State {
-    let ticket =
-        Ticket { key: key.clone(), title: String::new(), body: String::new(), labels: Vec::new(), issue: None };
-    State::new(ticket, Base { branch: String::new(), commit: String::new() }, Step::Gate, Observed::default())
+    Ok(Reply { summary, signal, next_step: Some(next_step), printed, lists_criteria: true, ..Reply::default() })
 }
 
 /// For each of a criterion's proofs: how it was read, and whether it can run.
@@ -84,7 +71,7 @@ const NO_PROOF: &str = "no proof: add `Verify: …`, or it stays UNVERIFIED";
 fn results(spec: &Requirements, proofs: &[Proofs]) -> Vec<CriterionResult> {
     let mut results = report::not_run(spec, "");
     for ((result, criterion), proofs) in results.iter_mut().zip(&spec.criteria).zip(proofs) {
-        let each: Vec<_> = proofs.iter().map(|(read, forecast)| format!("{read}: {forecast}")).collect();
+        let each: Vec<_> = proofs.iter().map(|(read, preview)| format!("{read}: {preview}")).collect();
         let said = if each.is_empty() { NO_PROOF.to_owned() } else { each.join("; ") };
         result.reason = plain(&format!("line {}: {said}", criterion.line));
     }
@@ -93,7 +80,7 @@ fn results(spec: &Requirements, proofs: &[Proofs]) -> Vec<CriterionResult> {
 
 fn listing(key: &Key, spec: &Requirements, proofs: &[Proofs]) -> String {
     let criterion = |(Criterion { id, line, text, .. }, proofs): (&Criterion, &Proofs)| {
-        let each = proofs.iter().map(|(read, forecast)| format!("    {}\n      {}\n", plain(read), plain(forecast)));
+        let each = proofs.iter().map(|(read, preview)| format!("    {}\n      {}\n", plain(read), plain(preview)));
         let each = if proofs.is_empty() { format!("    {NO_PROOF}\n") } else { each.collect() };
         format!("  line {line}: {id}: {}\n{each}", plain(text))
     };
@@ -134,4 +121,22 @@ fn expected(expect: &Expectation) -> String {
     let prose = expect.prose.iter().map(|prose| format!("\"{prose}\" (which caf cannot check, so it cannot PASS)"));
     let exit = format!("exit {}", expect.exit.unwrap_or(0));
     [exit].into_iter().chain(output).chain(prose).collect::<Vec<_>>().join(" and ")
+}
+
+/// A session that is never saved, with the work tree's spec in it.
+fn open<'a>(context: &'a Context, key: &Key) -> Result<Session<'a>> {
+    let found = find_ticket(context, key)?;
+    if found.is_none() && task_file(context, key, REQUIREMENTS)?.is_none() {
+        return Err(unknown_ticket(context, key));
+    }
+    let mut folder = TaskFolder::at(&context.repo, key, found.as_ref().map_or(context.repo.head()?, |found| found.0))?;
+    for name in SPEC_FILES {
+        folder.write(name, task_file(context, key, name)?);
+    }
+    let answers = verifiers::answers(&folder.requirements()?);
+    let unstarted = || State::new(Ticket::titled(key.clone(), String::new()), Base::default(), Observed::default());
+    let state = found.map_or_else(|| unstarted().adopted(answers, false), |(_, state)| state.at_spec_gate());
+    let mut session = Session::new(context, Settings::of_work_tree(context)?, folder, state)?;
+    session.observe_person()?;
+    Ok(session)
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::agent;
 use crate::commands::context::Context;
-use crate::commands::standalone::has_no_pipeline;
+use crate::commands::opening::lookup::{has_no_pipeline, named_key, unknown_ticket};
 use crate::error::hinted;
 use crate::lab::log_dir;
 use crate::pipeline::Key;
@@ -47,7 +47,7 @@ struct LogFile {
 
 /// `wanted` is a step, for its latest log, or a log's number.
 pub fn log(context: &Context, key: Option<&str>, wanted: Option<&str>) -> Result<Log> {
-    let key = context.key(key)?;
+    let key = named_key(context, key)?;
     let files = files(&log_dir(&context.repo, key.as_str()))?;
     let Some(last) = files.last() else { return Err(no_logs(context, &key)) };
     let file = match wanted {
@@ -101,7 +101,7 @@ fn no_logs(context: &Context, key: &Key) -> anyhow::Error {
     let repo = &context.repo;
     let is_merged = repo.head().is_ok_and(|head| state_file::exists(repo, head, key));
     if repo.branches.own_tip(&key.branch()).is_none() && !has_no_pipeline(context, key) && !is_merged {
-        return context.unknown_ticket(key);
+        return unknown_ticket(context, key);
     }
     let hint = format!(
         "logs are never committed: they are in .git/caf/logs/{key} of the clone where the steps ran, \

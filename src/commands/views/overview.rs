@@ -7,8 +7,11 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::commands::context::Context;
+use crate::commands::opening::migration::state_at;
+use crate::commands::opening::recovery::warn_of_killed_command;
 use crate::commands::session::Session;
-use crate::commands::summary::{Reply, Signal};
+use crate::commands::settings::Settings;
+use crate::commands::summary::{Reply, Signal, reply_of};
 use crate::git::Oid;
 use crate::pipeline::{Key, State, Status};
 use crate::ticket::{merged_into, ticket_keys};
@@ -22,15 +25,15 @@ pub struct Listed {
 
 /// Those that need a person come first, and the newest of each kind. Merged tickets are left out.
 pub fn overview(context: &Context) -> Result<Vec<Listed>> {
-    context.warn_of_killed_command();
+    warn_of_killed_command(context);
     let repo = &context.repo;
 
     // A fault in the configuration is no fault of each ticket.
-    context.settings_of_work_tree()?;
+    Settings::of_work_tree(context)?;
     let (mut found, mut by_base) = (BTreeMap::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
     for key in ticket_keys(repo) {
         let Some(tip) = repo.branches.newest_tip(&key.branch()) else { continue };
-        let Some(state) = context.state_at(tip, &key).transpose() else { continue };
+        let Some(state) = state_at(context, tip, &key).transpose() else { continue };
         if let Ok(state) = &state {
             by_base.entry(state.base.branch.clone()).or_default().insert(key.clone(), tip);
         }
@@ -48,9 +51,9 @@ pub fn overview(context: &Context) -> Result<Vec<Listed>> {
 
 fn list(context: &Context, key: &Key, tip: Oid, state: Result<State>) -> Listed {
     let reply = state.and_then(|state| {
-        let mut session = Session::new(context, context.settings_of_work_tree()?, tip, state)?;
+        let mut session = Session::at(context, Settings::of_work_tree(context)?, tip, state)?;
         session.catch_up()?;
-        session.reply(Signal::Fine)
+        reply_of(&session, Signal::Fine)
     });
     let reply = reply.unwrap_or_else(|error| Reply::idle(Some(key), &format!("{error:#}")));
     Listed { reply, changed: context.repo.commits.time(tip) }

@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::Gitea;
-use crate::forge::{Inspect, Protection};
+use crate::host::{Inspect, Protection};
 
 #[derive(Deserialize)]
 struct Branch {
@@ -16,10 +15,6 @@ struct Branch {
 impl Inspect for Gitea {
     fn description(&self) -> String {
         format!("{} on Gitea at {}", self.repository, self.http.root())
-    }
-
-    fn try_issues(&self) -> Result<()> {
-        self.advice().explained("read:issue", self.http.get::<IgnoredAny>(&self.url("issues"))).map(drop)
     }
 
     fn protection(&self, branch: &str) -> Result<Protection> {

@@ -6,9 +6,11 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::{API_PATH, Gitea};
+use crate::discussion::Discussion;
 use crate::forge::accounts::User;
 use crate::forge::issues::{IssueReply, Label};
-use crate::forge::{Forge, Labelling};
+use crate::pipeline::Id;
+use crate::tracker::Labelling;
 
 #[derive(Deserialize)]
 struct Event {
@@ -53,7 +55,7 @@ impl Version {
 }
 
 impl Gitea {
-    pub(super) fn read_labelling(&self, number: u64, label: &str) -> Result<Option<Labelling>> {
+    pub(super) fn read_labelling(&self, number: &Id, label: &str) -> Result<Option<Labelling>> {
         let issue = IssueReply::read(&self.http, &self.repository, number)?;
         if !issue.has_label(label) {
             return Ok(None);
@@ -75,7 +77,7 @@ impl Gitea {
     }
 
     /// The API has no edits of the body. The issue's web page has, but takes no token, so it must be public.
-    fn body_edits(&self, number: u64) -> Option<Vec<(String, Timestamp)>> {
+    fn body_edits(&self, number: &Id) -> Option<Vec<(String, Timestamp)>> {
         let mut url = self.http.url(&format!("{}/issues/{number}/content-history/list", self.repository));
         url.set_path(&url.path().replacen(API_PATH, "", 1));
         let versions = self.http.get::<History>(&url).ok()?.results.unwrap_or_default();

@@ -14,10 +14,15 @@ use serde::de::DeserializeOwned;
 
 use super::accounts::Accounts;
 use super::advice::Advice;
+use super::credentials;
 use super::http::{Http, MAX_PAGES};
 use super::issues::{self, IssueReply};
 use super::remote::Remote;
-use super::{Comment, Forge, Inspect, Issue, Labelling, Proposal, PullRequest, ReviewComment, credentials};
+use crate::discussion::{Comment, Discussion};
+use crate::host::{Host, Inspect, Proposal, PullRequest, ReviewComment};
+use crate::pipeline::Id;
+use crate::tracker::{Issue, Labelling, Tracker};
+use serde::de::IgnoredAny;
 
 pub const PUBLIC_SITES: [&str; 2] = ["https://codeberg.org", "https://gitea.com"];
 const API_PATH: &str = "/api/v1";
@@ -76,44 +81,52 @@ impl Gitea {
     }
 }
 
-impl Forge for Gitea {
+impl Discussion for Gitea {
     fn require_token(&self) -> Result<()> {
         self.advice().require_token()
-    }
-
-    fn git_credentials(&self) -> Vec<(String, String)> {
-        credentials::lend(self.remote.as_ref(), &self.http.root().origin().ascii_serialization(), self.http.token())
-    }
-
-    fn issue(&self, number: u64) -> Result<Issue> {
-        self.advice().explained("read:issue", IssueReply::read(&self.http, &self.repository, number)).map(Issue::from)
-    }
-
-    fn labelling(&self, number: u64, label: &str) -> Result<Option<Labelling>> {
-        self.advice().explained("read:issue", self.read_labelling(number, label))
     }
 
     fn can_write(&self, user: &str) -> bool {
         self.accounts.is_writer(user, || self.may_push(user))
     }
 
-    fn comments(&self, number: u64) -> Result<Vec<Comment>> {
+    fn comments(&self, number: &Id) -> Result<Vec<Comment>> {
         let url = self.url(&format!("issues/{number}/comments"));
         self.advice().explained("read:issue", issues::read_comments(self, &self.http, &self.accounts, &url))
     }
 
-    fn comment(&self, number: u64, id: &str, body: &str) -> Result<()> {
+    fn comment(&self, number: &Id, id: &str, body: &str) -> Result<()> {
         self.require_token()?;
         let url = self.url(&format!("issues/{number}/comments"));
         let posted = issues::post_comment(&self.http, &url, id, body, || self.has_comment(number, id));
         self.advice().explained("write:issue", posted)
     }
+}
 
-    fn numbered_pull_request(&self, number: u64) -> Result<Option<PullRequest>> {
+impl Tracker for Gitea {
+    fn issue(&self, number: &Id) -> Result<Issue> {
+        self.advice().explained("read:issue", IssueReply::read(&self.http, &self.repository, number)).map(Issue::from)
+    }
+
+    fn labelling(&self, number: &Id, label: &str) -> Result<Option<Labelling>> {
+        self.advice().explained("read:issue", self.read_labelling(number, label))
+    }
+
+    fn try_issues(&self) -> Result<()> {
+        self.advice().explained("read:issue", self.http.get::<IgnoredAny>(&self.url("issues"))).map(drop)
+    }
+}
+
+impl Host for Gitea {
+    fn git_credentials(&self) -> Vec<(String, String)> {
+        credentials::lend(self.remote.as_ref(), &self.http.root().origin().ascii_serialization(), self.http.token())
+    }
+
+    fn pull_request_by_id(&self, number: &Id) -> Result<Option<PullRequest>> {
         Ok(self.advice().explained("read:repository", self.read_pull(number))?.map(PullRequest::from))
     }
 
-    fn unresolved_review_comments(&self, number: u64) -> Result<Vec<ReviewComment>> {
+    fn unresolved_review_comments(&self, number: &Id) -> Result<Vec<ReviewComment>> {
         self.advice().explained("read:repository", self.read_unresolved(number))
     }
 

@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Gitea, PAGE_SIZE};
+use crate::forge::advice;
 use crate::forge::http::Failure;
-use crate::forge::{Proposal, PullRequest, PullState, advice, same_text};
+use crate::host::{Proposal, PullRequest, PullState, same_text};
+use crate::pipeline::Id;
 
 const DRAFT_TITLE: &str = "WIP: ";
 
@@ -49,12 +51,12 @@ impl From<Pull> for PullRequest {
             _ => PullState::Closed,
         };
         let (branch, draft) = (pull.branch().map(str::to_owned), pull.draft || pull.title.starts_with(DRAFT_TITLE));
-        Self { number: pull.number, state, url: pull.html_url, branch, draft, closed_at: pull.closed_at }
+        Self { id: pull.number.into(), state, url: pull.html_url, branch, draft, closed_at: pull.closed_at }
     }
 }
 
 impl Gitea {
-    pub(super) fn read_pull(&self, number: u64) -> Result<Option<Pull>> {
+    pub(super) fn read_pull(&self, number: &Id) -> Result<Option<Pull>> {
         match self.http.get(&self.url(&format!("pulls/{number}"))) {
             Err(error) if Failure::is_refusal(&error, StatusCode::NOT_FOUND, "") => Ok(None),
             pull => pull.map(Some),
@@ -79,7 +81,7 @@ impl Gitea {
     pub(super) fn publish_pull(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Pull> {
         let title = format!("{}{}", if proposal.draft { DRAFT_TITLE } else { "" }, proposal.title);
         let pull: Pull = match existing {
-            Some(existing) => self.http.get(&self.url(&format!("pulls/{}", existing.number)))?,
+            Some(existing) => self.http.get(&self.url(&format!("pulls/{}", existing.id)))?,
             None => self.open_pull(&title, proposal)?,
         };
         if pull.state != "open" {

@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::Gitea;
-use crate::forge::ReviewComment;
 use crate::forge::accounts::User;
+use crate::host::ReviewComment;
+use crate::pipeline::Id;
 
 #[derive(Deserialize)]
 struct Review {
@@ -39,7 +40,7 @@ impl Remark {
 }
 
 impl Gitea {
-    pub(super) fn read_unresolved(&self, number: u64) -> Result<Vec<ReviewComment>> {
+    pub(super) fn read_unresolved(&self, number: &Id) -> Result<Vec<ReviewComment>> {
         let reviews = self.unlinked_list(&format!("pulls/{number}/reviews"), |review: &Review| review.id)?;
         let mut remarks: Vec<Remark> = Vec::new();
         for review in reviews.iter().filter(|review| review.state != "PENDING" && review.comments_count > 0) {

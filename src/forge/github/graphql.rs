@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::{GitHub, SERVER_API_PATH};
 use crate::error::hinted;
 use crate::forge::http::MAX_PAGES;
+use crate::pipeline::Id;
 
 /// Selected as `{ __typename login }`.
 #[derive(Deserialize)]
@@ -79,7 +80,7 @@ impl GitHub {
     }
 
     /// The variables that name an issue or a pull request.
-    pub(super) fn numbered(&self, number: u64) -> Value {
+    pub(super) fn numbered(&self, number: &Id) -> Value {
         let (owner, name) = self.repository.split_once('/').unwrap_or_default();
         json!({"owner": owner, "name": name, "number": number})
     }

@@ -6,9 +6,10 @@ use serde::Deserialize;
 
 use super::GitHub;
 use super::graphql::Actor;
-use crate::forge::Labelling;
 use crate::forge::accounts::User;
 use crate::forge::issues::{IssueReply, Label};
+use crate::pipeline::Id;
+use crate::tracker::Labelling;
 
 const BODY_EDITS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { issue(number: $number) {
@@ -41,7 +42,7 @@ impl Event {
 }
 
 impl GitHub {
-    pub(super) fn read_labelling(&self, number: u64, label: &str) -> Result<Option<Labelling>> {
+    pub(super) fn read_labelling(&self, number: &Id, label: &str) -> Result<Option<Labelling>> {
         if !IssueReply::read(&self.http, &self.repository, number)?.has_label(label) {
             return Ok(None);
         }

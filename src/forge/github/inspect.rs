@@ -3,11 +3,10 @@
 use anyhow::Result;
 use reqwest::StatusCode;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::GitHub;
 use crate::forge::http::Failure;
-use crate::forge::{Inspect, Protection};
+use crate::host::{Inspect, Protection};
 
 #[derive(Deserialize)]
 struct Reviews {
@@ -58,10 +57,6 @@ impl GitHub {
 impl Inspect for GitHub {
     fn description(&self) -> String {
         format!("{} on GitHub at {}", self.repository, self.http.root())
-    }
-
-    fn try_issues(&self) -> Result<()> {
-        self.advice().explained("issues: read", self.http.get::<IgnoredAny>(&self.url("issues"))).map(drop)
     }
 
     fn protection(&self, branch: &str) -> Result<Protection> {

@@ -11,10 +11,15 @@ use reqwest::{StatusCode, Url};
 
 use super::accounts::{Access, Accounts};
 use super::advice::Advice;
+use super::credentials;
 use super::http::{Failure, Http};
 use super::issues::{self, IssueReply};
 use super::remote::Remote;
-use super::{Comment, Forge, Inspect, Issue, Labelling, Proposal, PullRequest, ReviewComment, credentials};
+use crate::discussion::{Comment, Discussion};
+use crate::host::{Host, Inspect, Proposal, PullRequest, ReviewComment};
+use crate::pipeline::Id;
+use crate::tracker::{Issue, Labelling, Tracker};
+use serde::de::IgnoredAny;
 
 pub const PUBLIC_SITE: &str = "https://github.com";
 /// Where Enterprise Server has its REST API. GitHub's own servers have it on an `api.` host.
@@ -63,21 +68,9 @@ impl GitHub {
     }
 }
 
-impl Forge for GitHub {
+impl Discussion for GitHub {
     fn require_token(&self) -> Result<()> {
         self.advice().require_token()
-    }
-
-    fn git_credentials(&self) -> Vec<(String, String)> {
-        credentials::lend(self.remote.as_ref(), &site_of(self.http.root()), self.http.token())
-    }
-
-    fn issue(&self, number: u64) -> Result<Issue> {
-        self.advice().explained("issues: read", IssueReply::read(&self.http, &self.repository, number)).map(Issue::from)
-    }
-
-    fn labelling(&self, number: u64, label: &str) -> Result<Option<Labelling>> {
-        self.advice().explained("issues: read", self.read_labelling(number, label))
     }
 
     fn can_write(&self, user: &str) -> bool {
@@ -85,27 +78,47 @@ impl Forge for GitHub {
         self.accounts.is_writer(user, || Ok(self.http.get::<Access>(&url)?.allows_pushing()))
     }
 
-    fn comments(&self, number: u64) -> Result<Vec<Comment>> {
+    fn comments(&self, number: &Id) -> Result<Vec<Comment>> {
         let url = self.list_url(&format!("issues/{number}/comments"), &[]);
         self.advice().explained("issues: read", issues::read_comments(self, &self.http, &self.accounts, &url))
     }
 
-    fn numbered_pull_request(&self, number: u64) -> Result<Option<PullRequest>> {
+    fn comment(&self, number: &Id, id: &str, body: &str) -> Result<()> {
+        self.require_token()?;
+        let url = self.url(&format!("issues/{number}/comments"));
+        let posted = issues::post_comment(&self.http, &url, id, body, || self.has_comment(number, id));
+        self.advice().explained("issues: write", posted)
+    }
+}
+
+impl Tracker for GitHub {
+    fn issue(&self, number: &Id) -> Result<Issue> {
+        self.advice().explained("issues: read", IssueReply::read(&self.http, &self.repository, number)).map(Issue::from)
+    }
+
+    fn labelling(&self, number: &Id, label: &str) -> Result<Option<Labelling>> {
+        self.advice().explained("issues: read", self.read_labelling(number, label))
+    }
+
+    fn try_issues(&self) -> Result<()> {
+        self.advice().explained("issues: read", self.http.get::<IgnoredAny>(&self.url("issues"))).map(drop)
+    }
+}
+
+impl Host for GitHub {
+    fn git_credentials(&self) -> Vec<(String, String)> {
+        credentials::lend(self.remote.as_ref(), &site_of(self.http.root()), self.http.token())
+    }
+
+    fn pull_request_by_id(&self, number: &Id) -> Result<Option<PullRequest>> {
         match self.read_pull(number) {
             Err(error) if Failure::is_refusal(&error, StatusCode::NOT_FOUND, "") => Ok(None),
             pull => Ok(Some(self.advice().explained("pull-requests: read", pull)?.into())),
         }
     }
 
-    fn unresolved_review_comments(&self, number: u64) -> Result<Vec<ReviewComment>> {
+    fn unresolved_review_comments(&self, number: &Id) -> Result<Vec<ReviewComment>> {
         self.advice().explained("pull-requests: read", self.read_unresolved(number))
-    }
-
-    fn comment(&self, number: u64, id: &str, body: &str) -> Result<()> {
-        self.require_token()?;
-        let url = self.url(&format!("issues/{number}/comments"));
-        let posted = issues::post_comment(&self.http, &url, id, body, || self.has_comment(number, id));
-        self.advice().explained("issues: write", posted)
     }
 
     fn pull_request(&self, branch: &str) -> Result<Option<PullRequest>> {

@@ -7,8 +7,10 @@ use serde_json::json;
 
 use super::{GitHub, site_of};
 use crate::error::hinted;
+use crate::forge::advice;
 use crate::forge::http::Failure;
-use crate::forge::{Proposal, PullRequest, PullState, advice, same_text};
+use crate::host::{Proposal, PullRequest, PullState, same_text};
+use crate::pipeline::Id;
 
 /// What stands in for a Draft where GitHub refuses one.
 const NOT_READY_TITLE: &str = "[NOT READY] ";
@@ -66,7 +68,7 @@ impl From<Pull> for PullRequest {
         };
         let draft = pull.draft || pull.is_titled_not_ready();
         let branch = (pull.head.repo == pull.base.repo).then_some(pull.head.branch);
-        Self { number: pull.number, state, url: pull.html_url, branch, draft, closed_at: pull.closed_at }
+        Self { id: pull.number.into(), state, url: pull.html_url, branch, draft, closed_at: pull.closed_at }
     }
 }
 
@@ -85,13 +87,13 @@ impl GitHub {
         Ok(ours.max_by_key(|pull| (pull.is_open(), pull.number)))
     }
 
-    pub(super) fn read_pull(&self, number: u64) -> Result<Pull> {
+    pub(super) fn read_pull(&self, number: &Id) -> Result<Pull> {
         self.http.get(&self.url(&format!("pulls/{number}")))
     }
 
     pub(super) fn publish_pull(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Pull> {
         let pull = match existing {
-            Some(existing) => self.read_pull(existing.number)?,
+            Some(existing) => self.read_pull(&existing.id)?,
             None => self.open_pull(proposal, proposal.draft)?,
         };
         if !pull.is_open() {

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::GitHub;
 use super::graphql::Actor;
-use crate::forge::ReviewComment;
+use crate::host::ReviewComment;
+use crate::pipeline::Id;
 
 const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
@@ -44,7 +45,7 @@ struct Remark {
 }
 
 impl GitHub {
-    pub(super) fn read_unresolved(&self, number: u64) -> Result<Vec<ReviewComment>> {
+    pub(super) fn read_unresolved(&self, number: &Id) -> Result<Vec<ReviewComment>> {
         let threads: Vec<Thread> =
             self.nodes(THREADS, self.numbered(number), "/repository/pullRequest/reviewThreads")?;
         let mut remarks: Vec<Remark> = Vec::new();

@@ -1,35 +1,41 @@
 //! `open-pr --bundle`: publishes what another job did, without checking it out or believing more of it than it must.
 
-mod notices;
+mod job;
 
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 
-use super::subject::{Label, Subject};
+use super::subject::{Label, subject_named, subject_of, with_history};
+use crate::ci::{CiRun, Event};
+use crate::commands::calling::write_limit::is_guarded;
 use crate::commands::context::Context;
 use crate::commands::conversation::commands::{Posted, unanswered};
 use crate::commands::conversation::replies::send_reply;
-use crate::commands::open_pr::DraftState;
-use crate::commands::opening::locate::Fetch;
+use crate::commands::open_pr::{DraftState, publish};
+use crate::commands::opening::base::base_branch;
+use crate::commands::opening::lookup::{named_key, unknown_ticket};
+use crate::commands::opening::migration::state_at;
+use crate::commands::opening::recovery::take_over;
+use crate::commands::opening::rules::{current_settings, settings_of_base};
+use crate::commands::opening::sync::{Fetch, fetch, join_remote};
 use crate::commands::session::Session;
-use crate::commands::settings::Settings;
-use crate::commands::summary::{Reply, Signal};
+use crate::commands::settings::Thread;
+use crate::commands::summary::{Reply, Signal, reply_of};
 use crate::error::{WithHint, hinted};
-use crate::forge::{Alarm, CiRun, Forge};
 use crate::git::{Oid, bundle};
-use crate::pipeline::verifiers::Verdict;
-use crate::pipeline::{Base, Cause, CommandReply, Key, Outcome, State, Status, Step};
+use crate::pipeline::{Base, Cause, CommandReply, Id, Key, Outcome, State, Status, Step, Verdict};
 use crate::text::list;
+use job::Job;
 
 /// A push can lose a race with a person's.
 const ATTEMPTS: usize = 3;
 
 pub fn publish_bundle(context: &Context, named: Option<&str>, bundle: &Path) -> Result<Reply> {
-    let (settings, alarm) = (context.settings()?, Alarm::of_this_run()?);
+    let (settings, event) = (current_settings(context)?, Event::of_this_run()?);
     // A workflow of the user's own may be started by any event, and name the ticket itself.
-    let telling = alarm.as_ref().filter(|alarm| named.is_none() || **alarm != Alarm::Other);
-    let of_event = telling.map(|alarm| context.subject(&settings, alarm)).transpose()?;
+    let telling = event.as_ref().filter(|event| named.is_none() || **event != Event::Other);
+    let of_event = telling.map(|event| subject_of(context, &settings, event)).transpose()?;
     let subject = match (of_event, named.map(Key::parse).transpose()?) {
         (Some(Err(why)), _) if bundle.exists() => {
             return Ok(Reply::idle(None, &format!("{why} The job's work stays in the bundle.")));
@@ -39,25 +45,17 @@ pub fn publish_bundle(context: &Context, named: Option<&str>, bundle: &Path) -> 
             return Err(hinted(format!("the event is about {}, not {key}", subject.key), "leave KEY out"));
         }
         (Some(Ok(subject)), _) => subject,
-        (None, _) => context.subject_named(&settings, context.key(named)?)?,
+        (None, _) => subject_named(context, &settings, named_key(context, named)?)?,
     };
-    settings.forge.require_token()?;
-    let _lock = context.take_over()?;
-    let context = context.with_history(&settings, &subject.key)?;
-    let job = Job { context: &context, settings, subject, alarm: alarm.unwrap_or(Alarm::Other), run: CiRun::this() };
-    job.publish(bundle)
-}
-
-struct Job<'a> {
-    context: &'a Context,
-    settings: Settings,
-    subject: Subject,
-    alarm: Alarm,
-    run: CiRun,
+    settings.host.require_token()?;
+    let _lock = take_over(context)?;
+    let context = with_history(context, &settings, &subject.key)?;
+    let job = Job { context: &context, settings, subject, event: event.unwrap_or(Event::Other), run: CiRun::this() };
+    job.carry_out(bundle)
 }
 
 impl Job<'_> {
-    fn publish(&self, bundle: &Path) -> Result<Reply> {
+    fn carry_out(&self, bundle: &Path) -> Result<Reply> {
         let (repo, key) = (&self.context.repo, &self.subject.key);
         if !bundle.exists() {
             return self.without_work();
@@ -75,7 +73,7 @@ impl Job<'_> {
             };
             let Err(error) = published else { return published };
             let known = self.pushed_tip();
-            self.context.fetch(&self.settings, key, Fetch::Always);
+            fetch(self.context, &self.settings, key, Fetch::Always);
             if self.pushed_tip() == known || attempt == ATTEMPTS {
                 self.tell_of_failure(&error, Some(work));
                 return Err(error);
@@ -84,22 +82,14 @@ impl Job<'_> {
         }
     }
 
-    fn forge(&self) -> &dyn Forge {
-        self.settings.forge.as_ref()
-    }
-
-    fn pushed_tip(&self) -> Option<Oid> {
-        self.context.repo.branches.remote_tip(&self.subject.key.branch())
-    }
-
     /// The ticket as the remote has it.
     fn pushed(&self) -> Result<Option<(Oid, State)>> {
         let Some(tip) = self.pushed_tip() else { return Ok(None) };
-        Ok(self.context.state_at(tip, &self.subject.key)?.map(|state| (tip, state)))
+        Ok(state_at(self.context, tip, &self.subject.key)?.map(|state| (tip, state)))
     }
 
     fn session(&self, tip: Oid, state: State) -> Result<Session<'_>> {
-        let mut session = Session::new(self.context, self.context.settings_of_base(&state.base)?, tip, state)?;
+        let mut session = Session::at(self.context, settings_of_base(self.context, &state.base)?, tip, state)?;
         session.checks_out = false;
         Ok(session)
     }
@@ -108,14 +98,15 @@ impl Job<'_> {
         let (repo, key) = (&self.context.repo, &self.subject.key);
         let pushed = self.pushed()?.map(|(_, state)| state);
         let mut state =
-            self.context.state_at(work, key)?.with_context(|| format!("the bundle has no state for {key}"))?;
+            state_at(self.context, work, key)?.with_context(|| format!("the bundle has no state for {key}"))?;
         let base = pushed
             .as_ref()
-            .map_or_else(|| self.context.base_branch(&self.settings), |state| Ok(state.base.branch.clone()))?;
-        if state.base.branch != base || state.ticket.issue != self.subject.issue.or(self.unnamed_issue(&state)) {
+            .map_or_else(|| base_branch(self.context, &self.settings), |state| Ok(state.base.branch.clone()))?;
+        if state.base.branch != base || state.ticket.issue != self.subject.issue.clone().or(self.unnamed_issue(&state))
+        {
             bail!("the bundle's state names another base branch or issue than {key} has");
         }
-        state.pull_request = pushed.and_then(|state| state.pull_request);
+        state.link_pull_request(pushed.and_then(|state| state.pull_request.clone()));
         let mut session = self.session(work, state)?;
         self.refuse_forbidden_writes(&session, work)?;
 
@@ -129,20 +120,21 @@ impl Job<'_> {
         }
         session.commit("note how the job ended")?;
         if let Some(pushed) = self.pushed_tip().filter(|pushed| !repo.commits.contains(work, *pushed)) {
-            let joined = self.context.join(key, session.head, pushed)?;
-            let state = self.context.state_at(joined, key)?.context("the remote has removed the ticket's state")?;
+            let joined = join_remote(self.context, key, session.folder.head, pushed)?;
+            let state = state_at(self.context, joined, key)?.context("the remote has removed the ticket's state")?;
             session.reload(joined, state)?;
-            session.state.inbox.carry_on = session.catch_up()?.is_some();
+            let went_back = session.catch_up()?.is_some();
+            session.state.carry_on(went_back);
         }
-        session.publish(DraftState::Follows)?;
+        publish(&mut session, DraftState::Follows)?;
         self.tell_of_second_label(&session.state)?;
-        session.reply(Signal::Standing)
+        reply_of(&session, Signal::ByStatus)
     }
 
     /// With no event and nothing pushed, the bundle may name the issue that gives its key.
-    fn unnamed_issue(&self, state: &State) -> Option<u64> {
-        let gives_key = |issue: &u64| self.settings.issue_key(*issue).is_ok_and(|key| key == self.subject.key);
-        state.ticket.issue.filter(gives_key)
+    fn unnamed_issue(&self, state: &State) -> Option<Id> {
+        let gives_key = |issue: &Id| self.settings.issue_key(issue).is_ok_and(|key| key == self.subject.key);
+        state.ticket.issue.clone().filter(gives_key)
     }
 
     fn refuse_forbidden_writes(&self, session: &Session, work: Oid) -> Result<()> {
@@ -150,7 +142,7 @@ impl Job<'_> {
         let trusted: Vec<_> = [self.pushed_tip(), repo.branches.remote_tip(branch)].into_iter().flatten().collect();
         let own_folder = format!("{}/", session.key.dir());
         let written = bundle::written_since(repo, work, &trusted)?.into_iter();
-        match &written.filter(|path| session.is_guarded(path) && !path.starts_with(&own_folder)).collect::<Vec<_>>()[..]
+        match &written.filter(|path| is_guarded(session, path) && !path.starts_with(&own_folder)).collect::<Vec<_>>()[..]
         {
             [] => Ok(()),
             paths => Err(hinted(
@@ -161,13 +153,13 @@ impl Job<'_> {
     }
 
     fn without_work(&self) -> Result<Reply> {
-        let (key, Some(issue), None) = (&self.subject.key, self.subject.issue, self.pushed()?) else {
+        let (key, Some(issue), None) = (&self.subject.key, &self.subject.issue, self.pushed()?) else {
             return self.refresh(true);
         };
         let label = self.subject.label(&self.settings)?;
         let why = match label {
             Label::Valid { .. } => {
-                self.tell_of_lost_runner(issue)?;
+                self.tell_of_lost_runner(&Thread::Issue(issue.clone()))?;
                 return Ok(Reply::idle(Some(key), "The agent job left no work."));
             }
             Label::Refused { at, why } => {
@@ -179,36 +171,36 @@ impl Job<'_> {
                 self.settings.config.forge.ready_label
             ),
         };
-        let comments = self.forge().comments(issue)?.into_iter();
-        let conversation: Vec<_> = comments.map(|comment| Posted { thread: issue, comment }).collect();
+        let conversation = Posted::all_on(&self.settings, Thread::Issue(issue.clone()))?;
         let reply = CommandReply { acted: false, text: format!("Nothing was done. {why}") };
-        unanswered(&conversation).try_for_each(|order| send_reply(self.forge(), order.posted, &reply))?;
+        unanswered(&conversation).try_for_each(|order| send_reply(&self.settings, order.posted, &reply))?;
         Ok(Reply::idle(Some(key), &why))
     }
 
     /// Publishes the remote's branch as it is.
     fn refresh(&self, bundle_is_missing: bool) -> Result<Reply> {
-        let (tip, state) = self.pushed()?.ok_or_else(|| self.context.unknown_ticket(&self.subject.key))?;
+        let (tip, state) = self.pushed()?.ok_or_else(|| unknown_ticket(self.context, &self.subject.key))?;
         let mut session = self.session(tip, state)?;
         if session.state.status() != Status::Done {
             session.catch_up()?;
         }
-        let pushed_to_finished = matches!(self.alarm, Alarm::Push(_))
-            && session.observe()? != session.state.seen
+        let pushed_to_finished = matches!(self.event, Event::Push(_))
+            && session.folder.observe()? != session.state.seen
             && session.state.is_ready();
         let draft = if session.state.next() == Some(Step::OpenPr) || pushed_to_finished {
             DraftState::Follows
         } else {
             DraftState::Stays
         };
-        let pending = session.publish(draft)?;
-        if let Alarm::Command { thread, comment } = self.alarm
+        let pending = publish(&mut session, draft)?;
+        if let Event::Command { thread, comment } = &self.event
             && bundle_is_missing
-            && pending.is_some_and(|first| first <= comment)
+            && pending.is_some_and(|first| first <= *comment)
         {
-            self.tell_of_lost_runner(thread)?;
+            let on = if self.subject.issue.as_ref() == Some(thread) { Thread::Issue } else { Thread::PullRequest };
+            self.tell_of_lost_runner(&on(thread.clone()))?;
         }
         self.tell_of_second_label(&session.state)?;
-        session.reply(Signal::Standing)
+        reply_of(&session, Signal::ByStatus)
     }
 }

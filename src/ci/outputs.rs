@@ -6,12 +6,11 @@ use std::io::Write;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::commands::{Reply, Summary};
 use crate::process::variable;
 use crate::progress::plain;
 
 /// The summary's scalar fields, as the step's outputs. Each is one line, so no text can add another.
-pub fn write_outputs(summary: &Summary) -> Result<()> {
+pub fn write_outputs(summary: &impl serde::Serialize) -> Result<()> {
     let Some(path) = variable("GITHUB_OUTPUT") else { return Ok(()) };
     let fields = serde_json::to_value(summary)?;
     let line = |(name, value): (&String, &Value)| match value {
@@ -24,8 +23,8 @@ pub fn write_outputs(summary: &Summary) -> Result<()> {
     append(&path, &fields.as_object().into_iter().flatten().filter_map(line).collect::<String>())
 }
 
-pub fn write_job_summary(reply: &Reply) -> Result<()> {
-    variable("GITHUB_STEP_SUMMARY").zip(reply.published.as_ref()).map_or(Ok(()), |(path, text)| append(&path, text))
+pub fn write_job_summary(text: &str) -> Result<()> {
+    variable("GITHUB_STEP_SUMMARY").map_or(Ok(()), |path| append(&path, text))
 }
 
 fn append(path: &str, text: &str) -> Result<()> {

@@ -1,19 +1,33 @@
-//! The comments by which the publishing job says why there is nothing new.
+//! The publishing job, and the comments by which it says why there is nothing new.
 
 use anyhow::Result;
 
-use super::Job;
-use crate::commands::ci::subject::Label;
+use crate::ci::{CiRun, Event};
+use crate::commands::ci::subject::{Label, Subject};
+use crate::commands::context::Context;
+use crate::commands::open_pr::tell;
+use crate::commands::settings::{Settings, Thread};
 use crate::error::hint_of;
-use crate::forge::Alarm;
 use crate::git::Oid;
-use crate::pipeline::{CommandReply, State};
+use crate::pipeline::{CommandReply, Id, State};
 use crate::process::redact;
 use crate::report;
 
+pub struct Job<'a> {
+    pub context: &'a Context,
+    pub settings: Settings,
+    pub subject: Subject,
+    pub event: Event,
+    pub run: CiRun,
+}
+
 impl Job<'_> {
-    pub(super) fn tell_of_second_label(&self, state: &State) -> Result<()> {
-        let Alarm::Label { issue, .. } = self.alarm else { return Ok(()) };
+    pub fn pushed_tip(&self) -> Option<Oid> {
+        self.context.repo.branches.remote_tip(&self.subject.key.branch())
+    }
+
+    pub fn tell_of_second_label(&self, state: &State) -> Result<()> {
+        let Event::Label { issue, .. } = &self.event else { return Ok(()) };
         match self.subject.label(&self.settings)? {
             Label::Valid { at } | Label::Refused { at, .. }
                 if state.inbox.labelled_at.is_none_or(|first| first < at) =>
@@ -25,18 +39,18 @@ impl Job<'_> {
         }
     }
 
-    pub(super) fn refuse_label(&self, issue: u64, at: jiff::Timestamp, why: &str) -> Result<()> {
+    pub fn refuse_label(&self, issue: &Id, at: jiff::Timestamp, why: &str) -> Result<()> {
         let reply = CommandReply { acted: false, text: format!("Nothing was started. {why}") };
-        self.forge().comment_once(issue, &format!("label-{}", at.as_second()), &report::reply(&reply))
+        self.settings.tracker.comment_once(issue, &format!("label-{}", at.as_second()), &report::reply(&reply))
     }
 
-    pub(super) fn tell_of_lost_runner(&self, thread: u64) -> Result<()> {
+    pub fn tell_of_lost_runner(&self, thread: &Thread) -> Result<()> {
         let text = report::lost_runner(&self.subject.key, self.run.url.as_deref());
-        self.forge().comment_once(thread, &format!("lost-{}-{}", self.run.id, self.run.attempt), &text)
+        self.settings.comment_once(thread, &format!("lost-{}-{}", self.run.id, self.run.attempt), &text)
     }
 
     /// The run turns red anyway, so a comment that cannot be posted is only noted.
-    pub(super) fn tell_of_failure(&self, error: &anyhow::Error, work: Option<Oid>) {
+    pub fn tell_of_failure(&self, error: &anyhow::Error, work: Option<Oid>) {
         let (key, run) = (&self.subject.key, &self.run);
         let branch = key.branch();
         let unpushed =
@@ -56,6 +70,6 @@ impl Job<'_> {
         let text =
             report::unpublished(key, &redact(&format!("{error:#}{hint}")), recovery.as_deref(), run.url.as_deref());
         let id = format!("unpublished-{}", work.map_or(run.id.clone(), |work| work.to_string()));
-        self.context.tell(&self.settings, key, self.subject.issue, &id, &text);
+        tell(self.context, &self.settings, key, self.subject.issue.clone(), &id, &text);
     }
 }

@@ -1,6 +1,6 @@
 //! What a person types next. These sentences hold nothing but caf's own words and the ticket's key.
 
-use super::Standing;
+use super::TicketView;
 use crate::pipeline::{Cause, Gate, Outcome, Phase, Step, Stop, Wait};
 
 /// Where the person types.
@@ -10,30 +10,30 @@ enum Place {
     Comment,
 }
 
-impl Standing<'_> {
+impl TicketView<'_> {
     /// A few sentences that name the command to type next in a terminal; `None` when done.
-    pub fn way_on(&self) -> Option<String> {
+    pub fn next_step(&self) -> Option<String> {
         let publish = (self.state.next() == Some(Step::OpenPr)).then(|| {
             let what = if self.is_ready() { "the pull request" } else { "where the ticket stands" };
             format!("Run `caf open-pr {}` to publish {what}.", self.key())
         });
-        let sentences = [self.way_in_a_terminal(), publish, self.way_to_the_log()];
+        let sentences = [self.next_step_in_a_terminal(), publish, self.log_hint()];
         sentences.into_iter().flatten().reduce(|first, then| format!("{first} {then}"))
     }
 
     /// After a step that ran something and did not pass.
-    fn way_to_the_log(&self) -> Option<String> {
+    fn log_hint(&self) -> Option<String> {
         let last = self.state.history.last()?;
         let failed = last.step != Step::Gate && last.outcome.is_some_and(|outcome| outcome != Outcome::Pass);
         failed.then(|| format!("`caf log {}` shows what happened.", self.key()))
     }
 
     /// The same for the reader of a pull request or of the questions.
-    pub(super) fn way_on_once_published(&self) -> Option<String> {
-        if self.hosted { self.way_in_a_comment() } else { self.way_in_a_terminal() }
+    pub(super) fn next_step_once_published(&self) -> Option<String> {
+        if self.hosted { self.next_step_in_a_comment() } else { self.next_step_in_a_terminal() }
     }
 
-    fn way_in_a_terminal(&self) -> Option<String> {
+    fn next_step_in_a_terminal(&self) -> Option<String> {
         let (key, spec) = (self.key(), self.spec_path());
         Some(match &self.state.phase {
             _ if self.is_ready() => return None,
@@ -46,11 +46,11 @@ impl Standing<'_> {
             Phase::Waiting { waiting_for: Wait::SpecApproval, .. } => format!(
                 "Read `{spec}`. Run `caf approve {key}` or `caf reject {key} -m \"…\"`, and then `caf run {key}`."
             ),
-            Phase::Escalated(stop) | Phase::Halted(stop) => self.way_past(stop, Place::Terminal),
+            Phase::Escalated(stop) | Phase::Halted(stop) => self.after_stop(stop, Place::Terminal),
         })
     }
 
-    fn way_in_a_comment(&self) -> Option<String> {
+    fn next_step_in_a_comment(&self) -> Option<String> {
         let key = self.key();
         let run = format!("`caf run {key}`");
         let (comment, local) = match &self.state.phase {
@@ -72,7 +72,7 @@ impl Standing<'_> {
                 format!("`caf approve {key}` or `caf reject {key} -m \"…\"`, then {run}"),
             ),
             Phase::Escalated(stop) | Phase::Halted(stop) => {
-                (self.way_past(stop, Place::Comment), self.resume_command())
+                (self.after_stop(stop, Place::Comment), self.resume_command())
             }
         };
         Some(format!("{comment}\n\nFrom a terminal: {local}."))
@@ -88,7 +88,7 @@ impl Standing<'_> {
         format!("`caf resume {} --run`", self.key())
     }
 
-    fn way_past(&self, stop: &Stop, place: Place) -> String {
+    fn after_stop(&self, stop: &Stop, place: Place) -> String {
         let (branch, spec) = (self.key().branch(), self.spec_path());
         let (first_word, command, commit, setting_is) = match place {
             Place::Terminal => ("Run", self.resume_command(), "Commit", ""),

@@ -5,7 +5,7 @@ use crate::pipeline::{Gate, Key, Limits, Revision, State};
 use crate::spec::{REQUIREMENTS, Requirements};
 
 /// All that a pull request or a status is made from.
-pub struct Standing<'a> {
+pub struct TicketView<'a> {
     pub state: &'a State,
     pub present: &'a Revision,
     pub limits: Limits,
@@ -18,7 +18,7 @@ pub struct Standing<'a> {
     pub hosted: bool,
 }
 
-impl Standing<'_> {
+impl TicketView<'_> {
     /// A row for every criterion; those not run on the present spec and code are UNVERIFIED, with the reason.
     pub fn criteria(&self) -> Vec<CriterionResult> {
         if let Some(evidence) = self.state.evidence(self.present) {

@@ -1,38 +1,13 @@
-//! Verifiers bring an outcome and say why. Where it leads is not theirs to decide.
+//! Turns an agent's exit, a spec, a validation or a review into a verdict for the pipeline. Pure.
 
 use std::collections::BTreeMap;
 
-use super::{Cause, Outcome, Wait};
 use crate::agent::AgentExit;
 use crate::config::Role;
 use crate::judge::{CommandRun, CriterionStatus, Excuse, ReportStatus, Validation};
+use crate::pipeline::{Cause, Outcome, SpecReading, Verdict, Wait};
 use crate::spec::{self, Requirements, ReviewVerdict, SpecStatus};
 use crate::text::list;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Verdict {
-    pub outcome: Outcome,
-    /// A sentence without its full stop.
-    pub reason: String,
-    /// The remarks for a rework, or the report for a person.
-    pub details: String,
-    /// Why the ticket stopped, should this verdict stop it.
-    pub cause: Cause,
-}
-
-impl Verdict {
-    pub fn new(outcome: Outcome, reason: impl Into<String>) -> Self {
-        Self { outcome, reason: reason.into(), details: String::new(), cause: Cause::Gate }
-    }
-
-    pub fn with_details(self, details: impl Into<String>) -> Self {
-        Self { details: details.into(), ..self }
-    }
-
-    pub fn because(self, cause: Cause) -> Self {
-        Self { cause, ..self }
-    }
-}
 
 /// The automatic verifier: how an agent's process ended.
 pub fn exit_verdict(role: Role, exit: &AgentExit, output: &str) -> Verdict {
@@ -46,14 +21,6 @@ pub fn exit_verdict(role: Role, exit: &AgentExit, output: &str) -> Verdict {
         }
     };
     Verdict::new(outcome, reason.trim_end_matches('.')).with_details(output).because(cause)
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum SpecReading {
-    Verdict(Verdict),
-    Wait(Wait),
-    /// There is an answer that the planner has not seen.
-    Answered,
 }
 
 /// The human verifier: what the spec itself says now. `None` is a missing spec.

@@ -4,27 +4,28 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::error::WithHint;
-use crate::pipeline::Key;
+use crate::pipeline::{Id, Key};
 use crate::process::variable;
 use crate::spec::SlashCommand;
 
 #[derive(Debug, PartialEq)]
-pub enum Alarm {
+pub enum Event {
     /// Gitea does not say which label.
     Label {
-        issue: u64,
+        issue: Id,
         name: Option<String>,
     },
     /// On an issue or a pull request.
     Command {
-        thread: u64,
+        thread: Id,
+        /// Its position.
         comment: u64,
     },
     Push(Key),
     Other,
 }
 
-impl Alarm {
+impl Event {
     /// `None` outside CI.
     pub fn of_this_run() -> Result<Option<Self>> {
         let Some(path) = variable("GITHUB_EVENT_PATH") else { return Ok(None) };
@@ -39,11 +40,14 @@ impl Alarm {
         match (name, event["action"].as_str().unwrap_or_default()) {
             ("issues" | "issue_label", "labeled" | "label_updated") => {
                 let name = event["label"]["name"].as_str().map(str::to_owned);
-                Some(Self::Label { issue: issue["number"].as_u64()?, name })
+                Some(Self::Label { issue: issue["number"].as_u64()?.into(), name })
             }
             ("issue_comment" | "pull_request_comment", "created") if comment["user"]["type"] != "Bot" => {
                 let _ = SlashCommand::parse(comment["body"].as_str()?)?;
-                Some(Self::Command { thread: issue["number"].as_u64()?, comment: comment["id"].as_u64().unwrap_or(0) })
+                Some(Self::Command {
+                    thread: issue["number"].as_u64()?.into(),
+                    comment: comment["id"].as_u64().unwrap_or(0),
+                })
             }
             ("push", _) if event["deleted"] != true => {
                 Key::of_branch(event["ref"].as_str()?.strip_prefix("refs/heads/")?).map(Self::Push)
@@ -53,34 +57,6 @@ impl Alarm {
                 Key::of_branch(pull["head"]["ref"].as_str().filter(|_| !is_fork)?).map(Self::Push)
             }
             _ => None,
-        }
-    }
-}
-
-/// The CI run that caf is part of.
-pub struct CiRun {
-    /// Digits; `RUN_ID` if it is unknown.
-    pub id: String,
-    /// Tells a repeated run from the first.
-    pub attempt: String,
-    pub url: Option<String>,
-}
-
-impl CiRun {
-    pub fn is_under_way() -> bool {
-        variable("GITHUB_ACTIONS").is_some_and(|value| value == "true") || variable("GITHUB_EVENT_PATH").is_some()
-    }
-
-    pub fn this() -> Self {
-        let number = |name| variable(name).filter(|value| value.bytes().all(|byte| byte.is_ascii_digit()));
-        let url = || {
-            let (server, repository) = (variable("GITHUB_SERVER_URL")?, variable("GITHUB_REPOSITORY")?);
-            Some(format!("{server}/{repository}/actions/runs/{}", number("GITHUB_RUN_ID")?))
-        };
-        Self {
-            id: number("GITHUB_RUN_ID").unwrap_or_else(|| "RUN_ID".into()),
-            attempt: number("GITHUB_RUN_ATTEMPT").unwrap_or_default(),
-            url: url(),
         }
     }
 }
