@@ -1,11 +1,12 @@
 //! The text of a first `caf.yaml`.
 
-use super::SCHEMA_FILE;
 use crate::agent::{PROGRAMS, Program};
 use crate::ecosystems::{Toolchain, default_allowlist};
 use crate::judge::admit;
 use crate::progress::plain;
 use crate::shell;
+
+pub const SCHEMA_FILE: &str = ".caf/caf.schema.json";
 
 pub fn text(toolchain: &Toolchain, installed: &[&Program]) -> String {
     let mut lines = vec![format!("# yaml-language-server: $schema={SCHEMA_FILE}"), String::new()];

@@ -11,6 +11,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use self::config_file::SCHEMA_FILE;
 use self::writer::Writer;
 use crate::agent::{PROGRAMS, Program};
 use crate::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
@@ -21,7 +22,6 @@ use crate::pipeline::Key;
 use crate::spec::REQUIREMENTS;
 pub use writer::Report;
 
-const SCHEMA_FILE: &str = ".caf/caf.schema.json";
 const ATTRIBUTES: &str = "tasks/** linguist-generated\ncaf.schema.json linguist-generated\n";
 
 pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
