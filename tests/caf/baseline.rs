@@ -208,6 +208,19 @@ fn rust_builds_the_old_code_and_says_what_inline_tests_hide() {
 }
 
 #[test]
+fn rust_code_below_unchanged_inline_tests_is_code() {
+    let tests = "#[cfg(test)]\nmod tests {\n#[test]\nfn is_two() { assert_eq!(super::two(), 2); }\n}\n";
+    let library = |two: u8| format!("{tests}pub fn two() -> u8 {{ {two} }}\n");
+    let project = Project::new().with_tool("cargo").with_files(&[
+        ("Cargo.toml", "[package]\nname = \"calc\"\nedition = \"2021\"\n"),
+        (".gitignore", "Cargo.lock\ntarget\n"),
+        ("src/lib.rs", &library(1)),
+    ]);
+    project.write("src/lib.rs", &library(2));
+    project.judges(&[("automated test `src/lib.rs::is_two`", PASS, "1 test passed; fails without the change")]);
+}
+
+#[test]
 #[ignore = "needs node"]
 fn node_tells_a_failed_test_from_a_missing_module() {
     let project = Project::new().with_tool("node").with_file("old.js", "exports.two = 1;\n");
