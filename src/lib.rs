@@ -31,6 +31,8 @@ mod ci;
 mod cli;
 mod commands;
 mod config;
+#[cfg(test)]
+mod damaged;
 mod demo;
 mod discussion;
 mod doctor;
@@ -43,8 +45,6 @@ mod host;
 mod init;
 mod judge;
 mod lab;
-#[cfg(test)]
-mod mutation;
 
 mod pipeline;
 mod process;

@@ -99,6 +99,7 @@ fn javascript() {
         &[
             ("describe(", "process.exit(0);\ndescribe(", ":1: test `adds` is cut off by an exit"),
             ("it('adds'", "it.skip('adds'", ":2: test `adds` is skipped"),
+            ("it('adds'", "t.skip('adds'", ":2: test `adds` is skipped"),
             ("it('adds'", "xit('adds'", "is skipped"),
             ("'adds',", "'adds', { skip: true },", "is skipped"),
             ("describe(", "describe.skip(", "`doubles` is skipped"),
@@ -437,8 +438,8 @@ fn damaged_code_is_read_and_warns_only_if_it_changed() {
     let rust =
         "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a<'a>() { assert_eq!(f('\\''), r#\"b\"#); /* c */ }\n}\n";
     let go = "func TestA(t *testing.T) {\n\tcases := []struct{ a int }{{1}}\n\tif f() != 1 {\n\t\tt.Fail()\n\t}\n}\n";
-    let code = crate::mutation::mutated(&[PYTHON, javascript, rust, go]);
-    proptest::proptest!(crate::mutation::seeded(), |(before in code.clone(), after in code)| {
+    let code = crate::damaged::mutated(&[PYTHON, javascript, rust, go]);
+    proptest::proptest!(crate::damaged::seeded(), |(before in code.clone(), after in code)| {
         for path in ["tests/test_a.py", "a.test.js", "src/a.rs", "a_test.go", "tests/a.sh"] {
             said(&[file(path, path, &before, &after)]);
             proptest::prop_assert_eq!(said(&[file(path, path, &before, &before)]), "");

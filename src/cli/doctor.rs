@@ -5,7 +5,8 @@ use std::fmt::Write as _;
 use anyhow::Result;
 
 use super::exit_code;
-use super::output::{CYAN, GREEN, RED, YELLOW, print, to_json};
+use super::output::{print, to_json};
+use super::styles::{CYAN, GREEN, RED, YELLOW};
 use crate::doctor::{Finding, Health, Report};
 use crate::progress::plain;
 

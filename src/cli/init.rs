@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::output::{CYAN, GREEN, print, to_json};
+use super::output::{print, to_json};
+use super::styles::{CYAN, GREEN};
 use crate::init::Report;
 use crate::progress::plain;
 

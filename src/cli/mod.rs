@@ -8,6 +8,7 @@ mod exit_code;
 mod init;
 mod output;
 mod overview;
+mod styles;
 mod timeline;
 mod verbose;
 

@@ -3,22 +3,16 @@
 use std::fmt::Write as _;
 use std::io::Write;
 
-use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
+use super::styles::{BOLD, CYAN, GREEN, RED, YELLOW, status_style};
 use super::{overview, timeline};
 use crate::commands::{Listed, Log, Reply, Summary};
 use crate::error::hint_of;
 use crate::judge::CriterionStatus;
-use crate::pipeline::Status;
+
 use crate::process::Interrupted;
 use crate::progress::plain;
-
-pub const BOLD: Style = Style::new().bold();
-pub const GREEN: Style = AnsiColor::Green.on_default().bold();
-pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
-pub const RED: Style = AnsiColor::Red.on_default().bold();
-pub const CYAN: Style = AnsiColor::Cyan.on_default().bold();
 
 pub fn reply(reply: &Reply, json: bool) -> Result<()> {
     print(&if json { to_json(&reply.summary)? } else { for_people(reply)? });
@@ -118,13 +112,4 @@ fn criteria(summary: &Summary) -> String {
         format!("  {:width$}  {style}{:10}{style:#}  {}\n", criterion.id, criterion.status, plain(&criterion.reason))
     });
     rows.collect()
-}
-
-pub fn status_style(status: Status) -> Style {
-    match status {
-        Status::Done => GREEN,
-        Status::Running => CYAN,
-        Status::Waiting | Status::Escalated => YELLOW,
-        Status::Halted => RED,
-    }
 }

@@ -1,7 +1,7 @@
 //! The table of `status --all`.
 
 use super::columns::{age, cut, line, screen_width, widths};
-use super::output::{BOLD, CYAN, RED, status_style};
+use super::styles::{BOLD, CYAN, RED, status_style};
 use crate::commands::Listed;
 use crate::config::TASKS_DIR;
 use crate::pipeline::{Phase, State, Wait};

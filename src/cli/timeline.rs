@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::columns::{age, cut, line, screen_width, widths};
-use super::output::{BOLD, GREEN, RED, YELLOW};
+use super::styles::{BOLD, GREEN, RED, YELLOW};
 use crate::pipeline::{Decision, Outcome, Phase, Route, STAGES, State, Step};
 use crate::progress::{elapsed, plain};
 use crate::report::Spending;

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::results::{Outcome, TestResult};
 use super::*;
-use crate::mutation::{mutated, seeded};
+use crate::damaged::{mutated, seeded};
 use crate::shell;
 
 /// In the forms that the runners print.

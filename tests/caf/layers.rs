@@ -33,7 +33,7 @@ fn module(file: &Path) -> Vec<String> {
 
 /// Every path that starts with `crate::` or `super::`, from the crate's root.
 fn named_paths(file: &Path, text: &str) -> Vec<Vec<String>> {
-    let path = Regex::new(r"\b(crate|super)((?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
+    let path = Regex::new(r"\b(crate|super)::([\w:]*)(?:\{([^}]*)\})?").unwrap();
     let mut paths = Vec::new();
     for found in path.captures_iter(text) {
         let mut start = if &found[1] == "crate" { Vec::new() } else { module(file) };
@@ -58,7 +58,7 @@ fn imports_point_down_the_table_of_modules() {
     let mut faults = BTreeSet::new();
     for (file, text) in sources() {
         let own = module(&file).remove(0);
-        if !matches!(own.as_str(), "lib" | "main" | "mutation") {
+        if !matches!(own.as_str(), "lib" | "main" | "damaged") {
             assert!(place(&own).is_some(), "docs/architecture.md does not list `{own}`");
             let above = named_paths(&file, &text).into_iter().filter(|path| place(&path[0]) < place(&own));
             faults.extend(above.map(|path| format!("{} imports {}", file.display(), path[0])));

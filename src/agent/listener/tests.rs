@@ -101,8 +101,8 @@ fn damaged_output_is_read_and_costs_no_less_than_nothing() {
         "gemini-success",
         "gemini-http429",
     ];
-    let outputs = crate::mutation::mutated(&cases.map(recorded));
-    proptest::proptest!(crate::mutation::seeded(), |(output in outputs)| {
+    let outputs = crate::damaged::mutated(&cases.map(recorded));
+    proptest::proptest!(crate::damaged::seeded(), |(output in outputs)| {
         for Program { name, .. } in PROGRAMS {
             let cost = replay(name, &output, 0).1.usage.cost_usd;
             proptest::prop_assert!(cost.is_none_or(|cost| cost >= 0.0 && cost.is_finite()), "{:?}", cost);

@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
+use crate::damaged::{mutated, seeded};
 use crate::judge::OutputCheck;
-use crate::mutation::{mutated, seeded};
 
 /// Pieces that mean something to Markdown or to caf, between `¦`.
 const PIECES: &str = "\n¦\n¦\n¦\n\n¦\r\n¦\r¦ ¦    ¦\t¦\u{a0}¦\u{feff}¦\0¦- ¦• ¦1. ¦> ¦# ¦## ¦---¦===¦```¦~~~¦`¦**¦_¦\\¦|¦\

@@ -5,6 +5,9 @@
 
 ((call_expression function: (_) @_callee arguments: (arguments . (_) @name)) @test
   (#match? @_callee "^(t\\.)?(x?it|x?test|fit)\\s*(\\.|$)") (#not-match? @_callee "^test\\.describe|\\)\\s*\\.\\w+$"))
+; `node:test` is also imported as `t`, which elsewhere translates a text.
+((call_expression function: (_) @_callee arguments: (arguments . (_) @name [(arrow_function) (function_expression)])) @test
+  (#any-of? @_callee "t" "t.skip" "t.only" "t.todo"))
 ((call_expression function: (_) @_callee arguments: (arguments . (_) @name)) @group
   (#match? @_callee "^(t\\.|test\\.)?([xf]?describe|suite|context)\\s*(\\.|$)"))
 

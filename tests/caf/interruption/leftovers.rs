@@ -64,7 +64,7 @@ fn all_that_an_agent_started_ends_with_caf_and_nothing_else_does() {
 
 #[test]
 fn a_start_is_repeated_with_no_remote_to_name_the_base() {
-    for (line, label) in [(RUN, "restore"), (&format!("{RUN} --worktree"), "smudge")] {
+    for (line, label) in [(RUN, "checkout-index"), (&format!("{RUN} --worktree"), "smudge")] {
         let project = watched(Project::new()).with_file(".caf/.gitattributes", "*.json eol=crlf\n");
         project.git(&["remote", "remove", "origin"]);
         kill_at(&project, line, label);
