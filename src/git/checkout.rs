@@ -45,7 +45,11 @@ impl Checkout {
 
         let git = self.store.command("switch").args(["--quiet", "--no-guess"]);
         let switched = match tip {
-            None => self.check_out_with(git.args(["--no-track", "--create", branch, &start.to_string()]), start),
+            None => {
+                // Given no start, git knows that no file changes, and does not look at any.
+                let elsewhere = (start != self.branches.head()?).then(|| start.to_string());
+                self.check_out_with(git.args(["--no-track", "--create", branch]).args(elsewhere), start)
+            }
             Some(tip) => self.check_out_with(git.args([branch]), tip),
         };
         switched.hint(format!("clear the way for `git switch {branch}`, then repeat the command"))
