@@ -3,7 +3,9 @@
 
 baseBranch: null            # null: the remote's default branch, else the current one
 ticketPrefix: GH            # --issue 42 gives GH-42
-setup: []                   # install and build commands, such as ["npm ci"]
+worktree: false             # true: each ticket gets a work tree of its own, outside CI
+install: []                 # commands that only fetch dependencies, such as ["npm ci"]
+setup: []                   # build commands, such as ["npm run build"]
 checks: []                  # lint and test commands, such as ["npm run lint", "npm test"]
 env: {}                     # set for setup, checks, proofs and the implementer
 protectedPaths:             # the implementer may not write these; your list replaces this one

@@ -16,6 +16,8 @@ spelled!(WarningKind {
     DependenciesAdded = "dependencies-added",
     WriteUndone = "write-undone",
     CostUnknown = "cost-unknown",
+    Stale = "stale",
+    CheckoutUsed = "checkout-used",
 });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,14 +1,18 @@
-//! The paths in which the work tree differs from a change's base, and those of them that git does not hold.
+//! The paths of a change, and what the checkout has beside them. All of it is read at one moment.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::files::{Change, text};
-use super::paths::{belongs_to_caf, is_derived, is_installed, is_test_material, may_be_input};
+use super::paths::{belongs_to_caf, is_build_output, is_derived, is_installed, is_test_material, may_be_input};
 use crate::ecosystems::may_hold_inline_tests;
 use crate::git::{Oid, Repo};
 use crate::syntax::inline_tests;
+
+/// Where other ecosystems install, if git ignores it.
+const VENDORED: [&str; 5] = ["vendor/", "deps/", ".bundle/", "bower_components/", "Pods/"];
 
 pub struct Diff<'a> {
     repo: &'a Repo,
@@ -16,39 +20,62 @@ pub struct Diff<'a> {
     /// The merge base, or why there is nothing to compare with.
     pub base: Result<Oid, &'static str>,
     /// Every path that differs from the base.
-    pub paths: Vec<String>,
-    /// The paths of the change that `head` does not hold.
-    pub uncommitted: Vec<String>,
-    /// Tracked files that differ from `head`.
-    pub edited: Vec<String>,
-    /// Only those that a test could read.
+    pub paths: BTreeSet<String>,
+    /// If the work tree is what is judged: all that it has on top of `head`.
+    pub on_top: Vec<String>,
+    /// Of those, the new files that a test could read.
     pub untracked: Vec<String>,
-    /// Also installed dependencies that git does not ignore. A folder is one entry that ends in `/`.
-    pub ignored: Vec<String>,
+    /// The checkout's folders of dependencies. Each ends in `/`.
+    pub installed: Vec<String>,
+    /// The checkout's other files that a test could read, and that are no part of what is judged.
+    pub local: Vec<String>,
+    /// Source files whose own tests differ from the base's.
+    inline_tests: BTreeSet<String>,
 }
 
 impl<'a> Diff<'a> {
     pub fn of(repo: &'a Repo, change: Change) -> Result<Self> {
         let head = change.head.map_or_else(|| repo.head(), Ok)?;
-        let found = repo.work_tree.scan_opening(|folder| !is_derived(folder))?;
-        let (mut edited, mut untracked, mut ignored) = (found.changed, found.untracked, found.ignored);
-        edited.retain(|path| !belongs_to_caf(path));
-        ignored.extend(untracked.extract_if(.., |path| is_installed(path)));
-        untracked.retain(|path| may_be_input(path) && !path.ends_with('/'));
+        let is_installed_in = |folder: &str| {
+            is_installed(folder)
+                || VENDORED.iter().any(|name| folder.split_inclusive('/').next_back() == Some(name))
+                || repo.store.file(folder).join("pyvenv.cfg").exists()
+        };
+        let found = repo.work_tree.scan_opening(|folder| !is_derived(folder) && !is_installed_in(folder))?;
+        let (mut on_top, mut untracked, mut local) = (found.changed, found.untracked, found.ignored);
+        let mut installed: BTreeSet<_> =
+            local.extract_if(.., |path| path.ends_with('/') && is_installed_in(path)).collect();
+        installed.extend(local.iter().chain(&untracked).filter_map(|path| installed_folder(repo, path)));
+        untracked.retain(|path| !is_derived(path) || is_build_output(path));
+        local.extend(
+            untracked.extract_if(.., |path| change.head.is_some() || path.ends_with('/') || is_build_output(path)),
+        );
+        local.retain(|path| may_be_input(path) || is_build_output(path));
 
-        let new = untracked.iter().filter(|_| change.head.is_none());
-        let uncommitted: Vec<_> = edited.iter().chain(new).cloned().collect();
-        let mut paths = change.base.map_or(Ok(Vec::new()), |base| repo.trees.changed_paths(base, head))?;
+        let mut paths =
+            BTreeSet::from_iter(change.base.map_or(Ok(Vec::new()), |base| repo.trees.changed_paths(base, head))?);
+        if change.head.is_some() {
+            on_top.clear();
+        } else {
+            paths.extend(on_top.iter().chain(untracked.iter().filter(|path| may_be_input(path))).cloned());
+            on_top.extend(untracked.iter().cloned().chain(repo.work_tree.unwatched()?));
+        }
+        untracked.retain(|path| may_be_input(path));
         paths.retain(|path| !belongs_to_caf(path));
-        paths.extend(uncommitted.iter().cloned());
-        paths.sort();
-        paths.dedup();
         let base = match change.base {
             None => Err("there is no base branch to compare with"),
             Some(_) if paths.is_empty() => Err("the code does not differ from the base"),
             Some(base) => Ok(base),
         };
-        Ok(Self { repo, head, base, paths, uncommitted, edited, untracked, ignored })
+        let alters_tests = |path: &&String| {
+            let tests = |commit| inline_tests(&text(repo, commit, path));
+            may_hold_inline_tests(path)
+                && !is_test_material(path)
+                && tests(change.head).is_some_and(|now| Some(now) != base.ok().and_then(|base| tests(Some(base))))
+        };
+        let (inline_tests, installed) =
+            (paths.iter().filter(alters_tests).cloned().collect(), Vec::from_iter(installed));
+        Ok(Self { repo, head, base, paths, on_top, untracked, installed, local, inline_tests })
     }
 
     /// Whether the work tree has this file or folder and the base does not.
@@ -59,11 +86,17 @@ impl<'a> Diff<'a> {
             && self.base.is_ok_and(|base| self.repo.trees.id_at(base, path).is_none())
     }
 
-    /// Whether this is a Rust file whose own tests differ from the base's.
     pub fn alters_inline_tests(&self, path: &str) -> bool {
-        let tests = |commit| inline_tests(&text(self.repo, commit, path));
-        may_hold_inline_tests(path)
-            && !is_test_material(path)
-            && tests(None).is_some_and(|now| Some(now) != self.base.ok().and_then(|base| tests(Some(base))))
+        self.inline_tests.contains(path)
     }
+}
+
+/// The folder of dependencies that `path` is in, or is a link to.
+fn installed_folder(repo: &Repo, path: &str) -> Option<String> {
+    let with_slash = format!("{path}/");
+    let mut folders = with_slash.match_indices('/').map(|(end, _)| &with_slash[..=end]);
+    let folder = is_installed(&with_slash).then(|| folders.find(|folder| is_installed(folder)))??;
+    // Such as `.yarn/`, of which git holds a part.
+    let is_tracked = repo.head().is_ok_and(|head| repo.trees.id_at(head, folder.trim_end_matches('/')).is_some());
+    Some(if is_tracked { path } else { folder }.to_owned())
 }

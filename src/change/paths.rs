@@ -1,6 +1,6 @@
 //! What a file is, going by its path.
 
-use crate::ecosystems::{listed, of_file};
+use crate::ecosystems::{fits, listed, of_file};
 
 /// Whether the file is a test, or a fixture, helper or snapshot of tests.
 pub fn is_test_material(path: &str) -> bool {
@@ -27,15 +27,16 @@ pub fn is_installed(path: &str) -> bool {
 pub fn is_derived(path: &str) -> bool {
     is_installed(path)
         || listed(|facts| facts.derived).any(|pattern| has_part(path, pattern))
-        || regex!(r"(^|/)(dist|build|coverage|\.\w*cache)/").is_match(path)
+        || is_build_output(path)
+        || regex!(r"(^|/)(coverage|\.\w*cache)/").is_match(path)
+}
+
+pub fn is_build_output(path: &str) -> bool {
+    !is_installed(path) && ["dist/", "build/"].iter().any(|name| has_part(path, name))
 }
 
 fn has_part(path: &str, pattern: &str) -> bool {
     path.split_inclusive('/').any(|part| fits(part, pattern))
-}
-
-fn fits(name: &str, pattern: &str) -> bool {
-    pattern.split_once('*').map_or(name == pattern, |(start, end)| name.starts_with(start) && name.ends_with(end))
 }
 
 /// A note, a log, or what an editor leaves.

@@ -138,6 +138,8 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Remove the lab, and the work trees of finished tickets
+    Clean,
     /// Watch a scripted agent go through the real pipeline; needs only git
     Demo {
         /// A new or empty folder for the demo's repository [default: one in the temp folder]

@@ -34,6 +34,7 @@ caf review SHOP-12
 caf open-pr SHOP-12 --dry-run
 caf open-pr --bundle "$RUNNER_TEMP/caf/work.bundle"
 caf event --bundle "$RUNNER_TEMP/caf/work.bundle"
+caf clean
 caf demo
 caf completions bash > ~/.local/share/bash-completion/completions/caf
 caf completions zsh > ~/.zfunc/_caf

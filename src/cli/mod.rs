@@ -52,6 +52,7 @@ fn dispatch(cli: &Cli) -> Result<u8> {
             return doctor::show(&crate::doctor::examine(dir, config)?, cli.json);
         }
         Command::Completions { shell } => output::print(&completions(*shell)?),
+        Command::Clean => output::cleaned(&commands::clean(&context()?)?, cli.json)?,
         Command::Schema => output::print(&crate::config::json_schema()),
         Command::Status { all: true, .. } => output::overview(&commands::overview(&context()?)?, cli.json)?,
         Command::Log { ticket, step } => {
@@ -94,16 +95,24 @@ fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> 
         (Command::OpenPr { .. }, _) => {}
         (_, bundle) => context.bundle = bundle,
     }
-    if let Command::Run { start, until, worktree: true } = &cli.command {
-        return commands::run_in_work_tree(&context, &start.request(dir), until.map(Step::from));
+    let request = cli.command.request(dir);
+    let is_asked_for = matches!(cli.command, Command::Run { worktree: true, .. });
+    if is_asked_for
+        || (cli.command.changes_ticket()
+            && commands::wants_work_tree(&context, &request, matches!(cli.command, Command::Validate { .. }))?)
+    {
+        return commands::in_work_tree(&context, &request, |there, request| carry_out(cli, there, request));
     }
-    let context = &commands::elsewhere(&context, &cli.command.request(dir))?.unwrap_or(context);
+    carry_out(cli, &commands::elsewhere(&context, &request)?.unwrap_or(context), &request)
+}
+
+fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
     let step = |step, ticket: &Ticket| {
         commands::step(context, step, &Request { key: ticket.key(), ..Request::default() }, cli.chain)
     };
     match &cli.command {
-        Command::Run { start, until, .. } => commands::run(context, &start.request(dir), until.map(Step::from)),
-        Command::Plan(start) => commands::step(context, Step::Plan, &start.request(dir), cli.chain),
+        Command::Run { until, .. } => commands::run(context, request, until.map(Step::from)),
+        Command::Plan(_) => commands::step(context, Step::Plan, request, cli.chain),
         Command::Gate { ticket, dry_run: true } => commands::preview_gate(context, ticket.key().as_deref()),
         Command::Gate { ticket, .. } => step(Step::Gate, ticket),
         Command::Implement(ticket) => step(Step::Implement, ticket),
@@ -125,15 +134,21 @@ fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> 
             commands::give(context, ticket.key().as_deref(), &Act::Reject { notes: notes.clone() })
         }
         Command::Answer { words } => {
-            let ([id, text], key) =
-                (words.last_chunk().expect("clap requires two words"), cli.command.request(dir).key);
-            commands::give(context, key.as_deref(), &Act::Answer { id: id.clone(), text: text.clone() })
+            let [id, text] = words.last_chunk().expect("clap requires two words");
+            commands::give(context, request.key.as_deref(), &Act::Answer { id: id.clone(), text: text.clone() })
         }
         _ => unreachable!("handled by the callers"),
     }
 }
 
 impl Command {
+    fn changes_ticket(&self) -> bool {
+        match self {
+            Self::Gate { dry_run, .. } | Self::Validate { dry_run, .. } | Self::OpenPr { dry_run, .. } => !dry_run,
+            command => !matches!(command, Self::Event { .. }),
+        }
+    }
+
     /// The ticket that a command names.
     fn request(&self, dir: &Path) -> Request {
         let key = match self {

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::styles::{BOLD, CYAN, GREEN, RED, YELLOW, status_style};
 use super::{overview, timeline};
-use crate::commands::{Listed, Log, Reply, Summary};
+use crate::commands::{Cleaned, Listed, Log, Reply, Summary};
 use crate::error::hint_of;
 use crate::judge::CriterionStatus;
 
@@ -112,4 +112,16 @@ fn criteria(summary: &Summary) -> String {
         format!("  {:width$}  {style}{:10}{style:#}  {}\n", criterion.id, criterion.status, plain(&criterion.reason))
     });
     rows.collect()
+}
+
+pub fn cleaned(cleaned: &Cleaned, json: bool) -> Result<()> {
+    let name = |path: &std::path::Path| plain(&path.display().to_string());
+    let removed = cleaned.removed.iter().map(|path| format!("{GREEN}removed{GREEN:#} {}\n", name(path)));
+    let kept = cleaned
+        .kept
+        .iter()
+        .map(|kept| format!("{YELLOW}   kept{YELLOW:#} {}: {}\n", name(&kept.path), plain(&kept.reason)));
+    let text = Some(removed.chain(kept).collect::<String>()).filter(|text| !text.is_empty());
+    print(&if json { to_json(cleaned)? } else { text.unwrap_or_else(|| "There is nothing to remove.\n".to_owned()) });
+    Ok(())
 }

@@ -1,96 +1,70 @@
-//! `setup` and `checks`, each run once for a code tree in a checkout.
+//! `install`, `setup` and `checks`, each run once for a code tree in a place.
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::session::Session;
 use crate::change::Change;
+use crate::config::Config;
 use crate::git;
-use crate::judge::{Checks, Judge};
-use crate::lab::new_log;
+use crate::judge::{Checks, Judge, Purpose, Workspace, install_digest};
+use crate::lab::{Watch, new_log};
 use crate::pipeline::Checked;
-use crate::ticket::{LocalNote, checkout_id};
+use crate::ticket::LocalNote;
 
-/// Runs `setup`, unless its last run in this checkout was on `code`. `None` is a tree with uncommitted changes.
-fn set_up(judge: &Judge, code: Option<&str>) -> Result<Checks> {
-    let (repo, config) = (judge.repo, judge.config);
-    let digest = code.map(|code| git::digest(format!("{code}{:?}{:?}", config.setup, config.env)));
-    if config.setup.is_empty() || (digest.is_some() && LocalNote::SetUpFor.read(repo) == digest) {
-        return Ok(Checks::default());
-    }
-    LocalNote::SetUpFor.write(repo, "")?;
-    let ran = judge.setup()?;
-    if let Some(digest) = digest.filter(|_| passed(&ran)) {
-        LocalNote::SetUpFor.write(repo, &digest)?;
-    }
-    Ok(ran)
-}
-
-pub fn set_up_and_check(judge: &Judge, code: Option<&str>) -> Result<Checks> {
-    let mut ran = set_up(judge, code)?;
-    if passed(&ran) {
-        ran.extend(judge.checks()?);
-    }
-    Ok(ran)
-}
-
-pub fn passed(checks: &Checks) -> bool {
-    !checks.commands.iter().any(|run| run.failed)
-}
-
-pub fn judge_for<'a>(session: &'a Session, log_name: &str) -> Result<Judge<'a>> {
-    let log = Some(new_log(session.repo, session.key.as_str(), log_name)?);
-    Ok(Judge {
-        repo: session.repo,
-        config: session.config(),
-        progress: &session.context.progress,
-        owner: session.key.as_str(),
-        log,
-    })
+pub fn log_for(session: &Session, name: &str) -> Result<Option<PathBuf>> {
+    new_log(session.repo, session.key.as_str(), name).map(Some)
 }
 
 pub fn change_of(session: &Session) -> Result<Change> {
     Ok(Change { base: Some(session.merge_base()?), head: Some(session.folder.head) })
 }
 
-pub fn set_up_once(session: &Session) -> Result<Checks> {
-    set_up(&judge_for(session, "setup.log")?, Some(&session.state.seen.revision.code))
-}
-
-/// Runs them, and keeps a pass for the validation that follows.
-pub fn run_checks(session: &mut Session) -> Result<Checks> {
-    let ran = set_up_and_check(&judge_for(session, "checks.log")?, Some(&session.state.seen.revision.code))?;
-    session.state.keep_checks(None);
-    if passed(&ran) {
-        let (runs, commands, warnings) = (ran.runs()?, ran.commands.clone(), ran.warnings.clone());
-        LocalNote::CheckRuns.write(session.repo, &runs)?;
-        let digest = checks_digest(session, &runs)?;
-        session.state.keep_checks(Some(Checked { digest, commands, warnings }));
+/// Gets the checkout ready for an agent, unless it was last set up for the same code.
+pub fn set_up_for_agent(session: &Session) -> Result<Checks> {
+    let (repo, config, mut ran) = (session.repo, session.config(), Checks::default());
+    if config.install_and_setup().is_empty() {
+        return Ok(ran);
+    }
+    let dependencies = install_digest(config, &repo.work_tree.list("--stage")?);
+    let tree = git::digest(format!("{dependencies}{}{:?}", session.state.seen.revision.code, config.setup));
+    let stages = [(LocalNote::InstalledFor, dependencies, &config.install), (LocalNote::SetUpFor, tree, &config.setup)];
+    let log = log_for(session, "setup.log")?;
+    for (note, digest, lines) in stages {
+        if ran.passed() && !lines.is_empty() && note.read(repo).as_ref() != Some(&digest) {
+            note.clear(repo)?;
+            let watch = Watch::commands(repo, config, session.key.as_str())?;
+            let mut checkout =
+                Workspace::in_checkout(repo, config, &session.context.progress, Some(&watch), log.clone())?;
+            ran.extend(checkout.run_all(Purpose::Setup, lines)?);
+            ran.passed().then(|| note.write(repo, &digest)).transpose()?;
+        }
     }
     Ok(ran)
 }
 
-pub fn reuse_or_run_checks(session: &mut Session) -> Result<Checks> {
-    let runs = LocalNote::CheckRuns.read(session.repo).unwrap_or_default();
-    let digest = checks_digest(session, &runs)?;
-    let ran = match session.state.work.checked.clone().filter(|checked| checked.digest == digest) {
-        Some(Checked { commands, warnings, .. }) if passed(&set_up_once(session)?) => {
-            Checks::earlier(commands, warnings, &runs)?
-        }
-        _ => run_checks(session)?,
-    };
-    session.state.keep_checks(None);
-    Ok(ran)
+/// What lets the validation that follows spare the checks that have passed.
+pub fn remember(session: &Session, judge: &Judge, ran: &Checks) -> Result<Checked> {
+    let (runs, commands, warnings) = (ran.runs()?, ran.commands.clone(), ran.warnings.clone());
+    LocalNote::CheckRuns.write(session.repo, &runs)?;
+    Ok(Checked { digest: checks_digest(session.config(), judge, &runs), commands, warnings })
 }
 
-/// A child can write where `runs` are kept, and another version of caf may read them otherwise.
-fn checks_digest(session: &Session, runs: &str) -> Result<String> {
-    let (config, code) = (session.config(), &session.state.seen.revision.code);
-    Ok(git::digest(format!(
-        "{code}{runs}{}{}{:?}{:?}{:?}",
-        env!("CARGO_PKG_VERSION"),
-        checkout_id(session.repo)?,
-        config.setup,
-        config.checks,
-        config.env
-    )))
+/// Sets the lab up, and runs the checks unless they have passed in it as it is.
+pub fn reuse_or_run_checks<'a>(session: &Session, judge: &'a Judge<'a>) -> Result<(Workspace<'a>, Checks)> {
+    let (mut workspace, mut ran) = judge.set_up(log_for(session, "checks.log")?)?;
+    let runs = LocalNote::CheckRuns.read(session.repo).unwrap_or_default();
+    let digest = checks_digest(session.config(), judge, &runs);
+    match session.state.work.checked.clone().filter(|checked| checked.digest == digest) {
+        _ if !ran.passed() => {}
+        Some(Checked { commands, warnings, .. }) => ran = Checks::earlier(commands, warnings, &runs)?,
+        None => ran.extend(workspace.run_all(Purpose::Check, &session.config().checks)?),
+    }
+    Ok((workspace, ran))
+}
+
+/// An agent can write where `runs` are kept, and another version of caf may read them otherwise.
+fn checks_digest(config: &Config, judge: &Judge, runs: &str) -> String {
+    git::digest(format!("{runs}{}{}{:?}", env!("CARGO_PKG_VERSION"), judge.lab_id(), config.checks))
 }

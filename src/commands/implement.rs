@@ -3,14 +3,15 @@
 use anyhow::Result;
 
 use super::calling::agent_call::call_agent;
-use super::checking::{self, judge_for, run_checks};
+use super::checking::{log_for, remember};
 use super::session::Session;
 use crate::change::Change;
 use crate::commands::verifiers;
 use crate::config::Role;
+use crate::judge::{self, Judge};
 use crate::pipeline::{Outcome, Route, Verdict};
+use crate::report;
 use crate::spec::{VERIFY_REPORT, VerifyReport, VerifyStatus};
-use crate::{judge, report};
 
 pub fn implement(session: &mut Session) -> Result<()> {
     while call_agent(session, Role::Implementer)? {
@@ -45,17 +46,17 @@ fn verify(session: &mut Session) -> Result<Verdict> {
     let (mut faults, mut outputs) = (Vec::new(), String::new());
     if session.code_is_the_bases()? {
         faults.push("the code does not differ from the base".to_owned());
-    } else if !(session.config().setup.is_empty() && session.config().checks.is_empty()) {
+    } else if !(session.config().install_and_setup().is_empty() && session.config().checks.is_empty()) {
         session.save("the implementer's work")?;
-        let mut checks = run_checks(session)?;
-        if !checking::passed(&checks) {
+        let (checks, checked) = {
             let change = Change { base: session.merge_base().ok(), head: Some(session.folder.head) };
-            judge_for(session, "base.log")?.blame_base(
-                change,
-                &session.folder.requirements()?.criteria,
-                &mut checks,
-            )?;
-        }
+            let judge = Judge::open(session.repo, session.config(), &session.context.progress, change)?;
+            let (_, mut checks) = judge.set_up_and_check(log_for(session, "checks.log")?)?;
+            judge.blame_base(&session.folder.requirements()?.criteria, &mut checks, log_for(session, "base.log")?)?;
+            let checked = checks.passed().then(|| remember(session, &judge, &checks)).transpose()?;
+            (checks, checked)
+        };
+        session.state.keep_checks(checked);
         if let Some(verdict) = verifiers::broken_base_verdict(&checks.commands) {
             return Ok(verdict.with_details(report::failures(&checks.commands)));
         }

@@ -3,6 +3,7 @@
 mod calling;
 mod checking;
 mod ci;
+mod clean;
 mod context;
 mod conversation;
 mod gate;
@@ -24,15 +25,15 @@ mod verdict;
 mod verifiers;
 mod views;
 
-pub use checking::set_up_and_check;
 pub use ci::{event, publish_bundle};
+pub use clean::{Cleaned, clean};
 pub use context::Context;
 pub use open_pr::preview;
 pub use opening::base::base_and_tip;
 pub use opening::lookup::{has_no_pipeline, named_key};
 pub use opening::start::{Request, Source};
 pub use opening::work_tree::elsewhere;
-pub use opening::work_tree::run_in_work_tree;
+pub use opening::work_tree::{in_work_tree, wants_work_tree};
 pub use resume::resume;
 pub use run::{run, step};
 pub use sandboxing::probe as probe_sandbox;

@@ -16,6 +16,7 @@ use super::session::Session;
 use super::summary::{Reply, Signal, reply_of, with_view};
 use super::validate::validate;
 use crate::agent::Agent;
+use crate::ci::CiRun;
 use crate::config::Role;
 use crate::error::hinted;
 use crate::pipeline::{Phase, Route, Status, Step};
@@ -107,6 +108,13 @@ pub fn take(session: &mut Session, step: Step) -> Result<Signal> {
         && let Some(Warning { kind, message }) = sandboxing::probe(session.repo, session.config())?
     {
         session.warn(kind, message);
+    }
+    if step.role().is_some()
+        && !session.repo.is_linked()
+        && !CiRun::is_under_way()
+        && !std::mem::replace(&mut session.has_claimed_checkout, true)
+    {
+        session.note("An agent will work in this checkout, so leave it alone until caf ends. `caf run --worktree` keeps it yours.");
     }
     if !state_file::exists(session.repo, session.folder.head, &session.key) {
         session.save_findings()?;

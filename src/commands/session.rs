@@ -30,6 +30,8 @@ pub struct Session<'a> {
     pub published: Option<String>,
     /// False where commits are only pushed, and never reach the work tree.
     pub checks_out: bool,
+    /// The person has been told that their checkout is in use.
+    pub has_claimed_checkout: bool,
     saved: Option<State>,
     clock: Instant,
 }
@@ -54,6 +56,7 @@ impl<'a> Session<'a> {
             printed: None,
             published: None,
             checks_out: true,
+            has_claimed_checkout: false,
             saved,
             clock,
         })

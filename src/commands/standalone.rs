@@ -1,12 +1,11 @@
-//! Validating the work tree as it is, with no pipeline and no agent.
+//! Validating the work tree as it is, with no pipeline and no agent. It takes no lock, and writes only its report.
 
 use anyhow::Result;
 
-use super::checking::set_up_and_check;
 use super::context::Context;
 use super::opening::base::base_branch;
 use super::opening::lookup::{task_file, unknown_ticket};
-use super::opening::recovery::take_over;
+
 use super::opening::rules::current_settings;
 use super::settings::Settings;
 use super::summary::{Reply, Signal, Summary};
@@ -22,22 +21,21 @@ use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, Ve
 use crate::{files, report};
 
 pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result<Reply> {
-    let _lock = take_over(context)?;
     let (repo, settings) = (&context.repo, current_settings(context)?);
     let spec = usable_spec(context, key)?;
     let no_sandbox = super::sandboxing::probe(repo, &settings.config)?;
     let claims = VerifyReport::parse(&task_file(context, key, VERIFY_REPORT)?.unwrap_or_default());
-    let scan = repo.work_tree.scan(true)?;
+    let scan = repo.work_tree.scan(false)?;
     let is_committed = scan.changed.iter().chain(&scan.untracked).all(|path| path.starts_with(TASKS_DIR));
     let commit = is_committed.then(|| repo.head()).transpose()?;
-    let code = commit.map(|commit| repo.trees.code_digest(commit)).transpose()?;
 
     context.progress.begin(&format!("{key} validate"));
     let log = (!dry_run).then(|| new_log(repo, key.as_str(), "validate.log")).transpose()?;
-    let judge = Judge { repo, config: &settings.config, progress: &context.progress, owner: key.as_str(), log };
+
     let change = Change { base: merge_base(context, &settings), head: None };
-    let validation =
-        judge.validate(change, &spec.criteria, &claims.tests, set_up_and_check(&judge, code.as_deref())?)?;
+    let judge = Judge::open(repo, &settings.config, &context.progress, change)?;
+    let (workspace, checks) = judge.set_up_and_check(log)?;
+    let validation = judge.validate(workspace, &spec.criteria, &claims.tests, checks)?;
     let verdict = verifiers::validation_verdict(&validation);
     context.progress.end(&verdict.reason);
 

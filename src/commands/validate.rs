@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 
-use super::checking::{change_of, judge_for, reuse_or_run_checks};
+use super::checking::{change_of, log_for, reuse_or_run_checks};
 use super::session::Session;
 use super::skips::{skip, skip_reason};
 use crate::commands::verifiers;
+use crate::judge::{self, Judge};
 use crate::pipeline::{Evidence, Gate};
+use crate::report;
 use crate::spec::{VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
 use crate::warning::{Warning, WarningKind};
-use crate::{judge, report};
 
 pub fn validate(session: &mut Session) -> Result<()> {
     let spec = session.folder.requirements()?;
@@ -24,9 +25,13 @@ pub fn validate(session: &mut Session) -> Result<()> {
     }
     session.land()?;
     let claims = VerifyReport::parse(&session.folder.text(VERIFY_REPORT)?);
-    let checks = reuse_or_run_checks(session)?;
-    let mut validation =
-        judge_for(session, "validate.log")?.validate(change_of(session)?, &spec.criteria, &claims.tests, checks)?;
+    let mut validation = {
+        let judge = Judge::open(session.repo, session.config(), &session.context.progress, change_of(session)?)?;
+        let (mut workspace, checks) = reuse_or_run_checks(session, &judge)?;
+        workspace.log = log_for(session, "validate.log")?;
+        judge.validate(workspace, &spec.criteria, &claims.tests, checks)?
+    };
+    session.state.keep_checks(None);
     session.state.forget_audit();
     if let Some(proposal) = &claims.proposed_spec_changes {
         let message = format!("The implementer proposes a change to the spec: {proposal}");

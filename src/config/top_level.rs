@@ -27,7 +27,10 @@ section!(#[doc = "The settings of caf for one repository."] Config {
     /// `--issue 42` gives the ticket key `<ticketPrefix>-42`.
     #[serde(deserialize_with = "values::ticket_prefix")]
     pub ticket_prefix: String = "GH".to_owned(),
-    /// Shell commands that install and build.
+    /// Shell commands that only fetch dependencies. They run again when a manifest or a lock file changes.
+    #[serde(deserialize_with = "or_default")]
+    pub install: Vec<String>,
+    /// Shell commands that build. They run after `install`, for each version of the code.
     #[serde(deserialize_with = "or_default")]
     pub setup: Vec<String>,
     /// Shell commands that lint and test. Each must exit 0.
@@ -37,6 +40,8 @@ section!(#[doc = "The settings of caf for one repository."] Config {
     #[serde(deserialize_with = "values::variables")]
     #[schemars(schema_with = "values::variables_schema")]
     pub env: BTreeMap<String, String>,
+    /// Run each ticket in a work tree of its own, as `caf run --worktree` does. It has no effect in CI.
+    pub worktree: bool,
     /// Paths that the implementer may not write. Replaces the default list.
     #[schemars(with = "Vec<String>")]
     pub protected_paths: Globs = Globs::new(PROTECTED_PATHS).expect("the default patterns are valid"),
@@ -58,6 +63,11 @@ section!(#[doc = "The settings of caf for one repository."] Config {
 });
 
 impl Config {
+    /// `install`, then `setup`.
+    pub fn install_and_setup(&self) -> Vec<String> {
+        [&self.install[..], &self.setup].concat()
+    }
+
     /// The role's settings, with the shared ones filled in.
     pub fn agent(&self, role: Role) -> AgentSettings {
         match role {

@@ -1,55 +1,56 @@
-//! `setup` and `checks` in a scratch checkout of the base, with a task folder as a ticket's branch has one.
+//! `setup` and `checks` in the lab, on the base, with a task folder as a ticket's branch has one.
 
 use anyhow::Result;
 
 use super::finding::{Finding, Topic};
 use super::{git, sample};
-use crate::commands::{Context, probe_sandbox, set_up_and_check};
+use crate::change::Change;
+use crate::commands::{Context, probe_sandbox};
 use crate::config::{Config, TASKS_DIR};
 use crate::ecosystems::shared_install;
 use crate::files;
-use crate::git::{Oid, Repo};
-use crate::judge::{CommandRun, Excuse, Judge, Purpose, redirected};
-use crate::lab::{Scratch, commit_in_scratch};
+use crate::git::Oid;
+use crate::judge::{CommandRun, Excuse, Judge, Purpose};
 
 const OUTPUT_LINES: usize = 12;
 
 pub fn rehearse(context: &Context, config: &Config, base: &str, tip: Oid) -> Vec<Finding> {
-    if config.setup.is_empty() && config.checks.is_empty() {
+    if config.install_and_setup().is_empty() && config.checks.is_empty() {
         return vec![Topic::Checks.ok("there are none, so only a spec's own proofs will run")];
     }
-    if shared_install(&config.setup).is_some() {
+    if shared_install(config).is_some() {
         return vec![Topic::Setup.warning(
-            "`setup` and `checks` were not tried: `setup` would point your Python at a scratch checkout",
+            "`setup` and `checks` were not tried: `setup` would point your Python at caf's lab",
             "let `setup` make a `.venv` of its own",
         )];
     }
     context.progress.begin(&format!("Trying setup and checks on {base}"));
-    let findings = in_scratch(context, config, base, tip);
+    let findings = in_lab(context, config, base, tip);
     context.progress.end(if findings.is_ok() { "done" } else { "stopped" });
     findings.unwrap_or_else(|error| vec![Topic::Checks.failure(&error)])
 }
 
-fn in_scratch(context: &Context, config: &Config, base: &str, tip: Oid) -> Result<Vec<Finding>> {
-    let scratch = Scratch::new(&context.repo, tip, &git::uncommitted_settings(&context.repo)?)?;
-    let (repo, key) = (Repo::discover(scratch.root())?, sample::key());
-    let config = redirected(config, context.repo.root(), repo.root());
-    probe_sandbox(&repo, &config)?;
-    let files = sample::task_files(base, tip)?;
-    let paths: Vec<_> = files.iter().map(|(path, _)| path.as_str()).collect();
-    let run = || -> Result<Vec<CommandRun>> {
-        commit_in_scratch(&repo, &paths)?;
-        let judge = Judge { repo: &repo, config: &config, progress: &context.progress, owner: key.as_str(), log: None };
-        Ok(set_up_and_check(&judge, None)?.commands)
+fn in_lab(context: &Context, config: &Config, base: &str, tip: Oid) -> Result<Vec<Finding>> {
+    let repo = &context.repo;
+    probe_sandbox(repo, config)?;
+    let read = |path: String| anyhow::Ok((path.clone(), files::read_regular(repo.root(), &path)?));
+    let settings = git::uncommitted_settings(repo)?.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+    let run = |task_files: &[(String, String)]| -> Result<Vec<CommandRun>> {
+        let settings = settings.iter().map(|(path, text)| (path.clone(), text.as_deref()));
+        let tree = repo.trees.with_edits(
+            tip,
+            settings.chain(task_files.iter().map(|(path, text)| (path.clone(), Some(text.as_str())))),
+        )?;
+        let change = Change { base: None, head: Some(repo.commits.create(tree, &[tip], "A trial by caf doctor\n")?) };
+        let judge = Judge::open(repo, config, &context.progress, change)?.without_the_checkout()?;
+        Ok(judge.set_up_and_check(None)?.1.commands)
     };
 
-    files.iter().try_for_each(|(path, text)| files::write_regular(repo.root(), path, text))?;
-    let with_folder = run()?;
+    let with_folder = run(&sample::task_files(base, tip)?)?;
     let mut without_folder = Vec::new();
     if with_folder.iter().any(|run| run.failed) {
         context.progress.action("once more, without the task folder");
-        files::remove(&repo.root().join(key.dir()))?;
-        without_folder = run()?;
+        without_folder = run(&[])?;
     }
     let mut findings: Vec<_> = with_folder.iter().map(|run| judged(run, &without_folder, base)).collect();
     if !config.checks.is_empty() && with_folder.iter().all(|run| run.purpose == Purpose::Setup) {

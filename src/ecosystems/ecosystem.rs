@@ -57,7 +57,7 @@ pub trait Ecosystem {
         None
     }
 
-    /// Why `setup` must not run in a scratch checkout: it would install into what the work tree uses too.
+    /// Why `setup` must not run in the lab: it would install into what the checkout uses too.
     fn shared_install(&self, _setup: &[String]) -> Option<&'static str> {
         None
     }
@@ -107,6 +107,12 @@ pub struct Facts {
     pub installed: Names,
     /// What is built or cached, in the same form.
     pub derived: Names,
+    /// Of those, the folders whose tool rebuilds whatever is older than its source, so that the lab may keep them.
+    pub build_caches: Names,
+    /// The files beside its manifests that decide what is installed. One `*` stands for any text.
+    pub dependency_files: Names,
+    /// The installed files that name their own place, each as the end of its folder's name and its own.
+    pub name_their_place: &'static [(&'static str, &'static str)],
     /// Variables that say where code is looked for.
     pub search_paths: Names,
     /// A program, and the places outside the work tree that the sandbox lets it write to.
@@ -129,7 +135,7 @@ pub enum Script {
 /// What the packages' scripts printed, out of the package manager's output; `None` if no package has the script.
 pub type OwnOutput = fn(&str) -> Option<String>;
 
-/// A proof that passed in a scratch checkout.
+/// A proof that passed in the lab.
 pub struct ScratchRun<'a> {
     pub work_tree: &'a Path,
     /// The paths that differ between the two.

@@ -25,7 +25,8 @@ pub use junit::ReportFiles;
 pub use node::Packages;
 pub use recognise::{ask_for_report, behind_line, missing_tool, recognise};
 pub use registry::{
-    ECOSYSTEMS, default_allowlist, detect, listed, may_hold_inline_tests, of_file, runners_for, shared_install,
+    ECOSYSTEMS, default_allowlist, detect, fits, is_build_cache, is_dependency_file, listed, may_hold_inline_tests,
+    names_own_place, of_file, runners_for, shared_install,
 };
 pub use results::{Counts, Reading, Results};
 pub use runner::Invocation;

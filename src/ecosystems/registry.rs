@@ -5,8 +5,10 @@ use std::path::Path;
 use super::ecosystem::{Ecosystem, Facts};
 use super::folder::Folder;
 use super::runner::Runner;
+use super::settings::file_name;
 use super::toolchain::Toolchain;
 use super::{go, node, python, rust};
+use crate::config::Config;
 
 /// In the order of `caf init`'s commands and of the default allowlist.
 pub const ECOSYSTEMS: &[&dyn Ecosystem] = &[&node::Node, &rust::Rust, &go::Go, &python::Python];
@@ -36,8 +38,35 @@ pub fn default_allowlist() -> Vec<String> {
     listed(|facts| facts.allowed).chain(listed(|facts| facts.allowed_last)).map(String::from).collect()
 }
 
-pub fn shared_install(setup: &[String]) -> Option<&'static str> {
-    ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.shared_install(setup))
+pub fn shared_install(config: &Config) -> Option<&'static str> {
+    ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.shared_install(&config.install_and_setup()))
+}
+
+/// Whether a change to this file calls for a new install.
+pub fn is_dependency_file(path: &str) -> bool {
+    const ELSEWHERE: [&str; 6] = ["*.lock", "Gemfile", "composer.json", "pom.xml", "*.gradle", "*.gradle.kts"];
+    let mut names = listed(|facts| facts.manifests).chain(listed(|facts| facts.dependency_files)).chain(ELSEWHERE);
+    let is_list = [".txt", ".in"].iter().any(|end| path.ends_with(end))
+        && ["requirements", "constraints"].iter().any(|word| path.contains(word));
+    is_list || names.any(|pattern| fits(file_name(path), pattern))
+}
+
+/// Maven has a `target` folder too, so the tool must have marked it.
+pub fn is_build_cache(folder: &Path) -> bool {
+    listed(|facts| facts.build_caches).any(|name| folder.ends_with(name))
+        && ["CACHEDIR.TAG", ".rustc_info.json"].iter().any(|mark| folder.join(mark).exists())
+}
+
+/// Whether a copy of this installed file would go on using the place that it came from.
+pub fn names_own_place(file: &Path) -> bool {
+    let text = |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+    let (folder, name) = (text(file.parent()), text(Some(file)));
+    listed(|facts| facts.name_their_place).any(|(end, pattern)| folder.ends_with(end) && fits(&name, pattern))
+}
+
+/// One `*` in the pattern stands for any text.
+pub fn fits(name: &str, pattern: &str) -> bool {
+    pattern.split_once('*').map_or(name == pattern, |(start, end)| name.starts_with(start) && name.ends_with(end))
 }
 
 pub fn detect(root: &Folder) -> Toolchain {

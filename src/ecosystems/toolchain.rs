@@ -7,6 +7,7 @@ use super::folder::Folder;
 /// Of all the projects in a repository. Commands are for its root.
 #[derive(Default)]
 pub struct Toolchain {
+    pub install: Vec<String>,
     pub setup: Vec<String>,
     pub checks: Vec<String>,
     /// Commands that were not made checks, each with the reason.

@@ -22,6 +22,7 @@ pub use git2::Oid;
 pub use changes::changes_and_moves;
 pub use changes::gains_secret;
 pub use lfs::lfs_dir;
+pub use program::Git;
 pub use remote::Remote;
 pub use repo::Repo;
 pub use stored_credentials::stored_credential;

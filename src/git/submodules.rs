@@ -62,7 +62,11 @@ impl Nested {
 
 /// The submodules of `git`'s HEAD, with the commit that it records for each.
 fn listed(git: &Repository) -> Result<BTreeMap<String, Oid>> {
-    let (tree, mut found) = (git.head()?.peel_to_tree()?, BTreeMap::new());
+    listed_in(git, &git.head()?.peel_to_tree()?)
+}
+
+fn listed_in(git: &Repository, tree: &git2::Tree) -> Result<BTreeMap<String, Oid>> {
+    let mut found = BTreeMap::new();
     let Some(list) = tree.get_name(LIST).and_then(|entry| git.find_blob(entry.id()).ok()) else { return Ok(found) };
     let list = names::text(list.content());
     for line in regex!(r#"(?mi)^\s*path\s*=\s*"?(.*?)"?\s*$"#).captures_iter(&list) {
@@ -82,6 +86,10 @@ pub struct Submodules {
 impl Submodules {
     pub fn listed(&self) -> Result<BTreeMap<String, Oid>> {
         listed(&self.store.git)
+    }
+
+    pub fn listed_in(&self, commit: Oid) -> Result<BTreeMap<String, Oid>> {
+        listed_in(&self.store.git, &self.trees.tree(commit)?)
     }
 
     pub fn is_initialised(&self, submodule: &str) -> bool {

@@ -33,6 +33,18 @@ impl WorkTree {
         Ok(present.into_iter().map(str::to_owned).collect())
     }
 
+    /// Lines of `git ls-files`.
+    pub fn list(&self, option: &str) -> Result<Vec<String>> {
+        let listed = names::text(&self.store.command("ls-files").args(["-z", option]).bytes()?);
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// Tracked files that git has been told not to look at, with `--skip-worktree` or `--assume-unchanged`.
+    pub fn unwatched(&self) -> Result<Vec<String>> {
+        let marked = self.list("-v")?.into_iter().filter(|line| line.starts_with(['S', 's', 'h']));
+        Ok(marked.map(|line| line[2..].to_owned()).filter(|path| files::is_reachable(&self.store.root, path)).collect())
+    }
+
     /// The path of a folder ends in `/`.
     pub fn would_ignore(&self, path: &str) -> Result<bool> {
         Ok(self.store.git.is_path_ignored(path)?)

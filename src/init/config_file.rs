@@ -10,8 +10,12 @@ pub const SCHEMA_FILE: &str = ".caf/caf.schema.json";
 
 pub fn text(toolchain: &Toolchain, installed: &[&Program]) -> String {
     let mut lines = vec![format!("# yaml-language-server: $schema={SCHEMA_FILE}"), String::new()];
-    lines
-        .push("# Install and build. These also run in the clean checkout that tries proofs without the change.".into());
+    lines.push(
+        "# Each ticket gets a work tree beside the repository, so this checkout stays yours.\nworktree: true".into(),
+    );
+    lines.push("\n# Fetch dependencies. These run again only when a manifest or a lock file changes.".into());
+    lines.extend(list("", "install", &toolchain.install));
+    lines.push("\n# Build. These run for each version of the code that caf tries.".into());
     lines.extend(list("", "setup", &toolchain.setup));
 
     lines.push("\n# Lint and test. Each must exit 0 before a change is validated.".into());

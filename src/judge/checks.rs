@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::context::Judge;
 use super::evidence::{CommandRun, Excuse, Purpose};
 use super::plan::Plan;
 use super::run::Run;
-use super::work_tree::{self, WorkTree};
+use super::workspace::{self, Workspace};
 use crate::process::redacted;
+use crate::text::list;
 use crate::warning::{Warning, WarningKind};
 
 #[derive(Default)]
@@ -49,6 +49,10 @@ impl Checks {
         Ok(serde_json::to_string(&self.ran.iter().filter(may_be_saved).collect::<Vec<_>>())?)
     }
 
+    pub fn passed(&self) -> bool {
+        !self.commands.iter().any(|run| run.failed)
+    }
+
     /// Adds the results of later commands on the same tree.
     pub fn extend(&mut self, later: Self) {
         let offset = self.commands.len();
@@ -82,32 +86,49 @@ impl Checks {
     }
 }
 
-pub fn run(judge: &Judge, purpose: Purpose, lines: &[String]) -> Result<Checks> {
-    let mut work_tree = WorkTree::new(judge)?;
-    let mut checks = Checks::default();
-    for line in lines {
-        let plan = work_tree.planner().shell(line);
-        if checks.ran.iter().any(|ran| ran.line == plan.line) {
-            continue;
-        }
-        let run = work_tree.run(&plan, purpose, false)?;
+impl Workspace<'_> {
+    /// Runs every check, or the commands of a set-up as far as the first failure.
+    pub fn run_all(&mut self, purpose: Purpose, lines: &[String]) -> Result<Checks> {
+        let mut checks = Checks::default();
         let passed = |run: &Run| run.exited_zero() && run.changed.is_empty();
-        let repeated = !passed(&run) && purpose == Purpose::Check && run.is_worth_repeating();
-        let again = repeated.then(|| work_tree.run(&plan, purpose, false)).transpose()?;
-        let flaky = again.as_ref().is_some_and(passed);
-        let failed = !passed(&run) && !flaky;
-        let mut record = CommandRun { failed, ..work_tree::record(purpose, &run) };
-        if !passed(&run) {
-            work_tree.explain(&mut record, &run, true);
+        for line in lines {
+            let plan = self.planner().shell(line);
+            if checks.ran.iter().any(|ran| ran.line == plan.line) {
+                continue;
+            }
+            let mut run = self.run(&plan, purpose, false)?;
+            let repeated = !passed(&run) && run.is_worth_repeating();
+            let mut again =
+                (repeated && purpose == Purpose::Check).then(|| self.run_again(&plan, purpose, false)).transpose()?;
+            let flaky = again.as_ref().is_some_and(passed);
+            if repeated
+                && !flaky
+                && let Some(helped) = self.run_with_local_files(&plan, purpose, false, &run)?.filter(passed)
+            {
+                checks.warnings.push(needs_local_files(&helped));
+                (run, again) = (helped, None);
+            }
+            let failed = !passed(&run) && !flaky;
+            let mut record = CommandRun { failed, ..workspace::record(purpose, &run) };
+            if !passed(&run) {
+                self.explain(&mut record, &run, true);
+            }
+            checks.add(record, &plan, run, again);
+            if flaky {
+                checks.excuse_as_flaky(checks.commands.len() - 1);
+            }
+            if failed && purpose == Purpose::Setup {
+                break;
+            }
         }
-        checks.add(record, &plan, run, again);
-        if flaky {
-            checks.excuse_as_flaky(checks.commands.len() - 1);
-        }
-        if failed && purpose == Purpose::Setup {
-            break;
-        }
+        checks.warnings.append(&mut self.warnings);
+        Ok(checks)
     }
-    checks.warnings.extend(work_tree.warnings);
-    Ok(checks)
+}
+
+pub fn needs_local_files(run: &Run) -> Warning {
+    let (command, files) = (workspace::shown(&run.line), list(&run.local_files));
+    let message =
+        format!("`{command}` fails without files that a pull request would lack until you `git add` them: {files}");
+    Warning::new(WarningKind::UntrackedFiles, message)
 }

@@ -4,21 +4,24 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::baseline::{self, Passed};
-use super::checks::{Checks, SavedRun};
+use super::checks::{Checks, SavedRun, needs_local_files};
 use super::context::Judge;
 use super::evidence::{CriterionStatus, EvidenceKind, Excuse, Purpose, Validation};
+use super::failed_checks::blame_base;
+use super::leaks;
 use super::plan::Plan;
 use super::preview;
 use super::proof::{ChosenTests, Criterion, Expectation, Proof, Runnable, TestRef};
 use super::rows::{self, Judged};
 use super::verdict::Verdict;
-use super::work_tree::{self, WorkTree};
-use crate::change::Change;
+use super::without_change::{Passed, compare};
+use super::workspace::{self, Workspace};
+use crate::change::{is_source, is_test_material};
 use crate::config::BaselineMode;
 use crate::ecosystems::{Reading, Tests};
 use crate::process::redact;
-use crate::text::shorten;
+use crate::text::{list, shorten};
+use crate::warning::{Warning, WarningKind};
 
 const SUBJECT_CHARS: usize = 120;
 
@@ -37,16 +40,15 @@ impl Planned {
     }
 }
 
-pub fn prove(
-    judge: &Judge,
-    change: Change,
+pub fn prove<'a>(
+    judge: &'a Judge<'a>,
+    workspace: Workspace<'a>,
     criteria: &[Criterion],
     chosen: &ChosenTests,
     checks: Checks,
 ) -> Result<Validation> {
-    let work_tree = WorkTree::new(judge)?;
     let setup_failed = checks.commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup);
-    let mut planned: Vec<_> = criteria.iter().map(|criterion| plan(&work_tree, criterion, chosen)).collect();
+    let mut planned: Vec<_> = criteria.iter().map(|criterion| plan(&workspace, criterion, chosen)).collect();
     let mut verbatim = BTreeSet::new();
     for proof in planned.iter_mut().flatten() {
         match &proof.plan {
@@ -57,26 +59,46 @@ pub fn prove(
     }
     let named: Vec<_> =
         planned.iter().flatten().filter_map(|proof| Some(proof.plan.as_ref().ok()?.1.clone())).collect();
-    let mut prover = Prover { work_tree, checks, verbatim, passed: Vec::new() };
+    let mut prover = Prover { judge, workspace, checks, verbatim, passed: Vec::new() };
     let mut judged = planned.into_iter().map(|proofs| prover.criterion(proofs)).collect::<Result<Vec<_>>>()?;
-    let Prover { mut work_tree, checks: Checks { commands, mut warnings, ran }, passed, .. } = prover;
-    drop(ran);
-    warnings.append(&mut work_tree.warnings);
-    // Its watch ends here: what a person saves during the scratch runs is theirs.
-    drop(work_tree);
+    let Prover { mut workspace, mut checks, passed, .. } = prover;
+    checks.warnings.append(&mut workspace.warnings);
 
-    let comparison = baseline::compare(judge, change, &passed, &named)?;
-    let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.passed());
-    passing.zip(comparison.findings).for_each(|(proof, finding)| proof.compared(finding));
+    blame_base(judge, criteria, &mut checks, workspace.log.clone())?;
+    let Checks { commands, mut warnings, ran } = checks;
+    drop(ran);
+    let mode = judge.config.agents.validator.baseline;
+    // After a failure the code will change, and the other proofs be tried again.
+    let has_failed = commands.iter().any(|run| run.failed)
+        || judged.iter().flatten().any(|proof| proof.verdict.status() == CriterionStatus::Fail);
+    if mode != BaselineMode::Off && !has_failed {
+        let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.passed());
+        passing
+            .zip(compare(judge, &passed, &named, workspace.log)?)
+            .for_each(|(proof, finding)| proof.compared(finding));
+    }
     let criteria: Vec<_> =
         criteria.iter().zip(judged).map(|(criterion, proofs)| rows::row(criterion, proofs)).collect();
-    warnings.extend(rows::proves_nothing_new(&criteria).into_iter().chain(comparison.warning));
-    let must_show_change = judge.config.agents.validator.baseline == BaselineMode::Require;
-    Ok(Validation { criteria, commands, warnings, must_show_change })
+    warnings.extend(rows::proves_nothing_new(&criteria).into_iter().chain(untracked_inputs(judge, &passed)));
+    Ok(Validation { criteria, commands, warnings, must_show_change: mode == BaselineMode::Require })
 }
 
-fn plan(work_tree: &WorkTree, criterion: &Criterion, chosen: &ChosenTests) -> Vec<Planned> {
-    let planner = work_tree.planner();
+/// Untracked tests and code, and files that a proof names.
+fn untracked_inputs(judge: &Judge, passed: &[Passed]) -> Option<Warning> {
+    let is_named = |path: &str| {
+        passed.iter().any(|proof| match &proof.runnable {
+            Runnable::Command(line) => line.contains(path),
+            test => test.test_file().as_deref() == Some(path),
+        })
+    };
+    let likely = |path: &&String| !passed.is_empty() && (is_test_material(path) || is_source(path) || is_named(path));
+    let paths: Vec<_> = judge.diff.untracked.iter().filter(likely).collect();
+    let message = "The proofs may lean on files that a pull request would lack until you `git add` them";
+    (!paths.is_empty()).then(|| Warning::new(WarningKind::UntrackedFiles, format!("{message}: {}", list(&paths))))
+}
+
+fn plan(workspace: &Workspace, criterion: &Criterion, chosen: &ChosenTests) -> Vec<Planned> {
+    let planner = workspace.planner();
     let test = |test: &TestRef, named_by_spec: bool| {
         let name = test.name.as_ref().map(|name| format!("::{name}")).unwrap_or_default();
         let chooser = if named_by_spec { "" } else { " (chosen by the implementer)" };
@@ -111,7 +133,8 @@ fn quoted(subject: &str) -> String {
 }
 
 struct Prover<'a> {
-    work_tree: WorkTree<'a>,
+    judge: &'a Judge<'a>,
+    workspace: Workspace<'a>,
     /// Everything that has run on this tree, proofs included.
     checks: Checks,
     /// The commands whose output some expectation reads.
@@ -143,18 +166,37 @@ impl Prover<'_> {
         let index = self.run_once(plan)?;
         let mut verdict = self.judge(index, plan, &expect)?;
         let SavedRun { run, record, .. } = &self.checks.ran[index];
-        if verdict.passed() {
-            let verbatim = self.verbatim.contains(&plan.line);
-            self.passed.push(Passed { runnable, expect, verbatim, tests: run.counts().passed });
+        let (is_of_commit, needs_local_files) = (self.judge.change.head.is_some(), !run.local_files.is_empty());
+        if verdict.passed() && is_of_commit && needs_local_files {
+            let files = list(&run.local_files);
+            verdict = Verdict::unverified(format!(
+                "it fails on the commit's own files, and passes only with these of the work tree: {files}"
+            ));
+        } else if verdict.passed() {
+            let Judge { repo, diff, .. } = self.judge;
+            let warned = self.checks.warnings.iter().any(|warning| warning.kind == WarningKind::CheckoutUsed);
+            if is_of_commit
+                && !warned
+                && let Some(why) = leaks::find(&self.workspace.executor(), repo.root(), diff, plan, run)?
+            {
+                let message = format!("caf could not try the proofs on the commit's own files alone: {why}.");
+                self.checks.warnings.push(Warning::new(WarningKind::CheckoutUsed, message));
+            }
+            self.passed.push(Passed {
+                runnable,
+                expect,
+                verbatim: self.verbatim.contains(&plan.line),
+                needs_local_files,
+            });
         }
         let failed = verdict.status() == CriterionStatus::Fail;
         let record = &mut self.checks.commands[*record];
         if !verdict.passed() && !record.failed {
-            self.work_tree.explain(record, run, failed);
+            self.workspace.explain(record, run, failed);
             // A check that passed stays passed, whatever a criterion expected of it.
             record.failed = failed && record.purpose == Purpose::Proof;
         }
-        let removed = failed.then(|| self.work_tree.removed_variables(run)).flatten();
+        let removed = failed.then(|| self.workspace.removed_variables(run)).flatten();
         for remark in plan.remark.into_iter().chain(removed.as_deref()) {
             verdict.reason = format!("{}; {remark}", verdict.reason);
         }
@@ -169,12 +211,36 @@ impl Prover<'_> {
         if first.status() == CriterionStatus::Fail && ran.run.is_worth_repeating() {
             let again = match &mut ran.again {
                 Some(again) => again,
-                empty => empty.insert(self.work_tree.run(plan, Purpose::Proof, self.verbatim.contains(&plan.line))?),
+                empty => {
+                    empty.insert(self.workspace.run_again(plan, Purpose::Proof, self.verbatim.contains(&plan.line))?)
+                }
             };
             passed = Verdict::of(again, expect).passed();
             if passed {
                 let record = ran.record;
                 self.checks.excuse_as_flaky(record);
+            }
+        }
+        let ran = &mut self.checks.ran[index];
+        // A check has been tried with them already.
+        let is_worth_helping = !passed
+            && (first.status() == CriterionStatus::Fail || !ran.run.exited_zero())
+            && ran.run.is_worth_repeating()
+            && !self.checks.commands[ran.record].failed;
+        if is_worth_helping
+            && let Some(helped) = self.workspace.run_with_local_files(
+                plan,
+                Purpose::Proof,
+                self.verbatim.contains(&plan.line),
+                &ran.run,
+            )?
+        {
+            let verdict = Verdict::of(&helped, expect);
+            if verdict.passed() {
+                self.checks.warnings.push(needs_local_files(&helped));
+                self.checks.commands[ran.record].ending += ", then passed with files of the work tree";
+                (ran.run, ran.again) = (helped, None);
+                return Ok(verdict);
             }
         }
         let command = &self.checks.commands[self.checks.ran[index].record].command;
@@ -200,8 +266,8 @@ impl Prover<'_> {
             }
             return Ok(index);
         }
-        let run = self.work_tree.run(plan, Purpose::Proof, verbatim)?;
-        self.checks.add(work_tree::record(Purpose::Proof, &run), plan, run, None);
+        let run = self.workspace.run(plan, Purpose::Proof, verbatim)?;
+        self.checks.add(workspace::record(Purpose::Proof, &run), plan, run, None);
         Ok(self.checks.ran.len() - 1)
     }
 }

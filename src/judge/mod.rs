@@ -1,81 +1,76 @@
 //! Takes a change and its proofs, and says what they show. It reports and never fixes, and knows of no ticket.
 //!
-//! A proof is planned for a checkout ([`plan`]), run there ([`run`]), judged ([`verdict`]), and tried without the change
-//! ([`baseline`]).
+//! A proof is planned for the lab ([`plan`]), run there ([`run`]), judged ([`verdict`]), and tried without the change
+//! ([`without_change`]).
 
 mod allowlist;
-mod baseline;
 mod checks;
 mod context;
 mod criteria;
 mod evidence;
 mod expect;
+mod failed_checks;
+mod leaks;
 mod plan;
 mod preview;
 mod proof;
 mod rows;
 mod run;
+mod set_up;
 mod test_rule;
 mod transcript;
 mod verdict;
-mod work_tree;
+mod without_change;
+mod workspace;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 pub use self::allowlist::{admit, allowed_commands};
-pub use self::baseline::redirected;
 pub use self::checks::Checks;
-pub use self::context::Judge;
+pub use self::context::{Judge, audit};
 pub use self::evidence::{
     CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Purpose, ReportStatus, Validation,
     WithoutChange,
 };
 pub use self::preview::{Readiness, missing_test_files, preview, readiness};
 pub use self::proof::{ChosenTests, Criterion, Expectation, OutputCheck, Proof, TestRef};
-use crate::audit::{self, Harness};
-use crate::change::Change;
-use crate::config::Config;
-use crate::git::Repo;
-use crate::process::redact;
-use crate::warning::Warning;
+pub use self::set_up::install_digest;
+use self::workspace::Side;
+pub use self::workspace::Workspace;
 
-impl Judge<'_> {
-    /// Runs `setup`, up to the first failure. What it leaves untracked stays; tracked files are put back.
-    pub fn setup(&self) -> Result<Checks> {
-        checks::run(self, Purpose::Setup, &self.config.setup)
+impl<'a> Judge<'a> {
+    /// Puts the change into the lab and sets it up, as far as the first failure. Full output is appended to `log`.
+    pub fn set_up(&'a self, log: Option<PathBuf>) -> Result<(Workspace<'a>, Checks)> {
+        set_up::set_up(self, Side::WithChange, self.diff.head, &self.uncommitted, log)
     }
 
-    /// Runs every one of `checks`.
-    pub fn checks(&self) -> Result<Checks> {
-        checks::run(self, Purpose::Check, &self.config.checks)
+    /// The same, and then runs every one of `checks`.
+    pub fn set_up_and_check(&'a self, log: Option<PathBuf>) -> Result<(Workspace<'a>, Checks)> {
+        let (mut workspace, mut ran) = self.set_up(log)?;
+        if ran.passed() {
+            ran.extend(workspace.run_all(Purpose::Check, &self.config.checks)?);
+        }
+        Ok((workspace, ran))
     }
 
     /// Marks the failed checks that are not the change's fault, since they fail on the base too.
-    pub fn blame_base(&self, change: Change, criteria: &[Criterion], checks: &mut Checks) -> Result<()> {
-        baseline::blame_base(self, change, criteria, checks)
+    pub fn blame_base(&self, criteria: &[Criterion], checks: &mut Checks, log: Option<PathBuf>) -> Result<()> {
+        failed_checks::blame_base(self, criteria, checks, log)
     }
 
-    /// The verdict on a change. Each distinct proof runs once. `checks` are setup's and checks' results on this tree;
-    /// after a failed setup no proof runs.
+    /// The verdict on the change. Each distinct proof runs once. `checks` are setup's and checks' results in
+    /// `workspace`; after a failed setup no proof runs.
     pub fn validate(
-        &self,
-        change: Change,
+        &'a self,
+        workspace: Workspace<'a>,
         criteria: &[Criterion],
         chosen: &ChosenTests,
-        mut checks: Checks,
+        checks: Checks,
     ) -> Result<Validation> {
-        self.blame_base(change, criteria, &mut checks)?;
-        let mut validation = criteria::prove(self, change, criteria, chosen, checks)?;
-        validation.warnings.extend(audit(self.repo, self.config, change)?);
+        let mut validation = criteria::prove(self, workspace, criteria, chosen, checks)?;
+        validation.warnings.extend(self.audit.iter().cloned().chain(self.stale_warning()?));
         Ok(validation)
     }
-}
-
-/// What the change does to the tests and the dependencies. Runs nothing.
-pub fn audit(repo: &Repo, config: &Config, change: Change) -> Result<Vec<Warning>> {
-    let rules = config.agents.validator.tests.iter().map(|rule| &rule.run);
-    let harness =
-        Harness::new(config.checks.iter().chain(rules).cloned().collect(), |path| change.text_before(repo, path));
-    let warnings = audit::warnings(&change.files(repo)?, &harness);
-    Ok(warnings.into_iter().map(|warning| Warning::new(warning.kind, redact(&warning.message))).collect())
 }

@@ -33,6 +33,8 @@ pub struct Run {
     pub readings: Vec<Reading>,
     /// Tracked files that it changed; filled in by whoever puts them back.
     pub changed: Vec<String>,
+    /// The files of the checkout that it was given, having failed without them.
+    pub local_files: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,8 +92,8 @@ pub struct Executor<'a> {
     pub root: &'a Path,
     pub confinement: &'a Confinement,
     pub log: Option<&'a Path>,
-    /// For the log: what `root` holds, if it is a scratch checkout.
-    pub scratch: Option<&'static str>,
+    /// For the log.
+    pub on_base: bool,
 }
 
 impl Executor<'_> {
@@ -141,7 +143,7 @@ impl Executor<'_> {
             _ => fresh.into(),
         });
 
-        let place = self.scratch.map(|label| format!("  # in a scratch checkout of {label}")).unwrap_or_default();
+        let place = if self.on_base { "  # on the base" } else { "" };
         self.log(&format!("$ {line}{place}"));
         let (end, mut output) = self.start(link, argv)?;
         self.log(&match &end {
@@ -155,7 +157,16 @@ impl Executor<'_> {
         if let (Tests::Direct(runner), true) = (&link.tests, output_altered) {
             output = output.rewritten(|text| runner.readable(text));
         }
-        Ok(Run { line, end, cut_short: false, output, output_altered, readings, changed: Vec::new() })
+        Ok(Run {
+            line,
+            end,
+            cut_short: false,
+            output,
+            output_altered,
+            readings,
+            changed: Vec::new(),
+            local_files: Vec::new(),
+        })
     }
 
     /// As with a child's output, a log that cannot be written stops nothing.

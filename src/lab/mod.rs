@@ -1,13 +1,19 @@
-//! Where children run: scratch checkouts, and the watch that undoes what a child may not write.
+//! Where children run: the lab, in which checks and proofs do, and the watch on the checkout in which an agent does.
 
+mod copies;
 mod git_guard;
 mod held_copies;
 mod logs;
+mod mirror;
 mod notes;
-mod scratch;
+mod overlay;
+mod slots;
 mod snapshot;
 mod watch;
+mod work_tree;
 pub use logs::{log_dir, new_log};
 pub use notes::{end_watch, leave_note, read_note};
-pub use scratch::{Scratch, clear_scratch, commit_in_scratch};
-pub use watch::{Change, Kind, Restored, Watch};
+pub use overlay::Overlay;
+pub use slots::remove_labs;
+pub use watch::{Change, Kind, Watch};
+pub use work_tree::Lab;

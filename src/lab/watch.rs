@@ -51,14 +51,13 @@ pub enum Kind {
 pub struct Restored {
     /// Tracked files that had been changed or removed.
     pub tracked: Vec<String>,
-    /// Those, and every other file that was put back or removed.
-    pub all: Vec<String>,
+
     /// Where the changes were saved.
     pub patch: Option<PathBuf>,
 }
 
 impl<'a> Watch<'a> {
-    /// Remembers the work tree as it is, before setup, checks or proofs. `owner` is what its logs are filed under.
+    /// Remembers the work tree as it is, before `install` or `setup`. `owner` is what its logs are filed under.
     pub fn commands(repo: &'a Repo, config: &Config, owner: &str) -> Result<Self> {
         let before = take_snapshot(repo, owner, None, &|_| false, missing_sandbox(config.sandbox.mode)?.is_none())?;
         Ok(Self::new(repo, before).holding(&|path| !path.contains('/') && path.ends_with(".yaml")))
@@ -119,30 +118,14 @@ impl<'a> Watch<'a> {
         self.repo.commits.find(&self.before.head)
     }
 
-    /// Puts tracked files back, and removes new files that git does not ignore. May be called after each command.
-    pub fn restore(&self) -> Result<Restored> {
-        let mut restored = self.restore_where(|_| true)?;
-        if let Some(GitUndone { names, saved }) = self.take_git_undone() {
-            restored.tracked.extend(names);
-            restored.patch.get_or_insert(saved);
-        }
-        Ok(restored)
-    }
-
-    /// The same, but untracked files stay, and it is no offence to have installed a git hook.
+    /// Puts tracked files back. New files stay, and it is no offence to have installed a git hook.
     pub fn restore_tracked(&self) -> Result<Restored> {
-        self.restore_where(|kind| kind == Kind::Tracked)
-    }
-
-    fn restore_where(&self, wanted: impl Fn(Kind) -> bool) -> Result<Restored> {
         self.unsettled.set(true);
         let changes = self.changes(&|_| false)?;
-        let unwanted: Vec<_> = changes.iter().filter(|change| wanted(change.kind)).collect();
+        let unwanted: Vec<_> = changes.iter().filter(|change| change.kind == Kind::Tracked).collect();
         let patch = self.undo(&unwanted)?;
         self.unsettled.set(false);
-        let tracked = unwanted.iter().filter(|change| change.kind == Kind::Tracked);
-        let path = |change: &&Change| change.path.clone();
-        Ok(Restored { tracked: tracked.map(path).collect(), all: unwanted.iter().map(path).collect(), patch })
+        Ok(Restored { tracked: unwanted.iter().map(|change| change.path.clone()).collect(), patch })
     }
 
     /// Every write since the watch began. Commits and staging are taken back first, so they count as plain writes.

@@ -40,7 +40,11 @@ pub(super) fn mark_as_untrusted() {
 }
 
 /// A shell that outlives caf, and has [`end_survivors`] run unless it is dropped first.
-pub struct Watchdog(PipeWriter);
+pub struct Watchdog {
+    lifeline: PipeWriter,
+    /// That of a lock which is still held when this one ends.
+    earlier_mark: Option<u64>,
+}
 
 impl Watchdog {
     /// Marks all later children as those of `lock`'s holder.
@@ -48,6 +52,7 @@ impl Watchdog {
     pub fn start(lock: &File) -> io::Result<Self> {
         let (found, mut identity) = (lock.metadata()?, DefaultHasher::new());
         (found.dev(), found.ino()).hash(&mut identity);
+        let earlier_mark = own_mark();
         set_mark(MARKS.start | (identity.finish() >> 3 << 1));
 
         let (lifeline, held) = io::pipe()?;
@@ -58,13 +63,14 @@ impl Watchdog {
         let mut parent = shell.stdin(lifeline).stdout(lock.try_clone()?).stderr(Stdio::null()).spawn()?;
         // It ends as soon as it has started the watchdog, and does that with or without caf.
         std::thread::Builder::new().spawn(move || parent.wait().map(|end| trace(line, started, Ending::from(end))))?;
-        Ok(Self(held))
+        Ok(Self { lifeline: held, earlier_mark })
     }
 }
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
-        let _ = self.0.write_all(b"\n");
+        let _ = self.lifeline.write_all(b"\n");
+        self.earlier_mark.into_iter().for_each(set_mark);
     }
 }
 

@@ -54,6 +54,13 @@ impl Confinement {
         Self::new(config, root, &[], &config.env, AgentPaths::default())
     }
 
+    /// The same in the lab, which removes stale bytecode itself, so that Python need not compile its libraries anew.
+    pub fn for_lab(config: &Config, root: &Path) -> Result<Self> {
+        let mut confinement = Self::for_commands(config, root)?;
+        confinement.variables.remove(OsStr::new("PYTHONPYCACHEPREFIX"));
+        Ok(confinement)
+    }
+
     /// For an agent, which also keeps the variables that `credentials` lists, such as `ANTHROPIC_*`.
     pub fn for_agent(config: &Config, root: &Path, role: Role, credentials: &[&str], own: AgentPaths) -> Result<Self> {
         Self::new(config, root, &[credentials, PROXIES].concat(), agent_env(config, role), own)

@@ -1,6 +1,5 @@
 //! What one checkout remembers between invocations. None of it travels with the branch.
 
-use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -11,7 +10,8 @@ use crate::git::Repo;
 spelled!(LocalNote {
     /// The code tree and commands of the last `setup` that succeeded.
     SetUpFor = "set-up-for",
-    CheckoutId = "checkout-id",
+    /// The same for `install`, with the manifests in the place of the code.
+    InstalledFor = "installed-for",
     /// What the last `checks` that passed did and printed.
     CheckRuns = "check-runs",
     /// The resume that `resume --run` has spent, until that run has ended.
@@ -34,14 +34,4 @@ impl LocalNote {
     pub fn clear(self, repo: &Repo) -> Result<()> {
         files::remove(&self.path(repo))
     }
-}
-
-/// Tells this checkout from any other clone, even one at the same path.
-pub fn checkout_id(repo: &Repo) -> Result<String> {
-    if let Some(id) = LocalNote::CheckoutId.read(repo) {
-        return Ok(id);
-    }
-    let id = format!("{:016x}", RandomState::new().hash_one(repo.root()));
-    LocalNote::CheckoutId.write(repo, &id)?;
-    Ok(id)
 }

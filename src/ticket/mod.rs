@@ -11,7 +11,7 @@ mod work_trees;
 
 pub use branches::{merged_into, ticket_keys};
 pub use folder::{SPEC_FILES, TaskFolder, observed};
-pub use local_note::{LocalNote, checkout_id};
+pub use local_note::LocalNote;
 pub use lock::{Lock, killed_command};
 pub use sparse::widen_sparse_checkout;
 pub use work_trees::{add_work_tree, clear_unfinished_work_tree, remove_work_tree, work_tree_place};

@@ -25,19 +25,12 @@ fn warnings(run: &Run, kind: &str) -> String {
     all.iter().filter(|warning| warning["kind"] == kind).map(|warning| warning["message"].to_string()).collect()
 }
 
-fn scratch_folders(project: &Project) -> Vec<String> {
-    let entries = project.root().with_file_name("tmp").read_dir().unwrap();
-    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    names.filter(|name| name.starts_with("caf-scratch-")).collect()
-}
-
 #[test]
 fn the_pull_request_says_that_the_test_fails_without_the_change() {
     let project = Project::new();
     let run = project.run().exits(0);
     assert_eq!(without_change(&run), json!(["fails"]));
     assert_contains(&run.body(), "; fails without the change");
-    assert_eq!(scratch_folders(&project), [""; 0]);
 }
 
 #[test]
@@ -82,16 +75,16 @@ fn with_no_change_nothing_is_claimed_and_require_is_not_met() {
 }
 
 #[test]
-fn each_checkout_builds_its_own_code() {
+fn each_side_builds_its_own_code() {
     let project = Project::new().with_file(".gitignore", "dist/\n");
     let project = changed(project.with_config("setup", json!(["mkdir -p dist; cat greeting.txt >dist/out"])));
     project.write("tests/greeting.sh", "grep -q world dist/out\n");
     project.judges(&[(GREETING, PASS, "; fails without the change")]);
-    assert_eq!(project.read("dist/out"), "hello, world\n");
+    assert!(!project.exists("dist"));
 }
 
 #[test]
-fn variables_that_point_into_the_work_tree_point_into_the_scratch_checkout() {
+fn variables_that_point_into_the_work_tree_point_into_the_lab() {
     for name in ["PYTHONPATH", "CARGO_TARGET_DIR"] {
         let project = Project::new();
         let root = project.root().display().to_string();
@@ -120,25 +113,10 @@ fn a_timeout_on_the_base_is_no_failure() {
 }
 
 #[test]
-fn the_next_caf_clears_what_a_killed_one_left() {
-    let project = changed(Project::new());
-    project.write(SPEC, &format!("## Acceptance Criteria\n- AC-1: It greets. Verify: {GREETING}\n"));
-    project.write("tests/greeting.sh", "grep -q world greeting.txt || { pwd; exit 1; }\n");
-    project.json("validate T-1").exits(0);
-    let logs = project.root().join(".git/caf/logs/T-1").read_dir().unwrap();
-    let log: String = logs.map(|log| std::fs::read_to_string(log.unwrap().path()).unwrap()).collect();
-    std::fs::create_dir_all(log.lines().find(|line| line.contains("/caf-scratch-") && line.starts_with('/')).unwrap())
-        .unwrap();
-    assert_eq!(scratch_folders(&project).len(), 1);
-    project.json("validate T-1").exits(0);
-    assert_eq!(scratch_folders(&project), [""; 0]);
-}
-
-#[test]
-fn an_ignored_source_file_that_a_proof_needs_is_named() {
+fn a_proof_that_needs_an_ignored_source_file_is_no_pass_and_names_it() {
     let work = "write_code; mkdir lib; cat tests/greeting.sh >lib/check.sh; echo '. lib/check.sh' >tests/greeting.sh";
-    let run = Project::new().with_file(".gitignore", "lib/\n").with_agent(Implementer, work).run().exits(0);
-    assert_eq!(without_change(&run), json!([null]));
+    let run = Project::new().with_file(".gitignore", "lib/\n").with_agent(Implementer, work).run().exits(5);
+    let run = run.has(json!({"criteria": [{"status": UNVERIFIED, "withoutChange": null}]}));
     assert_contains(&warnings(&run, "untracked-files"), "lib/check.sh");
 }
 
@@ -148,7 +126,7 @@ fn only_untracked_files_that_a_proof_needs_are_named() {
         let test = if needed { "echo 'cat words.csv' >>tests/greeting.sh" } else { "" };
         let project = Project::new().with_agent(Implementer, &format!("write_code; {test}"));
         ["words.csv", "try.py", "notes.md", "run.log"].iter().for_each(|path| project.write(path, "x\n"));
-        let message = warnings(&project.run().exits(0), "untracked-files");
+        let message = warnings(&project.run().exits(if needed { 5 } else { 0 }), "untracked-files");
         assert!(if needed { message.ends_with("them: words.csv\"") } else { message.is_empty() }, "{message}");
     }
 }

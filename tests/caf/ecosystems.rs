@@ -54,7 +54,7 @@ impl Project {
         assert_lacks(&run.body(), "not counted");
         let mut changed = [code, test];
         changed.sort_unstable();
-        assert_eq!(project.git(&["diff", "--name-only", "main", "--", ":!.caf/tasks"]), changed.join("\n"));
+        assert_eq!(project.git(&["diff", "--name-only", "main", BRANCH, "--", ":!.caf/tasks"]), changed.join("\n"));
         assert_eq!(project.uncommitted(), "");
     }
 }

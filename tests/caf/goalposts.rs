@@ -67,10 +67,10 @@ fn what_an_editor_does_meanwhile_is_no_offence() {
 }
 
 #[test]
-fn a_proof_that_changes_gits_settings_fails() {
+fn a_proof_changes_only_a_copy_of_gits_settings() {
     let script = "write_code; echo 'git config core.editor evil' >>tests/greeting.sh";
     let project = Project::new().with_agent(Implementer, script).at("validate");
-    project.json("validate").exits(3).warns(".git/config");
+    project.json("validate").exits(0);
     assert_lacks(&project.read(".git/config"), "evil");
 }
 

@@ -118,9 +118,33 @@ fn the_commands_follow_from_the_files() {
         let project = holding(files);
         project.caf("init").exits(0).says("no agent is on PATH");
         let config = yaml(&project, "caf.yaml");
-        assert_eq!((&config["setup"], &config["checks"]), (&json!(setup), &json!(checks)));
+        let (builds, installs): (Vec<&str>, Vec<_>) = setup.iter().partition(|line| line.ends_with(" build"));
+        assert_eq!(
+            [&config["install"], &config["setup"], &config["checks"]],
+            [&json!(installs), &json!(builds), &json!(checks)]
+        );
         let list = config["agents"]["validator"]["allowedCommands"].as_array();
         assert_eq!(list.map(|list| list.contains(&json!(allowed))), allowed.map(|_| true), "{config}");
+    }
+}
+
+#[test]
+fn an_install_that_builds_the_code_is_repeated_for_each_version_of_it() {
+    let python = |backend| format!("[build-system]\nrequires = ['{backend}']");
+    for (file, text, key) in [
+        ("package.json", r#"{"scripts": {"prepare": "husky"}}"#.to_owned(), "install"),
+        ("package.json", r#"{"scripts": {"prepare": "husky && tsc"}}"#.to_owned(), "setup"),
+        ("pyproject.toml", python("hatchling"), "install"),
+        ("pyproject.toml", python("maturin"), "setup"),
+    ] {
+        let project = holding(&[(file, &text), ("app.py", "")]);
+        project.caf("init").exits(0);
+        let config = yaml(&project, "caf.yaml");
+        assert_eq!(
+            ["install", "setup"].map(|name| config[name] != json!([])),
+            ["install", "setup"].map(|name| name == key),
+            "{config}"
+        );
     }
 }
 

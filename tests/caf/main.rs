@@ -26,6 +26,7 @@ mod happy_path;
 mod harness;
 mod init;
 mod interruption;
+mod lab;
 mod layers;
 mod limits;
 mod manual;

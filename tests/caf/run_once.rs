@@ -2,6 +2,13 @@
 
 use crate::support::*;
 
+/// How often the command ran on the new code in the lab.
+fn in_lab(project: &Project, command: &str) -> usize {
+    let is_wanted =
+        |run: &str| run.starts_with(&format!("{command} on hello, world in ")) && run.contains("/caf/labs/");
+    project.counted_runs().iter().filter(|(run, _)| is_wanted(run)).map(|(_, count)| count).sum()
+}
+
 #[test]
 fn a_ticket_that_passes_first_time_runs_each_command_once_per_code_tree_and_checkout() {
     for stops in [&[][..], &["gate", "implement", "validate", "review"]] {
@@ -13,8 +20,7 @@ fn a_ticket_that_passes_first_time_runs_each_command_once_per_code_tree_and_chec
         let runs = project.counted_runs();
         assert!(runs.values().all(|count| *count == 1), "{runs:#?}");
         for command in ["setup", "check", "lint", "test", "proof"] {
-            let run = format!("{command} on hello, world in {}", project.root().display());
-            assert!(runs.contains_key(&run), "no {run} in {runs:#?}");
+            assert_eq!(in_lab(&project, command), 1, "{command} in {runs:#?}");
         }
     }
 }
@@ -38,7 +44,7 @@ fn saved_runs_that_were_changed_are_not_believed() {
     let project = Project::counting_runs().at("validate");
     project.replace(".git/caf/check-runs", "lint ran", "anything");
     project.carry_on().stands("done", None);
-    assert_eq!(project.counted_runs()[&format!("lint on hello, world in {}", project.root().display())], 2);
+    assert_eq!(in_lab(&project, "lint"), 2);
 }
 
 #[test]

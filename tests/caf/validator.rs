@@ -27,7 +27,7 @@ fn a_command_that_is_not_allowed_never_starts() {
             ("somebody looks at it", UNVERIFIED, "not a test or command"),
         ])
         .exits(5);
-    assert!(!project.exists("ran"));
+    assert!(!project.exists_in_lab("ran"));
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_test_path_is_only_ever_a_path() {
         ("automated test `tests/gone.sh`", FAIL, "`tests/gone.sh` does not exist"),
         ("automated test `spec/a_spec.rb`", UNVERIFIED, "add a rule"),
     ]);
-    assert!(!project.exists("ran"));
+    assert!(!project.exists_in_lab("ran"));
 }
 
 #[test]
@@ -145,8 +145,10 @@ fn the_worst_of_several_proofs_decides() {
 
 #[test]
 fn each_distinct_command_runs_once() {
-    let project = allowing(&["sh *"])
-        .with_files(&[(".gitignore", "runs\n"), ("tests/count.sh", "echo \"run $1\" >> runs; echo counted\n")])
+    let project = allowing(&["sh *"]);
+    let runs = project.machine.path("agent/calls/runs").display().to_string();
+    let project = project
+        .with_file("tests/count.sh", &format!("echo \"run $1\" >> '{runs}'; echo counted\n"))
         .with_config("setup", ["true"])
         .with_config("checks", ["sh tests/count.sh check"]);
     project.judges(&[
@@ -155,7 +157,7 @@ fn each_distinct_command_runs_once() {
         ("command: `sh tests/count.sh`", PASS, "exit 0"),
         ("automated test `tests/count.sh`", PASS, "exit 0"),
     ]);
-    assert_eq!(project.read("runs"), "run check\nrun check\nrun \n");
+    assert_eq!(project.read(&runs), "run check\nrun check\nrun \n");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::briefing::prompt;
 use super::write_limit::{enforce_write_limit, is_guarded};
 use crate::agent::{Agent, AgentExit, Call, Called};
-use crate::commands::checking::{self, set_up_once};
+use crate::commands::checking::set_up_for_agent;
 use crate::commands::session::Session;
 use crate::commands::verifiers;
 use crate::config::Role;
@@ -104,8 +104,8 @@ fn halt_if_setup_fails_on_base(session: &mut Session, role: Role) -> Result<bool
     if session.state.work.calls.repeats > 0 {
         return Ok(false);
     }
-    let ran = set_up_once(session)?;
-    let halts = !checking::passed(&ran) && session.code_is_the_bases()?;
+    let ran = set_up_for_agent(session)?;
+    let halts = !ran.passed() && session.code_is_the_bases()?;
     if halts {
         let verdict = Verdict::new(Outcome::Fail, "`setup` fails on the base branch, before any change");
         let stamp = session.stamp("caf");

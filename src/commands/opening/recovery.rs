@@ -10,7 +10,7 @@ use crate::commands::context::Context;
 use crate::commands::session::Session;
 use crate::config::Role;
 use crate::error::hinted;
-use crate::lab::{Restored, Watch, clear_scratch, end_watch, read_note};
+use crate::lab::{Watch, end_watch, read_note};
 use crate::pipeline::{Key, Step};
 use crate::text::list;
 use crate::ticket::{Lock, journal, killed_command, widen_sparse_checkout};
@@ -19,7 +19,7 @@ pub fn take_over(context: &Context) -> Result<Lock> {
     let lock = Lock::work_tree(&context.repo)?;
     context.repo.checkout.take_back()?;
     journal::finish_interrupted(&context.repo)?;
-    clear_scratch(&context.repo);
+
     if let Some(watch) = Watch::abandoned(&context.repo)? {
         let branch = Key::parse(watch.owner())?.branch();
         let has_moved =
@@ -27,13 +27,13 @@ pub fn take_over(context: &Context) -> Result<Lock> {
         match (watch.writer(), context.repo.branches.is_on(&branch)) {
             _ if !watch.began_on(&branch) => {}
             (Some(role), true) => recover_agent(context, &watch, role)?,
-            (None, true) => recover_command(context, &watch)?,
+
             (Some(role), false) if has_moved => {
                 let message = format!("{branch} has commits that its {role} may have made before it was cut short");
                 return Err(hinted(message, format!("`git switch {branch}`, then repeat the command")));
             }
-            // Elsewhere, what differs from the snapshot is a person's work.
-            (_, false) => {}
+            // What differs from the snapshot may well be a person's work.
+            _ => {}
         }
         end_watch(&context.repo)?;
     }
@@ -75,19 +75,6 @@ fn recover_agent(context: &Context, watch: &Watch, role: Role) -> Result<()> {
     session.state.begin(Step::of(role), &head.to_string(), session.limits());
     if settle_call(&mut session, watch, role, read_note(&context.repo, RECEIPT).unwrap_or_default())? {
         session.save(&format!("the {role}'s work"))?;
-    }
-    Ok(())
-}
-
-fn recover_command(context: &Context, watch: &Watch) -> Result<()> {
-    if context.repo.head()? == watch.head()?
-        && let Restored { all, patch: Some(patch), .. } = watch.restore()?
-    {
-        let (paths, patch) = (list(&all), context.repo.shown(&patch));
-        context.progress.note(&format!(
-            "A command was cut short, so what has changed since it began is undone: {paths}. \
-             If any of that is yours, it is in the patch {patch}."
-        ));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `run --worktree`, and finding a ticket that is checked out elsewhere.
+//! Taking a ticket to a work tree of its own, and finding a ticket that is checked out elsewhere.
 
 use std::path::Path;
 
@@ -9,16 +9,38 @@ use super::lookup::{find_ticket, has_no_pipeline};
 use super::rules::current_settings;
 use super::start::{ADOPTED_FILES, Request, requested_key, unspent_key};
 use super::sync::{Fetch, fetch};
+use crate::ci::CiRun;
 use crate::commands::context::Context;
-use crate::commands::run::run;
 use crate::commands::summary::Reply;
 use crate::error::hinted;
 use crate::files;
 use crate::git::Repo;
-use crate::pipeline::{Key, Step};
+use crate::pipeline::Key;
 use crate::ticket::{Lock, add_work_tree, clear_unfinished_work_tree, remove_work_tree, work_tree_place};
 
-pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step>) -> Result<Reply> {
+/// Whether `worktree: true` holds for this command. A person who is on the ticket's branch works on it there.
+pub fn wants_work_tree(context: &Context, request: &Request, is_validate: bool) -> Result<bool> {
+    if CiRun::is_under_way() || context.bundle.is_some() {
+        return Ok(false);
+    }
+    // The command itself says what is wrong with either.
+    let Some(settings) = current_settings(context).ok().filter(|settings| settings.config.worktree) else {
+        return Ok(false);
+    };
+    let Ok(key) = requested_key(context, &settings, request) else { return Ok(false) };
+    let is_checked_out =
+        context.repo.other_checkouts().iter().chain([&context.repo]).any(|tree| tree.branches.is_on(&key.branch()));
+    Ok(!(is_checked_out && request.source.is_none()
+        || context.repo.branches.is_on(&key.branch())
+        || is_validate && has_no_pipeline(context, &key)))
+}
+
+/// Calls `run` in the ticket's own work tree, which is made if there is none.
+pub fn in_work_tree(
+    context: &Context,
+    request: &Request,
+    run: impl FnOnce(&Context, &Request) -> Result<Reply>,
+) -> Result<Reply> {
     let settings = current_settings(context)?;
     let first = requested_key(context, &settings, request)?;
     let lock = Lock::ticket(&context.repo, &first)?;
@@ -34,7 +56,7 @@ pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step
             return Err(hinted(message, "`git switch` to another branch there, or leave `--worktree` out"));
         }
         drop(lock);
-        return run(&moved_to(context, home.root())?, &request, until);
+        return run(&moved_to(context, home.root())?, &request);
     }
 
     let (place, base) = (work_tree_place(repo, &key), base_branch(context, &settings)?);
@@ -51,7 +73,7 @@ pub fn run_in_work_tree(context: &Context, request: &Request, until: Option<Step
     if is_hand_written {
         copy_spec(repo, &place, &key)?;
     }
-    let reply = run(&there, &request, until);
+    let reply = run(&there, &request);
     if is_new && there.repo.branches.current().is_none() {
         remove_work_tree(repo, &place)?;
     }

@@ -15,6 +15,7 @@ impl Ecosystem for Go {
             extensions: &["go"],
             test_names: &["*_test", "*_spec"],
             manifests: &["go.mod"],
+            dependency_files: &["go.sum", "go.work*"],
             runners: &[&runner::GoTest],
             allowed: &["go test *", "go vet *", "go build *"],
             search_paths: &["GOPATH", "GOWORK"],

@@ -30,7 +30,8 @@ pub fn add(project: &Folder, toolchain: &mut Toolchain) {
     let Some(manager) = Manager::of(project, pinned) else {
         return toolchain.left_out.push((project.path("package.json"), "caf does not know its package manager"));
     };
-    toolchain.setup.push(project.command(manager.install(project)));
+    let builds = packages.members.iter().chain([&packages.root]).any(builds_when_installed);
+    if builds { &mut toolchain.setup } else { &mut toolchain.install }.push(project.command(manager.install(project)));
     if packages.members.iter().any(is_imported_from_its_build) {
         let (builds, _) = commands(manager, &packages, &["build"]);
         toolchain.setup.extend(builds.iter().map(|build| project.command(build)));
@@ -57,6 +58,15 @@ pub fn add(project: &Folder, toolchain: &mut Toolchain) {
     let member = packages.members.first().map(|member| format!("{}/", member.folder)).unwrap_or_default();
     let extension = if project.files().any(|path| path.ends_with("tsconfig.json")) { "ts" } else { "js" };
     toolchain.suggest_test(project, &format!("{member}test/coupon.test.{extension}"));
+}
+
+/// Then the install depends on the code, and must be repeated for each version of it.
+fn builds_when_installed(package: &Package) -> bool {
+    let only_guards =
+        regex!(r"^(npx |pnpm |yarn )?(husky|lefthook|simple-git-hooks|patch-package|only-allow)\b[^&;]*$");
+    let scripts =
+        ["preinstall", "install", "postinstall", "prepare"].into_iter().filter_map(|name| package.script(name));
+    scripts.into_iter().any(|line| !only_guards.is_match(line))
 }
 
 /// Then the other packages' tests cannot load it in a fresh checkout.

@@ -41,6 +41,17 @@ impl Ecosystem for Node {
             allowed_last: &["node --test *"],
             installed: &["node_modules/", ".yarn/", ".pnpm-store/"],
             derived: &[".next/"],
+            dependency_files: &[
+                "package-lock.json",
+                "npm-shrinkwrap.json",
+                "pnpm-*.yaml",
+                ".pnpmfile.cjs",
+                ".npmrc",
+                ".yarnrc*",
+                "bun.lock*",
+                "*.patch",
+            ],
+            name_their_place: &[(".bin", "*")],
             search_paths: &["NODE_PATH"],
             caches: &[
                 ("node", &["~/.npm/", "$npm_config_cache/", "$NPM_CONFIG_CACHE/", "$COREPACK_HOME/"]),

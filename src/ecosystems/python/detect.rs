@@ -1,4 +1,4 @@
-//! `caf init` for uv, Poetry or pip. Each gets a `.venv` in the project, so a scratch checkout has its own.
+//! `caf init` for uv, Poetry or pip. Each gets a `.venv` in the project, so the lab has its own.
 
 use serde_json::Value;
 
@@ -62,7 +62,8 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
         let runner = if project.is_package() { run.to_owned() } else { format!("{python} -m") };
         checks.extend((!tests.is_empty()).then(|| format!("{runner} pytest")));
     }
-    toolchain.setup.extend(setup.iter().map(|line| folder.command(line)));
+    if project.is_compiled() { &mut toolchain.setup } else { &mut toolchain.install }
+        .extend(setup.iter().map(|line| folder.command(line)));
     toolchain.checks.extend(checks.iter().map(|line| folder.command(line)));
     toolchain.leaves(folder, ".venv/");
     if project.is_package() && project.manifest["build-system"]["build-backend"].as_str().is_none_or(is_setuptools) {
@@ -128,6 +129,14 @@ impl Project<'_> {
         let packages = lists.into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
         arguments.extend(packages.map(quoted));
         arguments
+    }
+
+    /// Then installing it builds its code, which an editable install does not keep current.
+    fn is_compiled(&self) -> bool {
+        let recipe = self.manifest["build-system"].to_string()
+            + &self.manifest["tool"]["setuptools"].to_string()
+            + &self.folder.read("setup.py");
+        regex!(r"(?i)maturin|scikit.build|meson|cython|cffi|pybind|mypyc|setuptools.rust|ext.modules").is_match(&recipe)
     }
 
     fn is_package(&self) -> bool {

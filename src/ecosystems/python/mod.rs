@@ -38,6 +38,14 @@ impl Ecosystem for Python {
             ],
             installed: &[".venv/", "venv/", ".tox/"],
             derived: &["__pycache__/", "*.egg-info/", "*.pyc"],
+            build_caches: &[".mypy_cache", ".ruff_cache"],
+            dependency_files: &["setup.cfg", "Pipfile", "uv.toml", ".python-version"],
+            name_their_place: &[
+                ("bin", "*"),
+                ("-packages", "*.pth"),
+                ("-packages", "*.egg-link"),
+                ("-packages", "__editable__*"),
+            ],
             search_paths: &["PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"],
             caches: &[
                 ("python3", &["$PIP_CACHE_DIR/"]),

@@ -33,6 +33,7 @@ impl Ecosystem for Rust {
                 "cargo build *",
             ],
             derived: &["target/"],
+            build_caches: &["target"],
             caches: &[
                 ("cargo", &["$CARGO_HOME/registry/", "$CARGO_HOME/git/", "$SCCACHE_DIR/"]),
                 ("cargo", &["$CARGO_HOME/.package-cache", "$CARGO_HOME/.package-cache-mutate"]),

@@ -191,6 +191,17 @@ impl Project {
         self.root.join(path).symlink_metadata().is_ok()
     }
 
+    /// The folders of the labs on this machine.
+    pub fn labs(&self) -> Vec<PathBuf> {
+        let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+        let homes = inside(self.machine.path("home/.local/state/caf/labs"));
+        homes.flat_map(inside).filter(|path| path.join("trees").exists()).collect()
+    }
+
+    pub fn exists_in_lab(&self, path: &str) -> bool {
+        self.labs()[0].join("trees/work").join(path).symlink_metadata().is_ok()
+    }
+
     /// Runs git, which must succeed, and gives its stdout without the last line break.
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {

@@ -2,35 +2,39 @@
 
 use anyhow::Result;
 
-use super::checkout::Checkout;
-use crate::change::{Change, Diff};
+use super::checks::Checks;
+use super::context::Judge;
+use super::evidence::Excuse;
+use super::evidence::Purpose;
+use super::proof::{Criterion, Proof};
+use super::run::Run;
+use super::without_change::open_base;
 use crate::config::BaselineMode;
 use crate::ecosystems::Reading;
-use crate::judge::checks::Checks;
-use crate::judge::context::Judge;
-use crate::judge::evidence::Excuse;
-use crate::judge::proof::{Criterion, Proof};
-use crate::judge::run::Run;
+use crate::lab::Overlay;
 use crate::shell;
+use std::path::PathBuf;
 
 /// Marks each failed check that no criterion names and that fails on the merge base too.
-pub fn blame_base(judge: &Judge, change: Change, criteria: &[Criterion], checks: &mut Checks) -> Result<()> {
+pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, log: Option<PathBuf>) -> Result<()> {
     let Checks { commands, ran, .. } = checks;
-    let failed = ran.iter().filter(|ran| commands[ran.record].failed && !ran.run.exited_zero());
+    let failed = ran.iter().filter(|ran| {
+        commands[ran.record].failed && commands[ran.record].purpose == Purpose::Check && !ran.run.exited_zero()
+    });
     let failed: Vec<_> = failed.filter(|ran| !is_named(criteria, &ran.line, &ran.run)).collect();
     if failed.is_empty() || judge.config.agents.validator.baseline == BaselineMode::Off {
         return Ok(());
     }
-    let diff = Diff::of(judge.repo, change)?;
+    let diff = &judge.diff;
     let Ok(base) = diff.base else { return Ok(()) };
-    let Ok(mut checkout) = Checkout::set_up(judge, "the base", base, &[])? else { return Ok(()) };
+    let Ok(mut workspace) = open_base(judge, base, &Overlay::default(), log)? else { return Ok(()) };
     for ran in failed {
         if shell::simple_commands(&ran.line).iter().flatten().any(|word| diff.adds(word)) {
             continue;
         }
-        let on_base = checkout.run(&checkout.planner().shell(&ran.line), false)?;
+        let on_base = workspace.run(&workspace.planner().shell(&ran.line), Purpose::Check, false)?;
         let broke_more = ran.run.counts().failed > on_base.counts().failed;
-        if !on_base.exited_zero() && !broke_more && !could_not_run(&on_base, &ran.run, &checkout) {
+        if !on_base.exited_zero() && !broke_more && !could_not_run(&on_base, &ran.run) {
             commands[ran.record].excuse = Some(Excuse::FailsOnBase);
         }
     }
@@ -56,14 +60,12 @@ fn is_named(criteria: &[Criterion], line: &str, run: &Run) -> bool {
     })
 }
 
-/// The scratch checkout lacks a tool, a module, a script or a test that the work tree has.
-fn could_not_run(on_base: &Run, on_branch: &Run, checkout: &Checkout) -> bool {
-    let obstacle = |run: &Run, root: &std::path::Path| {
+/// The base lacks a tool, a module, a script or a test that the change has.
+fn could_not_run(on_base: &Run, on_branch: &Run) -> bool {
+    let obstacle = |run: &Run| {
         let idle = run.readings.iter().find(|reading| matches!(reading, Reading::Idle(_) | Reading::FoundNothing));
-        let words = idle.and_then(Reading::proves_nothing).or_else(|| run.load_failure().map(str::to_owned))?;
-        Some(words.replace(&*root.to_string_lossy(), ""))
+        idle.and_then(Reading::proves_nothing).or_else(|| run.load_failure().map(str::to_owned))
     };
-    let here = obstacle(on_branch, checkout.judge.repo.root());
-    (on_base.timed_out() && !on_branch.timed_out())
-        || obstacle(on_base, checkout.root()).is_some_and(|there| Some(there) != here)
+    let here = obstacle(on_branch);
+    (on_base.timed_out() && !on_branch.timed_out()) || obstacle(on_base).is_some_and(|there| Some(there) != here)
 }

@@ -1,14 +1,14 @@
-//! The ways by which a command in a scratch checkout could reach the work tree's code or build output.
+//! The ways by which a command in the lab could reach the checkout's code or build output.
 
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::plan::{Link, Plan};
+use super::run::{Executor, Run};
 use crate::change::Diff;
 use crate::config::Config;
 use crate::ecosystems::{ECOSYSTEMS, ScratchRun, Tests, listed, mentions};
-use crate::judge::plan::{Link, Plan};
-use crate::judge::run::{Executor, Run};
 use crate::process::variable;
 use crate::shell;
 
@@ -48,20 +48,21 @@ pub fn find(
     let commands = shell::simple_commands(&plan.line);
     let find = |argv: &Vec<String>| checkout.confinement.find_program(&argv[0], checkout.root);
     let programs: Vec<_> = commands.iter().filter_map(find).filter_map(|program| program.canonicalize().ok()).collect();
-    let texts = checkout.config.setup.iter().chain([&plan.line, &run.output.text]);
+    let texts = checkout.config.install.iter().chain(&checkout.config.setup).chain([&plan.line, &run.output.text]);
     if texts.into_iter().any(|text| mentions(text, work_tree))
         || programs.iter().any(|program| program.starts_with(work_tree))
         || links_into(checkout.root, work_tree, LINK_DEPTH)
     {
-        return Ok(Some("the scratch checkout reaches into the work tree"));
+        return Ok(Some("the lab reaches into the work tree"));
     }
     let stdout_of = |argv: Vec<String>| {
         let dir = plan.links.last().map_or(Path::new(""), |link| &link.call.dir);
         let plan = Plan { line: shell::join(&argv), links: vec![Link::new(argv, dir, Tests::None)], remark: None };
         Ok(checkout.run(&plan, true)?.output.stdout())
     };
+    let changed = Vec::from_iter(diff.paths.iter().cloned());
     let run =
-        ScratchRun { work_tree, changed: &diff.paths, commands: &commands, programs: &programs, stdout_of: &stdout_of };
+        ScratchRun { work_tree, changed: &changed, commands: &commands, programs: &programs, stdout_of: &stdout_of };
     ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.leak(&run).transpose()).transpose()
 }
 

@@ -1,0 +1,141 @@
+//! The passing proofs, run on the base's code with the change's tests.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::context::Judge;
+use super::evidence::{CriterionStatus, Purpose, WithoutChange};
+use super::leaks;
+use super::plan::{Plan, rule_for};
+use super::proof::{Expectation, Runnable};
+use super::run::Run;
+use super::set_up::set_up;
+use super::verdict::Verdict;
+use super::workspace::{Side, Workspace};
+use crate::change::is_test_material;
+use crate::ecosystems::{Reading, may_hold_inline_tests, shared_install};
+use crate::git::Oid;
+use crate::lab::Overlay;
+use crate::shell;
+
+/// A value, or the words that say why there is none.
+pub type OrWhyNot<T> = Result<T, String>;
+
+/// A proof that passed with the change.
+pub struct Passed {
+    pub runnable: Runnable,
+    pub expect: Expectation,
+    pub verbatim: bool,
+    /// It passed only with files that the checkout alone has.
+    pub needs_local_files: bool,
+}
+
+/// The lab with the base's code in it.
+pub fn open_base<'a>(
+    judge: &'a Judge<'a>,
+    base: Oid,
+    overlay: &Overlay,
+    log: Option<PathBuf>,
+) -> Result<OrWhyNot<Workspace<'a>>> {
+    if let Some(why) = shared_install(judge.config) {
+        return Ok(Err(why.into()));
+    }
+    let (workspace, ran) = set_up(judge, Side::WithoutChange, base, overlay, log)?;
+    Ok(match ran.commands.iter().find(|run| run.failed) {
+        Some(failed) => Err(format!("`{}` of `setup` failed on the base", failed.command)),
+        None => Ok(workspace),
+    })
+}
+
+/// One finding for each of `proofs`. `named` are all the spec's proofs. The lab must still hold the change.
+pub fn compare(
+    judge: &Judge,
+    proofs: &[Passed],
+    named: &[Runnable],
+    log: Option<PathBuf>,
+) -> Result<Vec<OrWhyNot<WithoutChange>>> {
+    let diff = &judge.diff;
+    let obstacle = |proof: &Passed| match proof.runnable.test_file().filter(|path| diff.alters_inline_tests(path)) {
+        _ if diff.base.is_err() => diff.base.err().map(str::to_owned),
+        _ if proof.needs_local_files => Some("it passes only with files that git does not hold".to_owned()),
+        path => path.map(|path| shares_file(&path)),
+    };
+    let (Ok(base), true) = (diff.base, proofs.iter().any(|proof| obstacle(proof).is_none())) else {
+        return Ok(proofs.iter().filter_map(obstacle).map(Err).collect());
+    };
+    let named: Vec<_> =
+        named.iter().filter_map(Runnable::test_file).filter(|path| !may_hold_inline_tests(path)).collect();
+    let tests: Vec<_> =
+        diff.paths.iter().filter(|path| is_test_material(path) || named.contains(path)).cloned().collect();
+    let mut workspace = open_base(judge, base, &judge.lab.hold("tests", judge.lab.root(), &tests)?, log)?;
+    let mut ran = BTreeMap::new();
+    let try_proof = |proof: &Passed| match (obstacle(proof), &mut workspace) {
+        (Some(why), _) => Ok(Err(why)),
+        (None, Err(why)) => Ok(Err(why.clone())),
+        (None, Ok(workspace)) => try_on_base(judge, workspace, proof, &mut ran),
+    };
+    proofs.iter().map(try_proof).collect()
+}
+
+/// `ran` has the earlier runs by their line, so that each distinct command runs once.
+fn try_on_base(
+    judge: &Judge,
+    workspace: &mut Workspace,
+    proof: &Passed,
+    ran: &mut BTreeMap<String, Run>,
+) -> Result<OrWhyNot<WithoutChange>> {
+    let diff = &judge.diff;
+    let plan = match workspace.planner().proof(&proof.runnable) {
+        Ok(plan) => plan,
+        // The test's package or project came with the change.
+        Err(_) if proof.runnable.test_file().is_some_and(|path| diff.adds(&path)) => {
+            return Ok(Ok(WithoutChange::Errors));
+        }
+        Err(unplanned) => return Ok(Err(Verdict::unplanned(unplanned, false).reason)),
+    };
+    if ran.get(&plan.line).is_none_or(|run| proof.verbatim && run.output_altered) {
+        ran.insert(plan.line.clone(), workspace.run(&plan, Purpose::Proof, proof.verbatim)?);
+    }
+    let run = &ran[&plan.line];
+    let (verdict, counts) = (Verdict::of(run, &proof.expect), run.counts());
+    // The script may be started directly or through an interpreter.
+    let is_new_script = |word: &String| diff.adds(word) && !workspace.root().join(word).exists();
+    let lacks_script = shell::simple_commands(&plan.line).iter().any(|argv| argv.iter().take(2).any(is_new_script))
+        || run.readings.iter().any(|reading| matches!(reading, Reading::Idle(_)));
+    Ok(match verdict.status() {
+        _ if run.timed_out() => Err("it timed out on the base".into()),
+        CriterionStatus::Fail if counts.failed > 0 => Ok(WithoutChange::Fails),
+        CriterionStatus::Fail if counts.unloadable > 0 || lacks_script || run.load_failure().is_some() => {
+            Ok(WithoutChange::Errors)
+        }
+        CriterionStatus::Fail => Ok(WithoutChange::Fails),
+        CriterionStatus::Unverified if lacks_script && counts.passed == 0 => Ok(WithoutChange::Errors),
+        status => match (mixed_file(judge, proof, &plan), status) {
+            (Some(path), _) => Err(shares_file(&path)),
+            (None, CriterionStatus::Pass) => leaks::find(&workspace.executor(), judge.repo.root(), diff, &plan, run)?
+                .map_or(Ok(WithoutChange::Passes), |why| Err(why.into())),
+            (None, _) => Err(format!("on the base, {}", verdict.reason)),
+        },
+    })
+}
+
+/// A changed file with both code and tests of this proof, so that the base ran old tests or new code.
+fn mixed_file(Judge { diff, config, .. }: &Judge, proof: &Passed, plan: &Plan) -> Option<String> {
+    let mut runners = plan.links.iter().flat_map(|link| link.tests.runners());
+    match proof.runnable.test_file() {
+        Some(path) => {
+            let only_tests = is_test_material(&path) || rule_for(config, &path).is_some();
+            (diff.paths.contains(&path) && !only_tests && !may_hold_inline_tests(&path)).then_some(path)
+        }
+        None if runners.any(|runner| runner.runs_inline_tests(&plan.line)) => {
+            diff.paths.iter().find(|path| diff.alters_inline_tests(path)).cloned()
+        }
+        None => None,
+    }
+}
+
+fn shares_file(path: &str) -> String {
+    format!("`{path}` holds both changed tests and code, so its tests cannot run on the old code")
+}

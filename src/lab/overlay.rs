@@ -1,0 +1,66 @@
+//! Files that go on top of a commit, held as they were at one moment.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::copies::{clear_way_to, copy_or_link};
+use crate::files::{self, FileStamp, names};
+use crate::git::{Oid, Repo, digest};
+
+#[derive(Default)]
+pub struct Overlay {
+    dir: PathBuf,
+    /// Each with a digest of its content; `None` removes the file.
+    files: BTreeMap<String, Option<String>>,
+    /// Where the submodules among the paths are.
+    pub(super) submodules: BTreeMap<String, Oid>,
+}
+
+impl Overlay {
+    /// Copies `paths` from `root` into `dir`.
+    pub(super) fn hold(dir: PathBuf, root: &Path, paths: &[String]) -> Result<Self> {
+        files::remove(&dir)?;
+        let mut overlay = Self { dir, ..Self::default() };
+        for path in paths {
+            let (from, copy) = (root.join(names::path(path)), overlay.dir.join(names::path(path)));
+            if from.join(".git").exists() {
+                overlay
+                    .submodules
+                    .extend(Repo::discover(&from).and_then(|inner| inner.head()).ok().map(|head| (path.clone(), head)));
+                continue;
+            }
+            // A file that goes away under caf's hands was simply not there.
+            let copied = files::is_reachable(root, path)
+                && copy_or_link(&from, &copy)
+                    .map(|()| true)
+                    .or_else(|error| if from.exists() { Err(error) } else { Ok(false) })?;
+            let identity = || {
+                anyhow::Ok(
+                    digest(files::content(&copy)?) + &FileStamp::of(&from).map_or(0, |stamp| stamp.size).to_string(),
+                )
+            };
+            overlay.files.insert(path.clone(), copied.then(identity).transpose()?);
+        }
+        Ok(overlay)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
+    /// Tells it from any other overlay, leaving out the paths that start with `except`.
+    pub fn digest(&self, except: &str) -> String {
+        let files: Vec<_> = self.files.iter().filter(|(path, _)| !path.starts_with(except)).collect();
+        digest(format!("{files:?}{:?}", self.submodules))
+    }
+
+    pub(super) fn lay_on(&self, root: &Path) -> Result<()> {
+        let (present, gone): (Vec<_>, Vec<_>) = self.files.iter().partition(|(_, content)| content.is_some());
+        gone.into_iter().try_for_each(|(path, _)| files::remove_and_prune(root, path))?;
+        present
+            .into_iter()
+            .try_for_each(|(path, _)| files::copy(&self.dir.join(names::path(path)), &clear_way_to(root, path)?))
+    }
+}

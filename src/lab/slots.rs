@@ -1,0 +1,135 @@
+//! Where a repository's labs are kept, who holds each, and when one is thrown away.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::files;
+use crate::files::access::PrivateFolder;
+use crate::git::{Repo, digest};
+use crate::process::{Watchdog, end_survivors, interrupted, variable};
+use crate::progress::Progress;
+
+/// This many validations of one repository run at once. A further one waits.
+const SLOTS: usize = 4;
+const LONGEST_UNUSED: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+const PAUSE: Duration = Duration::from_millis(200);
+/// Names the repository that a folder of slots belongs to.
+const OWNER: &str = "repository";
+
+/// A folder that only this process uses until it is dropped.
+pub struct Slot {
+    pub dir: PathBuf,
+    lock: File,
+    _watchdog: Watchdog,
+    _temporary: Option<PrivateFolder>,
+}
+
+impl Slot {
+    pub fn take(repo: &Repo, progress: &Progress) -> Result<Self> {
+        let (home, temporary) = match kept_home(repo).filter(|home| claim(home, repo).is_ok()) {
+            Some(home) => (home, None),
+            None => {
+                progress
+                    .note("There is no place to keep the lab, so it starts empty. Set XDG_STATE_HOME to give it one.");
+                let folder = PrivateFolder::new_in(&std::env::temp_dir(), "caf-lab-").context("cannot make a lab")?;
+                (folder.path().to_owned(), Some(folder))
+            }
+        };
+        let home = home.canonicalize()?;
+        let mut has_said = false;
+        let (dir, mut lock) = loop {
+            if let Some(free) = slots(&home).find_map(|dir| try_lock(&dir).map(|lock| Some((dir, lock?))).transpose()) {
+                break free?;
+            }
+            if !std::mem::replace(&mut has_said, true) {
+                progress.note(&format!("Waiting for one of this repository's {SLOTS} labs."));
+            }
+            interrupted().map_or(Ok(()), Err)?;
+            std::thread::sleep(PAUSE);
+        };
+        let watchdog = Watchdog::start(&lock).context("could not start `/bin/sh`")?;
+        // A holder empties the file when it is done, so this one was killed.
+        if lock.metadata()?.len() > 0 {
+            end_survivors();
+        }
+        lock.write_all(b"in use\n")?;
+        if temporary.is_none() {
+            remove_abandoned(&home);
+        }
+        Ok(Self { dir, lock, _watchdog: watchdog, _temporary: temporary })
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let _ = self.lock.set_len(0);
+        let _ = self.lock.unlock();
+    }
+}
+
+/// Removes the repository's labs. Returns each with whether it is gone: one that is in use stays.
+pub fn remove_labs(repo: &Repo) -> Result<Vec<(PathBuf, bool)>> {
+    let homes = kept_home(repo);
+    homes
+        .iter()
+        .flat_map(|home| slots(home))
+        .filter(|dir| dir.exists())
+        .map(|dir| Ok((dir.clone(), remove(&dir)?)))
+        .collect()
+}
+
+/// Not under `~/.cache`, where the sandbox lets every child write.
+fn kept_home(repo: &Repo) -> Option<PathBuf> {
+    let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let state = absolute("XDG_STATE_HOME").or_else(|| Some(absolute("HOME")?.join(".local/state")))?;
+    let owner = repo.store.git.commondir().canonicalize().ok()?;
+    let home = state.join("caf/labs").join(&digest(owner.as_os_str().as_encoded_bytes())[..12]);
+    // Tools look for packages and settings in the folders above them.
+    Some(home).filter(|home| !home.starts_with(repo.root()))
+}
+
+fn claim(home: &Path, repo: &Repo) -> std::io::Result<()> {
+    fs::create_dir_all(home)?;
+    if home.join(OWNER).is_symlink() {
+        Ok(())
+    } else {
+        std::os::unix::fs::symlink(repo.store.git.commondir(), home.join(OWNER))
+    }
+    .or_else(|error| if home.join(OWNER).is_symlink() { Ok(()) } else { Err(error) })
+}
+
+fn slots(home: &Path) -> impl Iterator<Item = PathBuf> {
+    (1..=SLOTS).map(|number| home.join(number.to_string()))
+}
+
+fn try_lock(dir: &Path) -> Result<Option<File>> {
+    let path = dir.with_extension("lock");
+    let file = File::options().append(true).create(true).open(&path);
+    let file = file.with_context(|| format!("cannot open {}", path.display()))?;
+    Ok(file.try_lock().is_ok().then_some(file))
+}
+
+fn remove(dir: &Path) -> Result<bool> {
+    let Some(_lock) = try_lock(dir)? else { return Ok(false) };
+    files::remove(dir).map(|()| true)
+}
+
+/// The labs of any repository that is gone, and those that nobody has used for long.
+fn remove_abandoned(own_home: &Path) {
+    for home in own_home.parent().into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path()) {
+        let is_orphan = home.join(OWNER).is_symlink() && !home.join(OWNER).exists();
+        let is_unused = |dir: &PathBuf| {
+            let used = fs::metadata(dir.with_extension("lock")).and_then(|lock| lock.modified());
+            is_orphan || used.is_ok_and(|used| used.elapsed().is_ok_and(|age| age > LONGEST_UNUSED))
+        };
+        // What cannot be removed now is in nobody's way.
+        slots(&home).filter(|dir| dir.exists()).filter(is_unused).for_each(|dir| _ = remove(&dir));
+        if is_orphan && !slots(&home).any(|dir| dir.exists()) {
+            let _ = files::remove(&home);
+        }
+    }
+}
