@@ -13,6 +13,7 @@ use super::programs::PROGRAMS;
 use super::runner::{AgentExit, Job, Program, Report, Runner};
 use crate::config::{AgentSettings, Config, Role};
 use crate::error::hinted;
+use crate::lab::agent_address;
 use crate::pipeline::{Key, Usage};
 use crate::process::{Child, Ending, redact};
 use crate::progress::{Progress, plain};
@@ -134,7 +135,12 @@ impl Agent {
             argv: [self.argv.clone(), launch.arguments].concat(),
             dir: root,
             confinement: &confinement,
-            env: launch.env.into_iter().chain(about_the_job.map(|(name, value)| (name.to_owned(), value))).collect(),
+            env: launch
+                .env
+                .into_iter()
+                .chain(about_the_job.map(|(name, value)| (name.to_owned(), value)))
+                .chain([("GIT_COMMITTER_EMAIL".to_owned(), agent_address(call.key.as_str()))])
+                .collect(),
             stdin: launch.stdin.as_deref().unwrap_or(prompt).as_bytes(),
             timeout: self.settings.timeout,
             log: Some(call.transcript),

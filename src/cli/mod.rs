@@ -46,7 +46,11 @@ fn dispatch(cli: &Cli) -> Result<u8> {
         Command::Init { spec: Some(key), .. } => init::report(&crate::init::spec(dir, key)?, cli.json)?,
         Command::Init { github, .. } => init::report(&crate::init::repository(dir, *github)?, cli.json)?,
         Command::DemoAgent => demo::agent()?,
-        Command::EndSurvivors => process::end_survivors(),
+        Command::EndSurvivors => {
+            process::end_survivors();
+            // This goes to the lock file, whose time then tells the next caf when the last child had ended.
+            output::print("\n")
+        }
         Command::Doctor => {
             process::watch_signals()?;
             return doctor::show(&crate::doctor::examine(dir, config)?, cli.json);

@@ -4,10 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::authorship::{agent_moved, changed_after};
 use super::logs::new_log;
 use super::notes::snapshot_file;
 use crate::config::{BRANCH_PREFIX, STATE_FILE, TASKS_DIR};
@@ -26,8 +28,6 @@ pub(super) struct GitSnapshot {
     refs: BTreeMap<String, String>,
     /// Whether the child can reach what all work trees share.
     shared: bool,
-    /// By other work tree, how many moves its HEAD had made.
-    moves_elsewhere: BTreeMap<PathBuf, usize>,
 }
 
 /// What was put back, and the folder that keeps the child's version.
@@ -78,8 +78,6 @@ pub fn snapshot_git(repo: &Repo, sandboxed: bool) -> Result<GitSnapshot> {
     }
     if shared {
         snapshot.refs = guarded_refs(repo)?;
-        let moves = |other: Repo| (other.root().to_owned(), moves_of_head(&other).len());
-        snapshot.moves_elsewhere = repo.other_checkouts().into_iter().map(moves).collect();
     }
     Ok(snapshot)
 }
@@ -88,19 +86,23 @@ fn git_copy(repo: &Repo, number: usize) -> PathBuf {
     snapshot_file(repo, format!("git-{number}"))
 }
 
-/// `own_branch` is the one that was checked out. Without `refs_too`, only files are put back.
+/// `own_branch` is the one that was checked out. If the child `stopped` some time ago, only the files that have not changed since are put back.
 pub fn put_back_git(
     repo: &Repo,
     before: &GitSnapshot,
     owner: &str,
     own_branch: Option<&str>,
-    refs_too: bool,
+    stopped: Option<SystemTime>,
 ) -> Result<Option<GitUndone>> {
     let known: BTreeSet<_> = git_files(repo, before.shared).into_iter().chain(before.files.keys().cloned()).collect();
     let as_it_was =
         |path: &PathBuf| before.files.get(path).is_some_and(|number| is_as_copied(path, &git_copy(repo, *number)));
-    let changed: Vec<_> = known.into_iter().filter(|path| !as_it_was(path)).collect();
-    let moved = if refs_too && before.shared { moved_refs(repo, before, owner, own_branch)? } else { BTreeMap::new() };
+    let changed: Vec<_> = known
+        .into_iter()
+        .filter(|path| !as_it_was(path) && !stopped.is_some_and(|time| changed_after(path, time)))
+        .collect();
+    let moved =
+        if stopped.is_none() && before.shared { moved_refs(repo, before, owner, own_branch)? } else { BTreeMap::new() };
     if changed.is_empty() && moved.is_empty() {
         return Ok(None);
     }
@@ -140,28 +142,16 @@ fn moved_refs(
     let names = before.refs.keys().chain(now.keys()).filter(|name| before.refs.get(*name) != now.get(*name));
     let own = own_branch.map(|branch| format!("refs/heads/{branch}"));
     let is_users = |name: &String| match now.get(name) {
-        target if name.starts_with("refs/heads/") => was_worked_on_elsewhere(repo, before, name, target),
-        _ if name.starts_with("refs/tags/") => !before.refs.contains_key(name),
+        Some(_) if name.starts_with("refs/heads/") => {
+            !agent_moved(repo, owner, name, before.refs.get(name).and_then(|id| repo.commits.find(id).ok()))
+        }
+        // A tag has no reflog. Bringing back one that is gone, or a branch, drops nothing.
+        Some(_) if name.starts_with("refs/tags/") => true,
         Some(target) => name.starts_with("refs/remotes/") && was_fetched(repo, name, target, owner),
         None => name.starts_with("refs/remotes/") && name.contains(BRANCH_PREFIX),
     };
     let moved = names.filter(|name| Some(*name) != own.as_ref() && !is_users(name));
     Ok(moved.map(|name| (name.clone(), now.get(name).cloned())).collect())
-}
-
-/// Whether another work tree is on the branch, or has been at its new `target` since the snapshot.
-fn was_worked_on_elsewhere(repo: &Repo, before: &GitSnapshot, reference: &str, target: Option<&String>) -> bool {
-    repo.other_checkouts().iter().any(|other| {
-        let earlier = before.moves_elsewhere.get(other.root()).copied().unwrap_or_default();
-        reference.strip_prefix("refs/heads/").is_some_and(|branch| other.branches.is_on(branch))
-            || moves_of_head(other).iter().skip(earlier).any(|commit| Some(commit) == target)
-    })
-}
-
-/// The commits that HEAD has been at, oldest first.
-fn moves_of_head(repo: &Repo) -> Vec<String> {
-    let log = repo.store.git.reflog("HEAD");
-    log.iter().flat_map(|log| log.iter().rev()).map(|entry| entry.id_new().to_string()).collect()
 }
 
 /// An editor may fetch at any time. But no other branch may come to hold the ticket's commits, which would move
@@ -172,9 +162,22 @@ fn was_fetched(repo: &Repo, name: &str, target: &str, owner: &str) -> bool {
     let by_transfer = message.is_some_and(|message| {
         ["fetch", "pull", "update by push", "caf: push"].iter().any(|start| message.starts_with(start))
     });
+    by_transfer && (name.ends_with(&format!("{BRANCH_PREFIX}{owner}")) || !holds_ticket(repo, target, owner))
+}
+
+fn holds_ticket(repo: &Repo, target: &str, owner: &str) -> bool {
     let (branch, state) = (format!("{BRANCH_PREFIX}{owner}"), format!("{TASKS_DIR}/{owner}/{STATE_FILE}"));
     let shared = || repo.store.git.merge_base(repo.commits.find(target).ok()?, repo.branches.local_tip(&branch)?).ok();
-    by_transfer && (name.ends_with(&branch) || shared().is_none_or(|commit| repo.trees.id_at(commit, &state).is_none()))
+    shared().is_some_and(|commit| repo.trees.id_at(commit, &state).is_some())
+}
+
+/// A branch that has come to hold the ticket's commits since the snapshot.
+pub fn branch_that_took_the_ticket(repo: &Repo, before: &GitSnapshot, owner: &str) -> Option<String> {
+    let branches = before.refs.iter().filter_map(|(name, target)| Some((name.strip_prefix("refs/heads/")?, target)));
+    let mut moved = branches.filter_map(|(name, was)| Some((name, was, repo.branches.local_tip(name)?.to_string())));
+    let taken =
+        moved.find(|(_, was, now)| *was != now && holds_ticket(repo, now, owner) && !holds_ticket(repo, was, owner));
+    taken.map(|(name, ..)| name.to_owned())
 }
 
 /// Editors note things about a new branch in git's settings as soon as they see it.

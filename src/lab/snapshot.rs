@@ -24,7 +24,7 @@ pub(super) struct Snapshot {
     /// What its logs are filed under, such as a ticket's key.
     #[serde(rename = "key")]
     pub owner: String,
-    /// `None` for setup, a check or a proof.
+    /// `None` for `install` or `setup`.
     pub writer: Option<Role>,
     pub branch: Option<String>,
     pub head: String,

@@ -1,30 +1,37 @@
 //! Telling what a child wrote, and undoing it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use super::git_guard::{GitUndone, put_back_git};
+use super::authorship::{agent_left, agent_moved, changed_after};
+use super::git_guard::{GitUndone, branch_that_took_the_ticket, put_back_git};
 use super::held_copies::HeldCopies;
 use super::logs::new_log;
 use super::notes::{end_watch, leave_note, read_note, snapshot_file};
 use super::snapshot::{Guarded, Snapshot, abandoned_snapshot, copy_index, guarded_ignored, take_snapshot};
 use crate::config::{BRANCH_PREFIX, Config, Role};
+use crate::error::hinted;
 use crate::files::access;
 use crate::files::{self, FileStamp, names};
 use crate::git::Repo;
 use crate::process::redact_bytes;
 use crate::sandbox::missing_sandbox;
+use crate::text::list;
 
 const UNDONE: &str = "undone.json";
+const STOPPED: &str = "stopped.json";
 
 pub struct Watch<'a> {
     repo: &'a Repo,
     before: Snapshot,
     index: Cell<Option<FileStamp>>,
-    /// Left by a killed caf. Since then a person may have worked on any branch.
-    abandoned: bool,
+    /// For a watch that an earlier caf left: when its children had ended. What has changed since is a person's.
+    stopped: Option<SystemTime>,
+    /// The changed files that are therefore left as they are.
+    left_alone: RefCell<Vec<String>>,
     /// Putting things back has failed, so that is left to the next caf.
     unsettled: Cell<bool>,
     held: HeldCopies,
@@ -51,7 +58,6 @@ pub enum Kind {
 pub struct Restored {
     /// Tracked files that had been changed or removed.
     pub tracked: Vec<String>,
-
     /// Where the changes were saved.
     pub patch: Option<PathBuf>,
 }
@@ -69,13 +75,24 @@ impl<'a> Watch<'a> {
         Ok(Self::new(repo, before).holding(guarded))
     }
 
-    /// The watch that a killed caf left.
-    pub fn abandoned(repo: &'a Repo) -> Result<Option<Self>> {
+    /// The watch that an earlier caf left. `killed` is when that one's children had ended, if it is known.
+    pub fn abandoned(repo: &'a Repo, killed: Option<SystemTime>) -> Result<Option<Self>> {
         let Some(snapshot) = abandoned_snapshot(repo) else { return Ok(None) };
         repo.checkout.remove_git_locks(&format!("{BRANCH_PREFIX}{}", snapshot.owner))?;
         let mut watch = Self::new(repo, snapshot);
-        watch.abandoned = true;
+        let stopped = read_note(repo, STOPPED).or(killed).unwrap_or(SystemTime::UNIX_EPOCH);
+        leave_note(repo, STOPPED, &stopped)?;
+        watch.stopped = Some(stopped);
         Ok(Some(watch))
+    }
+
+    /// Whether the time is known up to which a change is the child's.
+    pub fn knows_when_it_stopped(&self) -> bool {
+        self.stopped != Some(SystemTime::UNIX_EPOCH)
+    }
+
+    pub fn left_alone(&self) -> Vec<String> {
+        self.left_alone.borrow().clone()
     }
 
     pub fn owner(&self) -> &str {
@@ -91,7 +108,8 @@ impl<'a> Watch<'a> {
             repo,
             index: Cell::new(before.index),
             before,
-            abandoned: false,
+            stopped: None,
+            left_alone: RefCell::default(),
             unsettled: Cell::new(false),
             held: HeldCopies::default(),
             git_undone: Cell::new(None),
@@ -132,10 +150,11 @@ impl<'a> Watch<'a> {
     pub fn changes(&self, guarded: Guarded) -> Result<Vec<Change>> {
         self.held.mend()?;
         let (owner, branch) = (self.owner(), self.before.branch.as_deref());
-        if let Some(undone) = put_back_git(self.repo, &self.before.git, owner, branch, !self.abandoned)? {
+        if let Some(undone) = put_back_git(self.repo, &self.before.git, owner, branch, self.stopped)? {
             self.note_undone(undone.names.clone(), &undone.saved)?;
             self.git_undone.set(Some(undone));
         }
+        self.stop_if_a_person_used_git()?;
         self.put_back_head_and_index()?;
         self.repo.submodules.take_back_commits(|path| self.before.uncommitted.contains_key(path))?;
         let scan = self.repo.work_tree.scan(false)?;
@@ -155,7 +174,10 @@ impl<'a> Watch<'a> {
         });
         let kind = |tracked| if tracked { Kind::Tracked } else { Kind::Untracked };
         let altered = altered.map(|(path, uncommitted)| Change { path: path.clone(), kind: kind(uncommitted.tracked) });
-        let changes: Vec<_> = fresh.chain(altered).collect();
+        let is_later =
+            |change: &Change| self.stopped.is_some_and(|time| changed_after(&self.repo.store.file(&change.path), time));
+        let (later, changes): (Vec<_>, Vec<_>) = fresh.chain(altered).partition(is_later);
+        self.left_alone.replace(later.into_iter().map(|change| change.path).collect());
         changes.iter().for_each(|change| access::open_way_to(self.repo.root(), &names::path(&change.path)));
         Ok(changes)
     }
@@ -163,6 +185,38 @@ impl<'a> Watch<'a> {
     /// What [`Watch::changes`] put back of git's settings, hooks and refs.
     pub fn take_git_undone(&self) -> Option<GitUndone> {
         self.git_undone.take()
+    }
+
+    /// Ends the watch with every file as it is, since caf can no longer tell whose each change is.
+    fn stop_if_a_person_used_git(&self) -> Result<()> {
+        let (repo, owner, Some(branch)) = (self.repo, self.owner(), &self.before.branch) else { return Ok(()) };
+        let has_moved = repo.branches.local_tip(branch).is_some_and(|tip| self.head().is_ok_and(|head| head != tip));
+        let has_staged = || repo.store.command("diff-index").args(["--cached", "--quiet", "HEAD"]).run().is_err();
+        let what = if has_moved && !agent_moved(repo, owner, &format!("refs/heads/{branch}"), Some(self.head()?)) {
+            format!("{branch} was moved")
+        } else if !repo.branches.is_on(branch) && !agent_left(repo, owner, branch) {
+            format!("this checkout was switched away from {branch}")
+        } else if let Some(other) = branch_that_took_the_ticket(repo, &self.before.git, owner) {
+            format!("{other} was given the commits of {branch}")
+        } else if self.stopped.is_some_and(|time| changed_after(&repo.store.index_file(), time)) && has_staged() {
+            "changes were staged".to_owned()
+        } else {
+            return Ok(());
+        };
+        end_watch(repo)?;
+        let child = self.before.writer.map_or("`setup`".to_owned(), |role| format!("the {role}"));
+        let git = self.git_undone.take().map(|GitUndone { names, saved }| {
+            format!(" Only git's {} was put back, and is saved in {}.", list(&names), repo.shown(&saved))
+        });
+        Err(hinted(
+            format!(
+                "{what} since {child} began, and caf cannot tell that {child} did it. So it has stopped, and left every commit and file as it is.{}",
+                git.unwrap_or_default()
+            ),
+            format!(
+                "read `git status` and `git log`, and drop what you do not want, since caf will take the rest for yours; commit it on {branch}, then repeat the command"
+            ),
+        ))
     }
 
     fn put_back_head_and_index(&self) -> Result<()> {
@@ -275,6 +329,9 @@ impl Drop for Watch<'_> {
         if self.before.writer.is_none() && !self.unsettled.get() {
             // At worst the next caf finds the watch and has nothing to undo.
             let _ = end_watch(self.repo);
+        } else if self.stopped.is_none() && abandoned_snapshot(self.repo).is_some() {
+            // At worst the next caf does not know the time, and undoes nothing.
+            let _ = leave_note(self.repo, STOPPED, &SystemTime::now());
         }
     }
 }

@@ -30,9 +30,7 @@ impl Project {
     /// Runs a line as the user does.
     #[track_caller]
     fn after(self, line: &str) -> Self {
-        let mut shell = self.machine.command("sh");
-        shell.current_dir(self.root()).args(["-c", line]);
-        Run::of(shell, "").exits(0);
+        self.as_the_person(line);
         self
     }
 

@@ -47,12 +47,6 @@ impl Project {
         run
     }
 
-    fn as_the_person(&self, line: &str) {
-        let mut shell = self.machine.command("sh");
-        shell.current_dir(self.root()).args(["-ec", line]);
-        Run::of(shell, "").exits(0);
-    }
-
     /// Every file of the checkout and of git's folder, but for objects and caf's own.
     fn every_byte(&self) -> Vec<(PathBuf, Vec<u8>)> {
         let (mut pending, mut files) = (vec![self.root().to_owned()], Vec::new());

@@ -20,7 +20,7 @@ pub fn take_over(context: &Context) -> Result<Lock> {
     context.repo.checkout.take_back()?;
     journal::finish_interrupted(&context.repo)?;
 
-    if let Some(watch) = Watch::abandoned(&context.repo)? {
+    if let Some(watch) = Watch::abandoned(&context.repo, lock.killed_at)? {
         let branch = Key::parse(watch.owner())?.branch();
         let has_moved =
             context.repo.branches.local_tip(&branch).is_some_and(|tip| watch.head().is_ok_and(|head| head != tip));
@@ -28,6 +28,7 @@ pub fn take_over(context: &Context) -> Result<Lock> {
             _ if !watch.began_on(&branch) => {}
             (Some(role), true) => recover_agent(context, &watch, role)?,
 
+            (None, true) => recover_setup(context, &watch)?,
             (Some(role), false) if has_moved => {
                 let message = format!("{branch} has commits that its {role} may have made before it was cut short");
                 return Err(hinted(message, format!("`git switch {branch}`, then repeat the command")));
@@ -43,26 +44,29 @@ pub fn take_over(context: &Context) -> Result<Lock> {
 
 pub fn warn_of_killed_command(context: &Context) {
     if let Some(command) = killed_command(&context.repo) {
-        context.progress.note(&format!(
-            "{command}, was cut short. Repeat it before you edit anything: until then, caf cannot tell your \
-             changes from an agent's or a command's."
-        ));
+        context.progress.note(&format!("{command}, was cut short. Repeat it to carry on."));
     }
 }
 
-/// All that happened since the agent began counts as the agent's, never as a person's edit or approval.
+/// All that happened until the kill counts as the agent's, never as a person's edit or approval.
 fn recover_agent(context: &Context, watch: &Watch, role: Role) -> Result<()> {
     let head = watch.head()?;
     let Some(state) = state_at(context, head, &Key::parse(watch.owner())?)? else { return Ok(()) };
     context.progress.note(&format!("The {role} of {} was cut short; keeping its work.", watch.owner()));
-    if let Some(tip) = context.repo.head().ok().filter(|tip| *tip != head) {
-        context.progress.note(&format!(
-            "The commits made since, up to {tip}, leave the branch. Their changes count as the {role}'s."
-        ));
-    }
+
     let undone_earlier = watch.undone();
     // The agent may have changed the very rules by which it is judged.
     let changes = watch.changes(&|path| context.is_config(path))?;
+    if !watch.knows_when_it_stopped() && !watch.left_alone().is_empty() {
+        end_watch(&context.repo)?;
+        return Err(hinted(
+            format!(
+                "caf does not know when the {role} stopped, so it cannot tell whose these changes are: {}",
+                list(&watch.left_alone())
+            ),
+            "read them, and drop what you do not want, since caf will take the rest for yours; then repeat the command",
+        ));
+    }
     let rules: Vec<_> = changes.iter().filter(|change| context.is_config(&change.path)).collect();
     let patch = watch.undo(&rules)?;
 
@@ -73,8 +77,26 @@ fn recover_agent(context: &Context, watch: &Watch, role: Role) -> Result<()> {
     }
     session.catch_up()?;
     session.state.begin(Step::of(role), &head.to_string(), session.limits());
-    if settle_call(&mut session, watch, role, read_note(&context.repo, RECEIPT).unwrap_or_default())? {
+    // A retry would wind the files back, and a person's with them.
+    let receipt = read_note(&context.repo, RECEIPT).filter(|_| watch.left_alone().is_empty());
+    if settle_call(&mut session, watch, role, receipt.unwrap_or_default())? {
         session.save(&format!("the {role}'s work"))?;
+    }
+    if !watch.left_alone().is_empty() {
+        context
+            .progress
+            .note(&format!("What has changed since then is yours, and stays as it is: {}.", list(&watch.left_alone())));
+    }
+    Ok(())
+}
+
+fn recover_setup(context: &Context, watch: &Watch) -> Result<()> {
+    let restored = watch.restore_tracked()?;
+    if let Some(patch) = restored.patch {
+        let (paths, patch) = (list(&restored.tracked), context.repo.shown(&patch));
+        context
+            .progress
+            .note(&format!("`setup` was cut short. What it changed is undone, and saved as {patch}: {paths}."));
     }
     Ok(())
 }

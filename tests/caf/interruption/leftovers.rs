@@ -7,22 +7,22 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use super::trap::{self, MOMENT, wait_until};
 use crate::support::*;
 
-const RUN: &str = "run T-1 --title 'Greet the world'";
+pub const RUN: &str = "run T-1 --title 'Greet the world'";
 
-fn watched(project: Project) -> Project {
+pub fn watched(project: Project) -> Project {
     let project = project.with_file(".gitattributes", "greeting.txt filter=moment\n");
     trap::install(&project);
     project
 }
 
-fn kill_at(project: &Project, line: &str, label: &str) {
+pub fn kill_at(project: &Project, line: &str, label: &str) {
     let mut caf = trap::hold(project, line, label);
     kill_process_group(Pid::from_child(&caf), Signal::KILL).unwrap();
     caf.wait().unwrap();
     trap::release(project);
 }
 
-fn in_agent(script: &str) -> String {
+pub fn in_agent(script: &str) -> String {
     format!("{script}\nlabel=agent\n{MOMENT}")
 }
 
@@ -149,14 +149,4 @@ fn no_lock_of_a_killed_git_stays() {
         project.run().exits(0).stands("done", None);
         assert!(!locks.iter().any(|lock| project.exists(&format!(".git/{lock}"))), "{format}");
     }
-}
-
-#[test]
-fn commits_made_after_a_kill_are_named_and_their_changes_kept() {
-    let project = watched(Project::new().with_call(Implementer, 1, &in_agent("true")));
-    kill_at(&project, RUN, "agent");
-    project.commit_file("notes.txt", "mine\n");
-    let mine = project.head();
-    project.run().exits(0).says(&format!("up to {mine}, leave the branch"));
-    assert_eq!(project.git(&["show", "HEAD:notes.txt"]), "mine");
 }

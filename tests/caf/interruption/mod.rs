@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "it mounts a disk and reads its own environment")]
 
 mod leftovers;
+mod people;
 mod story;
 mod trap;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
@@ -58,14 +58,34 @@ fn file(project: &Project, name: &str) -> PathBuf {
     project.machine.path("agent/calls").join(name)
 }
 
-/// Starts caf in a process group of its own, to be held at moment `at`.
-pub fn start(project: &Project, line: &str, at: &str) -> Child {
+fn held_at(project: &Project, line: &str, at: &str) -> Command {
     fs::write(file(project, "count"), "0\n").unwrap();
     let _ = fs::remove_file(file(project, "sprung"));
     let path = std::env::join_paths(["agent", "bin"].map(|folder| project.machine.path(folder))).unwrap();
     let mut command = project.command(line);
     command.env("PATH", path).env("TRAP", file(project, "")).env("TRAP_AT", at);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().unwrap()
+    command
+}
+
+/// Starts caf in a process group of its own, to be held at moment `at`.
+pub fn start(project: &Project, line: &str, at: &str) -> Child {
+    held_at(project, line, at)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0)
+        .spawn()
+        .unwrap()
+}
+
+/// Runs caf to its end, and does `meanwhile` as it stands at moment `at`.
+pub fn run_with_pause(project: &Project, line: &str, at: &str, meanwhile: impl FnOnce()) -> Run {
+    let command = held_at(project, line, at);
+    let run = std::thread::spawn(|| Run::of(command, ""));
+    wait_until(at, || file(project, "held").exists() || run.is_finished());
+    meanwhile();
+    release(project);
+    run.join().unwrap()
 }
 
 #[track_caller]

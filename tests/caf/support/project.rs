@@ -202,6 +202,14 @@ impl Project {
         self.labs()[0].join("trees/work").join(path).symlink_metadata().is_ok()
     }
 
+    /// Runs a shell line in the checkout, which must succeed.
+    #[track_caller]
+    pub fn as_the_person(&self, line: &str) {
+        let mut shell = self.machine.command("sh");
+        shell.current_dir(self.root()).args(["-ec", line]);
+        Run::of(shell, "").exits(0);
+    }
+
     /// Runs git, which must succeed, and gives its stdout without the last line break.
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
