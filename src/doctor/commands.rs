@@ -41,7 +41,8 @@ fn in_lab(context: &Context, config: &Config, base: &str, tip: Oid) -> Result<Ve
             tip,
             settings.chain(task_files.iter().map(|(path, text)| (path.clone(), Some(text.as_str())))),
         )?;
-        let change = Change { base: None, head: Some(repo.commits.create(tree, &[tip], "A trial by caf doctor\n")?) };
+        let change =
+            Change { base: None, head: Some(repo.commits.create_unsigned(tree, &[tip], "A trial by caf doctor\n")?) };
         let judge = Judge::open(repo, config, &context.progress, change)?.without_the_checkout()?;
         Ok(judge.set_up_and_check(None)?.1.commands)
     };

@@ -62,10 +62,10 @@ pub trait Ecosystem {
         None
     }
 
-    /// Variables that keep the build output of `scratch` apart. `moved` turns a work tree's path into the checkout's.
+    /// Variables that keep the build output of `lab` apart. `moved` turns a work tree's path into the checkout's.
     fn own_build_folders(
         &self,
-        _scratch: &Path,
+        _lab: &Path,
         _variable: &dyn Fn(&str) -> Option<String>,
         _moved: &dyn Fn(&str) -> String,
     ) -> Vec<(String, String)> {
@@ -73,7 +73,7 @@ pub trait Ecosystem {
     }
 
     /// Why the run may have used the work tree's code.
-    fn leak(&self, _run: &ScratchRun) -> Result<Option<&'static str>> {
+    fn leak(&self, _run: &LabRun) -> Result<Option<&'static str>> {
         Ok(None)
     }
 }
@@ -136,7 +136,7 @@ pub enum Script {
 pub type OwnOutput = fn(&str) -> Option<String>;
 
 /// A proof that passed in the lab.
-pub struct ScratchRun<'a> {
+pub struct LabRun<'a> {
     pub work_tree: &'a Path,
     /// The paths that differ between the two.
     pub changed: &'a [String],

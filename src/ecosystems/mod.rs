@@ -19,7 +19,7 @@ mod tests;
 mod toolchain;
 
 pub use command_tests::Tests;
-pub use ecosystem::{ScratchRun, mentions};
+pub use ecosystem::{LabRun, mentions};
 pub use folder::Folder;
 pub use junit::ReportFiles;
 pub use node::Packages;

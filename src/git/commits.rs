@@ -40,11 +40,20 @@ impl Commits {
 
     /// No hook runs. It is signed if the user has signing on.
     pub fn create(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+        self.commit_tree(tree, parents, message, true)
+    }
+
+    /// For a commit that nobody will see.
+    pub fn create_unsigned(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+        self.commit_tree(tree, parents, message, false)
+    }
+
+    fn commit_tree(&self, tree: Oid, parents: &[Oid], message: &str, may_sign: bool) -> Result<Oid> {
         let settings = self.settings()?;
         let mut git =
             self.store.command("commit-tree").args([tree.to_string()]).envs(identity(&settings)).input(message);
         git = git.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
-        git = git.args(signs(&settings).then_some("--gpg-sign"));
+        git = git.args((may_sign && signs(&settings)).then_some("--gpg-sign"));
         let id = git.run().hint("make sure that `git commit` works here, then repeat the command")?;
         self.find(id.trim())
     }

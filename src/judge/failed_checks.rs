@@ -28,8 +28,12 @@ pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, lo
     let diff = &judge.diff;
     let Ok(base) = diff.base else { return Ok(()) };
     let Ok(mut workspace) = open_base(judge, base, &Overlay::default(), log)? else { return Ok(()) };
+    // What the checkout has installed by hand may have come with the change.
+    let is_borrowed = |word: &str| {
+        judge.config.install_and_setup().is_empty() && diff.installed.iter().any(|folder| word.starts_with(folder))
+    };
     for ran in failed {
-        if shell::simple_commands(&ran.line).iter().flatten().any(|word| diff.adds(word)) {
+        if shell::simple_commands(&ran.line).iter().flatten().any(|word| diff.adds(word) || is_borrowed(word)) {
             continue;
         }
         let on_base = workspace.run(&workspace.planner().shell(&ran.line), Purpose::Check, false)?;

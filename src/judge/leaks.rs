@@ -8,21 +8,21 @@ use super::plan::{Link, Plan};
 use super::run::{Executor, Run};
 use crate::change::Diff;
 use crate::config::Config;
-use crate::ecosystems::{ECOSYSTEMS, ScratchRun, Tests, listed, mentions};
+use crate::ecosystems::{ECOSYSTEMS, LabRun, Tests, listed, mentions};
 use crate::process::variable;
 use crate::shell;
 
 /// Beside those of the ecosystems.
 const SEARCH_PATHS: [&str; 6] = ["PATH", "PWD", "RUBYLIB", "PERL5LIB", "CLASSPATH", "LD_LIBRARY_PATH"];
 
-/// `config`, with an `env` that points at `scratch` wherever the environment points into the work tree.
-pub fn redirected(config: &Config, work_tree: &Path, scratch: &Path) -> Config {
+/// `config`, with an `env` that points at `lab` wherever the environment points into the work tree.
+pub fn redirected(config: &Config, work_tree: &Path, lab: &Path) -> Config {
     let value = |name: &str| config.env.get(name).cloned().or_else(|| variable(name));
     let moved = |entry: &str| {
         let path = Path::new(entry);
         let real = path.canonicalize().ok().filter(|_| path.is_absolute());
         let inside = path.strip_prefix(work_tree).ok().or_else(|| real.as_ref()?.strip_prefix(work_tree).ok());
-        inside.map_or_else(|| entry.to_owned(), |inside| scratch.join(inside).display().to_string())
+        inside.map_or_else(|| entry.to_owned(), |inside| lab.join(inside).display().to_string())
     };
     let mut redirected = config.clone();
     let known = listed(|facts| facts.search_paths).chain(SEARCH_PATHS);
@@ -33,7 +33,7 @@ pub fn redirected(config: &Config, work_tree: &Path, scratch: &Path) -> Config {
             redirected.env.insert(name.into(), after);
         }
     }
-    redirected.env.extend(ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.own_build_folders(scratch, &value, &moved)));
+    redirected.env.extend(ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.own_build_folders(lab, &value, &moved)));
     redirected
 }
 
@@ -61,8 +61,7 @@ pub fn find(
         Ok(checkout.run(&plan, true)?.output.stdout())
     };
     let changed = Vec::from_iter(diff.paths.iter().cloned());
-    let run =
-        ScratchRun { work_tree, changed: &changed, commands: &commands, programs: &programs, stdout_of: &stdout_of };
+    let run = LabRun { work_tree, changed: &changed, commands: &commands, programs: &programs, stdout_of: &stdout_of };
     ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.leak(&run).transpose()).transpose()
 }
 

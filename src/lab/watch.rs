@@ -1,6 +1,7 @@
 //! Telling what a child wrote, and undoing it.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -155,6 +156,7 @@ impl<'a> Watch<'a> {
             self.git_undone.set(Some(undone));
         }
         self.stop_if_a_person_used_git()?;
+        let committed = self.as_the_child_committed()?;
         self.put_back_head_and_index()?;
         self.repo.submodules.take_back_commits(|path| self.before.uncommitted.contains_key(path))?;
         let scan = self.repo.work_tree.scan(false)?;
@@ -174,8 +176,10 @@ impl<'a> Watch<'a> {
         });
         let kind = |tracked| if tracked { Kind::Tracked } else { Kind::Untracked };
         let altered = altered.map(|(path, uncommitted)| Change { path: path.clone(), kind: kind(uncommitted.tracked) });
-        let is_later =
-            |change: &Change| self.stopped.is_some_and(|time| changed_after(&self.repo.store.file(&change.path), time));
+        let is_later = |change: &Change| {
+            !committed.contains(&change.path)
+                && self.stopped.is_some_and(|time| changed_after(&self.repo.store.file(&change.path), time))
+        };
         let (later, changes): (Vec<_>, Vec<_>) = fresh.chain(altered).partition(is_later);
         self.left_alone.replace(later.into_iter().map(|change| change.path).collect());
         changes.iter().for_each(|change| access::open_way_to(self.repo.root(), &names::path(&change.path)));
@@ -185,6 +189,15 @@ impl<'a> Watch<'a> {
     /// What [`Watch::changes`] put back of git's settings, hooks and refs.
     pub fn take_git_undone(&self) -> Option<GitUndone> {
         self.git_undone.take()
+    }
+
+    /// The files that hold what the child's commits put there, however lately a `git switch` has written them.
+    fn as_the_child_committed(&self) -> Result<BTreeSet<String>> {
+        let (before, now) = (self.head()?, self.repo.head().ok().filter(|_| self.stopped.is_some()));
+        let Some(now) = now.filter(|now| *now != before) else { return Ok(BTreeSet::new()) };
+        let mut paths = BTreeSet::from_iter(self.repo.trees.changed_paths(before, now)?);
+        self.repo.work_tree.scan(false)?.changed.iter().for_each(|path| _ = paths.remove(path));
+        Ok(paths)
     }
 
     /// Ends the watch with every file as it is, since caf can no longer tell whose each change is.

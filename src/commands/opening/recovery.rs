@@ -8,7 +8,7 @@ use crate::commands::calling::agent_call::{RECEIPT, settle_call};
 use crate::commands::calling::write_limit::report_undone;
 use crate::commands::context::Context;
 use crate::commands::session::Session;
-use crate::config::Role;
+use crate::config::{Role, TASKS_DIR};
 use crate::error::hinted;
 use crate::lab::{Watch, end_watch, read_note};
 use crate::pipeline::{Key, Step};
@@ -57,13 +57,11 @@ fn recover_agent(context: &Context, watch: &Watch, role: Role) -> Result<()> {
     let undone_earlier = watch.undone();
     // The agent may have changed the very rules by which it is judged.
     let changes = watch.changes(&|path| context.is_config(path))?;
-    if !watch.knows_when_it_stopped() && !watch.left_alone().is_empty() {
+    // A task file that a person has only saved again may still hold the agent's approval.
+    if watch.left_alone().iter().any(|path| !watch.knows_when_it_stopped() || path.starts_with(TASKS_DIR)) {
         end_watch(&context.repo)?;
         return Err(hinted(
-            format!(
-                "caf does not know when the {role} stopped, so it cannot tell whose these changes are: {}",
-                list(&watch.left_alone())
-            ),
+            format!("caf cannot tell whether you or the {role} wrote these files: {}", list(&watch.left_alone())),
             "read them, and drop what you do not want, since caf will take the rest for yours; then repeat the command",
         ));
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::ecosystem::{Ecosystem, Facts, ScratchRun, mentions};
+use super::ecosystem::{Ecosystem, Facts, LabRun, mentions};
 use super::folder::{Folder, read_text};
 use super::settings::{Settings, file_name};
 use super::toolchain::Toolchain;
@@ -110,7 +110,7 @@ impl Ecosystem for Python {
             .then_some("`setup` would replace the installed project with other code; let it make a `.venv` of its own")
     }
 
-    fn leak(&self, run: &ScratchRun) -> Result<Option<&'static str>> {
+    fn leak(&self, run: &LabRun) -> Result<Option<&'static str>> {
         if !run.changed.iter().any(|path| path.ends_with(".py")) {
             return Ok(None);
         }

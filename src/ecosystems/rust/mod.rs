@@ -116,7 +116,7 @@ impl Ecosystem for Rust {
     /// cargo takes two checkouts that share a target folder for one, and trusts modification times.
     fn own_build_folders(
         &self,
-        scratch: &Path,
+        lab: &Path,
         variable: &dyn Fn(&str) -> Option<String>,
         moved: &dyn Fn(&str) -> String,
     ) -> Vec<(String, String)> {
@@ -125,9 +125,9 @@ impl Ecosystem for Rust {
         let settings = home.map(|home| read_text(&home.join("config.toml"))).unwrap_or_default();
         let own = |names: &[&str], key: &str| {
             let dir = match names.iter().find_map(|name| variable(name)).map(|dir| moved(&dir)) {
-                Some(dir) if scratch.join(&dir).starts_with(scratch) && !dir.contains("..") => dir,
+                Some(dir) if lab.join(&dir).starts_with(lab) && !dir.contains("..") => dir,
                 None if !settings.contains(key) => return None,
-                _ => scratch.join("target").display().to_string(),
+                _ => lab.join("target").display().to_string(),
             };
             Some((names[0].into(), dir))
         };

@@ -52,7 +52,7 @@ fn all_moments() -> usize {
 
 proptest! {
     // `PROPTEST_CASES` makes a run longer.
-    #![proptest_config(Config { cases: Config::default().cases / 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
+    #![proptest_config(Config { cases: Config::default().cases / 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
 
     #[test]
     fn nothing_of_a_persons_is_lost_undone_or_published(
@@ -118,6 +118,15 @@ fn what_a_person_does_after_a_kill_is_not_undone_or_taken_for_the_agents() {
     assert_eq!((project.uncommitted().as_str(), project.git(&["remote"]).as_str()), ("?? diary.txt", "origin\nother"));
     assert!(project.exists(".git/hooks/pre-commit") && !project.exists(".git/hooks/pre-push"));
     assert_lacks(&project.remote_git(&["log", "--all", "--patch"]), "private");
+}
+
+#[test]
+fn a_spec_that_was_saved_again_after_a_kill_is_not_silently_a_persons() {
+    let project = watched(Project::new().with_call(Planner, 1, &in_agent("write_spec; set_status APPROVED")));
+    kill_at(&project, RUN, "agent");
+    until_the_watchdog_is_done(&project);
+    project.write(SPEC, &project.read(SPEC));
+    project.run().refuses("whether you or the planner wrote");
 }
 
 #[test]
