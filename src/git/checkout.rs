@@ -14,9 +14,16 @@ use super::program::Git;
 use super::store::Store;
 use super::submodules::Submodules;
 use super::trees::Trees;
+use crate::config::TASKS_DIR;
 use crate::error::{WithHint, hinted};
-use crate::files;
+use crate::files::{self, names};
 use crate::process::refuse_after_machine_fault;
+use crate::text::list;
+
+/// By default git takes an ignored file for build output, which may be overwritten.
+const KEEP_IGNORED: &str = "--no-overwrite-ignore";
+/// Keeps a command line within the system's limit.
+const PATHS_PER_CALL: usize = 200;
 
 #[derive(Clone)]
 pub struct Checkout {
@@ -43,7 +50,7 @@ impl Checkout {
             ));
         }
 
-        let git = self.store.command("switch").args(["--quiet", "--no-guess"]);
+        let git = self.store.command("switch").args(["--quiet", "--no-guess", KEEP_IGNORED]);
         let switched = match tip {
             None => {
                 // Given no start, git knows that no file changes, and does not look at any.
@@ -59,7 +66,8 @@ impl Checkout {
     pub fn fast_forward(&self, branch: &str, commit: Oid) -> Result<()> {
         let moved = match self.branches.is_on(branch) {
             true => {
-                let merge = self.store.command("merge").args(["--quiet", "--ff-only", "--no-verify-signatures"]);
+                let merge =
+                    self.store.command("merge").args(["--quiet", "--ff-only", "--no-verify-signatures", KEEP_IGNORED]);
                 self.check_out_with(merge.args([commit.to_string()]), commit)
             }
             // Unlike a plain ref update, this refuses a branch that another work tree has checked out.
@@ -79,6 +87,7 @@ impl Checkout {
         if paths.is_empty() {
             return Ok(());
         }
+        self.require_no_ignored_in_the_way(commit, paths)?;
         let (mut gone, mut entries, mut present) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
             match self.trees.entry(commit, path).filter(|entry| entry.kind() != Some(git2::ObjectType::Tree)) {
@@ -88,7 +97,9 @@ impl Checkout {
                 }
                 None => {
                     gone.push(format!("0 {}\t{path}", "0".repeat(commit.to_string().len())));
-                    files::remove_and_prune(&self.store.root, path)?;
+                    if !self.stays_a_folder(commit, path) {
+                        files::remove_and_prune(&self.store.root, path)?;
+                    }
                 }
             }
         }
@@ -98,6 +109,40 @@ impl Checkout {
             .list(gone.iter().chain(&entries))
             .run()?;
         self.store.command("checkout-index").args(["--force", "--index", "-z", "--stdin"]).list(present).run().map(drop)
+    }
+
+    fn stays_a_folder(&self, commit: Oid, path: &str) -> bool {
+        self.is_folder(path)
+            && self.trees.entry(commit, path).is_some_and(|entry| entry.kind() == Some(git2::ObjectType::Tree))
+    }
+
+    fn is_folder(&self, path: &str) -> bool {
+        self.store.file(path).symlink_metadata().is_ok_and(|found| found.is_dir())
+    }
+
+    /// The task folders are left out: what is there is caf's to write, even where git ignores it.
+    fn require_no_ignored_in_the_way(&self, commit: Oid, paths: &[String]) -> Result<()> {
+        let replaced = |path: &String| {
+            if self.trees.entry(commit, path).is_none_or(|entry| entry.kind() == Some(git2::ObjectType::Tree)) {
+                return (self.is_folder(path) && !self.stays_a_folder(commit, path)).then(|| names::path(path));
+            }
+            let mut parents = path.match_indices('/').map(|(end, _)| &path[..end]);
+            let place = parents.find(|parent| !self.is_folder(parent)).unwrap_or(path);
+            self.store.file(place).symlink_metadata().is_ok().then(|| names::path(place))
+        };
+        let places: Vec<_> = paths.iter().filter(|path| !path.starts_with(TASKS_DIR)).filter_map(replaced).collect();
+        for places in places.chunks(PATHS_PER_CALL) {
+            let git = self.store.command("ls-files").args(["-z", "--others", "--ignored", "--exclude-standard", "--"]);
+            let listed = names::text(&git.args(places).bytes()?);
+            let ignored: Vec<_> = listed.split_terminator('\0').collect();
+            if !ignored.is_empty() {
+                return Err(hinted(
+                    format!("caf would have to overwrite what git ignores: {}", list(&ignored)),
+                    "move that out of the work tree, then repeat the command",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// For when caf was killed while it, its git or its agent held them.

@@ -32,6 +32,7 @@ mod limits;
 mod manual;
 mod not_the_agents_fault;
 mod overview;
+mod persons_work;
 mod publishing;
 mod real_agents;
 mod repositories;

@@ -1,0 +1,54 @@
+//! caf keeps a person's files, settings and history, and says so when it has to stop.
+
+use crate::support::*;
+
+const START: &str = "run T-1 --title Greet";
+
+fn colleague_on_the_branch(project: &Project) -> Project {
+    let colleague = project.fresh_clone();
+    colleague.git(&["switch", BRANCH]);
+    colleague
+}
+
+#[test]
+fn a_switch_overwrites_no_ignored_file() {
+    for (tracked, mine) in
+        [("conf.local", "conf.local"), ("conf.local/a", "conf.local"), ("conf.local", "conf.local/a")]
+    {
+        let project = Project::new().with_file(tracked, "shared\n");
+        project.git(&["switch", "--create", "mine"]);
+        project.git(&["rm", "-r", "conf.local"]);
+        project.commit_file(".gitignore", "conf.local\n");
+        project.git(&["remote", "set-head", "origin", "main"]);
+        project.write(mine, "mine\n");
+        project.caf(START).refuses("conf.local");
+        assert_eq!((project.read(mine).as_str(), project.branch().as_str()), ("mine\n", "mine"));
+    }
+}
+
+#[test]
+fn a_fast_forward_overwrites_no_ignored_file() {
+    let project = Project::new().with_file(".gitignore", "conf.local\n").waiting_for_approval();
+    let colleague = colleague_on_the_branch(&project);
+    colleague.write("conf.local", "shared\n");
+    colleague.git(&["add", "--force", "conf.local"]);
+    colleague.commit("Share the settings");
+    colleague.push();
+    project.write("conf.local", "mine\n");
+    project.caf("run T-1").refuses("conf.local");
+    assert_eq!(project.read("conf.local"), "mine\n");
+}
+
+#[test]
+fn starting_a_job_over_overwrites_no_ignored_file() {
+    let script = format!("rm -f conf; mkdir -p conf; echo mine >conf/a.local; {CRASH}");
+    let project = Project::new().with_files(&[(".gitignore", "*.local\n"), ("conf", "shared\n")]);
+    let project = project.with_agent(Implementer, &script);
+    project.caf(START).refuses("conf/a.local");
+    assert_eq!(project.read("conf/a.local"), "mine\n");
+
+    std::fs::remove_file(project.root().join("conf/a.local")).unwrap();
+    project.script(Implementer, "write_code");
+    project.carry_on().exits(0).stands("done", None);
+    assert_eq!(project.read("conf"), "shared\n");
+}
