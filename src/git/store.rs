@@ -43,7 +43,12 @@ impl Store {
     }
 
     pub fn command(&self, subcommand: &'static str) -> Git {
-        Git::new(&self.root, &[], subcommand)
+        self.command_with(&[], subcommand)
+    }
+
+    /// `options` are git's own, which go before the subcommand.
+    pub fn command_with(&self, options: &[&str], subcommand: &'static str) -> Git {
+        Git::new(&self.root, options, subcommand)
     }
 
     /// Where `path`, as git lists it, is in the work tree.

@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::authorship::{agent_moved, changed_after};
-use super::logs::new_log;
+use super::logs::saved::new_copy;
 use super::notes::snapshot_file;
 use crate::config::{BRANCH_PREFIX, STATE_FILE, TASKS_DIR};
 use crate::files;
@@ -107,13 +107,15 @@ pub fn put_back_git(
         return Ok(None);
     }
 
-    let saved = new_log(repo, owner, "undone-git")?;
+    let saved = new_copy(repo, owner, "undone-git")?;
     let record: String =
         moved.iter().map(|(name, now)| format!("{} {name}\n", now.as_deref().unwrap_or("deleted"))).collect();
     files::write_atomically(&saved.join("refs.txt"), record.as_bytes())?;
     for path in &changed {
-        if let Some(name) = path.file_name().filter(|_| files::FileStamp::of(path).is_some()) {
-            files::copy(path, &saved.join(name))?;
+        if files::FileStamp::of(path).is_some() {
+            // Several may have one name, such as the `config` of each submodule.
+            let inside = path.strip_prefix(repo.store.git.commondir()).or_else(|_| path.strip_prefix(repo.root()));
+            files::copy(path, &saved.join(inside.or_else(|_| path.strip_prefix("/"))?))?;
         }
         match before.files.get(path) {
             Some(number) => files::copy(&git_copy(repo, *number), path)?,

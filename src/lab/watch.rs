@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::authorship::{agent_left, agent_moved, changed_after};
 use super::git_guard::{GitUndone, branch_that_took_the_ticket, put_back_git};
 use super::held_copies::HeldCopies;
-use super::logs::new_log;
+use super::logs::saved::{move_beside, save_patch};
 use super::notes::{end_watch, leave_note, read_note, snapshot_file};
 use super::snapshot::{Guarded, Snapshot, abandoned_snapshot, copy_index, guarded_ignored, take_snapshot};
 use crate::config::{BRANCH_PREFIX, Config, Role};
@@ -18,7 +18,6 @@ use crate::error::hinted;
 use crate::files::access;
 use crate::files::{self, FileStamp, names};
 use crate::git::Repo;
-use crate::process::redact_bytes;
 use crate::sandbox::missing_sandbox;
 use crate::text::list;
 
@@ -274,15 +273,13 @@ impl<'a> Watch<'a> {
         if changes.is_empty() {
             return Ok(None);
         }
-        let patch = self.save_patch(changes)?;
+        let paths: Vec<_> = changes.iter().map(|change| change.path.as_str()).collect();
+        let patch = save_patch(self.repo, self.owner(), &self.before.head, &paths)?;
         self.note_undone(changes.iter().map(|change| change.path.clone()).collect(), &patch)?;
         let (root, mut from_head) = (self.repo.root(), Vec::new());
         for change in changes.iter().filter(|change| matches!(change.kind, Kind::New | Kind::NewIgnored)) {
             if change.path.ends_with('/') {
-                // A patch cannot hold a nested repository, so it is moved beside the patch.
-                let aside = new_log(self.repo, self.owner(), "undone-repository")?;
-                std::fs::rename(self.repo.store.file(&change.path), aside)
-                    .with_context(|| format!("cannot move {}", change.path))?;
+                move_beside(self.repo, &patch, &change.path)?;
             }
             files::remove_and_prune(root, &change.path)?;
             // A submodule that is not initialised is an empty folder.
@@ -316,24 +313,6 @@ impl<'a> Watch<'a> {
 
     fn note_undone(&self, paths: Vec<String>, saved: &Path) -> Result<()> {
         leave_note(self.repo, UNDONE, &[self.undone(), vec![(paths, saved.to_owned())]].concat())
-    }
-
-    fn save_patch(&self, changes: &[&Change]) -> Result<PathBuf> {
-        let (repo, scratch) = (self.repo, snapshot_file(self.repo, "patch-index"));
-        std::fs::create_dir_all(snapshot_file(repo, ""))?;
-        let git = |subcommand| repo.store.command(subcommand).envs([("GIT_INDEX_FILE", &scratch)]);
-        git("read-tree").args([&self.before.head]).run()?;
-        let paths = changes.iter().map(|change| change.path.as_str()).filter(|path| !path.ends_with('/'));
-        let (nested, paths) = repo.submodules.patch(paths)?;
-        let (present, gone): (Vec<_>, Vec<_>) =
-            paths.into_iter().partition(|path| files::is_reachable(repo.root(), path));
-        git("update-index").args(["--force-remove", "-z", "--stdin"]).list(gone).run()?;
-        git("update-index").args(["--add", "--replace", "-z", "--stdin"]).list(present).run()?;
-        let patch = git("diff-index").args(["--cached", "--patch", "--binary", &self.before.head]).bytes()?;
-        let path = new_log(repo, self.owner(), "undone.patch")?;
-        // CI uploads the logs.
-        files::write_atomically(&path, &redact_bytes(&[patch, nested].concat()))?;
-        Ok(path)
     }
 }
 

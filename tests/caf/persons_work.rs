@@ -52,3 +52,29 @@ fn starting_a_job_over_overwrites_no_ignored_file() {
     project.carry_on().exits(0).stands("done", None);
     assert_eq!(project.read("conf"), "shared\n");
 }
+
+#[test]
+fn a_saved_copy_is_exact_and_only_the_log_is_redacted() {
+    const SECRET: &str = "dummy-secret-0123456789";
+    const PATCH: &str = ".git/caf/saved/T-1/002-undone.patch";
+    let script = format!(
+        "write_review APPROVE; echo {SECRET} >idea.txt; printf 'a\\r\\nb\\n' >mixed.txt
+        git config my.token {SECRET}; git init -q inner; echo {SECRET} >inner/file"
+    );
+    let project = Project::new().with_file(".gitattributes", "*.txt text\n").with_agent(Reviewer, &script);
+    let project = project.with_variable("SHOP_TOKEN", SECRET);
+    project.git(&["config", "core.safecrlf", "true"]);
+    assert_lacks(&project.run().exits(0).warns(PATCH).warns("saved/T-1/001-undone-git").to_string(), SECRET);
+
+    project.git(&["apply", PATCH]);
+    assert_eq!(project.read("idea.txt"), format!("{SECRET}\n"));
+    assert_contains(&project.read(PATCH), "Kept whole: .git/caf/saved/T-1/002-undone/mixed.txt\n");
+    assert_eq!(project.read(".git/caf/saved/T-1/002-undone/mixed.txt"), "a\r\nb\n");
+    assert_contains(&project.read(".git/caf/saved/T-1/002-undone/inner/file"), SECRET);
+    assert_contains(&project.read(".git/caf/saved/T-1/001-undone-git/config"), SECRET);
+
+    project.caf("log --step undone").exits(0).says("+[redacted]");
+    let mut search = project.machine.command("grep");
+    search.args(["-r", SECRET]).arg(project.root().join(".git/caf/logs"));
+    Run::of(search, "").exits(1);
+}

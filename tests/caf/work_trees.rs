@@ -89,7 +89,7 @@ fn a_start_that_is_refused_leaves_no_work_tree() {
 #[test]
 fn the_pull_request_does_not_show_where_the_repository_lies() {
     let project = Project::new().with_agent(Implementer, "write_code; echo '# mine' >>caf.yaml");
-    let body = project.json(START).exits(0).warns("as .git/caf/logs/T-1/").body();
+    let body = project.json(START).exits(0).warns("as .git/caf/saved/T-1/").body();
     assert_lacks(&body, project.machine.path("").to_str().unwrap());
 }
 

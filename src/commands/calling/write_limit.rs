@@ -47,7 +47,11 @@ pub fn enforce_write_limit(session: &mut Session, watch: &Watch, role: Role) -> 
     }
     if has_servers_planner(session, role) {
         let report = session.key.file(VERIFY_REPORT);
-        watch.undo(&forbidden.extract_if(.., |change| change.path == report).collect::<Vec<_>>())?;
+        if let Some(patch) =
+            watch.undo(&forbidden.extract_if(.., |change| change.path == report).collect::<Vec<_>>())?
+        {
+            session.note(&format!("The {role}'s {VERIFY_REPORT} is set aside as {}.", session.repo.shown(&patch)));
+        }
     }
     let mut offence = format!("The {role} may not write {}", paths(&forbidden));
     if forbidden.iter().any(|change| session.repo.submodules.holding(&change.path).is_some()) {

@@ -1,5 +1,7 @@
 //! Transcripts, command output and undone writes. All work trees share them, and they are never committed.
 
+pub(super) mod saved;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
