@@ -52,10 +52,14 @@ fn parents<'a>(root: &'a Path, full: &'a Path) -> impl Iterator<Item = &'a Path>
     full.ancestors().skip(1).take_while(move |dir| *dir != root)
 }
 
+/// Whether a link is on the way to `path` under `root`.
+pub fn is_behind_link(root: &Path, path: &str) -> bool {
+    parents(root, &root.join(names::path(path))).any(Path::is_symlink)
+}
+
 /// Whether a file or link is at `path` under `root`, with no link on the way there.
 pub fn is_reachable(root: &Path, path: &str) -> bool {
-    let full = root.join(names::path(path));
-    FileStamp::of(&full).is_some() && !parents(root, &full).any(Path::is_symlink)
+    FileStamp::of(&root.join(names::path(path))).is_some() && !is_behind_link(root, path)
 }
 
 /// Removes `path` under `root`, and the folders that this leaves empty.

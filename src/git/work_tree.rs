@@ -73,6 +73,12 @@ impl WorkTree {
 
     /// Adds the work tree's version of `paths` to the index, and returns the index's tree.
     pub fn stage(&self, paths: &[&str]) -> Result<Oid> {
+        // git refuses to look behind a link, where a folder used to be.
+        let (gone, paths): (Vec<&str>, Vec<&str>) =
+            paths.iter().partition(|path| files::is_behind_link(&self.store.root, path));
+        if !gone.is_empty() {
+            self.store.command("update-index").args(["--force-remove", "-z", "--stdin"]).list(gone).run()?;
+        }
         // Build tools go by the time, and a file that was moved into place is older than a build of other code.
         let files = paths.iter().map(|path| self.store.file(path)).filter(|file| file.is_file() && !file.is_symlink());
         for file in files {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::sparse::widen_sparse_checkout;
 use super::{journal, state_file};
+use crate::error::WithHint;
 use crate::git::{self, Oid, Repo};
 use crate::pipeline::{Base, Key, Observed, Revision};
 use crate::spec::{self, REQUIREMENTS, Requirements, SpecStatus, TASKS};
@@ -79,7 +80,9 @@ impl<'a> TaskFolder<'a> {
     /// Takes the work tree's version of `paths` into the next commit.
     pub fn keep(&mut self, paths: &[&str]) -> Result<()> {
         if !paths.is_empty() {
-            self.tree = self.repo.work_tree.stage(paths)?;
+            self.tree = self.repo.work_tree.stage(paths).hint(
+                "the work is still in the work tree; fix what git names, in the file or in git's settings, then repeat the command",
+            )?;
         }
         Ok(())
     }

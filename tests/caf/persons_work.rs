@@ -78,3 +78,25 @@ fn a_saved_copy_is_exact_and_only_the_log_is_redacted() {
     search.args(["-r", SECRET]).arg(project.root().join(".git/caf/logs"));
     Run::of(search, "").exits(1);
 }
+
+#[test]
+fn a_folder_that_became_a_link_is_committed_or_undone() {
+    let project = Project::new().with_files(&[("d/x", "x\n"), ("other/y", "y\n")]);
+    let project = project.with_agent(Implementer, "write_code; mv d e; ln -s e d");
+    let project = project.with_agent(Reviewer, "write_review APPROVE; mv other f; ln -s f other").done();
+    let files = project.git(&["ls-tree", "-r", "--name-only", "HEAD", "d", "e", "f", "other"]);
+    assert_eq!((files.as_str(), project.uncommitted().as_str()), ("d\ne/x\nother/y", ""));
+}
+
+#[test]
+fn the_setting_that_lets_a_failed_commit_through_is_kept() {
+    let project = Project::new().with_file(".gitattributes", "*.txt text\n");
+    let project = project.with_agent(Implementer, r"write_code; printf 'a\r\n' >dos.txt; git config core.editor evil");
+    project.git(&["config", "core.safecrlf", "true"]);
+    project.caf(START).refuses("dos.txt");
+    project.git(&["config", "core.safecrlf", "false"]);
+    project.carry_on().exits(0).stands("done", None).warns(".git/config");
+    assert_contains(&project.read(".git/config"), "safecrlf = false");
+    assert_lacks(&project.read(".git/config"), "evil");
+    assert_eq!((project.git(&["show", "HEAD:dos.txt"]).as_str(), project.calls_of(Implementer)), ("a", 1));
+}
