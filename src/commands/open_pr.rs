@@ -6,6 +6,7 @@ use super::context::Context;
 use super::conversation::commands::read_conversation;
 use super::conversation::replies::{mark_shown, refuse_idle_commands, send_recorded_replies};
 use super::opening::lookup::{find_ticket, named_key};
+use super::opening::rewritten::{dropped_by_remote, require_no_rewrite};
 use super::opening::rules::current_settings;
 use super::opening::sync::{Fetch, bring_up_to_date, fetch, join_remote};
 use super::session::Session;
@@ -77,6 +78,7 @@ pub fn tell_of_conflict(context: &Context, key: Option<&str>, error: &anyhow::Er
     let (repo, key) = (&context.repo, named_key(context, key).ok()?);
     let (branch, (ours, state)) = (key.branch(), find_ticket(context, &key).ok()??);
     let theirs = repo.branches.remote_tip(&branch).filter(|theirs| !repo.commits.contains(ours, *theirs))?;
+    require_no_rewrite(context, &key, ours).ok()?;
     join_remote(context, &key, ours, theirs).err()?;
     let recovery = format!("# in the clone where caf ran\ngit switch {branch} && git merge {theirs}");
     let text = report::unpublished(&key, &redact(&error.to_string()), Some(&recovery), None);
@@ -148,6 +150,7 @@ fn questions_id(session: &Session, questions: &str) -> String {
 }
 
 fn push(session: &Session) -> Result<()> {
+    require_no_rewrite(session.context, &session.key, session.folder.head)?;
     session
         .settings
         .remote(&session.context.repo)
@@ -194,6 +197,7 @@ pub fn take_in_remote(session: &mut Session) -> Result<()> {
         .branches
         .remote_tip(&session.key.branch())
         .is_none_or(|remote| session.repo.commits.contains(session.folder.head, remote))
+        && dropped_by_remote(session.context, &session.key, session.folder.head).is_none()
     {
         return Ok(());
     }

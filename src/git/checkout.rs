@@ -64,12 +64,21 @@ impl Checkout {
 
     /// Moves a local branch forward to `commit`, with the work tree if the branch is checked out.
     pub fn fast_forward(&self, branch: &str, commit: Oid) -> Result<()> {
+        let merge = self.store.command("merge").args(["--quiet", "--ff-only", "--no-verify-signatures", KEEP_IGNORED]);
+        self.move_branch(branch, commit, merge)
+    }
+
+    /// The same for a `commit` that does not follow from the branch.
+    pub fn replace(&self, branch: &str, commit: Oid) -> Result<()> {
+        let switch =
+            self.store.command("switch").args(["--quiet", "--no-track", KEEP_IGNORED, "--force-create", branch]);
+        self.move_branch(branch, commit, switch)
+    }
+
+    /// `in_place` moves the branch if it is checked out.
+    fn move_branch(&self, branch: &str, commit: Oid, in_place: Git) -> Result<()> {
         let moved = match self.branches.is_on(branch) {
-            true => {
-                let merge =
-                    self.store.command("merge").args(["--quiet", "--ff-only", "--no-verify-signatures", KEEP_IGNORED]);
-                self.check_out_with(merge.args([commit.to_string()]), commit)
-            }
+            true => self.check_out_with(in_place.args([commit.to_string()]), commit),
             // Unlike a plain ref update, this refuses a branch that another work tree has checked out.
             false => self
                 .store

@@ -12,6 +12,7 @@ mod lfs;
 mod program;
 mod remote;
 mod repo;
+pub mod rewrites;
 mod store;
 mod stored_credentials;
 mod submodules;

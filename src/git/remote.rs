@@ -9,6 +9,9 @@ use super::{Repo, lfs};
 use crate::config::BRANCH_PREFIX;
 use crate::error::{WithHint, hinted};
 
+/// The reflog of a fetched branch is how caf learns of a force-push.
+const OPTIONS: [&str; 2] = ["-c", "core.logAllRefUpdates=true"];
+
 pub struct Remote<'a> {
     repo: &'a Repo,
     pub name: String,
@@ -25,7 +28,11 @@ impl<'a> Remote<'a> {
         // A relative path was written for the repository's own checkout, and leads elsewhere from a linked one.
         let is_relative = || self.repo.store.remote_url().is_some_and(|url| url.starts_with('.'));
         let main = self.repo.main_checkout().filter(|_| is_relative());
-        main.as_ref().unwrap_or(self.repo).store.command(subcommand).envs(self.credentials.iter().cloned())
+        main.as_ref()
+            .unwrap_or(self.repo)
+            .store
+            .command_with(&OPTIONS, subcommand)
+            .envs(self.credentials.iter().cloned())
     }
 
     fn tracking(&self, branch: &str) -> String {

@@ -100,3 +100,118 @@ fn the_setting_that_lets_a_failed_commit_through_is_kept() {
     assert_lacks(&project.read(".git/config"), "evil");
     assert_eq!((project.git(&["show", "HEAD:dos.txt"]).as_str(), project.calls_of(Implementer)), ("a", 1));
 }
+
+/// Runs the first command that the hint names.
+fn follow_hint(project: &Project, run: &Run) {
+    let command = run.stderr.rsplit("hint: ").next().unwrap().split('`').nth(1).unwrap();
+    project.git(&command.split(' ').skip(1).collect::<Vec<_>>());
+}
+
+/// A waiting ticket whose last commit, which is pushed, adds `oops.txt`.
+fn with_pushed_mistake() -> Project {
+    let project = Project::new().waiting_for_approval();
+    project.commit_file("oops.txt", "private\n");
+    project.push();
+    project
+}
+
+fn remove_last_commit_on_the_remote(project: &Project) {
+    project.remote_git(&["update-ref", &format!("refs/heads/{BRANCH}"), &format!("{BRANCH}~")]);
+}
+
+fn rebase_on_a_newer_base(project: &Project) {
+    project.git(&["switch", "main"]);
+    project.commit_file("newer.txt", "newer\n");
+    project.push();
+    project.git(&["rebase", "main", BRANCH]);
+}
+
+#[track_caller]
+fn assert_finishes_without(project: &Project, commit: &str) {
+    project.caf("approve T-1").exits(0);
+    project.carry_on().exits(0).stands("done", None);
+    assert_lacks(&project.remote_git(&["rev-list", BRANCH]), commit);
+    assert_eq!(project.remote_git(&["log", "--format=%s", BRANCH]).matches("T-1: start").count(), 1);
+}
+
+#[test]
+fn a_commit_that_a_force_push_removed_is_kept_here_and_not_pushed_again() {
+    for fetched_by_hand in [false, true] {
+        let project = with_pushed_mistake();
+        let mistake = project.head();
+        remove_last_commit_on_the_remote(&project);
+        if fetched_by_hand {
+            project.git(&["fetch"]);
+            project.git(&["switch", "main"]);
+        }
+        project.carry_on().exits(4).says("refs/caf/replaced/T-1/");
+        assert_finishes_without(&project, &mistake);
+        assert_contains(&project.git(&["for-each-ref", "refs/caf/replaced"]), &mistake);
+    }
+}
+
+#[test]
+fn work_on_top_of_a_removed_commit_stops_until_it_is_moved_over() {
+    let project = with_pushed_mistake();
+    let mistake = project.head();
+    project.commit_file("mine.txt", "mine\n");
+    remove_last_commit_on_the_remote(&project);
+    let before = project.snapshot();
+    let run = project.caf("open-pr").refuses("rewritten on the remote");
+    assert_eq!(project.snapshot(), before);
+    follow_hint(&project, &run);
+    assert_finishes_without(&project, &mistake);
+    assert!(project.exists("mine.txt") && !project.exists("oops.txt"));
+}
+
+#[test]
+fn a_force_push_while_the_steps_run_is_not_undone() {
+    let project = with_pushed_mistake();
+    let (mistake, earlier) = (project.head(), project.git(&["rev-parse", "HEAD~"]));
+    // The agent can write only here, so this is where the remote must be for it to stand in for a colleague.
+    let remote = project.machine.path("agent/calls/remote.git");
+    std::fs::rename(project.remote(), &remote).unwrap();
+    std::os::unix::fs::symlink(&remote, project.remote()).unwrap();
+    let force = format!("git --git-dir {} update-ref refs/heads/{BRANCH} {earlier}", remote.display());
+    project.script(Reviewer, &format!("write_review APPROVE; {force}"));
+    project.caf("approve").exits(0);
+    project.caf("run").refuses("rewritten on the remote");
+    assert_lacks(&project.remote_git(&["rev-list", BRANCH]), &mistake);
+}
+
+#[test]
+fn a_rebase_on_the_remote_is_followed() {
+    let project = Project::new().waiting_for_approval();
+    let (old, colleague) = (project.head(), colleague_on_the_branch(&project));
+    rebase_on_a_newer_base(&colleague);
+    colleague.git(&["push", "--force", "origin", BRANCH]);
+    project.carry_on().exits(4);
+    assert_finishes_without(&project, &old);
+}
+
+#[test]
+fn a_rewrite_here_stops_until_the_person_has_pushed_it() {
+    let reset = |project: &Project| drop(project.git(&["reset", "--hard", "HEAD~"]));
+    for rewrite in [rebase_on_a_newer_base, reset] {
+        let project = with_pushed_mistake();
+        let old = project.head();
+        rewrite(&project);
+        let before = project.snapshot();
+        let run = project.caf("run").refuses("rewritten here");
+        assert_eq!(project.snapshot(), before);
+        follow_hint(&project, &run);
+        assert_finishes_without(&project, &old);
+    }
+}
+
+#[test]
+fn copies_of_a_commit_are_not_merged_even_with_no_reflog() {
+    let project = with_pushed_mistake();
+    let mut amend = project.machine.command("git");
+    amend.current_dir(project.root()).env("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z");
+    amend.args(["commit", "--amend", "--no-edit"]);
+    Run::of(amend, "").exits(0);
+    project.git(&["reflog", "expire", "--expire=all", "--all"]);
+    follow_hint(&project, &project.caf("run").refuses("copies of the same commits"));
+    project.carry_on().exits(4);
+}

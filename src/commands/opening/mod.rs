@@ -5,6 +5,7 @@ pub mod existing;
 pub mod lookup;
 pub mod migration;
 pub mod recovery;
+pub mod rewritten;
 pub mod rules;
 pub mod start;
 pub mod sync;

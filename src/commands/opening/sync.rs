@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::base::base_branch;
 use super::lookup::find_ticket;
+use super::rewritten::{follow_remote, require_no_rewrite};
 use crate::commands::context::Context;
 use crate::commands::settings::Settings;
 use crate::error::hinted;
@@ -38,15 +39,18 @@ pub fn fetch_large_files(context: &Context, settings: &Settings, tip: Oid, base:
     }
 }
 
-/// Brings what was fetched into the local branch. Nothing is forced: a branch that diverged is merged.
+/// Brings what was fetched into the local branch. A branch that diverged is merged, unless it was rewritten.
 pub fn bring_up_to_date(context: &Context, key: &Key) -> Result<Option<(Oid, State)>> {
     let (repo, branch) = (&context.repo, key.branch());
     if let (Some(local), Some(remote)) = (repo.branches.local_tip(&branch), repo.branches.remote_tip(&branch))
-        && !repo.commits.contains(local, remote)
+        && !follow_remote(context, key, local, remote)?
     {
-        let joined =
-            if repo.commits.contains(remote, local) { remote } else { join_remote(context, key, local, remote)? };
-        repo.checkout.fast_forward(&branch, joined)?;
+        require_no_rewrite(context, key, local)?;
+        if !repo.commits.contains(local, remote) {
+            let joined =
+                if repo.commits.contains(remote, local) { remote } else { join_remote(context, key, local, remote)? };
+            repo.checkout.fast_forward(&branch, joined)?;
+        }
     }
     find_ticket(context, key)
 }

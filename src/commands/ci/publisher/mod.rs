@@ -17,6 +17,7 @@ use crate::commands::opening::base::base_branch;
 use crate::commands::opening::lookup::{named_key, unknown_ticket};
 use crate::commands::opening::migration::state_at;
 use crate::commands::opening::recovery::take_over;
+use crate::commands::opening::rewritten::require_no_rewrite;
 use crate::commands::opening::rules::{current_settings, settings_of_base};
 use crate::commands::opening::sync::{Fetch, fetch, join_remote};
 use crate::commands::session::Session;
@@ -120,6 +121,7 @@ impl Job<'_> {
         }
         session.commit("note how the job ended")?;
         if let Some(pushed) = self.pushed_tip().filter(|pushed| !repo.commits.contains(work, *pushed)) {
+            require_no_rewrite(self.context, key, session.folder.head)?;
             let joined = join_remote(self.context, key, session.folder.head, pushed)?;
             let state = state_at(self.context, joined, key)?.context("the remote has removed the ticket's state")?;
             session.reload(joined, state)?;
