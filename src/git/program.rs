@@ -2,13 +2,14 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use anyhow::{Result, bail};
 
-use crate::error::WithHint;
+use crate::error::{WithHint, hinted};
 use crate::files::names;
-use crate::process::{redact, tool};
+use crate::process::{redact, tool, transfer};
+use crate::progress::{elapsed, print_line};
 
 /// An agent may have written to git's folder, so nothing there may run code or rewrite history for caf.
 const GUARDS: [&str; 8] = [
@@ -21,6 +22,8 @@ const GUARDS: [&str; 8] = [
     "-c",
     "maintenance.auto=false",
 ];
+
+const INSTALL: &str = "install git and put it on PATH";
 
 pub struct Git {
     command: Command,
@@ -63,7 +66,11 @@ impl Git {
     }
 
     pub fn bytes(mut self) -> Result<Vec<u8>> {
-        let output = tool::output(&mut self.command, &self.input).hint("install git and put it on PATH")?;
+        let output = tool::output(&mut self.command, &self.input).hint(INSTALL)?;
+        self.stdout_of(output)
+    }
+
+    fn stdout_of(&self, output: Output) -> Result<Vec<u8>> {
         if !output.status.success() {
             let said = [output.stderr, output.stdout].concat();
             bail!("`git {}` failed: {}", self.name, redact(String::from_utf8_lossy(&said).trim()));
@@ -74,4 +81,25 @@ impl Git {
     pub fn run(self) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
     }
+
+    /// Runs a command that reaches the remote, and gives up if it falls silent. One that moves objects needs
+    /// `--progress`, which is how a slow transfer shows that it is alive.
+    pub fn transfer(mut self) -> Result<String> {
+        let (name, limit) = (self.name, elapsed(transfer::longest_silence()));
+        let waiting = || print_line(&format!("Waiting for the remote to answer `git {name}`, for up to {limit} ..."));
+        let Some(mut output) = transfer::output(&mut self.command, &self.input, waiting).hint(INSTALL)? else {
+            return Err(hinted(
+                format!("`git {name}` timed out: the remote was silent for {limit}"),
+                "check the network and the remote's address, then repeat the command",
+            ));
+        };
+        output.stderr = without_progress(&String::from_utf8_lossy(&output.stderr)).into_bytes();
+        Ok(String::from_utf8_lossy(&self.stdout_of(output)?).into_owned())
+    }
+}
+
+fn without_progress(said: &str) -> String {
+    let progress = regex!(r"\d+% \(\d+/\d+\)|: \d+, done\.|^(remote: )?Total \d|^Delta compression ");
+    let last_drawn = said.lines().filter_map(|line| line.rsplit('\r').next());
+    last_drawn.filter(|line| !progress.is_match(line)).map(|line| format!("{line}\n")).collect()
 }

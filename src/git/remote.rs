@@ -9,8 +9,14 @@ use super::{Repo, lfs};
 use crate::config::BRANCH_PREFIX;
 use crate::error::{WithHint, hinted};
 
-/// The reflog of a fetched branch is how caf learns of a force-push.
-const OPTIONS: [&str; 2] = ["-c", "core.logAllRefUpdates=true"];
+const OPTIONS: [&str; 4] = [
+    // The reflog of a fetched branch is how caf learns of a force-push.
+    "-c",
+    "core.logAllRefUpdates=true",
+    // git reports no progress while it unpacks a fetch of few objects, however large they are.
+    "-c",
+    "fetch.unpackLimit=1",
+];
 
 pub struct Remote<'a> {
     repo: &'a Repo,
@@ -44,19 +50,14 @@ impl<'a> Remote<'a> {
         if let Some(target) = known.as_ref().and_then(|head| head.symbolic_target_bytes()) {
             return Some(String::from_utf8_lossy(target).strip_prefix(&self.tracking(""))?.to_owned());
         }
-        let listed = match self.repo.store.remote_head.get() {
-            Some(listed) => listed,
-            None => {
-                let listed = self.git("ls-remote").args(["--symref", &self.name, "HEAD"]).run().ok()?;
-                self.repo.store.remote_head.get_or_init(|| listed)
-            }
-        };
+        let ask = || self.git("ls-remote").args(["--symref", &self.name, "HEAD"]).transfer().unwrap_or_default();
+        let listed = self.repo.store.remote_head.get_or_init(ask);
         Some(listed.strip_prefix("ref: refs/heads/")?.split_once('\t')?.0.to_owned())
     }
 
     /// Fetches the branches whose names start so: unlike an exact name, a pattern may match nothing.
     pub fn fetch(&self, prefixes: &[&str]) -> Result<()> {
-        self.fetching(&[], prefixes).run().map(drop)
+        self.fetching(&[], prefixes).transfer().map(drop)
     }
 
     /// Fetches the branches with the history that a shallow clone lacks.
@@ -64,7 +65,7 @@ impl<'a> Remote<'a> {
         if !self.repo.store.git.is_shallow() {
             return self.fetch(prefixes);
         }
-        self.fetching(&["--unshallow"], prefixes).run()?;
+        self.fetching(&["--unshallow"], prefixes).transfer()?;
         let reopened = Store::open(self.repo.root())?.git;
         self.repo.store.deepened.get_or_init(|| reopened);
         Ok(())
@@ -72,7 +73,7 @@ impl<'a> Remote<'a> {
 
     fn fetching(&self, options: &[&str], prefixes: &[&str]) -> Git {
         let refspecs = prefixes.iter().map(|prefix| format!("+refs/heads/{prefix}*:{}*", self.tracking(prefix)));
-        let fetch = self.git("fetch").args(["--quiet", "--no-tags", "--prune", "--no-recurse-submodules"]);
+        let fetch = self.git("fetch").args(["--progress", "--no-tags", "--prune", "--no-recurse-submodules"]);
         fetch.args(options).args(["--no-write-fetch-head", &self.name]).args(refspecs)
     }
 
@@ -89,7 +90,7 @@ impl<'a> Remote<'a> {
     /// Has the remote check the right to push, and sends nothing.
     pub fn try_push(&self, key: &str, commit: Oid) -> Result<()> {
         let push = self.git("push").args(["--dry-run", "--no-follow-tags", "--recurse-submodules=no", &self.name]);
-        push.args([format!("{commit}:refs/heads/{BRANCH_PREFIX}{key}")]).run().map(drop)
+        push.args([format!("{commit}:refs/heads/{BRANCH_PREFIX}{key}")]).transfer().map(drop)
     }
 
     pub fn push(&self, key: &str, commit: Oid) -> Result<()> {
@@ -106,8 +107,8 @@ impl<'a> Remote<'a> {
                 .run()
                 .hint(format!("the work is safe on {branch}; fix what git-lfs names, then `caf open-pr {key}`"))?;
         }
-        let push = self.git("push").args(["--quiet", "--no-follow-tags", "--recurse-submodules=no", &self.name]);
-        push.args([format!("{commit}:refs/heads/{branch}")]).run().map_err(|error| {
+        let push = self.git("push").args(["--progress", "--no-follow-tags", "--recurse-submodules=no", &self.name]);
+        push.args([format!("{commit}:refs/heads/{branch}")]).transfer().map_err(|error| {
             let fix = match error.to_string().contains(".github/workflows") {
                 true => "this token may not change .github/workflows: push the branch with one that may",
                 false => "fix what git names",

@@ -111,9 +111,9 @@ impl Store {
         if !missing.is_empty()
             && let Some((remote, _)) = self.promisor()
         {
-            let options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin"];
+            let options = ["--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin"];
             let fetch = Git::new(&self.root, &["-c", "fetch.negotiationAlgorithm=noop"], "fetch").args(options);
-            let fetched = fetch.args(["--filter=blob:none", &remote]).input(missing).run();
+            let fetched = fetch.args(["--filter=blob:none", &remote]).input(missing).transfer();
             fetched.hint("this partial clone needs its remote; make `git fetch` work, then repeat the command")?;
         }
         Ok(())

@@ -13,6 +13,7 @@ mod signals;
 mod survivors;
 pub mod tool;
 mod trace;
+pub mod transfer;
 mod tree;
 
 pub use capture::{LONGEST_LINE, Stream};

@@ -215,3 +215,44 @@ fn copies_of_a_commit_are_not_merged_even_with_no_reflog() {
     follow_hint(&project, &project.caf("run").refuses("copies of the same commits"));
     project.carry_on().exits(4);
 }
+
+/// Reaches the remote through a stand-in for ssh, in which `$2` is the command for the other side.
+fn behind_ssh(project: Project, script: &str, silence_ms: &str) -> Project {
+    let ssh = project.machine.path("ssh.sh");
+    std::fs::write(&ssh, script).unwrap();
+    project.git(&["remote", "set-url", "origin", &format!("localhost:{}", project.remote().display())]);
+    let project = project.with_variable("GIT_SSH_COMMAND", &format!("sh {}", ssh.display()));
+    project.with_variable("GIT_SSH_VARIANT", "simple").with_variable("CAF_TEST_SILENCE_MS", silence_ms)
+}
+
+#[test]
+fn a_silent_remote_gets_a_progress_line_and_then_a_timeout() {
+    let project = behind_ssh(Project::new(), "echo $$ >>\"$0.ids\"; exec sleep 300", "500");
+    let mut run = project.caf(START).refuses("`git push` timed out");
+    for command in ["ls-remote", "fetch", "push"] {
+        run = run.says(&format!("Waiting for the remote to answer `git {command}`"));
+    }
+    project.json("status").stands("running", "open-pr");
+    for id in std::fs::read_to_string(project.machine.path("ssh.sh.ids")).unwrap().lines() {
+        assert_lacks(&std::fs::read_to_string(format!("/proc/{id}/cmdline")).unwrap_or_default(), "sleep");
+    }
+}
+
+#[test]
+fn a_slow_transfer_is_not_cut_off() {
+    let project = Project::new();
+    let colleague = project.fresh_clone();
+    let noise = (0..200_000u64).scan(1u64, |seed, _| {
+        *seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        Some(format!("{:08x}\n", *seed >> 32))
+    });
+    colleague.commit_file("large.txt", &noise.collect::<String>());
+    colleague.push();
+    project.git(&["remote", "set-head", "origin", "main"]);
+    project.machine.add_system_program("dd");
+    let trickle = r#"sh -c "git ${2#git-}" | while dd bs=16384 count=1 of="$0.part" 2>/dev/null; [ -s "$0.part" ]
+        do cat "$0.part"; sleep 0.1; done"#;
+    let project = behind_ssh(project, trickle, "4000");
+    assert_lacks(&project.caf("plan T-1 --title Greet").exits(0).stderr, "timed out");
+    assert!(project.exists("large.txt"));
+}
