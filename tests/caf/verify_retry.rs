@@ -81,7 +81,7 @@ fn setup_runs_again_in_a_fresh_clone() {
     project.push();
     let clone = project.fresh_clone();
     clone.json("validate T-1").exits(0).stands("running", "review");
-    assert_eq!(clone.read("build/history"), "hello, world\n");
+    assert!(!clone.exists("build"), "the check found its build in the lab");
 }
 
 #[test]
