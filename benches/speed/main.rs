@@ -8,14 +8,16 @@ mod commands;
 mod growth;
 mod measure;
 mod memory;
+mod replay;
 
 use measure::Row;
 
 type Benchmark = fn() -> Vec<Row>;
 
 /// `memory` is first, since a child's peak starts from that of this process.
-const BENCHMARKS: [(&str, Benchmark); 9] = [
+const BENCHMARKS: [(&str, Benchmark); 10] = [
     ("memory", memory::floods),
+    ("replay", replay::commits),
     ("status", commands::status),
     ("steps-small", || commands::steps(100, 1.0, 250.0)),
     ("steps-large", || commands::steps(100_000, 3.0, 0.0)),
