@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use super::denial::denied_paths;
 use super::kernel::{self, Ruleset};
 use super::places::AgentPaths;
+use super::pnpm;
 use super::policy::Policy;
 use crate::config::{Config, Role, SandboxMode};
 use crate::error::{WithHint, hinted};
@@ -83,6 +84,8 @@ impl Confinement {
             if !config.env.contains_key("XDG_RUNTIME_DIR") {
                 variables.insert("XDG_RUNTIME_DIR".into(), temp.path().into());
             }
+            let for_pnpm = pnpm::settings(root, &variables);
+            variables.extend(for_pnpm.into_iter().map(|(name, place)| (name.into(), place.into())));
             let (settings, variables) = (config.sandbox.clone(), variables.clone());
             Policy { settings, own, root: root.into(), temp: temp.path().into(), variables }
         });

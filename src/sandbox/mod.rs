@@ -5,6 +5,7 @@ mod denial;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod kernel;
 mod places;
+mod pnpm;
 mod policy;
 
 pub use confinement::{Confinement, missing_sandbox};

@@ -33,6 +33,7 @@ mod manual;
 mod not_the_agents_fault;
 mod overview;
 mod persons_work;
+mod pnpm;
 mod publishing;
 mod real_agents;
 mod repositories;

@@ -61,6 +61,7 @@ impl Ecosystem for Node {
                 ),
                 ("pnpm", &["~/.pnpm-store", "$npm_config_store_dir/", "$pnpm_config_store_dir/"]),
                 ("yarn", &["~/.yarn/berry/", "$XDG_CACHE_HOME/yarn/", "$YARN_CACHE_FOLDER/", "$YARN_GLOBAL_FOLDER/"]),
+                ("yarn", &["$XDG_DATA_HOME/yarn/berry/"]),
             ],
             default_places: &[("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"), ("PNPM_HOME", "$XDG_DATA_HOME/pnpm")],
             config_programs: &["jest.config.", "vitest.workspace.", "playwright.config.", "karma.conf.", ".mocharc."],
