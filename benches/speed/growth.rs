@@ -18,6 +18,21 @@ pub fn criteria() -> Vec<Row> {
     })
 }
 
+pub fn changed_files() -> Vec<Row> {
+    let write = |project: &Project, count: usize, text: &str| {
+        (0..count).for_each(|file| project.write(&format!("data/file-{file}.txt"), &format!("{text} {file}\n")));
+    };
+    tenfold("validate T-1", "changed files in one folder", 800, |count| {
+        let project = project_with_proofs(&["grep -q new data/file-0.txt".into()]);
+        let project = project.with_config("agents.validator.baseline", Value::Null);
+        write(&project, count, "old");
+        project.commit("Add files");
+        project.push();
+        write(&project, count, "new");
+        project
+    })
+}
+
 pub fn tickets() -> Vec<Row> {
     tenfold("status --all", "tickets", 30, |count| {
         let project = instant_project();

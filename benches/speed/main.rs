@@ -15,8 +15,9 @@ use measure::Row;
 type Benchmark = fn() -> Vec<Row>;
 
 /// `memory` is first, since a child's peak starts from that of this process.
-const BENCHMARKS: [(&str, Benchmark); 10] = [
+const BENCHMARKS: [(&str, Benchmark); 12] = [
     ("memory", memory::floods),
+    ("memory-file", memory::output_file),
     ("replay", replay::commits),
     ("status", commands::status),
     ("steps-small", || commands::steps(100, 1.0, 250.0)),
@@ -24,6 +25,7 @@ const BENCHMARKS: [(&str, Benchmark); 10] = [
     ("validate", commands::validate),
     ("once", commands::once),
     ("growth-criteria", growth::criteria),
+    ("growth-files", growth::changed_files),
     ("growth-tickets", growth::tickets),
     ("growth-comments", growth::comments),
 ];

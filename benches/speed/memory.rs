@@ -1,5 +1,6 @@
 //! caf's memory while a child prints far more than it can keep.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::measure::Row;
@@ -37,6 +38,31 @@ pub fn floods() -> Vec<Row> {
         });
     }
     rows
+}
+
+pub fn output_file() -> Vec<Row> {
+    let project = Project::new()
+        .with_config("agents.validator.allowedCommands", json!(["sh *"]))
+        .with_file("write.sh", "head -c 50000000 /dev/urandom >output.bin\ngrep -q world greeting.txt\n")
+        .with_agent(Planner, "write_criteria '- AC-1: It greets. Verify: command `sh write.sh`'");
+    project.machine.add_system_program("head");
+    let project = project.at("validate");
+    let stored = || megabytes_in(&project.root().join(".git"));
+    let (before, peak) = (stored(), peak_megabytes(project.command("validate"), 0));
+    let added = stored() - before;
+    vec![Row {
+        work: "A proof that leaves a file of 50 MB".into(),
+        measured: format!("{peak:.1} MB resident, {added:.1} MB more in `.git`"),
+        target: format!("{LIMIT_MB} MB, 1 MB"),
+        met: peak <= LIMIT_MB && added <= 1.0,
+    }]
+}
+
+fn megabytes_in(path: &Path) -> f64 {
+    match path.read_dir() {
+        Ok(entries) => entries.map(|entry| megabytes_in(&entry.unwrap().path())).sum(),
+        Err(_) => path.symlink_metadata().unwrap().len() as f64 / 1e6,
+    }
 }
 
 /// The most that the command, or any one of its children, had resident.

@@ -19,8 +19,17 @@ pub struct Store {
     pub(super) remote_head: OnceCell<String>,
 }
 
+/// libgit2 keeps no tree above 4 kB, so it would read a large folder again for each file that is looked up in it.
+fn keep_large_trees() {
+    const LARGEST: usize = 64 << 20;
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: it sets a global of libgit2's, once, and no repository is opened until that is done.
+    ONCE.call_once(|| _ = unsafe { git2::opts::set_cache_object_limit(git2::ObjectType::Tree, LARGEST) });
+}
+
 impl Store {
     pub fn open(dir: &Path) -> Result<Self> {
+        keep_large_trees();
         let git = git2::Repository::discover(dir).map_err(|error| match error.code() {
             git2::ErrorCode::NotFound => hinted(
                 format!("{} is not in a git repository", dir.display()),
