@@ -66,7 +66,7 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
         ("restricted", flag(briefing.allowed_commands.is_some())),
         ("allowed_commands", listing(briefing.allowed_commands.iter().flatten())),
         ("test_rules", listing(test_rules)),
-        ("setup", listing(&config.install_and_setup())),
+        ("setup", listing(config.install_and_setup())),
         ("checks", listing(&config.checks)),
         ("protected_paths", listing(config.protected_paths.patterns())),
         ("skips_enabled", flag(briefing.skips_enabled)),
