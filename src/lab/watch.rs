@@ -32,6 +32,8 @@ pub struct Watch<'a> {
     stopped: Option<SystemTime>,
     /// The changed files that are therefore left as they are.
     left_alone: RefCell<Vec<String>>,
+    /// Kept, since the child's commits are gone after the first look.
+    committed: RefCell<BTreeSet<String>>,
     /// Putting things back has failed, so that is left to the next caf.
     unsettled: Cell<bool>,
     held: HeldCopies,
@@ -110,6 +112,7 @@ impl<'a> Watch<'a> {
             before,
             stopped: None,
             left_alone: RefCell::default(),
+            committed: RefCell::default(),
             unsettled: Cell::new(false),
             held: HeldCopies::default(),
             git_undone: Cell::new(None),
@@ -155,7 +158,7 @@ impl<'a> Watch<'a> {
             self.git_undone.set(Some(undone));
         }
         self.stop_if_a_person_used_git()?;
-        let committed = self.as_the_child_committed()?;
+        self.committed.borrow_mut().extend(self.as_the_child_committed()?);
         self.put_back_head_and_index()?;
         self.repo.submodules.take_back_commits(|path| self.before.uncommitted.contains_key(path))?;
         let scan = self.repo.work_tree.scan(false)?;
@@ -176,7 +179,7 @@ impl<'a> Watch<'a> {
         let kind = |tracked| if tracked { Kind::Tracked } else { Kind::Untracked };
         let altered = altered.map(|(path, uncommitted)| Change { path: path.clone(), kind: kind(uncommitted.tracked) });
         let is_later = |change: &Change| {
-            !committed.contains(&change.path)
+            !self.committed.borrow().contains(&change.path)
                 && self.stopped.is_some_and(|time| changed_after(&self.repo.store.file(&change.path), time))
         };
         let (later, changes): (Vec<_>, Vec<_>) = fresh.chain(altered).partition(is_later);
