@@ -14,14 +14,16 @@ use crate::commands::verifiers;
 use crate::config::TASKS_DIR;
 use crate::error::hinted;
 use crate::git::Oid;
-use crate::judge::{CriterionStatus, Judge, ReportStatus};
+use crate::judge::{CriterionStatus, Judge, ReportStatus, stale};
 use crate::lab::new_log;
 use crate::pipeline::{Key, Outcome};
 use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
+use crate::warning::WarningKind;
 use crate::{files, report};
 
 pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result<Reply> {
     let (repo, settings) = (&context.repo, current_settings(context)?);
+    let spec_text = task_file(context, key, REQUIREMENTS)?;
     let spec = usable_spec(context, key)?;
     let no_sandbox = super::sandboxing::probe(repo, &settings.config)?;
     let claims = VerifyReport::parse(&task_file(context, key, VERIFY_REPORT)?.unwrap_or_default());
@@ -35,7 +37,12 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
     let change = Change { base: merge_base(context, &settings), head: None };
     let judge = Judge::open(repo, &settings.config, &context.progress, change)?;
     let (workspace, checks) = judge.set_up_and_check(log)?;
-    let validation = judge.validate(workspace, &spec.criteria, &claims.tests, checks)?;
+    let mut validation = judge.validate(workspace, &spec.criteria, &claims.tests, checks)?;
+    let mut is_stale = validation.warnings.iter().any(|warning| warning.kind == WarningKind::Stale);
+    if !is_stale && task_file(context, key, REQUIREMENTS).ok().flatten() != spec_text {
+        validation.warnings.push(stale());
+        is_stale = true;
+    }
     let verdict = verifiers::validation_verdict(&validation);
     context.progress.end(&verdict.reason);
 
@@ -52,7 +59,8 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
         ReportStatus::NeedsHuman => (Signal::Refused, Some("Give a criterion a proof that caf can run")),
     };
     let flag = if dry_run { " --dry-run" } else { "" };
-    let mut summary = Summary::without_pipeline(key, format!("{}.", verdict.reason), &validation.criteria);
+    let since = if is_stale { " Your files have changed since." } else { "" };
+    let mut summary = Summary::without_pipeline(key, format!("{}.{since}", verdict.reason), &validation.criteria);
     // With no pipeline there is no rework to spare, so a check that fails on the base is a failure like any other.
     let outcome = if validation.status() == ReportStatus::Fail { Outcome::Rework } else { verdict.outcome };
     (summary.outcome, summary.warnings) = (Some(outcome), validation.warnings);

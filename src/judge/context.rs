@@ -51,9 +51,13 @@ impl<'a> Judge<'a> {
         let now = Diff::of(self.repo, self.change)?;
         let on_top = self.lab.hold("at-the-end", self.repo.root(), &now.on_top)?;
         let is_same = now.head == self.diff.head && on_top.digest(TASKS_DIR) == self.uncommitted.digest(TASKS_DIR);
-        let message = "The work tree changed while caf ran. This result is about the files as they were at the start.";
-        Ok((!is_same).then(|| Warning::new(WarningKind::Stale, message)))
+        Ok((!is_same).then(stale))
     }
+}
+
+pub fn stale() -> Warning {
+    let message = "The work tree changed while caf ran. This result is about the files as they were at the start.";
+    Warning::new(WarningKind::Stale, message)
 }
 
 /// What the change does to the tests and the dependencies. Runs nothing.

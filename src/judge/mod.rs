@@ -29,7 +29,7 @@ use anyhow::Result;
 
 pub use self::allowlist::{admit, allowed_commands};
 pub use self::checks::Checks;
-pub use self::context::{Judge, audit};
+pub use self::context::{Judge, audit, stale};
 pub use self::evidence::{
     CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Purpose, ReportStatus, Validation,
     WithoutChange,

@@ -104,10 +104,10 @@ fn the_commands_follow_from_the_files() {
             Some(".venv/bin/python -m pytest *"),
         ),
         (
-            &[("requirements.txt", "flask\r\n"), ("app.py", "")],
+            &[("requirements.txt", "flask\r\n"), ("tests/requirements.txt", "mock\n"), ("app.py", "")],
             &[
                 "python3 -m venv .venv",
-                ".venv/bin/python -m pip install --quiet -r requirements.txt",
+                ".venv/bin/python -m pip install --quiet -r requirements.txt -r tests/requirements.txt",
                 ".venv/bin/python -m pip install --quiet pytest",
             ],
             &[],

@@ -66,6 +66,7 @@ impl Project {
 fn whatever_the_person_does_during_a_proof_stays_and_changes_no_verdict() {
     for (line, action, is_stale) in [
         ("validate T-1", "echo new >diary.txt; echo more >>old.txt; mv other.txt moved.txt", true),
+        ("validate T-1", "echo '- AC-2: More. Verify: manual' >>.caf/tasks/T-1/requirements.md", true),
         ("validate T-1 --dry-run", "echo broken >greeting.txt", true),
         ("validate T-1", "git switch -qc mine; git commit -qam Mine; git push -qu origin mine", true),
         ("validate T-1 --dry-run", "cp .git/index .git/index.lock; git remote add other ../other.git", false),
@@ -82,6 +83,7 @@ fn whatever_the_person_does_during_a_proof_stays_and_changes_no_verdict() {
         let run = run.join().unwrap().exits(0).has(json!({"criteria": [{"status": PASS, "withoutChange": "fails"}]}));
         assert!(project.every_byte() == theirs, "{action}");
         assert_eq!(run.stdout.contains("\"stale\""), is_stale, "{action}: {run}");
+        assert_eq!(run.stdout.contains("Your files have changed since."), is_stale, "{action}: {run}");
     }
 }
 
@@ -236,6 +238,9 @@ fn with_the_setting_every_command_works_beside_the_checkout_and_clean_spares_a_p
     project.write("greeting.txt", "half an edit\n");
     assert_lacks(&project.caf("plan T-1 --title Greet").exits(0).stderr, "leave it alone");
     project.caf("clean").exits(0).says("T-1 is not finished");
+    project.write(&format!("{THERE}/greeting.txt"), "mine\n");
+    project.caf("run T-1").refuses("work.worktrees/T-1, then repeat");
+    project.git(&["-C", THERE, "restore", "greeting.txt"]);
     project.json("run T-1").exits(0).stands("done", None);
     project.write(&format!("{THERE}/.env"), "mine\n");
     project.caf("clean").exits(0).says("no commit holds: .env");

@@ -42,7 +42,8 @@ impl<'a> Bare<'a> {
     }
 
     pub fn check(&self, proofs: &[String]) -> Result<f64, String> {
-        self.run(&[&self.config.checks, proofs].concat())
+        let proofs = proofs.iter().filter(|proof| !self.config.checks.contains(proof));
+        self.run(&Vec::from_iter(self.config.checks.iter().chain(proofs).cloned()))
     }
 
     fn run(&self, lines: &[String]) -> Result<f64, String> {

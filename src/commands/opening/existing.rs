@@ -41,12 +41,14 @@ pub fn require_clean(context: &Context, key: &Key) -> Result<Vec<&'static str>> 
     }
     let submodule = changed.iter().find(|path| root.join(path).join(".git").exists());
     let also = submodule.map(|path| format!(", also inside the submodule {path}")).unwrap_or_default();
-    Err(hinted(
-        format!("the work tree has uncommitted changes: {}", list(&changed)),
+    let hint = if context.repo.is_linked() {
+        format!("commit them or `git stash` them in {}{also}, then repeat the command", root.display())
+    } else {
         format!(
             "commit them or `git stash` them{also}, then repeat the command; or `caf run --worktree` leaves them alone"
-        ),
-    ))
+        )
+    };
+    Err(hinted(format!("the work tree has uncommitted changes: {}", list(&changed)), hint))
 }
 
 /// `edited` are the spec files with a person's uncommitted changes.

@@ -24,7 +24,7 @@ struct Manager {
 }
 
 pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
-    let lists = regex!(r"^(requirements([-_/](dev|tests?))?|(dev|test)[-_]requirements)\.txt$");
+    let lists = regex!(r"^(requirements([-_/](dev|tests?))?|(dev[-_]|test[-_]|tests?/)requirements)\.txt$");
     let requirements = folder.files().filter(|path| lists.is_match(path)).collect();
     let project = Project { folder, manifest: folder.toml("pyproject.toml"), requirements };
     if !folder.files().any(|path| path.ends_with(".py")) {
