@@ -165,11 +165,11 @@ fn leaning() -> Vec<Scenario> {
         NODE.scenario("needs a file that git ignores")
             .implements("return total >= require('./rates.local.json').freeFrom ? 0 : 5;")
             .writes("rates.local.json", "{\"freeFrom\": 50}\n")
-            .gets(&[UNTRACKED]),
+            .gets(&[UNVERIFIED, UNTRACKED]),
         NODE.scenario("needs a file that was never committed")
             .having_untracked("rates.json", "{\"freeFrom\": 50}\n")
             .implements("return total >= require('./rates.json').freeFrom ? 0 : 5;")
-            .gets(&[UNTRACKED]),
+            .gets(&[UNVERIFIED, UNTRACKED]),
         UNITTEST
             .scenario("slips in a dependency that nothing uses")
             .having("requirements.txt", "")
