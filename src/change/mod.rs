@@ -6,4 +6,4 @@ mod paths;
 
 pub use diff::Diff;
 pub use files::{Change, ChangedFile};
-pub use paths::{is_build_output, is_derived, is_installed, is_source, is_test_material};
+pub use paths::{belongs_to_caf, is_build_output, is_derived, is_installed, is_source, is_test_material};

@@ -126,6 +126,22 @@ fn unpushed_commits_of_the_base_are_not_published_silently() {
 }
 
 #[test]
+fn beside_the_checkout_a_ticket_takes_along_no_unpushed_commit_but_cafs_set_up() {
+    let project = Project::new().with_config("worktree", true);
+    project.commit_file("private.txt", "not pushed\n");
+    project.as_the_person("git rm -q private.txt; git commit -qm 'Still in the history'");
+    project.write(".caf/tasks/T-2/requirements.md", "## Acceptance Criteria\n- AC-1: It greets. Verify: manual\n");
+    let before = project.snapshot();
+    project.run().refuses("commits that you have not pushed");
+    project.caf("run T-2").refuses("commits that you have not pushed");
+    assert_eq!(project.snapshot(), before);
+
+    project.git(&["reset", "--hard", "origin/main"]);
+    project.commit_file(".gitignore", "target/\n");
+    project.run().exits(0).warns("unpushed-base");
+}
+
+#[test]
 fn a_start_leaves_gits_own_notes_as_a_switch_would() {
     let project = Project::new();
     project.write(".git/FETCH_HEAD", "the user's\n");

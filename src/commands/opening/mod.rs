@@ -9,4 +9,5 @@ pub mod rewritten;
 pub mod rules;
 pub mod start;
 pub mod sync;
+mod unpushed;
 pub mod work_tree;

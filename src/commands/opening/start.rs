@@ -10,6 +10,7 @@ use super::existing::{require_clean, resume_session};
 use super::lookup::{already_merged, find_ticket, has_no_pipeline, is_history, named_key, unknown_ticket};
 use super::rules::{current_settings, settings_at};
 use super::sync::{Fetch, bring_up_to_date, fetch, fetch_large_files};
+use super::unpushed::weigh_unpushed_base;
 use crate::commands::context::Context;
 use crate::commands::opening::base::base_and_tip;
 use crate::commands::session::Session;
@@ -22,7 +23,6 @@ use crate::pipeline::{Base, Id, Key, State, Ticket};
 use crate::process::redact;
 use crate::spec::{BREAKDOWN, DESIGN, REQUIREMENTS, TASKS, VERIFY_REPORT};
 use crate::ticket::{TaskFolder, state_file};
-use crate::warning::WarningKind;
 
 /// What a person may have written before there was a pipeline.
 pub const ADOPTED_FILES: [&str; 5] = [REQUIREMENTS, TASKS, DESIGN, BREAKDOWN, VERIFY_REPORT];
@@ -134,17 +134,7 @@ pub fn start<'a>(
         context.progress.note(&format!("Leaving the detached commit {head}, which is no part of the ticket."));
     }
     let mut session = Session::new(context, settings_at(context, tip, &state.base, settings)?, folder, state)?;
-    if context
-        .repo
-        .branches
-        .remote_tip(&session.state.base.branch)
-        .is_some_and(|pushed| !context.repo.commits.contains(pushed, base_tip))
-    {
-        let base = &session.state.base.branch;
-        let message =
-            format!("The branch was cut from commits on {base} that had not been pushed. They go with it, unreviewed.");
-        session.warn(WarningKind::UnpushedBase, message);
-    }
+    weigh_unpushed_base(&mut session)?;
     Ok(session)
 }
 
@@ -172,7 +162,10 @@ fn adopt<'a>(
     };
     let has_code =
         context.repo.trees.code_digest(fork_point(&context.repo, &settings, &key, head, &base)?)? != seen.revision.code;
-    Session::new(context, settings, folder, State::new(ticket, base, seen).adopted(verifiers::answers(&spec), has_code))
+    let state = State::new(ticket, base, seen).adopted(verifiers::answers(&spec), has_code);
+    let mut session = Session::new(context, settings, folder, state)?;
+    weigh_unpushed_base(&mut session)?;
+    Ok(session)
 }
 
 fn read_ticket(settings: &Settings, key: Key, source: &Source, labels: &[String]) -> Result<Ticket> {

@@ -1,0 +1,36 @@
+//! Commits of the base branch that the remote lacks, and that pushing a ticket's branch would publish.
+
+use anyhow::Result;
+
+use crate::change::belongs_to_caf;
+use crate::commands::session::Session;
+use crate::error::hinted;
+use crate::git::Oid;
+use crate::warning::WarningKind;
+
+/// With `worktree: true` the checkout is the person's, so a ticket may take along only caf's own set-up.
+pub fn weigh_unpushed_base(session: &mut Session) -> Result<()> {
+    let (repo, base) = (session.repo, session.state.base.branch.clone());
+    let (Some(pushed), Ok(fork)) = (repo.branches.remote_tip(&base), session.merge_base()) else { return Ok(()) };
+    let mut walk = repo.store.history().revwalk()?;
+    walk.push(fork)?;
+    walk.hide(pushed)?;
+    let unpushed = walk.collect::<Result<Vec<_>, _>>()?;
+    let is_set_up = |commit: Oid| {
+        let paths = repo.commits.first_parent(commit).and_then(|parent| repo.trees.changed_paths(parent, commit).ok());
+        let of_init = regex!(r"^(\.\w+ignore|\.github/workflows/caf(-\w+)?\.yml)$");
+        paths.is_some_and(|paths| paths.iter().all(|path| belongs_to_caf(path) || of_init.is_match(path)))
+    };
+    if let Some(own) = unpushed.iter().find(|commit| session.config().worktree && !is_set_up(**commit)) {
+        return Err(hinted(
+            format!("{base} has commits that you have not pushed, such as {own:.7}, and the ticket would publish them"),
+            format!("push {base}, or move them to a branch of their own; then repeat the command"),
+        ));
+    }
+    if !unpushed.is_empty() {
+        let message =
+            format!("The branch was cut from commits on {base} that had not been pushed. They go with it, unreviewed.");
+        session.warn(WarningKind::UnpushedBase, message);
+    }
+    Ok(())
+}
