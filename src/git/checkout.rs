@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -93,6 +93,20 @@ impl Checkout {
 
     /// Makes `paths` in the index and the work tree what they are in `commit`.
     pub fn paths(&self, commit: Oid, paths: &[String]) -> Result<()> {
+        self.paths_sparing(commit, paths, &|_| false)
+    }
+
+    /// The same for a move that began when `journal` was written, and was cut short. A person's edits since then stay.
+    pub fn finish_paths(&self, commit: Oid, paths: &[String], journal: &Path) -> Result<()> {
+        let began = changed_at(&fs::metadata(journal)?);
+        self.paths_sparing(commit, paths, &|path| {
+            let found = fs::symlink_metadata(self.store.file(path));
+            found.is_ok_and(|found| !found.is_dir() && changed_at(&found) > began && !self.is_start_of(commit, path))
+        })
+    }
+
+    /// A spared path changes only in the index.
+    fn paths_sparing(&self, commit: Oid, paths: &[String], is_spared: &dyn Fn(&str) -> bool) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
@@ -102,11 +116,11 @@ impl Checkout {
             match self.trees.entry(commit, path).filter(|entry| entry.kind() != Some(git2::ObjectType::Tree)) {
                 Some(entry) => {
                     entries.push(format!("{:o} {}\t{path}", entry.filemode(), entry.id()));
-                    present.push(path);
+                    present.extend(Some(path).filter(|path| !is_spared(path)));
                 }
                 None => {
                     gone.push(format!("0 {}\t{path}", "0".repeat(commit.to_string().len())));
-                    if !self.stays_a_folder(commit, path) {
+                    if !self.stays_a_folder(commit, path) && !is_spared(path) {
                         files::remove_and_prune(&self.store.root, path)?;
                     }
                 }

@@ -1,6 +1,9 @@
 //! A repository's objects and settings, through libgit2 and through the `git` program.
 
 use std::cell::OnceCell;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -72,6 +75,19 @@ impl Store {
 
     pub fn index_file(&self) -> PathBuf {
         self.git.path().join("index")
+    }
+
+    /// Whether a `git commit` holds the index while it waits for an editor or a hook. It has closed the lock file
+    /// by then, but names it to what it starts. Only Linux can tell.
+    pub fn is_committing(&self) -> bool {
+        let is_own_lock = |setting: &[u8]| {
+            let file = setting.strip_prefix(b"GIT_INDEX_FILE=").map(|file| Path::new(OsStr::from_bytes(file)));
+            file.is_some_and(|file| file.extension() == Some("lock".as_ref()) && file.parent() == Some(self.git.path()))
+        };
+        let processes = || fs::read_dir("/proc").into_iter().flatten().flatten();
+        let environments = || processes().filter_map(|process| fs::read(process.path().join("environ")).ok());
+        self.git.path().join("index.lock").exists()
+            && environments().any(|environment| environment.split(|byte| *byte == 0).any(is_own_lock))
     }
 
     pub fn history(&self) -> &git2::Repository {

@@ -235,7 +235,7 @@ impl Submodules {
             return Ok(());
         }
         let update =
-            self.store.command("submodule").args(["update", "--quiet", "--init", "--checkout", "--recursive", "--"]);
-        update.args(paths).run().map(drop).hint("make `git submodule update` work, then repeat the command")
+            self.store.command("submodule").args(["update", "--progress", "--init", "--checkout", "--recursive", "--"]);
+        update.args(paths).transfer().map(drop).hint("make `git submodule update` work, then repeat the command")
     }
 }

@@ -215,6 +215,8 @@ impl<'a> Watch<'a> {
             format!("{other} was given the commits of {branch}")
         } else if self.stopped.is_some_and(|time| changed_after(&repo.store.index_file(), time)) && has_staged() {
             "changes were staged".to_owned()
+        } else if repo.store.is_committing() {
+            "a `git commit` was begun".to_owned()
         } else {
             return Ok(());
         };

@@ -39,7 +39,8 @@ pub fn land(repo: &Repo, branch: &str, from: Oid, to: Oid, paths: Vec<String>) -
         }
         return Err(error);
     }
-    complete(repo, &landing)
+    repo.checkout.paths(move_branch(repo, &landing)?, &landing.paths)?;
+    files::remove(&landing_file(repo))
 }
 
 /// Finishes the move that a killed caf began, unless someone has gone on from there.
@@ -49,23 +50,20 @@ pub fn finish_interrupted(repo: &Repo) -> Result<()> {
         let head = repo.head().map(|head| head.to_string());
         repo.branches.is_on(&landing.branch) && head.is_ok_and(|head| head == landing.from || head == landing.to)
     };
-    match serde_json::from_slice(&journal).ok().filter(current) {
-        Some(landing) => {
-            repo.checkout.remove_git_locks(&landing.branch)?;
-            complete(repo, &landing)
-        }
-        None => files::remove(&landing_file(repo)),
+    if let Some(landing) = serde_json::from_slice(&journal).ok().filter(current) {
+        repo.checkout.remove_git_locks(&landing.branch)?;
+        repo.checkout.finish_paths(move_branch(repo, &landing)?, &landing.paths, &landing_file(repo))?;
     }
+    files::remove(&landing_file(repo))
 }
 
-fn complete(repo: &Repo, landing: &Landing) -> Result<()> {
+/// Returns the new tip.
+fn move_branch(repo: &Repo, landing: &Landing) -> Result<Oid> {
     let (from, to) = (repo.commits.find(&landing.from)?, repo.commits.find(&landing.to)?);
     if repo.branches.local_tip(&landing.branch) != Some(to) {
         let name = format!("refs/heads/{}", landing.branch);
         let moved = repo.store.git.reference_matching(&name, to, true, from, "caf");
         moved.with_context(|| format!("cannot move {}", landing.branch))?;
     }
-    end_watch(repo)?;
-    repo.checkout.paths(to, &landing.paths)?;
-    files::remove(&landing_file(repo))
+    end_watch(repo).map(|()| to)
 }

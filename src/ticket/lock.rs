@@ -71,6 +71,11 @@ fn lock_at(repo: &Repo, path: &Path, own_git_locks: &[PathBuf]) -> Result<Lock> 
     let watchdog = Watchdog::start(&file).context("could not start `/bin/sh`")?;
     if file.metadata()?.len() > 0 {
         end_survivors();
+    }
+    if !own_git_locks.is_empty() && repo.store.is_committing() {
+        return Err(hinted("a `git commit` is under way in this work tree", "finish it, then repeat the command"));
+    }
+    if file.metadata()?.len() > 0 {
         own_git_locks.iter().chain(&shared_git_locks(repo)).try_for_each(|lock| remove_if_stale(lock))?;
     }
     let arguments: Vec<_> = std::env::args_os().skip(1).take(3).map(|word| word.display().to_string()).collect();

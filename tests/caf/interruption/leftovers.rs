@@ -150,3 +150,42 @@ fn no_lock_of_a_killed_git_stays() {
         assert!(!locks.iter().any(|lock| project.exists(&format!(".git/{lock}"))), "{format}");
     }
 }
+
+#[test]
+fn a_commit_that_waits_in_an_editor_keeps_its_lock() {
+    for (is_killed, commit) in [(true, "--all"), (true, "greeting.txt"), (false, "--all")] {
+        let project = watched(Project::new().with_call(Implementer, 1, &in_agent("true")));
+        let mut caf = trap::hold(&project, RUN, "agent");
+        if is_killed {
+            caf.kill().unwrap();
+            caf.wait().unwrap();
+            wait_until("the watchdog to let go", || project.caf("status").stderr.contains("cut short"));
+        }
+        project.write("greeting.txt", "mine\n");
+        let editor = ": >../editing; until test -e ../saved; do sleep 0.02; done; echo Mine >";
+        let mut git = project.machine.command("git");
+        let mut git = git
+            .current_dir(project.root())
+            .env("GIT_EDITOR", editor)
+            .args(["commit", "--quiet", commit])
+            .spawn()
+            .unwrap();
+        wait_until("the editor", || project.exists("../editing"));
+        trap::release(&project);
+        assert!(!caf.wait().unwrap().success());
+        project.run().refuses("a `git commit` is under way");
+        project.write("../saved", "");
+        assert!(git.wait().unwrap().success());
+        assert_eq!([project.git(&["show", "HEAD:greeting.txt"]), project.uncommitted()], ["mine", ""]);
+    }
+}
+
+#[test]
+fn finishing_a_killed_commit_spares_what_a_person_has_edited_since() {
+    let project = watched(Project::new()).at("implement");
+    kill_at(&project, "implement", "--index-info");
+    project.write("greeting.txt", "mine\n");
+    project.run().refuses("uncommitted changes: greeting.txt");
+    assert_eq!([project.read("greeting.txt"), project.uncommitted()], ["mine\n", " M greeting.txt"]);
+    assert_eq!(project.git(&["show", "HEAD:greeting.txt"]), "hello, world");
+}
