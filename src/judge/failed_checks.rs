@@ -1,19 +1,21 @@
 //! Telling a check that the change broke from one that was broken before.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
-use super::checks::Checks;
+use super::checks::{Checks, SavedRun};
 use super::context::Judge;
 use super::evidence::Excuse;
 use super::evidence::Purpose;
 use super::proof::{Criterion, Proof};
 use super::run::Run;
 use super::without_change::open_base;
+use crate::change::is_source;
 use crate::config::BaselineMode;
 use crate::ecosystems::Reading;
 use crate::lab::Overlay;
 use crate::shell;
-use std::path::PathBuf;
 
 /// Marks each failed check that no criterion names and that fails on the merge base too.
 pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, log: Option<PathBuf>) -> Result<()> {
@@ -25,9 +27,21 @@ pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, lo
     if failed.is_empty() || judge.config.agents.validator.baseline == BaselineMode::Off {
         return Ok(());
     }
-    let diff = &judge.diff;
-    let Ok(base) = diff.base else { return Ok(()) };
-    let Ok(mut workspace) = open_base(judge, base, &Overlay::default(), log)? else { return Ok(()) };
+    let mut blamed = failing_on_base(judge, failed, log.clone())?;
+    if !blamed.is_empty() && judge.config.install.iter().any(|line| runs_own_script(line)) {
+        // caf cannot see what the script read, so what it installed may be out of date.
+        judge.lab.forget()?;
+        blamed = failing_on_base(judge, blamed, log)?;
+        judge.lab.forget()?;
+    }
+    blamed.iter().for_each(|ran| commands[ran.record].excuse = Some(Excuse::FailsOnBase));
+    Ok(())
+}
+
+fn failing_on_base<'r>(judge: &Judge, failed: Vec<&'r SavedRun>, log: Option<PathBuf>) -> Result<Vec<&'r SavedRun>> {
+    let (diff, mut failing) = (&judge.diff, Vec::new());
+    let Ok(base) = diff.base else { return Ok(failing) };
+    let Ok(mut workspace) = open_base(judge, base, &Overlay::default(), log)? else { return Ok(failing) };
     // What the checkout has installed by hand may have come with the change.
     let is_borrowed = |word: &str| {
         judge.config.install_and_setup().is_empty() && diff.installed.iter().any(|folder| word.starts_with(folder))
@@ -39,10 +53,17 @@ pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, lo
         let on_base = workspace.run(&workspace.planner().shell(&ran.line), Purpose::Check, false)?;
         let broke_more = ran.run.counts().failed > on_base.counts().failed;
         if !on_base.exited_zero() && !broke_more && !could_not_run(&on_base, &ran.run) {
-            commands[ran.record].excuse = Some(Excuse::FailsOnBase);
+            failing.push(ran);
         }
     }
-    Ok(())
+    Ok(failing)
+}
+
+fn runs_own_script(line: &str) -> bool {
+    let is_script = |argv: &Vec<String>| {
+        argv[0].starts_with("./") || ["make", "just"].contains(&&*argv[0]) || argv.iter().any(|word| is_source(word))
+    };
+    shell::simple_commands(line).iter().any(is_script)
 }
 
 /// A criterion names the command, or a test that it runs or reports as failed: mending it is the ticket's job.

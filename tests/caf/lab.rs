@@ -143,6 +143,17 @@ fn install_runs_again_only_when_a_manifest_or_the_command_differs() {
 }
 
 #[test]
+fn the_base_is_not_blamed_for_an_install_that_is_out_of_date() {
+    let files = [("get.sh", "mkdir tools; cp version tools\n"), ("version", "1"), (".gitignore", "tools/\n")];
+    let project = Project::new().with_files(&files).with_config("install", ["sh get.sh"]);
+    let project = changed(project.with_config("checks", ["grep -qf version tools/version"]), GREETS);
+    project.json("validate T-1").exits(0);
+    project.as_the_person("echo 2 >version; git commit -qm Upgrade version; git push -q");
+    assert_lacks(&project.json("validate T-1").stdout, "already fails on the base");
+    project.json("validate T-1").exits(0);
+}
+
+#[test]
 fn going_to_the_base_rewrites_only_what_differs_and_keeps_no_build_output() {
     let project = Project::new().with_files(&[("same.txt", "same\n"), (".gitignore", "out\n")]);
     let project = project.with_config("setup", ["if grep -q world greeting.txt; then touch out; fi"]);
