@@ -60,5 +60,6 @@ fn reason_to_keep(context: &Context, tree: &Repo, key: &Key) -> Result<Option<St
     let ignored = scan.ignored.into_iter().filter(|path| !is_derived(path));
     let own: Vec<_> =
         [scan.changed, scan.untracked, tree.work_tree.unwatched()?].concat().into_iter().chain(ignored).collect();
-    Ok((!own.is_empty()).then(|| format!("it has files that no commit holds: {}", list(&own))))
+    let anyway = "`git worktree remove --force` removes it all the same";
+    Ok((!own.is_empty()).then(|| format!("it has files that no commit holds: {}; {anyway}", list(&own))))
 }

@@ -8,20 +8,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use git2::{ObjectType, Oid};
 
-use super::new_log;
+use super::{new_log, next_in};
 use crate::files::{self, names};
 use crate::git::Repo;
 use crate::lab::notes::snapshot_file;
 use crate::process::redact_bytes;
 
-/// A path for the next copy. Its number is above all others, so it replaces none even if some have been deleted.
+/// A path for the next copy.
 pub fn new_copy(repo: &Repo, owner: &str, name: &str) -> Result<PathBuf> {
     let dir = repo.store.git.commondir().join("caf/saved").join(owner);
     let made = DirBuilder::new().recursive(true).mode(0o700).create(&dir);
     made.with_context(|| format!("cannot create {}", dir.display()))?;
-    let number = |entry: fs::DirEntry| entry.file_name().to_str()?.split_once('-')?.0.parse::<u64>().ok();
-    let last = fs::read_dir(&dir)?.flatten().filter_map(number).max().unwrap_or(0);
-    Ok(dir.join(format!("{:03}-{name}", last + 1)))
+    next_in(&dir, name)
 }
 
 /// Saves how `paths` differ from the commit `head`, and logs the same without secrets.
