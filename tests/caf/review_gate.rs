@@ -72,3 +72,12 @@ fn an_earlier_approval_is_not_a_verdict_on_new_code() {
     project.commit_file("extra.txt", "more\n");
     project.carry_on().exits(5).has(json!({"lastFailedGate": "reviewer", "pullRequest": {"draft": true}}));
 }
+
+#[test]
+fn notes_that_an_interrupted_review_left_untracked_neither_count_nor_hide_the_same_notes() {
+    for (script, code) in [("write_review APPROVE", 0), ("true", 5)] {
+        let project = Project::new().with_agent(Reviewer, script).at("review");
+        project.write(&task_file("review-notes.md"), "Verdict: APPROVE\n\n");
+        project.run().exits(code);
+    }
+}

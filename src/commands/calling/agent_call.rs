@@ -45,9 +45,13 @@ pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
 
     let log_name = format!("{step}.{}.transcript", session.config().agent(role).runner);
     let (prompt, transcript) = (prompt(session, role)?, new_log(session.repo, session.key.as_str(), &log_name)?);
+    let report = earlier_report(session, role);
+    // The watch would not see an untracked one being written again with the same text.
+    let mut untracked = report.iter().filter(|path| session.repo.trees.id_at(session.folder.head, path).is_none());
+    untracked.try_for_each(|path| files::remove(&session.repo.root().join(path)))?;
     let watch =
         Watch::agent(session.repo, session.config(), session.key.as_str(), role, &|path| is_guarded(session, path))?;
-    remove_earlier_report(session, role)?;
+    report.iter().try_for_each(|path| files::remove(&session.repo.root().join(path)))?;
     let usage = Cell::default();
     let called = agent.call(&Call {
         config: session.config(),
@@ -115,12 +119,11 @@ fn halt_if_setup_fails_on_base(session: &mut Session, role: Role) -> Result<bool
     Ok(halts)
 }
 
-/// Whatever report is there afterwards is then this call's.
-fn remove_earlier_report(session: &Session, role: Role) -> Result<()> {
-    let name = match role {
-        Role::Planner => return Ok(()),
-        Role::Implementer => VERIFY_REPORT,
-        Role::Reviewer => REVIEW_NOTES,
-    };
-    files::remove(&session.repo.root().join(session.key.file(name)))
+/// It is removed, so that whatever report is there afterwards is this call's.
+fn earlier_report(session: &Session, role: Role) -> Option<String> {
+    match role {
+        Role::Planner => None,
+        Role::Implementer => Some(session.key.file(VERIFY_REPORT)),
+        Role::Reviewer => Some(session.key.file(REVIEW_NOTES)),
+    }
 }

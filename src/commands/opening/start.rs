@@ -162,6 +162,10 @@ fn adopt<'a>(
     };
     let has_code =
         context.repo.trees.code_digest(fork_point(&context.repo, &settings, &key, head, &base)?)? != seen.revision.code;
+    if has_code {
+        let source = context.repo.branches.current().unwrap_or_else(|| format!("{head:.7}"));
+        context.progress.note(&format!("{key} takes along the commits of {source}, and will publish them."));
+    }
     let state = State::new(ticket, base, seen).adopted(verifiers::answers(&spec), has_code);
     let mut session = Session::new(context, settings, folder, state)?;
     weigh_unpushed_base(&mut session)?;
