@@ -36,10 +36,11 @@ pub fn time(mut command: Command) -> f64 {
 
 /// The median of each of a round's times. Round 0 only warms the caches.
 pub fn medians<const N: usize>(rounds: usize, round: impl FnMut(usize) -> [f64; N]) -> [f64; N] {
-    let mut all: Vec<_> = (0..=rounds).map(round).collect();
-    all.remove(0);
-    std::array::from_fn(|column| {
-        all.sort_by(|left, right| left[column].total_cmp(&right[column]));
-        all[rounds / 2][column]
-    })
+    let all: Vec<_> = (0..=rounds).map(round).collect();
+    std::array::from_fn(|column| median(all[1..].iter().map(|times| times[column]).collect()).unwrap())
+}
+
+pub fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
 }

@@ -14,7 +14,6 @@ use super::replica::Replica;
 struct Config {
     install: Vec<String>,
     setup: Vec<String>,
-    checks: Vec<String>,
     env: BTreeMap<String, String>,
 }
 
@@ -41,12 +40,7 @@ impl<'a> Bare<'a> {
         self.run(&self.config.setup)
     }
 
-    pub fn check(&self, proofs: &[String]) -> Result<f64, String> {
-        let proofs = proofs.iter().filter(|proof| !self.config.checks.contains(proof));
-        self.run(&Vec::from_iter(self.config.checks.iter().chain(proofs).cloned()))
-    }
-
-    fn run(&self, lines: &[String]) -> Result<f64, String> {
+    pub fn run(&self, lines: &[String]) -> Result<f64, String> {
         let started = Instant::now();
         for line in lines {
             let mut shell = self.replica.command("sh");

@@ -1,4 +1,4 @@
-//! `caf validate` on the last commits of a real repository, beside the same checks and proofs run directly.
+//! `caf validate` on the last commits of a real repository, beside the same proofs run directly.
 //!
 //! - `CAF_REPLAY`: a local clone, which is only read. Its install scripts and tests are run, also with no sandbox.
 //! - `CAF_REPLAY_COMMITS`: how many commits to replay.
@@ -15,7 +15,7 @@ use std::time::Instant;
 use self::bare::Bare;
 use self::history::Commit;
 use self::replica::Replica;
-use crate::measure::Row;
+use crate::measure::{Row, median};
 use crate::support::{KEY, Value};
 
 const DEFAULT_COMMITS: usize = 10;
@@ -69,7 +69,7 @@ pub fn commits() -> Vec<Row> {
         }
     };
     vec![
-        row("Warm `caf validate` / the bare checks and proofs", 3.0, |times| times.warm / times.bare),
+        row("Warm `caf validate` / the bare proofs", 3.0, |times| times.warm / times.bare),
         row("Cold `caf validate` / (one install + 4× bare)", 1.0, |times| {
             times.cold / (times.install + 4.0 * times.bare)
         }),
@@ -83,19 +83,19 @@ fn replay(replica: &Replica, commit: &Commit, fills_caches: bool) -> Result<Time
     if fills_caches {
         // Otherwise whichever side came first would pay for the downloads.
         bare.install()?;
-        bare.set_up()?;
-        bare.check(&[])?;
+        validate(replica)?;
+        replica.caf(&["clean"]);
         replica.git(&["clean", "-ffdxq"]);
     }
     let (cold, proofs) = validate(replica)?;
     proofs.iter().for_each(|proof| eprintln!("{:.7}: proof {proof:.100}", commit.id));
     let install = bare.install()?;
     bare.set_up()?;
-    let first = bare.check(&proofs)?;
+    let first = bare.run(&proofs)?;
 
     history::edit_compiled_code(replica, commit);
     let (warm, _) = validate(replica)?;
-    let again = bare.check(&proofs)?;
+    let again = bare.run(&proofs)?;
     // cargo and go have no step for it: they fetch and build the dependencies in the first run.
     let install = if bare.has_install() { install } else { (first - again).max(0.0) };
     Ok(Times { cold, warm, install, bare: again })
@@ -114,26 +114,18 @@ fn validate(replica: &Replica) -> Result<(f64, Vec<String>), String> {
         return Err(format!("caf said {}: {}\n{progress}", result["outcome"], result["reason"]));
     }
     let logs = fs::read_dir(logs).unwrap().map(|log| fs::read(log.unwrap().path()).unwrap());
-    let proofs = proofs(&progress, &String::from_utf8_lossy(&logs.flatten().collect::<Vec<_>>()));
+    let proofs = proofs(&String::from_utf8_lossy(&logs.flatten().collect::<Vec<_>>()));
     if proofs.is_empty() { Err("caf's log shows no proof".into()) } else { Ok((seconds, proofs)) }
 }
 
-/// Only the log has each line whole, and only the progress lines tell where the proofs begin.
-fn proofs(progress: &str, log: &str) -> Vec<String> {
-    let first = progress.lines().find_map(|line| line.trim_start().strip_prefix("proof: ")).unwrap_or_default();
-    let start = first.split(' ').take(2).collect::<Vec<_>>().join(" ");
-    let ran = log.lines().filter_map(|line| line.strip_prefix("$ ")).skip_while(|line| !line.starts_with(&start));
+fn proofs(log: &str) -> Vec<String> {
+    let ran = log.lines().filter_map(|line| line.strip_prefix("$ "));
     let mut proofs = Vec::<String>::new();
     for line in ran.take_while(|line| !line.ends_with("# on the base")) {
-        // To list the tests is caf's own cost, and a shell line is a check.
+        // To list the tests is caf's own cost, and a shell line is part of the set-up.
         if !(line.contains(" --list") || line.starts_with("sh -c ") || proofs.iter().any(|proof| proof == line)) {
             proofs.push(line.to_owned());
         }
     }
     proofs
-}
-
-fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
-    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
 }
