@@ -72,6 +72,11 @@ pub trait Ecosystem {
         Vec::new()
     }
 
+    /// If `folder` caches what is compiled from each source file beside it: the files there that are out of date.
+    fn outdated_in(&self, _folder: &Path) -> Option<Vec<PathBuf>> {
+        None
+    }
+
     /// Why the run may have used the work tree's code.
     fn leak(&self, _run: &LabRun) -> Result<Option<&'static str>> {
         Ok(None)

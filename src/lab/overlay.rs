@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -54,6 +55,17 @@ impl Overlay {
     pub fn digest(&self, except: &str) -> String {
         let files: Vec<_> = self.files.iter().filter(|(path, _)| !path.starts_with(except)).collect();
         digest(format!("{files:?}{:?}", self.submodules))
+    }
+
+    /// The plain files under `root` that have its content already, each with the time at which it was written.
+    pub(super) fn already_on(&self, root: &Path) -> Vec<(PathBuf, SystemTime)> {
+        let same = |path: &str| {
+            let file = root.join(names::path(path));
+            let found =
+                file.symlink_metadata().ok().filter(|found| found.is_file() && files::is_reachable(root, path))?;
+            files::same(&file, &self.dir.join(names::path(path))).then_some((file, found.modified().ok()?))
+        };
+        self.paths().filter_map(same).collect()
     }
 
     pub(super) fn lay_on(&self, root: &Path) -> Result<()> {

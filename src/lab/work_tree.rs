@@ -14,7 +14,7 @@ use super::mirror::Mirror;
 use super::overlay::Overlay;
 use super::slots::Slot;
 use crate::change::{is_build_output, is_installed};
-use crate::ecosystems::{is_build_cache, is_dependency_file};
+use crate::ecosystems::{ECOSYSTEMS, is_build_cache, is_dependency_file};
 use crate::files::{self, access, names};
 use crate::git::{Oid, Repo, digest};
 use crate::progress::Progress;
@@ -95,7 +95,7 @@ impl<'a> Lab<'a> {
 
     fn try_to_put(&self, commit: Oid, overlay: &Overlay) -> Result<()> {
         let (mut mirrors, settings) = (Vec::new(), self.source.store.git.config()?);
-        let mut pending = vec![(String::new(), commit)];
+        let (mut pending, unchanged) = (vec![(String::new(), commit)], overlay.already_on(&self.root));
         while let Some((prefix, commit)) = pending.pop() {
             let inner = (!prefix.is_empty()).then(|| Repo::discover(&self.source.store.file(&prefix))).transpose()?;
             let source = inner.as_ref().unwrap_or(self.source);
@@ -110,6 +110,8 @@ impl<'a> Lab<'a> {
             mirrors.push(mirror);
         }
         overlay.lay_on(&self.root)?;
+        // To a build tool they must look as if they had not been written.
+        unchanged.iter().try_for_each(|(file, time)| fs::File::open(file)?.set_modified(*time))?;
         let mut paths: Vec<_> = overlay.paths().collect();
         for mirror in mirrors.iter().rev() {
             let own = paths.extract_if(.., |path| path.starts_with(&mirror.prefix));
@@ -153,7 +155,11 @@ impl<'a> Lab<'a> {
         };
         let stays =
             |path: &String| is_build_cache(&self.file(path)) || (record.installed_for.is_some() && is_dependency(path));
-        self.untracked(&[])?.iter().filter(|path| !stays(path)).try_for_each(|path| files::remove(&self.file(path)))
+        let outdated = |file: PathBuf| {
+            ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.outdated_in(&file)).unwrap_or_else(|| vec![file])
+        };
+        let left = self.untracked(&[])?.into_iter().filter(|path| !stays(path));
+        left.flat_map(|path| outdated(self.file(&path))).try_for_each(|file| files::remove(&file))
     }
 
     pub fn mark_installed(&self, digest: String) -> Result<()> {

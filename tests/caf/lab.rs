@@ -160,7 +160,8 @@ fn going_to_the_base_rewrites_only_what_differs_and_keeps_no_build_output() {
     let project = changed(project, "test -e out\n");
     let written = || {
         project.judges(&[(GREETING, PASS, "; fails without the change")]);
-        project.labs()[0].join("trees/work/same.txt").metadata().unwrap().modified().unwrap()
+        let files = ["same.txt", "tests/greeting.sh"].map(|path| project.labs()[0].join("trees/work").join(path));
+        files.map(|file| file.metadata().unwrap().modified().unwrap())
     };
     assert_eq!(written(), written());
 }

@@ -110,6 +110,17 @@ impl Ecosystem for Python {
             .then_some("`setup` would replace the installed project with other code; let it make a `.venv` of its own")
     }
 
+    /// Python itself goes by the source's size and second, which a quick rework can leave as they were.
+    fn outdated_in(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        let written = |file: &Path| file.symlink_metadata().and_then(|found| found.modified()).ok();
+        let is_current = |bytecode: &PathBuf| {
+            let source = bytecode.file_prefix().map(|name| folder.with_file_name(name).with_extension("py"));
+            source.and_then(|source| written(&source)).is_some_and(|source| Some(source) < written(bytecode))
+        };
+        let entries = (folder.ends_with("__pycache__") && !folder.is_symlink()).then(|| folder.read_dir().ok())??;
+        Some(entries.flatten().map(|entry| entry.path()).filter(|bytecode| !is_current(bytecode)).collect())
+    }
+
     fn leak(&self, run: &LabRun) -> Result<Option<&'static str>> {
         if !run.changed.iter().any(|path| path.ends_with(".py")) {
             return Ok(None);
