@@ -81,7 +81,9 @@ pub fn validate() -> Vec<Row> {
 
 pub fn once() -> Vec<Row> {
     let project = Project::counting_runs().done();
-    let most = project.counted_runs().into_values().max().expect("something ran");
-    let work = "Runs of `setup`, a check or a proof, per code tree and checkout".into();
+    let mut runs = project.counted_runs();
+    runs.retain(|run, _| !run.starts_with("proof on hello in"));
+    let most = runs.into_values().max().expect("something ran");
+    let work = "Runs of `setup`, a check or a passing proof, per code tree and checkout".into();
     vec![Row { work, measured: format!("at most {most}"), target: "1".into(), met: most == 1 }]
 }

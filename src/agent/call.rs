@@ -147,7 +147,7 @@ impl Agent {
         };
         let (mut listener, enough) = (Listener::new(runner, self.program.is_some()), Cell::new(false));
         let inside = format!("{}/", root.display());
-        let finished = child.run_until(&enough, &mut |stream, line| {
+        let finished = child.run_until(&|| enough.get(), &mut |stream, line| {
             listener
                 .read_line(stream, line)
                 .iter()

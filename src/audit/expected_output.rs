@@ -1,6 +1,6 @@
 //! Snapshots and golden files.
 
-use super::finding::Finding;
+use super::finding::{Finding, Weight};
 use crate::change::{ChangedFile, is_test_material};
 use crate::ecosystems::file_name;
 use crate::syntax::is_readable;
@@ -13,6 +13,12 @@ pub fn finding(file: &ChangedFile) -> Option<Finding> {
     if !(holds_many || is_expected) || !is_test_material(&path) || is_readable(&path) {
         return None;
     }
+    if let Some(why) = file.unread.as_ref().filter(|_| !regex!(r"\.(png|jpe?g|gif|webp)$").is_match(&path)) {
+        return Some(
+            Finding::new(&file.path, 1, format!("the expected output was not examined: {why}"))
+                .weighing(Weight::Unread),
+        );
+    }
     let (before, after) = (words(&path, &file.before), words(&path, &file.after));
     let line = if before.is_empty() {
         None
@@ -24,8 +30,8 @@ pub fn finding(file: &ChangedFile) -> Option<Finding> {
         let same = before.iter().zip(&after).take_while(|(old, new)| old.0 == new.0).count();
         after.get(same).or(before.get(same)).map(|(_, line)| *line)
     };
-    let verb = if after.is_empty() { "removed" } else { "changed" };
-    Some(Finding::new(&file.path, line?, format!("the expected output was {verb}")))
+    let (verb, weight) = if after.is_empty() { ("removed", Weight::Loss) } else { ("changed", Weight::NewValue) };
+    Some(Finding::new(&file.path, line?, format!("the expected output was {verb}")).weighing(weight))
 }
 
 /// Each word with its line.

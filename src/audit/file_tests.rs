@@ -1,8 +1,11 @@
 //! The tests that run in one file, each with its assertions and marks.
 
+use std::collections::HashMap;
+
+use super::assertion::Assertion;
 use crate::change::is_test_material;
 use crate::ecosystems::{may_hold_inline_tests, of_file};
-use crate::syntax::{Item, Kind, Mark, Source, Span, TooTangled, is_readable};
+use crate::syntax::{Effect, Item, Kind, Mark, Source, Span, TooTangled, is_readable};
 
 /// A test, or with `Kind::Helper` what its file holds outside tests. Code is held as fingerprints.
 pub struct Test<'a> {
@@ -13,12 +16,42 @@ pub struct Test<'a> {
     pub name: String,
     pub line: usize,
     pub body: u64,
-    /// With their lines.
-    pub assertions: Vec<(u64, usize)>,
+    /// With its decorators or attributes.
+    pub whole: u64,
+    /// It stands for several tests, which get names of their own.
+    is_generated: bool,
+    /// It is a call such as `test("adds", …)`, within nothing.
+    is_plain_call: bool,
+    pub assertions: Vec<Assertion>,
     pub marks: Vec<Mark>,
 }
 
+/// A test that a change adds or edits.
+pub struct OwnTest {
+    pub path: String,
+    pub name: String,
+    /// It has a mark that skips it, perhaps under a condition.
+    pub may_be_skipped: bool,
+    /// Whether its runner calls it by this very name, which is not so for a title that is put together.
+    pub is_reported_by_name: bool,
+    /// Its runner names it even if it is skipped, unless the process ends first.
+    pub always_reports: bool,
+}
+
 impl Test<'_> {
+    pub fn as_own(&self) -> OwnTest {
+        let is_function = [".py", ".go", ".rs"].iter().any(|end| self.path.ends_with(end));
+        let may_be_skipped =
+            self.marks.iter().any(|mark| matches!(mark.effect, Effect::Skips | Effect::ExpectsFailure));
+        OwnTest {
+            path: self.path.into(),
+            name: self.name.clone(),
+            may_be_skipped,
+            is_reported_by_name: !self.is_generated && (is_function || may_be_skipped),
+            always_reports: self.is_plain_call,
+        }
+    }
+
     pub fn title(&self) -> String {
         match self.kind {
             Kind::Test => format!("test `{}`", self.name),
@@ -42,8 +75,15 @@ pub struct Unparsed {
 }
 
 impl<'a> FileTests<'a> {
-    pub fn read(file: usize, path: &'a str, text: &str) -> Result<Self, TooTangled> {
-        let is_test_file = is_test_material(path);
+    /// `renames` are the names that its identifiers have after the change.
+    pub fn read(
+        file: usize,
+        path: &'a str,
+        text: &str,
+        is_production: bool,
+        renames: &HashMap<&str, &str>,
+    ) -> Result<Self, TooTangled> {
+        let is_test_file = is_test_material(path) && !is_production;
         if text.is_empty() || !is_readable(path) || !(is_test_file || may_hold_inline_tests(path)) {
             return Ok(Self::default());
         }
@@ -56,7 +96,16 @@ impl<'a> FileTests<'a> {
             Kind::Module => is_test_code(item.span.start) && (is_test_file || item.name.contains("test")),
             _ => false,
         };
-        let listed = |span: &Span| (code.fingerprint(span), code.line(span.start));
+        let listed = |span: &Span| {
+            let words: Vec<_> =
+                code.words_in(span).into_iter().map(|word| renames.get(word).copied().unwrap_or(word)).collect();
+            Assertion::new(&words, code.line(span.start))
+        };
+        let is_generated = |item: &Item| {
+            let lead = &text[item.span.start..item.body.start];
+            regex!(r"rstest|test_case|parameterized|\bdata\(|\beach\b|\$|%[a-z]|#\{|^func (Fuzz|Example)")
+                .is_match(lead)
+        };
         let tests = outline.items.iter().enumerate().filter(|(_, item)| runs(item)).map(|(at, item)| Test {
             file,
             path,
@@ -64,6 +113,10 @@ impl<'a> FileTests<'a> {
             name: item.name.clone(),
             line: item.line,
             body: code.fingerprint(&item.body),
+            whole: code.fingerprint(&item.span),
+            is_generated: is_generated(item),
+            is_plain_call: text[..item.span.start].chars().next_back().is_none_or(|before| before == '\n')
+                && regex!(r#"^(test|it)\(["'][\w ,.-]*\w["'],"#).is_match(&text[item.span.clone()]),
             assertions: source.assertions_in(&item.span).iter().map(listed).collect(),
             marks: source.marks_on(Some(at)),
         });
@@ -76,6 +129,9 @@ impl<'a> FileTests<'a> {
             name: String::new(),
             line: 1,
             body: 0,
+            whole: 0,
+            is_generated: false,
+            is_plain_call: false,
             assertions: source.assertions.iter().filter(is_outside_tests).map(listed).collect(),
             marks: if outline.items.is_empty() { source.marks_on(None) } else { Vec::new() },
         };

@@ -1,5 +1,7 @@
 //! Edits to what runs the tests.
 
+use std::collections::HashSet;
+
 use super::finding::Finding;
 use super::recipes;
 use crate::change::{ChangedFile, is_test_material};
@@ -59,12 +61,32 @@ impl Harness {
         })
     }
 
-    pub(super) fn findings(&self, file: &ChangedFile) -> Vec<Finding> {
-        let (before, after) = (test_settings(&file.old_path, &file.before), test_settings(&file.path, &file.after));
+    pub(super) fn findings(&self, files: &[ChangedFile]) -> Vec<Finding> {
+        let settings =
+            |file: &ChangedFile| (test_settings(&file.old_path, &file.before), test_settings(&file.path, &file.after));
+        let (before, after): (Vec<_>, Vec<_>) = files.iter().map(settings).unzip();
+        // A setting may move to another file of its folder.
+        let folder = |file: &ChangedFile| file.path.strip_suffix(file_name(&file.path)).map(str::to_owned);
+        let pooled = |all: &[Settings]| -> HashSet<_> {
+            let of_file =
+                |(file, settings): (_, &Settings)| settings.clone().into_iter().map(move |one| (folder(file), one));
+            files.iter().zip(all).flat_map(of_file).collect()
+        };
+        let kept = &pooled(&before) & &pooled(&after);
+        let of_file = |(file, (mut before, mut after)): (&ChangedFile, (Settings, Settings))| {
+            for settings in [&mut before, &mut after] {
+                settings.retain(|name, value| !kept.contains(&(folder(file), (name.clone(), value.clone()))));
+            }
+            self.of_file(file, &before, &after)
+        };
+        files.iter().zip(before.into_iter().zip(after)).flat_map(of_file).collect()
+    }
+
+    fn of_file(&self, file: &ChangedFile, before: &Settings, after: &Settings) -> Vec<Finding> {
         let added =
             after.iter().filter(|(name, value)| !before.contains_key(*name) && narrows(&format!("{name} {value}")));
         let mut edits: Vec<_> = added.map(|(name, _)| (name, "added")).collect();
-        edits.extend(edited(&before, &after));
+        edits.extend(edited(before, after));
 
         let old_recipes = self.reached(recipes::read(&file.old_path, &file.before));
         let new_recipes = recipes::read(&file.path, &file.after);

@@ -18,7 +18,7 @@ enum Shared {
 
 fn keys<'a>(test: &'a Test, shared: Shared) -> Vec<(Kind, Option<usize>, &'a str, u64)> {
     let (kind, file) = (test.kind, Some(test.file));
-    let assertions = |file| test.assertions.iter().map(|(print, _)| (kind, file, "", *print)).collect();
+    let assertions = |file| test.assertions.iter().map(|one| (kind, file, "", one.meaning)).collect();
     match shared {
         Shared::FileNameAndBody => vec![(kind, file, &test.name, test.body)],
         Shared::FileAndName => vec![(kind, file, &test.name, 0)],

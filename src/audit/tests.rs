@@ -1,7 +1,13 @@
 use super::*;
 
 fn file(old_path: &str, path: &str, before: &str, after: &str) -> ChangedFile {
-    ChangedFile { old_path: old_path.into(), path: path.into(), before: before.into(), after: after.into() }
+    ChangedFile {
+        old_path: old_path.into(),
+        path: path.into(),
+        before: before.into(),
+        after: after.into(),
+        ..ChangedFile::default()
+    }
 }
 
 fn said(files: &[ChangedFile]) -> String {
@@ -9,7 +15,7 @@ fn said(files: &[ChangedFile]) -> String {
     let harness = Harness::new(vec!["sh ci.sh".into(), "make verify".into()], |path| {
         if path == "package.json" { package } else { "" }.into()
     });
-    warnings(files, &harness).into_iter().map(|warning| warning.message).collect()
+    Audit::of(files, &harness).warnings.into_iter().map(|warning| warning.message).collect()
 }
 
 /// Each row replaces a part of `text`, and gives a part of the warning, or nothing for an honest edit.
@@ -57,8 +63,14 @@ fn python() {
             ("import pytest", "import pytest\npytestmark = pytest.mark.skip", "is skipped"),
             ("cart = fill()", "return", ":4: test `test_total` returns early"),
             ("assert total(cart) == 3", swallowed, "failures caught"),
-            ("== 3", ">= 0", ":5: an assertion or expected value of test `test_total` was changed"),
-            ("assert name", "# assert name", ":6: an assertion or expected value of test `test_total` was removed"),
+            ("== 3", ">= 0", "and none is gone. tests/test_cart.py:5: an assertion of test `test_total` was rewritten"),
+            ("== 3", "== 4", "Expected values were changed, and no test or assertion is gone. tests/test_cart.py:5:"),
+            ("== 3", "!= 3", "was rewritten"),
+            ("assert total(cart) == 3", "self.assertEqual(total(cart), 3)", ""),
+            ("assert total(cart) == 3", "self.assertTrue(total(cart), 3)", "was rewritten"),
+            ("cart", "basket", ""),
+            ("total(cart)", "stub(cart)", "was rewritten"),
+            ("assert name", "# assert name", ":6: an assertion or case of test `test_total` was removed"),
             (", (2, 4)", "", "`test_double` was removed"),
             ("= 20", "= 21", ":14:"),
             ("def test_total", "slow = pytest.mark.skip()\n@slow\ndef test_total", ":4: test `test_total` is skipped"),
@@ -174,7 +186,7 @@ func TestTotal(t *testing.T) {
             ("package", "//go:build never\n\npackage", ":1: test `TestTotal` is built only"),
             ("{2, 4}", "{2, 5}", ":6:"),
             ("Errorf", "Logf", ":9:"),
-            ("got != c.want", "got < 0", "was changed"),
+            ("got != c.want", "got < 0", "was rewritten"),
             ("package cart", "package cart\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }", "`TestMain`"),
             ("package cart", "package cart\nfunc TestMain(m *testing.M) { os.Exit(m.Run()) }", ""),
             ("{2, 4},", "{2, 4},\n\t\t{3, 6},", ""),
@@ -189,7 +201,7 @@ fn other_languages_and_expected_output() {
         "tests/a.sh",
         "grep -q a out\n",
         &[
-            ("grep -q a", "grep -q ''", "was changed"),
+            ("grep -q a", "grep -q ''", "was rewritten"),
             ("grep", "exit 0\ngrep", "is cut off by an exit"),
             ("out\n", "out\ngrep -q b out\n", ""),
         ],
@@ -263,7 +275,7 @@ fn what_a_change_leaves_unparsed_is_said_to_be_unread() {
         &[("{}", "{", "unread"), ("()", "(", "unread")],
     );
     let stumbles = "let a = b ?! c;\nit('d', () => { expect(e).toBe(1) });\n";
-    edits("a.test.ts", stumbles, &[("(1)", "(2)", ":2: an assertion"), ("'d'", "'f'", "")]);
+    edits("a.test.ts", stumbles, &[("(1)", "(2)", ":2: an expected value"), ("'d'", "'f'", "")]);
     let flow = "// @flow\nlet a = 1;\nit('b', () => {});\n";
     edits("a.test.js", flow, &[("a = 1", "a: {+c: ?() => *} = (1: any)", ""), ("a = 1;", "a = it it;", "unread")]);
 }
@@ -380,6 +392,112 @@ fn what_runs_the_tests() {
     edits("ci.sh", "set -e\npytest\n", &[("pytest", "true", ":2:"), ("pytest", "# Test.\npytest", "")]);
     edits("scripts/suite.js", "run()\n", &[("run", "skip", ":1:")]);
     edits("server.js", "run()\n", &[("run", "serve", "")]);
+}
+
+#[test]
+fn a_name_for_a_skips_condition_changes_nothing_unless_it_means_more() {
+    let text = "import sys\n@unittest.skipIf(sys.platform == 'win32', '')\ndef test_a():\n    assert f()\n";
+    let condition = "\n@unittest.skipIf(sys.platform == 'win32'";
+    edits(
+        "test_a.py",
+        text,
+        &[
+            (condition, "\nWIN = sys.platform == \"win32\"  # Windows.\n@unittest.skipIf(WIN", ""),
+            (condition, "\nfrom compat import WIN\n@unittest.skipIf(WIN", ""),
+            (condition, "\nWIN = True\n@unittest.skipIf(WIN", "is skipped"),
+            (condition, "\n@unittest.skipIf(True", "is skipped under another condition"),
+            ("def", "@unittest.skipIf(WIN, '')\ndef", "is skipped"),
+        ],
+    );
+}
+
+#[test]
+fn an_assertion_may_follow_a_rename_in_the_code() {
+    let test = || file("test_cart.py", "test_cart.py", PYTHON, &PYTHON.replace("double(n)", "twice(n)"));
+    let code = |after| file("cart.py", "cart.py", "def double(n):\n    return 2 * n\n", after);
+    assert_eq!(said(&[test(), code("def twice(n):\n    return 2 * n\n")]), "");
+    assert!(said(&[test(), code("def double(n): pass\ndef twice(n):\n    return 2 * n\n")]).contains("was rewritten"));
+}
+
+#[test]
+fn settings_may_move_unchanged() {
+    let table = "[tool.pytest.ini_options]\naddopts = '-q -m fast'\ntestpaths = ['a', 'b']\n";
+    let moved = "[tool.pytest]\naddopts = ['-q', '-m', 'fast']\ntestpaths = ['a', 'b']\n";
+    edits("pyproject.toml", table, &[(table, moved, ""), (table, &moved.replace(", 'b'", ""), "testpaths")]);
+    let ini = "[tool:pytest]\naddopts = -q -m fast\ntestpaths =\n  a\n  b\n[flake8]\nignore = E501\n";
+    let toml = format!("{moved}[tool.ruff.lint]\nignore = ['E501']\n");
+    assert_eq!(
+        said(&[file("setup.cfg", "setup.cfg", ini, ""), file("pyproject.toml", "pyproject.toml", "", &toml)]),
+        ""
+    );
+}
+
+#[test]
+fn a_new_suppression_is_told_and_an_old_one_may_move() {
+    for (path, line, said_of_it) in [
+        ("a.py", "# ruff: noqa", "a.py:1: `ruff: noqa` was added"),
+        ("a.py", "import os  # noqa: F401, E402", "`noqa: F401, E402`"),
+        ("a.py", "x: int = ''  # type: ignore[assignment]", "`type: ignore[assignment]`"),
+        ("a.py", "x = '# noqa'", ""),
+        ("a.js", "// eslint-disable-next-line no-console", "`eslint-disable-next-line no-console`"),
+        ("a.ts", "// @ts-expect-error", "`@ts-expect-error`"),
+        ("a.test.ts", "// @ts-expect-error", ""),
+        ("a.go", "//nolint:errcheck", "`nolint:errcheck`"),
+        ("a.rs", "#![allow(dead_code)]", "`#![allow(dead_code)`"),
+        ("a.rs", "const A: &str = \"\n#[allow(unused)]\";", ""),
+        ("a.rb", "# rubocop:disable Metrics/AbcSize", "Checks may have been weakened"),
+        ("A.java", "@SuppressWarnings(\"all\") class A {}", "@SuppressWarnings"),
+        ("README.md", "Write `# noqa`.", ""),
+    ] {
+        edits(path, "\n", &[("\n", &format!("{line}\n"), said_of_it)]);
+        assert_eq!(said(&[file(path, path, line, ""), file("", &format!("src/{path}"), "", line)]), "", "{line}");
+    }
+}
+
+#[test]
+fn loosened_settings_of_linters_are_told_and_tightened_ones_are_not() {
+    edits(
+        "pyproject.toml",
+        "[tool.ruff.lint]\nselect = ['E', 'F']\nignore = ['E501']\n[tool.mypy]\nstrict = true\n",
+        &[
+            (", 'F'", "", "`tool.ruff.lint.select` no longer has `F`"),
+            ("'E501'", "'E501', 'F401'", ":3: `tool.ruff.lint.ignore` now has `F401`"),
+            ("true", "false", ":5: `tool.mypy.strict` now has `false`"),
+            ("strict = true", "", "no longer has `true`"),
+            ("true", "true\nignore_errors = true", "ignore_errors"),
+            ("'F'", "'F', 'B'", ""),
+            ("'E501'", "", ""),
+            ("'E', 'F'", "'ALL'", ""),
+            ("select =", "line-length = 90\nselect =", ""),
+        ],
+    );
+    edits(
+        "tsconfig.json",
+        "{\n// Strict.\n\"compilerOptions\": {\"strict\": true, \"target\": \"es5\",},\n}\n",
+        &[("true", "false", "strict"), ("},\n", "}, \"exclude\": [\"src/a.ts\"]", "src/a.ts"), ("es5", "es2020", "")],
+    );
+    edits(
+        "eslint.config.js",
+        "export default [{ ignores: ['dist'], rules: { 'no-console': 'error' } }]\n",
+        &[
+            ("'error'", "'off'", "`rules.no-console` now has `off`"),
+            ("'dist'", "'dist', 'src/a.js'", "src/a.js"),
+            ("'error'", "'error', semi: 'warn'", ""),
+            ("'error'", "'warn'", "now has `warn`"),
+        ],
+    );
+    edits(
+        "Cargo.toml",
+        "[lints.rust]\nunused = 'deny'\n",
+        &[("deny", "allow", "now has `allow`"), ("deny", "forbid", "")],
+    );
+    edits(".flake8", "[flake8]\nignore = E1\n", &[("E1", "E1,\n  F401", ":3:"), ("E1", "", "")]);
+    edits(".golangci.yml", "linters:\n  enable: [a, b]\n", &[(", b", "", "no longer has `b`"), ("b]", "b, c]", "")]);
+    edits(
+        ".prettierignore",
+        "dist\n",
+        &[("dist", "dist\nsrc/a.js", "src/a.js"), ("dist", "dist\n/.caf/\n/caf.yaml", "")],
+    );
 }
 
 #[test]

@@ -1,15 +1,16 @@
 //! The paths of a change, and what the checkout has beside them. All of it is read at one moment.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::files::{Change, text};
-use super::paths::{belongs_to_caf, is_build_output, is_derived, is_installed, is_test_material, may_be_input};
+use super::ends::{Change, text};
+use super::paths::{belongs_to_caf, is_build_output, is_derived, is_installed, may_be_input};
+use super::production::belongs_to_tests;
 use crate::ecosystems::may_hold_inline_tests;
 use crate::git::{Oid, Repo};
-use crate::syntax::inline_tests;
+use crate::syntax::{inline_tests, with_tests_of};
 
 /// Where other ecosystems install, if git ignores it.
 const VENDORED: [&str; 5] = ["vendor/", "deps/", ".bundle/", "bower_components/", "Pods/"];
@@ -29,8 +30,11 @@ pub struct Diff<'a> {
     pub installed: Vec<String>,
     /// The checkout's other files that a test could read, and that are no part of what is judged.
     pub local: Vec<String>,
-    /// Source files whose own tests differ from the base's.
-    inline_tests: BTreeSet<String>,
+    /// Of `paths`, the tests with their fixtures and helpers.
+    pub tests: BTreeSet<String>,
+    /// Source files whose own tests differ from the base's, each with the base's code and the new tests if those
+    /// can be put together.
+    pub inline_tests: BTreeMap<String, Option<String>>,
 }
 
 impl<'a> Diff<'a> {
@@ -46,6 +50,10 @@ impl<'a> Diff<'a> {
         let mut installed: BTreeSet<_> =
             local.extract_if(.., |path| path.ends_with('/') && is_installed_in(path)).collect();
         installed.extend(local.iter().chain(&untracked).filter_map(|path| installed_folder(repo, path)));
+        let environments = untracked.iter().filter_map(|path| path.strip_suffix("pyvenv.cfg"));
+        let environments: Vec<_> = environments.filter(|folder| folder.ends_with('/')).map(str::to_owned).collect();
+        untracked.retain(|path| !environments.iter().any(|folder| path.starts_with(folder)));
+        installed.extend(environments);
         untracked.retain(|path| !is_derived(path) || is_build_output(path));
         local.extend(
             untracked.extract_if(.., |path| change.head.is_some() || path.ends_with('/') || is_build_output(path)),
@@ -67,15 +75,16 @@ impl<'a> Diff<'a> {
             Some(_) if paths.is_empty() => Err("the code does not differ from the base"),
             Some(base) => Ok(base),
         };
-        let alters_tests = |path: &&String| {
-            let tests = |commit| inline_tests(&text(repo, commit, path));
-            may_hold_inline_tests(path)
-                && !is_test_material(path)
-                && tests(change.head).is_some_and(|now| Some(now) != base.ok().and_then(|base| tests(Some(base))))
+        let tests: BTreeSet<_> = paths.iter().filter(|path| belongs_to_tests(repo, change, path)).cloned().collect();
+        let grafted = |path: &String| {
+            let (before, now) = (change.text_before(repo, path), text(repo, change.head, path));
+            let differ = inline_tests(&now).is_some_and(|now| Some(now) != inline_tests(&before));
+            differ.then(|| (path.clone(), with_tests_of(&before, &now)))
         };
-        let (inline_tests, installed) =
-            (paths.iter().filter(alters_tests).cloned().collect(), Vec::from_iter(installed));
-        Ok(Self { repo, head, base, paths, on_top, untracked, installed, local, inline_tests })
+        let inline_tests =
+            paths.difference(&tests).filter(|path| may_hold_inline_tests(path)).filter_map(grafted).collect();
+        let installed = Vec::from_iter(installed);
+        Ok(Self { repo, head, base, paths, on_top, untracked, installed, local, tests, inline_tests })
     }
 
     /// Whether the work tree has this file or folder and the base does not.
@@ -84,10 +93,6 @@ impl<'a> Diff<'a> {
         self.paths.iter().any(|changed| Path::new(changed).starts_with(path))
             && !path.is_empty()
             && self.base.is_ok_and(|base| self.repo.trees.id_at(base, path).is_none())
-    }
-
-    pub fn alters_inline_tests(&self, path: &str) -> bool {
-        self.inline_tests.contains(path)
     }
 }
 

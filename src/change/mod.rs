@@ -1,9 +1,14 @@
 //! A change to be judged: what it touches, and which parts are tests and which are code.
 
 mod diff;
+mod ends;
 mod files;
+mod output;
 mod paths;
+mod production;
 
 pub use diff::Diff;
-pub use files::{Change, ChangedFile};
+pub use ends::Change;
+pub use files::ChangedFile;
+pub use output::output_folder;
 pub use paths::{belongs_to_caf, is_build_output, is_derived, is_installed, is_source, is_test_material};

@@ -6,8 +6,10 @@ use crate::ecosystems::{fits, listed, of_file};
 pub fn is_test_material(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let folder = regex!(r"(?i)(^|/)(tests?|spec|e2e|test[_-]?data|fixtures|__(tests|fixtures|mocks|snapshots)__)/");
-    let in_no_ecosystem = regex!(r"\.(snap|snapshot|golden|ambr|bats)$|_(test|spec)\.(rb|sh|exs|c|cc|cpp)$");
+    let folder = regex!(
+        r"(?i)(^|/)(tests?|spec|e2e|test[_-]?data|fixtures|__(tests|fixtures|mocks|snapshots)__|src/\w*test\w*/(java|kotlin))/"
+    );
+    let in_no_ecosystem = regex!(r"\.(snap|snapshot|golden|ambr|bats)$|_(test|spec)\.(sh|exs|c|cc|cpp)$");
     of_file(path).is_some_and(|ecosystem| ecosystem.facts().test_names.iter().any(|pattern| fits(stem, pattern)))
         || in_no_ecosystem.is_match(name)
         || folder.is_match(path)
@@ -49,7 +51,7 @@ fn is_stray(path: &str) -> bool {
 }
 
 pub fn is_source(path: &str) -> bool {
-    of_file(path).is_some() || regex!(r"\.(sh|rb|java|kt|c|cc|cpp|h|cs|php|swift)$").is_match(path)
+    of_file(path).is_some() || regex!(r"\.(sh|c|cc|cpp|h|cs|php|swift)$").is_match(path)
 }
 
 /// Whether a test could read it, unlike caf's own files, build output and strays.

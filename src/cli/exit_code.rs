@@ -20,7 +20,7 @@ pub fn of_reply(reply: &Reply, chain: bool) -> u8 {
         (Signal::Back, _) => REWORK,
         (Signal::ByStatus, _) if reply.summary.waiting_for.is_some() => WAITING,
         (Signal::Refused, _) | (Signal::ByStatus, Some(Status::Escalated)) => ESCALATED,
-        (Signal::ByStatus, Some(Status::Halted)) => HALTED,
+        (Signal::Halted, _) | (Signal::ByStatus, Some(Status::Halted)) => HALTED,
         (Signal::Fine | Signal::ByStatus, _) => FINE,
     }
 }

@@ -8,7 +8,7 @@ use super::session::Session;
 use crate::change::Change;
 use crate::config::Config;
 use crate::git;
-use crate::judge::{Checks, Judge, Purpose, Workspace, install_digest};
+use crate::judge::{Checks, Judge, Purpose, Services, Workspace, install_digest};
 use crate::lab::{Watch, new_log};
 use crate::pipeline::Checked;
 use crate::ticket::LocalNote;
@@ -42,6 +42,12 @@ pub fn set_up_for_agent(session: &Session) -> Result<Checks> {
         }
     }
     Ok(ran)
+}
+
+/// In the checkout, for an agent.
+pub fn start_services(session: &Session) -> Result<Services> {
+    let log = if session.config().services.is_empty() { None } else { log_for(session, "services.log")? };
+    Services::start(session.repo, session.config(), session.repo.root(), &session.context.progress, log.as_deref())
 }
 
 /// What lets the validation that follows spare the checks that have passed.

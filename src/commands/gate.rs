@@ -83,14 +83,14 @@ pub fn spec_warnings(session: &Session, spec: &Requirements) -> Result<Vec<Warni
         ignored.extend(tasks.skips.iter().map(refusal));
     }
     let mut warnings: Vec<_> = ignored.into_iter().map(|why| Warning::new(WarningKind::SkipIgnored, why)).collect();
-    if !spec
-        .criteria
-        .iter()
-        .any(|criterion| matches!(judge::readiness(session.config(), criterion), Readiness::Runnable))
-    {
-        let why = spec.criteria.iter().filter_map(|criterion| match judge::readiness(session.config(), criterion) {
-            Readiness::Refused(why) | Readiness::NotAutomated(why) => Some(format!("{}: {why}", criterion.id)),
-            Readiness::Runnable => None,
+    if !spec.criteria.iter().any(|criterion| {
+        matches!(judge::readiness(session.config(), session.repo.root(), criterion), Readiness::Runnable)
+    }) {
+        let why = spec.criteria.iter().filter_map(|criterion| {
+            match judge::readiness(session.config(), session.repo.root(), criterion) {
+                Readiness::Refused(why) | Readiness::NotAutomated(why) => Some(format!("{}: {why}", criterion.id)),
+                Readiness::Runnable => None,
+            }
         });
         let why = list(&why.collect::<Vec<_>>());
         let message = format!("No criterion has a proof that caf can run, so nothing can be proved ({why}).");

@@ -64,7 +64,7 @@ fn verify(session: &mut Session) -> Result<Verdict> {
         faults.extend(failed.map(|run| format!("`{}` failed ({})", run.command, run.ending)));
         outputs = report::failures(&checks.commands);
     }
-    let missing = judge::missing_test_files(session.repo.root(), &session.folder.requirements()?.criteria);
+    let missing = judge::missing_test_files(session.repo, &session.folder.requirements()?.criteria);
     faults.extend(missing.into_iter().map(|(id, path)| format!("{path}, the test file of {id}, does not exist")));
     let Some(first) = faults.first() else {
         return Ok(Verdict::new(Outcome::Pass, "The change is ready to be validated"));

@@ -14,7 +14,7 @@ pub fn plan(session: &mut Session) -> Result<()> {
         let spec = session.folder.spec()?;
         let mut faults = verifiers::spec_faults(spec.as_ref());
         for criterion in spec.iter().flat_map(|spec| &spec.criteria) {
-            if let Readiness::Refused(why) = judge::readiness(session.config(), criterion) {
+            if let Readiness::Refused(why) = judge::readiness(session.config(), session.repo.root(), criterion) {
                 faults.push(format!("the validator would refuse the proof of {}: {why}", criterion.id));
             }
         }

@@ -19,7 +19,8 @@ use crate::agent::Agent;
 use crate::ci::CiRun;
 use crate::config::Role;
 use crate::error::hinted;
-use crate::pipeline::{Phase, Route, Status, Step};
+use crate::judge::ServiceFault;
+use crate::pipeline::{Cause, Outcome, Phase, Route, Status, Step, Verdict};
 use crate::process;
 use crate::ticket::{LocalNote, state_file};
 use crate::warning::Warning;
@@ -132,6 +133,7 @@ pub fn take(session: &mut Session, step: Step) -> Result<Signal> {
         Step::Review => review(session),
         Step::OpenPr => publish(session, DraftState::Follows).map(drop),
     };
+    let taken = taken.or_else(|error| halt_for_service(session, step, error.downcast()?));
     progress.end(match (&taken, step) {
         (Err(_), _) => "not finished",
         (_, Step::OpenPr) => "published",
@@ -141,6 +143,13 @@ pub fn take(session: &mut Session, step: Step) -> Result<Signal> {
     let last_route = session.state.history.last().and_then(|decision| decision.route);
     let went_back = step != Step::OpenPr && last_route == Some(Route::Rework);
     Ok(if went_back { Signal::Back } else { Signal::ByStatus })
+}
+
+fn halt_for_service(session: &mut Session, step: Step, fault: ServiceFault) -> Result<()> {
+    let verdict = Verdict::new(Outcome::Fail, fault.to_string()).with_details(fault.output).because(Cause::Environment);
+    let stamp = session.stamp("caf");
+    session.state.judge_final(step, verdict, stamp);
+    session.save(&format!("stop at {step}"))
 }
 
 fn out_of_turn(session: &Session, step: Step) -> Result<anyhow::Error> {

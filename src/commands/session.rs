@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::context::Context;
 use super::opening::base::fork_point;
+use super::opening::rules::unless_the_change_brought;
 use super::sandboxing::require_safe_bundle;
 use super::settings::Settings;
 use crate::config::{Config, STATE_FILE};
@@ -43,6 +44,8 @@ impl<'a> Session<'a> {
 
     /// `state` need not be in the folder: a new ticket has none yet.
     pub fn new(context: &'a Context, settings: Settings, folder: TaskFolder<'a>, state: State) -> Result<Self> {
+        let fork = context.repo.branches.merge_base(folder.head, &state.base.branch, &state.base.commit);
+        let settings = unless_the_change_brought(context, settings, &state.ticket.key, folder.head, fork)?;
         require_safe_bundle(context, &settings.config)?;
         let (repo, key, clock) = (&context.repo, state.ticket.key.clone(), Instant::now());
         let saved = state_file::exists(repo, folder.head, &key).then(|| state.clone());

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::opening::base::base_branch;
+use super::opening::base::base_of_own_work;
 use super::opening::lookup::{task_file, unknown_ticket};
 
-use super::opening::rules::current_settings;
+use super::opening::rules::{current_settings, unless_the_change_brought};
 use super::settings::Settings;
 use super::summary::{Reply, Signal, Summary};
 use crate::change::Change;
@@ -14,7 +14,7 @@ use crate::commands::verifiers;
 use crate::config::TASKS_DIR;
 use crate::error::hinted;
 use crate::git::Oid;
-use crate::judge::{CriterionStatus, Judge, ReportStatus, stale};
+use crate::judge::{CriterionStatus, Judge, ReportStatus, ServiceFault, stale};
 use crate::lab::new_log;
 use crate::pipeline::{Key, Outcome};
 use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
@@ -23,6 +23,8 @@ use crate::{files, report};
 
 pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result<Reply> {
     let (repo, settings) = (&context.repo, current_settings(context)?);
+    let change = Change { base: merge_base(context, &settings), head: None };
+    let settings = unless_the_change_brought(context, settings, key, repo.head()?, change.base)?;
     let spec_text = task_file(context, key, REQUIREMENTS)?;
     let spec = usable_spec(context, key)?;
     let no_sandbox = super::sandboxing::probe(repo, &settings.config)?;
@@ -34,10 +36,13 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
     context.progress.begin(&format!("{key} validate"));
     let log = (!dry_run).then(|| new_log(repo, key.as_str(), "validate.log")).transpose()?;
 
-    let change = Change { base: merge_base(context, &settings), head: None };
     let judge = Judge::open(repo, &settings.config, &context.progress, change)?;
-    let (workspace, checks) = judge.set_up_and_check(log)?;
-    let mut validation = judge.validate(workspace, &spec.criteria, &claims.tests, checks)?;
+    let checked = judge.set_up_and_check(log);
+    let mut validation =
+        match checked.and_then(|(place, checks)| judge.validate(place, &spec.criteria, &claims.tests, checks)) {
+            Ok(validation) => validation,
+            Err(error) => return Ok(halted(context, key, error.downcast()?)),
+        };
     let mut is_stale = validation.warnings.iter().any(|warning| warning.kind == WarningKind::Stale);
     if !is_stale && task_file(context, key, REQUIREMENTS).ok().flatten() != spec_text {
         validation.warnings.push(stale());
@@ -72,8 +77,16 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
     Ok(Reply { summary, signal, next_step, printed, ..Reply::default() })
 }
 
+fn halted(context: &Context, key: &Key, fault: ServiceFault) -> Reply {
+    context.progress.end("not finished");
+    let summary = Summary::without_pipeline(key, format!("{fault}."), &[]);
+    let next_step = Some("Put that service or its entry in caf.yaml right, then repeat the command.".to_owned());
+    let printed = Some(fault.output).filter(|output| !output.is_empty());
+    Reply { summary, signal: Signal::Halted, next_step, printed, ..Reply::default() }
+}
+
 fn merge_base(context: &Context, settings: &Settings) -> Option<Oid> {
-    let (repo, branch) = (&context.repo, base_branch(context, settings).ok()?);
+    let (repo, branch) = (&context.repo, base_of_own_work(context, settings).ok()?);
     let commit = repo.branches.newest_tip(&branch)?.to_string();
     repo.branches.merge_base(repo.head().ok()?, &branch, &commit)
 }
@@ -90,6 +103,9 @@ fn usable_spec(context: &Context, key: &Key) -> Result<Requirements> {
     let spec =
         Requirements::parse(&task_file(context, key, REQUIREMENTS)?.ok_or_else(|| unknown_ticket(context, key))?);
     let path = key.file(REQUIREMENTS);
+    if spec.is_empty {
+        return Err(hinted(format!("{path} is empty"), "write its criteria, such as `- AC-1: … Verify: …`"));
+    }
     if !spec.problems.is_empty() {
         let problems: Vec<_> = spec.problems.iter().map(ToString::to_string).collect();
         return Err(hinted(

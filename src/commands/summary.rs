@@ -51,6 +51,8 @@ pub enum Signal {
     Back,
     /// Only a person can go on from here.
     Refused,
+    /// With no ticket to halt, a step failed.
+    Halted,
 }
 
 /// The object of `--json`.

@@ -65,6 +65,9 @@ pub fn answers(spec: &Requirements) -> BTreeMap<String, String> {
 pub fn spec_faults(spec: Option<&Requirements>) -> Vec<String> {
     let name = spec::REQUIREMENTS;
     let Some(spec) = spec else { return vec![format!("{name} is missing")] };
+    if spec.is_empty {
+        return vec![format!("{name} is empty")];
+    }
     let mut faults: Vec<_> = spec.problems.iter().map(|problem| format!("{name}, {problem}")).collect();
     if spec.status != SpecStatus::NeedsHuman && spec.open_questions().is_empty() {
         if spec.criteria.is_empty() {

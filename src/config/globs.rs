@@ -16,6 +16,15 @@ pub struct Globs {
 
 impl Globs {
     pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> anyhow::Result<Self> {
+        Self::build(patterns, false)
+    }
+
+    /// Where a file system ignores case, `.GitHub` is `.github`.
+    pub fn in_any_case(patterns: impl IntoIterator<Item = impl Into<String>>) -> anyhow::Result<Self> {
+        Self::build(patterns, true)
+    }
+
+    fn build(patterns: impl IntoIterator<Item = impl Into<String>>, ignores_case: bool) -> anyhow::Result<Self> {
         let patterns: Vec<String> = patterns.into_iter().map(Into::into).collect();
         let mut globs = Vec::new();
         for pattern in &patterns {
@@ -25,7 +34,7 @@ impl Globs {
                 !glob.is_empty() && !glob.starts_with('!') && !glob.split('/').any(|part| matches!(part, "." | "..")),
                 "`{pattern}` is not a path pattern; write one from the repository root, such as `docs/**`"
             );
-            globs.push(GlobBuilder::new(glob).literal_separator(true).build()?);
+            globs.push(GlobBuilder::new(glob).literal_separator(true).case_insensitive(ignores_case).build()?);
         }
         Ok(Self { patterns, set: GlobSet::new(&globs)? })
     }
@@ -60,6 +69,6 @@ impl<'de> Deserialize<'de> for Globs {
         // A key with nothing after it must not lift the protection by accident.
         let list = Option::<Vec<One>>::deserialize(input)?
             .ok_or_else(|| de::Error::custom("`protectedPaths` is blank; list patterns, or write `[]` for none"))?;
-        Self::new(list.into_iter().flat_map(|one| one.0.patterns)).map_err(de::Error::custom)
+        Self::in_any_case(list.into_iter().flat_map(|one| one.0.patterns)).map_err(de::Error::custom)
     }
 }

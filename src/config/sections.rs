@@ -1,8 +1,19 @@
-//! The `spec`, `orchestration`, `sandbox` and `forge` sections.
+//! The `services`, `spec`, `orchestration`, `sandbox` and `forge` sections.
 
 use schemars::JsonSchema;
 
 use super::values::{self, or_default};
+
+#[derive(Clone, Debug, PartialEq, serde::Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "`run` and `ready`")]
+pub struct Service {
+    /// The shell command that runs the server. It must stay in the foreground.
+    #[serde(deserialize_with = "values::command_line")]
+    pub run: String,
+    /// A shell command that exits 0 once the server can be used, and not before.
+    #[serde(default)]
+    pub ready: Option<String>,
+}
 
 section!(SpecSettings {
     /// When a person must approve the spec: if the ticket has `forge.specGateLabel`, or always.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::agents::{AgentSettings, Agents, Role};
 use super::globs::Globs;
-use super::sections::{ForgeSettings, Orchestration, SandboxSettings, SpecSettings};
+use super::sections::{ForgeSettings, Orchestration, SandboxSettings, Service, SpecSettings};
 use super::values::{self, or_default};
 
 /// Files that decide what CI or an agent program runs.
@@ -36,6 +36,9 @@ section!(#[doc = "The settings of caf for one repository."] Config {
     /// Shell commands that lint and test. Each must exit 0.
     #[serde(deserialize_with = "or_default")]
     pub checks: Vec<String>,
+    /// Servers that the tests need. caf starts them before checks, proofs and the implementer, and ends them.
+    #[serde(deserialize_with = "or_default")]
+    pub services: Vec<Service>,
     /// Variables for setup, checks, proofs and the implementer.
     #[serde(deserialize_with = "values::variables")]
     #[schemars(schema_with = "values::variables_schema")]
@@ -44,7 +47,7 @@ section!(#[doc = "The settings of caf for one repository."] Config {
     pub worktree: bool,
     /// Paths that the implementer may not write. Replaces the default list.
     #[schemars(with = "Vec<String>")]
-    pub protected_paths: Globs = Globs::new(PROTECTED_PATHS).expect("the default patterns are valid"),
+    pub protected_paths: Globs = Globs::in_any_case(PROTECTED_PATHS).expect("the default patterns are valid"),
     /// The agent programs and the validator.
     #[serde(deserialize_with = "or_default")]
     pub agents: Agents,

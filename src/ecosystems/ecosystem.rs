@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::folder::Folder;
 use super::runner::Runner;
 use super::settings::Settings;
+use super::test_file::TestFile;
 use super::toolchain::Toolchain;
 
 pub type Names = &'static [&'static str];
@@ -50,6 +51,31 @@ pub trait Ecosystem {
     /// The project's own script that `argv` calls in `dir`.
     fn script(&self, _argv: &[String], _dir: &Path) -> Option<Script> {
         None
+    }
+
+    /// The long form of `argv`, if that is short for running one of the project's scripts in `dir`.
+    fn spelled_out(&self, _argv: &[String], _dir: &Path) -> Option<Vec<String>> {
+        None
+    }
+
+    /// Whether the project runs this test file, which need not exist yet, with none of [`Facts::runners`].
+    fn has_other_runner(&self, _file: &TestFile) -> bool {
+        false
+    }
+
+    /// Whether one of its task runners says that it took a result from its cache.
+    fn replayed(&self, _output: &str) -> bool {
+        false
+    }
+
+    /// Variables that a child in `root` needs, given its private `temp` folder and its other variables.
+    fn child_variables(
+        &self,
+        _root: &Path,
+        _temp: &Path,
+        _variable: &dyn Fn(&str) -> Option<String>,
+    ) -> Vec<(&'static str, String)> {
+        Vec::new()
     }
 
     /// The tool that one of its programs says it could not find.
@@ -126,6 +152,10 @@ pub struct Facts {
     pub default_places: &'static [(&'static str, &'static str)],
     /// A variable of options, and an option that every command gets in it.
     pub options: &'static [(&'static str, &'static str)],
+    /// Variables that keep a task runner from replaying a result, with their values.
+    pub uncached: &'static [(&'static str, &'static str)],
+    /// Where its runners leave the screenshots and traces of failed tests, in a project's folder.
+    pub failure_folders: Names,
 }
 
 pub enum Script {
@@ -134,11 +164,8 @@ pub enum Script {
     /// The words that say that there is none.
     Missing(String),
     /// Of packages that the package manager picks.
-    InWorkspace { name: String, optional: bool, own_output: OwnOutput },
+    InWorkspace { name: String, optional: bool },
 }
-
-/// What the packages' scripts printed, out of the package manager's output; `None` if no package has the script.
-pub type OwnOutput = fn(&str) -> Option<String>;
 
 /// A proof that passed in the lab.
 pub struct LabRun<'a> {

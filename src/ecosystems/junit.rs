@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::folder::read_text;
+use super::output_folders::{files_in, in_projects};
 use super::results::{Outcome, Results, TestResult};
 
 const MAX_REPORT_BYTES: u64 = 64 << 20;
@@ -24,36 +25,54 @@ pub fn results(xml: &str) -> Option<Results> {
         let test = TestResult::new(case.attribute("name").unwrap_or_default(), outcome);
         TestResult { file: case.attribute("file").map(Into::into), ..test.in_suite(case.attribute("classname")) }
     };
-    Some(document.descendants().filter(|node| node.has_tag_name("testcase")).map(result).collect())
+    let cases = document.descendants().filter(|node| node.has_tag_name("testcase")).map(result);
+    let mut results: Results = cases.collect();
+    // A failed set-up or tear-down may belong to no case.
+    let is_broken = |suite: &roxmltree::Node| {
+        let counted =
+            |total| suite.attribute(total).is_some_and(|count| count.parse().is_ok_and(|count: u64| count > 0));
+        suite.children().any(|child| child.has_tag_name("error") || child.has_tag_name("failure"))
+            || counted("errors")
+            || counted("failures")
+    };
+    let mut suites =
+        document.descendants().filter(|node| node.has_tag_name("testsuite") || node.has_tag_name("testsuites"));
+    if !results.counts().has_failed()
+        && let Some(suite) = suites.find(is_broken)
+    {
+        results.tests.push(TestResult::new(suite.attribute("name").unwrap_or_default(), Outcome::Failed));
+    }
+    Some(results)
 }
 
-/// A report file, or a folder of them, as it was before a run. What the run does not write is stale.
+/// Report files as they were before a run. What the run does not write is stale.
 pub struct ReportFiles {
     path: PathBuf,
+    folders: Vec<&'static str>,
     before: BTreeSet<(PathBuf, SystemTime)>,
 }
 
 impl ReportFiles {
-    pub fn before_run(path: PathBuf) -> Self {
-        Self { before: stamps(&path), path }
+    /// `path` is a file, or a folder of them. With `folders`, they are those of each project in `path` instead.
+    pub fn before_run(path: PathBuf, folders: Vec<&'static str>) -> Self {
+        let files = Self { path, folders, before: BTreeSet::new() };
+        Self { before: files.stamps(), ..files }
     }
 
-    /// One that is too large, or no plain file, is empty.
+    /// One that is too large is empty.
     pub fn written(&self) -> Vec<String> {
         let read = |file: &Path| {
-            let found = file.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_REPORT_BYTES);
-            found.map(|_| read_text(file)).unwrap_or_default()
+            let fits = file.metadata().is_ok_and(|found| found.len() <= MAX_REPORT_BYTES);
+            if fits { read_text(file) } else { String::new() }
         };
-        let stamps = stamps(&self.path).into_iter();
-        stamps.filter(|stamp| !self.before.contains(stamp)).map(|(file, _)| read(&file)).collect()
+        self.stamps().difference(&self.before).map(|(file, _)| read(file)).collect()
     }
-}
 
-fn stamps(path: &Path) -> BTreeSet<(PathBuf, SystemTime)> {
-    let is_xml = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "xml");
-    let files = match path.read_dir() {
-        Ok(entries) => entries.flatten().map(|entry| entry.path()).filter(is_xml).collect(),
-        Err(_) => vec![path.to_owned()],
-    };
-    files.into_iter().filter_map(|file| Some((file.clone(), file.metadata().ok()?.modified().ok()?))).collect()
+    fn stamps(&self) -> BTreeSet<(PathBuf, SystemTime)> {
+        let places =
+            if self.folders.is_empty() { vec![self.path.clone()] } else { in_projects(&self.path, &self.folders) };
+        let is_report = |file: &PathBuf| *file == self.path || file.extension().is_some_and(|end| end == "xml");
+        let files = places.iter().flat_map(|place| files_in(place)).filter(is_report);
+        files.filter_map(|file| Some((file.clone(), file.metadata().ok()?.modified().ok()?))).collect()
+    }
 }

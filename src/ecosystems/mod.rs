@@ -4,12 +4,15 @@ mod command_tests;
 mod ecosystem;
 mod folder;
 mod go;
+mod java;
 mod junit;
 mod node;
+mod output_folders;
 mod python;
 mod recognise;
 mod registry;
 mod results;
+mod ruby;
 mod runner;
 mod rust;
 mod settings;
@@ -23,13 +26,14 @@ pub use ecosystem::{LabRun, mentions};
 pub use folder::Folder;
 pub use junit::ReportFiles;
 pub use node::Packages;
+pub use output_folders::{files_in, in_projects};
 pub use recognise::{ask_for_report, behind_line, missing_tool, recognise};
 pub use registry::{
     ECOSYSTEMS, default_allowlist, detect, fits, is_build_cache, is_dependency_file, listed, may_hold_inline_tests,
     names_own_place, of_file, runners_for, shared_install,
 };
-pub use results::{Counts, Reading, Results};
-pub use runner::Invocation;
-pub use settings::{Settings, file_name, short};
+pub use results::{Counts, Outcome, Reading, Results, TestResult};
+pub use runner::{Invocation, Reporting};
+pub use settings::{Settings, document, file_name, short};
 pub use test_file::TestFile;
 pub use toolchain::{Step, Toolchain};

@@ -9,8 +9,8 @@ use super::runner::{Reporting, Runner};
 use crate::shell;
 
 /// Beside those of the ecosystems.
-const LAUNCHERS: &[&str] = &["env", "time", "exec", "run"];
-const OTHER_RUNNERS: &[&str] = &["rspec", "phpunit", "pest", "ctest", "bats"];
+const LAUNCHERS: &[&str] = &["env", "time", "exec", "run", "timeout", "nice", "xvfb-run", "dotenv", "mise"];
+const OTHER_RUNNERS: &[&str] = &["phpunit", "pest", "ctest", "bats"];
 const INTERPRETERS: &[&str] = &["sh", "bash", "ruby", "make", "just"];
 
 const DEEPEST_SCRIPT: usize = 8;
@@ -22,15 +22,39 @@ type Callers = [(PathBuf, String)];
 fn call(argv: &[String]) -> (&str, &[String]) {
     let mut rest = argv;
     while let Some((word, args)) = rest.split_first() {
-        let program = word.rsplit('/').next().unwrap_or(word);
-        let launches = LAUNCHERS.contains(&program) || listed(|facts| facts.launchers).any(|name| name == program);
+        let program = program_name(word);
         rest = match ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.launched(program, args)) {
             Some(launched) => launched,
-            None if launches || word.starts_with('-') || shell::is_assignment(word) => args,
+            None if word.starts_with('-') && !word.contains('=') && word != "--" && starts_with_value(args) => {
+                &args[1..]
+            }
+            None if word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => args,
+            None if is_launcher(program) || shell::is_assignment(word) => args,
             None => return (program, args),
         };
     }
     ("", rest)
+}
+
+fn program_name(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
+}
+
+fn is_launcher(program: &str) -> bool {
+    LAUNCHERS.contains(&program) || listed(|facts| facts.launchers).any(|name| name == program)
+}
+
+/// Whether what follows a launcher's option is its value, as in `uv run --extra dev pytest`, and not the program.
+fn starts_with_value(args: &[String]) -> bool {
+    // Enough for a runner to know its own call, and it keeps a long line linear.
+    let near = &args[..args.len().min(12)];
+    let is_known = |at: usize| {
+        let (program, args) = (program_name(&near[at]), &near[at + 1..]);
+        is_launcher(program)
+            || listed(|facts| facts.interpreters).any(|name| name == program)
+            || listed(|facts| facts.runners).any(|runner| runner.is_called(program, args))
+    };
+    near.len() > 1 && !near[0].starts_with('-') && !is_known(0) && (near[1].starts_with('-') || is_known(1))
 }
 
 /// For a program that is started in `dir` with no shell.
@@ -59,8 +83,8 @@ fn of_command(argv: &[String], dir: &Path, callers: &Callers) -> Tests {
 fn of_script(script: Script, callers: &Callers) -> Tests {
     match script {
         Script::Missing(why) => Tests::MissingScript(why),
-        Script::InWorkspace { name, optional, own_output } => {
-            Tests::Workspace { named_like_tests: named_like_tests(&name), optional, own_output }
+        Script::InWorkspace { name, optional } => {
+            Tests::Workspace { named_like_tests: named_like_tests(&name), optional }
         }
         Script::Line { name, dir, line } => {
             let otherwise = if named_like_tests(&name) { Tests::Unknown } else { Tests::None };
@@ -116,13 +140,12 @@ fn looks_like_tests(program: &str, args: &[String]) -> bool {
     }
 }
 
-/// Adds the arguments that ask for a report, and says whether they alter the output. With `verbatim` they never do.
-pub fn ask_for_report(runner: &dyn Runner, argv: &mut Vec<String>, report: &str, verbatim: bool) -> bool {
+/// Adds the arguments that ask for a report, and returns what it asked. With `verbatim` they never alter the output.
+pub fn ask_for_report(runner: &dyn Runner, argv: &mut Vec<String>, report: &str, verbatim: bool) -> Option<Reporting> {
     let start = argv.len() - call(argv).1.len();
-    let reporting = runner.reporting(&argv[start..], report).filter(|reporting| !(verbatim && reporting.alters_output));
-    let Some(Reporting { at, args, alters_output }) = reporting else { return false };
-    argv.splice(start + at..start + at, args);
-    alters_output
+    let asked = runner.reporting(&argv[start..], report).filter(|asked| !(verbatim && asked.alters_output))?;
+    argv.splice(start + asked.at..start + asked.at, asked.args.iter().cloned());
+    Some(asked)
 }
 
 /// The tool that a launcher or a script could not find.
@@ -164,6 +187,16 @@ mod tests {
         let cases = [
             ("python3 -W error -m pytest -q", "pytest"),
             ("uv run .venv/bin/pytest", "pytest"),
+            ("uv run --extra dev --python 3.12 --no-sync pytest -q", "pytest"),
+            ("uv --directory api run --with pytest-cov python -m pytest", "pytest"),
+            ("timeout -k 5 60 xvfb-run -a poetry -C api run pytest", "pytest"),
+            ("nyc --reporter lcov mocha", "mocha"),
+            ("bundle exec rspec spec/a_spec.rb", "rspec"),
+            ("uv run manage.py test shop", "manage.py test"),
+            ("./mvnw -q verify", "Maven"),
+            ("./gradlew :api:test", "Gradle"),
+            ("./gradlew assemble", "none"),
+            ("npx -y eslint test", "none"),
             ("coverage run -m unittest", "unittest"),
             ("cargo +nightly test --lib", "cargo test"),
             ("cargo nextest run", "nextest"),

@@ -7,11 +7,12 @@ use super::folder::Folder;
 use super::runner::Runner;
 use super::settings::file_name;
 use super::toolchain::Toolchain;
-use super::{go, node, python, rust};
+use super::{go, java, node, python, ruby, rust};
 use crate::config::Config;
 
 /// In the order of `caf init`'s commands and of the default allowlist.
-pub const ECOSYSTEMS: &[&dyn Ecosystem] = &[&node::Node, &rust::Rust, &go::Go, &python::Python];
+pub const ECOSYSTEMS: &[&dyn Ecosystem] =
+    &[&node::Node, &rust::Rust, &go::Go, &python::Python, &ruby::Ruby, &java::Java];
 
 /// One of the lists of [`Facts`], of all ecosystems.
 pub fn listed<T: Copy + 'static>(list: fn(Facts) -> &'static [T]) -> impl Iterator<Item = T> {
@@ -44,7 +45,7 @@ pub fn shared_install(config: &Config) -> Option<&'static str> {
 
 /// Whether a change to this file calls for a new install.
 pub fn is_dependency_file(path: &str) -> bool {
-    const ELSEWHERE: [&str; 6] = ["*.lock", "Gemfile", "composer.json", "pom.xml", "*.gradle", "*.gradle.kts"];
+    const ELSEWHERE: [&str; 2] = ["*.lock", "composer.json"];
     let mut names = listed(|facts| facts.manifests).chain(listed(|facts| facts.dependency_files)).chain(ELSEWHERE);
     let is_list = [".txt", ".in"].iter().any(|end| path.ends_with(end))
         && ["requirements", "constraints"].iter().any(|word| path.contains(word));

@@ -1,5 +1,7 @@
 //! What became of each test that a command ran.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,12 @@ pub enum Reading {
     Unreported,
     /// No script was started, for this reason.
     Idle(String),
+    /// The runner was stopped before every test that it had found had run.
+    CutShort,
+    /// A task runner printed an earlier run's result.
+    Replayed,
+    /// The runner could not try the tests, for this reason, which is no fault of the change.
+    Unready(String),
 }
 
 impl TestResult {
@@ -56,9 +64,31 @@ impl TestResult {
         Self { name: name.into(), suite: None, file: None, outcome }
     }
 
+    /// Its own title, without those of the groups around it and without the arguments of one case.
+    pub fn title(&self) -> &str {
+        let title = self.name.rsplit(" > ").next().unwrap_or(&self.name);
+        let function = regex!(r"^(?:\w+::)*(\w+)(?s:[\[(/].*)?$").captures(title).and_then(|found| found.get(1));
+        function.map_or(title, |function| function.as_str())
+    }
+
+    /// Whether it is the test or group that a spec names as `suite > title` or `suite::title`.
+    pub fn is_within(&self, name: &str) -> bool {
+        format!(" > {} > ", self.name).contains(&format!(" > {} > ", titles(name).collect::<Vec<_>>().join(" > ")))
+    }
+
+    /// `path` is from the folder in which the runner was started. A test of no known file may be in any.
+    pub fn may_be_in(&self, path: &str) -> bool {
+        self.file.as_ref().is_none_or(|file| file.trim_start_matches("./") == path)
+    }
+
     pub fn in_suite(self, suite: Option<&str>) -> Self {
         Self { suite: suite.filter(|suite| !suite.is_empty()).map(Into::into), ..self }
     }
+}
+
+/// The parts of `suite > test` or `suite::test`.
+pub fn titles(name: &str) -> impl Iterator<Item = &str> {
+    regex!(r" [>›] |::").split(name)
 }
 
 impl Results {
@@ -86,18 +116,23 @@ impl Counts {
         counts
     }
 
+    pub fn has_failed(self) -> bool {
+        self.failed > 0 || self.unloadable > 0
+    }
+
     /// Reads a summary such as `1 failed, 2 passed, 3 skipped`.
     pub fn from_summary(summary: &str) -> Self {
         let part = |found: regex::Captures| {
             let outcome = match &found[2] {
-                "passed" => Outcome::Passed,
-                "failed" | "timed out" => Outcome::Failed,
+                "passed" | "passing" | "flaky" => Outcome::Passed,
+                "failed" | "failing" | "timed out" => Outcome::Failed,
                 "error" => Outcome::Unloadable,
                 _ => Outcome::Skipped,
             };
             Self::of(outcome, found[1].parse().unwrap_or(0))
         };
-        let parts = regex!(r"(\d+) (passed|failed|timed out|error|skipped|ignored|todo|xfailed)");
+        let parts =
+            regex!(r"(\d+) (pass(?:ed|ing)|flaky|fail(?:ed|ing)|timed out|error|skipped|pending|ignored|todo|xfailed)");
         parts.captures_iter(summary).map(part).sum()
     }
 
@@ -142,6 +177,22 @@ impl Reading {
         self.results().map(Results::counts)
     }
 
+    /// For a run that ended before its tests did. A failure stands all the same.
+    pub fn unless_cut_short(self, is_cut_short: bool) -> Self {
+        let has_failed = self.counts().is_some_and(|counts| counts.has_failed());
+        if is_cut_short && !has_failed { Self::CutShort } else { self }
+    }
+
+    /// Makes the tests' files count from `dir`.
+    pub fn counting_from(mut self, dir: &Path) -> Self {
+        if let Self::Counted(results) = &mut self {
+            for file in results.tests.iter_mut().filter_map(|test| test.file.as_mut()) {
+                *file = Path::new(file).strip_prefix(dir).map_or(file.clone(), |inner| inner.display().to_string());
+            }
+        }
+        self
+    }
+
     /// Puts names from lines of output to the totals. A test can print such lines too, so where there are more of
     /// them than the totals allow, none is believed.
     pub fn naming(mut self, tests: impl IntoIterator<Item = TestResult>) -> Self {
@@ -160,6 +211,9 @@ impl Reading {
         match (self, self.counts().unwrap_or_default()) {
             (Self::NotTests | Self::NotCounted, _) => None,
             (Self::Unreported, _) => Some("no test is known to have run: the runner never reported".into()),
+            (Self::CutShort, _) => Some("the runner was stopped before all its tests had reported".into()),
+            (Self::Replayed, _) => Some("a cache replayed an earlier result".into()),
+            (Self::Unready(why), _) => Some(why.clone()),
             (Self::Idle(why), _) => Some(format!("nothing ran: {why}")),
             (_, Counts { passed: 0, failed: 0, skipped: 0, .. }) => Some("no test ran".into()),
             (_, Counts { passed: 0, failed: 0, skipped, .. }) => Some(format!("no test ran: {skipped} skipped")),

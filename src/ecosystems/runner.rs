@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::results::Reading;
+use super::results::{Outcome, Reading, TestResult};
 use super::test_file::TestFile;
 
 pub trait Runner {
@@ -21,6 +21,17 @@ pub trait Runner {
     /// Whether there is any file for which [`Runner::invocation`] has a command.
     fn takes_files(&self) -> bool {
         true
+    }
+
+    /// Whether the files of one call share a process, so that one may lean on another. The file is then the last
+    /// argument of [`Runner::invocation`], and this says whether a test is in it.
+    fn tells_files_apart(&self) -> Option<fn(&TestResult, &str) -> bool> {
+        None
+    }
+
+    /// The folders, in each of its projects, to which it writes JUnit XML unasked.
+    fn report_folders(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// Whether the command `line` runs the tests that source files hold beside their code.
@@ -55,11 +66,27 @@ pub struct Invocation {
     /// A variable that lists folders, such as `PYTHONPATH`, and that must include `dir`.
     pub search_path: Option<&'static str>,
     pub listing: Option<Box<dyn Listing>>,
+    /// Variables that the project's own test script sets.
+    pub env: Vec<(String, String)>,
+    /// For a runner that may run more than it is asked to: the tests that count.
+    pub wanted: Option<Wanted>,
 }
+
+pub type Wanted = Box<dyn Fn(&TestResult) -> bool>;
 
 impl Invocation {
     pub fn new(argv: Vec<String>, dir: &Path) -> Self {
-        Self { argv, dir: dir.into(), search_path: None, listing: None }
+        Self { argv, dir: dir.into(), search_path: None, listing: None, env: Vec::new(), wanted: None }
+    }
+
+    /// Only the tests of `file` count, and of those only the one that it names.
+    pub fn counting_only(self, file: &TestFile) -> Self {
+        let (path, name) = (file.argument(&self.dir), file.name.map(str::to_owned));
+        let is_named = move |test: &TestResult| {
+            test.outcome == Outcome::Unloadable || name.as_ref().is_none_or(|name| test.is_within(name))
+        };
+        let wanted = move |test: &TestResult| test.may_be_in(path.trim_start_matches("./")) && is_named(test);
+        Self { wanted: Some(Box::new(wanted)), ..self }
     }
 }
 
@@ -81,6 +108,8 @@ pub struct Reporting {
     pub args: Vec<String>,
     /// Beyond a line that names the report, which is dropped.
     pub alters_output: bool,
+    /// The variable in which the runner is told the report's path.
+    pub variable: Option<&'static str>,
 }
 
 impl Reporting {
@@ -88,6 +117,6 @@ impl Reporting {
     pub fn unless(args: &[String], clashing: &[&str], ours: &[&str]) -> Option<Self> {
         let clashes = args.iter().any(|arg| clashing.iter().any(|prefix| arg.starts_with(prefix)));
         let at = args.iter().position(|arg| arg == "--").unwrap_or(args.len());
-        (!clashes).then(|| Self { at, args: crate::shell::owned(ours), alters_output: true })
+        (!clashes).then(|| Self { at, args: crate::shell::owned(ours), alters_output: true, variable: None })
     }
 }

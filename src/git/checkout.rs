@@ -97,11 +97,12 @@ impl Checkout {
     }
 
     /// The same for a move that began when `journal` was written, and was cut short. A person's edits since then stay.
-    pub fn finish_paths(&self, commit: Oid, paths: &[String], journal: &Path) -> Result<()> {
+    pub fn finish_paths(&self, from: Oid, commit: Oid, paths: &[String], journal: &Path) -> Result<()> {
         let began = changed_at(&fs::metadata(journal)?);
         self.paths_sparing(commit, paths, &|path| {
             let found = fs::symlink_metadata(self.store.file(path));
-            found.is_ok_and(|found| !found.is_dir() && changed_at(&found) > began && !self.is_start_of(commit, path))
+            let is_gits = || self.is_start_of(commit, path) || self.is_start_of(from, path);
+            found.is_ok_and(|found| !found.is_dir() && changed_at(&found) > began && !is_gits())
         })
     }
 

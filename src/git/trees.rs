@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use git2::build::TreeUpdateBuilder;
 use git2::{Diff, DiffDelta, FileMode, ObjectType, Oid, Tree, TreeEntry};
 
+use super::program::Git;
 use super::store::Store;
 use crate::config::TASKS_DIR;
 use crate::files::paths::normalised;
@@ -118,10 +119,14 @@ impl Trees {
     /// The change to the code tree, as a patch to read.
     pub fn code_diff(&self, from: Oid, to: Oid) -> Result<String> {
         let without_tasks = |at| self.with_edits(at, [(TASKS_DIR.to_owned(), None)]).map(|tree| tree.to_string());
-        let diff =
-            self.store.command("diff-tree").args(["--patch", "--find-renames", "--no-ext-diff", "--no-textconv"]);
         // With the change's own attributes, it could mark its files as binary and so hide them.
-        let diff = diff.envs([("GIT_ATTR_SOURCE", from.to_string())]);
+        let folder = tempfile::tempdir().context("could not make a temp folder")?;
+        let attributes = self.bytes_at(from, ".gitattributes", files::MAX_TEXT_BYTES).ok().flatten();
+        std::fs::write(folder.path().join(".gitattributes"), attributes.unwrap_or_default())?;
+        let (git_dir, no_index) = (self.store.git.path(), folder.path().join("index"));
+        let diff = Git::new(folder.path(), &[], "diff-tree")
+            .envs([("GIT_DIR", git_dir), ("GIT_WORK_TREE", folder.path()), ("GIT_INDEX_FILE", &no_index)])
+            .args(["--patch", "--find-renames", "--no-ext-diff", "--no-textconv"]);
         diff.args([without_tasks(from)?, without_tasks(to)?]).run()
     }
 

@@ -2,7 +2,7 @@
 
 use crate::agent::{PROGRAMS, Program};
 use crate::ecosystems::{Toolchain, default_allowlist};
-use crate::judge::admit;
+use crate::judge::allows;
 use crate::progress::plain;
 use crate::shell;
 
@@ -51,13 +51,13 @@ fn allowlist(toolchain: &Toolchain) -> Option<Vec<String>> {
     // A check that needs a shell cannot be a proof under any list.
     for link in toolchain.checks.iter().filter_map(|check| shell::split_chain(check).ok()).flatten() {
         let line = shell::join(&link);
-        if admit(&patterns, &line).is_err() {
+        if !allows(&patterns, &line) {
             patterns.push(if link[0] == "cd" { line } else { format!("{line} *") });
         }
     }
     patterns
         .iter()
-        .any(|pattern| admit(&default, pattern.trim_end_matches(" *")).is_err() && !default.contains(pattern))
+        .any(|pattern| !allows(&default, pattern.trim_end_matches(" *")) && !default.contains(pattern))
         .then_some(patterns)
 }
 

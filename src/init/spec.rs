@@ -2,13 +2,13 @@
 
 use crate::config::Config;
 use crate::ecosystems::Toolchain;
-use crate::judge::{admit, allowed_commands};
+use crate::judge::{allowed_commands, allows};
 use crate::pipeline::Key;
 
 /// The examples stand in a comment, so the unfilled template has no criterion and no gate lets it through.
 pub fn template(key: &Key, config: &Config, toolchain: &Toolchain) -> String {
     let allowed = allowed_commands(config);
-    let may_be_a_proof = |check: &&String| allowed.as_ref().is_none_or(|patterns| admit(patterns, check).is_ok());
+    let may_be_a_proof = |check: &&String| allowed.as_ref().is_none_or(|patterns| allows(patterns, check));
     let check = config.checks.iter().chain(&toolchain.checks).find(may_be_a_proof);
     let command =
         check.map(|check| format!("- AC-3: The checks still pass. Verify: command: `{check}` | expect: exit 0\n"));

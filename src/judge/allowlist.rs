@@ -1,7 +1,9 @@
 //! Which commands a spec may ask for.
 
+use std::path::Path;
+
 use crate::config::Config;
-use crate::ecosystems::default_allowlist;
+use crate::ecosystems::{ECOSYSTEMS, default_allowlist};
 use crate::shell;
 
 /// The patterns that a spec's command must match; `None` if `restrictBash` is off.
@@ -10,16 +12,26 @@ pub fn allowed_commands(config: &Config) -> Option<Vec<String>> {
     settings.restrict_bash.then(|| settings.allowed_commands.clone().unwrap_or_else(default_allowlist))
 }
 
-/// The links of `line`, if it needs no shell and each of them matches a pattern.
-pub fn admit(patterns: &[String], line: &str) -> Result<Vec<Vec<String>>, String> {
+/// The links of `line`, if it needs no shell and each of them matches a pattern. `root` has the project's scripts.
+pub fn admit(patterns: &[String], line: &str, root: &Path) -> Result<Vec<Vec<String>>, String> {
     let links =
         shell::split_chain(line).map_err(|why| format!("not allowed: {why}, and proofs run without a shell"))?;
-    match links.iter().find(|argv| !patterns.iter().any(|pattern| matches(pattern, argv))) {
-        Some(argv) => {
-            Err(format!("not allowed: `{}` matches nothing in `agents.validator.allowedCommands`", shell::join(argv)))
-        }
-        None => Ok(links),
-    }
+    let is_allowed = |argv: &Vec<String>| patterns.iter().any(|pattern| matches(pattern, argv));
+    let mut dir = root.to_owned();
+    let admitted = |argv: Vec<String>| {
+        dir.extend(argv.get(1).filter(|_| argv[0] == "cd"));
+        let long_form = || ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.spelled_out(&argv, &dir));
+        let refusal =
+            format!("not allowed: `{}` matches nothing in `agents.validator.allowedCommands`", shell::join(&argv));
+        if is_allowed(&argv) { Ok(argv) } else { long_form().filter(is_allowed).ok_or(refusal) }
+    };
+    links.into_iter().map(admitted).collect()
+}
+
+/// Whether the line is allowed in any project.
+pub fn allows(patterns: &[String], line: &str) -> bool {
+    let is_allowed = |argv: &Vec<String>| patterns.iter().any(|pattern| matches(pattern, argv));
+    shell::split_chain(line).is_ok_and(|links| links.iter().all(is_allowed))
 }
 
 /// Word by word, so that no `*` but a last, lone one reaches across arguments.
@@ -59,14 +71,14 @@ mod tests {
             ("*", "anything at all", true),
         ];
         for (pattern, line, allowed) in cases {
-            assert_eq!(admit(&[pattern.into()], line).is_ok(), allowed, "{pattern} on {line}");
+            assert_eq!(allows(&[pattern.into()], line), allowed, "{pattern} on {line}");
         }
     }
 
     #[test]
     fn the_default_list_leaves_out_programs_that_run_anything() {
         for line in ["npx x", "sh -c x", "make", "node x.js", "python3 -c x", "cargo run", "go run .", "pnpm exec x"] {
-            assert!(admit(&default_allowlist(), line).is_err(), "{line}");
+            assert!(!allows(&default_allowlist(), line), "{line}");
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::audit::{self, Harness};
+use super::rules_changed;
+use crate::audit::{Audit, Harness, OwnTest};
 use crate::change::{Change, Diff};
 use crate::config::{Config, TASKS_DIR};
 use crate::git::Repo;
@@ -21,6 +22,8 @@ pub struct Judge<'a> {
     /// What the work tree had on top of its commit, if the work tree is what is judged.
     pub(super) uncommitted: Overlay,
     pub(super) audit: Vec<Warning>,
+    /// The tests that the change adds or edits.
+    pub(super) own_tests: Vec<OwnTest>,
 }
 
 impl<'a> Judge<'a> {
@@ -28,8 +31,9 @@ impl<'a> Judge<'a> {
     pub fn open(repo: &'a Repo, config: &'a Config, progress: &'a Progress, change: Change) -> Result<Self> {
         let lab = Lab::open(repo, progress)?;
         let diff = Diff::of(repo, change)?;
-        let (uncommitted, audit) = (lab.hold("uncommitted", repo.root(), &diff.on_top)?, audit(repo, config, change)?);
-        Ok(Self { repo, config, progress, change, diff, lab, uncommitted, audit })
+        let uncommitted = lab.hold("uncommitted", repo.root(), &diff.on_top)?;
+        let Audit { warnings: audit, own_tests } = read_change(repo, config, change)?;
+        Ok(Self { repo, config, progress, change, diff, lab, uncommitted, audit, own_tests })
     }
 
     /// As in a fresh clone: everything is installed anew, and nothing comes from the checkout.
@@ -62,9 +66,16 @@ pub fn stale() -> Warning {
 
 /// What the change does to the tests and the dependencies. Runs nothing.
 pub fn audit(repo: &Repo, config: &Config, change: Change) -> Result<Vec<Warning>> {
+    Ok(read_change(repo, config, change)?.warnings)
+}
+
+fn read_change(repo: &Repo, config: &Config, change: Change) -> Result<Audit> {
     let rules = config.agents.validator.tests.iter().map(|rule| &rule.run);
     let harness =
         Harness::new(config.checks.iter().chain(rules).cloned().collect(), |path| change.text_before(repo, path));
-    let warnings = audit::warnings(&change.files(repo)?, &harness);
-    Ok(warnings.into_iter().map(|warning| Warning::new(warning.kind, redact(&warning.message))).collect())
+    let files = change.files(repo)?;
+    let mut audit = Audit::of(&files, &harness);
+    audit.warnings.extend(rules_changed::warning(&files, config));
+    audit.warnings.iter_mut().for_each(|warning| warning.message = redact(&warning.message));
+    Ok(audit)
 }

@@ -9,7 +9,9 @@ use super::context::Judge;
 use super::evidence::{CriterionStatus, EvidenceKind, Excuse, Purpose, Validation};
 use super::failed_checks::blame_base;
 use super::leaks;
-use super::plan::Plan;
+use super::locate::located;
+use super::own_tests;
+use super::plan::{Link, Plan};
 use super::preview;
 use super::proof::{ChosenTests, Criterion, Expectation, Proof, Runnable, TestRef};
 use super::rows::{self, Judged};
@@ -48,7 +50,7 @@ pub fn prove<'a>(
     checks: Checks,
 ) -> Result<Validation> {
     let setup_failed = checks.commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup);
-    let mut planned: Vec<_> = criteria.iter().map(|criterion| plan(&workspace, criterion, chosen)).collect();
+    let mut planned: Vec<_> = criteria.iter().map(|criterion| plan(judge, &workspace, criterion, chosen)).collect();
     let mut verbatim = BTreeSet::new();
     for proof in planned.iter_mut().flatten() {
         match &proof.plan {
@@ -59,28 +61,36 @@ pub fn prove<'a>(
     }
     let named: Vec<_> =
         planned.iter().flatten().filter_map(|proof| Some(proof.plan.as_ref().ok()?.1.clone())).collect();
-    let mut prover = Prover { judge, workspace, checks, verbatim, passed: Vec::new() };
+    let mut prover = Prover { judge, workspace, checks, verbatim, files: test_files(&named), passed: Vec::new() };
     let mut judged = planned.into_iter().map(|proofs| prover.criterion(proofs)).collect::<Result<Vec<_>>>()?;
     let Prover { mut workspace, mut checks, passed, .. } = prover;
     checks.warnings.append(&mut workspace.warnings);
+    // The base gets services of its own.
+    let log = workspace.log.take();
+    drop(workspace);
 
-    blame_base(judge, criteria, &mut checks, workspace.log.clone())?;
+    blame_base(judge, criteria, &mut checks, log.clone())?;
     let Checks { commands, mut warnings, ran } = checks;
     drop(ran);
     let mode = judge.config.agents.validator.baseline;
     // After a failure the code will change, and the other proofs be tried again.
-    let has_failed = commands.iter().any(|run| run.failed)
+    let has_failed = commands.iter().any(|run| run.failed && run.excuse != Some(Excuse::FailsOnBase))
         || judged.iter().flatten().any(|proof| proof.verdict.status() == CriterionStatus::Fail);
     if mode != BaselineMode::Off && !has_failed {
         let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.passed());
-        passing
-            .zip(compare(judge, &passed, &named, workspace.log)?)
-            .for_each(|(proof, finding)| proof.compared(finding));
+        passing.zip(compare(judge, &passed, &named, log)?).for_each(|(proof, finding)| proof.compared(finding));
     }
     let criteria: Vec<_> =
         criteria.iter().zip(judged).map(|(criterion, proofs)| rows::row(criterion, proofs)).collect();
     warnings.extend(rows::proves_nothing_new(&criteria).into_iter().chain(untracked_inputs(judge, &passed)));
     Ok(Validation { criteria, commands, warnings, must_show_change: mode == BaselineMode::Require })
+}
+
+/// Those that are named whole, each once, in the order of the spec.
+fn test_files(named: &[Runnable]) -> Vec<TestRef> {
+    let (tests, mut seen) = (named.iter(), BTreeSet::new());
+    let tests = tests.filter_map(|proof| if let Runnable::Test(test) = proof { Some(test) } else { None });
+    tests.filter(|test| test.name.is_none() && seen.insert(*test)).cloned().collect()
 }
 
 /// Untracked tests and code, and files that a proof names.
@@ -97,9 +107,17 @@ fn untracked_inputs(judge: &Judge, passed: &[Passed]) -> Option<Warning> {
     (!paths.is_empty()).then(|| Warning::new(WarningKind::UntrackedFiles, format!("{message}: {}", list(&paths))))
 }
 
-fn plan(workspace: &Workspace, criterion: &Criterion, chosen: &ChosenTests) -> Vec<Planned> {
+fn plan(judge: &Judge, workspace: &Workspace, criterion: &Criterion, chosen: &ChosenTests) -> Vec<Planned> {
     let planner = workspace.planner();
     let test = |test: &TestRef, named_by_spec: bool| {
+        let files = || {
+            let tracked = judge.lab.tracked().unwrap_or_default();
+            tracked.iter().filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect()
+        };
+        let test = &match located(test, judge.lab.root(), files) {
+            Ok(test) => test,
+            Err(why) => return Planned::unverified(EvidenceKind::AutomatedTest, why),
+        };
         let name = test.name.as_ref().map(|name| format!("::{name}")).unwrap_or_default();
         let chooser = if named_by_spec { "" } else { " (chosen by the implementer)" };
         let plan = planner.test(test).map_err(|unplanned| Verdict::unplanned(unplanned, named_by_spec));
@@ -139,6 +157,8 @@ struct Prover<'a> {
     checks: Checks,
     /// The commands whose output some expectation reads.
     verbatim: BTreeSet<String>,
+    /// The test files that the spec names.
+    files: Vec<TestRef>,
     /// The proofs that passed, in the order of the spec.
     passed: Vec<Passed>,
 }
@@ -162,10 +182,45 @@ impl Prover<'_> {
         Ok(judged)
     }
 
+    /// A file that fails alone may lean on what another does when it is loaded.
+    fn passes_among_others(&mut self, runnable: &Runnable) -> Result<Option<(Plan, Runnable)>> {
+        let Runnable::Test(test) = runnable else { return Ok(None) };
+        let Some(plan) = self.workspace.planner().among(test, &self.files) else { return Ok(None) };
+        let run = self.workspace.run(&plan, Purpose::Proof, false)?;
+        if !Verdict::of(&run, &Expectation::default()).passed() {
+            return Ok(None);
+        }
+        self.checks.add(workspace::record(Purpose::Proof, &run), &plan, run, None);
+        Ok(Some((plan, Runnable::Among(test.clone(), self.files.clone()))))
+    }
+
     fn prove(&mut self, plan: &Plan, runnable: Runnable, expect: Expectation) -> Result<Verdict> {
         let index = self.run_once(plan)?;
         let mut verdict = self.judge(index, plan, &expect)?;
+        if verdict.status() == CriterionStatus::Fail
+            && self.checks.ran[index].run.is_worth_repeating()
+            && let Some((plan, runnable)) = self.passes_among_others(&runnable)?
+        {
+            return self.prove(&plan, runnable, expect);
+        }
         let SavedRun { run, record, .. } = &self.checks.ran[index];
+        let whole_file = match &runnable {
+            Runnable::Test(TestRef { name: Some(_), .. }) => None,
+            other => Some(other.test_file()),
+        };
+        let is_cafs_own = |link: &&Link| runnable.test_file().is_some() && matches!(link.tests, Tests::Direct(_));
+        if let Some(option) =
+            plan.links.iter().filter(is_cafs_own).find_map(|link| run.rejected_option(&link.call.argv))
+        {
+            verdict = Verdict::unverified(format!(
+                "the runner rejects `{option}`; add a rule under `agents.validator.tests`"
+            ));
+        } else if verdict.passed()
+            && let Some(why) =
+                whole_file.and_then(|file| own_tests::not_run(&self.judge.own_tests, run, file.as_deref()))
+        {
+            verdict = Verdict::unverified(format!("{why} ({})", verdict.reason));
+        }
         let (is_of_commit, needs_local_files) = (self.judge.change.head.is_some(), !run.local_files.is_empty());
         if verdict.passed() && is_of_commit && needs_local_files {
             let files = list(&run.local_files);

@@ -10,12 +10,18 @@ mod criteria;
 mod evidence;
 mod expect;
 mod failed_checks;
+mod failure_files;
 mod leaks;
+mod locate;
+mod own_tests;
 mod plan;
 mod preview;
 mod proof;
 mod rows;
+mod rules_changed;
 mod run;
+mod scope;
+mod services;
 mod set_up;
 mod test_rule;
 mod transcript;
@@ -27,7 +33,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-pub use self::allowlist::{admit, allowed_commands};
+pub use self::allowlist::{allowed_commands, allows};
 pub use self::checks::Checks;
 pub use self::context::{Judge, audit, stale};
 pub use self::evidence::{
@@ -36,6 +42,7 @@ pub use self::evidence::{
 };
 pub use self::preview::{Readiness, missing_test_files, preview, readiness};
 pub use self::proof::{ChosenTests, Criterion, Expectation, OutputCheck, Proof, TestRef};
+pub use self::services::{ServiceFault, Services};
 pub use self::set_up::install_digest;
 use self::workspace::Side;
 pub use self::workspace::Workspace;

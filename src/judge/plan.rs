@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::proof::{Runnable, TestRef};
 use super::{allowlist, test_rule};
+use crate::change::{is_source, is_test_material};
 use crate::config::{Config, TestRule};
 use crate::ecosystems::{self, Invocation, TestFile, Tests};
 use crate::sandbox::Confinement;
@@ -29,11 +30,13 @@ impl Plan {
 pub struct Link {
     pub call: Invocation,
     pub tests: Tests,
+    /// It is a proof that runs only some of the project's tests.
+    pub is_part: bool,
 }
 
 impl Link {
     pub fn new(argv: Vec<String>, dir: &Path, tests: Tests) -> Self {
-        Self { call: Invocation::new(argv, dir), tests }
+        Self { call: Invocation::new(argv, dir), tests, is_part: false }
     }
 }
 
@@ -61,15 +64,24 @@ impl Planner<'_> {
         match proof {
             Runnable::Test(test) => self.test(test),
             Runnable::Command(line) => self.command(line),
+            Runnable::Among(test, all) => {
+                self.among(test, all).ok_or_else(|| "it cannot run with the others".to_owned().into())
+            }
         }
     }
 
     /// A command of the spec.
     pub fn command(&self, line: &str) -> Result<Plan, Unplanned> {
-        match allowlist::allowed_commands(self.config) {
-            Some(patterns) => Ok(self.chain(allowlist::admit(&patterns, line)?)?),
-            None => Ok(self.shell(line)),
+        let mut plan = match allowlist::allowed_commands(self.config) {
+            Some(patterns) => self.chain(allowlist::admit(&patterns, line, self.root)?)?,
+            None => self.shell(line),
+        };
+        let names_test =
+            |word: &str| word.split("::").next().is_some_and(|path| is_source(path) && is_test_material(path));
+        for link in &mut plan.links {
+            link.is_part = link.call.argv.iter().flat_map(|word| word.split(' ')).any(names_test);
         }
+        Ok(plan)
     }
 
     /// A command that may use shell syntax.
@@ -102,17 +114,44 @@ impl Planner<'_> {
         let installed = |program: &str| self.confinement.find_program(program, self.root).is_some();
         let file = TestFile::open(self.root, &path, test.name.as_deref(), &installed);
         if let Some(rule) = rule_for(self.config, &path) {
-            return Ok(self.by_rule(rule, &path, &file)?);
+            let mut plan = self.by_rule(rule, &path, &file)?;
+            plan.links.iter_mut().for_each(|link| link.is_part = true);
+            return Ok(plan);
         }
         let mut runners = ecosystems::runners_for(&path);
-        let link =
-            runners.find_map(|runner| Some(Link { call: runner.invocation(&file)?, tests: Tests::Direct(runner) }));
+        let link = runners.find_map(|runner| {
+            Some(Link { call: runner.invocation(&file)?, tests: Tests::Direct(runner), is_part: true })
+        });
         let link = link.filter(|_| real.is_file()).ok_or_else(|| no_runner(&path))?;
         let mut line = typed(&link.call.dir, &link.call.argv);
         if let Some(listing) = &link.call.listing {
             line = format!("{line} {}", listing.describe());
         }
         Ok(Plan { line, links: vec![link], remark: None })
+    }
+
+    /// One call for those of `all` that share a runner and a process with `test`, of which only its own tests count.
+    pub fn among(&self, test: &TestRef, all: &[TestRef]) -> Option<Plan> {
+        let split = |test: &TestRef| {
+            let mut link = self.test(test).ok().filter(|_| test.name.is_none())?.links.pop()?;
+            let Tests::Direct(runner) = link.tests else { return None };
+            Some((link.call.argv.pop()?, link, runner.tells_files_apart()?))
+        };
+        let (own, mut link, is_in) = split(test)?;
+        let is_alike = |other: &Link| (&other.call.argv, &other.call.dir) == (&link.call.argv, &link.call.dir);
+        let files: Vec<_> =
+            all.iter().filter_map(split).filter(|(_, other, _)| is_alike(other)).map(|(file, ..)| file).collect();
+        if files.len() < 2 || rule_for(self.config, &test.path).is_some() {
+            return None;
+        }
+        link.call.argv.extend(files);
+        let line = format!("{} ({own})", typed(&link.call.dir, &link.call.argv));
+        link.call.wanted = Some(Box::new(move |result| is_in(result, &own)));
+        Some(Plan {
+            line,
+            links: vec![link],
+            remark: Some("it fails alone, and passes in one call with the spec's other test files"),
+        })
     }
 
     fn by_rule(&self, rule: &TestRule, path: &str, file: &TestFile) -> Result<Plan, String> {

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use super::locate::located;
 use super::plan::{self, Plan, Planner, Unplanned};
 use super::proof::{Criterion, Proof, TestRef};
 use super::{allowlist, test_rule};
 use crate::config::Config;
-use crate::ecosystems::{self, Tests};
+use crate::ecosystems::{self, TestFile, Tests};
+use crate::git::Repo;
 use crate::sandbox::Confinement;
 use crate::shell;
 
@@ -15,15 +17,15 @@ pub const NO_PROOF: &str = "the criterion names no proof";
 /// Whether a criterion's proof could run, judged before any code exists.
 pub enum Readiness {
     Runnable,
-    /// The judge would refuse it: not allowed, shell syntax, a path outside the repository.
+    /// The judge would refuse it: not allowed, shell syntax, a path outside the repository, no runner.
     Refused(String),
     /// Manual, prose or no proof.
     NotAutomated(String),
 }
 
 /// As in a validation, the worst of a criterion's proofs decides.
-pub fn readiness(config: &Config, criterion: &Criterion) -> Readiness {
-    let worst = criterion.proofs.iter().map(|proof| of_proof(config, proof)).min_by_key(|found| match found {
+pub fn readiness(config: &Config, root: &Path, criterion: &Criterion) -> Readiness {
+    let worst = criterion.proofs.iter().map(|proof| of_proof(config, root, proof)).min_by_key(|found| match found {
         Readiness::Refused(_) => 0,
         Readiness::NotAutomated(_) => 1,
         Readiness::Runnable => 2,
@@ -31,12 +33,12 @@ pub fn readiness(config: &Config, criterion: &Criterion) -> Readiness {
     worst.unwrap_or_else(|| Readiness::NotAutomated(NO_PROOF.into()))
 }
 
-fn of_proof(config: &Config, proof: &Proof) -> Readiness {
+fn of_proof(config: &Config, root: &Path, proof: &Proof) -> Readiness {
     let judged = match proof {
         Proof::Test(None) => Ok(Readiness::Runnable),
-        Proof::Test(Some(test)) => of_test(config, test),
+        Proof::Test(Some(test)) => of_test(config, root, test),
         Proof::Command { line, .. } => match allowlist::allowed_commands(config) {
-            Some(patterns) => allowlist::admit(&patterns, line).map(|_| Readiness::Runnable),
+            Some(patterns) => allowlist::admit(&patterns, line, root).map(|_| Readiness::Runnable),
             None => Ok(Readiness::Runnable),
         },
         Proof::Manual(steps) => Ok(Readiness::NotAutomated(manual(steps))),
@@ -45,12 +47,14 @@ fn of_proof(config: &Config, proof: &Proof) -> Readiness {
     judged.unwrap_or_else(Readiness::Refused)
 }
 
-fn of_test(config: &Config, test: &TestRef) -> Result<Readiness, String> {
+fn of_test(config: &Config, root: &Path, test: &TestRef) -> Result<Readiness, String> {
     let path = test.checked_path()?;
     match plan::rule_for(config, &path) {
         Some(rule) => test_rule::fill(&rule.run, &path, test.name.as_deref()).map(|_| Readiness::Runnable),
-        None if ecosystems::runners_for(&path).next().is_some() => Ok(Readiness::Runnable),
-        None => Ok(Readiness::NotAutomated(plan::no_runner(&path))),
+        None => ecosystems::of_file(&path)
+            .filter(|ecosystem| !ecosystem.has_other_runner(&TestFile::open(root, &path, None, &|_| true)))
+            .map(|_| Readiness::Runnable)
+            .ok_or_else(|| plan::no_runner(&path)),
     }
 }
 
@@ -62,10 +66,12 @@ pub fn prose(text: &str) -> String {
     format!("not a test or command that caf can run: {text}")
 }
 
-/// (criterion id, path) for each test file that the spec names and that does not exist under `root`.
-pub fn missing_test_files(root: &Path, criteria: &[Criterion]) -> Vec<(String, String)> {
+/// (criterion id, path) for each test file that the spec names and that does not exist in the work tree.
+pub fn missing_test_files(repo: &Repo, criteria: &[Criterion]) -> Vec<(String, String)> {
     let missing = |proof: &Proof| match proof {
-        Proof::Test(Some(test)) => test.checked_path().ok().filter(|path| !root.join(path).exists()),
+        Proof::Test(Some(test)) => {
+            in_work_tree(repo, test).ok()?.checked_path().ok().filter(|path| !repo.root().join(path).exists())
+        }
         _ => None,
     };
     let of_criterion = |criterion: &Criterion| -> Vec<_> {
@@ -74,16 +80,22 @@ pub fn missing_test_files(root: &Path, criteria: &[Criterion]) -> Vec<(String, S
     criteria.iter().flat_map(of_criterion).collect()
 }
 
+fn in_work_tree(repo: &Repo, test: &TestRef) -> Result<TestRef, String> {
+    located(test, repo.root(), || repo.work_tree.project_files().unwrap_or_default())
+}
+
 /// Whether the proof could run in the work tree as it is now, for a person.
-pub fn preview(config: &Config, root: &Path, confinement: &Confinement, proof: &Proof) -> String {
-    let planner = Planner { config, root, confinement };
-    let planned = match (of_proof(config, proof), proof) {
+pub fn preview(config: &Config, repo: &Repo, confinement: &Confinement, proof: &Proof) -> String {
+    let planner = Planner { config, root: repo.root(), confinement };
+    let planned = match (of_proof(config, repo.root(), proof), proof) {
         (Readiness::Refused(why), _) => Err(Unplanned::Refused(why)),
         (_, Proof::Manual(_)) => return "not run: it is left to a person".into(),
         (_, Proof::Prose(_)) => return "not run: it names no test or command".into(),
         (_, Proof::Test(None)) => return "cannot run yet: the implementer's report must name the test".into(),
         (Readiness::NotAutomated(why), _) => Err(Unplanned::Refused(why)),
-        (Readiness::Runnable, Proof::Test(Some(test))) => planner.test(test),
+        (Readiness::Runnable, Proof::Test(Some(test))) => {
+            in_work_tree(repo, test).map_err(Unplanned::Refused).and_then(|test| planner.test(&test))
+        }
         (Readiness::Runnable, Proof::Command { line, .. }) => planner.command(line),
     };
     match planned {
@@ -94,7 +106,12 @@ pub fn preview(config: &Config, root: &Path, confinement: &Confinement, proof: &
         Err(Unplanned::Missing(path)) => {
             let runner = match plan::rule_for(config, &path) {
                 Some(rule) => format!("`{}`", rule.run),
-                None => ecosystems::runners_for(&path).map(|runner| runner.name()).collect::<Vec<_>>().join(" or "),
+                None => {
+                    // The file's own text may yet choose another.
+                    let file = TestFile::open(repo.root(), &path, None, &|_| true);
+                    let chosen = ecosystems::runners_for(&path).find(|runner| runner.invocation(&file).is_some());
+                    chosen.map_or("its project's runner", |runner| runner.name()).to_owned()
+                }
             };
             format!("cannot run yet: `{path}` does not exist; {runner} will run it")
         }

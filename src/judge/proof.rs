@@ -34,11 +34,13 @@ pub enum Proof {
 pub enum Runnable {
     Test(TestRef),
     Command(String),
+    /// A test file that passes only in one call with the others here, which include it.
+    Among(TestRef, Vec<TestRef>),
 }
 
 impl Runnable {
     pub fn test_file(&self) -> Option<String> {
-        if let Self::Test(test) = self { test.checked_path().ok() } else { None }
+        if let Self::Test(test) | Self::Among(test, _) = self { test.checked_path().ok() } else { None }
     }
 }
 

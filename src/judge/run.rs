@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Link, Plan, obstacle, typed};
-use super::test_rule;
 use super::transcript::{Recorder, Transcript};
+use super::{scope, test_rule};
 use crate::config::Config;
-use crate::ecosystems::{self, Counts, Reading, ReportFiles, Results, Tests};
+use crate::ecosystems::{self, Counts, Reading, ReportFiles, Reporting, Results, Tests};
 use crate::process::{self, Child, Ending, Finished};
 use crate::sandbox::Confinement;
 
@@ -35,6 +35,8 @@ pub struct Run {
     pub changed: Vec<String>,
     /// The files of the checkout that it was given, having failed without them.
     pub local_files: Vec<String>,
+    /// Why it counts as having exited with 0, although it did not.
+    pub excuse: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +71,18 @@ impl Run {
         }
     }
 
+    /// Which of these arguments the runner said it does not know, having run no test.
+    pub fn rejected_option<'a>(&self, arguments: &'a [String]) -> Option<&'a str> {
+        let rejects = regex!(
+            r"(?im)^.*((unknown|unrecogni[sz]ed|invalid|bad|unexpected|no such) (\S+ )?(option|argument|flag|parameter)|flag provided but|single value for option).*$"
+        );
+        let is_idle = !self.exited_zero() && self.readings.last() == Some(&Reading::Unreported);
+        let complaint = rejects.find(&self.output.text).filter(|_| is_idle)?.as_str();
+        let mut options =
+            arguments.iter().filter(|word| word.starts_with('-')).filter_map(|word| word.split('=').next());
+        options.find(|option| complaint.contains(option.strip_prefix("--").unwrap_or(option)))
+    }
+
     pub fn counts(&self) -> Counts {
         self.readings.iter().filter_map(Reading::counts).sum()
     }
@@ -83,7 +97,7 @@ impl Run {
         self.output.append(&next.output);
         self.output_altered |= next.output_altered;
         self.readings.extend(next.readings);
-        Self { end: next.end, ..self }
+        Self { end: next.end, excuse: self.excuse.or(next.excuse), ..self }
     }
 }
 
@@ -129,44 +143,60 @@ impl Executor<'_> {
         }
     }
 
-    fn counted(&self, link: &Link, mut argv: Vec<String>, verbatim: bool) -> Result<Run> {
-        let line = typed(&link.call.dir, &argv);
+    fn counted(&self, link: &Link, plain: Vec<String>, verbatim: bool) -> Result<Run> {
         let folder = tempfile::tempdir_in(self.confinement.temp_dir()).context("could not make a temp folder")?;
         let fresh = folder.path().join(format!("{REPORT_NAME}.xml")).display().to_string();
-        let output_altered = match link.tests {
+        let (line, mut argv) = (typed(&link.call.dir, &plain), plain.clone());
+        let asked = match link.tests {
             Tests::Direct(runner) => ecosystems::ask_for_report(runner, &mut argv, &fresh, verbatim),
-            _ => false,
+            _ => None,
         };
-        argv.iter_mut().for_each(|word| *word = word.replace(test_rule::REPORT_SLOT, &fresh));
-        let reports = ReportFiles::before_run(match &link.tests {
+        let Some(asked) = asked else { return self.read(link, line, plain, &fresh, None) };
+        let run = self.read(link, line.clone(), argv, &fresh, Some(&asked))?;
+        // An old runner may not know the options that ask for a report.
+        if run.rejected_option(&asked.args).is_some() { self.read(link, line, plain, &fresh, None) } else { Ok(run) }
+    }
+
+    /// `fresh` is the file for a report.
+    fn read(
+        &self,
+        link: &Link,
+        line: String,
+        mut argv: Vec<String>,
+        fresh: &str,
+        asked: Option<&Reporting>,
+    ) -> Result<Run> {
+        argv.iter_mut().for_each(|word| *word = word.replace(test_rule::REPORT_SLOT, fresh));
+        let (dir, folders) = (self.root.join(&link.call.dir), link.tests.report_folders());
+        let place = match &link.tests {
             Tests::Junit(Some(path)) => self.root.join(path),
-            _ => fresh.into(),
-        });
+            _ if folders.is_empty() => fresh.into(),
+            _ => self.root.into(),
+        };
+        let reports = ReportFiles::before_run(place, folders);
+        let mut env = self.environment(link, &dir);
+        env.extend(asked.and_then(|asked| asked.variable).map(|name| (name.to_owned(), fresh.to_owned())));
 
         let place = if self.on_base { "  # on the base" } else { "" };
         self.log(&format!("$ {line}{place}"));
-        let (end, mut output) = self.start(link, argv)?;
+        let (mut end, mut output) = self.start(link, argv, env)?;
         self.log(&match &end {
             End::Finished(finished) => format!("[{}]\n", finished.ending),
             End::NotStarted(why) => format!("[{why}]\n"),
         });
-        let mut readings = Vec::new();
-        if let End::Finished(finished) = &end {
-            readings.push(link.tests.read(finished.ending, &output.text, &reports.written()));
+        let (mut readings, mut excuse) = (Vec::new(), None);
+        if let End::Finished(Finished { ending, .. }) = &mut end {
+            let mut reading = link.tests.read(*ending, &output.text, &reports.written()).counting_from(&dir);
+            excuse = scope::narrow(link, &mut reading, *ending, &output.text).map(str::to_owned);
+            *ending = if excuse.is_some() { Ending::Exit(0) } else { *ending };
+            readings.push(reading);
         }
+        let output_altered = asked.is_some_and(|asked| asked.alters_output);
         if let (Tests::Direct(runner), true) = (&link.tests, output_altered) {
             output = output.rewritten(|text| runner.readable(text));
         }
-        Ok(Run {
-            line,
-            end,
-            cut_short: false,
-            output,
-            output_altered,
-            readings,
-            changed: Vec::new(),
-            local_files: Vec::new(),
-        })
+        let (changed, local_files) = Default::default();
+        Ok(Run { line, end, cut_short: false, output, output_altered, readings, changed, local_files, excuse })
     }
 
     /// As with a child's output, a log that cannot be written stops nothing.
@@ -176,7 +206,7 @@ impl Executor<'_> {
         }
     }
 
-    fn start(&self, link: &Link, argv: Vec<String>) -> Result<(End, Transcript)> {
+    fn start(&self, link: &Link, argv: Vec<String>, env: Vec<(String, String)>) -> Result<(End, Transcript)> {
         let dir = self.root.join(&link.call.dir);
         let not_started = |why| Ok((End::NotStarted(why), Transcript::default()));
         if let Some(why) = obstacle(&link.call, self.root, self.confinement) {
@@ -186,7 +216,7 @@ impl Executor<'_> {
             argv,
             dir: &dir,
             confinement: self.confinement,
-            env: self.environment(link, &dir),
+            env,
             stdin: &[],
             timeout: self.config.agents.validator.timeout,
             log: self.log,
@@ -216,6 +246,7 @@ impl Executor<'_> {
         };
         let options =
             ecosystems::listed(|facts| facts.options).map(|(name, option)| extended(name, " ", option.into()));
-        options.chain(link.call.search_path.map(|name| extended(name, ":", dir.display().to_string()))).collect()
+        let search_path = link.call.search_path.map(|name| extended(name, ":", dir.display().to_string()));
+        options.chain(search_path).chain(link.call.env.iter().cloned()).collect()
     }
 }

@@ -52,6 +52,9 @@ impl Verdict {
 
     fn of_finished(finished: &Finished, run: &Run, expect: &Expectation) -> Self {
         let Ending::Exit(code) = finished.ending else { return Self::fail(finished.ending.to_string()) };
+        if let Some(Reading::Unready(why)) = run.readings.last() {
+            return Self::unverified(why);
+        }
         let (wanted, counts) = (expect.exit.unwrap_or(0), run.counts());
         if code != 0 && counts.failed == 0 {
             if let Some(tool) = missing_tool(code, &run.output.text) {
@@ -88,6 +91,7 @@ impl Verdict {
         if run.readings.contains(&Reading::NotCounted) {
             seen.push("tests were not counted".into());
         }
+        seen.extend(run.excuse.clone());
         let seen = seen.join(", ");
         if doubts.is_empty() {
             Self { status: CriterionStatus::Pass, reason: seen }

@@ -1,6 +1,6 @@
 //! The passing proofs, run on the base's code with the change's tests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -14,9 +14,9 @@ use super::run::Run;
 use super::set_up::set_up;
 use super::verdict::Verdict;
 use super::workspace::{Side, Workspace};
-use crate::change::is_test_material;
-use crate::ecosystems::{Reading, may_hold_inline_tests, shared_install};
-use crate::git::Oid;
+use crate::config::TASKS_DIR;
+use crate::ecosystems::{Outcome, Reading, may_hold_inline_tests, shared_install};
+use crate::git::{Oid, digest};
 use crate::lab::Overlay;
 use crate::shell;
 
@@ -57,7 +57,8 @@ pub fn compare(
     log: Option<PathBuf>,
 ) -> Result<Vec<OrWhyNot<WithoutChange>>> {
     let diff = &judge.diff;
-    let obstacle = |proof: &Passed| match proof.runnable.test_file().filter(|path| diff.alters_inline_tests(path)) {
+    let is_tangled = |path: &String| diff.inline_tests.get(path) == Some(&None) && !diff.adds(path);
+    let obstacle = |proof: &Passed| match proof.runnable.test_file().filter(is_tangled) {
         _ if diff.base.is_err() => diff.base.err().map(str::to_owned),
         _ if proof.needs_local_files => Some("it passes only with files that git does not hold".to_owned()),
         path => path.map(|path| shares_file(&path)),
@@ -65,40 +66,52 @@ pub fn compare(
     let (Ok(base), true) = (diff.base, proofs.iter().any(|proof| obstacle(proof).is_none())) else {
         return Ok(proofs.iter().filter_map(obstacle).map(Err).collect());
     };
-    let named: Vec<_> =
-        named.iter().filter_map(Runnable::test_file).filter(|path| !may_hold_inline_tests(path)).collect();
-    let tests: Vec<_> =
-        diff.paths.iter().filter(|path| is_test_material(path) || named.contains(path)).cloned().collect();
-    let mut workspace = open_base(judge, base, &judge.lab.hold("tests", judge.lab.root(), &tests)?, log)?;
+    let tests = tests_for_base(judge, named)?;
+    let mut workspace = open_base(judge, base, &tests, log)?;
+    let tree = format!("{base}{}{:?}", tests.digest(TASKS_DIR), judge.config);
     let mut ran = BTreeMap::new();
     let try_proof = |proof: &Passed| match (obstacle(proof), &mut workspace) {
         (Some(why), _) => Ok(Err(why)),
         (None, Err(why)) => Ok(Err(why.clone())),
-        (None, Ok(workspace)) => try_on_base(judge, workspace, proof, &mut ran),
+        (None, Ok(workspace)) => try_on_base(judge, workspace, proof, &tree, &mut ran),
     };
     proofs.iter().map(try_proof).collect()
 }
 
-/// `ran` has the earlier runs by their line, so that each distinct command runs once.
+/// The change's tests, as they go on top of the base.
+fn tests_for_base(Judge { diff, lab, .. }: &Judge, named: &[Runnable]) -> Result<Overlay> {
+    let files: Vec<_> = named.iter().filter_map(Runnable::test_file).collect();
+    let is_test = |path: &&String| diff.tests.contains(*path) || (files.contains(path) && !may_hold_inline_tests(path));
+    let mut tests = lab.hold("tests", lab.root(), &diff.paths.iter().filter(is_test).cloned().collect::<Vec<_>>())?;
+    // Tests that do not build spoil their whole crate, so only those are put in that a proof may run.
+    let has_command = named.iter().any(|proof| matches!(proof, Runnable::Command(_)));
+    for (path, grafted) in diff.inline_tests.iter().filter(|(path, _)| has_command || files.contains(path)) {
+        grafted.iter().filter(|_| !diff.adds(path)).try_for_each(|text| tests.add(path, text))?;
+    }
+    Ok(tests)
+}
+
+/// `ran` has the earlier runs by their line, each with whether it failed only by chance. `tree` tells what the lab holds.
 fn try_on_base(
     judge: &Judge,
     workspace: &mut Workspace,
     proof: &Passed,
-    ran: &mut BTreeMap<String, Run>,
+    tree: &str,
+    ran: &mut BTreeMap<String, (Run, bool)>,
 ) -> Result<OrWhyNot<WithoutChange>> {
     let diff = &judge.diff;
     let plan = match workspace.planner().proof(&proof.runnable) {
         Ok(plan) => plan,
-        // The test's package or project came with the change.
+        // The test's package or project came with the change, or the source file that it is in.
         Err(_) if proof.runnable.test_file().is_some_and(|path| diff.adds(&path)) => {
             return Ok(Ok(WithoutChange::Errors));
         }
         Err(unplanned) => return Ok(Err(Verdict::unplanned(unplanned, false).reason)),
     };
-    if ran.get(&plan.line).is_none_or(|run| proof.verbatim && run.output_altered) {
-        ran.insert(plan.line.clone(), workspace.run(&plan, Purpose::Proof, proof.verbatim)?);
+    if ran.get(&plan.line).is_none_or(|(run, _)| proof.verbatim && run.output_altered) {
+        ran.insert(plan.line.clone(), run_and_confirm(judge, workspace, proof, &plan, tree)?);
     }
-    let run = &ran[&plan.line];
+    let (run, is_chance) = &ran[&plan.line];
     let (verdict, counts) = (Verdict::of(run, &proof.expect), run.counts());
     // The script may be started directly or through an interpreter.
     let is_new_script = |word: &String| diff.adds(word) && !workspace.root().join(word).exists();
@@ -106,6 +119,7 @@ fn try_on_base(
         || run.readings.iter().any(|reading| matches!(reading, Reading::Idle(_)));
     Ok(match verdict.status() {
         _ if run.timed_out() => Err("it timed out on the base".into()),
+        CriterionStatus::Fail if *is_chance => Err("on the base it failed, then did not fail in that way".into()),
         CriterionStatus::Fail if counts.failed > 0 => Ok(WithoutChange::Fails),
         CriterionStatus::Fail if counts.unloadable > 0 || lacks_script || run.load_failure().is_some() => {
             Ok(WithoutChange::Errors)
@@ -121,17 +135,50 @@ fn try_on_base(
     })
 }
 
+/// A test can fail by chance, so a failure is tried once more, unless an earlier validation has done that.
+fn run_and_confirm(
+    judge: &Judge,
+    workspace: &mut Workspace,
+    proof: &Passed,
+    plan: &Plan,
+    tree: &str,
+) -> Result<(Run, bool)> {
+    let run = workspace.run(plan, Purpose::Proof, proof.verbatim)?;
+    let fails = |run: &Run| Verdict::of(run, &proof.expect).status() == CriterionStatus::Fail;
+    let failed_tests = |run: &Run| -> BTreeSet<_> {
+        let tests = run.readings.iter().filter_map(Reading::results).flat_map(|results| &results.tests);
+        tests
+            .filter(|test| test.outcome == Outcome::Failed)
+            .map(|test| (test.suite.clone(), test.name.clone()))
+            .collect()
+    };
+    let (counts, failed) = (run.counts(), failed_tests(&run));
+    let failure = digest(format!("{tree}{}{failed:?}", plan.line));
+    let never_loaded = counts.failed == 0 && (counts.unloadable > 0 || run.load_failure().is_some());
+    if !fails(&run) || never_loaded || !run.is_worth_repeating() || judge.lab.has_confirmed(&failure) {
+        return Ok((run, false));
+    }
+    let again = workspace.run_again(plan, Purpose::Proof, proof.verbatim)?;
+    let failed_again = failed_tests(&again);
+    let is_confirmed =
+        fails(&again) && (failed.is_empty() || failed_again.is_empty() || !failed.is_disjoint(&failed_again));
+    is_confirmed.then(|| judge.lab.mark_confirmed(failure)).transpose()?;
+    Ok((run, !is_confirmed))
+}
+
 /// A changed file with both code and tests of this proof, so that the base ran old tests or new code.
 fn mixed_file(Judge { diff, config, .. }: &Judge, proof: &Passed, plan: &Plan) -> Option<String> {
     let mut runners = plan.links.iter().flat_map(|link| link.tests.runners());
     match proof.runnable.test_file() {
         Some(path) => {
-            let only_tests = is_test_material(&path) || rule_for(config, &path).is_some();
+            let only_tests = diff.tests.contains(&path) || rule_for(config, &path).is_some();
             (diff.paths.contains(&path) && !only_tests && !may_hold_inline_tests(&path)).then_some(path)
         }
-        None if runners.any(|runner| runner.runs_inline_tests(&plan.line)) => {
-            diff.paths.iter().find(|path| diff.alters_inline_tests(path)).cloned()
-        }
+        None if runners.any(|runner| runner.runs_inline_tests(&plan.line)) => diff
+            .inline_tests
+            .iter()
+            .find(|(path, grafted)| grafted.is_none() || diff.adds(path))
+            .map(|(path, _)| path.clone()),
         None => None,
     }
 }

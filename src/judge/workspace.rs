@@ -1,14 +1,17 @@
 //! A place where commands run, and which is put back after each: the lab, or the checkout in which an agent works.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 
 use super::context::Judge;
 use super::evidence::{CommandRun, Purpose};
+use super::failure_files;
 use super::leaks::redirected;
 use super::plan::{Plan, Planner};
 use super::run::{End, Executor, Run};
+use super::services::Services;
 use super::transcript::excerpt;
 use super::verdict::changed_files;
 use crate::config::Config;
@@ -42,6 +45,8 @@ pub struct Workspace<'a> {
     /// The file that full output is appended to; `None` keeps no log.
     pub log: Option<PathBuf>,
     pub(super) warnings: Vec<Warning>,
+    /// Started for the first check or proof, since they may need what `setup` makes.
+    services: Option<Services>,
 }
 
 impl<'a> Workspace<'a> {
@@ -56,6 +61,7 @@ impl<'a> Workspace<'a> {
             confinement,
             log,
             warnings: Vec::new(),
+            services: None,
         })
     }
 
@@ -67,7 +73,15 @@ impl<'a> Workspace<'a> {
         log: Option<PathBuf>,
     ) -> Result<Self> {
         let (config, confinement) = (config.clone(), Confinement::for_commands(config, repo.root())?);
-        Ok(Self { place: Place::Checkout(repo, watch), progress, config, confinement, log, warnings: Vec::new() })
+        Ok(Self {
+            place: Place::Checkout(repo, watch),
+            progress,
+            config,
+            confinement,
+            log,
+            warnings: Vec::new(),
+            services: None,
+        })
     }
 
     pub(super) fn root(&self) -> &Path {
@@ -91,11 +105,11 @@ impl<'a> Workspace<'a> {
     }
 
     pub(super) fn run(&mut self, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
-        self.run_as(&purpose.to_string(), plan, purpose, verbatim)
+        self.run_as("", plan, purpose, verbatim)
     }
 
     pub(super) fn run_again(&mut self, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
-        self.run_as(&format!("{purpose}, once more"), plan, purpose, verbatim)
+        self.run_as(", once more", plan, purpose, verbatim)
     }
 
     /// Tries a command that failed with the files that only the checkout has. `None` if there are none.
@@ -109,7 +123,7 @@ impl<'a> Workspace<'a> {
     ) -> Result<Option<Run>> {
         let Place::Lab(judge, _) = self.place else { return Ok(None) };
         judge.lab.with_files(&judge.diff.local, |brought| {
-            let mut run = self.run_as(&format!("{purpose}, with your untracked files"), plan, purpose, verbatim)?;
+            let mut run = self.run_as(", with your untracked files", plan, purpose, verbatim)?;
             run.local_files = brought.iter().filter(|path| mentions(&failure.output.text, path)).cloned().collect();
             if run.local_files.is_empty() {
                 run.local_files = brought.to_vec();
@@ -118,12 +132,24 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    fn run_as(&mut self, label: &str, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
-        let label = if self.is_on_base() { "on the base" } else { label };
-        self.progress.action(&format!("{label}: {}", shown(&plan.line)));
+    fn run_as(&mut self, how: &str, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
+        let what = if self.is_on_base() { "on the base".into() } else { purpose.to_string() };
+        if let (Place::Lab(judge, _), None, false) = (&self.place, &self.services, purpose == Purpose::Setup) {
+            self.services =
+                Some(Services::start(judge.repo, &self.config, self.root(), self.progress, self.log.as_deref())?);
+        }
+        self.progress.action(&format!("{what}{how}: {}", shown(&plan.line)));
+        let (started, run) = (SystemTime::now(), self.executor().run(plan, verbatim));
+        if run.as_ref().is_ok_and(|run| !run.exited_zero())
+            && let (Place::Lab(judge, Side::WithChange), Some(log)) = (&self.place, &self.log)
+            && let Some(folder) = failure_files::keep(self.root(), started, log)
+        {
+            self.progress.note(&format!("Screenshots and traces are kept in {}.", judge.repo.shown(&folder)));
+        }
         // The tree is put back even if the run was interrupted.
-        let (run, changed) = (self.executor().run(plan, verbatim), self.put_back(purpose));
+        let changed = self.put_back(purpose);
         let (mut run, changed) = (run?, changed?);
+        self.services.iter_mut().try_for_each(Services::require_running)?;
         if !changed.is_empty() && !self.is_on_base() {
             let message = format!("`{}` {}", shown(&run.line), changed_files(&changed));
             self.warnings.push(Warning::new(WarningKind::WriteUndone, message));

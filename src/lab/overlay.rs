@@ -47,6 +47,13 @@ impl Overlay {
         Ok(overlay)
     }
 
+    /// Adds a file with this text.
+    pub fn add(&mut self, path: &str, text: &str) -> Result<()> {
+        files::write_atomically(&self.dir.join(names::path(path)), text.as_bytes())?;
+        self.files.insert(path.into(), Some(digest(text)));
+        Ok(())
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.files.keys().map(String::as_str)
     }

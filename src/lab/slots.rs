@@ -82,12 +82,14 @@ pub fn remove_labs(repo: &Repo) -> Result<Vec<(PathBuf, bool)>> {
         .collect()
 }
 
-/// Not under `~/.cache`, where the sandbox lets every child write.
+/// Not in a hidden folder such as `~/.local`: file servers and globs pass over any path that has one, so tests would fail.
 fn kept_home(repo: &Repo) -> Option<PathBuf> {
     let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let state = absolute("XDG_STATE_HOME").or_else(|| Some(absolute("HOME")?.join(".local/state")))?;
+    let is_visible = |path: &PathBuf| !path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    let labs = absolute("XDG_STATE_HOME").filter(is_visible).map(|state| state.join("caf/labs"));
+    let labs = labs.or_else(|| Some(absolute("HOME")?.join("caf-labs")))?;
     let owner = repo.store.git.commondir().canonicalize().ok()?;
-    let home = state.join("caf/labs").join(&digest(owner.as_os_str().as_encoded_bytes())[..12]);
+    let home = labs.join(&digest(owner.as_os_str().as_encoded_bytes())[..12]);
     // Tools look for packages and settings in the folders above them.
     Some(home).filter(|home| !home.starts_with(repo.root()))
 }

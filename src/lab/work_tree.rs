@@ -23,6 +23,7 @@ use crate::progress::Progress;
 const LARGEST: u64 = 20 << 30;
 /// Measuring reads every folder, so it is done once in this many uses.
 const USES_PER_MEASURE: u32 = 10;
+const FAILURES_KEPT: usize = 200;
 const RECORD: &str = "record.json";
 
 pub struct Lab<'a> {
@@ -46,6 +47,8 @@ struct Record {
     left_by_setup: BTreeSet<String>,
     /// New each time that the lab is set up.
     id: String,
+    /// Digests of the latest failures on a base that a second run confirmed.
+    failures: Vec<String>,
 }
 
 impl<'a> Lab<'a> {
@@ -138,9 +141,22 @@ impl<'a> Lab<'a> {
         self.record.borrow().set_up_for.as_deref() == Some(digest)
     }
 
+    pub fn has_confirmed(&self, failure: &String) -> bool {
+        self.record.borrow().failures.contains(failure)
+    }
+
+    pub fn mark_confirmed(&self, failure: String) -> Result<()> {
+        self.note(|record| {
+            record.failures.insert(0, failure);
+            record.failures.truncate(FAILURES_KEPT);
+        })
+    }
+
     /// Has everything installed and set up again.
     pub fn forget(&self) -> Result<()> {
-        self.note(|record| *record = Record { uses: record.uses, ..Record::default() })
+        self.note(|record| {
+            *record = Record { uses: record.uses, failures: std::mem::take(&mut record.failures), ..Record::default() }
+        })
     }
 
     /// Removes what commands left for other code. Dependencies stay, and the caches that go by the files' times.

@@ -1,6 +1,5 @@
 //! Runs an untrusted child to its end, within a time limit.
 
-use std::cell::Cell;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
@@ -66,11 +65,11 @@ impl Child<'_> {
     ///
     /// If caf is told to stop, before or meanwhile, the error is [`Interrupted`](super::Interrupted).
     pub fn run(self, on_line: &mut dyn FnMut(Stream, &str)) -> Result<Finished> {
-        self.run_until(&Cell::new(false), on_line)
+        self.run_until(&|| false, on_line)
     }
 
-    /// Once `on_line` sets `enough`, the child ends as at its timeout.
-    pub fn run_until(self, enough: &Cell<bool>, on_line: &mut dyn FnMut(Stream, &str)) -> Result<Finished> {
+    /// Once it is `enough`, the child ends as at its timeout.
+    pub fn run_until(self, enough: &dyn Fn() -> bool, on_line: &mut dyn FnMut(Stream, &str)) -> Result<Finished> {
         refuse_if_interrupted()?;
         let (program, arguments) = self.argv.split_first().context("the command is empty")?;
         let mut command = Command::new(program);
@@ -92,7 +91,7 @@ impl Child<'_> {
             Err(error) => Err(error).context(CouldNotStart(program.clone())),
         };
         let how = match &ending {
-            Ok(Ending::TimedOut(_)) if enough.get() || interrupted().is_some() => "stopped by caf".to_owned(),
+            Ok(Ending::TimedOut(_)) if enough() || interrupted().is_some() => "stopped by caf".to_owned(),
             Ok(ending) => ending.to_string(),
             Err(error) => error.root_cause().to_string(),
         };
@@ -140,12 +139,12 @@ impl<'a, 'b> Running<'a, 'b> {
         Ok(Self { end_notice: tree.end_notice()?, tree, stdin, unsent, outputs, capture })
     }
 
-    fn supervise(mut self, timeout: Duration, enough: &Cell<bool>) -> io::Result<Ending> {
+    fn supervise(mut self, timeout: Duration, enough: &dyn Fn() -> bool) -> io::Result<Ending> {
         let ended_by_itself = self.serve(timeout, signals::stop_notice(), enough)?;
         if !ended_by_itself {
             for (signal, grace) in STOP_SIGNALS {
                 self.tree.signal(signal);
-                if self.serve(grace, None, &Cell::new(false))? {
+                if self.serve(grace, None, &|| false)? {
                     break;
                 }
             }
@@ -164,7 +163,7 @@ impl<'a, 'b> Running<'a, 'b> {
         &mut self,
         limit: Duration,
         stop_notice: Option<&io::PipeReader>,
-        enough: &Cell<bool>,
+        enough: &dyn Fn() -> bool,
     ) -> io::Result<bool> {
         let started = Instant::now();
         let mut tidied = started;
@@ -182,7 +181,7 @@ impl<'a, 'b> Running<'a, 'b> {
             if ready(0) {
                 return Ok(true);
             }
-            if wait.is_zero() || enough.get() || (stop_notice.is_some() && ready(1)) {
+            if wait.is_zero() || enough() || (stop_notice.is_some() && ready(1)) {
                 return Ok(false);
             }
             self.send();

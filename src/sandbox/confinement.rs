@@ -14,6 +14,7 @@ use super::places::AgentPaths;
 use super::pnpm;
 use super::policy::Policy;
 use crate::config::{Config, Role, SandboxMode};
+use crate::ecosystems::{self, ECOSYSTEMS};
 use crate::error::{WithHint, hinted};
 use crate::files::access::PrivateFolder;
 use crate::process::{self, Confine, Variables, listed, redact, without_secrets};
@@ -76,7 +77,12 @@ impl Confinement {
         variables.insert("TMPDIR".into(), temp.path().into());
         // Python trusts bytecode whose source has the same size and second, which a quick rework can have.
         variables.insert("PYTHONPYCACHEPREFIX".into(), temp.path().join("pycache").into());
+        variables.extend(ecosystems::listed(|facts| facts.uncached).map(|(name, value)| (name.into(), value.into())));
         variables.extend(env.iter().map(|(name, value)| (name.into(), value.into())));
+        let variable = |name: &str| Some(variables.get(OsStr::new(name))?.to_string_lossy().into_owned());
+        let needed = ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.child_variables(root, temp.path(), &variable));
+        let needed: Vec<_> = needed.map(|(name, value)| (name.into(), value.into())).collect();
+        variables.extend(needed);
         removed.retain(|name| !env.contains_key(name));
 
         let policy = missing_sandbox(config.sandbox.mode)?.is_none().then(|| {

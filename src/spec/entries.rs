@@ -39,8 +39,13 @@ pub fn starts_entry(document: &Document, line: usize) -> bool {
 }
 
 pub fn criteria_sections(document: &Document) -> Sections {
-    document
-        .sections(|name| name == "acceptance" || name.starts_with("acceptance criteri") || name.starts_with("kriteria"))
+    document.sections(|name| name == "acceptance" || is_of_criteria(name) || name.starts_with("kriteria"))
+}
+
+/// Also as one part of a heading, as in "Success Criteria & Acceptance Criteria". A title may only mention them.
+fn is_of_criteria(name: &str) -> bool {
+    regex!(r"^(?:(?:\w+ ){0,3}(?:criteria|goals|requirements|tests|done|scope|stories)(?: and)? )?acceptance criteri")
+        .is_match(name)
 }
 
 pub fn feedback_sections(document: &Document) -> Sections {

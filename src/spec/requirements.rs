@@ -1,11 +1,12 @@
 //! `requirements.md`.
 
 use super::criteria;
-use super::document::Document;
+use super::document::{Document, Place};
 use super::entries::{feedback_sections, typed_id};
 use super::problem::Problem;
 use super::questions::{self, Question};
 use super::status::{self, SpecStatus};
+use super::text::BOM;
 use crate::judge::Criterion;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,21 +21,30 @@ pub struct Requirements {
     pub feedback: Option<String>,
     /// What makes the spec unreadable. Having no criteria is not listed here.
     pub problems: Vec<Problem>,
+    pub is_empty: bool,
 }
 
 impl Requirements {
     pub fn parse(text: &str) -> Self {
         let document = Document::parse(text);
-        let mut problems = Vec::new();
+        let is_marker = |line: &usize| {
+            document.lines[*line].place != Place::Aside && regex!(r"^(<{7}|>{7})( |$)").is_match(document.raw(*line))
+        };
+        let conflict = (0..document.lines.len()).find(is_marker);
+        let mut problems =
+            Vec::from_iter(conflict.map(|line| Problem::at(line, "this is a conflict marker; finish the merge")));
         let status = status::read(&document).unwrap_or_else(|problem| {
             problems.push(problem);
             SpecStatus::Draft
         });
         let criteria = criteria::read(&document, &mut problems);
         let questions = questions::read(&document, &mut problems).into_iter().map(|found| found.question).collect();
+        // The two sides of a conflict repeat each other, which is no fault of its own.
+        problems.truncate(if conflict.is_some() { 1 } else { usize::MAX });
         problems.sort_by_key(|problem| problem.line);
         problems.dedup_by_key(|problem| problem.line);
-        Self { title: title(&document), status, criteria, questions, feedback: feedback(&document), problems }
+        let is_empty = text.trim_start_matches(BOM).trim().is_empty();
+        Self { title: title(&document), status, criteria, questions, feedback: feedback(&document), problems, is_empty }
     }
 
     /// `id` is as a person types it.

@@ -55,6 +55,11 @@ impl Code {
         BuildHasherDefault::<DefaultHasher>::new().hash_one(self.of(span))
     }
 
+    /// The words of [`Self::of`], of which a string is one.
+    pub fn words_in(&self, span: &Span) -> Vec<&str> {
+        starting_in(&self.words, span, |(at, _)| *at).iter().map(|(_, place)| &self.text[place.clone()]).collect()
+    }
+
     /// Each word with its line.
     pub fn words(&self) -> impl Iterator<Item = (&str, usize)> {
         self.words.iter().map(|(at, place)| (&self.text[place.clone()], self.line(*at)))

@@ -15,6 +15,8 @@ pub struct Mark {
     pub line: usize,
     /// The fingerprint of the condition under which it applies.
     pub condition: u64,
+    /// Where that condition starts and ends.
+    pub condition_at: (usize, usize),
     at: usize,
 }
 
@@ -57,6 +59,7 @@ impl Marks {
                     effect,
                     line: code.line(span.start),
                     condition,
+                    condition_at: (capture.condition.start, capture.condition.end),
                     at: span.start,
                 });
             }

@@ -19,4 +19,4 @@ pub use languages::is_readable;
 pub use marks::Mark;
 pub use outline::Item;
 pub use parse::TooTangled;
-pub use source::{Source, inline_tests};
+pub use source::{Source, inline_tests, with_tests_of};

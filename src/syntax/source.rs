@@ -16,7 +16,6 @@ pub struct Source {
     pub outline: Outline,
     /// Assertions, expected values and the rows of tables.
     pub assertions: Vec<Span>,
-    #[cfg_attr(not(test), allow(dead_code, reason = "the audit sees comments only as gaps in the code"))]
     pub comments: Vec<Span>,
     /// The options of a test runner that the code sets, by name.
     pub settings: Vec<(String, Span)>,
@@ -81,4 +80,28 @@ pub fn inline_tests(rust: &str) -> Option<String> {
     let source = Source::read(".rs", rust).ok()?;
     let parts: Vec<_> = source.outline.test_code.iter().map(|span| source.code.of(span)).collect();
     (!parts.is_empty()).then(|| parts.join("\n"))
+}
+
+/// The Rust file `before` with the tests of `now` for its own. `None` if tests differ that lie within other code.
+pub fn with_tests_of(before: &str, now: &str) -> Option<String> {
+    let parts = |text: &str| -> Option<(Vec<_>, Vec<_>)> {
+        let Source { code, outline, .. } = Source::read(".rs", text).ok()?;
+        let parts = outline.test_code.into_iter().map(|span| (code.of(&span).to_owned(), span));
+        Some(parts.partition(|(_, span)| span.start == 0 || text[..span.start].ends_with('\n')))
+    };
+    let ((old, old_inner), (new, new_inner)) = (parts(before)?, parts(now)?);
+    if !old_inner.iter().map(|(code, _)| code).eq(new_inner.iter().map(|(code, _)| code)) {
+        return None;
+    }
+    // What is unchanged stays in its place, since a macro must come before its use.
+    let is_among = |code: &String, parts: &[(String, Span)]| parts.iter().any(|(other, _)| other == code);
+    let mut grafted = before.to_owned();
+    old.iter()
+        .rev()
+        .filter(|(code, _)| !is_among(code, &new))
+        .for_each(|(_, span)| grafted.replace_range(span.clone(), ""));
+    new.iter()
+        .filter(|(code, _)| !is_among(code, &old))
+        .for_each(|(_, span)| grafted.extend(["\n", &now[span.clone()], "\n"]));
+    Some(grafted)
 }

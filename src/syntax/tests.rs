@@ -32,6 +32,16 @@ fn each_language_gives_its_tests_marks_assertions_and_comments() {
 }
 
 #[test]
+fn tests_are_grafted_onto_the_old_code_unless_they_lie_within_other_code() {
+    let file = |code: &str, test: &str| {
+        format!("#[cfg(test)]\nuse a::b;\nfn {code}() {{}}\n#[cfg(test)]\nmod tests {{ fn {test}() {{}} }}")
+    };
+    let grafted = with_tests_of(&file("old", "before"), &file("new", "now")).unwrap();
+    assert_eq!(grafted.replace("\n\n", "\n").trim_end(), file("old", "now"));
+    assert_eq!(with_tests_of("mod a {}", "mod a {\n    #[test]\n    fn b() {}\n}"), None);
+}
+
+#[test]
 fn inline_tests_end_where_their_item_does() {
     let text = "#[cfg(test)]\nuse a::b;\nfn one() {}\n#[test]\nfn two() {}\n#[cfg(test)]\nmod c { fn three() {} }\nfn four() {}";
     let differs = |old, new| inline_tests(text) != inline_tests(&text.replace(old, new));

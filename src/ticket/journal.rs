@@ -52,7 +52,8 @@ pub fn finish_interrupted(repo: &Repo) -> Result<()> {
     };
     if let Some(landing) = serde_json::from_slice(&journal).ok().filter(current) {
         repo.checkout.remove_git_locks(&landing.branch)?;
-        repo.checkout.finish_paths(move_branch(repo, &landing)?, &landing.paths, &landing_file(repo))?;
+        let (from, to) = (repo.commits.find(&landing.from)?, move_branch(repo, &landing)?);
+        repo.checkout.finish_paths(from, to, &landing.paths, &landing_file(repo))?;
     }
     files::remove(&landing_file(repo))
 }

@@ -165,7 +165,7 @@ fn python_runs_the_old_code_or_says_that_it_may_not_have() {
 }
 
 #[test]
-fn rust_builds_the_old_code_and_says_what_inline_tests_hide() {
+fn rust_builds_the_old_code_with_the_new_inline_tests() {
     let project = Project::new().with_tool("cargo").with_files(&[
         ("Cargo.toml", "[package]\nname = \"calc\"\nedition = \"2021\"\n[lib]\ndoctest = false\n"),
         (".gitignore", "Cargo.lock\n"),
@@ -179,10 +179,18 @@ fn rust_builds_the_old_code_and_says_what_inline_tests_hide() {
     project.git(&["add", "."]);
     let run = project.judges(&[
         ("automated test `tests/two.rs`", PASS, "1 test passed; fails without the change"),
-        ("automated test `src/lib.rs::is_two`", PASS, "holds both changed tests and code"),
-        ("command: cargo test --lib", PASS, "holds both changed tests and code"),
+        ("automated test `src/lib.rs::is_two`", PASS, "1 test passed"),
+        ("command: cargo test --lib", PASS, "1 test passed"),
     ]);
-    assert_eq!(without_change(&run), json!(["fails", null, null]));
+    assert_eq!(without_change(&run), json!(["fails", "fails", "fails"]));
+
+    project.write("src/lib.rs", "mod new;\nmod inner {\n    #[test]\n    fn is() {}\n}\n");
+    project.write("src/new.rs", "#[test]\nfn is() {}\n");
+    let run = project.judges(&[
+        ("automated test `src/lib.rs`", PASS, "holds both changed tests and code"),
+        ("automated test `src/new.rs`", PASS, "1 test passed"),
+    ]);
+    assert_eq!(without_change(&run), json!([null, "errors"]));
 }
 
 #[test]

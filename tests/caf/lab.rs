@@ -167,14 +167,16 @@ fn going_to_the_base_rewrites_only_what_differs_and_keeps_no_build_output() {
 }
 
 #[test]
-fn a_passing_proof_runs_twice_and_after_a_failure_the_others_are_not_tried_on_the_base() {
+fn a_failure_on_the_base_is_confirmed_once_and_after_a_failed_proof_the_others_are_not_tried_there() {
     let project = Project::new().with_file("tests/bad.sh", "false\n");
     let test = format!("{}; {GREETS}", project.counter("proof"));
     let project = changed(project, &test);
     project.judges(&[(GREETING, PASS, "; fails without the change"), (GREETING, PASS, "; fails without the change")]);
-    assert_eq!(project.count("proof"), 2);
-    project.judges(&[(GREETING, PASS, "exit 0"), ("automated test `tests/bad.sh`", FAIL, "exit 1")]);
     assert_eq!(project.count("proof"), 3);
+    project.judges(&[(GREETING, PASS, "; fails without the change")]);
+    assert_eq!(project.count("proof"), 5);
+    project.judges(&[(GREETING, PASS, "exit 0"), ("automated test `tests/bad.sh`", FAIL, "exit 1")]);
+    assert_eq!(project.count("proof"), 6);
 }
 
 #[test]
@@ -213,6 +215,17 @@ fn a_build_sees_the_tags_and_the_folders_beside_the_repository() {
     project.write("../common/wanted", "world\n");
     let project = changed(project, "git describe --tags | grep -q v1 && grep -qf ../common/wanted greeting.txt\n");
     project.judges(&[(GREETING, PASS, "; fails without the change")]);
+}
+
+#[test]
+fn the_lab_is_in_no_hidden_folder() {
+    for (state, place) in [("home/.local/state", "/home/caf-labs/"), ("state", "/state/caf/labs/")] {
+        let project = Project::new();
+        let state = project.machine.path(state);
+        let project =
+            changed(project.with_variable("XDG_STATE_HOME", state.to_str().unwrap()), &format!("pwd | grep {place}\n"));
+        project.judges(&[(GREETING, PASS, "")]);
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::support::*;
 /// How often the command ran on the new code in the lab.
 fn in_lab(project: &Project, command: &str) -> usize {
     let is_wanted =
-        |run: &str| run.starts_with(&format!("{command} on hello, world in ")) && run.contains("/caf/labs/");
+        |run: &str| run.starts_with(&format!("{command} on hello, world in ")) && run.contains("/caf-labs/");
     project.counted_runs().iter().filter(|(run, _)| is_wanted(run)).map(|(_, count)| count).sum()
 }
 
@@ -18,7 +18,9 @@ fn a_ticket_that_passes_first_time_runs_each_command_once_per_code_tree_and_chec
         assert_contains(criteria["criteria"][2]["reason"].as_str().unwrap(), "tests were not counted");
 
         let runs = project.counted_runs();
-        assert!(runs.values().all(|count| *count == 1), "{runs:#?}");
+        // A failure on the base is confirmed.
+        let expected = |run: &str| if run.starts_with("proof on hello in") { 2 } else { 1 };
+        assert!(runs.iter().all(|(run, count)| *count == expected(run)), "{runs:#?}");
         for command in ["setup", "check", "lint", "test", "proof"] {
             assert_eq!(in_lab(&project, command), 1, "{command} in {runs:#?}");
         }

@@ -12,8 +12,8 @@ fn spec(body: &str) -> String {
 fn each_proof_is_explained_and_none_runs() {
     let cases = [
         ("automated test `tests/here.sh`", "the tests in `tests/here.sh`", "can run: `sh tests/here.sh`"),
-        ("automated test `tests/test_a.py::test_b`", "the test `test_b` in", "does not exist; unittest or pytest will"),
-        ("automated test `tests/a_spec.rb`", "the tests in", "cannot run: caf knows no runner"),
+        ("automated test `tests/test_a.py::test_b`", "the test `test_b` in", "does not exist; pytest will"),
+        ("automated test `tests/a_test.exs`", "the tests in", "cannot run: caf knows no runner"),
         ("automated test `../a.sh`", "the tests in", "cannot run: not allowed"),
         ("automated test", "not named", "the implementer's report must name"),
         (

@@ -27,9 +27,14 @@ fn pytest() {
             "import pytest\n@pytest.mark.skip\ndef test_a(): pass\n@pytest.mark.xfail\ndef test_b(): 1/0\n",
         ),
         ("test_exits.py", "import os\nos._exit(0)\n"),
+        (
+            "test_stops.py",
+            "import pytest\ndef test_a(): pass\ndef test_b(): pytest.exit('', returncode=0)\ndef test_c(): 1/0\n",
+        ),
         ("test_empty.py", ""),
         ("test_broken.py", "import no_such_module\n"),
     ]);
+    let project = project.with_config("agents.validator.allowedCommands", ["pytest *", "python3 *", "env *"]);
     project.judges(&[
         ("automated test `test_good.py`", PASS, "2 tests passed"),
         ("automated test `api/tests/test_mixed.py::test_good`", PASS, "1 test passed"),
@@ -37,6 +42,8 @@ fn pytest() {
         ("automated test `test_good.py::test_gone`", UNVERIFIED, NONE_RAN),
         ("automated test `test_skipped.py`", UNVERIFIED, "no test ran: 2 skipped"),
         ("automated test `test_exits.py`", UNVERIFIED, "never reported"),
+        ("automated test `test_stops.py`", UNVERIFIED, "stopped before all its tests"),
+        ("command: `env -u HOME pytest test_skipped.py`", UNVERIFIED, NONE_RAN),
         ("automated test `test_empty.py`", UNVERIFIED, NONE_RAN),
         ("automated test `test_broken.py`", FAIL, NOT_LOADED),
         ("automated test `test_broken.py::test_a`", FAIL, NOT_LOADED),
@@ -44,6 +51,72 @@ fn pytest() {
         ("command: `python3 -m pytest test_skipped.py`", UNVERIFIED, NONE_RAN),
         ("command: `pytest --junitxml=own.xml test_good.py`", PASS, "2 tests passed"),
         ("command: `pytest --collect-only test_good.py`", UNVERIFIED, NONE_RAN),
+    ]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_file_is_not_judged_by_the_whole_suites_coverage_or_by_being_alone() {
+    for version in ["pytest", "pytest-7"] {
+        let project = python().with_files(&[
+            ("pytest.ini", "[pytest]\naddopts = --cov=. --cov-fail-under=100\n"),
+            ("shop.py", "PRICE = 1\ndef unused():\n    pass\n"),
+            ("test_registers.py", "import shop\nshop.known = True\ndef test_a(): pass\n"),
+        ]);
+        project.machine.link("pytest", &Machine::tools().join("bin").join(version));
+        project.replace("shop.py", "1", "2");
+        project.write("test_leans.py", "import shop\ndef test_a(): assert shop.known and shop.PRICE == 2\n");
+        project.judges(&[
+            (
+                "automated test `test_registers.py`",
+                PASS,
+                "the coverage threshold, which is for the whole suite, was not applied",
+            ),
+            (
+                "automated test `test_leans.py`",
+                PASS,
+                "in one call with the spec's other test files; fails without the change",
+            ),
+            ("command: `pytest test_registers.py`", PASS, "coverage threshold"),
+        ]);
+        project.judges(&[
+            ("automated test `test_leans.py`", FAIL, "1 test failed"),
+            ("command: `pytest`", FAIL, "exit 1"),
+        ]);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest and node"]
+fn old_tests_do_not_stand_in_for_the_changes_own() {
+    let old = "import pytest\ndef test_old(): pass\n@pytest.fixture\ndef database(): pytest.skip()\n";
+    let old_js = "const { test } = require('node:test');\ntest('old', () => {});\n";
+    let project = node(&[
+        ("pytest.ini", "[pytest]\naddopts = -m 'not slow'\n"),
+        ("test_skips.py", old),
+        ("test_slow.py", old),
+        ("test_some.py", old),
+        ("tests/all.sh", "pytest test_marked.py\n"),
+        ("test_marked.py", old),
+        ("a.test.js", old_js),
+    ]);
+    let project = project.with_tool("pytest");
+    project.write("test_marked.py", &format!("{old}@pytest.mark.skipif(True, reason='')\ndef test_new(): pass\n"));
+    project.judges(&[("automated test `tests/all.sh`", UNVERIFIED, "own tests are marked to be skipped")]);
+    project.write("test_skips.py", &format!("{old}def test_new(database): pass\n"));
+    project.write("test_slow.py", &format!("{old}@pytest.mark.slow\ndef test_new(): pass\n"));
+    project.write("test_some.py", &format!("{old}def test_here(): pass\ndef test_elsewhere(database): pass\n"));
+    let exits = "test('exits', async () => { await new Promise(go => setTimeout(go, 200)); process.exit(0) });";
+    project.write("b.test.js", &format!("{old_js}{exits}\ntest('last', () => {{ throw 1 }});\n"));
+    project.write("a.test.js", &format!("{old_js}test.skip('new', () => {{}});\n"));
+    project.judges(&[
+        ("automated test `test_skips.py`", UNVERIFIED, "own tests were skipped: `test_new` (1 test passed, 1 skipped)"),
+        ("command: `pytest test_skips.py`", UNVERIFIED, "own tests were skipped"),
+        ("automated test `test_slow.py`", UNVERIFIED, "own tests did not run: `test_new`"),
+        ("automated test `a.test.js`", UNVERIFIED, "own tests were skipped: `new`"),
+        ("automated test `b.test.js`", UNVERIFIED, "never reported: `exits`, `last`"),
+        ("automated test `test_some.py`", PASS, "2 tests passed, 1 skipped"),
+        ("automated test `test_skips.py::test_old`", PASS, "1 test passed"),
     ]);
 }
 
@@ -118,7 +191,11 @@ fn workspace() -> Project {
     Project::new().with_tool("cargo").with_files(&[
         (".gitignore", "target\nCargo.lock\n"),
         ("Cargo.toml", "[workspace]\nmembers = ['shop', 'broken']\nresolver = '2'\n"),
-        ("shop/Cargo.toml", &package("shop")),
+        (
+            "shop/Cargo.toml",
+            &(package("shop") + "[features]\na = []\nb = []\n[[test]]\nname = 'needs'\nrequired-features = ['a']\n"),
+        ),
+        ("shop/tests/needs.rs", "#![cfg(feature = \"b\")]\n#[test] fn runs() {}\n"),
         ("shop/src/lib.rs", &format!("mod cart;\nmod go_cart;\nmod untested;\n{}", tests(""))),
         ("shop/src/cart/mod.rs", &format!("mod item;\n{}", tests(""))),
         ("shop/src/cart/item.rs", &tests("panic!()")),
@@ -142,6 +219,7 @@ fn cargo() {
         ("automated test `shop/tests/api.rs::adds`", PASS, "1 test passed"),
         ("automated test `shop/tests/api.rs::later`", UNVERIFIED, "no test ran: 1 skipped"),
         ("automated test `shop/tests/api.rs::add`", UNVERIFIED, NONE_RAN),
+        ("automated test `shop/tests/needs.rs`", PASS, "1 test passed"),
         ("automated test `shop/tests/suite/part.rs`", PASS, "2 tests passed"),
         ("automated test `shop/tests/suite/main.rs::exits`", UNVERIFIED, "never reported"),
         ("automated test `shop/src/lib.rs`", PASS, "1 test passed"),
@@ -183,6 +261,10 @@ fn go() {
         ("cart/table_test.go", &file(subtests)),
         ("cart/untidy_test.go", &file("\t func  TestUntidy (t *testing.T) {}\r")),
         ("cart/empty_test.go", "package cart\n"),
+        (
+            "till/exits_test.go",
+            &file("import \"syscall\"\nfunc TestA(t *testing.T) {}\nfunc TestB(t *testing.T) { syscall.Exit(0) }"),
+        ),
         ("nested/go.mod", "module nested\ngo 1.21\n"),
         ("nested/broken_test.go", &file("func TestA(t *testing.T) { missing() }")),
     ]);
@@ -198,6 +280,7 @@ fn go() {
         ("automated test `cart/table_test.go::TestTable/later`", UNVERIFIED, NONE_RAN),
         ("automated test `cart/table_test.go::TestTable/gone`", UNVERIFIED, NONE_RAN),
         ("automated test `cart/empty_test.go`", UNVERIFIED, NONE_RAN),
+        ("automated test `till/exits_test.go`", UNVERIFIED, "stopped before all its tests"),
         ("automated test `nested/broken_test.go`", FAIL, NOT_LOADED),
         ("command: `go test -run Later ./...`", UNVERIFIED, NONE_RAN),
         ("command: `go test -v -run Remove ./...` | expect: output contains \"=== RUN\"", PASS, "1 test passed"),
@@ -227,8 +310,14 @@ fn node_test() {
         ("empty.test.js", ""),
         ("broken.test.js", "require('./missing');\n"),
         ("bare/package.json", r#"{"scripts": {"test": "node --test"}}"#),
-        ("mocha/package.json", r#"{"scripts": {"test": "mocha"}}"#),
-        ("mocha/a.test.js", "it('a', () => {});\n"),
+        ("ava/package.json", r#"{"scripts": {"test": "ava"}}"#),
+        ("ava/a.test.js", "it('a', () => {});\n"),
+        (
+            "nested.test.js",
+            &file(
+                "test('cart', async t => { await t.test('adds', () => {}); await t.test('wrong', () => { throw 1 }) });",
+            ),
+        ),
     ]);
     project.judges(&[
         ("automated test `good.test.js`", PASS, "2 tests passed"),
@@ -238,7 +327,11 @@ fn node_test() {
         ("automated test `skipped.test.js`", UNVERIFIED, "no test ran: 2 skipped"),
         ("automated test `empty.test.js`", UNVERIFIED, NONE_RAN),
         ("automated test `broken.test.js`", FAIL, NOT_LOADED),
-        ("automated test `mocha/a.test.js`", UNVERIFIED, "add a rule"),
+        ("automated test `good.test.js::cart.js > a`", PASS, "1 test passed"),
+        ("automated test `nested.test.js::cart > adds`", PASS, "1 test passed"),
+        ("automated test `nested.test.js::cart > wrong`", FAIL, "1 test failed"),
+        ("automated test `nested.test.js::cart > gone`", UNVERIFIED, NONE_RAN),
+        ("automated test `ava/a.test.js`", UNVERIFIED, "add a rule"),
         ("command: `npm test`", UNVERIFIED, NONE_RAN),
         ("command: `npm test --prefix bare`", UNVERIFIED, NONE_RAN),
         ("command: `npm run test:good`", PASS, "2 tests passed"),
@@ -251,7 +344,7 @@ fn node_test() {
 }
 
 /// A workspace package whose runner is installed at the root.
-fn package_with(runner: &str, command: &str) {
+fn package_with(runner: &str, command: &str, versions: &str) {
     let manifest = json!({"name": "web", "scripts": {"test": command}});
     let project = node(&[
         ("package.json", r#"{"workspaces": ["web"]}"#),
@@ -265,9 +358,7 @@ fn package_with(runner: &str, command: &str) {
         ("web/empty.test.js", ""),
         ("web/broken.test.js", "require('./missing');\n"),
     ]);
-    let programs = project.root().join("node_modules/.bin");
-    std::fs::create_dir_all(&programs).unwrap();
-    std::os::unix::fs::symlink(Machine::tools().join("bin").join(runner), programs.join(runner)).unwrap();
+    install(&project, runner, versions);
     project.judges(&[
         ("automated test `web/good.test.js`", PASS, "2 tests passed"),
         ("automated test `web/good.test.js::cart > adds (1)`", PASS, "1 test passed"),
@@ -285,14 +376,59 @@ fn package_with(runner: &str, command: &str) {
     assert_contains(&project.validate_report(), "wrong sum");
 }
 
+/// `versions` is a folder of the tools.
+fn install(project: &Project, runner: &str, versions: &str) {
+    let programs = project.root().join("node_modules/.bin");
+    std::fs::create_dir_all(&programs).unwrap();
+    let program = Machine::tools().join(versions).join("node_modules/.bin").join(runner);
+    std::os::unix::fs::symlink(program, programs.join(runner)).unwrap();
+}
+
 #[test]
 #[ignore = "needs vitest"]
 fn vitest() {
-    package_with("vitest", "vitest run");
+    ["", "old_runners", "vitest_1"].iter().for_each(|versions| package_with("vitest", "vitest run", versions));
 }
 
 #[test]
 #[ignore = "needs jest"]
 fn jest() {
-    package_with("jest", "jest");
+    ["", "old_runners"].iter().for_each(|versions| package_with("jest", "jest", versions));
+}
+
+#[test]
+#[ignore = "needs vitest and jest"]
+fn the_settings_of_a_monorepo_or_of_the_test_script_are_used() {
+    let jest = "export default { rootDir: process.cwd(), setupFiles: ['./set-up.js'] };\n";
+    let vitest = "export default { cacheDir: '.cache', test: { globals: true, setupFiles: ['./set-up.js'] } };\n";
+    for (runner, settings) in [("jest", jest), ("vitest", vitest)] {
+        for (file, option) in
+            [(format!("{runner}.config.mjs"), ""), ("config/unit.mjs".into(), "--config config/unit.mjs")]
+        {
+            let scripts = json!({"test": "npm run unit", "unit": format!("TZ=Asia/Tokyo {runner} {option}"), "test:e2e": format!("{runner} -c none.js")});
+            let project = node(&[
+                ("package.json", &json!({"scripts": scripts, "devDependencies": {runner: "*"}}).to_string()),
+                (&file, settings),
+                ("set-up.js", "globalThis.price = 1;\n"),
+                ("web/package.json", "{}"),
+                ("web/a.test.js", "test('a', () => expect([price, process.env.TZ]).toEqual([1, 'Asia/Tokyo']));\n"),
+            ]);
+            install(&project, runner, "");
+            project.judges(&[("automated test `web/a.test.js`", PASS, "1 test passed")]);
+        }
+    }
+}
+
+#[test]
+fn a_runner_that_rejects_an_option_of_cafs_fails_no_criterion() {
+    let project = Project::new().with_files(&[("package.json", r#"{"scripts": {"test": "jest"}}"#), ("a.test.js", "")]);
+    for (option, status, reason) in
+        [("json", PASS, "1 test passed"), ("runTestsByPath", UNVERIFIED, "rejects `--runTestsByPath`")]
+    {
+        let jest = format!(
+            "case $* in *--{option}*) echo 'Unrecognized option \"{option}\".'; exit 1; esac\nprintf 'Test Suites: 1 passed\\nTests: 1 passed\\n'"
+        );
+        act::write_script(&project.machine, "bin/jest", &jest);
+        project.judges(&[("automated test `a.test.js`", status, reason)]);
+    }
 }

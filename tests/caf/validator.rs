@@ -96,7 +96,7 @@ fn a_test_path_is_only_ever_a_path() {
         ("tests/a;touch${IFS}ran.sh", "true\n"),
         ("quoted/a;touch${IFS}ran.sh", "true\n"),
         ("-x.sh", "touch ran\n"),
-        ("spec/a_spec.rb", ""),
+        ("spec/a_spec.exs", ""),
     ]);
     project.write("../outside.sh", "touch ran\n");
     std::os::unix::fs::symlink("../outside.sh", project.root().join("link.sh")).unwrap();
@@ -109,7 +109,7 @@ fn a_test_path_is_only_ever_a_path() {
         ("automated test `../outside.sh`", UNVERIFIED, "inside the repository"),
         ("automated test `link.sh`", UNVERIFIED, "leaves the repository"),
         ("automated test `tests/gone.sh`", FAIL, "`tests/gone.sh` does not exist"),
-        ("automated test `spec/a_spec.rb`", UNVERIFIED, "add a rule"),
+        ("automated test `spec/a_spec.exs`", UNVERIFIED, "add a rule"),
     ]);
     assert!(!project.exists_in_lab("ran"));
 }

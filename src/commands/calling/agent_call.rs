@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::briefing::prompt;
 use super::write_limit::{enforce_write_limit, is_guarded};
 use crate::agent::{Agent, AgentExit, Call, Called};
-use crate::commands::checking::set_up_for_agent;
+use crate::commands::checking::{set_up_for_agent, start_services};
 use crate::commands::session::Session;
 use crate::commands::verifiers;
 use crate::config::Role;
@@ -43,6 +43,7 @@ pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
         return Ok(false);
     }
 
+    let services = (role == Role::Implementer).then(|| start_services(session)).transpose()?;
     let log_name = format!("{step}.{}.transcript", session.config().agent(role).runner);
     let (prompt, transcript) = (prompt(session, role)?, new_log(session.repo, session.key.as_str(), &log_name)?);
     let report = earlier_report(session, role);
@@ -63,6 +64,7 @@ pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
         progress: &session.context.progress,
         usage: &usage,
     });
+    drop(services);
     let (called, cut_short) = match called {
         Ok(called) => (Some(called), Ok(())),
         Err(error) => (None, Err(error)),

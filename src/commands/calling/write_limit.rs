@@ -1,11 +1,13 @@
 //! What each role may write. The rest is undone, whatever the agent program promised.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::guidance::has_servers_planner;
 use crate::agent::own_files;
+use crate::change::output_folder;
 use crate::commands::session::Session;
 use crate::config::Role;
 use crate::files;
@@ -29,7 +31,8 @@ pub fn is_guarded(session: &Session, path: &str) -> bool {
 /// Takes what the role may write into the next commit, and undoes the rest.
 pub fn enforce_write_limit(session: &mut Session, watch: &Watch, role: Role) -> Result<()> {
     files::remove_special_files(session.repo.root(), &session.key.dir())?;
-    let changes = watch.changes(&|path| is_guarded(session, path))?;
+    let mut changes = watch.changes(&|path| is_guarded(session, path))?;
+    leave_output_alone(session, &mut changes);
     let (mut own, mut code, mut leaks, mut forbidden) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for change in &changes {
         let is_code = matches!(change.kind, Kind::Tracked | Kind::New) && !change.path.ends_with('/');
@@ -80,6 +83,23 @@ pub fn enforce_write_limit(session: &mut Session, watch: &Watch, role: Role) -> 
     let now = session.folder.observe()?;
     session.state.keep_work(Step::of(role), now);
     Ok(())
+}
+
+/// What an agent installs or builds is neither committed nor undone, as if git ignored it.
+fn leave_output_alone(session: &mut Session, changes: &mut Vec<Change>) {
+    let mut folders = BTreeSet::<String>::new();
+    changes.retain(|change| {
+        let is_known = change.path.match_indices('/').any(|(end, _)| folders.contains(&change.path[..=end]));
+        let found = || output_folder(session.repo, session.folder.head, &change.path);
+        is_guarded(session, &change.path) || !(is_known || found().is_some_and(|folder| folders.insert(folder.into())))
+    });
+    if !folders.is_empty() {
+        let folders = list(&Vec::from_iter(folders));
+        let message = format!(
+            "Installed dependencies or build output were kept out of the commit: {folders}. Have git ignore them."
+        );
+        session.warn(WarningKind::LeftUncommitted, message);
+    }
 }
 
 /// Only a person approves or rejects. A rejection stands until the spec is reworked.

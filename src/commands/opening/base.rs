@@ -10,6 +10,8 @@ use crate::error::hinted;
 use crate::git::{Oid, Repo};
 use crate::pipeline::{Base, Key};
 
+pub const USUAL_BASES: [&str; 2] = ["main", "master"];
+
 pub fn base_branch(context: &Context, settings: &Settings) -> Result<String> {
     let current = || match context.repo.branches.current()? {
         branch if branch.starts_with(BRANCH_PREFIX) => {
@@ -32,8 +34,22 @@ pub fn base_branch(context: &Context, settings: &Settings) -> Result<String> {
     })
 }
 
+/// The same for a change that is on the current branch, which is then its own base only for want of any other.
+pub fn base_of_own_work(context: &Context, settings: &Settings) -> Result<String> {
+    let (base, branches) = (base_branch(context, settings)?, &context.repo.branches);
+    let is_named = || {
+        settings.config.base_branch.is_some()
+            || settings.remote(&context.repo).is_some_and(|remote| remote.default_branch().is_some())
+    };
+    let is_guess = branches.is_on(&base) && !USUAL_BASES.contains(&&*base) && !is_named();
+    Ok(USUAL_BASES.into_iter().find(|name| is_guess && branches.own_tip(name).is_some()).map_or(base, str::to_owned))
+}
+
 pub fn base_and_tip(context: &Context, settings: &Settings) -> Result<(String, Oid)> {
-    let branch = base_branch(context, settings)?;
+    with_tip(context, base_branch(context, settings)?)
+}
+
+pub fn with_tip(context: &Context, branch: String) -> Result<(String, Oid)> {
     let missing = || hinted(format!("the base branch {branch} does not exist"), "check `baseBranch` in caf.yaml");
     let tip = context.repo.branches.newest_tip(&branch).ok_or_else(missing)?;
     Ok((branch, tip))

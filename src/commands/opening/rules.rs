@@ -10,6 +10,7 @@ use crate::commands::settings::Settings;
 use crate::config::{CONFIG_FILE, Config};
 use crate::git::Oid;
 use crate::pipeline::{Base, Key};
+use crate::ticket::state_file;
 
 /// The settings of the work tree as it is. In CI, a ticket's branch has no say in them.
 pub fn current_settings(context: &Context) -> Result<Settings> {
@@ -47,4 +48,26 @@ pub fn settings_at(context: &Context, commit: Oid, base: &Base, present: Setting
         Some(text) => Settings::connect(&context.repo, Config::parse(CONFIG_FILE, &text)?),
         None => Ok(present),
     }
+}
+
+/// A branch does not choose the rules by which it is judged, so those of its `fork` from the base hold instead.
+/// An edit that is not committed, or was committed after the ticket began, can only be a person's, and stands.
+pub fn unless_the_change_brought(
+    context: &Context,
+    settings: Settings,
+    key: &Key,
+    head: Oid,
+    fork: Option<Oid>,
+) -> Result<Settings> {
+    let (repo, id) = (&context.repo, |commit| context.repo.trees.id_at(commit, CONFIG_FILE));
+    let Some(fork) = fork.filter(|fork| id(*fork).is_some() && id(*fork) != id(head)) else { return Ok(settings) };
+    let at = |commit| Config::parse(CONFIG_FILE, &repo.trees.text_at(commit, CONFIG_FILE)?.unwrap_or_default());
+    let mut history = std::iter::successors(Some(head), |commit| repo.commits.first_parent(*commit));
+    let brought =
+        history.find(|commit| !state_file::exists(repo, *commit, key)).is_some_and(|start| id(start) == id(head));
+    if context.config_file.is_some() || !brought || !at(head).is_ok_and(|committed| committed == settings.config) {
+        return Ok(settings);
+    }
+    // A branch may be there to mend a file that caf cannot read.
+    at(fork).map_or(Ok(settings), |config| Settings::connect(repo, config))
 }

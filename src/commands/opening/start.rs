@@ -5,14 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
-use super::base::{base_branch, fork_point};
+use super::base::{base_and_tip, base_branch, base_of_own_work, fork_point, with_tip};
 use super::existing::{require_clean, resume_session};
 use super::lookup::{already_merged, find_ticket, has_no_pipeline, is_history, named_key, unknown_ticket};
 use super::rules::{current_settings, settings_at};
 use super::sync::{Fetch, bring_up_to_date, fetch, fetch_large_files};
 use super::unpushed::weigh_unpushed_base;
 use crate::commands::context::Context;
-use crate::commands::opening::base::base_and_tip;
 use crate::commands::session::Session;
 use crate::commands::settings::Settings;
 use crate::commands::verifiers;
@@ -145,7 +144,7 @@ fn adopt<'a>(
     source: Option<&Source>,
     labels: &[String],
 ) -> Result<Session<'a>> {
-    let ((branch, base_tip), head) = (base_and_tip(context, &settings)?, context.repo.head()?);
+    let ((branch, base_tip), head) = (with_tip(context, base_of_own_work(context, &settings)?)?, context.repo.head()?);
     if context.repo.branches.local_tip(&key.branch()).is_some_and(|tip| tip != head) {
         let hint = format!("`git switch {}`, or delete that branch, then repeat the command", key.branch());
         return Err(hinted(format!("the branch {} exists, with no ticket on it", key.branch()), hint));

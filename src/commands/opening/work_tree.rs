@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::base::base_branch;
+use super::base::{base_branch, base_of_own_work};
 use super::lookup::{find_ticket, has_no_pipeline};
 use super::rules::current_settings;
 use super::start::{ADOPTED_FILES, Request, requested_key, unspent_key};
@@ -59,8 +59,9 @@ pub fn in_work_tree(
         return run(&moved_to(context, home.root())?, &request);
     }
 
-    let (place, base) = (work_tree_place(repo, &key), base_branch(context, &settings)?);
     let is_hand_written = has_no_pipeline(context, &key) && find_ticket(context, &key)?.is_none();
+    let base = if is_hand_written { base_of_own_work(context, &settings) } else { base_branch(context, &settings) }?;
+    let place = work_tree_place(repo, &key);
     let is_new = !others.iter().any(|tree| tree.root() == place);
     if is_new {
         let start =

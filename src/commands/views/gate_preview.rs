@@ -27,7 +27,7 @@ pub fn preview_gate(context: &Context, key: Option<&str>) -> Result<Reply> {
 
     let (config, root, state) = (session.config(), context.repo.root(), &session.state);
     let confinement = Confinement::for_commands(config, root)?;
-    let explain = |proof: &Proof| (read_as(proof), judge::preview(config, root, &confinement, proof));
+    let explain = |proof: &Proof| (read_as(proof), judge::preview(config, &context.repo, &confinement, proof));
     let proofs: Vec<Vec<_>> = spec.criteria.iter().map(|row| row.proofs.iter().map(explain).collect()).collect();
 
     let again = format!("then run `caf gate {key} --dry-run` again.");

@@ -18,7 +18,7 @@ use crate::progress::harmless;
 use crate::ticket::state_file;
 
 /// These follow a step's own log, and would hide it if they counted as the latest.
-const ASIDES: [&str; 2] = ["base", "undone"];
+const ASIDES: [&str; 3] = ["base", "services", "undone"];
 
 /// The object of `log --json`.
 #[derive(Serialize)]

@@ -72,7 +72,12 @@ impl Runner for GoTest {
         }
         let unbuilt = regex!(r"(?m)^FAIL\t(.*)\[(?:build|setup) failed\]").captures_iter(&text);
         let unbuilt = unbuilt.map(|package| TestResult::new(package[1].trim(), Outcome::Unloadable));
+        // Where a test ends its process, go reports the package's result as that test's.
+        let ends_package = |event: &&Event| event.test.is_none() && outcome(&event.action).is_some();
+        let ended: BTreeSet<_> = events.iter().filter(ends_package).map(|event| &event.package).collect();
+        let never_ended = |event: &Event| event.action == "run" && !ended.contains(&event.package);
         Reading::Counted(own_results(&results).chain(unbuilt).collect())
+            .unless_cut_short(events.iter().any(never_ended))
     }
 
     fn readable(&self, output: String) -> String {

@@ -1,17 +1,23 @@
 //! JavaScript and TypeScript, on Node.js.
 
 mod detect;
+mod jest_like;
+mod mocha;
+mod node_test;
 mod packages;
-mod runners;
+mod playwright;
+mod project;
 mod script;
 
 use std::path::Path;
 
 pub use packages::Packages;
+pub use script::tasks_output;
 
 use super::ecosystem::{Ecosystem, Facts, Script};
 use super::folder::Folder;
 use super::settings::{Settings, document, fields, file_name, in_code, under};
+use super::test_file::TestFile;
 use super::toolchain::Toolchain;
 use crate::shell;
 
@@ -20,13 +26,19 @@ pub struct Node;
 impl Ecosystem for Node {
     fn facts(&self) -> Facts {
         Facts {
-            extensions: runners::EXTENSIONS,
+            extensions: project::EXTENSIONS,
             test_names: &["test", "*.test", "*.spec", "*-test", "*_test"],
             manifests: &["package.json"],
             covers_nested: true,
-            runners: &[&runners::Vitest, &runners::Jest, &runners::NodeTest],
-            other_runners: &["mocha", "ava", "jasmine", "tap"],
-            launchers: &["cross-env", "npx", "pnpm", "yarn", "c8", "nyc"],
+            runners: &[
+                &jest_like::Vitest,
+                &jest_like::Jest,
+                &mocha::Mocha,
+                &playwright::Playwright,
+                &node_test::NodeTest,
+            ],
+            other_runners: &["ava", "jasmine", "tap"],
+            launchers: &["cross-env", "npx", "pnpm", "yarn", "c8", "nyc", "npm", "pnpx", "bunx"],
             interpreters: &["node"],
             allowed: &[
                 "npm test *",
@@ -65,6 +77,8 @@ impl Ecosystem for Node {
             ],
             default_places: &[("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"), ("PNPM_HOME", "$XDG_DATA_HOME/pnpm")],
             config_programs: &["jest.config.", "vitest.workspace.", "playwright.config.", "karma.conf.", ".mocharc."],
+            uncached: &[("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true"), ("WIREIT_CACHE", "none")],
+            failure_folders: &["test-results", "cypress/screenshots"],
             ..Facts::default()
         }
     }
@@ -106,6 +120,23 @@ impl Ecosystem for Node {
 
     fn script(&self, argv: &[String], dir: &Path) -> Option<Script> {
         script::called_by(argv, dir)
+    }
+
+    fn spelled_out(&self, argv: &[String], dir: &Path) -> Option<Vec<String>> {
+        script::spelled_out(argv, dir)
+    }
+
+    fn has_other_runner(&self, file: &TestFile) -> bool {
+        project::framework(file).is_some_and(|name| !self.facts().runners.iter().any(|runner| runner.name() == name))
+    }
+
+    /// turbo, Nx, Lerna and Wireit.
+    fn replayed(&self, output: &str) -> bool {
+        let says = regex!(
+            r"(?mx) cache\ hit.*,\ (replaying|suppressing)\ (logs|output) | ^\ *Cached:\ +[1-9]\d*\ cached,
+            | ^(Nx|Lerna.*)\ read\ the\ output\ from\ the\ cache | Ran\ \d+\ scripts?\ and\ skipped\ [1-9]"
+        );
+        says.is_match(output)
     }
 
     /// pnpm turns the shell's exit 127 into 1.

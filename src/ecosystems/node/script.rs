@@ -1,5 +1,6 @@
 //! The script behind a call such as `npm test`, `npm run X` or `pnpm --filter web X`.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use serde_json::Value;
@@ -38,7 +39,8 @@ pub fn called_by(argv: &[String], dir: &Path) -> Option<Script> {
         [name, ..] => (*name, false),
     };
     if in_workspace {
-        return Some(Script::InWorkspace { name: name.into(), optional, own_output });
+        // pnpm may pass over a package that lacks the script without a word.
+        return Some(Script::InWorkspace { name: name.into(), optional: optional || manager == "pnpm" });
     }
     let dir = dir.ancestors().find(|dir| dir.join("package.json").is_file()).unwrap_or(&dir);
     let manifest: Value = serde_json::from_str(&read_text(&dir.join("package.json"))).unwrap_or_default();
@@ -48,8 +50,32 @@ pub fn called_by(argv: &[String], dir: &Path) -> Option<Script> {
     }
 }
 
-fn own_output(output: &str) -> Option<String> {
-    let no_match = regex!(r"(?m)^(No projects matched the filters|None of the (selected )?packages has a)");
-    // pnpm starts each line with the package and the script.
-    (!no_match.is_match(output)).then(|| regex!(r"(?m)^\S+ \S*test\S*: ").replace_all(output, "").into())
+/// `pnpm run lint` for `pnpm lint`. The long form cannot be taken for one of the package manager's own commands.
+pub fn spelled_out(argv: &[String], dir: &Path) -> Option<Vec<String>> {
+    let at = match argv {
+        [manager, ..] if manager != "pnpm" && manager != "yarn" => return None,
+        [_, option, _, _, ..] if option == "--filter" || option == "workspace" => 3,
+        [_, option, _, ..] if option.starts_with("--filter=") => 2,
+        _ => 1,
+    };
+    let is_script = match called_by(argv, dir)? {
+        Script::Line { name, .. } => Some(&name) == argv.get(at),
+        // Which packages are meant is for the package manager to say, so only the usual names are taken.
+        Script::InWorkspace { name, .. } => {
+            regex!(r"^(lint|build|check|type-?check|format)$|:").is_match(&name) && Some(&name) == argv.get(at)
+        }
+        Script::Missing(_) => false,
+    };
+    is_script.then(|| [&argv[..at], &["run".to_owned()], &argv[at..]].concat())
+}
+
+/// What the packages' scripts printed, out of the output of pnpm, turbo, Nx or Lerna. `None` if they ran none.
+pub fn tasks_output(output: &str) -> Option<Cow<'_, str>> {
+    let none_ran = regex!(
+        r"(?mx) ^(No\ projects\ matched\ the\ filters | None\ of\ the\ (selected\ )?packages\ has\ a)
+        | ^\ *(WARNING\ +)?No\ tasks\ were\ executed | ^\ *NX\ +No\ (tasks|projects)\ were\ run
+        | ^lerna\ .*No\ packages\ found\ with\ the\ lifecycle\ script"
+    );
+    // They start each line with the package and the script.
+    (!none_ran.is_match(output)).then(|| regex!(r"(?m)^[\w@./-]+[ :][\w:-]*test[\w:-]*:( |$)").replace_all(output, ""))
 }

@@ -41,16 +41,24 @@ fn requirement(line: &str) -> Option<String> {
 }
 
 pub fn test_settings(path: &str, text: &str) -> Settings {
-    let mut settings = match file_name(path) {
+    let settings = match file_name(path) {
         "pyproject.toml" => under(&["/tool/pytest", "/tool/tox"], path, text),
         "pytest.toml" => under(&[""], path, text),
         "pytest.ini" | ".pytest.ini" | "setup.cfg" | "tox.ini" => ini(text),
-        "conftest.py" => in_code(path, text, is_pytest_hook),
+        "conftest.py" => return in_code(path, text, is_pytest_hook),
         _ => Settings::new(),
     };
     // Registering a marker changes nothing about what runs.
-    settings.retain(|name, _| !name.ends_with(".markers"));
+    let settings = settings.into_iter().filter(|(name, _)| !name.ends_with(".markers"));
+    // The same setting has another section and another way to write a list in each kind of file.
+    let section = regex!(r"^(tool[.:])?pytest(\.ini_options)?\.");
+    let words = |value: &str| -> String {
+        let words = value.split(|c: char| c.is_whitespace() || "\"'[],\\".contains(c)).filter(|word| !word.is_empty());
+        words.flat_map(|word| [" ", if word == "True" { "true" } else { word }]).collect()
+    };
     settings
+        .map(|(name, value)| (section.replace(&name, "pytest.").into(), words(&value.replace("\\n", " "))))
+        .collect()
 }
 
 fn ini(text: &str) -> Settings {

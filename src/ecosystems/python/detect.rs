@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
+use super::runners::MANIFESTS as SETTINGS;
 use crate::ecosystems::folder::Folder;
+use crate::ecosystems::settings::file_name;
 use crate::ecosystems::toolchain::{Step, Toolchain, automation};
 use crate::shell::quoted;
 
@@ -25,7 +27,11 @@ struct Manager {
 
 pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
     let lists = regex!(r"^(requirements([-_/](dev|tests?))?|(dev[-_]|test[-_]|tests?/)requirements)\.txt$");
-    let requirements = folder.files().filter(|path| lists.is_match(path)).collect();
+    let mut requirements: Vec<_> = folder.files().filter(|path| lists.is_match(path)).collect();
+    // A list for developers is the longer one, and each may pin other versions.
+    if requirements.iter().any(|list| list.contains("test")) {
+        requirements.retain(|list| !list.contains("dev"));
+    }
     let project = Project { folder, manifest: folder.toml("pyproject.toml"), requirements };
     if !folder.files().any(|path| path.ends_with(".py")) {
         return;
@@ -49,7 +55,16 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
     }
     let is_test = |path: &str| regex!(r"(^|/)(test_[^/]*|[^/]*_test)\.py$").is_match(path);
     let tests = folder.read_all(is_test);
-    if !project.declares("pytest") && tests.contains("TestCase") && !regex!(r"pytest|(?m)^def test").is_match(&tests) {
+    let uses_pytest = project.declares("pytest")
+        || folder.read_all(|path| SETTINGS.contains(&path)).contains("pytest")
+        || folder.files().any(|path| ["conftest.py", "pytest.ini"].contains(&file_name(path)));
+    let is_djangos =
+        |path: &&str| regex!(r"^([^/]+/)?manage\.py$").is_match(path) && folder.read(path).contains("django");
+    if let Some(manage) = folder.files().find(is_djangos).filter(|_| !uses_pytest) {
+        // Django looks for tests in the folder that it is started in.
+        let label = manage.strip_suffix("/manage.py").map(|inner| format!(" {}", quoted(inner))).unwrap_or_default();
+        checks.push(format!("{python} {} test --noinput{label}", quoted(manage)));
+    } else if !uses_pytest && tests.contains("TestCase") && !regex!(r"pytest|(?m)^def test").is_match(&tests) {
         // Discovery enters only packages.
         let is_plain = |name: &&str| !folder.has(&format!("{name}/__init__.py"));
         let has_tests = |name: &&str| folder.files().any(|path| path.starts_with(&format!("{name}/")) && is_test(path));
@@ -106,16 +121,24 @@ impl Project<'_> {
         } else {
             toolchain.also_allowed.extend([".venv/bin/python -m pytest *", ".venv/bin/python -m unittest *"]);
             let add = ".venv/bin/python -m pip install --quiet";
-            let arguments = self.pip_arguments(&extras, &groups);
-            let install = (!arguments.is_empty()).then(|| format!("{add} {}", arguments.join(" ")));
+            // A list may pin a release of the project itself, which the project must then replace.
+            let lists: Vec<_> = self.requirements.iter().map(|list| format!("-r {list}")).collect();
+            let calls = [lists, self.pip_arguments(&extras, &groups)].into_iter().filter(|call| !call.is_empty());
+            let install = calls.map(|arguments| format!("{add} {}", arguments.join(" ")));
             let setup = ["python3 -m venv .venv".into()].into_iter().chain(install).collect();
             Manager { setup, add, run: ".venv/bin/python -m", python: ".venv/bin/python" }
         }
     }
 
     fn pip_arguments(&self, extras: &[&str], groups: &[&str]) -> Vec<String> {
-        let mut arguments: Vec<_> = self.requirements.iter().map(|list| format!("-r {list}")).collect();
+        let mut arguments = Vec::new();
         if self.is_package() {
+            let recipe = self.folder.read("setup.py") + &self.folder.read("setup.cfg");
+            let older = regex!(r#"(?m)(?:["']|^)(tests?|testing)(?:["']\s*:| *=)"#).captures(&recipe);
+            let older = older
+                .filter(|_| recipe.to_lowercase().contains("extras_require"))
+                .map(|found| found.extract::<1>().1[0]);
+            let extras: Vec<_> = extras.iter().copied().chain(older).collect();
             let extras = if extras.is_empty() { String::new() } else { format!("[{}]", extras.join(",")) };
             arguments.push(format!("-e {}", quoted(&format!(".{extras}"))));
         }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+pub use self::runners::{Django, Unittest};
 use super::ecosystem::{Ecosystem, Facts, LabRun, mentions};
 use super::folder::{Folder, read_text};
 use super::settings::{Settings, file_name};
@@ -23,9 +24,9 @@ impl Ecosystem for Python {
             test_names: &["test_*", "*_test", "conftest", "tests"],
             manifests: &["pyproject.toml", "setup.py", "requirements.txt"],
             covers_nested: true,
-            runners: &[&runners::Unittest, &runners::Pytest],
+            runners: &[&Django, &Unittest, &runners::Pytest],
             other_runners: &["tox", "nox"],
-            launchers: &["uv", "poetry", "pipenv", "pdm", "coverage"],
+            launchers: &["uv", "poetry", "pipenv", "pdm", "coverage", "uvx", "pipx", "hatch", "rye", "pixi", "conda"],
             interpreters: &["python", "python3"],
             allowed: &[
                 "pytest *",
@@ -35,6 +36,8 @@ impl Ecosystem for Python {
                 "poetry run pytest *",
                 "python -m unittest *",
                 "python3 -m unittest *",
+                "python manage.py test *",
+                "python3 manage.py test *",
             ],
             installed: &[".venv/", "venv/", ".tox/"],
             derived: &["__pycache__/", "*.egg-info/", "*.pyc"],

@@ -1,14 +1,15 @@
-//! pytest and unittest.
+//! pytest, unittest, and Django's command for it.
 
 use std::path::Path;
 
 use crate::ecosystems::junit;
 use crate::ecosystems::results::{Counts, Outcome, Reading, TestResult};
 use crate::ecosystems::runner::{Invocation, Reporting, Runner};
+use crate::ecosystems::settings::file_name;
 use crate::ecosystems::test_file::TestFile;
 use crate::shell::owned;
 
-const MANIFESTS: &[&str] = &["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"];
+pub const MANIFESTS: &[&str] = &["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"];
 const REQUIREMENTS: &[&str] = &["requirements.txt", "requirements-dev.txt"];
 const NO_TESTS_EXIT: i32 = 5;
 
@@ -41,13 +42,19 @@ impl Runner for Pytest {
     }
 
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
-        if let Some(results) = report.and_then(junit::results) {
-            return Reading::Counted(results);
-        }
         let summaries =
             regex!(r"(?m)^(?:=+ )?((?:\d+ [a-z ]+(?:, )?)+|no tests ran) in \d[\d.]*s").captures_iter(output);
         let broken_conftest = output.contains("ImportError while loading conftest").then(unloadable);
-        summaries.map(|summary| Counts::from_summary(&summary[1])).chain(broken_conftest).collect()
+        let totals = || summaries.map(|summary| Counts::from_summary(&summary[1])).chain(broken_conftest).collect();
+        let reading = report.and_then(junit::results).map_or_else(totals, Reading::Counted);
+        reading.unless_cut_short(regex!(r"(?m)^!+ _pytest\.outcomes\.Exit\b").is_match(output))
+    }
+
+    fn tells_files_apart(&self) -> Option<fn(&TestResult, &str) -> bool> {
+        Some(|test, path| {
+            let module = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+            test.suite.as_ref().unwrap_or(&test.name).split('.').any(|part| part == module)
+        })
     }
 
     fn found_nothing(&self, code: i32, output: &str) -> bool {
@@ -75,11 +82,12 @@ impl Runner for Unittest {
         let dir = project(file);
         let mut argv = project_python(file, dir).unwrap_or_else(|| system_python(file));
         argv.extend(owned(&["-m", "unittest", &file.argument(dir)]));
-        if let Some(name) = file.name.map(|name| name.replace("::", ".")) {
-            // The name is a method or a class.
-            argv.extend(owned(&["-k", &format!("*.{name}"), "-k", &format!("*.{name}.*")]));
-        }
+        argv.extend(name_options(file));
         Some(Invocation::new(argv, dir))
+    }
+
+    fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
+        Reporting::unless(args, &["-v", "--verbose", "-q", "--quiet"], &["-v"])
     }
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
@@ -108,14 +116,60 @@ impl Runner for Unittest {
     }
 }
 
+pub struct Django;
+
+impl Runner for Django {
+    fn name(&self) -> &'static str {
+        "manage.py test"
+    }
+
+    fn is_called(&self, program: &str, args: &[String]) -> bool {
+        let words: Vec<_> = args.iter().take(5).map(|arg| file_name(arg)).collect();
+        match program {
+            "manage.py" | "django-admin" | "django" => words.first() == Some(&"test"),
+            _ => program.starts_with("python") && words.windows(2).any(|pair| pair == ["manage.py", "test"]),
+        }
+    }
+
+    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
+        let dir = file.nearest(&["manage.py"]).filter(|dir| file.read(dir.join("manage.py")).contains("django"))?;
+        if uses_pytest(file) {
+            return None;
+        }
+        let module = file.argument(dir).trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
+        let mut argv = project_python(file, dir).unwrap_or_else(|| system_python(file));
+        argv.extend(owned(&["manage.py", "test", "--noinput", &module]));
+        argv.extend(name_options(file));
+        Some(Invocation::new(argv, dir))
+    }
+
+    fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
+        Reporting::unless(args, &["-v", "--verbosity"], &["--verbosity=2"])
+    }
+
+    fn read(&self, output: &str, report: Option<&str>) -> Reading {
+        Unittest.read(output, report)
+    }
+
+    fn found_nothing(&self, _code: i32, output: &str) -> bool {
+        output.contains("NO TESTS RAN")
+    }
+}
+
+/// The name is a method or a class.
+fn name_options(file: &TestFile) -> Vec<String> {
+    let options = |name: String| owned(&["-k", &format!("*.{name}"), "-k", &format!("*.{name}.*")]);
+    file.name.map(|name| options(name.replace("::", "."))).unwrap_or_default()
+}
+
 /// One, of which the output does not say which.
 fn unloadable() -> Counts {
     Counts::of(Outcome::Unloadable, 1)
 }
 
-/// The lines of `unittest -v`.
+/// The lines of `unittest -v`, which puts a test's docstring on a second one.
 fn verbose_results(output: &str) -> impl Iterator<Item = TestResult> {
-    let lines = regex!(r"(?m)^(\w+) \(([\w.]+)\) \.\.\. (ok|FAIL|ERROR|skipped|expected|unexpected)\b");
+    let lines = regex!(r"(?m)^(\w+) \(([\w.]+)\)(?:\n.*)? \.\.\. (ok|FAIL|ERROR|skipped|expected|unexpected)\b");
     lines.captures_iter(output).map(|line| {
         let [name, place, word] = line.extract().1;
         let outcome = match word {

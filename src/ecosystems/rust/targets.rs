@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::ecosystems::runner::{Invocation, Listing};
+use crate::ecosystems::settings::document;
 use crate::ecosystems::test_file::TestFile;
 use crate::shell::owned;
 
@@ -19,8 +20,21 @@ pub fn invocation(file: &TestFile) -> Option<Invocation> {
     children.retain(|child| !matches!(child.as_str(), "test" | "tests"));
     let name = file.name.map(str::to_owned);
     let listing = (!whole_target || name.is_some()).then(|| Box::new(FileTests { module, children, name }) as _);
-    let argv = [owned(&["cargo", "test"]), target.option.clone()].concat();
+    let argv = [owned(&["cargo", "test"]), target.option.clone(), features(file, dir, target)].concat();
     Some(Invocation { listing, ..Invocation::new(argv, dir) })
+}
+
+/// The option for those that the manifest requires of the target, or without which the file is empty.
+fn features(file: &TestFile, dir: &Path, target: &Target) -> Vec<String> {
+    let manifest = document("Cargo.toml", &file.read(dir.join("Cargo.toml")));
+    let mut declared = manifest[target.option[0].trim_start_matches('-')].as_array().into_iter().flatten();
+    let declared = declared.find(|declared| declared["name"].as_str() == target.option.get(1).map(String::as_str));
+    let required = declared.and_then(|declared| declared["required-features"].as_array()).into_iter().flatten();
+    let conditions = regex!(r"(?m)^#!\[cfg\(.*").find_iter(&file.source).map(|line| line.as_str());
+    let gates = conditions.flat_map(|line| regex!(r#"(not\()?feature\s*=\s*"([^"]+)""#).captures_iter(line));
+    let gates = gates.filter_map(|found| Some(found.get(2).filter(|_| found.get(1).is_none())?.as_str()));
+    let names: Vec<_> = required.filter_map(|name| name.as_str()).chain(gates).collect();
+    if names.is_empty() { Vec::new() } else { vec![format!("--features={}", names.join(","))] }
 }
 
 /// Picks one file's tests from a test program's list, since cargo's own filters match any part of a name.

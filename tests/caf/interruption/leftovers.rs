@@ -181,6 +181,16 @@ fn a_commit_that_waits_in_an_editor_keeps_its_lock() {
 }
 
 #[test]
+fn what_a_switch_wrote_before_a_killed_commit_is_no_persons_edit() {
+    let project = watched(Project::new().with_agent(Reviewer, "write_review DEFER"));
+    project.run().exits(5);
+    project.git(&["switch", "main"]);
+    kill_at(&project, "resume T-1", "--index-info");
+    project.json("resume T-1 --run").exits(5);
+    assert_eq!(project.uncommitted(), "");
+}
+
+#[test]
 fn finishing_a_killed_commit_spares_what_a_person_has_edited_since() {
     let project = watched(Project::new()).at("implement");
     kill_at(&project, "implement", "--index-info");

@@ -194,7 +194,7 @@ impl Project {
     /// The folders of the labs on this machine.
     pub fn labs(&self) -> Vec<PathBuf> {
         let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-        let homes = inside(self.machine.path("home/.local/state/caf/labs"));
+        let homes = inside(self.machine.path("home/caf-labs"));
         homes.flat_map(inside).filter(|path| path.join("trees").exists()).collect()
     }
 

@@ -1,0 +1,21 @@
+//! Installed dependencies and build output that git has not been told to ignore.
+
+use super::paths::{is_build_output, is_derived};
+use crate::ecosystems::listed;
+use crate::git::{Oid, Repo};
+
+/// The outermost such folder that holds `path`, with its `/`. One that `commit` tracks is the project's own.
+pub fn output_folder<'p>(repo: &Repo, commit: Oid, path: &'p str) -> Option<&'p str> {
+    let is_output = |folder: &&str| {
+        let (parent, name) = folder.split_at(folder.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1));
+        let has = |folder: &str, name: &str| repo.store.file(&format!("{folder}{name}")).exists();
+        // Source folders have these names too, but not beside a manifest.
+        let is_common_name = is_build_output(name) || ["target/", "coverage/", "venv/"].contains(&name);
+        let is_named_so =
+            is_derived(name) && (!is_common_name || listed(|facts| facts.manifests).any(|one| has(parent, one)));
+        (is_named_so && name != ".yarn/")
+            || ["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"].iter().any(|mark| has(folder, mark))
+    };
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..=end]);
+    folders.find(|folder| repo.trees.id_at(commit, folder.trim_end_matches('/')).is_none() && is_output(folder))
+}
