@@ -45,6 +45,9 @@ pub fn findings(files: &[ChangedFile]) -> Vec<Finding> {
         };
         let removed =
             before.difference(after).filter(|one| strictness(one) == Some(true) && !come.contains(&short_form(one)));
+        // What is gone may now come from the settings that the file builds on.
+        let has_new_base = after.difference(before).any(|(name, _)| name.ends_with("extends"));
+        let removed = removed.filter(|(name, _)| !has_new_base && !name.ends_with("overrides.files"));
         let edits = added.into_iter().map(|one| (one, &file.after, "now has"));
         let edits = edits.chain(
             removed.filter(|one| !is_replaced(one) && !is_covered(one)).map(|one| (one, &file.before, "no longer has")),

@@ -474,7 +474,12 @@ fn loosened_settings_of_linters_are_told_and_tightened_ones_are_not() {
     edits(
         "tsconfig.json",
         "{\n// Strict.\n\"compilerOptions\": {\"strict\": true, \"target\": \"es5\",},\n}\n",
-        &[("true", "false", "strict"), ("},\n", "}, \"exclude\": [\"src/a.ts\"]", "src/a.ts"), ("es5", "es2020", "")],
+        &[
+            ("true", "false", "strict"),
+            ("},\n", "}, \"exclude\": [\"src/a.ts\"]", "src/a.ts"),
+            ("es5", "es2020", ""),
+            ("\"compilerOptions\": {\"strict\": true,", "\"extends\": \"strictest\", \"compilerOptions\": {", ""),
+        ],
     );
     edits(
         "eslint.config.js",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::agent::AgentExit;
 use crate::config::Role;
-use crate::judge::{CommandRun, CriterionStatus, Excuse, ReportStatus, Validation};
+use crate::judge::{CommandRun, CriterionStatus, Excuse, Purpose, ReportStatus, Validation};
 use crate::pipeline::{Cause, Outcome, SpecReading, Verdict, Wait};
 use crate::spec::{self, Requirements, ReviewVerdict, SpecStatus};
 use crate::text::list;
@@ -85,7 +85,9 @@ pub fn broken_base_verdict(commands: &[CommandRun]) -> Option<Verdict> {
     let broken = commands.iter().filter(|run| run.excuse == Some(Excuse::FailsOnBase));
     let cause = |run: &CommandRun| if run.denied_by_sandbox { " (denied by caf's sandbox)" } else { "" };
     let broken: Vec<_> = broken.map(|run| format!("`{}`{}", run.command, cause(run))).collect();
-    let reason = format!("A check already fails on the base branch, without the change: {}", list(&broken));
+    let what =
+        if commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup) { "The set-up" } else { "A check" };
+    let reason = format!("{what} already fails on the base branch, without the change: {}", list(&broken));
     (!broken.is_empty()).then(|| Verdict::new(Outcome::Escalate, reason).because(Cause::Environment))
 }
 

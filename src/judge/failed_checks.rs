@@ -6,25 +6,33 @@ use anyhow::Result;
 
 use super::checks::{Checks, SavedRun};
 use super::context::Judge;
-use super::evidence::Excuse;
-use super::evidence::Purpose;
+use super::evidence::{CommandRun, Excuse, Purpose};
 use super::proof::{Criterion, Proof};
 use super::run::Run;
+use super::set_up::set_up;
 use super::without_change::open_base;
+use super::workspace::Side;
 use crate::change::is_source;
 use crate::config::BaselineMode;
-use crate::ecosystems::Reading;
+use crate::ecosystems::{Reading, shared_install};
 use crate::lab::Overlay;
 use crate::shell;
 
-/// Marks each failed check that no criterion names and that fails on the merge base too.
+/// Marks a failed set-up, or each failed check that no criterion names, if it fails on the merge base too.
 pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, log: Option<PathBuf>) -> Result<()> {
     let Checks { commands, ran, .. } = checks;
+    if judge.config.agents.validator.baseline == BaselineMode::Off {
+        return Ok(());
+    }
+    if let Some(failed) = commands.iter_mut().find(|run| run.failed && run.purpose == Purpose::Setup) {
+        failed.excuse = fails_on_base_too(judge, failed, log)?.then_some(Excuse::FailsOnBase);
+        return Ok(());
+    }
     let failed = ran.iter().filter(|ran| {
         commands[ran.record].failed && commands[ran.record].purpose == Purpose::Check && !ran.run.exited_zero()
     });
     let failed: Vec<_> = failed.filter(|ran| !is_named(criteria, &ran.line, &ran.run)).collect();
-    if failed.is_empty() || judge.config.agents.validator.baseline == BaselineMode::Off {
+    if failed.is_empty() {
         return Ok(());
     }
     let mut blamed = failing_on_base(judge, failed, log.clone())?;
@@ -36,6 +44,14 @@ pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, lo
     }
     blamed.iter().for_each(|ran| commands[ran.record].excuse = Some(Excuse::FailsOnBase));
     Ok(())
+}
+
+/// For a command of the set-up. One that names a file of the change cannot work on the base.
+fn fails_on_base_too(judge: &Judge, failed: &CommandRun, log: Option<PathBuf>) -> Result<bool> {
+    let is_new = shell::simple_commands(&failed.command).iter().flatten().any(|word| judge.diff.adds(word));
+    let (Ok(base), false, None) = (judge.diff.base, is_new, shared_install(judge.config)) else { return Ok(false) };
+    let (_, ran) = set_up(judge, Side::WithoutChange, base, &Overlay::default(), log)?;
+    Ok(ran.commands.iter().any(|run| run.failed && (&run.command, &run.ending) == (&failed.command, &failed.ending)))
 }
 
 fn failing_on_base<'r>(judge: &Judge, failed: Vec<&'r SavedRun>, log: Option<PathBuf>) -> Result<Vec<&'r SavedRun>> {

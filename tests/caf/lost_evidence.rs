@@ -150,3 +150,16 @@ fn a_spec_whose_test_file_has_no_runner_goes_back_to_the_planner() {
         assert_contains(&project.prompt(Planner, 2), &format!("caf knows no runner for `{path}`"));
     }
 }
+
+#[test]
+fn a_set_up_is_blamed_on_the_change_only_if_it_works_without_it() {
+    for (line, first_words) in
+        [("false", "The set-up already fails on the base"), ("! grep -qs true tests/*", "Validation failed on")]
+    {
+        for key in ["install", "setup"] {
+            let project = Project::new().with_config(key, [line]);
+            project.write("tests/greeting.sh", "true\n");
+            project.judges(&[(GREETING, UNVERIFIED, "`setup` failed")]).says(first_words);
+        }
+    }
+}

@@ -405,7 +405,7 @@ fn the_settings_of_a_monorepo_or_of_the_test_script_are_used() {
         for (file, option) in
             [(format!("{runner}.config.mjs"), ""), ("config/unit.mjs".into(), "--config config/unit.mjs")]
         {
-            let scripts = json!({"test": "npm run unit", "unit": format!("TZ=Asia/Tokyo {runner} {option}"), "test:e2e": format!("{runner} -c none.js")});
+            let scripts = json!({"test": "npm run unit && npm run edge", "edge": format!("{runner} -c none.js"), "unit": format!("TZ=Asia/Tokyo {runner} {option}"), "test:e2e": format!("{runner} -c none.js")});
             let project = node(&[
                 ("package.json", &json!({"scripts": scripts, "devDependencies": {runner: "*"}}).to_string()),
                 (&file, settings),

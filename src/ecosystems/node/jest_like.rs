@@ -60,7 +60,7 @@ impl Runner for Jest {
             argv = owned(&["node", ES_MODULES, &argv[0].replace(".bin/jest", "jest/bin/jest.js")]);
         }
         argv.extend(owned(&["--ci", "--runTestsByPath", &file.argument(dir)]));
-        argv.extend(script.options(WITH_VALUE, &["--forceExit"]).into_iter().chain(name_option(file)));
+        argv.extend(script.options(WITH_VALUE, &["--forceExit", "--no-coverage"]).into_iter().chain(name_option(file)));
         Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) })
     }
 

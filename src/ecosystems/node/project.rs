@@ -98,8 +98,8 @@ impl Script {
             Some(kind) if path.split(['/', '.', '-', '_']).any(|part| part == kind) => Some(0),
             _ if name == "test" => Some(1),
             _ if regex!(r"e2e|integration|browser|types?$|bench").is_match(name) => None,
-            _ if of_test.contains(name) => Some(2),
-            Some("unit" | "ci" | "run" | "node") => Some(3),
+            _ if let Some(place) = of_test.iter().position(|word| word == name) => Some(2 + place),
+            Some("unit" | "ci" | "run" | "node") => Some(usize::MAX),
             _ => None,
         };
         let is_runner = |found: &String| {
