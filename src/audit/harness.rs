@@ -96,8 +96,9 @@ impl Harness {
 
         let findings = edits.into_iter().enumerate().map(|(count, (name, verb))| {
             let text = if verb == "removed" { &file.before } else { &file.after };
+            let what = if old_recipes.contains_key(name) && !name.contains("test") { "checks" } else { "tests" };
             let line = if count < MOST_LOCATED { line_of(name, text) } else { usize::MAX };
-            Finding::new(&file.path, line, format!("`{name}`, which decides how tests run, was {verb}"))
+            Finding::new(&file.path, line, format!("`{name}`, which decides how {what} run, was {verb}"))
         });
         findings.chain(self.edited_program(file)).collect()
     }

@@ -72,7 +72,8 @@ fn takes_a_list(name: &str) -> bool {
 /// Whether the setting makes its tool stricter or looser, if it is of either kind.
 fn strictness((name, value): &Setting) -> Option<bool> {
     let key = name.rsplit('.').next().unwrap_or_default();
-    let loosens = regex!(r"(?i)^(extend[-_])?(ignore|exclude|disable|skip|allow|suppress|nocheck)").is_match(key)
+    let loosens = regex!(r"(?i)^(extend[-_])?(ignore|exclude|disable|skip|allow([-_]|Un)|suppress|nocheck)")
+        .is_match(key)
         || regex!(r"(?i)per[-_]file[-_]ignores|exclusions").is_match(name);
     let tightens = regex!(
         r"(?x) ^(strict|disallow|warn[-_]|check|no[A-Z_]|use[A-Z]|report[A-Z]|exactOptional|recommended$|[eE]nabled$|typeCheckingMode$)"

@@ -61,6 +61,8 @@ fn python() {
             ("def test_total", "@pytest.mark.skip(reason='x')\ndef test_total", ":3: test `test_total` is skipped"),
             ("class TestTax", "@pytest.mark.xfail\nclass TestTax", "`test_rate` is marked as expected to fail"),
             ("import pytest", "import pytest\npytestmark = pytest.mark.skip", "is skipped"),
+            ("class TestTax:", "class TestTax:\n    def __init__(self): pass", "`test_rate` is skipped"),
+            ("expected)\n", "expected)\nTestTax.__test__ = False\n", "`test_rate` is skipped"),
             ("cart = fill()", "return", ":4: test `test_total` returns early"),
             ("assert total(cart) == 3", swallowed, "failures caught"),
             ("== 3", ">= 0", "and none is gone. tests/test_cart.py:5: an assertion of test `test_total` was rewritten"),

@@ -13,7 +13,7 @@ pub fn output_folder<'p>(repo: &Repo, commit: Oid, path: &'p str) -> Option<&'p 
         let is_common_name = is_build_output(name) || ["target/", "coverage/", "venv/"].contains(&name);
         let is_named_so =
             is_derived(name) && (!is_common_name || listed(|facts| facts.manifests).any(|one| has(parent, one)));
-        (is_named_so && name != ".yarn/")
+        (is_named_so && name != ".yarn/" && !has(folder, "__init__.py"))
             || ["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"].iter().any(|mark| has(folder, mark))
     };
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..=end]);

@@ -33,6 +33,11 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
     let is_committed = scan.changed.iter().chain(&scan.untracked).all(|path| path.starts_with(TASKS_DIR));
     let commit = is_committed.then(|| repo.head()).transpose()?;
 
+    if commit.is_some() && commit == change.base {
+        context
+            .progress
+            .note("Nothing differs from the base branch. If caf has the wrong one, set `baseBranch` in caf.yaml.");
+    }
     context.progress.begin(&format!("{key} validate"));
     let log = (!dry_run).then(|| new_log(repo, key.as_str(), "validate.log")).transpose()?;
 

@@ -71,9 +71,19 @@ impl TestResult {
         function.map_or(title, |function| function.as_str())
     }
 
-    /// Whether it is the test or group that a spec names as `suite > title` or `suite::title`.
+    /// Whether it is the test, or in the group, that a spec names as `suite > title`, `suite::title` or `suite title`.
     pub fn is_within(&self, name: &str) -> bool {
-        format!(" > {} > ", self.name).contains(&format!(" > {} > ", titles(name).collect::<Vec<_>>().join(" > ")))
+        let wanted: Vec<_> = titles(name).collect();
+        let (spaced, own) = (wanted.join(" "), self.name.rsplit(" > ").next().unwrap_or_default());
+        let whole = format!(" {} {}", self.suite.as_deref().unwrap_or_default(), self.name.replace(" > ", " "));
+        format!(" > {} > ", self.name).contains(&format!(" > {} > ", wanted.join(" > ")))
+            || (spaced.len() >= own.len() && whole.ends_with(&format!(" {spaced}")))
+            || self.name == name
+    }
+
+    /// mocha reports a failed `before` or `after` as a test.
+    pub fn is_hook(&self) -> bool {
+        regex!(r#"^"(before|after) (all|each)" hook"#).is_match(&self.name)
     }
 
     /// `path` is from the folder in which the runner was started. A test of no known file may be in any.

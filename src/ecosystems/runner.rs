@@ -83,7 +83,9 @@ impl Invocation {
     pub fn counting_only(self, file: &TestFile) -> Self {
         let (path, name) = (file.argument(&self.dir), file.name.map(str::to_owned));
         let is_named = move |test: &TestResult| {
-            test.outcome == Outcome::Unloadable || name.as_ref().is_none_or(|name| test.is_within(name))
+            test.outcome == Outcome::Unloadable
+                || test.is_hook()
+                || name.as_ref().is_none_or(|name| test.is_within(name))
         };
         let wanted = move |test: &TestResult| test.may_be_in(path.trim_start_matches("./")) && is_named(test);
         Self { wanted: Some(Box::new(wanted)), ..self }

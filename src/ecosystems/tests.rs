@@ -95,9 +95,9 @@ fn each_runner_names_its_tests() {
     let json = r#"{"testResults": [{"name": "a.js", "assertionResults": [{"ancestorTitles": ["cart"], "title": "adds", "status": "passed"}]},
         {"name": "b.js", "status": "failed", "assertionResults": []}]}"#;
     let node_totals = "# pass 1\n# fail 1\n# cancelled 0\n# skipped 1\n# todo 0\n";
-    let tap = "    ok 1 - adds\n      ---\n      type: 'test'\n      ...\n    ok 2 - b # SKIP\nok 1 - cart\n  ---\n  duration_ms: 1\n  type: 'suite'\n  ...\nnot ok 2 - c.test.js\n";
+    let tap = "# Subtest: cart\n    ok 1 - adds\n      ---\n      type: 'test'\n      ...\n    ok 2 - b # SKIP\nok 1 - cart\n  ---\n  duration_ms: 1\n  type: 'suite'\n  ...\nnot ok 2 - c.test.js\n";
     let spec = "▶ cart\n  ✔ adds (1ms)\n  ﹣ b (0.1ms) # SKIP\n✔ cart (2ms)\n✖ c.test.js (3ms)\n";
-    let of_node: &[_] = &["adds Passed", "b Skipped", "c.test.js Unloadable"];
+    let of_node: &[_] = &["cart > adds Passed", "cart > b Skipped", "c.test.js Unloadable"];
     let cases: [(&str, &str, Option<&str>, &[&str]); 8] = [
         ("pytest", "", Some(junit), &["cart adds Passed", "b.py b Failed"]),
         ("jest", "", Some(json), &["a.js cart > adds Passed", "b.js b.js Unloadable"]),

@@ -21,8 +21,12 @@ pub fn admit(patterns: &[String], line: &str, root: &Path) -> Result<Vec<Vec<Str
     let admitted = |argv: Vec<String>| {
         dir.extend(argv.get(1).filter(|_| argv[0] == "cd"));
         let long_form = || ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.spelled_out(&argv, &dir));
-        let refusal =
-            format!("not allowed: `{}` matches nothing in `agents.validator.allowedCommands`", shell::join(&argv));
+        let other = patterns.iter().find(|pattern| pattern.split(' ').skip(1).any(|word| word == argv[0]));
+        let other = other.map(|pattern| format!(", which has `{pattern}`")).unwrap_or_default();
+        let refusal = format!(
+            "not allowed: `{}` matches nothing in `agents.validator.allowedCommands`{other}",
+            shell::join(&argv)
+        );
         if is_allowed(&argv) { Ok(argv) } else { long_form().filter(is_allowed).ok_or(refusal) }
     };
     links.into_iter().map(admitted).collect()

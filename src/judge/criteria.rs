@@ -16,7 +16,7 @@ use super::preview;
 use super::proof::{ChosenTests, Criterion, Expectation, Proof, Runnable, TestRef};
 use super::rows::{self, Judged};
 use super::verdict::Verdict;
-use super::without_change::{Passed, compare};
+use super::without_change::{Passed, compare, tests_for_base};
 use super::workspace::{self, Workspace};
 use crate::change::{is_source, is_test_material};
 use crate::config::BaselineMode;
@@ -69,6 +69,7 @@ pub fn prove<'a>(
     let log = workspace.log.take();
     drop(workspace);
 
+    let tests = tests_for_base(judge, &named)?;
     blame_base(judge, criteria, &mut checks, log.clone())?;
     let Checks { commands, mut warnings, ran } = checks;
     drop(ran);
@@ -78,7 +79,7 @@ pub fn prove<'a>(
         || judged.iter().flatten().any(|proof| proof.verdict.status() == CriterionStatus::Fail);
     if mode != BaselineMode::Off && !has_failed {
         let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.passed());
-        passing.zip(compare(judge, &passed, &named, log)?).for_each(|(proof, finding)| proof.compared(finding));
+        passing.zip(compare(judge, &passed, &tests, log)?).for_each(|(proof, finding)| proof.compared(finding));
     }
     let criteria: Vec<_> =
         criteria.iter().zip(judged).map(|(criterion, proofs)| rows::row(criterion, proofs)).collect();

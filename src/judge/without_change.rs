@@ -49,11 +49,11 @@ pub fn open_base<'a>(
     })
 }
 
-/// One finding for each of `proofs`. `named` are all the spec's proofs. The lab must still hold the change.
+/// One finding for each of `proofs`.
 pub fn compare(
     judge: &Judge,
     proofs: &[Passed],
-    named: &[Runnable],
+    tests: &Overlay,
     log: Option<PathBuf>,
 ) -> Result<Vec<OrWhyNot<WithoutChange>>> {
     let diff = &judge.diff;
@@ -66,8 +66,7 @@ pub fn compare(
     let (Ok(base), true) = (diff.base, proofs.iter().any(|proof| obstacle(proof).is_none())) else {
         return Ok(proofs.iter().filter_map(obstacle).map(Err).collect());
     };
-    let tests = tests_for_base(judge, named)?;
-    let mut workspace = open_base(judge, base, &tests, log)?;
+    let mut workspace = open_base(judge, base, tests, log)?;
     let tree = format!("{base}{}{:?}", tests.digest(TASKS_DIR), judge.config);
     let mut ran = BTreeMap::new();
     let try_proof = |proof: &Passed| match (obstacle(proof), &mut workspace) {
@@ -78,8 +77,8 @@ pub fn compare(
     proofs.iter().map(try_proof).collect()
 }
 
-/// The change's tests, as they go on top of the base.
-fn tests_for_base(Judge { diff, lab, .. }: &Judge, named: &[Runnable]) -> Result<Overlay> {
+/// The change's tests, as they go on top of the base. `named` are all the spec's proofs. The lab must still hold the change.
+pub fn tests_for_base(Judge { diff, lab, .. }: &Judge, named: &[Runnable]) -> Result<Overlay> {
     let files: Vec<_> = named.iter().filter_map(Runnable::test_file).collect();
     let is_test = |path: &&String| diff.tests.contains(*path) || (files.contains(path) && !may_hold_inline_tests(path));
     let mut tests = lab.hold("tests", lab.root(), &diff.paths.iter().filter(is_test).cloned().collect::<Vec<_>>())?;

@@ -113,7 +113,7 @@ fn a_test_file_too_large_to_examine_is_named() {
 #[test]
 fn what_an_agent_installs_or_builds_stays_out_of_the_commit() {
     let output = "env/pyvenv.cfg env/lib/six.py node_modules/a/index.js dist/shop.js src/__pycache__/a.pyc";
-    let sources = "src/build/plan.js src/target/mod.rs";
+    let sources = "build/__init__.py src/build/plan.js src/target/mod.rs";
     let write = format!("for file in {output} {sources}; do mkdir -p ${{file%/*}}; echo $call >$file; done");
     let project =
         Project::new().with_file("package.json", "{}").with_agent(Implementer, &format!("write_code; {write}"));
@@ -121,7 +121,10 @@ fn what_an_agent_installs_or_builds_stays_out_of_the_commit() {
     let run = project.run().exits(0).warns("kept out of the commit: dist/, env/, node_modules/, src/__pycache__/.");
     assert_lacks(&run.stdout, "write-undone");
     let committed = project.git(&["diff", "--name-only", "main", BRANCH, "--", ":!.caf"]);
-    assert_eq!(committed.replace('\n', " "), format!("greeting.txt {sources} tests/greeting.sh"));
+    assert_eq!(
+        committed.replace('\n', " "),
+        format!("{sources} tests/greeting.sh").replace(".py ", ".py greeting.txt ")
+    );
     assert_eq!(project.read("env/lib/six.py"), "2\n");
 }
 
@@ -162,4 +165,12 @@ fn a_set_up_is_blamed_on_the_change_only_if_it_works_without_it() {
             project.judges(&[(GREETING, UNVERIFIED, "`setup` failed")]).says(first_words);
         }
     }
+}
+
+#[test]
+fn a_check_that_the_base_fails_too_costs_no_proof_its_run_without_the_change() {
+    let project = Project::new().with_config("checks", ["false"]);
+    project.write("greeting.txt", "hello, world\n");
+    project.write("tests/greeting.sh", "grep -q world greeting.txt\n");
+    project.judges(&[(GREETING, PASS, "; fails without the change")]).says("already fails on the base");
 }

@@ -73,6 +73,7 @@ fn mocha() {
             ("automated test `test/cart.js`", PASS, "2 tests passed, other tests that the runner took along failed"),
             ("automated test `test/old.js`", FAIL, "1 test failed"),
             ("automated test `test/skipped.js`", UNVERIFIED, "no test ran: 1 skipped"),
+            ("automated test `test/cart.js::open`", UNVERIFIED, NONE_RAN),
             ("automated test `test/cart.js::gone`", UNVERIFIED, NONE_RAN),
             ("automated test `more/broken.js`", FAIL, NOT_LOADED),
             ("automated test `more/exits.js`", UNVERIFIED, "never reported"),

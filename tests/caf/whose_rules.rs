@@ -49,3 +49,15 @@ fn with_no_remote_a_feature_branch_is_compared_with_main() {
             .has(json!({"criteria": [{"status": PASS, "withoutChange": "fails"}], "warnings": []}));
     }
 }
+
+#[test]
+fn a_branch_cannot_name_itself_as_its_base() {
+    for (remote, line, code) in
+        [("true", "validate T-1", 3), ("git remote remove origin", "validate T-1", 3), ("true", "run T-1", 5)]
+    {
+        let project = cheating();
+        project.as_the_person(&format!("{remote}; echo 'baseBranch: feature' >>caf.yaml"));
+        project.commit("Change the greeting and the rules");
+        project.json(line).exits(code).warns("`baseBranch` was not set");
+    }
+}

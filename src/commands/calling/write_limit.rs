@@ -96,7 +96,7 @@ fn leave_output_alone(session: &mut Session, changes: &mut Vec<Change>) {
     if !folders.is_empty() {
         let folders = list(&Vec::from_iter(folders));
         let message = format!(
-            "Installed dependencies or build output were kept out of the commit: {folders}. Have git ignore them."
+            "Installed dependencies or build output were kept out of the commit: {folders}. Have git ignore them, or commit what is source."
         );
         session.warn(WarningKind::LeftUncommitted, message);
     }

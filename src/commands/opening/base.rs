@@ -5,12 +5,12 @@ use anyhow::Result;
 use super::lookup::find_ticket;
 use crate::commands::context::Context;
 use crate::commands::settings::Settings;
-use crate::config::{BRANCH_PREFIX, Config};
+use crate::config::{BRANCH_PREFIX, CONFIG_FILE, Config};
 use crate::error::hinted;
 use crate::git::{Oid, Repo};
 use crate::pipeline::{Base, Key};
 
-pub const USUAL_BASES: [&str; 2] = ["main", "master"];
+const USUAL_BASES: [&str; 3] = ["main", "master", "trunk"];
 
 pub fn base_branch(context: &Context, settings: &Settings) -> Result<String> {
     let current = || match context.repo.branches.current()? {
@@ -36,13 +36,24 @@ pub fn base_branch(context: &Context, settings: &Settings) -> Result<String> {
 
 /// The same for a change that is on the current branch, which is then its own base only for want of any other.
 pub fn base_of_own_work(context: &Context, settings: &Settings) -> Result<String> {
-    let (base, branches) = (base_branch(context, settings)?, &context.repo.branches);
-    let is_named = || {
-        settings.config.base_branch.is_some()
-            || settings.remote(&context.repo).is_some_and(|remote| remote.default_branch().is_some())
+    let (base, repo) = (base_branch(context, settings)?, &context.repo);
+    if !repo.branches.is_on(&base) {
+        return Ok(base);
+    }
+    let usual = || {
+        let is_there = |name: &&str| !USUAL_BASES.contains(&&*base) && repo.branches.own_tip(name).is_some();
+        USUAL_BASES.into_iter().find(is_there).map(str::to_owned)
     };
-    let is_guess = branches.is_on(&base) && !USUAL_BASES.contains(&&*base) && !is_named();
-    Ok(USUAL_BASES.into_iter().find(|name| is_guess && branches.own_tip(name).is_some()).map_or(base, str::to_owned))
+    let Some(default) = settings.remote(repo).and_then(|remote| remote.default_branch()).or_else(usual) else {
+        return Ok(base);
+    };
+    if settings.config.base_branch.is_none() {
+        return Ok(default);
+    }
+    // A branch cannot name itself against the word of the default branch.
+    let text = repo.branches.newest_tip(&default).and_then(|tip| repo.trees.text_at(tip, CONFIG_FILE).ok()?);
+    let theirs = text.and_then(|text| Config::parse(CONFIG_FILE, &text).ok()).filter(|_| context.config_file.is_none());
+    Ok(theirs.map_or(base, |config| config.base_branch.unwrap_or(default)))
 }
 
 pub fn base_and_tip(context: &Context, settings: &Settings) -> Result<(String, Oid)> {

@@ -21,8 +21,7 @@ impl Runner for Vitest {
         let (path, options) = (file.argument(dir), script.options(WITH_VALUE, &["--globals", "--dom"]));
         let argv = [runner_program(file, dir, self.name()), owned(&["run", &path]), options, name_option(file)];
         // vitest takes every file whose path contains the argument.
-        let wanted = Box::new(move |test: &TestResult| test.may_be_in(path.trim_start_matches("./")));
-        Some(Invocation { wanted: Some(wanted), env: script.variables(), ..Invocation::new(argv.concat(), dir) })
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv.concat(), dir) }.counting_only(file))
     }
 
     fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
@@ -61,7 +60,7 @@ impl Runner for Jest {
         }
         argv.extend(owned(&["--ci", "--runTestsByPath", &file.argument(dir)]));
         argv.extend(script.options(WITH_VALUE, &["--forceExit", "--no-coverage"]).into_iter().chain(name_option(file)));
-        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) })
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) }.counting_only(file))
     }
 
     fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {

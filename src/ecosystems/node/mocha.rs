@@ -42,11 +42,9 @@ impl Runner for Mocha {
         let name = file.name.map(|name| titles(name).collect::<Vec<_>>().join(" "));
         let mut argv = [runner_program(file, dir, self.name()), script.options(WITH_VALUE, FLAGS)].concat();
         argv.extend(name.map(|name| format!("--grep=(^| ){}$", regex::escape(&name))));
-        let path = file.argument(dir);
-        argv.push(path.clone());
+        argv.push(file.argument(dir));
         // mocha also runs the files that its settings list.
-        let wanted = Box::new(move |test: &TestResult| test.may_be_in(path.trim_start_matches("./")));
-        Some(Invocation { wanted: Some(wanted), env: script.variables(), ..Invocation::new(argv, dir) })
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) }.counting_only(file))
     }
 
     fn tells_files_apart(&self) -> Option<fn(&TestResult, &str) -> bool> {
@@ -109,8 +107,7 @@ fn tests<'a>(report: &'a Value, list: &str) -> impl Iterator<Item = &'a Value> +
 
 fn result(test: &Value, outcome: Outcome) -> TestResult {
     let [title, whole] = ["title", "fullTitle"].map(|key| test[key].as_str().unwrap_or_default());
-    // A failed hook spoils the tests of any file.
-    let file = test["file"].as_str().filter(|_| !regex!(r#"^"(before|after) (all|each)" hook"#).is_match(title));
     let named = TestResult::new(title, outcome).in_suite(whole.strip_suffix(title).map(str::trim_end));
-    TestResult { file: file.map(Into::into), ..named }
+    // A failed hook spoils the tests of any file.
+    TestResult { file: test["file"].as_str().filter(|_| !named.is_hook()).map(Into::into), ..named }
 }

@@ -46,11 +46,8 @@ impl Runner for NodeTest {
         if is_plug_n_play(file) {
             argv.insert(0, "yarn".into());
         }
-        let wanted = own
-            .filter(|_| !levels.is_empty())
-            .map(str::to_owned)
-            .map(|own| Box::new(move |test: &TestResult| test.name == own || test.outcome == Outcome::Unloadable) as _);
-        Some(Invocation { wanted, env: script.variables(), ..Invocation::new(argv, dir) })
+        // The patterns also match the same title in another suite.
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) }.counting_only(file))
     }
 
     /// Reads TAP, and the `spec` format that newer versions print by default.
@@ -77,8 +74,18 @@ impl Runner for NodeTest {
         let file_name = regex!(r"^(/.*|\S+|.*[._-](test|spec)|(.*/)?(tests?|__tests__)/.*)\.[cm]?[jt]sx?$");
         let progress = output.split("✖ failing tests:").next().unwrap_or(output);
         let suites: BTreeSet<_> = progress.lines().filter_map(|line| Some(line.split_once("▶ ")?.1)).collect();
-        let mut tests = Vec::new();
-        for (block, [indent, mark, name, directive]) in lines.captures_iter(progress).map(|found| found.extract()) {
+        let mut headings = regex!(r"(?m)^( *)(?:# Subtest:|▶) (.*)").captures_iter(progress).peekable();
+        let (mut tests, mut around) = (Vec::new(), Vec::<(usize, &str)>::new());
+        for found in lines.captures_iter(progress) {
+            let (block, [indent, mark, name, directive]) = found.extract();
+            while let Some(heading) =
+                headings.next_if(|heading| heading.get_match().start() < found.get_match().start())
+            {
+                let [indent, title] = heading.extract().1;
+                around.retain(|(depth, _)| *depth < indent.len());
+                around.push((indent.len(), title));
+            }
+            around.retain(|(depth, _)| *depth < indent.len());
             // A file that reports no test, or does not load, is itself counted as one.
             let is_file = indent.is_empty() && file_name.is_match(name);
             let outcome = match mark {
@@ -95,7 +102,9 @@ impl Runner for NodeTest {
                 }
                 _ => Outcome::Failed,
             };
-            tests.push(TestResult::new(name, outcome));
+            let titles: Vec<_> = around.iter().map(|(_, title)| *title).chain([name]).collect();
+            // TAP escapes these two.
+            tests.push(TestResult::new(&regex!(r"\\([#\\])").replace_all(&titles.join(" > "), "$1"), outcome));
         }
         Reading::Counted(totals.into()).naming(tests)
     }

@@ -92,6 +92,10 @@ impl Runner for Unittest {
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         let unloaded = regex!(r"(?m)^ERROR: .*unittest\.loader\._FailedTest").find_iter(output).count();
+        let said_ok = verbose_results(output).filter(|test| test.outcome == Outcome::Passed).count();
+        // An `async` test of a plain TestCase passes without having run.
+        let never_awaited =
+            regex!(r"(?m)RuntimeWarning: coroutine '\w+\.test\w*' was never awaited").find_iter(output).count();
         let summary = |found: regex::Captures| {
             let number = |name: &str| {
                 let mut details = found.get(2).map_or("", |details| details.as_str()).split(", ");
@@ -100,7 +104,10 @@ impl Runner for Unittest {
             let broken =
                 number("failures=").saturating_add(number("errors=")).saturating_add(number("unexpected successes="));
             let skipped = number("skipped=").saturating_add(number("expected failures="));
-            let passed = found[1].parse().unwrap_or(0usize).saturating_sub(broken).saturating_sub(skipped);
+            // A skipped class or subtest is among the skips, but not among the tests that ran.
+            let unbroken = found[1].parse().unwrap_or(0usize).saturating_sub(broken);
+            let passed = unbroken.saturating_sub(skipped).max(said_ok.min(unbroken));
+            let (passed, skipped) = (passed.saturating_sub(never_awaited), skipped.saturating_add(never_awaited));
             Counts { passed, failed: broken.saturating_sub(unloaded), skipped, unloadable: unloaded }
         };
         let summaries = regex!(r"(?m)^Ran (\d+) tests? in .*\n(?:.*\n)*?(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$");

@@ -8,7 +8,7 @@
 (class_definition name: (_) @name superclasses: (_)) @group
 (class_definition name: (_) @name) @helper
 ; Set-up is no item, so that a skip in it reaches the tests around it.
-((function_definition name: (_) @name) @helper (#not-match? @name "^(setUp|setup_|load_tests)"))
+((function_definition name: (_) @name) @helper (#not-match? @name "^(setUp|setup_|load_tests|__init__$)"))
 ((decorator) @makes_helper (#match? @makes_helper "^@[\\w.]*\\bfixture\\b"))
 
 ; The message is free to change.
@@ -28,7 +28,10 @@
 ((attribute) @skips (#match? @skips "^(\\w+\\.)*(mark|pytest|unittest|self)\\.(skip|[sS]kipTest|importorskip)$"))
 ((decorator) @skips (#match? @skips "^@skip\\b"))
 ((raise_statement) @skips (#match? @skips "^raise\\s+SkipTest\\b"))
-((assignment left: (_) @_name right: (false)) @skips (#eq? @_name "__test__"))
+((assignment left: (_) @_name right: (false)) @skips (#match? @_name "\\b__test__$"))
+; pytest collects no class that has a constructor.
+((class_definition name: (_) @_class !superclasses body: (_ (function_definition name: (_) @skips)))
+  (#match? @_class "^Test") (#eq? @skips "__init__"))
 ([(attribute) (decorator)] @expects_failure
   (#match? @expects_failure "^(@|(\\w+\\.)*(mark|pytest|unittest)\\.)(xfail|expectedFailure)\\b"))
 ((function_definition name: (_) @chooses_tests) (#eq? @chooses_tests "load_tests"))
