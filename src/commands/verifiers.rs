@@ -92,10 +92,13 @@ pub fn broken_base_verdict(commands: &[CommandRun]) -> Option<Verdict> {
 }
 
 pub fn validation_verdict(validation: &Validation) -> Verdict {
-    if let Some(verdict) = broken_base_verdict(&validation.commands) {
+    let ids = |status| validation.with_status(status).map(|criterion| criterion.id.clone()).collect::<Vec<_>>();
+    if let Some(mut verdict) = broken_base_verdict(&validation.commands) {
+        if let failed @ [_, ..] = &ids(CriterionStatus::Fail)[..] {
+            verdict.reason += &format!(". Validation also failed on {}", list(failed));
+        }
         return verdict;
     }
-    let ids = |status| validation.with_status(status).map(|criterion| criterion.id.clone()).collect::<Vec<_>>();
     match validation.status() {
         ReportStatus::Pass => {
             let (proved, all) = (ids(CriterionStatus::Pass).len(), validation.criteria.len());

@@ -16,8 +16,8 @@ pub fn keep_away(root: &Folder, with_workflows: bool, writer: &mut Writer) -> Re
         |tool: &str| root.files().find(|path| !path.contains('/') && path.trim_start_matches('.').starts_with(tool));
     let uses = |tool: &str| manifests.contains(tool) || settings(tool).is_some();
 
-    // prettier reads only the ignore file in the folder where it starts.
-    if uses("prettier") {
+    // prettier reads only the ignore file in the folder where it starts. oxfmt reads the same one.
+    if uses("prettier") || uses("oxfmt") {
         writer.append(".prettierignore", "/.caf/")?;
         writer.append(".prettierignore", &format!("/{CONFIG_FILE}"))?;
         if with_workflows {

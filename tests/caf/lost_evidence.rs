@@ -173,4 +173,6 @@ fn a_check_that_the_base_fails_too_costs_no_proof_its_run_without_the_change() {
     project.write("greeting.txt", "hello, world\n");
     project.write("tests/greeting.sh", "grep -q world greeting.txt\n");
     project.judges(&[(GREETING, PASS, "; fails without the change")]).says("already fails on the base");
+    project.write("greeting.txt", "goodbye\n");
+    project.judges(&[(GREETING, FAIL, "exit 1")]).says("`false`. Validation also failed on AC-1");
 }

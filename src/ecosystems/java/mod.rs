@@ -31,7 +31,6 @@ impl Ecosystem for Java {
                 ("java", &["$GRADLE_USER_HOME/notifications/"]),
             ],
             default_places: &[("GRADLE_USER_HOME", "~/.gradle")],
-            options: &[("GRADLE_OPTS", "-Dorg.gradle.caching=false")],
             ..Facts::default()
         }
     }
@@ -72,7 +71,8 @@ impl Ecosystem for Java {
         narrows.is_match(setting)
     }
 
-    /// The JVM heeds neither TMPDIR nor HOME. A daemon of the person's would run the build outside the sandbox.
+    /// The JVM heeds neither TMPDIR nor HOME. A daemon of the person's would run the build outside the sandbox,
+    /// and Gradle's cache would replay results.
     fn child_variables(
         &self,
         root: &Path,
@@ -87,6 +87,9 @@ impl Ecosystem for Java {
         let home = variable("HOME").map(|home| format!(" \"-Duser.home={home}\"")).unwrap_or_default();
         let places = format!("\"-Djava.io.tmpdir={}\"{home}", temp.display());
         let before = |name, ours: &str| (name, format!("{ours} {}", variable(name).unwrap_or_default()));
-        vec![before("JAVA_TOOL_OPTIONS", &places), before("GRADLE_OPTS", "-Dorg.gradle.daemon=false")]
+        vec![
+            before("JAVA_TOOL_OPTIONS", &places),
+            before("GRADLE_OPTS", "-Dorg.gradle.daemon=false -Dorg.gradle.caching=false"),
+        ]
     }
 }
