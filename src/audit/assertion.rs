@@ -28,7 +28,7 @@ impl Assertion {
                 at += 1 + usize::from(is_sign(at + 2));
             } else if equality.is_match(word) {
                 equalities += 1;
-            } else if !FILLER.contains(&word) && !is_reference(words, at) {
+            } else if !FILLER.contains(&word) && !only_suits_types(words, at) {
                 rest.push(word);
             }
             at += 1;
@@ -43,9 +43,13 @@ impl Assertion {
     }
 }
 
-/// A lone `&`, unlike half of an `&&`.
-fn is_reference(words: &[&str], at: usize) -> bool {
-    words[at] == "&" && words.get(at + 1) != Some(&"&") && (at == 0 || words[at - 1] != "&")
+/// The sign in `a!.b` or `a?.b`, or a lone `&`, unlike half of an `&&`.
+fn only_suits_types(words: &[&str], at: usize) -> bool {
+    match (words[at], words.get(at + 1)) {
+        ("!" | "?", next) => next == Some(&"."),
+        ("&", next) => next != Some(&"&") && (at == 0 || words[at - 1] != "&"),
+        _ => false,
+    }
 }
 
 fn print(value: impl Hash) -> u64 {

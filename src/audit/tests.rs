@@ -125,6 +125,8 @@ fn javascript() {
             (";", "", ""),
             ("({ 'a': 1 })).toBe(3)", "({\n a: 1,\n }))\n      .toBe(3)", ""),
             ("'adds'", "\"adds up\"", ""),
+            ("})).toBe(3)", "}))!.toEqual(3)", ""),
+            (".toBe(3)", ".not.toBe(3)", "was rewritten"),
             ("    assert.match", "    page({ skip: true }).skip(1);\n    assert.match", ""),
         ],
     );
