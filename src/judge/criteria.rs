@@ -20,7 +20,7 @@ use super::without_change::{Passed, compare, tests_for_base};
 use super::workspace::{self, Workspace};
 use crate::change::{is_source, is_test_material};
 use crate::config::BaselineMode;
-use crate::ecosystems::{Reading, Tests};
+use crate::ecosystems::{Reading, Results, Tests};
 use crate::process::redact;
 use crate::text::{list, shorten};
 use crate::warning::{Warning, WarningKind};
@@ -186,13 +186,26 @@ impl Prover<'_> {
     /// A file that fails alone may lean on what another does when it is loaded.
     fn passes_among_others(&mut self, runnable: &Runnable) -> Result<Option<(Plan, Runnable)>> {
         let Runnable::Test(test) = runnable else { return Ok(None) };
-        let Some(plan) = self.workspace.planner().among(test, &self.files) else { return Ok(None) };
-        let run = self.workspace.run(&plan, Purpose::Proof, false)?;
-        if !Verdict::of(&run, &Expectation::default()).passed() {
-            return Ok(None);
+        for others in [self.files.clone(), Vec::new()] {
+            let plan = self.workspace.planner().among(test, &others);
+            // The whole suite is dear, so it runs only if a check has shown that it helps.
+            let Some(plan) = plan.filter(|plan| !others.is_empty() || self.passed_in_a_check(plan)) else { continue };
+            let run = self.workspace.run(&plan, Purpose::Proof, false)?;
+            if Verdict::of(&run, &Expectation::default()).passed() {
+                self.checks.add(workspace::record(Purpose::Proof, &run), &plan, run, None);
+                return Ok(Some((plan, Runnable::Among(test.clone(), others))));
+            }
         }
-        self.checks.add(workspace::record(Purpose::Proof, &run), &plan, run, None);
-        Ok(Some((plan, Runnable::Among(test.clone(), self.files.clone()))))
+        Ok(None)
+    }
+
+    fn passed_in_a_check(&self, plan: &Plan) -> bool {
+        let Some(is_wanted) = &plan.links[0].call.wanted else { return false };
+        let checks = self.checks.ran.iter().filter(|ran| self.checks.commands[ran.record].purpose == Purpose::Check);
+        let results = checks.flat_map(|ran| &ran.run.readings).filter_map(Reading::results);
+        let counts =
+            Results::from_iter(results.flat_map(|all| &all.tests).filter(|test| is_wanted(test)).cloned()).counts();
+        counts.passed > 0 && !counts.has_failed()
     }
 
     fn prove(&mut self, plan: &Plan, runnable: Runnable, expect: Expectation) -> Result<Verdict> {

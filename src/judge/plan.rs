@@ -131,6 +131,7 @@ impl Planner<'_> {
     }
 
     /// One call for those of `all` that share a runner and a process with `test`, of which only its own tests count.
+    /// With none, it is the whole suite.
     pub fn among(&self, test: &TestRef, all: &[TestRef]) -> Option<Plan> {
         let split = |test: &TestRef| {
             let mut link = self.test(test).ok().filter(|_| test.name.is_none())?.links.pop()?;
@@ -141,17 +142,17 @@ impl Planner<'_> {
         let is_alike = |other: &Link| (&other.call.argv, &other.call.dir) == (&link.call.argv, &link.call.dir);
         let files: Vec<_> =
             all.iter().filter_map(split).filter(|(_, other, _)| is_alike(other)).map(|(file, ..)| file).collect();
-        if files.len() < 2 || rule_for(self.config, &test.path).is_some() {
+        if (files.len() < 2 && !all.is_empty()) || rule_for(self.config, &test.path).is_some() {
             return None;
         }
         link.call.argv.extend(files);
         let line = format!("{} ({own})", typed(&link.call.dir, &link.call.argv));
         link.call.wanted = Some(Box::new(move |result| is_in(result, &own)));
-        Some(Plan {
-            line,
-            links: vec![link],
-            remark: Some("it fails alone, and passes in one call with the spec's other test files"),
-        })
+        let remark = match all {
+            [] => "it fails alone, and passes in the whole suite",
+            _ => "it fails alone, and passes in one call with the spec's other test files",
+        };
+        Some(Plan { line, links: vec![link], remark: Some(remark) })
     }
 
     fn by_rule(&self, rule: &TestRule, path: &str, file: &TestFile) -> Result<Plan, String> {

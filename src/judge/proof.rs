@@ -34,7 +34,7 @@ pub enum Proof {
 pub enum Runnable {
     Test(TestRef),
     Command(String),
-    /// A test file that passes only in one call with the others here, which include it.
+    /// A test file that passes only in one call with the others here, which include it, or with none in the whole suite.
     Among(TestRef, Vec<TestRef>),
 }
 

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
@@ -21,6 +21,7 @@ use crate::git::Repo;
 use crate::sandbox::missing_sandbox;
 use crate::text::list;
 
+const LONGEST_TICK: Duration = Duration::from_millis(11);
 const UNDONE: &str = "undone.json";
 const STOPPED: &str = "stopped.json";
 
@@ -329,6 +330,8 @@ impl Drop for Watch<'_> {
         } else if self.stopped.is_none() && abandoned_snapshot(self.repo).is_some() {
             // At worst the next caf does not know the time, and undoes nothing.
             let _ = leave_note(self.repo, STOPPED, &SystemTime::now());
+            // A file's time lags by up to a tick, so an edit made at once would seem to be older.
+            std::thread::sleep(LONGEST_TICK);
         }
     }
 }

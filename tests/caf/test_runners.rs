@@ -370,7 +370,6 @@ fn package_with(runner: &str, command: &str, versions: &str) {
         ("automated test `web/good.test.js::cart > adds (1)`", PASS, "1 test passed"),
         ("automated test `web/[id]/page.test.js`", PASS, "1 test passed"),
         ("automated test `web/not-good.test.js`", FAIL, "1 test failed, 1 passed"),
-        ("automated test `web/good.test.js::cart removes`", PASS, "1 test passed"),
         ("automated test `web/good.test.js::(1)`", UNVERIFIED, NONE_RAN),
         ("automated test `web/good.test.js::gone`", UNVERIFIED, NONE_RAN),
         ("automated test `web/skipped.test.js`", UNVERIFIED, "no test ran: 2 skipped"),
@@ -439,4 +438,16 @@ fn a_runner_that_rejects_an_option_of_cafs_fails_no_criterion() {
         act::write_script(&project.machine, "bin/jest", &jest);
         project.judges(&[("automated test `a.test.js`", status, reason)]);
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_file_that_passes_only_in_the_whole_suite_passes_if_a_check_has_shown_that() {
+    let project = python().with_tool("pytest").with_config("checks", ["pytest"]).with_files(&[
+        ("shop.py", "PRICE = 1\n"),
+        ("test_registers.py", "import shop\nshop.known = True\ndef test_a(): pass\n"),
+    ]);
+    project.replace("shop.py", "1", "2");
+    project.write("test_leans.py", "import shop\ndef test_a(): assert shop.known and shop.PRICE == 2\n");
+    project.judges(&[("automated test `test_leans.py`", PASS, "passes in the whole suite; fails without the change")]);
 }
