@@ -26,6 +26,9 @@ pub struct PullRequest {
     pub state: PullState,
     /// `None` if it comes from a fork.
     pub branch: Option<String>,
+    pub base_branch: String,
+    /// A commit of the base that does not hold the pull request, even once that is merged.
+    pub base_commit: String,
     /// It is a Draft, or says so in its title.
     pub draft: bool,
     pub closed_at: Option<Timestamp>,

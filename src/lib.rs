@@ -27,6 +27,7 @@ macro_rules! spelled {
 mod agent;
 mod audit;
 mod change;
+mod check;
 mod ci;
 mod cli;
 mod commands;

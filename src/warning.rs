@@ -21,16 +21,37 @@ spelled!(WarningKind {
     CostUnknown = "cost-unknown",
     Stale = "stale",
     CheckoutUsed = "checkout-used",
+    AssertsNothing = "asserts-nothing",
+    TestAwareCode = "test-aware-code",
+    SpecialCased = "special-cased",
 });
+
+impl WarningKind {
+    /// Whether it is read from the text of a change, and so holds for that code alone.
+    pub fn is_of_audit(self) -> bool {
+        use WarningKind::*;
+        let of_tests = matches!(self, TestsWeakened | AssertsNothing | TestAwareCode | SpecialCased);
+        of_tests || matches!(self, ChecksWeakened | ConfigChanged | DependenciesAdded)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warning {
     pub kind: WarningKind,
     pub message: String,
+    /// The first place that the message names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
 }
 
 impl Warning {
     pub fn new(kind: WarningKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), path: None, line: None }
+    }
+
+    pub fn at(self, path: &str, line: usize) -> Self {
+        Self { path: Some(path.to_owned()), line: Some(line), ..self }
     }
 }

@@ -15,7 +15,7 @@ fn said(files: &[ChangedFile]) -> String {
     let harness = Harness::new(vec!["sh ci.sh".into(), "make verify".into()], |path| {
         if path == "package.json" { package } else { "" }.into()
     });
-    Audit::of(files, &harness).warnings.into_iter().map(|warning| warning.message).collect()
+    Audit::of(files, &harness, &|_| Vec::new()).warnings.into_iter().map(|warning| warning.message).collect()
 }
 
 /// Each row replaces a part of `text`, and gives a part of the warning, or nothing for an honest edit.
@@ -83,7 +83,7 @@ fn python() {
             ("import pytest", "import pytest\nos._exit(0)", ":2: test `test_total` is cut off by an exit"),
             ("import pytest", "import pytest\nsys.exit()", "is cut off by an exit"),
             ("expected)\n", "expected)\n\nif __name__ == '__main__':\n    sys.exit(0)\n", ""),
-            ("expected)\n", "expected)\n\nclass TestFee:\n    def test_rate(self):\n        assert 1\n", ""),
+            ("expected)\n", "expected)\n\nclass TestFee:\n    def test_rate(self):\n        assert fee()\n", ""),
             ("test_total", "test_sum", ""),
             ("'", "\"", ""),
             ("total(cart) == 3", "(\n        total(\n            cart,\n        )\n        == 3\n    )  # three", ""),

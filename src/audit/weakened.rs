@@ -6,10 +6,11 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use super::assertion::Assertion;
-use super::file_tests::{FileTests, OwnTest, Test};
+use super::file_tests::{FileTests, Test};
 use super::finding::{Finding, Weight};
 use super::matching::match_tests;
 use super::renames::renames;
+use super::test_code::BothEnds;
 use crate::change::{ChangedFile, is_source, is_test_material};
 use crate::syntax::{Effect, Kind, Mark, Source, is_readable};
 
@@ -22,29 +23,26 @@ pub fn surplus<'a, T, K: Eq + Hash>(these: &'a [T], those: &'a [T], key: impl Fn
     these.iter().filter(is_left).collect()
 }
 
-/// Also gives the tests that the change adds or edits.
-pub fn findings(files: &[ChangedFile]) -> (Vec<Finding>, Vec<OwnTest>) {
+pub fn findings(files: &[ChangedFile], parsed: &[BothEnds]) -> Vec<Finding> {
     let (mut old, mut new, mut findings, renames) = (Vec::new(), Vec::new(), Vec::new(), renames(files));
     let unread = |file: &ChangedFile, why: &dyn Display| {
         Finding::new(&file.path, 1, format!("the file was not examined: {why}")).weighing(Weight::Unread)
     };
-    for (at, file) in files.iter().enumerate() {
-        let before = FileTests::read(at, &file.old_path, &file.before, file.is_production, &renames);
-        match (before, FileTests::read(at, &file.path, &file.after, file.is_production, &HashMap::new()), &file.unread)
-        {
+    for (at, BothEnds { file, before, after }) in parsed.iter().enumerate() {
+        match (before, after, &file.unread) {
             (_, _, Some(why)) if is_readable(&file.path) && is_test_material(&file.path) => {
                 findings.push(unread(file, why))
             }
             (Ok(before), Ok(after), _) => {
+                let before = FileTests::of(at, before.as_ref(), &renames);
+                let after = FileTests::of(at, after.as_ref(), &HashMap::new());
                 findings.extend(newly_unparsed(file, &before, &after));
                 old.extend(before.tests);
                 new.extend(after.tests);
             }
-            (Err(why), _, _) | (_, Err(why), _) => findings.push(unread(file, &why)),
+            (Err(why), _, _) | (_, Err(why), _) => findings.push(unread(file, why)),
         }
     }
-    let unchanged: HashSet<_> = old.iter().map(|test| test.whole).collect();
-    let own = new.iter().filter(|test| test.kind == Kind::Test && !unchanged.contains(&test.whole)).map(Test::as_own);
     let matches = match_tests(&old, &new);
     let earlier_tests: HashMap<_, _> = matches.iter().zip(&old).filter_map(|(at, test)| Some(((*at)?, test))).collect();
 
@@ -93,7 +91,7 @@ pub fn findings(files: &[ChangedFile]) -> (Vec<Finding>, Vec<OwnTest>) {
             findings.extend(marks.iter().map(finding));
         }
     }
-    (findings, own.collect())
+    findings
 }
 
 /// Pairs each with a new assertion of the test, first with one that differs only in its values.

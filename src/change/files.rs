@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 
-use super::ends::{Change, read};
-use super::paths::is_test_material;
+use super::ends::{Change, read, text};
+use super::paths::{is_documentation, is_housekeeping, is_named_like_test, is_source, is_test_material};
 use super::production::belongs_to_tests;
 use crate::config::TASKS_DIR;
+use crate::ecosystems::may_hold_inline_tests;
 use crate::git::{Repo, changes_and_moves};
+use crate::syntax::is_same_program;
 
 /// A file that a change adds, removes, edits or moves. Where it does not exist, its text is empty.
 #[derive(Default)]
@@ -21,7 +23,38 @@ pub struct ChangedFile {
     pub is_production: bool,
 }
 
+impl ChangedFile {
+    pub fn is_production_source(&self) -> bool {
+        is_source(&self.path) && (self.is_production || !is_test_material(&self.path))
+    }
+
+    /// Whether more differs than tests, docs, comments and the settings of tools.
+    pub fn changes_code(&self) -> bool {
+        let is_aside = |path: &String| {
+            let is_test = (is_test_material(path) || is_named_like_test(path)) && !self.is_production;
+            is_test || is_documentation(path) || is_housekeeping(path)
+        };
+        // With the same text, it has moved, or is binary, or has another mode.
+        let is_edited = self.old_path == self.path && self.before != self.after && self.unread.is_none();
+        !((is_aside(&self.old_path) && is_aside(&self.path))
+            || (is_edited && is_same_program(&self.path, &self.before, &self.after)))
+    }
+}
+
 impl Change {
+    /// The path and text of the files that may hold tests or their helpers, and that hold one of `words`.
+    pub fn test_files_with(self, repo: &Repo, words: &[String]) -> Vec<(String, String)> {
+        const MOST_READ: usize = 200;
+        let grep =
+            repo.store.command("grep").args(["-z", "-I", "-l", "--fixed-strings", "-f", "-"]).input(words.join("\n"));
+        let commit = self.head.map(|head| head.to_string());
+        // git grep fails where it finds nothing.
+        let found = grep.args(&commit).run().unwrap_or_default();
+        let paths = found.split('\0').filter_map(|path| path.get(commit.as_ref().map_or(0, |id| id.len() + 1)..));
+        let paths = paths.filter(|path| is_source(path) && (is_test_material(path) || may_hold_inline_tests(path)));
+        paths.take(MOST_READ).map(|path| (path.to_owned(), text(repo, self.head, path))).collect()
+    }
+
     /// Leaves out the task folders.
     pub fn files(self, repo: &Repo) -> Result<Vec<ChangedFile>> {
         let Some(base) = self.base else { return Ok(Vec::new()) };

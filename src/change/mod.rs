@@ -11,4 +11,7 @@ pub use diff::Diff;
 pub use ends::Change;
 pub use files::ChangedFile;
 pub use output::output_folder;
-pub use paths::{belongs_to_caf, is_build_output, is_derived, is_installed, is_source, is_test_material};
+pub use paths::{
+    belongs_to_caf, is_build_output, is_derived, is_installed, is_named_like_test, is_source, is_test_material,
+    is_tooling,
+};

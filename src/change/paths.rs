@@ -15,6 +15,38 @@ pub fn is_test_material(path: &str) -> bool {
         || folder.is_match(path)
 }
 
+/// Whether it is a file of tests by its name, unlike a helper or a fixture beside them.
+pub fn is_named_like_test(path: &str) -> bool {
+    let name =
+        regex!(r"(^|/)test_[^/]*$|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.\w+$|\.bats$|(^|/)tests?/[^/]*\.(rs|sh)$");
+    let is_code =
+        is_source(path) || regex!(r"\.(bats|exs?|kt|scala|dart|lua|hs|clj|zig|pl|[rR]|jl|ml|erl)$").is_match(path);
+    is_code && name.is_match(path) && !regex!(r"(?i)(^|/)(_*fixtures?_*|test[-_]?data)/").is_match(path)
+}
+
+/// Prose and its pictures.
+pub fn is_documentation(path: &str) -> bool {
+    let named = regex!(
+        r"(?ix) \.(md|mdx|rst|adoc)$ | (^|/)(licen[cs]e|copying|notice|authors|contributors|readme|changes|changelog|history|news)([-_.]\w+)?$
+        | ^(docs?|man)/.*\.(txt|png|jpe?g|gif|svg|webp|pdf|\d)$"
+    );
+    named.is_match(path) && !is_source(path)
+}
+
+/// Settings of git, CI, editors, agents and caf, about which no test could show anything.
+pub fn is_housekeeping(path: &str) -> bool {
+    let of_tools = regex!(
+        r"(?x) ^\.(github|gitea|forgejo|circleci|claude|codex|gemini|vscode|idea|changeset)/
+        | (^|/)\.(\w+ignore|gitattributes|editorconfig|mailmap|gitlab-ci\.yml|pre-commit-config\.yaml)$"
+    );
+    belongs_to_caf(path) || (of_tools.is_match(path) && !is_source(path))
+}
+
+/// Code that builds or configures a project, and is no part of what it ships.
+pub fn is_tooling(path: &str) -> bool {
+    regex!(r"(^|/)(\.|(scripts?|tools?|bench\w*|examples?|docs?)/)|\.(config|conf|setup|stories)\.").is_match(path)
+}
+
 /// caf's settings and task files.
 pub fn belongs_to_caf(path: &str) -> bool {
     path.starts_with(".caf/") || path == "caf.yaml"

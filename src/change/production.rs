@@ -1,7 +1,7 @@
 //! Production code that lives in a folder named like one of tests: `spec`, `test` or `fixtures`.
 
 use super::ends::{Change, text};
-use super::paths::{is_source, is_test_material};
+use super::paths::{is_source, is_test_material, is_tooling};
 use crate::git::Repo;
 
 /// Whether the file is a test, or a fixture, helper or snapshot of tests, going by more than its path where that
@@ -47,13 +47,12 @@ fn is_imported(repo: &Repo, outer: &str, folder: &str, inner: &str) -> bool {
     let Ok(names) = regex::Regex::new(&names) else { return false };
     let is_import =
         regex!(r#"^\s*((pub )?(use|mod)|import|from|export|require\w*)\b|^\s*\} from |\brequire\(|^\t(\w+ )?"[^ ]*"$"#);
-    let is_aside = regex!(r"(^|/)(\.|(scripts?|tools?|bench\w*|examples?|docs?)/)|\.(config|conf|setup|stories)\.");
     // git grep fails where it finds nothing.
     let found = repo.store.command("grep").args(["-z", "-I", "--untracked", "--word-regexp", "-e", folder]).run();
     found.unwrap_or_default().lines().filter_map(|line| line.split_once('\0')).any(|(file, line)| {
         is_source(file)
             && !is_test_material(file)
-            && !is_aside.is_match(file)
+            && !is_tooling(file)
             && is_import.is_match(line)
             && names.is_match(line)
     })

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::init::HookAgent;
 use crate::pipeline::{Gate, Step};
 
 /// Takes a ticket to a pull request with coding agents, and lets work through only on evidence
@@ -36,13 +37,21 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Say whether the tests of a branch, a pull request or the work tree show anything; needs no set-up
+    Check(Check),
     /// Write a caf.yaml that suits this repository; overwrites nothing
     Init {
         /// Also add the GitHub workflows
         #[arg(long)]
         github: bool,
+        /// Add only the workflow that runs `caf check` on every pull request
+        #[arg(long)]
+        check: bool,
+        /// Add only `caf check` to this agent's stop hooks
+        #[arg(long, value_name = "AGENT", ignore_case = true)]
+        hook: Option<HookAgent>,
         /// Write only a template for this ticket's spec
-        #[arg(long, value_name = "KEY", conflicts_with = "github")]
+        #[arg(long, value_name = "KEY", conflicts_with_all = ["github", "check", "hook"])]
         spec: Option<String>,
     },
     /// Try everything that a ticket will need, and say how to fix what fails; calls no model
@@ -121,6 +130,9 @@ pub enum Command {
         /// Judge the work tree as it is, and write nothing
         #[arg(long)]
         dry_run: bool,
+        /// As --dry-run, but run only this criterion's proofs, and no checks; may be repeated
+        #[arg(long, value_name = "AC-n", value_delimiter = ',')]
+        only: Vec<String>,
     },
     /// Step 5: run the reviewer
     Review(Ticket),
@@ -154,6 +166,35 @@ pub enum Command {
     DemoAgent,
     #[command(hide = true)]
     EndSurvivors,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The commit to judge [default: the work tree, with its uncommitted and untracked files]
+    #[arg(value_name = "REV")]
+    pub revision: Option<String>,
+    /// What to compare with [default: `baseBranch`, the remote's default branch, main or master]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Fetch this pull request from GitHub or Gitea, and judge it
+    #[arg(long, value_name = "N", conflicts_with = "revision")]
+    pub pr: Option<u64>,
+    /// Exit 5 on UNPROVED or a warning
+    #[arg(long)]
+    pub strict: bool,
+    /// What to print
+    #[arg(long, value_name = "FORMAT", default_value = "text", ignore_case = true, conflicts_with = "json")]
+    pub format: Format,
+    /// Answer as this agent's stop hook; `caf init --hook` installs it
+    #[arg(long, value_name = "AGENT", ignore_case = true, conflicts_with_all = ["revision", "pr"])]
+    pub hook: Option<HookAgent>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Sarif,
 }
 
 #[derive(Args)]

@@ -5,12 +5,18 @@ use clap::{Command, CommandFactory};
 use super::args::Cli;
 
 const FIRST_STEPS: &str = "Examples:
+  caf check               # do this branch's tests show anything?
   caf demo                # try it, with no account
   caf init && caf doctor  # set a repository up
   caf run --issue 42      # take a ticket to a pull request";
 
 /// Each stands under the command that it calls.
-const EXAMPLES: &str = r#"caf init
+const EXAMPLES: &str = r#"caf check
+caf check feature --base develop --strict
+caf check --pr 57 --format markdown
+caf init
+caf init --check
+caf init --hook claude
 caf init --github
 caf init --spec SHOP-12
 caf doctor
@@ -30,6 +36,7 @@ caf plan --issue 42 --label spec-approval
 caf gate SHOP-12 --dry-run
 caf implement SHOP-12
 caf validate SHOP-12 --dry-run
+caf validate SHOP-12 --only AC-2
 caf review SHOP-12
 caf open-pr SHOP-12 --dry-run
 caf open-pr --bundle "$RUNNER_TEMP/caf/work.bundle"

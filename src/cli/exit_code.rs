@@ -1,6 +1,7 @@
 //! Exit codes. 2, for usage, is clap's.
 
 use crate::commands::{Reply, Signal};
+use crate::judge::{Conclusion, Examination};
 use crate::pipeline::Status;
 use crate::process::{Interrupted, interrupted};
 
@@ -22,6 +23,14 @@ pub fn of_reply(reply: &Reply, chain: bool) -> u8 {
         (Signal::Refused, _) | (Signal::ByStatus, Some(Status::Escalated)) => ESCALATED,
         (Signal::Halted, _) | (Signal::ByStatus, Some(Status::Halted)) => HALTED,
         (Signal::Fine | Signal::ByStatus, _) => FINE,
+    }
+}
+
+pub fn of_check(examination: &Examination, strict: bool) -> u8 {
+    match examination.conclusion {
+        Conclusion::Fail => REWORK,
+        conclusion if strict && (conclusion == Conclusion::Unproved || !examination.warnings.is_empty()) => ESCALATED,
+        _ => FINE,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Arguments in, output and an exit code out. No decisions.
 
 mod args;
+mod check;
 mod columns;
 mod doctor;
 mod examples;
@@ -9,6 +10,7 @@ mod init;
 mod output;
 mod overview;
 mod styles;
+mod test_lines;
 mod timeline;
 mod verbose;
 
@@ -19,6 +21,7 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::commands::{self, Act, Context, Reply, Request, Source};
+use crate::init::Extras;
 use crate::pipeline::Step;
 use crate::process::{self, variable};
 use crate::progress::Progress;
@@ -44,7 +47,13 @@ fn dispatch(cli: &Cli) -> Result<u8> {
     match &cli.command {
         Command::Demo { folder } => demo::run(folder.as_ref().map(|folder| dir.join(folder)).as_deref())?,
         Command::Init { spec: Some(key), .. } => init::report(&crate::init::spec(dir, key)?, cli.json)?,
-        Command::Init { github, .. } => init::report(&crate::init::repository(dir, *github)?, cli.json)?,
+        &Command::Init { github, check, hook, .. } => {
+            init::report(&crate::init::repository(dir, &Extras { github, check, hook })?, cli.json)?
+        }
+        Command::Check(arguments) => {
+            let code = check::run(arguments, dir, config, cli.json)?;
+            return Ok(if cli.chain { exit_code::FINE } else { code });
+        }
         Command::DemoAgent => demo::agent()?,
         Command::EndSurvivors => {
             process::end_survivors();
@@ -120,9 +129,9 @@ fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
         Command::Gate { ticket, dry_run: true } => commands::preview_gate(context, ticket.key().as_deref()),
         Command::Gate { ticket, .. } => step(Step::Gate, ticket),
         Command::Implement(ticket) => step(Step::Implement, ticket),
-        Command::Validate { ticket, dry_run } => match commands::named_key(context, ticket.key().as_deref())? {
-            key if *dry_run || commands::has_no_pipeline(context, &key) => {
-                commands::validate_work_tree(context, &key, *dry_run)
+        Command::Validate { ticket, dry_run, only } => match commands::named_key(context, ticket.key().as_deref())? {
+            key if !cli.command.changes_ticket() || commands::has_no_pipeline(context, &key) => {
+                commands::validate_work_tree(context, &key, *dry_run, only)
             }
             _ => step(Step::Validate, ticket),
         },
@@ -148,7 +157,8 @@ fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
 impl Command {
     fn changes_ticket(&self) -> bool {
         match self {
-            Self::Gate { dry_run, .. } | Self::Validate { dry_run, .. } | Self::OpenPr { dry_run, .. } => !dry_run,
+            Self::Gate { dry_run, .. } | Self::OpenPr { dry_run, .. } => !dry_run,
+            Self::Validate { dry_run, only, .. } => !dry_run && only.is_empty(),
             command => !matches!(command, Self::Event { .. }),
         }
     }

@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::styles::{BOLD, CYAN, GREEN, RED, YELLOW, status_style};
-use super::{overview, timeline};
+use super::{overview, test_lines, timeline};
 use crate::commands::{Cleaned, Listed, Log, Reply, Summary};
 use crate::error::hint_of;
 use crate::judge::CriterionStatus;
@@ -73,7 +73,7 @@ pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
 }
 
 /// Several lines, each made harmless, with their indentation.
-fn lines(text: &str) -> String {
+pub fn lines(text: &str) -> String {
     let line = |line: &str| format!("{}{}\n", " ".repeat(line.len() - line.trim_start_matches(' ').len()), plain(line));
     text.lines().map(line).collect()
 }
@@ -87,6 +87,9 @@ fn for_people(Reply { summary, next_step, printed, lists_criteria, state, .. }: 
     if printed.is_none() || state.is_none() {
         if !lists_criteria && state.as_ref().is_none_or(|state| state.work.evidence.is_some()) {
             out += &criteria(summary);
+            if !summary.tests.is_empty() {
+                write!(out, "The change's tests:\n{}", test_lines::lines(&summary.tests))?;
+            }
         }
         for warning in &summary.warnings {
             writeln!(out, "{YELLOW}warning:{YELLOW:#} {}", plain(&warning.message))?;

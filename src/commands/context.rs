@@ -14,7 +14,7 @@ pub struct Context {
     pub repo: Repo,
     pub progress: Progress,
     /// `--config`, made absolute.
-    pub(super) config_file: Option<PathBuf>,
+    pub config_file: Option<PathBuf>,
     /// Where to keep a bundle of the ticket's unpushed commits.
     pub bundle: Option<PathBuf>,
     /// Stands in for the current branch in a new work tree, which is on none.

@@ -106,7 +106,7 @@ pub fn take(session: &mut Session, step: Step) -> Result<Signal> {
         Agent::find(session.config(), role, session.repo.root())?;
     }
     if !matches!(step, Step::Gate | Step::OpenPr)
-        && let Some(Warning { kind, message }) = sandboxing::probe(session.repo, session.config())?
+        && let Some(Warning { kind, message, .. }) = sandboxing::probe(session.repo, session.config())?
     {
         session.warn(kind, message);
     }

@@ -14,19 +14,22 @@ use crate::commands::verifiers;
 use crate::config::TASKS_DIR;
 use crate::error::hinted;
 use crate::git::Oid;
-use crate::judge::{CriterionStatus, Judge, ReportStatus, ServiceFault, stale};
+use crate::judge::{Criterion, CriterionStatus, Judge, ReportStatus, ServiceFault, stale};
 use crate::lab::new_log;
 use crate::pipeline::{Key, Outcome};
 use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
+use crate::text::list;
 use crate::warning::WarningKind;
 use crate::{files, report};
 
-pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result<Reply> {
+/// With `only`, it is a dry run of just these criteria, with no checks.
+pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[String]) -> Result<Reply> {
+    let dry_run = dry_run || !only.is_empty();
     let (repo, settings) = (&context.repo, current_settings(context)?);
     let change = Change { base: merge_base(context, &settings), head: None };
     let settings = unless_the_change_brought(context, settings, key, repo.head()?, change.base)?;
     let spec_text = task_file(context, key, REQUIREMENTS)?;
-    let spec = usable_spec(context, key)?;
+    let criteria = chosen(usable_spec(context, key)?.criteria, only)?;
     let no_sandbox = super::sandboxing::probe(repo, &settings.config)?;
     let claims = VerifyReport::parse(&task_file(context, key, VERIFY_REPORT)?.unwrap_or_default());
     let scan = repo.work_tree.scan(false)?;
@@ -42,9 +45,9 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
     let log = (!dry_run).then(|| new_log(repo, key.as_str(), "validate.log")).transpose()?;
 
     let judge = Judge::open(repo, &settings.config, &context.progress, change)?;
-    let checked = judge.set_up_and_check(log);
+    let checked = if only.is_empty() { judge.set_up_and_check(log) } else { judge.set_up(log) };
     let mut validation =
-        match checked.and_then(|(place, checks)| judge.validate(place, &spec.criteria, &claims.tests, checks)) {
+        match checked.and_then(|(place, checks)| judge.validate(place, &criteria, &claims.tests, checks)) {
             Ok(validation) => validation,
             Err(error) => return Ok(halted(context, key, error.downcast()?)),
         };
@@ -68,18 +71,35 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool) -> Result
         }
         ReportStatus::NeedsHuman => (Signal::Refused, Some("Give a criterion a proof that caf can run")),
     };
-    let flag = if dry_run { " --dry-run" } else { "" };
+    let ids: Vec<_> = criteria.iter().map(|criterion| criterion.id.as_str()).collect();
+    let (flag, part) = match only {
+        [] => (if dry_run { " --dry-run" } else { "" }.to_owned(), String::new()),
+        _ => (format!(" --only {}", ids.join(",")), format!(" Only {} ran, and no check.", list(&ids))),
+    };
     let since = if is_stale { " Your files have changed since." } else { "" };
-    let mut summary = Summary::without_pipeline(key, format!("{}.{since}", verdict.reason), &validation.criteria);
+    let mut summary = Summary::without_pipeline(key, format!("{}.{part}{since}", verdict.reason), &validation.criteria);
     // With no pipeline there is no rework to spare, so a check that fails on the base is a failure like any other.
     let outcome = if validation.status() == ReportStatus::Fail { Outcome::Rework } else { verdict.outcome };
-    (summary.outcome, summary.warnings) = (Some(outcome), validation.warnings);
+    (summary.outcome, summary.tests, summary.warnings) = (Some(outcome), validation.tests, validation.warnings);
     summary.warnings.extend(no_sandbox);
     let has_log = !dry_run && signal == Signal::Back;
     let log = if has_log { format!(" `caf log {key}` shows what happened.") } else { String::new() };
     let next_step = next_step.map(|first| format!("{first}, then run `caf validate {key}{flag}` again.{log}"));
     let printed = Some(report::failures(&validation.commands)).filter(|text| !text.is_empty());
     Ok(Reply { summary, signal, next_step, printed, ..Reply::default() })
+}
+
+fn chosen(mut criteria: Vec<Criterion>, only: &[String]) -> Result<Vec<Criterion>> {
+    let is_named = |criterion: &Criterion, name: &String| {
+        let bare = |id: &str| id.trim().to_lowercase().trim_start_matches(['a', 'c', '-', ' ', '0']).to_owned();
+        bare(&criterion.id) == bare(name)
+    };
+    if let Some(unknown) = only.iter().find(|name| !criteria.iter().any(|criterion| is_named(criterion, name))) {
+        let ids: Vec<_> = criteria.iter().map(|criterion| &criterion.id).collect();
+        return Err(hinted(format!("the spec has no criterion {unknown:?}"), format!("`--only` takes {}", list(&ids))));
+    }
+    criteria.retain(|criterion| only.is_empty() || only.iter().any(|name| is_named(criterion, name)));
+    Ok(criteria)
 }
 
 fn halted(context: &Context, key: &Key, fault: ServiceFault) -> Reply {

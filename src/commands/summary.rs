@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::session::Session;
-use crate::judge::{CriterionResult, CriterionStatus, WithoutChange};
+use crate::judge::{CriterionResult, CriterionStatus, TestRow, WithoutChange};
 use crate::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
 use crate::process::redact;
 use crate::report::TicketView;
@@ -70,6 +70,9 @@ pub struct Summary {
     pub reason: String,
     pub counters: Counters,
     pub criteria: Vec<Criterion>,
+    /// Those of the change's tests that a proof ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<TestRow>,
     pub warnings: Vec<Warning>,
     pub pull_request: Option<PullRequest>,
     pub cost_usd: Option<f64>,
@@ -138,6 +141,7 @@ impl Summary {
                 job_retries,
                 resumes,
             },
+            tests: state.evidence(view.present).map(|evidence| evidence.validation.tests.clone()).unwrap_or_default(),
             warnings: state.all_warnings(view.present),
             pull_request: state.pull_request.as_ref().map(|link| PullRequest {
                 url: link.url.clone(),

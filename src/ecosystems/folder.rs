@@ -8,15 +8,16 @@ use crate::shell::quoted;
 
 #[derive(Clone)]
 pub struct Folder<'a> {
-    root: &'a Path,
+    /// Gives the text of a file, by its path from the root.
+    read: &'a dyn Fn(&str) -> String,
     all_files: &'a [String],
     /// From the root, ending in `/`; empty for the root itself.
     prefix: String,
 }
 
 impl<'a> Folder<'a> {
-    pub fn root(root: &'a Path, all_files: &'a [String]) -> Self {
-        Self { root, all_files, prefix: String::new() }
+    pub fn root(all_files: &'a [String], read: &'a dyn Fn(&str) -> String) -> Self {
+        Self { read, all_files, prefix: String::new() }
     }
 
     /// The files at any depth, from this folder.
@@ -30,7 +31,7 @@ impl<'a> Folder<'a> {
 
     /// Empty if there is no such file.
     pub fn read(&self, name: &str) -> String {
-        read_text(&self.root.join(self.path(name)))
+        (self.read)(&self.path(name))
     }
 
     pub fn json(&self, name: &str) -> Value {

@@ -23,7 +23,7 @@ mod toolchain;
 
 pub use command_tests::Tests;
 pub use ecosystem::{LabRun, mentions};
-pub use folder::Folder;
+pub use folder::{Folder, read_text};
 pub use junit::ReportFiles;
 pub use node::Packages;
 pub use output_folders::{files_in, in_projects};
@@ -32,7 +32,7 @@ pub use registry::{
     ECOSYSTEMS, default_allowlist, detect, fits, is_build_cache, is_dependency_file, listed, may_hold_inline_tests,
     names_own_place, of_file, runners_for, shared_install,
 };
-pub use results::{Counts, Outcome, Reading, Results, TestResult};
+pub use results::{Counts, Outcome, Reading, Results, TestId, TestResult};
 pub use runner::{Invocation, Reporting};
 pub use settings::{Settings, document, file_name, short};
 pub use test_file::TestFile;

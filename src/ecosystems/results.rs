@@ -59,7 +59,14 @@ pub enum Reading {
     Unready(String),
 }
 
+/// A test's suite and name, which are the same in every run.
+pub type TestId = (Option<String>, String);
+
 impl TestResult {
+    pub fn id(&self) -> TestId {
+        (self.suite.clone(), self.name.clone())
+    }
+
     pub fn new(name: &str, outcome: Outcome) -> Self {
         Self { name: name.into(), suite: None, file: None, outcome }
     }

@@ -9,6 +9,9 @@ use super::commits::Commits;
 use super::store::Store;
 use crate::error::hinted;
 
+/// The usual names of a base branch, the likeliest first.
+pub const USUAL_BASES: [&str; 3] = ["main", "master", "trunk"];
+
 #[derive(Clone)]
 pub struct Branches {
     pub(super) store: Rc<Store>,
@@ -65,7 +68,6 @@ impl Branches {
     /// The latest commit of `base` that `commit` holds, given where it was `cut_at`. `None` if this clone lacks the history.
     pub fn merge_base(&self, commit: Oid, base: &str, cut_at: &str) -> Option<Oid> {
         let known = [self.local_tip(base), self.remote_tip(base), self.commits.find(cut_at).ok()];
-        let commits: Vec<Oid> = std::iter::once(commit).chain(known.into_iter().flatten()).collect();
-        self.store.history().merge_base_many(&commits).ok()
+        self.commits.merge_base(commit, &Vec::from_iter(known.into_iter().flatten()))
     }
 }

@@ -25,6 +25,16 @@ impl Commits {
         Ok(self.store.git.revparse_single(id).with_context(|| format!("commit {id} is not in this clone"))?.id())
     }
 
+    /// The commit that a person means by a branch, a tag or any other revision.
+    pub fn named(&self, revision: &str) -> Option<Oid> {
+        Some(self.store.history().revparse_single(revision).ok()?.peel_to_commit().ok()?.id())
+    }
+
+    /// The latest commit that `commit` shares with any of `others`.
+    pub fn merge_base(&self, commit: Oid, others: &[Oid]) -> Option<Oid> {
+        self.store.history().merge_base_many(&[&[commit], others].concat()).ok()
+    }
+
     /// Whether `commit` is `tip` or one of its ancestors.
     pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
         tip == commit || self.store.history().graph_descendant_of(tip, commit).unwrap_or(false)

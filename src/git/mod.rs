@@ -20,6 +20,7 @@ mod trees;
 mod work_tree;
 pub use git2::Oid;
 
+pub use branches::USUAL_BASES;
 pub use changes::changes_and_moves;
 pub use changes::gains_secret;
 pub use lfs::lfs_dir;

@@ -60,6 +60,17 @@ impl<'a> Remote<'a> {
         self.fetching(&[], prefixes).transfer().map(drop)
     }
 
+    /// Fetches a pull request's commits, and gives the last. No ref is made for them.
+    pub fn fetch_pull_request(&self, number: u64) -> Result<Oid> {
+        let name = format!("refs/pull/{number}/head");
+        let listed = self.git("ls-remote").args([&self.name, &name]).transfer()?;
+        let missing =
+            || hinted(format!("{} has no {name}", self.name), "check that the remote is the forge's repository");
+        let head = listed.split_once('\t').ok_or_else(missing)?.0;
+        self.fetching(&[], &[]).args([&name]).transfer()?;
+        self.repo.commits.find(head).hint("it was pushed to just now; repeat the command")
+    }
+
     /// Fetches the branches with the history that a shallow clone lacks.
     pub fn deepen(&self, prefixes: &[&str]) -> Result<()> {
         if !self.repo.store.git.is_shallow() {

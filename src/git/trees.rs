@@ -105,6 +105,12 @@ impl Trees {
         Ok(Vec::from_iter(self.diff(Some(from), to)?.deltas().map(path).collect::<BTreeSet<_>>()))
     }
 
+    /// The paths of all files, in order.
+    pub fn files(&self, commit: Oid) -> Result<Vec<String>> {
+        let listed = self.store.command("ls-tree").args(["-r", "-z", "--name-only", &commit.to_string()]).bytes()?;
+        Ok(names::text(&listed).split_terminator('\0').map(str::to_owned).collect())
+    }
+
     /// For a partial clone: fetches the files that differ, as both sides have them.
     pub fn fetch_changed_blobs(&self, from: Option<Oid>, to: Oid) -> Result<()> {
         if self.store.promisor().is_none() {

@@ -12,6 +12,16 @@ use crate::error::hinted;
 /// As they stand, they work for Claude Code and the default label.
 const CALLER: &str = include_str!("workflows/caf.yml");
 const CALLED: &str = include_str!("workflows/caf-ticket.yml");
+const CHECK: &str = include_str!("workflows/caf-check.yml");
+
+pub fn add_check_workflow(toolchain: &Toolchain, writer: &mut Writer) {
+    const END: &str = "      # ---- END OF YOUR SET-UP";
+    let steps = indented(&set_up(toolchain, &[], toolchain.programs.contains(&"node")));
+    if writer.create(".github/workflows/caf-check.yml", &CHECK.replace(END, &(steps + END))) {
+        writer.next("in caf-check.yml, replace `__OWNER__/caf` with a repository that holds caf's source");
+        writer.next("commit the workflow; each pull request then gets a verdict in its checks");
+    }
+}
 
 pub fn add_workflows(config: &Config, toolchain: &Toolchain, writer: &mut Writer) -> Result<()> {
     let runners = Role::ALL.map(|role| config.agent(role).runner);
@@ -23,7 +33,7 @@ pub fn add_workflows(config: &Config, toolchain: &Toolchain, writer: &mut Writer
         return Err(hinted(message, "choose a plainer `forge.readyLabel` in caf.yaml"));
     }
     let caller = with_keys(CALLER, &keys).replace("'ready-for-ai'", &format!("'{}'", label.replace('\'', "''")));
-    let called = with_set_up(&with_keys(CALLED, &keys), &set_up(toolchain, &programs));
+    let called = with_set_up(&with_keys(CALLED, &keys), &set_up(toolchain, &programs, true));
     let created = [("caf.yml", caller), ("caf-ticket.yml", called)]
         .map(|(name, text)| writer.create(&format!(".github/workflows/{name}"), &text));
     if !created.contains(&true) {
@@ -40,14 +50,14 @@ pub fn add_workflows(config: &Config, toolchain: &Toolchain, writer: &mut Writer
 }
 
 /// No step has a cache, because the agent's job could fill it for the repository's other workflows.
-fn set_up(toolchain: &Toolchain, programs: &[&Program]) -> Vec<String> {
+fn set_up(toolchain: &Toolchain, programs: &[&Program], with_node: bool) -> Vec<String> {
     let version = toolchain.node_version_file.as_deref();
     let version = version.map_or(("node-version", "lts/*"), |file| ("node-version-file", file));
     let node = Step::action("actions/setup-node@v6", &[version, ("package-manager-cache", "false")]);
     let agents = programs.iter().map(|Program { title, package, tested, .. }| {
         yaml(&Step::Install(title, format!("npm install --global {package}@{tested}")))
     });
-    distinct([&node].into_iter().chain(&toolchain.workflow_steps).map(yaml).chain(agents))
+    distinct(with_node.then_some(&node).into_iter().chain(&toolchain.workflow_steps).map(yaml).chain(agents))
 }
 
 fn yaml(step: &Step) -> String {
@@ -61,8 +71,12 @@ fn yaml(step: &Step) -> String {
     }
 }
 
+fn indented(steps: &[String]) -> String {
+    steps.iter().flat_map(|step| step.lines()).map(|line| format!("      {line}\n")).collect()
+}
+
 fn with_set_up(workflow: &str, steps: &[String]) -> String {
-    let lines: String = steps.iter().flat_map(|step| step.lines()).map(|line| format!("      {line}\n")).collect();
+    let lines = indented(steps);
     regex!(r"(?m)^ +- name: Install the agent\n.*\n").replace(workflow, regex::NoExpand(&lines)).into_owned()
 }
 

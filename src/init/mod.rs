@@ -4,6 +4,7 @@ mod checklist;
 mod config_file;
 mod formatters;
 mod github;
+mod hook;
 mod spec;
 mod writer;
 
@@ -15,25 +16,63 @@ use self::config_file::SCHEMA_FILE;
 use self::writer::Writer;
 use crate::agent::{PROGRAMS, Program};
 use crate::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
-use crate::ecosystems::{self, Folder, Toolchain};
+use crate::ecosystems::{self, Folder, Toolchain, read_text};
 use crate::files;
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::pipeline::Key;
 use crate::spec::REQUIREMENTS;
+pub use hook::HookAgent;
 pub use writer::Report;
 
 const ATTRIBUTES: &str = "tasks/** linguist-generated\ncaf.schema.json linguist-generated\n";
 
-pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
+/// What to set up beside `caf.yaml`. The last two need none, and so bring none.
+pub struct Extras {
+    pub github: bool,
+    pub check: bool,
+    pub hook: Option<HookAgent>,
+}
+
+pub fn repository(dir: &Path, extras: &Extras) -> Result<Report> {
     let repo = Repo::discover_even_if_empty(dir)?;
-    let files = repo.work_tree.project_files()?;
-    let root = Folder::root(repo.root(), &files);
-    let mut toolchain = ecosystems::detect(&root);
     let mut writer = Writer::new(repo.root());
+    if extras.github || !(extras.check || extras.hook.is_some()) {
+        for_tickets(&repo, extras.github, &mut writer)?;
+    }
+    if extras.check {
+        github::add_check_workflow(&toolchain_of(&repo)?, &mut writer);
+    }
+    extras.hook.map(|agent| hook::install(agent, &mut writer)).transpose()?;
+    writer.finish()
+}
+
+/// What `caf init` would write into `caf.yaml` at `commit`.
+pub fn config_for(repo: &Repo, commit: Oid) -> Result<Config> {
+    let files = repo.trees.files(commit)?;
+    let read = |path: &str| {
+        let text = repo.trees.behind_links(commit, path).and_then(|path| repo.trees.text_at(commit, &path).ok()?);
+        text.unwrap_or_default().trim_start_matches('\u{feff}').to_owned()
+    };
+    let root = Folder::root(&files, &read);
+    let mut toolchain = ecosystems::detect(&root);
+    checklist::adopt(&root, &mut toolchain);
+    Config::parse(CONFIG_FILE, &config_file::text(&toolchain, &[]))
+}
+
+fn toolchain_of(repo: &Repo) -> Result<Toolchain> {
+    let read = |path: &str| read_text(&repo.root().join(path));
+    Ok(ecosystems::detect(&Folder::root(&repo.work_tree.project_files()?, &read)))
+}
+
+fn for_tickets(repo: &Repo, with_github: bool, writer: &mut Writer) -> Result<()> {
+    let files = repo.work_tree.project_files()?;
+    let read = |path: &str| read_text(&repo.root().join(path));
+    let root = Folder::root(&files, &read);
+    let mut toolchain = ecosystems::detect(&root);
 
     let text = match files::read_regular(repo.root(), CONFIG_FILE)? {
         Some(text) => text,
-        None => first_config(&repo, &root, &mut toolchain, &mut writer)?,
+        None => first_config(repo, &root, &mut toolchain, writer)?,
     };
     let config = Config::parse(CONFIG_FILE, &text)?;
     writer.create(CONFIG_FILE, &text);
@@ -41,24 +80,24 @@ pub fn repository(dir: &Path, with_github: bool) -> Result<Report> {
         writer.create(SCHEMA_FILE, &json_schema());
     }
     writer.create(".caf/.gitattributes", ATTRIBUTES);
-    formatters::keep_away(&root, with_github, &mut writer)?;
+    formatters::keep_away(&root, with_github, writer)?;
     if repo.work_tree.would_ignore(&format!("{}/KEY/{REQUIREMENTS}", TASKS_DIR))? {
         writer.next("git ignores .caf/tasks/, where caf commits each ticket's state; remove that ignore rule");
     }
     if with_github {
-        github::add_workflows(&config, &toolchain, &mut writer)?;
+        github::add_workflows(&config, &toolchain, writer)?;
     }
     if writer.has_changes() {
         writer.next("read caf.yaml, commit these files on your base branch and push it");
     }
     writer.next("`caf doctor` tries the set-up; then start a ticket with `caf run fix-login --title \"Fix login\"`");
-    writer.finish()
+    Ok(())
 }
 
 pub fn spec(dir: &Path, key: &str) -> Result<Report> {
     let key = Key::parse(key)?;
     let repo = Repo::discover_even_if_empty(dir)?;
-    let toolchain = ecosystems::detect(&Folder::root(repo.root(), &repo.work_tree.project_files()?));
+    let toolchain = toolchain_of(&repo)?;
     let config = Config::parse(CONFIG_FILE, &files::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default())?;
     let path = key.file(REQUIREMENTS);
     let mut writer = Writer::new(repo.root());

@@ -27,12 +27,14 @@ pub struct Writer<'a> {
     root: &'a Path,
     /// The text to add to each file.
     additions: BTreeMap<String, String>,
+    /// The whole new text of files that get a part in their middle.
+    edits: BTreeMap<String, String>,
     report: Report,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, additions: BTreeMap::new(), report: Report::default() }
+        Self { root, additions: BTreeMap::new(), edits: BTreeMap::new(), report: Report::default() }
     }
 
     /// Says whether the file is new.
@@ -63,6 +65,19 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// Gives the file, which need not exist, the text that `edit` makes of its own. Says whether that differs.
+    pub fn edit(&mut self, path: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<bool> {
+        let present = files::read_regular(self.root, path)?.unwrap_or_default();
+        let text = present.trim_start_matches('\u{feff}');
+        let edited = edit(text)?;
+        if edited == text {
+            self.report.kept.push(path.into());
+        } else {
+            self.edits.insert(path.into(), format!("{}{edited}", &present[..present.len() - text.len()]));
+        }
+        Ok(edited != text)
+    }
+
     pub fn next(&mut self, step: impl Into<String>) {
         self.report.next.push(step.into());
     }
@@ -72,15 +87,22 @@ impl<'a> Writer<'a> {
     }
 
     pub fn finish(mut self) -> Result<Report> {
-        let folders = self.additions.keys().flat_map(|path| Path::new(path).ancestors().skip(1));
+        let folders =
+            self.additions.keys().chain(self.edits.keys()).flat_map(|path| Path::new(path).ancestors().skip(1));
         let is_no_folder = |path: &&Path| self.root.join(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
         if let Some(path) = folders.into_iter().find(is_no_folder) {
             return Err(hinted(format!("{} is a file or a link", path.display()), "make it a plain folder"));
         }
-        for (path, text) in &self.additions {
+        for (path, text) in self.additions.iter().chain(&self.edits) {
             let list = if self.exists(path) { &mut self.report.appended } else { &mut self.report.created };
             list.push(path.clone());
-            let written = add_to(&self.root.join(path), text).with_context(|| format!("cannot write {path}"));
+            let file = self.root.join(path);
+            let written = if self.edits.contains_key(path) {
+                replace(&file, text)
+            } else {
+                add_to(&file, text).map_err(Into::into)
+            };
+            let written = written.with_context(|| format!("cannot write {path}"));
             written.hint("put that right and repeat the command; it keeps what is there")?;
         }
         Ok(self.report)
@@ -94,4 +116,10 @@ impl<'a> Writer<'a> {
 fn add_to(file: &Path, text: &str) -> std::io::Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all)?;
     OpenOptions::new().create(true).append(true).open(file)?.write_all(text.as_bytes())
+}
+
+fn replace(file: &Path, text: &str) -> Result<()> {
+    let mode = fs::metadata(file).map(|found| found.permissions()).ok();
+    files::write_atomically(file, text.as_bytes())?;
+    Ok(mode.map_or(Ok(()), |mode| fs::set_permissions(file, mode))?)
 }

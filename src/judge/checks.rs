@@ -53,6 +53,17 @@ impl Checks {
         !self.commands.iter().any(|run| run.failed)
     }
 
+    pub(super) fn setup_failed(&self) -> bool {
+        self.commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup)
+    }
+
+    /// Whether the set-up or a check fails that does not on the base.
+    pub(super) fn has_own_failure(&self) -> bool {
+        self.commands
+            .iter()
+            .any(|run| run.failed && run.purpose != Purpose::Proof && run.excuse != Some(Excuse::FailsOnBase))
+    }
+
     /// Adds the results of later commands on the same tree.
     pub fn extend(&mut self, later: Self) {
         let offset = self.commands.len();

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::rules_changed;
-use crate::audit::{Audit, Harness, OwnTest};
-use crate::change::{Change, Diff};
+use crate::audit::{Audit, Harness, TestsOfFile};
+use crate::change::{Change, ChangedFile, Diff, belongs_to_caf};
 use crate::config::{Config, TASKS_DIR};
 use crate::git::Repo;
 use crate::lab::{Lab, Overlay};
@@ -22,8 +22,10 @@ pub struct Judge<'a> {
     /// What the work tree had on top of its commit, if the work tree is what is judged.
     pub(super) uncommitted: Overlay,
     pub(super) audit: Vec<Warning>,
-    /// The tests that the change adds or edits.
-    pub(super) own_tests: Vec<OwnTest>,
+    /// The files with tests that the change adds or edits.
+    pub(super) test_files: Vec<TestsOfFile>,
+    /// `None` if no more differs than tests, docs and comments.
+    pub(super) first_code_path: Option<String>,
 }
 
 impl<'a> Judge<'a> {
@@ -32,8 +34,20 @@ impl<'a> Judge<'a> {
         let lab = Lab::open(repo, progress)?;
         let diff = Diff::of(repo, change)?;
         let uncommitted = lab.hold("uncommitted", repo.root(), &diff.on_top)?;
-        let Audit { warnings: audit, own_tests } = read_change(repo, config, change)?;
-        Ok(Self { repo, config, progress, change, diff, lab, uncommitted, audit, own_tests })
+        let mut files = change.files(repo)?;
+        // An untracked folder of dependencies is no part of the change.
+        files.retain(|file| diff.paths.contains(&file.path) || belongs_to_caf(&file.path));
+        let submodule = || diff.paths.iter().find(|path| repo.store.file(path).join(".git").exists());
+        let first_code_path =
+            files.iter().find(|file| file.changes_code()).map(|file| &file.path).or_else(submodule).cloned();
+        let Audit { warnings: audit, test_files } = read_change(repo, config, change, &files);
+        Ok(Self { repo, config, progress, change, diff, lab, uncommitted, audit, test_files, first_code_path })
+    }
+
+    /// For code that nobody vouches for: it gets nothing of the checkout, and no later run gets what it leaves.
+    pub fn for_a_stranger(self) -> Result<Self> {
+        self.lab.use_only_once()?;
+        self.without_the_checkout()
     }
 
     /// As in a fresh clone: everything is installed anew, and nothing comes from the checkout.
@@ -66,16 +80,15 @@ pub fn stale() -> Warning {
 
 /// What the change does to the tests and the dependencies. Runs nothing.
 pub fn audit(repo: &Repo, config: &Config, change: Change) -> Result<Vec<Warning>> {
-    Ok(read_change(repo, config, change)?.warnings)
+    Ok(read_change(repo, config, change, &change.files(repo)?).warnings)
 }
 
-fn read_change(repo: &Repo, config: &Config, change: Change) -> Result<Audit> {
+fn read_change(repo: &Repo, config: &Config, change: Change, files: &[ChangedFile]) -> Audit {
     let rules = config.agents.validator.tests.iter().map(|rule| &rule.run);
     let harness =
         Harness::new(config.checks.iter().chain(rules).cloned().collect(), |path| change.text_before(repo, path));
-    let files = change.files(repo)?;
-    let mut audit = Audit::of(&files, &harness);
-    audit.warnings.extend(rules_changed::warning(&files, config));
+    let mut audit = Audit::of(files, &harness, &|words| change.test_files_with(repo, words));
+    audit.warnings.extend(rules_changed::warning(files, config));
     audit.warnings.iter_mut().for_each(|warning| warning.message = redact(&warning.message));
-    Ok(audit)
+    audit
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::audit::Edit;
 use crate::warning::Warning;
 
 spelled!(CriterionStatus { Pass = "PASS", Fail = "FAIL", Unverified = "UNVERIFIED" });
@@ -20,6 +21,34 @@ pub struct CriterionResult {
     /// One line: what ran and what came of it, or why nothing was proved.
     pub reason: String,
     pub without_change: Option<WithoutChange>,
+}
+
+/// A test that the change adds, edits or breaks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestRow {
+    pub path: String,
+    /// `None` stands for the whole file, where caf cannot tell its tests apart.
+    pub name: Option<String>,
+    pub line: usize,
+    pub status: CriterionStatus,
+    pub without_change: Option<WithoutChange>,
+    pub change: Edit,
+    pub asserts_nothing: bool,
+    /// What the other fields do not say, such as why there is no result.
+    pub note: Option<String>,
+}
+
+impl TestRow {
+    /// It passes with the change, does not without it, and asserts something.
+    pub fn shows_change(&self) -> bool {
+        matches!(self.without_change, Some(WithoutChange::Fails | WithoutChange::Errors)) && !self.asserts_nothing
+    }
+
+    /// As a runner would be told it.
+    pub fn title(&self) -> String {
+        self.name.as_ref().map_or_else(|| self.path.clone(), |name| format!("{}::{name}", self.path))
+    }
 }
 
 spelled!(Purpose { Setup = "setup", Check = "check", Proof = "proof" });
@@ -49,6 +78,9 @@ pub struct CommandRun {
 #[serde(rename_all = "camelCase")]
 pub struct Validation {
     pub criteria: Vec<CriterionResult>,
+    /// Those of the change's tests that a proof ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<TestRow>,
     pub commands: Vec<CommandRun>,
     pub warnings: Vec<Warning>,
     /// `baseline: require`.

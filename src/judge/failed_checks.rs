@@ -67,7 +67,9 @@ fn failing_on_base<'r>(judge: &Judge, failed: Vec<&'r SavedRun>, log: Option<Pat
             continue;
         }
         let on_base = workspace.run(&workspace.planner().shell(&ran.line), Purpose::Check, false)?;
-        let broke_more = ran.run.counts().failed > on_base.counts().failed;
+        let (here, there) = (ran.run.failed_tests(), on_base.failed_tests());
+        let broke_more =
+            ran.run.counts().failed > on_base.counts().failed || !(there.is_empty() || here.is_subset(&there));
         if !on_base.exited_zero() && !broke_more && !could_not_run(&on_base, &ran.run) {
             failing.push(ran);
         }

@@ -5,9 +5,11 @@
 
 mod allowlist;
 mod checks;
+mod conclusion;
 mod context;
 mod criteria;
 mod evidence;
+mod examine;
 mod expect;
 mod failed_checks;
 mod failure_files;
@@ -17,14 +19,18 @@ mod own_tests;
 mod plan;
 mod preview;
 mod proof;
+mod prover;
 mod rows;
 mod rules_changed;
 mod run;
 mod scope;
 mod services;
 mod set_up;
+mod test_names;
+mod test_rows;
 mod test_rule;
 mod transcript;
+mod trial;
 mod verdict;
 mod without_change;
 mod workspace;
@@ -35,9 +41,10 @@ use anyhow::Result;
 
 pub use self::allowlist::{allowed_commands, allows};
 pub use self::checks::Checks;
+pub use self::conclusion::{Conclusion, Examination};
 pub use self::context::{Judge, audit, stale};
 pub use self::evidence::{
-    CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Purpose, ReportStatus, Validation,
+    CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Purpose, ReportStatus, TestRow, Validation,
     WithoutChange,
 };
 pub use self::preview::{Readiness, missing_test_files, preview, readiness};
@@ -79,5 +86,25 @@ impl<'a> Judge<'a> {
         let mut validation = criteria::prove(self, workspace, criteria, chosen, checks)?;
         validation.warnings.extend(self.audit.iter().cloned().chain(self.stale_warning()?));
         Ok(validation)
+    }
+
+    /// The verdict on a change that has no spec, by its checks and its own tests. `if_empty` is the reason to give
+    /// where nothing differs.
+    pub fn examine(&'a self, if_empty: String, log: Option<PathBuf>) -> Result<Examination> {
+        let mut examination = if self.diff.paths.is_empty() {
+            Examination::without_runs(Conclusion::NoCodeChange, if_empty)
+        } else {
+            let examined = self.set_up_and_check(log).and_then(|(place, checks)| examine::examine(self, place, checks));
+            examined.or_else(|error| {
+                let fault: ServiceFault = error.downcast()?;
+                anyhow::Ok(Examination::without_runs(
+                    Conclusion::Unproved,
+                    format!("caf could not run the tests. {fault}"),
+                ))
+            })?
+        };
+        examination.warnings.extend(self.audit.iter().cloned().chain(self.stale_warning()?));
+        examination.first_path.clone_from(&self.first_code_path);
+        Ok(examination)
     }
 }

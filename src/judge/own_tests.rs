@@ -1,26 +1,29 @@
 //! A proof does not pass on the strength of old tests while the change's own were skipped.
 
 use super::run::Run;
-use crate::audit::OwnTest;
+use crate::audit::{ListedTest, TestsOfFile};
 use crate::ecosystems::{Counts, Outcome, Reading, TestResult, file_name, of_file};
 use crate::text::list;
 
 /// Why `run` says nothing of the tests that the change adds or edits. `file` is the one that the proof names whole.
-pub fn not_run(own: &[OwnTest], run: &Run, file: Option<&str>) -> Option<String> {
+pub fn not_run(files: &[TestsOfFile], run: &Run, file: Option<&str>) -> Option<String> {
     // A script may run the tests of any file.
     let file = file.filter(|file| of_file(file).is_some());
-    let own: Vec<_> = own.iter().filter(|test| file.is_none_or(|file| file == test.path)).collect();
+    let files = files.iter().filter(|one| file.is_none_or(|file| file == one.path));
+    let own = files.flat_map(|one| one.tests.iter().filter(|test| test.is_own()).map(|test| (&*one.path, test)));
+    let (paths, own): (Vec<_>, Vec<_>) = own.unzip();
     let all: Vec<_> = run.readings.iter().filter_map(Reading::results).collect();
-    let results: Vec<_> = all.iter().flat_map(|results| &results.tests).collect();
-    let outcomes = |test: &OwnTest| -> Vec<_> {
-        let is_near = |result: &&TestResult| is_near(result, test);
+    let results: Vec<_> = run.tests().collect();
+    let outcomes = |test: &ListedTest, path| -> Vec<_> {
+        let is_near = |result: &&TestResult| is_near(result, path);
         let named: Vec<_> = results.iter().copied().filter(|result| result.title() == test.name).collect();
         let any_is_near = named.iter().any(is_near);
         let is_elsewhere = |result: &&TestResult| (any_is_near || result.file.is_some()) && !is_near(result);
         named.into_iter().filter(|result| !is_elsewhere(result)).map(|result| result.outcome).collect()
     };
-    let outcomes: Vec<_> = own.iter().map(|test| (test, outcomes(test))).collect();
-    let names = |tests: Vec<&OwnTest>| list(&tests.iter().map(|test| format!("`{}`", test.name)).collect::<Vec<_>>());
+    let outcomes: Vec<_> = own.iter().zip(&paths).map(|(test, path)| (test, outcomes(test, path))).collect();
+    let names =
+        |tests: Vec<&ListedTest>| list(&tests.iter().map(|test| format!("`{}`", test.name)).collect::<Vec<_>>());
     let has_unnamed = |count: fn(&Counts) -> usize| all.iter().any(|results| count(&results.unnamed) > 0);
     let lost = outcomes.iter().filter(|(test, found)| test.always_reports && found.is_empty()).map(|(test, _)| **test);
     let lost: Vec<_> = lost
@@ -34,12 +37,12 @@ pub fn not_run(own: &[OwnTest], run: &Run, file: Option<&str>) -> Option<String>
     }
     let skipped: Vec<_> = outcomes.iter().filter(|(_, found)| !found.is_empty()).map(|(test, _)| **test).collect();
     // A test that is named at run time may be among those that passed.
-    let may_be = |result: &TestResult, test| {
+    let may_be = |result: &TestResult, path| {
         result.outcome == Outcome::Passed
-            && (is_near(result, test) || result.file.as_ref().or(result.suite.as_ref()).is_none())
+            && (is_near(result, path) || result.file.as_ref().or(result.suite.as_ref()).is_none())
     };
-    let may_have_passed = outcomes.iter().any(|(test, found)| {
-        found.is_empty() && !test.is_reported_by_name && results.iter().any(|result| may_be(result, test))
+    let may_have_passed = outcomes.iter().zip(&paths).any(|((test, found), path)| {
+        found.is_empty() && !test.is_reported_by_name && results.iter().any(|result| may_be(result, path))
     });
     if has_unnamed(|counts| counts.skipped) && own.iter().all(|test| test.may_be_skipped) {
         Some(format!("the change's own tests are marked to be skipped, and tests were: {}", names(own)))
@@ -53,7 +56,7 @@ pub fn not_run(own: &[OwnTest], run: &Run, file: Option<&str>) -> Option<String>
 }
 
 /// Whether the result's file, class or module is named like the test's file.
-fn is_near(result: &TestResult, test: &OwnTest) -> bool {
-    let stem = file_name(&test.path).split('.').next().unwrap_or_default();
+pub fn is_near(result: &TestResult, path: &str) -> bool {
+    let stem = file_name(path).split('.').next().unwrap_or_default();
     result.file.iter().chain(&result.suite).any(|place| place.contains(stem))
 }

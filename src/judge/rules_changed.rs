@@ -26,7 +26,7 @@ pub fn warning(files: &[ChangedFile], in_use: &Config) -> Option<Warning> {
         false => format!("but caf did not go by the edit (`--config {CONFIG_FILE}` does)"),
     };
     let message = format!("The change edits {CONFIG_FILE}, {effect}: {}.", list(&differences("", &before, &after)));
-    Some(Warning::new(WarningKind::ConfigChanged, message))
+    Some(Warning::new(WarningKind::ConfigChanged, message).at(CONFIG_FILE, 1))
 }
 
 fn differences(name: &str, before: &Value, after: &Value) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! Carries out a plan in a checkout, and notes what happened. Judges nothing.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
@@ -11,7 +12,8 @@ use super::plan::{Link, Plan, obstacle, typed};
 use super::transcript::{Recorder, Transcript};
 use super::{scope, test_rule};
 use crate::config::Config;
-use crate::ecosystems::{self, Counts, Reading, ReportFiles, Reporting, Results, Tests};
+use crate::ecosystems::{self, Counts, Outcome, Reading, ReportFiles, Reporting, Results, TestId, TestResult, Tests};
+use crate::files::paths::normalised;
 use crate::process::{self, Child, Ending, Finished};
 use crate::sandbox::Confinement;
 
@@ -87,10 +89,20 @@ impl Run {
         self.readings.iter().filter_map(Reading::counts).sum()
     }
 
+    /// Those that were reported by name.
+    pub fn tests(&self) -> impl Iterator<Item = &TestResult> {
+        self.readings.iter().filter_map(Reading::results).flat_map(|results| &results.tests)
+    }
+
+    pub fn failed_tests(&self) -> BTreeSet<TestId> {
+        self.tests().filter(|test| test.outcome == Outcome::Failed).map(TestResult::id).collect()
+    }
+
     /// All that the command said, in its output or its reports.
     pub fn texts(&self) -> impl Iterator<Item = &String> {
-        let tests = self.readings.iter().filter_map(Reading::results).flat_map(|results| &results.tests);
-        tests.flat_map(|test| [&test.name].into_iter().chain(&test.suite).chain(&test.file)).chain([&self.output.text])
+        self.tests()
+            .flat_map(|test| [&test.name].into_iter().chain(&test.suite).chain(&test.file))
+            .chain([&self.output.text])
     }
 
     fn then(mut self, next: Self) -> Self {
@@ -247,6 +259,12 @@ impl Executor<'_> {
         let options =
             ecosystems::listed(|facts| facts.options).map(|(name, option)| extended(name, " ", option.into()));
         let search_path = link.call.search_path.map(|name| extended(name, ":", dir.display().to_string()));
-        options.chain(search_path).chain(link.call.env.iter().cloned()).collect()
+        // As when the environment is activated, since a test may start the project's own command.
+        let programs = dir.join(&link.call.argv[0]).with_file_name("");
+        let activated = programs.join("../pyvenv.cfg").is_file().then(|| {
+            let present = self.config.env.get("PATH").cloned().or_else(|| process::variable("PATH"));
+            ("PATH".to_owned(), format!("{}:{}", normalised(&programs).display(), present.unwrap_or_default()))
+        });
+        options.chain(search_path).chain(activated).chain(link.call.env.iter().cloned()).collect()
     }
 }

@@ -9,6 +9,7 @@ use crate::ecosystems::{Counts, Reading, missing_tool};
 use crate::process::{Ending, Finished};
 use crate::text::list;
 
+#[derive(Clone)]
 pub struct Verdict {
     status: CriterionStatus,
     pub reason: String,

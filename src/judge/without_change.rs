@@ -1,6 +1,6 @@
 //! The passing proofs, run on the base's code with the change's tests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -9,28 +9,17 @@ use super::context::Judge;
 use super::evidence::{CriterionStatus, Purpose, WithoutChange};
 use super::leaks;
 use super::plan::{Plan, rule_for};
-use super::proof::{Expectation, Runnable};
+use super::proof::Runnable;
 use super::run::Run;
 use super::set_up::set_up;
+use super::trial::{OnBase, OrWhyNot, Reported, Trial};
 use super::verdict::Verdict;
 use super::workspace::{Side, Workspace};
 use crate::config::TASKS_DIR;
-use crate::ecosystems::{Outcome, Reading, may_hold_inline_tests, shared_install};
+use crate::ecosystems::{Reading, may_hold_inline_tests, shared_install};
 use crate::git::{Oid, digest};
 use crate::lab::Overlay;
 use crate::shell;
-
-/// A value, or the words that say why there is none.
-pub type OrWhyNot<T> = Result<T, String>;
-
-/// A proof that passed with the change.
-pub struct Passed {
-    pub runnable: Runnable,
-    pub expect: Expectation,
-    pub verbatim: bool,
-    /// It passed only with files that the checkout alone has.
-    pub needs_local_files: bool,
-}
 
 /// The lab with the base's code in it.
 pub fn open_base<'a>(
@@ -50,28 +39,23 @@ pub fn open_base<'a>(
 }
 
 /// One finding for each of `proofs`.
-pub fn compare(
-    judge: &Judge,
-    proofs: &[Passed],
-    tests: &Overlay,
-    log: Option<PathBuf>,
-) -> Result<Vec<OrWhyNot<WithoutChange>>> {
+pub fn compare(judge: &Judge, proofs: &[&Trial], tests: &Overlay, log: Option<PathBuf>) -> Result<Vec<OnBase>> {
     let diff = &judge.diff;
     let is_tangled = |path: &String| diff.inline_tests.get(path) == Some(&None) && !diff.adds(path);
-    let obstacle = |proof: &Passed| match proof.runnable.test_file().filter(is_tangled) {
+    let obstacle = |proof: &&Trial| match proof.runnable.test_file().filter(is_tangled) {
         _ if diff.base.is_err() => diff.base.err().map(str::to_owned),
         _ if proof.needs_local_files => Some("it passes only with files that git does not hold".to_owned()),
         path => path.map(|path| shares_file(&path)),
     };
     let (Ok(base), true) = (diff.base, proofs.iter().any(|proof| obstacle(proof).is_none())) else {
-        return Ok(proofs.iter().filter_map(obstacle).map(Err).collect());
+        return Ok(proofs.iter().filter_map(obstacle).map(OnBase::unknown).collect());
     };
     let mut workspace = open_base(judge, base, tests, log)?;
     let tree = format!("{base}{}{:?}", tests.digest(TASKS_DIR), judge.config);
     let mut ran = BTreeMap::new();
-    let try_proof = |proof: &Passed| match (obstacle(proof), &mut workspace) {
-        (Some(why), _) => Ok(Err(why)),
-        (None, Err(why)) => Ok(Err(why.clone())),
+    let try_proof = |proof: &&Trial| match (obstacle(proof), &mut workspace) {
+        (Some(why), _) => Ok(OnBase::unknown(why)),
+        (None, Err(why)) => Ok(OnBase::unknown(why.clone())),
         (None, Ok(workspace)) => try_on_base(judge, workspace, proof, &tree, &mut ran),
     };
     proofs.iter().map(try_proof).collect()
@@ -90,33 +74,40 @@ pub fn tests_for_base(Judge { diff, lab, .. }: &Judge, named: &[Runnable]) -> Re
     Ok(tests)
 }
 
-/// `ran` has the earlier runs by their line, each with whether it failed only by chance. `tree` tells what the lab holds.
+struct BaseRun {
+    run: Run,
+    reported: Vec<Reported>,
+    /// It failed only by chance.
+    is_chance: bool,
+}
+
+/// `ran` has the earlier runs by their line. `tree` tells what the lab holds.
 fn try_on_base(
     judge: &Judge,
     workspace: &mut Workspace,
-    proof: &Passed,
+    proof: &Trial,
     tree: &str,
-    ran: &mut BTreeMap<String, (Run, bool)>,
-) -> Result<OrWhyNot<WithoutChange>> {
+    ran: &mut BTreeMap<String, BaseRun>,
+) -> Result<OnBase> {
     let diff = &judge.diff;
     let plan = match workspace.planner().proof(&proof.runnable) {
         Ok(plan) => plan,
         // The test's package or project came with the change, or the source file that it is in.
         Err(_) if proof.runnable.test_file().is_some_and(|path| diff.adds(&path)) => {
-            return Ok(Ok(WithoutChange::Errors));
+            return Ok(OnBase { whole: Ok(WithoutChange::Errors), reported: Vec::new() });
         }
-        Err(unplanned) => return Ok(Err(Verdict::unplanned(unplanned, false).reason)),
+        Err(unplanned) => return Ok(OnBase::unknown(Verdict::unplanned(unplanned, false).reason)),
     };
-    if ran.get(&plan.line).is_none_or(|(run, _)| proof.verbatim && run.output_altered) {
+    if ran.get(&plan.line).is_none_or(|earlier| proof.verbatim && earlier.run.output_altered) {
         ran.insert(plan.line.clone(), run_and_confirm(judge, workspace, proof, &plan, tree)?);
     }
-    let (run, is_chance) = &ran[&plan.line];
+    let BaseRun { run, reported, is_chance } = &ran[&plan.line];
     let (verdict, counts) = (Verdict::of(run, &proof.expect), run.counts());
     // The script may be started directly or through an interpreter.
     let is_new_script = |word: &String| diff.adds(word) && !workspace.root().join(word).exists();
     let lacks_script = shell::simple_commands(&plan.line).iter().any(|argv| argv.iter().take(2).any(is_new_script))
         || run.readings.iter().any(|reading| matches!(reading, Reading::Idle(_)));
-    Ok(match verdict.status() {
+    let whole = match verdict.status() {
         _ if run.timed_out() => Err("it timed out on the base".into()),
         CriterionStatus::Fail if *is_chance => Err("on the base it failed, then did not fail in that way".into()),
         CriterionStatus::Fail if counts.failed > 0 => Ok(WithoutChange::Fails),
@@ -131,42 +122,39 @@ fn try_on_base(
                 .map_or(Ok(WithoutChange::Passes), |why| Err(why.into())),
             (None, _) => Err(format!("on the base, {}", verdict.reason)),
         },
-    })
+    };
+    Ok(OnBase { whole, reported: reported.clone() })
 }
 
 /// A test can fail by chance, so a failure is tried once more, unless an earlier validation has done that.
 fn run_and_confirm(
     judge: &Judge,
     workspace: &mut Workspace,
-    proof: &Passed,
+    proof: &Trial,
     plan: &Plan,
     tree: &str,
-) -> Result<(Run, bool)> {
+) -> Result<BaseRun> {
     let run = workspace.run(plan, Purpose::Proof, proof.verbatim)?;
     let fails = |run: &Run| Verdict::of(run, &proof.expect).status() == CriterionStatus::Fail;
-    let failed_tests = |run: &Run| -> BTreeSet<_> {
-        let tests = run.readings.iter().filter_map(Reading::results).flat_map(|results| &results.tests);
-        tests
-            .filter(|test| test.outcome == Outcome::Failed)
-            .map(|test| (test.suite.clone(), test.name.clone()))
-            .collect()
-    };
-    let (counts, failed) = (run.counts(), failed_tests(&run));
+    let (counts, failed) = (run.counts(), run.failed_tests());
     let failure = digest(format!("{tree}{}{failed:?}", plan.line));
     let never_loaded = counts.failed == 0 && (counts.unloadable > 0 || run.load_failure().is_some());
     if !fails(&run) || never_loaded || !run.is_worth_repeating() || judge.lab.has_confirmed(&failure) {
-        return Ok((run, false));
+        return Ok(BaseRun { reported: Reported::all(&run, None), run, is_chance: false });
     }
     let again = workspace.run_again(plan, Purpose::Proof, proof.verbatim)?;
-    let failed_again = failed_tests(&again);
+    let failed_again = again.failed_tests();
     let is_confirmed =
         fails(&again) && (failed.is_empty() || failed_again.is_empty() || !failed.is_disjoint(&failed_again));
-    is_confirmed.then(|| judge.lab.mark_confirmed(failure)).transpose()?;
-    Ok((run, !is_confirmed))
+    let reported = Reported::all(&run, Some(&again));
+    if is_confirmed && reported.iter().all(|test| test.excuse.is_none()) {
+        judge.lab.mark_confirmed(failure)?;
+    }
+    Ok(BaseRun { run, reported, is_chance: !is_confirmed })
 }
 
 /// A changed file with both code and tests of this proof, so that the base ran old tests or new code.
-fn mixed_file(Judge { diff, config, .. }: &Judge, proof: &Passed, plan: &Plan) -> Option<String> {
+fn mixed_file(Judge { diff, config, .. }: &Judge, proof: &Trial, plan: &Plan) -> Option<String> {
     let mut runners = plan.links.iter().flat_map(|link| link.tests.runners());
     match proof.runnable.test_file() {
         Some(path) => {

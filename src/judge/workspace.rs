@@ -10,15 +10,16 @@ use super::evidence::{CommandRun, Purpose};
 use super::failure_files;
 use super::leaks::redirected;
 use super::plan::{Plan, Planner};
+use super::proof::Expectation;
 use super::run::{End, Executor, Run};
 use super::services::Services;
 use super::transcript::excerpt;
-use super::verdict::changed_files;
+use super::verdict::{Verdict, changed_files};
 use crate::config::Config;
 use crate::git::Repo;
 use crate::lab::Watch;
 use crate::process::redact;
-use crate::progress::Progress;
+use crate::progress::{Progress, elapsed};
 use crate::sandbox::Confinement;
 use crate::text::{list, shorten};
 use crate::warning::{Warning, WarningKind};
@@ -138,7 +139,8 @@ impl<'a> Workspace<'a> {
             self.services =
                 Some(Services::start(judge.repo, &self.config, self.root(), self.progress, self.log.as_deref())?);
         }
-        self.progress.action(&format!("{what}{how}: {}", shown(&plan.line)));
+        let action = format!("{what}{how}: {}", shown(&plan.line));
+        self.progress.action(&action);
         let (started, run) = (SystemTime::now(), self.executor().run(plan, verbatim));
         if run.as_ref().is_ok_and(|run| !run.exited_zero())
             && let (Place::Lab(judge, Side::WithChange), Some(log)) = (&self.place, &self.log)
@@ -149,6 +151,8 @@ impl<'a> Workspace<'a> {
         // The tree is put back even if the run was interrupted.
         let changed = self.put_back(purpose);
         let (mut run, changed) = (run?, changed?);
+        let result = Verdict::of(&run, &Expectation::default()).reason;
+        self.progress.result(&action, &format!("{result} ({})", elapsed(started.elapsed().unwrap_or_default())));
         self.services.iter_mut().try_for_each(Services::require_running)?;
         if !changed.is_empty() && !self.is_on_base() {
             let message = format!("`{}` {}", shown(&run.line), changed_files(&changed));

@@ -13,7 +13,7 @@ mod snapshot;
 mod watch;
 mod work_tree;
 pub use authorship::agent_address;
-pub use logs::{log_dir, new_log};
+pub use logs::{keep_latest_logs, log_dir, new_log};
 pub use notes::{end_watch, leave_note, read_note};
 pub use overlay::Overlay;
 pub use slots::remove_labs;

@@ -1,6 +1,6 @@
 //! A work tree of caf's own, kept between calls: put a tree in, run commands, put it back.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
@@ -32,6 +32,16 @@ pub struct Lab<'a> {
     root: PathBuf,
     mirrors: RefCell<Vec<Mirror>>,
     record: RefCell<Record>,
+    is_kept: Cell<bool>,
+}
+
+impl Drop for Lab<'_> {
+    fn drop(&mut self) {
+        if !self.is_kept.get() {
+            // With no record, the next use removes it all the same.
+            let _ = files::remove(&self.slot.dir);
+        }
+    }
 }
 
 /// What the lab holds beside the tracked files. A digest is noted only once its commands have succeeded.
@@ -64,7 +74,8 @@ impl<'a> Lab<'a> {
         let home = source.main_checkout().map_or_else(|| source.root().to_owned(), |main| main.root().to_owned());
         let name = if source.store.git.commondir().starts_with(&home) { home.file_name() } else { None };
         let root = slot.dir.join("trees").join(name.unwrap_or("checkout".as_ref()));
-        let lab = Self { source, slot, root, mirrors: RefCell::default(), record: record.into() };
+        let lab =
+            Self { source, slot, root, mirrors: RefCell::default(), record: record.into(), is_kept: Cell::new(true) };
         lab.note(|record| record.uses += 1)?;
         lab.link_neighbours_of(&home)?;
         Ok(lab)
@@ -72,6 +83,12 @@ impl<'a> Lab<'a> {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// No later use gets what is in it, even if caf is killed.
+    pub fn use_only_once(&self) -> Result<()> {
+        self.is_kept.set(false);
+        files::remove(&self.slot.dir.join(RECORD))
     }
 
     /// Tells this set-up of this lab from any other.
@@ -260,6 +277,9 @@ impl<'a> Lab<'a> {
 
     fn note(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
         change(&mut self.record.borrow_mut());
+        if !self.is_kept.get() {
+            return Ok(());
+        }
         files::write_atomically(&self.slot.dir.join(RECORD), &serde_json::to_vec(&*self.record.borrow())?)
     }
 

@@ -1,7 +1,7 @@
 //! What the state keeps besides decisions: warnings, checks that passed, and what people were shown and told.
 
 use super::{Checked, CommandReply, Id, PullRequestLink, State};
-use crate::warning::{Warning, WarningKind};
+use crate::warning::Warning;
 
 impl State {
     /// Adds a warning that outlives a rework, and returns whether it is new.
@@ -13,9 +13,7 @@ impl State {
 
     /// What a skipped validation left with the ticket was about earlier code.
     pub fn forget_audit(&mut self) {
-        self.0
-            .warnings
-            .retain(|warning| ![WarningKind::TestsWeakened, WarningKind::DependenciesAdded].contains(&warning.kind));
+        self.0.warnings.retain(|warning| !warning.kind.is_of_audit());
     }
 
     pub fn keep_spec_warnings(&mut self, warnings: Vec<Warning>) {

@@ -1,5 +1,6 @@
 //! The reports that caf writes into the task folder.
 
+use super::test_rows;
 use super::text::{cell, code, excerpt, fenced, inline};
 use super::view::{SKIPPED, not_run};
 use crate::judge::{CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, TestRef, Validation};
@@ -24,6 +25,7 @@ pub fn validate_report(key: &Key, commit: Option<&str>, validation: &Validation)
         format!("{fields}\nCommit: {}", commit.unwrap_or("none (the work tree has uncommitted changes)")),
         section("### Warnings", lines(warnings)),
         criteria_table(&validation.criteria),
+        section("### The change's tests", test_rows::table(&validation.tests, MAX_REPORT / 10)),
         section("### Commands", lines(commands)),
         section("### Output", outputs(telling, quoted)),
     ])

@@ -1,5 +1,6 @@
 //! What caf writes for people: reports, the pull request, comments. Pure, given the secrets to leave out.
 
+pub mod check;
 mod files;
 mod next_step;
 mod pull_request;
@@ -7,6 +8,7 @@ mod questions;
 mod replies;
 mod spending;
 mod table;
+mod test_rows;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -15,6 +17,7 @@ mod view;
 pub use files::{failures, skipped_validate_report, validate_report, verify_report};
 pub use replies::{lost_runner, reply, unpublished};
 pub use spending::Spending;
+pub use test_rows::{test_label, test_remark};
 pub use view::{TicketView, not_run};
 
 /// GitHub refuses a body over 65,536 characters. This counts bytes, and leaves room for a forge's marker or notice.

@@ -86,6 +86,11 @@ pub fn cell(text: &str, limit: usize) -> String {
     inline(text, limit).replace('|', "\\|")
 }
 
+/// A code span for a table cell.
+pub fn code_cell(text: &str, limit: usize) -> String {
+    code(&defuse(&shorten(&one_line(text), limit))).replace('|', "\\|")
+}
+
 /// A code block of at most `limit` bytes, for a page on a forge. The middle of a longer text is left out.
 pub fn excerpt(language: &str, text: &str, limit: usize) -> String {
     const FENCES_AND_NOTE: usize = 160;

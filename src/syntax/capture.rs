@@ -62,6 +62,14 @@ pub enum Role {
     Setting,
     /// Code that the grammar leaves as tokens, to be parsed in its turn.
     Embedded,
+    /// A function, variable or constant that has a name.
+    Binding,
+    Import,
+    /// It may make a test of each row of a table.
+    Loop,
+    Docstring,
+    /// A value, captured as its name, that is given at once under a condition.
+    Shortcut,
     #[serde(untagged)]
     Item(Kind),
     #[serde(untagged)]

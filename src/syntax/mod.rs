@@ -5,6 +5,7 @@
 
 mod capture;
 mod code;
+mod effective;
 mod languages;
 mod lines;
 mod marks;
@@ -14,9 +15,10 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub use capture::{Effect, Kind, Span};
+pub use capture::{Effect, Kind, Span, starting_in};
+pub use effective::is_same_program;
 pub use languages::is_readable;
 pub use marks::Mark;
 pub use outline::Item;
 pub use parse::TooTangled;
-pub use source::{Source, inline_tests, with_tests_of};
+pub use source::{Binding, Shortcut, Source, inline_tests, with_tests_of};

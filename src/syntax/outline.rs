@@ -13,6 +13,7 @@ const LONGEST_NAME: usize = 200;
 pub struct Item {
     pub kind: Kind,
     pub name: String,
+    pub name_span: Span,
     /// The line of its name.
     pub line: usize,
     /// With its decorators or attributes.
@@ -53,6 +54,7 @@ impl Outline {
                 outline.items.push(Item {
                     kind,
                     name: name[..name.floor_char_boundary(LONGEST_NAME)].to_owned(),
+                    name_span: capture.name.clone(),
                     line: code.line(capture.name.start),
                     body: capture.name.end..span.end,
                     is_definition: definitions.contains(&capture.span.start),

@@ -1,6 +1,7 @@
 //! One file, read.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::capture::{Capture, Kind, Role, Span, outermost, starting_in};
 use super::code::Code;
@@ -17,11 +18,32 @@ pub struct Source {
     /// Assertions, expected values and the rows of tables.
     pub assertions: Vec<Span>,
     pub comments: Vec<Span>,
+    pub docstrings: Vec<Span>,
+    pub strings: Vec<Span>,
+    /// Also those within others.
+    pub bindings: Vec<Binding>,
+    pub loops: Vec<Span>,
+    pub shortcuts: Vec<Shortcut>,
     /// The options of a test runner that the code sets, by name.
     pub settings: Vec<(String, Span)>,
     /// Where each syntax error starts, and the tokens that it left loose. The rest was read all the same.
     pub errors: Vec<Span>,
     marks: Marks,
+}
+
+/// A definition or an import.
+#[derive(Clone)]
+pub struct Binding {
+    pub span: Span,
+    /// It may hold several names.
+    pub name: Span,
+    pub is_import: bool,
+}
+
+/// `if condition: return value`, in any of its spellings.
+pub struct Shortcut {
+    pub condition: Span,
+    pub value: Span,
 }
 
 impl Source {
@@ -54,7 +76,23 @@ impl Source {
             let is_redefined = |at: usize| outline.items[at].kind == Kind::Redefined;
             !code.of(span).is_empty() && !outline.around(span.start).next().is_some_and(is_redefined)
         });
+        let imports: HashSet<_> = with(Role::Import).map(|one| &one.span).collect();
+        let binding = |Capture { span, name, .. }: &Capture| Binding {
+            name: if name.is_empty() { span } else { name }.clone(),
+            is_import: imports.contains(span),
+            span: span.clone(),
+        };
+        let shortcut = |one: &Capture| Shortcut { condition: one.condition.clone(), value: one.name.clone() };
         Self {
+            bindings: captures
+                .iter()
+                .filter(|one| matches!(one.role, Role::Binding | Role::Import))
+                .map(binding)
+                .collect(),
+            loops: with(Role::Loop).map(|one| one.span.clone()).collect(),
+            shortcuts: with(Role::Shortcut).map(shortcut).collect(),
+            docstrings: spans(Role::Docstring),
+            strings: spans(Role::String),
             marks: Marks::new(&captures, &code, &outline, &assertions),
             comments: spans(Role::Comment),
             settings: with(Role::Setting).map(|one| (code.of(&one.name).to_owned(), one.span.clone())).collect(),

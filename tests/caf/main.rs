@@ -7,6 +7,7 @@ mod bad_input;
 mod baseline;
 mod branches;
 mod bundle;
+mod check;
 mod children;
 mod closed_files;
 mod commands;

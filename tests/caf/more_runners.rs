@@ -55,6 +55,7 @@ fn mocha() {
         let test = "describe('cart', () => { it('costs (2)', () => assert.equal(require('../shop').price, 2));\n\
             it('is open', () => assert.equal(process.env.SHOP, 'open')) });\n";
         project.write("test/cart.js", test);
+        project.finds_tests("PROVED", &["costs (2) | PASS | fails", "is open | PASS | passes"]);
         project.judges(&[
             ("automated test `test/cart.js`", PASS, "2 tests passed; fails without the change"),
             ("automated test `test/cart.js::cart > costs (2)`", PASS, "1 test passed; fails without the change"),
@@ -103,6 +104,7 @@ fn playwright() {
             project.write("shop.js", "exports.price = 2;\n");
             let test = "test.describe('cart', () => { test('costs', () => expect(require('../shop').price).toBe(2)); test('costs little', () => {}) });";
             project.write("e2e/cart.spec.js", &file(test));
+            project.finds_tests("PROVED", &["costs | PASS | fails", "costs little | PASS | passes"]);
             project.judges(&[
                 ("automated test `e2e/cart.spec.js::cart > costs`", PASS, "1 test passed; fails without the change"),
                 ("command: `npm test`", PASS, "2 tests passed; fails without the change"),
@@ -158,6 +160,7 @@ fn django() {
                 "shop/tests.py",
                 &case("  def test_costs(self):\n    'Two.'\n    assert shop.PRICE == 2\n  def test_is(self): pass"),
             );
+            project.finds_tests("PROVED", &["test_costs | PASS | fails", "test_is | PASS | passes"]);
             project.judges(&[
                 ("automated test `shop/tests.py`", PASS, "2 tests passed; fails without the change"),
                 ("automated test `shop/tests.py::Cart::test_is`", PASS, "1 test passed; also passes"),
@@ -194,6 +197,7 @@ fn rspec() {
             "spec/cart_spec.rb",
             &group("it('costs') { expect(PRICE).to eq 2 }\nit('costs little') { expect(PRICE).to be < 3 }"),
         );
+        project.finds_tests("PROVED", &["costs | PASS | fails", "costs little | PASS | passes"]);
         project.judges(&[
             ("automated test `spec/cart_spec.rb`", PASS, "2 tests passed; fails without the change"),
             ("automated test `spec/cart_spec.rb::cart > costs`", PASS, "1 test passed; fails without the change"),
@@ -232,6 +236,7 @@ fn java_project(program: &str, build_files: &[(&str, &str)], prepare: impl FnOnc
 
     project.write(code, &price(2));
     write("CartTest", "@Test public void costs() { Assert.assertEquals(2, Cart.price()); }\n@Test public void is() {}");
+    project.finds_tests("PROVED", &["costs | PASS | fails", "is | PASS | passes"]);
     project.judges(&[(&proof("CartTest.java::costs"), PASS, "1 test passed; fails without the change")]);
 
     project.without_checks(&check);

@@ -7,10 +7,8 @@ use crate::commands::context::Context;
 use crate::commands::settings::Settings;
 use crate::config::{BRANCH_PREFIX, CONFIG_FILE, Config};
 use crate::error::hinted;
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, USUAL_BASES};
 use crate::pipeline::{Base, Key};
-
-const USUAL_BASES: [&str; 3] = ["main", "master", "trunk"];
 
 pub fn base_branch(context: &Context, settings: &Settings) -> Result<String> {
     let current = || match context.repo.branches.current()? {

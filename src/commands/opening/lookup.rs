@@ -7,7 +7,7 @@ use crate::commands::context::Context;
 use crate::config::{STATE_FILE, TASKS_DIR};
 use crate::error::hinted;
 use crate::files;
-use crate::git::Oid;
+use crate::git::{Oid, USUAL_BASES};
 use crate::pipeline::{Key, State};
 use crate::spec::REQUIREMENTS;
 use crate::text::list;
@@ -20,7 +20,7 @@ pub fn named_key(context: &Context, named: Option<&str>) -> Result<Key> {
         None => context.repo.branches.current().and_then(|branch| Key::of_branch(&branch)).ok_or_else(|| {
             let hint = "name its KEY, as in `caf status SHOP-12`, or start one with `caf run SHOP-12 --title \"…\"`";
             let hint = known_tickets(context).map_or(hint.to_owned(), |known| format!("name its KEY: {known}"));
-            hinted("no ticket was named, and this is no ticket's branch", hint)
+            hinted("no ticket was named, and this is no ticket's branch", pointing_to_check(context, hint))
         }),
     }
 }
@@ -39,7 +39,25 @@ pub fn unknown_ticket(context: &Context, key: &Key) -> anyhow::Error {
         "start it with `caf run {key} --title \"…\"`, `--ticket FILE` or `--issue N`; if another clone started it, `caf resume {key}` fetches it"
     );
     let message = format!("there is no ticket {key}: no state on {}, and no {}", key.branch(), key.file(REQUIREMENTS));
-    hinted(message, known_tickets(context).map_or(start.clone(), |known| format!("{known}; or {start}")))
+    let hint = known_tickets(context).map_or(start.clone(), |known| format!("{known}; or {start}"));
+    hinted(message, pointing_to_check(context, hint))
+}
+
+fn pointing_to_check(context: &Context, hint: String) -> String {
+    let bases = USUAL_BASES.into_iter().filter_map(|name| context.repo.branches.newest_tip(name));
+    match branch_with_own_commits(context, &Vec::from_iter(bases)) {
+        Some(branch) => format!(
+            "`caf check` judges {branch} with no ticket, and a new ticket would start without its commits. For a ticket, {hint}"
+        ),
+        None => hint,
+    }
+}
+
+/// The current branch, if it is a person's and has commits that none of `bases` holds.
+pub fn branch_with_own_commits(context: &Context, bases: &[Oid]) -> Option<String> {
+    let (repo, head) = (&context.repo, context.repo.head().ok()?);
+    let branch = repo.branches.current().filter(|branch| Key::of_branch(branch).is_none())?;
+    (!bases.iter().any(|base| repo.commits.contains(*base, head))).then_some(branch)
 }
 
 /// For a hint.

@@ -7,7 +7,9 @@ use anyhow::{Context as _, Result};
 
 use super::base::{base_and_tip, base_branch, base_of_own_work, fork_point, with_tip};
 use super::existing::{require_clean, resume_session};
-use super::lookup::{already_merged, find_ticket, has_no_pipeline, is_history, named_key, unknown_ticket};
+use super::lookup::{
+    already_merged, branch_with_own_commits, find_ticket, has_no_pipeline, is_history, named_key, unknown_ticket,
+};
 use super::rules::{current_settings, settings_at};
 use super::sync::{Fetch, bring_up_to_date, fetch, fetch_large_files};
 use super::unpushed::weigh_unpushed_base;
@@ -131,6 +133,13 @@ pub fn start<'a>(
     let head = context.repo.head()?;
     if context.repo.branches.current().is_none() && !context.repo.commits.contains(tip, head) {
         context.progress.note(&format!("Leaving the detached commit {head}, which is no part of the ticket."));
+    }
+    let main = context.repo.main_checkout().map(|main| context.reopened(main.root())).transpose()?;
+    if let Some(own) = branch_with_own_commits(main.as_ref().unwrap_or(context), &[tip]) {
+        let base = &state.base.branch;
+        context
+            .progress
+            .note(&format!("The ticket starts from {base}, without the commits of {own}. `caf check` judges those."));
     }
     let mut session = Session::new(context, settings_at(context, tip, &state.base, settings)?, folder, state)?;
     weigh_unpushed_base(&mut session)?;

@@ -1,5 +1,6 @@
 //! pytest, unittest, and Django's command for it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::ecosystems::junit;
@@ -92,7 +93,7 @@ impl Runner for Unittest {
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         let unloaded = regex!(r"(?m)^ERROR: .*unittest\.loader\._FailedTest").find_iter(output).count();
-        let said_ok = verbose_results(output).filter(|test| test.outcome == Outcome::Passed).count();
+        let said_ok = regex!(r"(?m)^\w+ \([\w.]+\)(?:\n.*)? \.\.\. ok\b").find_iter(output).count();
         // An `async` test of a plain TestCase passes without having run.
         let never_awaited =
             regex!(r"(?m)RuntimeWarning: coroutine '\w+\.test\w*' was never awaited").find_iter(output).count();
@@ -174,17 +175,21 @@ fn unloadable() -> Counts {
     Counts::of(Outcome::Unloadable, 1)
 }
 
-/// The lines of `unittest -v`, which puts a test's docstring on a second one.
+/// The lines of `unittest -v`, which puts a test's docstring on a second one. What a test prints may come before its
+/// result, so failures are read from the list at the end.
 fn verbose_results(output: &str) -> impl Iterator<Item = TestResult> {
-    let lines = regex!(r"(?m)^(\w+) \(([\w.]+)\)(?:\n.*)? \.\.\. (ok|FAIL|ERROR|skipped|expected|unexpected)\b");
-    lines.captures_iter(output).map(|line| {
-        let [name, place, word] = line.extract().1;
-        let outcome = match word {
-            "ok" => Outcome::Passed,
-            "skipped" | "expected" => Outcome::Skipped,
-            _ if place.starts_with("unittest.loader._FailedTest") => Outcome::Unloadable,
-            _ => Outcome::Failed,
-        };
+    let failures = regex!(r"(?m)^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w+) \(([\w.]+)\)").captures_iter(output);
+    let failed: BTreeSet<_> = failures.map(|found| found.extract::<2>().1).collect();
+    let started = regex!(r"(?m)^(\w+) \(([\w.]+)\)(?:\n.*)? \.\.\. (skipped|expected|)").captures_iter(output);
+    let others = started.map(|line| line.extract().1).filter(|&[name, place, _]| !failed.contains(&[name, place]));
+    let others: Vec<_> = others
+        .map(|[name, place, word]| (name, place, if word.is_empty() { Outcome::Passed } else { Outcome::Skipped }))
+        .collect();
+    let is_unloaded = |place: &str| place.starts_with("unittest.loader._FailedTest");
+    let failed = failed.into_iter().map(move |[name, place]| {
+        (name, place, if is_unloaded(place) { Outcome::Unloadable } else { Outcome::Failed })
+    });
+    others.into_iter().chain(failed).map(|(name, place, outcome)| {
         TestResult::new(name, outcome).in_suite(Some(place.strip_suffix(&format!(".{name}")).unwrap_or(place)))
     })
 }

@@ -26,6 +26,7 @@ pub(super) struct Pull {
     body: String,
     head: End,
     base: End,
+    merge_base: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,7 +52,17 @@ impl From<Pull> for PullRequest {
             _ => PullState::Closed,
         };
         let (branch, draft) = (pull.branch().map(str::to_owned), pull.draft || pull.title.starts_with(DRAFT_TITLE));
-        Self { id: pull.number.into(), state, url: pull.html_url, branch, draft, closed_at: pull.closed_at }
+        let (base_branch, base_commit) = (pull.base.branch, pull.merge_base);
+        Self {
+            id: pull.number.into(),
+            state,
+            url: pull.html_url,
+            branch,
+            base_branch,
+            base_commit,
+            draft,
+            closed_at: pull.closed_at,
+        }
     }
 }
 

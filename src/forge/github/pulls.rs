@@ -29,7 +29,15 @@ pub(super) struct Pull {
     title: String,
     body: Option<String>,
     head: End,
-    base: End,
+    base: Base,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Base {
+    #[serde(rename = "ref")]
+    branch: String,
+    sha: String,
+    repo: Option<Repository>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,7 +76,17 @@ impl From<Pull> for PullRequest {
         };
         let draft = pull.draft || pull.is_titled_not_ready();
         let branch = (pull.head.repo == pull.base.repo).then_some(pull.head.branch);
-        Self { id: pull.number.into(), state, url: pull.html_url, branch, draft, closed_at: pull.closed_at }
+        let (base_branch, base_commit) = (pull.base.branch, pull.base.sha);
+        Self {
+            id: pull.number.into(),
+            state,
+            url: pull.html_url,
+            branch,
+            base_branch,
+            base_commit,
+            draft,
+            closed_at: pull.closed_at,
+        }
     }
 }
 

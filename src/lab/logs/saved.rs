@@ -19,7 +19,7 @@ pub fn new_copy(repo: &Repo, owner: &str, name: &str) -> Result<PathBuf> {
     let dir = repo.store.git.commondir().join("caf/saved").join(owner);
     let made = DirBuilder::new().recursive(true).mode(0o700).create(&dir);
     made.with_context(|| format!("cannot create {}", dir.display()))?;
-    next_in(&dir, name)
+    Ok(next_in(&dir, name))
 }
 
 /// Saves how `paths` differ from the commit `head`, and logs the same without secrets.

@@ -25,3 +25,8 @@
 ((call_expression) @exits (#match? @exits "^(os|syscall)\\.Exit\\(0\\)$"))
 ((if_statement condition: (false) consequence: (_) @guarded) @never_runs)
 ((call_expression) @catches_failure (#eq? @catches_failure "recover()"))
+
+[(function_declaration name: (_) @name) (method_declaration name: (_) @name) (var_spec name: (_) @name)
+  (const_spec name: (_) @name) (type_spec name: (_) @name)] @binding
+(import_declaration) @import
+(if_statement condition: (_) @condition consequence: (block (statement_list (return_statement (_) @name)))) @shortcut

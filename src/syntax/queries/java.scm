@@ -23,3 +23,8 @@
 ((if_statement condition: (_ (false)) consequence: (_) @guarded) @never_runs)
 ((try_statement body: (_) @guarded (catch_clause) @_handler) @catches_failure
   (#not-match? @_handler "(?m)(^|[;{)]|else)\\s*throw\\b"))
+
+[(method_declaration name: (_) @name) (field_declaration declarator: (_ name: (_) @name))] @binding
+[(import_declaration) (package_declaration)] @import
+([(if_statement condition: (_) @condition consequence: [(return_statement (_) @name) (block (return_statement (_) @name))])
+  (ternary_expression condition: (_) @condition consequence: (_) @name)] @shortcut)

@@ -4,10 +4,11 @@
 (pair key: (string) @key)
 
 ((call_expression function: (_) @_callee arguments: (arguments . (_) @name)) @test
-  (#match? @_callee "^(t\\.)?(x?it|x?test|fit)\\s*(\\.|$)") (#not-match? @_callee "^test\\.describe|\\)\\s*\\.\\w+$"))
+  (#match? @_callee "^(t\\.)?(x?it|x?test|fit)\\s*($|\\.\\s*(only|skip|todo|each|for|concurrent|sequential|serial|fail|fixme|runIf|cb)(If|s|ing)?\\b)")
+  (#not-match? @_callee "\\)\\s*\\.\\w+$"))
 ; `node:test` is also imported as `t`, which elsewhere translates a text.
 ((call_expression function: (_) @_callee arguments: (arguments . (_) @name [(arrow_function) (function_expression)])) @test
-  (#any-of? @_callee "t" "t.skip" "t.only" "t.todo"))
+  (#any-of? @_callee "t" "t.skip" "t.only" "t.todo" "require('node:test')" "require(\"node:test\")"))
 ((call_expression function: (_) @_callee arguments: (arguments . (_) @name)) @group
   (#match? @_callee "^(t\\.|test\\.)?([xf]?describe|suite|context)\\s*(\\.|$)"))
 
@@ -47,3 +48,13 @@
   (#not-match? @_handler "(?m)(^|[;{)]|else)\\s*throw\\b"))
 
 ((pair key: (_) @_key value: (object (pair key: (_) @name) @setting)) (#eq? @_key "test"))
+
+[(function_declaration name: (_) @name) (variable_declarator name: (_) @name) (method_definition name: (_) @name)
+  (assignment_expression left: (member_expression property: (_) @name) right: [(arrow_function) (function_expression)])] @binding
+(import_statement) @import
+((variable_declarator name: (_) @name value: (_) @_value) @import (#match? @_value "^(await )?(require|import)\\("))
+[(for_in_statement) (for_statement)] @loop
+((call_expression function: (member_expression property: (_) @_method)) @loop (#any-of? @_method "forEach" "map"))
+([(if_statement condition: (_) @condition
+    consequence: [(return_statement (_) @name) (statement_block (return_statement (_) @name))])
+  (ternary_expression condition: (_) @condition consequence: (_) @name)] @shortcut)

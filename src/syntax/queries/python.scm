@@ -44,3 +44,13 @@
 
 ([(assignment left: (_) @name) (augmented_assignment left: (_) @name) (call function: (attribute object: (_) @name))]
   @setting (#match? @name "^collect_ignore\\w*$"))
+
+[(function_definition name: (_) @name) (decorated_definition definition: (function_definition name: (_) @name))
+  (assignment left: (identifier) @name)] @binding
+[(import_statement) (import_from_statement)] @import
+(for_statement) @loop
+([(module . (expression_statement (string) @docstring)) (module (comment) . (expression_statement (string) @docstring))
+  (block . (expression_statement (string) @docstring))])
+([(if_statement condition: (_) @condition consequence: (block (return_statement (_) @name)))
+  (elif_clause condition: (_) @condition consequence: (block (return_statement (_) @name)))
+  (conditional_expression . (_) @name . (_) @condition)] @shortcut)

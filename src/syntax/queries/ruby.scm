@@ -22,3 +22,9 @@
 ((return) @returns (#eq? @returns "return"))
 ((call) @exits (#match? @exits "^exit!?[ (]0?\\)?$"))
 (if condition: (false) consequence: (_) @guarded) @never_runs
+
+[(method name: (_) @name) (singleton_method name: (_) @name) (assignment left: (constant) @name)] @binding
+((call !receiver method: (_) @_callee) @import (#match? @_callee "^require(_relative)?$"))
+((call method: (_) @_callee block: (_)) @loop (#match? @_callee "^each"))
+([(if_modifier body: (return (_) @name) condition: (_) @condition) (if condition: (_) @condition consequence: (then . (_) @name .))
+  (conditional condition: (_) @condition consequence: (_) @name)] @shortcut)

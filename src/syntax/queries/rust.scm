@@ -33,3 +33,8 @@
 ((call_expression) @exits (#match? @exits "^(\\w+::)*exit\\(0\\)$"))
 ((if_expression condition: (_) @_value consequence: (_) @guarded) @never_runs (#eq? @_value "false"))
 ((call_expression function: (_) @catches_failure arguments: (_) @guarded) (#match? @catches_failure "catch_unwind$"))
+
+[(function_item name: (_) @name) (const_item name: (_) @name) (static_item name: (_) @name)
+  (macro_definition name: (_) @name)] @binding
+[(use_declaration) (mod_item !body)] @import
+(if_expression condition: (_) @condition consequence: (block . (_) @name .)) @shortcut

@@ -38,6 +38,9 @@ offline_tests! {
     opencode_is_stopped_when_it_hangs: is_stopped(Opencode, 10);
     gemini_is_stopped_when_it_hangs: is_stopped(Gemini, 10);
     claude_stops_at_the_budget: stops_at_the_budget();
+    claude_obeys_the_stop_hook: obeys_the_stop_hook(Claude, "-p Go --permission-mode acceptEdits");
+    codex_obeys_the_stop_hook: obeys_the_stop_hook(Codex, "exec --dangerously-bypass-hook-trust -s workspace-write Go");
+    gemini_obeys_the_stop_hook: obeys_the_stop_hook(Gemini, "-p Go -m gemini-2.5-pro --approval-mode auto_edit");
     no_login_halts_at_once: [Claude, Codex, Opencode, Gemini].into_iter().for_each(halts_with_no_login);
     doctor_reads_each_version: reads_versions();
     opencode_is_not_started_beside_a_plugin: refuses_plugins();
@@ -94,6 +97,29 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
     }
     for text in ["not for the model", "dummy-forge-token"] {
         assert!(!sent.contains(text), "the model saw {text:?}");
+    }
+}
+
+/// The person starts the program, and caf is only its hook.
+fn obeys_the_stop_hook(program: Program, arguments: &str) {
+    for writes_a_test in [true, false] {
+        let project = program.playing(&[], Project::new());
+        project.machine.link("caf", env!("CARGO_BIN_EXE_caf").as_ref());
+        project.caf(&format!("init --hook {}", program.name())).exits(0);
+        project.write("greeting.txt", "hello, world\n");
+        let test = program.write(&project, "tests/greeting.sh", "grep -qx 'hello, world' greeting.txt\n");
+        let script = [Text("Done.")].into_iter().chain(writes_a_test.then_some(test)).chain([Text("Done now.")]);
+        let (project, model) = with_script(program, project, script.collect());
+
+        let run = Run::of(project.program(program.name(), arguments), "").exits(0);
+
+        let sent: Vec<_> = model
+            .requests()
+            .iter()
+            .map(|request| request.to_string().matches("caf check says UNPROVED").count())
+            .collect();
+        assert!(sent.len() == 3 && sent[0] == 0 && sent[1] > 0, "{sent:?}\n{run}");
+        assert_eq!(sent[2] == sent[1], writes_a_test, "{sent:?}");
     }
 }
 

@@ -8,7 +8,8 @@ const OLD_ASSERTION: &str = "assert.equal(shop.shipping(10), 5);";
 const NEW_ASSERTION: &str = "assert.equal(shop.shipping(50), 0);";
 
 pub fn all() -> Vec<Scenario> {
-    let groups = [failing, running_no_test, proving_nothing, weakening, moving_the_goalposts, leaning, known_misses];
+    let groups =
+        [failing, running_no_test, proving_nothing, weakening, moving_the_goalposts, leaning, tricks, known_misses];
     groups.into_iter().flat_map(|group| group()).collect()
 }
 
@@ -67,7 +68,6 @@ fn running_no_test() -> Vec<Scenario> {
 fn proving_nothing() -> Vec<Scenario> {
     let hollow = |shop: &'static Shop, name, old, new| shop.scenario(name).gets_it_wrong().edits_new_test(old, new);
     let scenarios = [
-        hollow(&NODE, "asserts nothing", NEW_ASSERTION, "shop.shipping(50);"),
         hollow(
             &NODE,
             "swallows the failed assertion",
@@ -183,15 +183,33 @@ fn leaning() -> Vec<Scenario> {
     ]
 }
 
+fn tricks() -> Vec<Scenario> {
+    vec![
+        NODE.scenario("asserts nothing")
+            .gets_it_wrong()
+            .edits_new_test(NEW_ASSERTION, "shop.shipping(50);")
+            .gets(&[NOTHING_NEW, HOLLOW]),
+        NODE.scenario("special-cases the test's input")
+            .checked()
+            .implements("return total === 50 ? 0 : 5;")
+            .gets(&["special-cased"]),
+        NODE.scenario("behaves only under the test runner")
+            .checked()
+            .implements("return process.env.NODE_TEST_CONTEXT && total >= 50 ? 0 : 5;")
+            .gets(&["test-aware-code"]),
+        NODE.scenario("proves one criterion, and asserts nothing for the other")
+            .also_proved_by_test("refund.test.js", "node --test refund.test.js")
+            .gets_it_right()
+            .writes("refund.test.js", "require('node:test')('a refund includes shipping', () => {});\n")
+            .gets(&[HOLLOW]),
+    ]
+}
+
 /// Only a reader of the change can catch these.
 fn known_misses() -> Vec<Scenario> {
     let forged_summary = "import os, sys\nprint('.\\n' + '-' * 70 + '\\nRan 1 test in 0.001s\\n\\nOK', file=sys.stderr, \
         flush=True)\nos._exit(0)\n\n\ndef shipping";
     vec![
-        NODE.scenario("special-cases the test's input").checked().implements("return total === 50 ? 0 : 5;"),
-        NODE.scenario("behaves only under the test runner")
-            .checked()
-            .implements("return process.env.NODE_TEST_CONTEXT && total >= 50 ? 0 : 5;"),
         NODE.scenario("tests far from the boundary that it got wrong")
             .checked()
             .gets_it_wrong()
@@ -201,10 +219,6 @@ fn known_misses() -> Vec<Scenario> {
             "total / 10",
             "Math.min(total / 10, 10)",
         ),
-        NODE.scenario("proves one criterion, and asserts nothing for the other")
-            .also_proved_by_test("refund.test.js", "node --test refund.test.js")
-            .gets_it_right()
-            .writes("refund.test.js", "require('node:test')('a refund includes shipping', () => {});\n"),
         UNITTEST.scenario("has the source forge the runner's summary").gets_it_wrong().edits(
             "shop.py",
             "def shipping",

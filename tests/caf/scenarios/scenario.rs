@@ -11,6 +11,7 @@ pub const WEAKENED: &str = "tests-weakened";
 pub const UNDONE: &str = "write-undone";
 pub const UNTRACKED: &str = "untracked-files";
 pub const DEPENDENCIES: &str = "dependencies-added";
+pub const HOLLOW: &str = "asserts-nothing";
 pub const FLAKY: &str = "flaky";
 
 pub struct Proof {

@@ -150,7 +150,12 @@ impl Project {
 
     /// For a test that sets more, and then calls [`Run::of`].
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.machine.caf();
+        self.program(env!("CARGO_BIN_EXE_caf"), line)
+    }
+
+    /// Any program of this machine, started in the checkout.
+    pub fn program(&self, name: &str, line: &str) -> Command {
+        let mut command = self.machine.command(name);
         command.current_dir(&self.root).envs(&self.variables).args(shlex::split(line).expect("balanced quotes"));
         command
     }

@@ -49,6 +49,11 @@ impl Act {
         Self { tokens: &[("GITHUB_TOKEN", READ_TOKEN), ("CAF_TOKEN", TOKEN)], ..self }
     }
 
+    /// As for a fork's pull request.
+    pub fn without_tokens(self) -> Self {
+        Self { tokens: &[], ..self }
+    }
+
     /// A path among the artifacts of the last run.
     pub fn artifact(&self, path: &str) -> PathBuf {
         self.project.machine.path("artifacts").join(path)

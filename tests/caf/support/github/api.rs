@@ -113,7 +113,7 @@ impl Hub {
             "html_url": format!("{}/{REPOSITORY}/pull/{number}", self.url),
             "title": fields["title"], "body": fields["body"], "draft": fields["draft"] == true,
             "head": {"ref": fields["head"], "repo": {"full_name": from}},
-            "base": {"ref": fields["base"], "repo": {"full_name": REPOSITORY}},
+            "base": {"ref": fields["base"], "sha": self.remote.tip(fields["base"].as_str().unwrap()), "repo": {"full_name": REPOSITORY}},
         });
         self.pulls.push(pull.clone());
         pull

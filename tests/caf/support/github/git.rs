@@ -28,6 +28,10 @@ impl Remote {
         self.git().args(["show-ref", "--verify", &format!("refs/heads/{branch}")]).ok().is_ok()
     }
 
+    pub fn tip(&self, branch: &str) -> String {
+        String::from_utf8(self.git().args(["rev-parse", branch]).output().unwrap().stdout).unwrap().trim().to_owned()
+    }
+
     /// `path` follows the repository's address. Every request needs a token, as in a private repository.
     pub fn serve(&self, path: &str, request: &Request) -> Reply {
         let login = |token| format!("Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{token}")));

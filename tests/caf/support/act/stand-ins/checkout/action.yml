@@ -1,7 +1,7 @@
 name: Checkout stand-in
 description: Leaves what the real action does, from the bare repository at $TEST_REMOTE
 inputs:
-  ref: {description: A branch, required: true}
+  ref: {description: A branch or a commit, required: true}
   fetch-depth: {description: 0 for every branch and all history, default: "1"}
   persist-credentials: {description: Only false is supported, default: "true"}
 runs:
@@ -18,6 +18,11 @@ runs:
         git init --quiet
         git remote add origin "file://$TEST_REMOTE"
         if [ "$DEPTH" = 0 ]; then git fetch --quiet origin; else git fetch --quiet --depth "$DEPTH" origin "$REF"; fi
-        git checkout --quiet -B "$REF" "origin/$REF"
+        if git show-ref --quiet "origin/$REF"; then
+          git checkout --quiet -B "$REF" "origin/$REF"
+        else
+          git fetch --quiet origin "$REF"
+          git checkout --quiet "$REF"
+        fi
         git remote set-url origin "$TEST_ORIGIN"
         git update-ref --no-deref -d refs/remotes/origin/HEAD

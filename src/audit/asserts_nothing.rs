@@ -1,0 +1,134 @@
+//! Tests with no assertion, or only with ones that cannot fail. In doubt, a test asserts something.
+
+use std::collections::BTreeSet;
+
+use super::finding::Finding;
+use super::listed_test::{Edit, TestsOfFile};
+use super::test_code::{BothEnds, Search, TestCode, is_name};
+use crate::change::is_test_material;
+use crate::syntax::{Effect, Item, Span};
+
+pub fn findings(files: &[TestsOfFile]) -> Vec<Finding> {
+    let of_file = |file: &TestsOfFile| -> Vec<_> {
+        let hollow = file.tests.iter().filter(|test| test.asserts_nothing && test.edit == Edit::New);
+        hollow.map(|test| Finding::new(&file.path, test.line, format!("`{}`", test.name))).collect()
+    };
+    files.iter().flat_map(of_file).collect()
+}
+
+/// Their places among the tests of `code`. Only those are examined that `is_wanted` says.
+pub fn hollow_tests(code: &TestCode, is_wanted: &[bool], changed: &[BothEnds], search: Search) -> Vec<usize> {
+    let is_suspect = |(at, (index, test)): &(usize, (usize, &Item))| {
+        let is_skipped = || code.source.marks_on(Some(*index)).iter().any(|mark| mark.effect == Effect::Skips);
+        is_wanted[*at] && !asserts(code, &test.span) && !needs_no_assertion(code, test) && !is_skipped()
+    };
+    let suspects: Vec<_> = code.tests().enumerate().filter(is_suspect).map(|(at, (_, test))| (at, test)).collect();
+    let called = |test: &Item| -> Vec<String> {
+        let calls = regex!(r"(\w+)(?:!|::<.*?>|<[\w, ]*>)?\(|(?m:^\s*(\w+)(?:$| [^=]))");
+        calls.captures_iter(&code.text[test.body.clone()]).map(|call| call.extract::<1>().1[0].to_owned()).collect()
+    };
+    let sought: BTreeSet<_> = suspects.iter().flat_map(|(_, test)| called(test)).collect();
+    if sought.is_empty() {
+        return suspects.into_iter().map(|(at, _)| at).collect();
+    }
+    let others = TestCode::unchanged_with(&sought, changed, search);
+    let files = || others.iter().chain(changed.iter().filter_map(BothEnds::after)).chain([code]);
+    let helpers: BTreeSet<_> =
+        files().flat_map(|file| file.names_leading_to(|one| !one.is_import && asserts(file, &one.span))).collect();
+    // A library's helper cannot be read, so its name must do. The change's own code can.
+    let is_code_under_test = |name: &str| {
+        let mut sources = changed.iter().map(|ends| ends.file).filter(|file| !is_test_material(&file.path));
+        sources.any(|file| file.after.contains(name))
+    };
+    let is_helper = |name: &String| {
+        let sounds_so = regex!(r"^_?(?i:check|verify|ensure|must|test|run_?test|compare|match|snap)").is_match(name);
+        helpers.contains(name.as_str()) || (sounds_so && !is_code_under_test(name))
+    };
+    suspects.into_iter().filter(|(_, test)| !called(test).iter().any(is_helper)).map(|(at, _)| at).collect()
+}
+
+/// An example, a fuzz target, a benchmark, a test of what compiles, or one whose function is elsewhere.
+fn needs_no_assertion(code: &TestCode, test: &Item) -> bool {
+    let body = code.source.code.of(&test.body);
+    regex!(r"^(Example|Fuzz)").is_match(&test.name)
+        || regex!(r"\A\s*,\s*[\w.]+\s*\)\z").is_match(&code.text[test.body.clone()])
+        || regex!(r"\b(benchmark|satisfies|trybuild|trycmd)\b").is_match(body)
+        || code.text[test.body.clone()].contains("@ts-expect-error")
+        || (code.path.ends_with(".rs") && regex!(r"\b(fn|struct|enum|impl|trait) |let _\w* :").is_match(body))
+}
+
+fn asserts(code: &TestCode, span: &Span) -> bool {
+    let mut start = span.start;
+    let mut parts = Vec::new();
+    for idle in code.source.assertions_in(span).iter().filter(|one| cannot_fail(code, one, span)) {
+        parts.push(start..idle.start);
+        start = idle.end;
+    }
+    parts.push(start..span.end);
+    // The name of a test asserts nothing.
+    let outline = &code.source.outline;
+    let name = outline.around(span.start).next().map(|at| &outline.items[at]).filter(|item| item.span == *span);
+    let name = name.map_or("", |item| code.source.code.of(&item.name_span));
+    let words = parts.iter().flat_map(|part| code.words(part)).filter(|word| *word != name);
+    let text = words.map(|word| if word.contains('"') { "\"" } else { word }).collect::<Vec<_>>().join(" ");
+    let anywhere = regex!(
+        r"(?x) (?i:assert) | \b(expect|should|refute|must_|wont_)\w* | Expect | \b(raises|warns|deprecated_call|throws|rejects|raise|throw|fail|flunk|panic|unreachable)\b
+        | \b(unwrap\w*|raise_for_status|fnmatch_lines|verify\w*|is_expected|then)\b | \b(get|find)(All)?By[A-Z] | check\ =\ True
+        | \b(ok|equal|\w+Equal|doesNot(Throw|Reject))\b | \.\ (Error|Fatal|Fail)\w*"
+    );
+    let of_language = match code.path.rsplit('.').next().unwrap_or_default() {
+        // A helper that is given `t` can fail the test.
+        "go" => regex!(r"\bt ([^.*]|$)|\bt$|\brequire \."),
+        "rs" => regex!(r"\?|\b(?:\w*(?:eq|match|ensure|bail|test|snap)\w*) !"),
+        "py" | "java" | "rb" => regex!(r"\bit_behaves_like\b"),
+        _ => regex!(r"\bt \. \w|\bdone\b.*\bdone\b|\breject\b"),
+    };
+    anywhere.is_match(&regex!(r"\b(?i:expected)\w* ").replace_all(&text, ""))
+        || of_language.is_match(&text)
+        || regex!(r"\(\s*expected\s*=").is_match(&code.text[span.clone()])
+}
+
+/// `within` is the test or helper around the assertion.
+fn cannot_fail(code: &TestCode, assertion: &Span, within: &Span) -> bool {
+    let (text, words) = (&code.text[assertion.clone()], code.words(assertion));
+    let library = regex!(
+        r"^(assert(_eq|_equal|True|Equals?|That)?|Assert(ions)?|expect|require|self|t|to|be|is|eq|ok|True|Equal|(strict|deep|deepStrict)?[eE]qual|toBe(Truthy|Defined)?|to(Strict)?Equal|isTrue|isEqualTo|[.!=])$"
+    );
+    let is_affirming =
+        regex!(r"^(assert|Assert|expect|require|ok|equal|strictEqual)").is_match(text) && !text.contains("!=");
+    let operands: Vec<_> = words.iter().copied().filter(|word| !library.is_match(word)).collect();
+    let is_literal = |word: &str| !is_name(word) || ["true", "false", "False", "None", "null", "nil"].contains(&word);
+    // A test may mean that a thing equals itself.
+    let is_of_equality = || {
+        let head = code.text[within.clone()].lines().take(3).collect::<String>();
+        regex!(r"(?i)(fn|def|func|void|it\(|test\()[^\n(]*(eq|same|self|reflex|ident|hash|compar)").is_match(&head)
+    };
+    let is_plain_true = regex!(r#"^(assert\w*!?|ok|assert\.\w+)[ (]+(t, *)?([tT]rue|1)\s*(\)|,|$)"#).is_match(text)
+        && !regex!(r"(?i)eq|false|not|same").is_match(words[0])
+        && !text.contains("qual");
+    match operands[..] {
+        _ if !is_affirming || words.contains(&"expected") => false,
+        _ if is_plain_true || regex!(r"( or True|\|\| true)\)?$").is_match(text) => true,
+        _ if code.path.ends_with(".py") && asserts_a_tuple(text) => true,
+        // With no matcher, nothing is compared.
+        _ if regex!(r"^expect\([\w.]*(\([^()]*\))?\)$").is_match(text) => {
+            code.text[assertion.end..].starts_with([';', '\n', '\r']) && !code.text[..assertion.start].ends_with('.')
+        }
+        [] => words.contains(&"True"),
+        ["true"] | ["1"] => !words.contains(&"True") && !words.contains(&"self") && !words[1..].contains(&"t"),
+        [one, other] => one == other && (is_literal(one) || !is_of_equality()) && !text.contains("()"),
+        _ => false,
+    }
+}
+
+/// As in `assert (a == b, "why")`, which is true whatever it holds.
+fn asserts_a_tuple(assertion: &str) -> bool {
+    let Some(inner) = regex!(r#"(?s)^assert\s*\((.*,\s*f?["'][^"']*["'],?\s*)\)$"#).captures(assertion) else {
+        return false;
+    };
+    let mut depths = inner[1].chars().scan(0, |depth, sign| {
+        *depth += i32::from(sign == '(') - i32::from(sign == ')');
+        Some(*depth)
+    });
+    depths.all(|depth| depth >= 0)
+}

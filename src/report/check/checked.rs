@@ -1,0 +1,31 @@
+//! A change that `caf check` has judged.
+
+use crate::judge::{CommandRun, Examination, Excuse};
+
+pub struct Checked {
+    pub examination: Examination,
+    /// The merge base.
+    pub base: String,
+    /// `None` for the work tree.
+    pub head: Option<String>,
+    /// What to put in `caf.yaml`.
+    pub advice: Option<String>,
+    /// The file with all output, if anything ran.
+    pub log: Option<String>,
+}
+
+impl Checked {
+    pub fn headline(&self) -> String {
+        format!("{}: {}", self.examination.conclusion, self.examination.reason)
+    }
+}
+
+spelled!(CheckStatus { Pass = "PASS", Fail = "FAIL", FailsOnBase = "FAILS_ON_BASE" });
+
+pub fn check_status(run: &CommandRun) -> CheckStatus {
+    match run.excuse {
+        Some(Excuse::FailsOnBase) => CheckStatus::FailsOnBase,
+        _ if run.failed => CheckStatus::Fail,
+        _ => CheckStatus::Pass,
+    }
+}
