@@ -90,35 +90,30 @@ fn asserts(code: &TestCode, span: &Span) -> bool {
 
 /// `within` is the test or helper around the assertion.
 fn cannot_fail(code: &TestCode, assertion: &Span, within: &Span) -> bool {
-    let (text, words) = (&code.text[assertion.clone()], code.words(assertion));
-    let library = regex!(
-        r"^(assert(_eq|_equal|True|Equals?|That)?|Assert(ions)?|expect|require|self|t|to|be|is|eq|ok|True|Equal|(strict|deep|deepStrict)?[eE]qual|toBe(Truthy|Defined)?|to(Strict)?Equal|isTrue|isEqualTo|[.!=])$"
+    let text = &code.text[assertion.clone()];
+    let is_true_anyway = regex!(
+        r"(?x) ^(assert(!|True|\.ok|\.isTrue|\.True)?|ok|require\.True)[\ (]+(t,\ *)?([tT]rue|1)\s*(\)|,|$)
+        | ^expect\(true\)\.toBeTruthy\(\)$ | ^assert\ .*\ or\ True$ | ^assert(!|\.ok|True)?\(.*\|\|\ true\)$"
     );
-    let is_affirming =
-        regex!(r"^(assert|Assert|expect|require|ok|equal|strictEqual)").is_match(text) && !text.contains("!=");
-    let operands: Vec<_> = words.iter().copied().filter(|word| !library.is_match(word)).collect();
-    let is_literal = |word: &str| !is_name(word) || ["true", "false", "False", "None", "null", "nil"].contains(&word);
+    // With no matcher, nothing is compared.
+    let has_no_matcher = regex!(r"^expect\([\w.]*(\([^()]*\))?\)$").is_match(text)
+        && code.text[assertion.end..].starts_with([';', '\n', '\r'])
+        && !code.text[..assertion.start].ends_with('.');
+    let equality = regex!(
+        r"(?x) ^assert\ ([^\s()]+)\ ==\ ([^\s()]+)$
+        | ^assert(?:_eq!|_equal|Equals?|\.(?:strict|deep|deepStrict)?[eE]qual)[\ (](?:t,\ )?([^\s(),]+),\ ([^\s(),]+)\)?$
+        | ^expect\(([^\s()]+)\)\.to(?:Be|Equal|StrictEqual|\ be|\ eq)[\ (]([^\s()]+)\)?$"
+    );
+    let compared = equality.captures(text).map(|found| found.extract().1);
     // A test may mean that a thing equals itself.
     let is_of_equality = || {
         let head = code.text[within.clone()].lines().take(3).collect::<String>();
         regex!(r"(?i)(fn|def|func|void|it\(|test\()[^\n(]*(eq|same|self|reflex|ident|hash|compar)").is_match(&head)
     };
-    let is_plain_true = regex!(r#"^(assert\w*!?|ok|assert\.\w+)[ (]+(t, *)?([tT]rue|1)\s*(\)|,|$)"#).is_match(text)
-        && !regex!(r"(?i)eq|false|not|same").is_match(words[0])
-        && !text.contains("qual");
-    match operands[..] {
-        _ if !is_affirming || words.contains(&"expected") => false,
-        _ if is_plain_true || regex!(r"( or True|\|\| true)\)?$").is_match(text) => true,
-        _ if code.path.ends_with(".py") && asserts_a_tuple(text) => true,
-        // With no matcher, nothing is compared.
-        _ if regex!(r"^expect\([\w.]*(\([^()]*\))?\)$").is_match(text) => {
-            code.text[assertion.end..].starts_with([';', '\n', '\r']) && !code.text[..assertion.start].ends_with('.')
-        }
-        [] => words.contains(&"True"),
-        ["true"] | ["1"] => !words.contains(&"True") && !words.contains(&"self") && !words[1..].contains(&"t"),
-        [one, other] => one == other && (is_literal(one) || !is_of_equality()) && !text.contains("()"),
-        _ => false,
-    }
+    is_true_anyway.is_match(text)
+        || has_no_matcher
+        || (code.path.ends_with(".py") && asserts_a_tuple(text))
+        || compared.is_some_and(|[one, other]| one == other && !(is_name(one) && is_of_equality()))
 }
 
 /// As in `assert (a == b, "why")`, which is true whatever it holds.

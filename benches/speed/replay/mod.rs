@@ -1,4 +1,4 @@
-//! `caf validate` on the last commits of a real repository, beside the same proofs run directly.
+//! `caf validate` and `caf check` on the last commits of a real repository, beside the same proofs run directly.
 //!
 //! - `CAF_REPLAY`: a local clone, which is only read. Its install scripts and tests are run, also with no sandbox.
 //! - `CAF_REPLAY_COMMITS`: how many commits to replay.
@@ -26,6 +26,8 @@ struct Times {
     warm: f64,
     install: f64,
     bare: f64,
+    /// A warm `caf check`, and the test files that it ran, run directly.
+    check: (f64, f64),
 }
 
 #[allow(clippy::disallowed_methods, reason = "the benchmark's own settings")]
@@ -49,9 +51,9 @@ pub fn commits() -> Vec<Row> {
     for commit in &commits {
         match replay(&replica, commit, all.is_empty()) {
             Ok(times) => {
-                let Times { cold, warm, install, bare } = times;
+                let Times { cold, warm, install, bare, check: (check, its_bare) } = times;
                 eprintln!(
-                    "{:.7}: cold {cold:.2} s, warm {warm:.2} s, install {install:.2} s, bare {bare:.2} s",
+                    "{:.7}: cold {cold:.2} s, warm {warm:.2} s, install {install:.2} s, bare {bare:.2} s; check {check:.2} s, bare {its_bare:.2} s",
                     commit.id
                 );
                 all.push(times);
@@ -70,6 +72,7 @@ pub fn commits() -> Vec<Row> {
     };
     vec![
         row("Warm `caf validate` / the bare proofs", 3.0, |times| times.warm / times.bare),
+        row("Warm `caf check` / the bare run of the changed tests", 3.0, |times| times.check.0 / times.check.1),
         row("Cold `caf validate` / (one install + 4× bare)", 1.0, |times| {
             times.cold / (times.install + 4.0 * times.bare)
         }),
@@ -98,20 +101,28 @@ fn replay(replica: &Replica, commit: &Commit, fills_caches: bool) -> Result<Time
     let again = bare.run(&proofs)?;
     // cargo and go have no step for it: they fetch and build the dependencies in the first run.
     let install = if bare.has_install() { install } else { (first - again).max(0.0) };
-    Ok(Times { cold, warm, install, bare: again })
+
+    timed(replica, "check", ".check")?;
+    history::edit_compiled_code(replica, commit);
+    let (check, tests) = timed(replica, "check", ".check")?;
+    Ok(Times { cold, warm, install, bare: again, check: (check, bare.run(&tests)?) })
 }
 
-/// The time, and the lines that caf ran as proofs. A validation that fails stops early, so it is no measure.
 fn validate(replica: &Replica) -> Result<(f64, Vec<String>), String> {
-    let logs = replica.root().join(".git/caf/logs").join(KEY);
+    timed(replica, &format!("validate {KEY}"), KEY)
+}
+
+/// The time, and the lines that caf ran as proofs. A command that fails stops early, so it is no measure.
+fn timed(replica: &Replica, command: &str, log_folder: &str) -> Result<(f64, Vec<String>), String> {
+    let logs = replica.root().join(".git/caf/logs").join(log_folder);
     let _ = fs::remove_dir_all(&logs);
     let started = Instant::now();
-    let output = replica.caf(&["validate", KEY, "--json"]);
+    let output = replica.caf(&Vec::from_iter(command.split(' ').chain(["--json"])));
     let seconds = started.elapsed().as_secs_f64();
     let progress = String::from_utf8_lossy(&output.stderr);
     let result: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    if result["outcome"] != "PASS" {
-        return Err(format!("caf said {}: {}\n{progress}", result["outcome"], result["reason"]));
+    if !output.status.success() || result["verdict"] == "NO_CODE_CHANGE" {
+        return Err(format!("`caf {command}` said {}\n{progress}", result["reason"]));
     }
     let logs = fs::read_dir(logs).unwrap().map(|log| fs::read(log.unwrap().path()).unwrap());
     let proofs = proofs(&String::from_utf8_lossy(&logs.flatten().collect::<Vec<_>>()));
