@@ -51,6 +51,8 @@ impl Examination {
             (Conclusion::NoCodeChange, ("only tests, docs, comments or the settings of tools differ".into(), false))
         } else if tests.iter().any(TestRow::shows_change) {
             (Conclusion::Proved, (proved(&tests), false))
+        } else if of_base.iter().any(|run| run.purpose == Purpose::Setup) {
+            (Conclusion::Unproved, ("caf could not set the project up, so no test ran".into(), true))
         } else {
             (Conclusion::Unproved, unproved(&tests, ran_a_test))
         };
