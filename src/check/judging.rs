@@ -79,6 +79,8 @@ fn advice(examination: &Examination, Subject { base_name, .. }: &Subject, rules:
         "If the tests need more than caf installed, put the commands under `install` in caf.yaml, as in `install: [npm ci]`."
     } else if examination.could_not_run {
         "Tell caf how to run a test file in caf.yaml, as in `agents: {validator: {tests: [{match: \"tests/*.sh\", run: \"sh {file}\"}]}}`, and what to install first under `install`."
+    } else if rules.is_guess && rules.config.checks.is_empty() && examination.first_path.is_some() {
+        "caf found no command that runs all your tests. Put it in caf.yaml, as in `checks: [make test]`."
     } else {
         return None;
     };

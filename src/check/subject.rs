@@ -90,7 +90,7 @@ fn of_pull_request(repo: &Repo, settings: &Settings, number: u64, base: Option<&
     let Some(remote) = settings.remote(repo).filter(|_| settings.host.is_hosted()) else {
         let hint =
             "set `forge.kind` in caf.yaml to `github` or `gitea`, or fetch the branch and run `caf check BRANCH`";
-        return Err(hinted("this repository's remote is on no forge that caf knows", hint));
+        return Err(hinted("this repository has no remote on a forge that caf knows", hint));
     };
     let pull = settings.host.pull_request_by_id(&number.into())?.ok_or_else(|| {
         let hint = "check the number; a private repository needs GITHUB_TOKEN or GITEA_TOKEN";

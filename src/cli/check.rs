@@ -62,7 +62,12 @@ fn for_people(Checked { examination, advice, log, .. }: &Checked) -> String {
         Conclusion::Unproved => YELLOW,
         Conclusion::NoCodeChange => BOLD,
     };
-    let headline = format!("{style}{}{style:#}  {}\n", examination.conclusion, plain(&examination.reason));
+    let warned = match examination.warnings.len() {
+        0 => String::new(),
+        1 => format!("; {YELLOW}1 warning{YELLOW:#}"),
+        count => format!("; {YELLOW}{count} warnings{YELLOW:#}"),
+    };
+    let headline = format!("{style}{}{style:#}  {}{warned}\n", examination.conclusion, plain(&examination.reason));
     let checks = examination.checks().map(|run| match check_status(run) {
         CheckStatus::Pass => test_lines::line(GREEN, "check passes", &run.command, ""),
         CheckStatus::Fail => test_lines::line(RED, "check FAILS", &run.command, &run.ending),

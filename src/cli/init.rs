@@ -18,7 +18,7 @@ fn for_people(Report { created, appended, kept, next }: &Report) -> String {
         lines.extend(paths.iter().map(|path| format!("{GREEN}{verb:>8}{GREEN:#} {path}\n")));
     }
     if created.is_empty() && appended.is_empty() {
-        lines.push("Nothing was changed: caf init overwrites no file.\n".into());
+        lines.push("Nothing was changed: it is all there, and caf init overwrites nothing.\n".into());
     }
     lines.extend(next.iter().map(|step| format!("{CYAN}next:{CYAN:#} {}\n", plain(step))));
     lines.concat()

@@ -64,6 +64,13 @@ impl Checks {
             .any(|run| run.failed && run.purpose != Purpose::Proof && run.excuse != Some(Excuse::FailsOnBase))
     }
 
+    /// The names of the tests that fail in such a check.
+    pub(super) fn broken_tests(&self) -> Vec<String> {
+        let is_own = |record: &CommandRun| record.failed && record.excuse != Some(Excuse::FailsOnBase);
+        let failed = self.ran.iter().filter(|ran| is_own(&self.commands[ran.record]));
+        failed.flat_map(|ran| ran.run.failed_tests()).map(|(_, name)| redacted(&name).into()).collect()
+    }
+
     /// Adds the results of later commands on the same tree.
     pub fn extend(&mut self, later: Self) {
         let offset = self.commands.len();

@@ -1,5 +1,7 @@
 //! What the judge works with: a change as it was at the start, and a lab to try it in.
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use super::rules_changed;
@@ -16,6 +18,7 @@ pub struct Judge<'a> {
     pub(super) repo: &'a Repo,
     pub(super) config: &'a Config,
     pub(super) progress: &'a Progress,
+    pub(super) opened: Instant,
     pub(super) change: Change,
     pub(super) diff: Diff<'a>,
     pub(super) lab: Lab<'a>,
@@ -41,7 +44,19 @@ impl<'a> Judge<'a> {
         let first_code_path =
             files.iter().find(|file| file.changes_code()).map(|file| &file.path).or_else(submodule).cloned();
         let Audit { warnings: audit, test_files } = read_change(repo, config, change, &files);
-        Ok(Self { repo, config, progress, change, diff, lab, uncommitted, audit, test_files, first_code_path })
+        Ok(Self {
+            repo,
+            config,
+            progress,
+            opened: Instant::now(),
+            change,
+            diff,
+            lab,
+            uncommitted,
+            audit,
+            test_files,
+            first_code_path,
+        })
     }
 
     /// For code that nobody vouches for: it gets nothing of the checkout, and no later run gets what it leaves.

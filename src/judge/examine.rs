@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::checks::Checks;
-use super::conclusion::Examination;
+use super::conclusion::{Conclusion, Examination};
 use super::context::Judge;
 use super::evidence::{CriterionStatus, Purpose};
 use super::failed_checks::blame_base;
@@ -20,9 +20,11 @@ use super::workspace::Workspace;
 use crate::config::BaselineMode;
 use crate::ecosystems::{Outcome, TestId};
 use crate::lab::Overlay;
+use crate::text::{list, shorten};
 
 /// Each file is a call of its runner on both sides.
 const MOST_FILES_RUN: usize = 50;
+const NAMES_CHARS: usize = 160;
 
 pub fn examine<'a>(judge: &'a Judge<'a>, workspace: Workspace<'a>, checks: Checks) -> Result<Examination> {
     let (log, nothing) = (workspace.log.clone(), Expectation::default());
@@ -47,6 +49,7 @@ pub fn examine<'a>(judge: &'a Judge<'a>, workspace: Workspace<'a>, checks: Check
     excuse_failures(judge, &mut trials, log.clone())?;
     let has_failed =
         checks.has_own_failure() || trials.iter().any(|trial| trial.verdict.status() == CriterionStatus::Fail);
+    let broken = checks.broken_tests();
     let Checks { commands, warnings, ran } = checks;
     drop(ran);
 
@@ -61,7 +64,24 @@ pub fn examine<'a>(judge: &'a Judge<'a>, workspace: Workspace<'a>, checks: Check
         .iter()
         .flat_map(|trial| &trial.reported)
         .any(|test| test.excuse.is_none() && test.result.outcome != Outcome::Unloadable);
-    Ok(Examination::of(judge.first_code_path.is_some(), ran_a_test, commands, tests, warnings))
+    let mut examination = Examination::of(judge.first_code_path.is_some(), ran_a_test, commands, tests, warnings);
+    examination.reason += &particulars(judge, &examination, &broken);
+    Ok(examination)
+}
+
+/// What a reader needs beside the reason, so as not to take it for more than it is.
+fn particulars(judge: &Judge, examination: &Examination, broken: &[String]) -> String {
+    let has_failed_row = examination.tests.iter().any(|test| test.status == CriterionStatus::Fail);
+    let no_checks = if judge.config.checks.is_empty() { "; with no `checks`, no other test ran" } else { "" };
+    match examination.conclusion {
+        Conclusion::Fail if broken.is_empty() || has_failed_row => String::new(),
+        Conclusion::Fail => format!(": {}", shorten(&list(broken), NAMES_CHARS)),
+        Conclusion::NoCodeChange => {
+            format!(" ({}){no_checks}", shorten(&list(&Vec::from_iter(&judge.diff.paths)), NAMES_CHARS))
+        }
+        _ if examination.could_not_run => String::new(),
+        _ => no_checks.into(),
+    }
 }
 
 fn obstacle(checks: &Checks, planned: usize) -> Option<Verdict> {

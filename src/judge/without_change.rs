@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -20,6 +21,8 @@ use crate::ecosystems::{Reading, may_hold_inline_tests, shared_install};
 use crate::git::{Oid, digest};
 use crate::lab::Overlay;
 use crate::shell;
+
+const LEAST_PATIENCE: Duration = Duration::from_mins(1);
 
 /// The lab with the base's code in it.
 pub fn open_base<'a>(
@@ -50,7 +53,10 @@ pub fn compare(judge: &Judge, proofs: &[&Trial], tests: &Overlay, log: Option<Pa
     let (Ok(base), true) = (diff.base, proofs.iter().any(|proof| obstacle(proof).is_none())) else {
         return Ok(proofs.iter().filter_map(obstacle).map(OnBase::unknown).collect());
     };
+    // A test of a fix for a hang will hang here. All that ran so far has included a build, if one is needed.
+    let patience = LEAST_PATIENCE.max(judge.opened.elapsed() * 2);
     let mut workspace = open_base(judge, base, tests, log)?;
+    workspace.iter_mut().for_each(|workspace| workspace.limit_time(Duration::from_secs(patience.as_secs())));
     let tree = format!("{base}{}{:?}", tests.digest(TASKS_DIR), judge.config);
     let mut ran = BTreeMap::new();
     let try_proof = |proof: &&Trial| match (obstacle(proof), &mut workspace) {

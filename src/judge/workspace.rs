@@ -1,7 +1,7 @@
 //! A place where commands run, and which is put back after each: the lab, or the checkout in which an agent works.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
@@ -83,6 +83,12 @@ impl<'a> Workspace<'a> {
             warnings: Vec::new(),
             services: None,
         })
+    }
+
+    /// Shortens the time that each further command may take.
+    pub(super) fn limit_time(&mut self, limit: Duration) {
+        let timeout = &mut self.config.agents.validator.timeout;
+        *timeout = limit.min(*timeout);
     }
 
     pub(super) fn root(&self) -> &Path {

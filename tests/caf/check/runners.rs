@@ -113,3 +113,22 @@ fn cargo() {
     project.write("tests/small.rs", "#[test]\nfn small() { assert_eq!(shop::fee(2), 5); }\n");
     project.finds_tests("PROVED", &["big | PASS | fails", "small | PASS | passes"]);
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_broken_test_that_the_change_does_not_touch_is_named() {
+    let test = "import unittest, shop\nclass Shop(unittest.TestCase):\n    def test_fee(self):\n        self.assertEqual(shop.FEE, 5)\n";
+    let project = plain_project(&["python3"], &[("shop.py", "FEE = 5\n"), ("test_shop.py", test)]);
+    project.write("shop.py", "FEE = 6\n");
+    project.concludes("", "UNPROVED", "no other test ran").says("checks: [make test]");
+    project.write("rules.yaml", "checks: [python3 -m unittest]\n");
+    project.concludes("--config rules.yaml", "FAIL", "test_fee");
+}
+
+#[test]
+#[ignore = "needs a minute"]
+fn a_test_that_hangs_without_the_change_is_not_waited_for_long() {
+    let project = Project::new().with_proved_change();
+    project.write(TEST, "grep -q world greeting.txt || sleep 3000\n");
+    assert_contains(&project.json("check").stderr, "timed out after 1m");
+}

@@ -134,3 +134,15 @@ fn ticket_commands_on_a_branch_with_commits_point_to_check() {
         project.caf(command).says("without the commits of feature");
     }
 }
+
+#[test]
+fn the_first_line_says_what_did_not_run_and_what_was_taken_for_no_code() {
+    let project = Project::new().on_feature();
+    project.write("prompt.md", "Be kind.\n");
+    project.concludes("", "NO_CODE_CHANGE", "differ (prompt.md); with no `checks`, no other test ran");
+    project.write(TEST, WANTS_THE_WORLD);
+    project.write("greeting.txt", "hello, world\n");
+    project.concludes("", "PROVED", "without this change; with no `checks`, no other test ran");
+    project.write("shop.py", "import os  # noqa\n");
+    assert!(project.caf("check").stdout.lines().next().unwrap().ends_with("; 1 warning"));
+}
