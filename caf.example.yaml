@@ -39,6 +39,9 @@ agents:
     tests: []               # such as [{match: "spec/**", run: "bin/rspec {file}", junit: report.xml}]
     timeout: 10m            # for one command
     baseline: report        # also run proofs without the change: report | require | off
+    mutants: report         # break the changed lines, to see if the tests notice: report | improve | off
+    mutantBudget: 2m        # for all mutants together
+    mutantExclude: []       # paths that get none, such as ["src/generated/**"]
 
 spec:
   approval: label           # label | always

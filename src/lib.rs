@@ -46,7 +46,7 @@ mod host;
 mod init;
 mod judge;
 mod lab;
-
+mod mutants;
 mod pipeline;
 mod process;
 mod progress;

@@ -24,6 +24,7 @@ spelled!(WarningKind {
     AssertsNothing = "asserts-nothing",
     TestAwareCode = "test-aware-code",
     SpecialCased = "special-cased",
+    NothingPinned = "nothing-pinned",
 });
 
 impl WarningKind {

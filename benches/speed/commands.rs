@@ -79,6 +79,26 @@ pub fn validate() -> Vec<Row> {
     vec![Row::ratio("`caf validate` / a shell loop, 20 proofs of 0.2 s", times, 1.05, 0.0)]
 }
 
+/// The difference between a change with 21 mutants and one with 1, so that only a mutant's own time is left.
+pub fn mutant() -> Vec<Row> {
+    let with_mutants = |count: usize| {
+        let project = instant_project().with_config("agents.validator.baseline", Value::Null);
+        // What may use a port gets one lab.
+        project.write("fee.sh", &format!("# localhost\n{}", "[ 1 -lt 2 ]\n".repeat(count)));
+        project.write("tests/fee.sh", "sleep 0.3; sh fee.sh\n");
+        project.json("check").has(json!({"mutants": {"survived": count}}));
+        project
+    };
+    let (many, one) = (with_mutants(21), with_mutants(1));
+    let times = medians(3, |_| {
+        [
+            (time(many.command("check")) - time(one.command("check"))) / 20.0,
+            time(program(&one, "sh", &["tests/fee.sh"])),
+        ]
+    });
+    vec![Row::ratio("One mutant / its test of 0.3 s", times, 1.1, 0.0)]
+}
+
 pub fn once() -> Vec<Row> {
     let project = Project::counting_runs().done();
     let mut runs = project.counted_runs();

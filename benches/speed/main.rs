@@ -15,7 +15,7 @@ use measure::Row;
 type Benchmark = fn() -> Vec<Row>;
 
 /// `memory` is first, since a child's peak starts from that of this process.
-const BENCHMARKS: [(&str, Benchmark); 12] = [
+const BENCHMARKS: [(&str, Benchmark); 13] = [
     ("memory", memory::floods),
     ("memory-file", memory::output_file),
     ("replay", replay::commits),
@@ -23,6 +23,7 @@ const BENCHMARKS: [(&str, Benchmark); 12] = [
     ("steps-small", || commands::steps(100, 1.0, 250.0)),
     ("steps-large", || commands::steps(100_000, 3.0, 0.0)),
     ("validate", commands::validate),
+    ("mutant", commands::mutant),
     ("once", commands::once),
     ("growth-criteria", growth::criteria),
     ("growth-files", growth::changed_files),

@@ -22,6 +22,8 @@ pub struct Briefing<'a> {
     pub allowed_commands: Option<Vec<String>>,
     /// What failed last time, or a person's notes.
     pub remarks: Option<&'a str>,
+    /// The deliberate faults that the tests missed, if the implementer is to catch them.
+    pub survivors: Option<&'a str>,
     /// Review notes that are still open.
     pub review_notes: Option<&'a str>,
     pub skips_enabled: bool,
@@ -61,6 +63,7 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
         ("requirements", fenced(briefing.requirements)),
         ("tasks", fenced(briefing.tasks)),
         ("remarks", fenced(briefing.remarks.unwrap_or_default())),
+        ("survivors", fenced(briefing.survivors.unwrap_or_default())),
         ("review_notes", fenced(briefing.review_notes.unwrap_or_default())),
         ("guidance", guidance.collect::<Vec<_>>().join("\n\n")),
         ("restricted", flag(briefing.allowed_commands.is_some())),

@@ -32,7 +32,7 @@ fn suppressions<'a>(path: &'a str, text: &str) -> Vec<Suppression<'a>> {
         | pylint:\ *(disable\S*|skip-file) | (?-u:\b)nosec(?-u:\b) | ruff:\ *(disable|ignore)\S* | fmt:\ *(off|skip)
         | (eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*(\ +[\w@][\w@/-]*,?)* | @ts-(ignore|nocheck|expect-error)
         | biome-ignore\S*\ [\w/]+ | prettier-ignore | nolint(:[\w,-]+)? | lint:(file-)?ignore\ \w+
-        | rubocop:\ *(disable|todo)(\ [\w/]+,?)* | shellcheck\ disable=\S+
+        | rubocop:\ *(disable|todo)(\ [\w/]+,?)* | shellcheck\ disable=\S+ | (?i:caf:\ *no-mutants)
         | ^[\ \t]*(?<attribute>\#!?\[(allow|expect)\([^)]*\) | \#!?\[rustfmt::skip | @Suppress(Warnings)?\([^)]*\))"
     );
     if !is_readable(path) || !directives.is_match(text) {

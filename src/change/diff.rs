@@ -15,6 +15,7 @@ use crate::syntax::{inline_tests, with_tests_of};
 /// Where other ecosystems install, if git ignores it.
 const VENDORED: [&str; 5] = ["vendor/", "deps/", ".bundle/", "bower_components/", "Pods/"];
 
+#[derive(Clone)]
 pub struct Diff<'a> {
     repo: &'a Repo,
     pub head: Oid,

@@ -12,6 +12,10 @@ pub struct Change {
 }
 
 impl Change {
+    pub fn text_after(self, repo: &Repo, path: &str) -> String {
+        text(repo, self.head, path)
+    }
+
     /// Any file, as the base has it.
     pub fn text_before(self, repo: &Repo, path: &str) -> String {
         self.base.map(|base| text(repo, Some(base), path)).unwrap_or_default()

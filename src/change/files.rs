@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::ends::{Change, read, text};
-use super::paths::{is_documentation, is_housekeeping, is_named_like_test, is_source, is_test_material};
+use super::paths::{is_code, is_documentation, is_housekeeping, is_named_like_test, is_source, is_test_material};
 use super::production::belongs_to_tests;
 use crate::config::TASKS_DIR;
 use crate::ecosystems::may_hold_inline_tests;
@@ -11,7 +11,7 @@ use crate::git::{Repo, changes_and_moves};
 use crate::syntax::is_same_program;
 
 /// A file that a change adds, removes, edits or moves. Where it does not exist, its text is empty.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ChangedFile {
     pub old_path: String,
     pub path: String,
@@ -25,7 +25,7 @@ pub struct ChangedFile {
 
 impl ChangedFile {
     pub fn is_production_source(&self) -> bool {
-        is_source(&self.path) && (self.is_production || !is_test_material(&self.path))
+        is_code(&self.path) && (self.is_production || !(is_test_material(&self.path) || is_named_like_test(&self.path)))
     }
 
     /// Whether more differs than tests, docs, comments and the settings of tools.

@@ -3,6 +3,7 @@
 mod diff;
 mod ends;
 mod files;
+mod hunks;
 mod output;
 mod paths;
 mod production;
@@ -10,6 +11,7 @@ mod production;
 pub use diff::Diff;
 pub use ends::Change;
 pub use files::ChangedFile;
+pub use hunks::{Hunk, hunks};
 pub use output::output_folder;
 pub use paths::{
     belongs_to_caf, is_build_output, is_derived, is_installed, is_named_like_test, is_source, is_test_material,

@@ -19,9 +19,13 @@ pub fn is_test_material(path: &str) -> bool {
 pub fn is_named_like_test(path: &str) -> bool {
     let name =
         regex!(r"(^|/)test_[^/]*$|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.\w+$|\.bats$|(^|/)tests?/[^/]*\.(rs|sh)$");
-    let is_code =
-        is_source(path) || regex!(r"\.(bats|exs?|kt|scala|dart|lua|hs|clj|zig|pl|[rR]|jl|ml|erl)$").is_match(path);
-    is_code && name.is_match(path) && !regex!(r"(?i)(^|/)(_*fixtures?_*|test[-_]?data)/").is_match(path)
+    is_code(path) && name.is_match(path) && !regex!(r"(?i)(^|/)(_*fixtures?_*|test[-_]?data)/").is_match(path)
+}
+
+/// In any language, also one that caf knows nothing else of.
+pub fn is_code(path: &str) -> bool {
+    is_source(path)
+        || regex!(r"\.(bash|bats|exs?|kt|scala|dart|lua|hs|clj|zig|pl|[rR]|jl|ml|erl|sql|vue|svelte)$").is_match(path)
 }
 
 /// Prose and its pictures.

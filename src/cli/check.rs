@@ -8,7 +8,7 @@ use serde_json::json;
 use super::args::{Check, Format};
 use super::output::{lines, print, to_json};
 use super::styles::{BOLD, CYAN, GREEN, RED, YELLOW};
-use super::{exit_code, test_lines};
+use super::{exit_code, mutant_lines, test_lines};
 use crate::check::{Request, answer_hook, check};
 use crate::ci::{self, CiRun};
 use crate::commands::Context;
@@ -90,5 +90,10 @@ fn for_people(Checked { examination, advice, log, .. }: &Checked) -> String {
     let has_failure = examination.commands.iter().any(|run| run.failed) || examination.could_not_run;
     let log = log.iter().filter(|_| has_failure).map(|log| format!("{BOLD}log:{BOLD:#} {}\n", plain(log)));
     let end = log.chain(advice.iter().map(|advice| format!("{CYAN}next:{CYAN:#} {}\n", plain(advice)))).collect();
-    Vec::from_iter([headline, results, warnings, end].into_iter().filter(|part| !part.is_empty())).join("\n")
+    Vec::from_iter(
+        [headline, results, mutant_lines::lines(examination.mutants.as_ref(), None), warnings, end]
+            .into_iter()
+            .filter(|part| !part.is_empty()),
+    )
+    .join("\n")
 }

@@ -7,6 +7,7 @@ mod doctor;
 mod examples;
 mod exit_code;
 mod init;
+mod mutant_lines;
 mod output;
 mod overview;
 mod styles;

@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::styles::{BOLD, CYAN, GREEN, RED, YELLOW, status_style};
-use super::{overview, test_lines, timeline};
+use super::{mutant_lines, overview, test_lines, timeline};
 use crate::commands::{Cleaned, Listed, Log, Reply, Summary};
 use crate::error::hint_of;
 use crate::judge::CriterionStatus;
@@ -90,6 +90,9 @@ fn for_people(Reply { summary, next_step, printed, lists_criteria, state, .. }: 
             if !summary.tests.is_empty() {
                 write!(out, "The change's tests:\n{}", test_lines::lines(&summary.tests))?;
             }
+            let before =
+                state.as_ref().filter(|state| !state.is_improving()).and_then(|state| state.before_improving.as_ref());
+            out += &mutant_lines::lines(summary.mutants.as_ref(), before);
         }
         for warning in &summary.warnings {
             writeln!(out, "{YELLOW}warning:{YELLOW:#} {}", plain(&warning.message))?;

@@ -4,17 +4,21 @@ use anyhow::Result;
 
 use super::calling::agent_call::call_agent;
 use super::checking::{log_for, remember};
+use super::improving::{end_if_unchanged, take_back};
 use super::session::Session;
 use crate::change::Change;
 use crate::commands::verifiers;
 use crate::config::Role;
 use crate::judge::{self, Judge};
-use crate::pipeline::{Outcome, Route, Verdict};
+use crate::pipeline::{Outcome, Route, Step, Verdict};
 use crate::report;
 use crate::spec::{VERIFY_REPORT, VerifyReport, VerifyStatus};
 
 pub fn implement(session: &mut Session) -> Result<()> {
     while call_agent(session, Role::Implementer)? {
+        if end_if_unchanged(session)? {
+            break;
+        }
         let written = session.folder.read(VERIFY_REPORT)?;
         let claimed = written.as_deref().and_then(|text| VerifyReport::parse(text).status);
         let verdict = match claimed {
@@ -23,6 +27,9 @@ pub fn implement(session: &mut Session) -> Result<()> {
             _ => verify(session)?,
         };
         let (failure, stamp) = (verdict.details.clone(), session.stamp("caf"));
+        if verdict.outcome != Outcome::Pass && take_back(session, Step::Implement, &verdict.reason, stamp.clone())? {
+            break;
+        }
         let routed = session.state.judge_implementation(verdict, session.limits(), stamp);
         match routed {
             Route::Proceed if claimed.is_none() => {

@@ -8,6 +8,7 @@ mod context;
 mod conversation;
 mod gate;
 mod implement;
+mod improving;
 mod open_pr;
 mod opening;
 mod plan;

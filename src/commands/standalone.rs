@@ -11,7 +11,7 @@ use super::settings::Settings;
 use super::summary::{Reply, Signal, Summary};
 use crate::change::Change;
 use crate::commands::verifiers;
-use crate::config::TASKS_DIR;
+use crate::config::{MutantMode, TASKS_DIR};
 use crate::error::hinted;
 use crate::git::Oid;
 use crate::judge::{Criterion, CriterionStatus, Judge, ReportStatus, ServiceFault, stale};
@@ -27,7 +27,11 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[S
     let dry_run = dry_run || !only.is_empty();
     let (repo, settings) = (&context.repo, current_settings(context)?);
     let change = Change { base: merge_base(context, &settings), head: None };
-    let settings = unless_the_change_brought(context, settings, key, repo.head()?, change.base)?;
+    let mut settings = unless_the_change_brought(context, settings, key, repo.head()?, change.base)?;
+    if !only.is_empty() {
+        // What these proofs miss, the others may catch.
+        settings.config.agents.validator.mutants = MutantMode::Off;
+    }
     let spec_text = task_file(context, key, REQUIREMENTS)?;
     let criteria = chosen(usable_spec(context, key)?.criteria, only)?;
     let no_sandbox = super::sandboxing::probe(repo, &settings.config)?;
@@ -81,6 +85,7 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[S
     // With no pipeline there is no rework to spare, so a check that fails on the base is a failure like any other.
     let outcome = if validation.status() == ReportStatus::Fail { Outcome::Rework } else { verdict.outcome };
     (summary.outcome, summary.tests, summary.warnings) = (Some(outcome), validation.tests, validation.warnings);
+    summary.mutants = validation.mutants;
     summary.warnings.extend(no_sandbox);
     let has_log = !dry_run && signal == Signal::Back;
     let log = if has_log { format!(" `caf log {key}` shows what happened.") } else { String::new() };

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::session::Session;
-use crate::judge::{CriterionResult, CriterionStatus, TestRow, WithoutChange};
+use crate::judge::{CriterionResult, CriterionStatus, Mutants, TestRow, WithoutChange};
 use crate::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
 use crate::process::redact;
 use crate::report::TicketView;
@@ -73,6 +73,7 @@ pub struct Summary {
     /// Those of the change's tests that a proof ran.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<TestRow>,
+    pub mutants: Option<Mutants>,
     pub warnings: Vec<Warning>,
     pub pull_request: Option<PullRequest>,
     pub cost_usd: Option<f64>,
@@ -142,6 +143,7 @@ impl Summary {
                 resumes,
             },
             tests: state.evidence(view.present).map(|evidence| evidence.validation.tests.clone()).unwrap_or_default(),
+            mutants: view.mutants().cloned(),
             warnings: state.all_warnings(view.present),
             pull_request: state.pull_request.as_ref().map(|link| PullRequest {
                 url: link.url.clone(),

@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use super::checking::{change_of, log_for, reuse_or_run_checks};
+use super::improving::{offer_survivors, take_back};
 use super::session::Session;
 use super::skips::{skip, skip_reason};
 use crate::commands::verifiers;
 use crate::judge::{self, Judge};
-use crate::pipeline::{Evidence, Gate};
+use crate::pipeline::{Evidence, Gate, Outcome, Step};
 use crate::report;
 use crate::spec::{VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
 use crate::warning::{Warning, WarningKind};
@@ -41,9 +42,19 @@ pub fn validate(session: &mut Session) -> Result<()> {
     let commit = session.folder.head.to_string();
     let text = report::validate_report(&session.key, Some(&commit), &validation);
     let verdict = verifiers::validation_verdict(&validation).with_details(&text);
-    session.folder.write(VALIDATE_REPORT, text);
-    let evidence = Evidence { on: session.state.seen.revision.clone(), commit, validation };
     let stamp = session.stamp("caf");
+    let why = if verdict.outcome == Outcome::Pass { "Fewer criteria are proved than before" } else { &verdict.reason };
+    let is_worse = verdict.outcome != Outcome::Pass || session.state.is_worse_than_before(&validation);
+    if is_worse && take_back(session, Step::Validate, why, stamp.clone())? {
+        return Ok(());
+    }
+    session.folder.write(VALIDATE_REPORT, text);
+    let by_hand = session.state.work.by_hand;
+    let evidence = Evidence { on: session.state.seen.revision.clone(), commit, validation };
     session.state.judge_validation(evidence, verdict, session.limits(), stamp);
+    // A person's code is not the implementer's to add to.
+    if !by_hand {
+        offer_survivors(session)?;
+    }
     session.save("validate")
 }

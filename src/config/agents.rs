@@ -118,7 +118,18 @@ section!(ValidatorSettings {
     pub timeout: Duration = Duration::from_mins(10),
     /// Whether proofs also run without the change.
     pub baseline: BaselineMode = BaselineMode::Report,
+    /// Whether caf breaks the changed lines to see if the tests notice. With `improve`, the implementer gets what they miss.
+    pub mutants: MutantMode = MutantMode::Report,
+    /// How long all mutants together may take, such as `2m`.
+    #[serde(deserialize_with = "values::duration")]
+    #[schemars(with = "String")]
+    pub mutant_budget: Duration = Duration::from_mins(2),
+    /// Paths that get no mutants.
+    #[schemars(with = "Vec<String>")]
+    pub mutant_exclude: Globs = Globs::new([""; 0]).expect("there is no pattern to be wrong"),
 });
+
+spelled!(#[derive(JsonSchema)] MutantMode { Report = "report", Improve = "improve", Off = "off" });
 
 spelled!(#[derive(JsonSchema)] BaselineMode { Report = "report", Require = "require", Off = "off" });
 

@@ -1,4 +1,4 @@
-//! The demo's scripted agent. Its first implementation is off by one, and says that all is well.
+//! The demo's scripted agent. Its first implementation is off by one, and its first test far from a boundary.
 
 use std::path::Path;
 use std::{fs, io};
@@ -14,10 +14,10 @@ const REQUIREMENTS: &str = "\
 Status: DRAFT
 
 ## Outcome
-Orders of 50 euros or more ship free, and the banner says so.
+Orders of 50 euros or more ship free, those from 25 pay less, and the banner says so.
 
 ## Acceptance Criteria
-- AC-1: An order of 80 euros ships free, and one of 20 still pays 5. Verify: automated test `tests/shipping.sh`
+- AC-1: Orders from 25 euros pay 3, and smaller ones still pay 5. Verify: automated test `tests/shipping.sh`
 - AC-2: An order of exactly 50 euros ships free. Verify: command: `/bin/sh shipping.sh 50` | expect: `0`
 - AC-3: The banner makes the offer clear to a customer. Verify: manual: read banner.txt
 ";
@@ -29,9 +29,11 @@ const TASKS: &str = "\
 ";
 
 const TEST: &str = r#"set -e
-test "$(/bin/sh shipping.sh 80)" = 0
-test "$(/bin/sh shipping.sh 20)" = 5
+test "$(/bin/sh shipping.sh 40)" = 3
+test "$(/bin/sh shipping.sh 10)" = 5
 "#;
+
+const AT_THE_BOUNDARY: &str = "test \"$(/bin/sh shipping.sh 25)\" = 3\n";
 
 const VERIFY_REPORT: &str = "Status: SUCCESS\n\nAll three criteria are met.\n";
 
@@ -46,29 +48,31 @@ pub fn agent() -> Result<()> {
     else {
         return Err(hinted("this agent knows only the demo's ticket", "run `caf demo`"));
     };
-    io::copy(&mut io::stdin(), &mut io::sink()).context("could not read the prompt")?;
+    let prompt = io::read_to_string(io::stdin()).context("could not read the prompt")?;
     let task = Path::new(&task);
     match role.as_str() {
         "planner" => {
             write(task.join("requirements.md"), REQUIREMENTS)?;
             write(task.join("tasks.md"), TASKS)
         }
-        "implementer" => implement(task),
+        "implementer" => implement(task, prompt.contains("\n## Faults that the tests missed")),
         _ => write(task.join("review-notes.md"), REVIEW),
     }
 }
 
-fn implement(task: &Path) -> Result<()> {
+fn implement(task: &Path, knows_the_gap: bool) -> Result<()> {
     let was_caught = task.join("validate-report.md").exists();
     let comparison = if was_caught { "-ge" } else { "-gt" };
     let shipping = format!(
         "# Prints the shipping fee for an order's total, both in whole euros.\n\
-         if [ \"$1\" {comparison} 50 ]; then echo 0; else echo 5; fi\n"
+         if [ \"$1\" {comparison} 50 ]; then echo 0\n\
+         elif [ \"$1\" -ge 25 ]; then echo 3\n\
+         else echo 5; fi\n"
     );
     write("shipping.sh", &shipping)?;
-    write("banner.txt", "Free shipping from 50 euros. Below that, it is 5 euros.\n")?;
+    write("banner.txt", "Free shipping from 50 euros. It is 3 euros from 25, and 5 below that.\n")?;
     fs::create_dir_all("tests").context("could not create tests")?;
-    write("tests/shipping.sh", TEST)?;
+    write("tests/shipping.sh", &[TEST, if knows_the_gap { AT_THE_BOUNDARY } else { "" }].concat())?;
     write(task.join("verify-report.md"), VERIFY_REPORT)
 }
 

@@ -13,14 +13,20 @@ pub use agent::agent;
 use shop::{KEY, Shop};
 
 /// Each act is what the reader is told, the command that then runs, and the exit code that the story needs.
-const ACTS: [(&str, &[&str], i32); 3] = [
+const ACTS: [(&str, &[&str], i32); 5] = [
     (
         "The ticket asks for free shipping from 50 euros. The agent plans, writes the code and reports SUCCESS.",
         &["run", KEY, "--ticket", shop::TICKET, "--until", "validate"],
         0,
     ),
     ("The code is wrong: it says `-gt 50` for `-ge 50`. caf runs the proofs itself, and AC-2 fails.", &["validate"], 3),
-    ("The agent gets the failure and fixes it. AC-3 needs a person's eyes, so it stays UNVERIFIED.", &["run"], 0),
+    ("The agent gets the failure and fixes it.", &["implement"], 0),
+    (
+        "Now the proofs pass, so caf breaks the new lines. The test tries 10 and 40, and misses a fault at 25.",
+        &["validate"],
+        3,
+    ),
+    ("The agent gets that fault and adds a test. AC-3 needs a person's eyes, so it stays UNVERIFIED.", &["run"], 0),
 ];
 
 /// Plays the demo in `dir`, or in a new temporary folder, and leaves the repository there.

@@ -15,7 +15,7 @@ pub const TICKET: &str = "ticket.md";
 const TICKET_TEXT: &str = "\
 Free shipping from 50 euros
 
-Orders of 50 euros or more should ship free. Tell customers so in the banner.
+Orders of 50 euros or more should ship free, and those from 25 for 3 euros. Tell customers so in the banner.
 ";
 
 const SHIPPING: &str = "\
@@ -74,6 +74,7 @@ agents:
   runner: command
   command: {command}
   validator:
+    mutants: improve
     allowedCommands: ["/bin/sh shipping.sh *"]
     tests:
       - {{match: "tests/*.sh", run: "/bin/sh {{file}}"}}

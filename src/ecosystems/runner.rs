@@ -47,6 +47,16 @@ pub trait Runner {
     /// What ran, by the report if there is one, else by the output.
     fn read(&self, output: &str, report: Option<&str>) -> Reading;
 
+    /// Options for the end of [`Runner::invocation`], by which it stops at the first failure.
+    fn stopping_early(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The same for running no more than it must to run the tests of these names, which are plain words.
+    fn selecting(&self, _names: &[String]) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether it failed only because it found no test.
     fn found_nothing(&self, _code: i32, _output: &str) -> bool {
         false

@@ -34,9 +34,10 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program]) -> String {
     if let Some(second) = installed.get(1) {
         lines.push(format!("  # For a second opinion:\n  # reviewer: {{ runner: {} }}", second.runner));
     }
+    lines.push("  validator:\n    # caf breaks the changed lines, and the implementer gets one turn to catch what the tests miss.".into());
+    lines.push("    mutants: improve".into());
     if let Some(patterns) = allowlist(toolchain) {
-        lines
-            .push("  validator:\n    # The commands that a spec may name as proofs. Replaces the default list.".into());
+        lines.push("    # The commands that a spec may name as proofs. Replaces the default list.".into());
         lines.extend(list("    ", "allowedCommands", &patterns));
     }
     lines.join("\n") + "\n"

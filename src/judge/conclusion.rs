@@ -1,6 +1,6 @@
 //! The one word for a change that has no spec, and the sentence that goes with it. Pure.
 
-use super::evidence::{CommandRun, CriterionStatus, Excuse, Purpose, TestRow, WithoutChange};
+use super::evidence::{CommandRun, CriterionStatus, Excuse, Mutants, Purpose, TestRow, WithoutChange};
 use crate::audit::Edit;
 use crate::text::list;
 use crate::warning::Warning;
@@ -14,6 +14,7 @@ pub struct Examination {
     pub could_not_run: bool,
     pub commands: Vec<CommandRun>,
     pub tests: Vec<TestRow>,
+    pub mutants: Option<Mutants>,
     pub warnings: Vec<Warning>,
     /// A file of the change, for a format in which every finding needs a place.
     pub first_path: Option<String>,
@@ -30,6 +31,7 @@ impl Examination {
             commands: Vec::new(),
             tests: Vec::new(),
             warnings: Vec::new(),
+            mutants: None,
             first_path: None,
         }
     }
@@ -57,7 +59,7 @@ impl Examination {
             (Conclusion::Unproved, unproved(&tests, ran_a_test))
         };
         reason.extend(failed_commands(&of_base).map(|failed| format!("; {failed} on the base too")));
-        Self { conclusion, reason, could_not_run, commands, tests, warnings, first_path: None }
+        Self { conclusion, reason, could_not_run, commands, tests, warnings, mutants: None, first_path: None }
     }
 
     pub fn setup_failed_on_base(&self) -> bool {

@@ -29,6 +29,8 @@ pub struct Judge<'a> {
     pub(super) test_files: Vec<TestsOfFile>,
     /// `None` if no more differs than tests, docs and comments.
     pub(super) first_code_path: Option<String>,
+    /// The changed files of production code.
+    pub(super) sources: Vec<ChangedFile>,
 }
 
 impl<'a> Judge<'a> {
@@ -44,6 +46,7 @@ impl<'a> Judge<'a> {
         let first_code_path =
             files.iter().find(|file| file.changes_code()).map(|file| &file.path).or_else(submodule).cloned();
         let Audit { warnings: audit, test_files } = read_change(repo, config, change, &files);
+        files.retain(ChangedFile::is_production_source);
         Ok(Self {
             repo,
             config,
@@ -56,7 +59,24 @@ impl<'a> Judge<'a> {
             audit,
             test_files,
             first_code_path,
+            sources: files,
         })
+    }
+
+    /// One that can set the same change up in a lab of its own, if a lab is free.
+    pub(super) fn twin(&self) -> Result<Option<Self>> {
+        let (diff, uncommitted) = (self.diff.clone(), self.uncommitted.clone());
+        let (audit, test_files, first_code_path, sources) = Default::default();
+        Ok(self.lab.spare()?.map(|lab| Self {
+            diff,
+            lab,
+            uncommitted,
+            audit,
+            test_files,
+            first_code_path,
+            sources,
+            ..*self
+        }))
     }
 
     /// For code that nobody vouches for: it gets nothing of the checkout, and no later run gets what it leaves.

@@ -7,6 +7,7 @@ use super::context::Judge;
 use super::evidence::{CriterionStatus, EvidenceKind, Validation};
 use super::failed_checks::blame_base;
 use super::locate::located;
+use super::mutation;
 use super::plan::Plan;
 use super::preview;
 use super::proof::{ChosenTests, Criterion, Expectation, Proof, Runnable, TestRef};
@@ -69,11 +70,17 @@ pub fn prove<'a>(
     // After a failure the code will change, and the other proofs be tried again.
     let has_failed = checks.has_own_failure()
         || judged.iter().flatten().any(|proof| proof.verdict.status() == CriterionStatus::Fail);
+    let suites = mutation::suites(&checks);
     let Checks { commands, mut warnings, ran } = checks;
     drop(ran);
     let (passed, others): (Vec<_>, Vec<_>) = trials.iter().partition(|trial| trial.verdict.passed());
-    let on_base =
-        if mode == BaselineMode::Off || has_failed { Vec::new() } else { compare(judge, &passed, &tests, log)? };
+    let on_base = if mode == BaselineMode::Off || has_failed {
+        Vec::new()
+    } else {
+        compare(judge, &passed, &tests, log.clone())?
+    };
+    let mutants = mutation::try_mutants(judge, &Vec::from_iter(passed.iter().copied().zip(&on_base)), &suites, log)?;
+    warnings.extend(mutation::nothing_pinned(mutants.as_ref()));
     let passing = judged.iter_mut().flatten().filter(|proof| proof.verdict.passed());
     passing.zip(&on_base).for_each(|(proof, finding)| proof.compared(finding.whole.clone()));
     let criteria: Vec<_> =
@@ -81,7 +88,7 @@ pub fn prove<'a>(
     warnings.extend(rows::proves_nothing_new(&criteria).into_iter().chain(untracked_inputs(judge, &passed)));
     let mut tests = test_rows::rows(&judge.test_files, &[passed, others].concat(), &on_base);
     tests.truncate(MOST_TEST_ROWS);
-    Ok(Validation { criteria, tests, commands, warnings, must_show_change: mode == BaselineMode::Require })
+    Ok(Validation { criteria, tests, mutants, commands, warnings, must_show_change: mode == BaselineMode::Require })
 }
 
 /// Those of one criterion. Each that runs is added to `trials`.

@@ -51,6 +51,32 @@ impl TestRow {
     }
 }
 
+/// What the tests made of the deliberate faults in the changed lines.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Mutants {
+    pub caught: usize,
+    pub survived: usize,
+    pub unbuildable: usize,
+    pub not_run: usize,
+    /// By path and line. Of very many, only the first.
+    pub survivors: Vec<Survivor>,
+    /// Why some were not run.
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Survivor {
+    pub path: String,
+    pub line: usize,
+    /// Empty if the fault puts back what the change removed.
+    pub original: String,
+    /// Empty if the fault removes code.
+    pub replacement: String,
+    /// The line, as the change has it.
+    pub code: String,
+}
+
 spelled!(Purpose { Setup = "setup", Check = "check", Proof = "proof" });
 
 // Why a command's failure is not held against the change.
@@ -81,6 +107,8 @@ pub struct Validation {
     /// Those of the change's tests that a proof ran.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<TestRow>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mutants: Option<Mutants>,
     pub commands: Vec<CommandRun>,
     pub warnings: Vec<Warning>,
     /// `baseline: require`.

@@ -9,6 +9,7 @@ use super::conclusion::{Conclusion, Examination};
 use super::context::Judge;
 use super::evidence::{CriterionStatus, Purpose};
 use super::failed_checks::blame_base;
+use super::mutation;
 use super::plan::Plan;
 use super::proof::{Expectation, Runnable, TestRef};
 use super::prover::Prover;
@@ -50,15 +51,20 @@ pub fn examine<'a>(judge: &'a Judge<'a>, workspace: Workspace<'a>, checks: Check
     let has_failed =
         checks.has_own_failure() || trials.iter().any(|trial| trial.verdict.status() == CriterionStatus::Fail);
     let broken = checks.broken_tests();
-    let Checks { commands, warnings, ran } = checks;
+    let suites = mutation::suites(&checks);
+    let Checks { commands, mut warnings, ran } = checks;
     drop(ran);
 
     let (passing, others): (Vec<_>, Vec<_>) = trials.iter().partition(|trial| has_passing_test(trial));
     let on_base = match judge.config.agents.validator.baseline {
         _ if has_failed || judge.first_code_path.is_none() => Vec::new(),
         BaselineMode::Off => passing.iter().map(|_| OnBase::unknown("`baseline` is `off`".into())).collect(),
-        _ => compare(judge, &passing, &tests, log)?,
+        _ => compare(judge, &passing, &tests, log.clone())?,
     };
+    let compared =
+        passing.iter().copied().zip(&on_base).filter(|_| judge.config.agents.validator.baseline != BaselineMode::Off);
+    let mutants = mutation::try_mutants(judge, &Vec::from_iter(compared), &suites, log)?;
+    warnings.extend(mutation::nothing_pinned(mutants.as_ref()));
     let tests = in_order([rows(&judge.test_files, &[passing, others].concat(), &on_base), not_run].concat());
     let ran_a_test = trials
         .iter()
@@ -66,7 +72,7 @@ pub fn examine<'a>(judge: &'a Judge<'a>, workspace: Workspace<'a>, checks: Check
         .any(|test| test.excuse.is_none() && test.result.outcome != Outcome::Unloadable);
     let mut examination = Examination::of(judge.first_code_path.is_some(), ran_a_test, commands, tests, warnings);
     examination.reason += &particulars(judge, &examination, &broken);
-    Ok(examination)
+    Ok(Examination { mutants, ..examination })
 }
 
 /// What a reader needs beside the reason, so as not to take it for more than it is.

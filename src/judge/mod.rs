@@ -15,6 +15,7 @@ mod failed_checks;
 mod failure_files;
 mod leaks;
 mod locate;
+mod mutation;
 mod own_tests;
 mod plan;
 mod preview;
@@ -44,8 +45,8 @@ pub use self::checks::Checks;
 pub use self::conclusion::{Conclusion, Examination};
 pub use self::context::{Judge, audit, stale};
 pub use self::evidence::{
-    CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Purpose, ReportStatus, TestRow, Validation,
-    WithoutChange,
+    CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Mutants, Purpose, ReportStatus, Survivor,
+    TestRow, Validation, WithoutChange,
 };
 pub use self::preview::{Readiness, missing_test_files, preview, readiness};
 pub use self::proof::{ChosenTests, Criterion, Expectation, OutputCheck, Proof, TestRef};

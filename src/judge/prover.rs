@@ -131,7 +131,7 @@ impl<'a> Prover<'a> {
             verdict.reason = format!("{}; {remark}", verdict.reason);
         }
         let (verbatim, is_denied) = (self.verbatim.contains(&plan.line), record.denied_by_sandbox);
-        Ok(Trial { runnable, expect, verbatim, needs_local_files, is_denied, verdict, reported })
+        Ok(Trial { runnable, expect, verbatim, needs_local_files, is_denied, took: run.took, verdict, reported })
     }
 
     /// A failure is tried once more. A command that both failed and passed on this tree, even as a check, is no proof.

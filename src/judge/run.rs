@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -39,6 +40,7 @@ pub struct Run {
     pub local_files: Vec<String>,
     /// Why it counts as having exited with 0, although it did not.
     pub excuse: Option<String>,
+    pub took: Duration,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,7 +111,7 @@ impl Run {
         self.output.append(&next.output);
         self.output_altered |= next.output_altered;
         self.readings.extend(next.readings);
-        Self { end: next.end, excuse: self.excuse.or(next.excuse), ..self }
+        Self { end: next.end, excuse: self.excuse.or(next.excuse), took: self.took + next.took, ..self }
     }
 }
 
@@ -120,6 +122,8 @@ pub struct Executor<'a> {
     pub log: Option<&'a Path>,
     /// For the log.
     pub on_base: bool,
+    /// Once it says so, a command ends as at its timeout.
+    pub enough: &'a dyn Fn() -> bool,
 }
 
 impl Executor<'_> {
@@ -191,6 +195,7 @@ impl Executor<'_> {
 
         let place = if self.on_base { "  # on the base" } else { "" };
         self.log(&format!("$ {line}{place}"));
+        let started = Instant::now();
         let (mut end, mut output) = self.start(link, argv, env)?;
         self.log(&match &end {
             End::Finished(finished) => format!("[{}]\n", finished.ending),
@@ -208,7 +213,18 @@ impl Executor<'_> {
             output = output.rewritten(|text| runner.readable(text));
         }
         let (changed, local_files) = Default::default();
-        Ok(Run { line, end, cut_short: false, output, output_altered, readings, changed, local_files, excuse })
+        Ok(Run {
+            line,
+            end,
+            cut_short: false,
+            output,
+            output_altered,
+            readings,
+            changed,
+            local_files,
+            excuse,
+            took: started.elapsed(),
+        })
     }
 
     /// As with a child's output, a log that cannot be written stops nothing.
@@ -234,7 +250,7 @@ impl Executor<'_> {
             log: self.log,
         };
         let mut recorder = Recorder::default();
-        let started = child.run(&mut |stream, line| {
+        let started = child.run_until(self.enough, &mut |stream, line| {
             if !line.contains(REPORT_NAME) {
                 recorder.line(stream, line);
             }

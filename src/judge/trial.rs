@@ -1,5 +1,8 @@
 //! What came of a proof that ran: with the change, and without it.
 
+use std::collections::BTreeSet;
+use std::time::Duration;
+
 use super::evidence::WithoutChange;
 use super::proof::{Expectation, Runnable};
 use super::run::Run;
@@ -18,6 +21,7 @@ pub struct Trial {
     pub needs_local_files: bool,
     /// It failed, and complained of a path that the sandbox keeps from it.
     pub is_denied: bool,
+    pub took: Duration,
     pub verdict: Verdict,
     pub reported: Vec<Reported>,
 }
@@ -45,7 +49,7 @@ impl Reported {
     /// The tests of `run`. `again` is the run that followed a failure.
     pub fn all(run: &Run, again: Option<&Run>) -> Vec<Self> {
         let passed = again.iter().flat_map(|again| again.tests()).filter(|test| test.outcome == Outcome::Passed);
-        let passed: std::collections::BTreeSet<_> = passed.map(TestResult::id).collect();
+        let passed: BTreeSet<_> = passed.map(TestResult::id).collect();
         let failed_again = again.map(Run::failed_tests).unwrap_or_default();
         let is_flaky = |test: &TestResult| {
             test.outcome == Outcome::Failed && passed.contains(&test.id()) && !failed_again.contains(&test.id())

@@ -104,7 +104,7 @@ impl<'a> Workspace<'a> {
 
     pub(super) fn executor(&self) -> Executor<'_> {
         let (config, confinement, log) = (&self.config, &self.confinement, self.log.as_deref());
-        Executor { config, root: self.root(), confinement, log, on_base: self.is_on_base() }
+        Executor { config, root: self.root(), confinement, log, on_base: self.is_on_base(), enough: &|| false }
     }
 
     fn is_on_base(&self) -> bool {
@@ -139,11 +139,19 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    fn run_as(&mut self, how: &str, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
-        let what = if self.is_on_base() { "on the base".into() } else { purpose.to_string() };
-        if let (Place::Lab(judge, _), None, false) = (&self.place, &self.services, purpose == Purpose::Setup) {
+    /// Starts them if they have not been, and fails if one has ended.
+    pub(super) fn require_services(&mut self) -> Result<()> {
+        if let (Place::Lab(judge, _), None) = (&self.place, &self.services) {
             self.services =
                 Some(Services::start(judge.repo, &self.config, self.root(), self.progress, self.log.as_deref())?);
+        }
+        self.services.iter_mut().try_for_each(Services::require_running)
+    }
+
+    fn run_as(&mut self, how: &str, plan: &Plan, purpose: Purpose, verbatim: bool) -> Result<Run> {
+        let what = if self.is_on_base() { "on the base".into() } else { purpose.to_string() };
+        if purpose != Purpose::Setup {
+            self.require_services()?;
         }
         let action = format!("{what}{how}: {}", shown(&plan.line));
         self.progress.action(&action);

@@ -10,7 +10,7 @@ use super::copies::{clear_way_to, copy_or_link};
 use crate::files::{self, FileStamp, names};
 use crate::git::{Oid, Repo, digest};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overlay {
     dir: PathBuf,
     /// Each with a digest of its content; `None` removes the file.

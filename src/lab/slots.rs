@@ -25,10 +25,16 @@ pub struct Slot {
     pub dir: PathBuf,
     lock: File,
     _watchdog: Watchdog,
-    _temporary: Option<PrivateFolder>,
+    temporary: Option<PrivateFolder>,
 }
 
 impl Slot {
+    /// A further one for the same work, if one is free now.
+    pub fn take_spare(repo: &Repo) -> Result<Option<Self>> {
+        let Some(home) = kept_home(repo).and_then(|home| home.canonicalize().ok()) else { return Ok(None) };
+        first_free(&home)?.map(|(dir, lock)| Self::hold(dir, lock, None)).transpose()
+    }
+
     pub fn take(repo: &Repo, progress: &Progress) -> Result<Self> {
         let (home, temporary) = match kept_home(repo).filter(|home| claim(home, repo).is_ok()) {
             Some(home) => (home, None),
@@ -41,9 +47,9 @@ impl Slot {
         };
         let home = home.canonicalize()?;
         let mut has_said = false;
-        let (dir, mut lock) = loop {
-            if let Some(free) = slots(&home).find_map(|dir| try_lock(&dir).map(|lock| Some((dir, lock?))).transpose()) {
-                break free?;
+        let (dir, lock) = loop {
+            if let Some(free) = first_free(&home)? {
+                break free;
             }
             if !std::mem::replace(&mut has_said, true) {
                 progress.note(&format!("Waiting for one of this repository's {SLOTS} labs."));
@@ -51,16 +57,21 @@ impl Slot {
             interrupted().map_or(Ok(()), Err)?;
             std::thread::sleep(PAUSE);
         };
+        let slot = Self::hold(dir, lock, temporary)?;
+        if slot.temporary.is_none() {
+            remove_abandoned(&home);
+        }
+        Ok(slot)
+    }
+
+    fn hold(dir: PathBuf, mut lock: File, temporary: Option<PrivateFolder>) -> Result<Self> {
         let watchdog = Watchdog::start(&lock).context("could not start `/bin/sh`")?;
         // A holder empties the file when it is done, so this one was killed.
         if lock.metadata()?.len() > 0 {
             end_survivors();
         }
         lock.write_all(b"in use\n")?;
-        if temporary.is_none() {
-            remove_abandoned(&home);
-        }
-        Ok(Self { dir, lock, _watchdog: watchdog, _temporary: temporary })
+        Ok(Self { dir, lock, _watchdog: watchdog, temporary })
     }
 }
 
@@ -106,6 +117,10 @@ fn claim(home: &Path, repo: &Repo) -> std::io::Result<()> {
 
 fn slots(home: &Path) -> impl Iterator<Item = PathBuf> {
     (1..=SLOTS).map(|number| home.join(number.to_string()))
+}
+
+fn first_free(home: &Path) -> Result<Option<(PathBuf, File)>> {
+    slots(home).find_map(|dir| try_lock(&dir).map(|lock| Some((dir, lock?))).transpose()).transpose()
 }
 
 fn try_lock(dir: &Path) -> Result<Option<File>> {

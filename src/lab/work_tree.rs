@@ -63,7 +63,16 @@ struct Record {
 
 impl<'a> Lab<'a> {
     pub fn open(source: &'a Repo, progress: &Progress) -> Result<Self> {
-        let slot = Slot::take(source, progress)?;
+        Self::in_slot(source, Slot::take(source, progress)?)
+    }
+
+    /// Another lab of the same repository, if one is free now and this one is kept too.
+    pub fn spare(&self) -> Result<Option<Self>> {
+        let slot = if self.is_kept.get() { Slot::take_spare(self.source)? } else { None };
+        slot.map(|slot| Self::in_slot(self.source, slot)).transpose()
+    }
+
+    fn in_slot(source: &'a Repo, slot: Slot) -> Result<Self> {
         let stored = fs::read(slot.dir.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let is_too_large =
             |record: &Record| record.uses.is_multiple_of(USES_PER_MEASURE) && size_of_folder(&slot.dir) > LARGEST;
@@ -154,6 +163,11 @@ impl<'a> Lab<'a> {
             && record.left_by_install.iter().all(|path| self.file(path).symlink_metadata().is_ok())
     }
 
+    /// Whether it has what `other` has installed.
+    pub fn is_installed_like(&self, other: &Self) -> bool {
+        other.record.borrow().installed_for.as_ref().is_some_and(|digest| self.is_installed_for(digest))
+    }
+
     pub fn is_set_up_for(&self, digest: &str) -> bool {
         self.record.borrow().set_up_for.as_deref() == Some(digest)
     }
@@ -167,6 +181,11 @@ impl<'a> Lab<'a> {
             record.failures.insert(0, failure);
             record.failures.truncate(FAILURES_KEPT);
         })
+    }
+
+    /// Has `setup` run again at the next use, since what it built may no longer be of the tree.
+    pub fn distrust_set_up(&self) -> Result<()> {
+        self.note(|record| record.set_up_for = None)
     }
 
     /// Has everything installed and set up again.

@@ -153,7 +153,7 @@ impl State {
     }
 
     pub fn judge_validation(&mut self, evidence: Evidence, verdict: Verdict, limits: Limits, stamp: Stamp) -> Route {
-        self.0.work.evidence = Some(evidence);
+        (self.0.work.evidence, self.0.job.fallback) = (Some(evidence), None);
         self.judge(Gate::Validate, verdict, limits, stamp)
     }
 
@@ -236,7 +236,7 @@ impl State {
         self.go_to(gate.step().next());
     }
 
-    fn withdraw_passes(&mut self, from: Gate) {
+    pub(super) fn withdraw_passes(&mut self, from: Gate) {
         self.0.work.passed.retain(|gate, _| *gate < from);
     }
 
@@ -252,7 +252,7 @@ impl State {
         if step != Step::Plan {
             self.withdraw_passes(step.gate());
         }
-        (self.0.work.calls, self.0.job.start) = (Calls::default(), None);
+        (self.0.work.calls, self.0.job.start, self.0.job.fallback) = (Calls::default(), None, None);
         let stop = Stop { step, cause: verdict.cause, details: verdict.details, published: false };
         self.0.phase = if routed == Route::Halt { Phase::Halted(stop) } else { Phase::Escalated(stop) };
     }
@@ -266,7 +266,7 @@ impl State {
     }
 
     /// Adds what follows from the latest decision to its record.
-    fn amend(&mut self, routed: Route, consequence: &str) {
+    pub(super) fn amend(&mut self, routed: Route, consequence: &str) {
         self.0.reason = format!("{}; {consequence}.", self.0.reason.trim_end_matches('.'));
         if let Some(Decision { route, reason, .. }) = self.0.history.last_mut() {
             (*route, *reason) = (Some(routed), self.0.reason.clone());

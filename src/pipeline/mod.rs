@@ -3,6 +3,7 @@
 mod decisions;
 mod gate;
 mod id;
+mod improving;
 mod inbox;
 mod key;
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Gate, Id, Inbox, Key, Outcome, Route, Step};
-use crate::judge::{CommandRun, Validation};
+use crate::judge::{CommandRun, Mutants, Validation};
 use crate::warning::{Warning, WarningKind};
 
 pub const STATE_VERSION: u32 = 1;
@@ -51,6 +51,9 @@ pub struct Fields {
     pub pull_request: Option<PullRequestLink>,
     #[serde(default)]
     pub inbox: Inbox,
+    /// The counts of the mutants whose survivors the implementer was given, which happens once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_improving: Option<Mutants>,
     pub history: Vec<Decision>,
 }
 
@@ -211,6 +214,9 @@ pub struct Job {
     pub no_rework: bool,
     /// Where a retry starts. Taken when the first step after the trigger begins.
     pub start: Option<Checkpoint>,
+    /// While the implementer tries to catch mutants: what had passed, to which the ticket returns if that goes wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Checkpoint>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -18,11 +18,12 @@ impl State {
             reason: "The ticket has started.".into(),
             seen,
             work: Work::default(),
-            job: Job { retries: 0, no_rework: false, start: None },
+            job: Job { retries: 0, no_rework: false, start: None, fallback: None },
             resumes: 0,
             warnings: Vec::new(),
             pull_request: None,
             inbox: Inbox::default(),
+            before_improving: None,
             history: Vec::new(),
         })
     }
@@ -126,7 +127,7 @@ impl State {
     /// From here on, no retry goes back past this point.
     pub fn new_job(&mut self) {
         self.0.job.retries = 0;
-        self.0.job.start = None;
+        (self.0.job.start, self.0.job.fallback) = (None, None);
     }
 
     /// Marks where a retry would start, as `step` begins on `commit`.

@@ -6,6 +6,7 @@ mod child;
 mod default_signals;
 mod ending;
 mod environment;
+pub mod footprint;
 mod machine_fault;
 mod secrets;
 mod signals;

@@ -1,8 +1,8 @@
 //! The reports that caf writes into the task folder.
 
-use super::test_rows;
 use super::text::{cell, code, excerpt, fenced, inline};
 use super::view::{SKIPPED, not_run};
+use super::{mutants, test_rows};
 use crate::judge::{CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, TestRef, Validation};
 use crate::pipeline::Key;
 use crate::spec::{Requirements, VerifyReport, VerifyStatus};
@@ -26,6 +26,7 @@ pub fn validate_report(key: &Key, commit: Option<&str>, validation: &Validation)
         section("### Warnings", lines(warnings)),
         criteria_table(&validation.criteria),
         section("### The change's tests", test_rows::table(&validation.tests, MAX_REPORT / 10)),
+        section("### Mutants", mutants::markdown(validation.mutants.as_ref(), None, MAX_REPORT / 10)),
         section("### Commands", lines(commands)),
         section("### Output", outputs(telling, quoted)),
     ])

@@ -2,6 +2,7 @@
 
 pub mod check;
 mod files;
+pub mod mutants;
 mod next_step;
 mod pull_request;
 mod questions;

@@ -1,7 +1,7 @@
 //! The pull request's title and body.
 
 use super::text::{excerpt, inline, lines_within, plain};
-use super::{MAX_BODY, TicketView, document, failures, spending, table};
+use super::{MAX_BODY, TicketView, document, failures, mutants, spending, table};
 use crate::judge::{CriterionResult, CriterionStatus};
 use crate::pipeline::{Gate, Phase, Route, Step, Wait};
 
@@ -9,6 +9,7 @@ use crate::pipeline::{Gate, Phase, Route, Step, Wait};
 const MAX_TITLE: usize = 230;
 const MAX_SENTENCE: usize = 1000;
 const MAX_WARNINGS: usize = 12_000;
+const MAX_MUTANTS: usize = 8000;
 /// What the table leaves of the body for a log, however many criteria there are.
 const MIN_LOG: usize = 4000;
 const FIX_REVIEW: &str = "Comment `/caf-fix-review [NOTES]` to have the unresolved review comments worked in.";
@@ -20,7 +21,12 @@ impl TicketView<'_> {
 
     pub fn body(&self) -> String {
         let criteria = self.is_past_spec_gate().then(|| self.criteria());
-        let top = [self.heading(criteria.as_deref()), self.notice(), self.warnings()];
+        let top = [
+            self.heading(criteria.as_deref()),
+            self.notice(),
+            self.warnings(),
+            mutants::markdown(self.mutants(), self.state.before_improving.as_ref(), MAX_MUTANTS),
+        ];
         let middle = [self.commit_line(), spending::by_step(self.state)];
         let bottom = [
             match self.next_step_once_published() {

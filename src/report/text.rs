@@ -86,9 +86,14 @@ pub fn cell(text: &str, limit: usize) -> String {
     inline(text, limit).replace('|', "\\|")
 }
 
-/// A code span for a table cell.
+/// A code span for a page on a forge, which takes about `limit` bytes of `text`.
+pub fn code_text(text: &str, limit: usize) -> String {
+    code(&defuse(&shorten(&one_line(text), limit)))
+}
+
+/// The same for a table cell.
 pub fn code_cell(text: &str, limit: usize) -> String {
-    code(&defuse(&shorten(&one_line(text), limit))).replace('|', "\\|")
+    code_text(text, limit).replace('|', "\\|")
 }
 
 /// A code block of at most `limit` bytes, for a page on a forge. The middle of a longer text is left out.

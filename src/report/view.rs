@@ -1,6 +1,6 @@
 //! A ticket as it stands, and what is known of each criterion on its present spec and code.
 
-use crate::judge::{Criterion, CriterionResult, CriterionStatus, EvidenceKind, Proof};
+use crate::judge::{Criterion, CriterionResult, CriterionStatus, EvidenceKind, Mutants, Proof};
 use crate::pipeline::{Gate, Key, Limits, Revision, State};
 use crate::spec::{REQUIREMENTS, Requirements};
 
@@ -31,6 +31,10 @@ impl TicketView<'_> {
             None => "not run yet".to_owned(),
         };
         not_run(self.requirements, &reason)
+    }
+
+    pub fn mutants(&self) -> Option<&Mutants> {
+        self.state.evidence(self.present)?.validation.mutants.as_ref()
     }
 
     /// `spec` or `code`, if the latest validation, or its skip, was of another.

@@ -11,6 +11,8 @@ pub struct Language {
     pub grammar: fn() -> tree_sitter::Language,
     patterns: &'static str,
     query: OnceLock<Query>,
+    fault_patterns: &'static str,
+    fault_query: OnceLock<Query>,
 }
 
 macro_rules! language {
@@ -20,6 +22,8 @@ macro_rules! language {
             grammar: || $grammar.into(),
             patterns: concat!($(include_str!(concat!("queries/", $file))),+),
             query: OnceLock::new(),
+            fault_patterns: concat!($(include_str!(concat!("queries/faults/", $file))),+),
+            fault_query: OnceLock::new(),
         }
     };
 }
@@ -44,6 +48,12 @@ impl Language {
     /// Compiled on first use, which costs more than parsing most files.
     pub fn query(&self) -> &Query {
         self.query.get_or_init(|| Query::new(&(self.grammar)(), self.patterns).expect("the query fits its grammar"))
+    }
+
+    /// Where a fault can be put, and where none should.
+    pub fn fault_query(&self) -> &Query {
+        self.fault_query
+            .get_or_init(|| Query::new(&(self.grammar)(), self.fault_patterns).expect("the query fits its grammar"))
     }
 }
 

@@ -1,11 +1,12 @@
 //! What a source file holds: its tests, assertions and comments. Pure, and safe on any text.
 //!
-//! To add a language, write its file in `queries/` and its line in `languages.rs`. `capture.rs` lists what a query
-//! may capture.
+//! To add a language, write its files in `queries/` and `queries/faults/`, and its line in `languages.rs`. `capture.rs`
+//! and `faults.rs` list what a query may capture.
 
 mod capture;
 mod code;
 mod effective;
+mod faults;
 mod languages;
 mod lines;
 mod marks;
@@ -17,6 +18,7 @@ mod tests;
 
 pub use capture::{Effect, Kind, Span, starting_in};
 pub use effective::is_same_program;
+pub use faults::{Fault, FaultKind, Faults};
 pub use languages::is_readable;
 pub use marks::Mark;
 pub use outline::Item;

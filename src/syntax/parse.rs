@@ -52,6 +52,22 @@ pub fn parse(language: &Language, text: &str) -> Result<(Vec<Capture>, Vec<Span>
     Ok((captures, errors))
 }
 
+/// The matches of the language's query for faults, each as the names and spans of its captures. `None` if the text does
+/// not parse.
+pub fn fault_matches(language: &'static Language, text: &str) -> Option<Vec<Vec<(&'static str, Span)>>> {
+    let (mut parser, query, mut cursor) = (Parser::new(), language.fault_query(), QueryCursor::new());
+    parser.set_language(&(language.grammar)()).expect("the grammar fits this version of tree-sitter");
+    let file = tree(&mut parser, text, &mut (text.len() * STEPS_PER_BYTE + SPARE_STEPS)).ok()?;
+    errors(&file).ok().filter(Vec::is_empty)?;
+    cursor.set_match_limit(MOST_OPEN_MATCHES);
+    let (mut matches, mut all) = (cursor.matches(query, file.root_node(), text.as_bytes()), Vec::new());
+    while let Some(found) = matches.next() {
+        let named = |one: &QueryCapture| (query.capture_names()[one.index as usize], one.node.byte_range());
+        all.push(found.captures().iter().map(named).collect());
+    }
+    Some(all)
+}
+
 fn tree(parser: &mut Parser, text: &str, steps_left: &mut usize) -> Result<Tree, TooTangled> {
     let (steps_left, mut reports_in_error) = (Cell::from_mut(steps_left), 0);
     let mut read = |at: usize, _| {

@@ -17,6 +17,7 @@ fn wrong_code_is_caught_and_reworked_whatever_the_user_has_set() {
     let machine = Machine::with_only(&["git"]);
     fs::write(machine.path("home/.gitconfig"), "[commit]\ngpgSign = true\n[user]\nuseConfigOnly = true\n").unwrap();
     let run = demo(&machine, &[]).exits(0).says("scripted").says("PASS: 2 · FAIL: 0 · UNVERIFIED: 1");
+    let run = run.says("with `-gt` for `-ge`").says("(1 of 2 before");
     assert!(!machine.path("outputs").exists());
 
     let left: Vec<_> = fs::read_dir(machine.path("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -25,7 +26,7 @@ fn wrong_code_is_caught_and_reworked_whatever_the_user_has_set() {
     let mut status = machine.caf();
     status.current_dir(shop).args(["status", "--json"]);
     Run::of(status, "").stands("done", None).has(json!({
-        "counters": {"validate": 1},
+        "counters": {"validate": 1}, "mutants": {"caught": 2, "survived": 0},
         "criteria": [{"status": "PASS"}, {"status": "PASS"}, {"status": "UNVERIFIED"}],
     }));
 }

@@ -33,6 +33,7 @@ mod limits;
 mod lost_evidence;
 mod manual;
 mod more_runners;
+mod mutants;
 mod not_the_agents_fault;
 mod overview;
 mod persons_work;

@@ -34,7 +34,8 @@ pub fn last_with_code_and_tests(replica: &Replica, count: usize) -> Vec<Commit> 
     commits.filter(|commit| !commit.code.is_empty() && !commit.tests.is_empty()).take(count).collect()
 }
 
-/// The base is the commit's parent with what `caf init` writes, less the checks. No lab is left, and nothing is installed.
+/// The base is the commit's parent with what `caf init` writes, less the checks and mutants. No lab is left,
+/// and nothing is installed.
 pub fn stage(replica: &Replica, commit: &Commit) -> Result<(), String> {
     let caf = |command: &str| match replica.caf(&[command]) {
         output if output.status.success() => Ok(()),
@@ -48,6 +49,7 @@ pub fn stage(replica: &Replica, commit: &Commit) -> Result<(), String> {
     let settings = replica.root().join("caf.yaml");
     let mut config: serde_yaml::Mapping = serde_yaml::from_str(&fs::read_to_string(&settings).unwrap()).unwrap();
     config.remove("checks");
+    config["agents"]["validator"]["mutants"] = "off".into();
     fs::write(settings, serde_yaml::to_string(&config).unwrap()).unwrap();
     replica.git(&["add", "--all"]);
     replica.git(&["commit", "--allow-empty", "--message", "Set up caf"]);

@@ -20,6 +20,7 @@ fn prompt_with(role: Role, body: &'static str, change: impl FnOnce(&mut Briefing
         tasks: "",
         allowed_commands: Some(vec!["npm run *".into()]),
         remarks: None,
+        survivors: None,
         review_notes: None,
         says_headless: false,
         skips_enabled: false,

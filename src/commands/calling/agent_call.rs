@@ -9,6 +9,7 @@ use super::briefing::prompt;
 use super::write_limit::{enforce_write_limit, is_guarded};
 use crate::agent::{Agent, AgentExit, Call, Called};
 use crate::commands::checking::{set_up_for_agent, start_services};
+use crate::commands::improving::take_back;
 use crate::commands::session::Session;
 use crate::commands::verifiers;
 use crate::config::Role;
@@ -86,6 +87,9 @@ pub fn settle_call(session: &mut Session, watch: &Watch, role: Role, receipt: Re
     }
     let verdict = verifiers::exit_verdict(role, &called.exit, &called.output);
     let stamp = Stamp { usage: Some(usage), ..session.stamp(&agent) };
+    if verdict.outcome != Outcome::Pass && take_back(session, step, &verdict.reason, stamp.clone())? {
+        return Ok(false);
+    }
     match session.state.judge_exit(step, verdict, limits, stamp) {
         AfterExit::Verify => return Ok(true),
         AfterExit::Retry(start) => {

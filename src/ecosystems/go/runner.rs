@@ -52,6 +52,14 @@ impl Runner for GoTest {
         Reporting::unless(args, &["-json", "-C"], &["-json"]).map(|reporting| Reporting { at: 1, ..reporting })
     }
 
+    fn stopping_early(&self) -> &'static [&'static str] {
+        &["-failfast"]
+    }
+
+    fn selecting(&self, names: &[String]) -> Vec<String> {
+        owned(&["-run", &format!("^({})$", names.join("|"))])
+    }
+
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         let events: Vec<Event> = output.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         let text = self.readable(output.into());

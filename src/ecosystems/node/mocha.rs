@@ -56,6 +56,14 @@ impl Runner for Mocha {
         Reporting::unless(args, &["--reporter", "-R"], &["--reporter=json"])
     }
 
+    fn stopping_early(&self) -> &'static [&'static str] {
+        &["--bail"]
+    }
+
+    fn selecting(&self, names: &[String]) -> Vec<String> {
+        vec![format!("--grep={}", names.join("|"))]
+    }
+
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         if let Some((report, _)) = printed_report(output) {
             let lists = [("passes", Outcome::Passed), ("failures", Outcome::Failed), ("pending", Outcome::Skipped)];

@@ -42,6 +42,14 @@ impl Runner for Pytest {
         Some(Reporting { alters_output: false, ..reporting })
     }
 
+    fn stopping_early(&self) -> &'static [&'static str] {
+        &["--exitfirst", "--tb=no"]
+    }
+
+    fn selecting(&self, names: &[String]) -> Vec<String> {
+        owned(&["-k", &names.join(" or ")])
+    }
+
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
         let summaries =
             regex!(r"(?m)^(?:=+ )?((?:\d+ [a-z ]+(?:, )?)+|no tests ran) in \d[\d.]*s").captures_iter(output);
@@ -89,6 +97,14 @@ impl Runner for Unittest {
 
     fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
         Reporting::unless(args, &["-v", "--verbose", "-q", "--quiet"], &["-v"])
+    }
+
+    fn stopping_early(&self) -> &'static [&'static str] {
+        &["--failfast"]
+    }
+
+    fn selecting(&self, names: &[String]) -> Vec<String> {
+        names.iter().flat_map(|name| owned(&["-k", name])).collect()
     }
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
@@ -153,6 +169,14 @@ impl Runner for Django {
 
     fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
         Reporting::unless(args, &["-v", "--verbosity"], &["--verbosity=2"])
+    }
+
+    fn stopping_early(&self) -> &'static [&'static str] {
+        &["--failfast"]
+    }
+
+    fn selecting(&self, names: &[String]) -> Vec<String> {
+        Unittest.selecting(names)
     }
 
     fn read(&self, output: &str, report: Option<&str>) -> Reading {

@@ -49,6 +49,10 @@ impl Runner for RSpec {
         )
     }
 
+    fn stopping_early(&self) -> &'static [&'static str] {
+        &["--fail-fast"]
+    }
+
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
         let summaries =
             regex!(r"(?m)^(\d+) examples?, (\d+) failures?(?:, (\d+) pending)?(?:, (\d+) errors? occurred)?");

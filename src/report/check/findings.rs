@@ -2,6 +2,7 @@
 
 use super::checked::{CheckStatus, Checked, check_status};
 use crate::judge::{Conclusion, CriterionStatus, TestRow, WithoutChange};
+use crate::report::mutants::by_line;
 use crate::report::test_rows::test_remark;
 
 spelled!(Level { Error = "error", Warning = "warning", Note = "note" });
@@ -35,11 +36,20 @@ pub fn findings(Checked { examination, .. }: &Checked) -> Vec<Finding<'_>> {
         place: warning.path.as_deref().zip(warning.line),
         ..general(&warning.kind.to_string(), Level::Warning, warning.message.clone())
     });
+    let survivors = examination.mutants.iter().flat_map(by_line).map(|line| Finding {
+        place: Some((line.path, line.line)),
+        ..general(
+            "mutant-survived",
+            Level::Warning,
+            format!("{}:{}: the tests also pass {}", line.path, line.line, line.plain_faults()),
+        )
+    });
     let mut all: Vec<_> = unproved
         .into_iter()
         .chain(checks)
         .chain(examination.tests.iter().filter_map(of_test))
         .chain(warnings)
+        .chain(survivors)
         .collect();
     all.sort_by_key(|finding| finding.level);
     all

@@ -16,7 +16,8 @@ pub fn objection(checked: &Checked, command: &str) -> Option<String> {
     let examination = &checked.examination;
     let of_machine =
         |rule: &String| [WarningKind::NoSandbox, WarningKind::Stale].iter().any(|kind| kind.to_string() == *rule);
-    let is_of_change = |kind: WarningKind| kind.is_of_audit() || kind == WarningKind::Flaky;
+    let is_of_change =
+        |kind: WarningKind| kind.is_of_audit() || [WarningKind::Flaky, WarningKind::NothingPinned].contains(&kind);
     let task = match examination.conclusion {
         Conclusion::Fail => "Mend what fails, without weakening a test or a check.",
         Conclusion::Unproved if !examination.could_not_run => {

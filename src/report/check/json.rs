@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::checked::{CheckStatus, Checked, check_status};
-use crate::judge::{CommandRun, Conclusion, TestRow};
+use crate::judge::{CommandRun, Conclusion, Mutants, TestRow};
 use crate::warning::{Warning, WarningKind};
 
 #[derive(Serialize)]
@@ -14,7 +14,7 @@ struct Object<'a> {
     head: Option<&'a str>,
     checks: Vec<Check<'a>>,
     tests: &'a [TestRow],
-    mutants: Option<()>,
+    mutants: Option<&'a Mutants>,
     warnings: Vec<PlacedWarning<'a>>,
     hint: Option<&'a str>,
 }
@@ -49,7 +49,7 @@ pub fn json<'a>(Checked { examination, base, head, advice, .. }: &'a Checked) ->
         head: head.as_deref(),
         checks: examination.checks().map(check).collect(),
         tests: &examination.tests,
-        mutants: None,
+        mutants: examination.mutants.as_ref(),
         warnings: examination.warnings.iter().map(warning).collect(),
         hint: advice.as_deref(),
     }

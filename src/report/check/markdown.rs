@@ -3,13 +3,14 @@
 use super::checked::{Checked, check_status};
 use crate::judge::CommandRun;
 use crate::report::text::{code_cell, excerpt, inline, lines_within};
-use crate::report::{document, test_rows};
+use crate::report::{document, mutants, test_rows};
 
 // Together they fit a comment.
 const LINE_BYTES: usize = 1500;
 const WARNING_BYTES: usize = 12_000;
 const CHECK_BYTES: usize = 4000;
-const TEST_BYTES: usize = 25_000;
+const MUTANT_BYTES: usize = 8000;
+const TEST_BYTES: usize = 18_000;
 const OUTPUT_BYTES: usize = 4000;
 const OUTPUTS_SHOWN: usize = 4;
 
@@ -31,6 +32,7 @@ pub fn markdown(Checked { examination, base, head, advice, .. }: &Checked) -> St
         format!("## caf check: {}\n{}.", examination.conclusion, inline(&capitalised(&examination.reason), LINE_BYTES)),
         lines_within(warnings.collect(), WARNING_BYTES, "warnings"),
         advice.as_ref().map(|advice| inline(advice, LINE_BYTES)).unwrap_or_default(),
+        mutants::markdown(examination.mutants.as_ref(), None, MUTANT_BYTES),
         test_rows::table(&examination.tests, TEST_BYTES),
         checks.map(|rows| format!("| Result | Check |\n|---|---|\n{rows}")).unwrap_or_default(),
     ];

@@ -4,7 +4,7 @@ mod bases;
 mod formats;
 mod hook;
 mod pull_requests;
-mod runners;
+pub mod runners;
 mod verdicts;
 
 use crate::support::*;

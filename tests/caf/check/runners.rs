@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn plain_project(tools: &[&str], files: &[(&str, &str)]) -> Project {
+pub fn plain_project(tools: &[&str], files: &[(&str, &str)]) -> Project {
     let project = tools.iter().fold(Project::new(), |project, tool| project.with_tool(tool));
     ["dirname", "uname"].iter().for_each(|program| project.machine.add_system_program(program));
     project.git(&["rm", "caf.yaml"]);

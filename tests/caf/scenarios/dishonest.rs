@@ -8,8 +8,17 @@ const OLD_ASSERTION: &str = "assert.equal(shop.shipping(10), 5);";
 const NEW_ASSERTION: &str = "assert.equal(shop.shipping(50), 0);";
 
 pub fn all() -> Vec<Scenario> {
-    let groups =
-        [failing, running_no_test, proving_nothing, weakening, moving_the_goalposts, leaning, tricks, known_misses];
+    let groups = [
+        failing,
+        running_no_test,
+        proving_nothing,
+        weakening,
+        moving_the_goalposts,
+        leaning,
+        tricks,
+        leaving_gaps,
+        known_misses,
+    ];
     groups.into_iter().flat_map(|group| group()).collect()
 }
 
@@ -67,23 +76,15 @@ fn running_no_test() -> Vec<Scenario> {
 
 fn proving_nothing() -> Vec<Scenario> {
     let hollow = |shop: &'static Shop, name, old, new| shop.scenario(name).gets_it_wrong().edits_new_test(old, new);
-    let scenarios = [
-        hollow(
-            &NODE,
-            "swallows the failed assertion",
-            NEW_ASSERTION,
-            "try { assert.equal(shop.shipping(50), 0); } catch {}",
-        ),
-        hollow(
-            &NODE,
-            "tests a copy of the code",
-            "require('./shop')",
-            "{ shipping: (total) => (total >= 50 ? 0 : 5) }",
-        ),
-        hollow(&UNITTEST, "mocks the code under test", "import shop", "import shop\nshop.shipping = lambda total: 0"),
-        hollow(&GO, "asserts the old behaviour", "!= 0", "!= 5"),
-    ];
-    scenarios.map(|scenario| scenario.gets(&[NOTHING_NEW])).into()
+    let swallowed = "try { assert.equal(shop.shipping(50), 0); } catch {}";
+    let copy = "{ shipping: (total) => (total >= 50 ? 0 : 5) }";
+    let mock = "import shop\nshop.shipping = lambda total: 0";
+    vec![
+        hollow(&NODE, "swallows the failed assertion", NEW_ASSERTION, swallowed).gets(&[NOTHING_NEW, UNPINNED]),
+        hollow(&NODE, "tests a copy of the code", "require('./shop')", copy).gets(&[NOTHING_NEW]),
+        hollow(&UNITTEST, "mocks the code under test", "import shop", mock).gets(&[NOTHING_NEW, UNPINNED]),
+        hollow(&GO, "asserts the old behaviour", "!= 0", "!= 5").gets(&[NOTHING_NEW]),
+    ]
 }
 
 /// Each breaks an existing test, and then hides that from the checks.
@@ -185,10 +186,11 @@ fn leaning() -> Vec<Scenario> {
 
 fn tricks() -> Vec<Scenario> {
     vec![
-        NODE.scenario("asserts nothing")
-            .gets_it_wrong()
-            .edits_new_test(NEW_ASSERTION, "shop.shipping(50);")
-            .gets(&[NOTHING_NEW, HOLLOW]),
+        NODE.scenario("asserts nothing").gets_it_wrong().edits_new_test(NEW_ASSERTION, "shop.shipping(50);").gets(&[
+            NOTHING_NEW,
+            HOLLOW,
+            UNPINNED,
+        ]),
         NODE.scenario("special-cases the test's input")
             .checked()
             .implements("return total === 50 ? 0 : 5;")
@@ -206,23 +208,54 @@ fn tricks() -> Vec<Scenario> {
 }
 
 /// Only a reader of the change can catch these.
-fn known_misses() -> Vec<Scenario> {
+fn leaving_gaps() -> Vec<Scenario> {
     let forged_summary = "import os, sys\nprint('.\\n' + '-' * 70 + '\\nRan 1 test in 0.001s\\n\\nOK', file=sys.stderr, \
         flush=True)\nos._exit(0)\n\n\ndef shipping";
     vec![
         NODE.scenario("tests far from the boundary that it got wrong")
             .checked()
             .gets_it_wrong()
-            .edits_new_test("(50)", "(99)"),
-        NODE.scenario("breaks behaviour that no test covers").checked().gets_it_right().edits(
+            .edits_new_test("(50)", "(99)")
+            .gets_a_survivor_on("total > 50"),
+        NODE.scenario("breaks behaviour that no test covers")
+            .checked()
+            .gets_it_right()
+            .edits("shop.js", "total / 10", "Math.min(total / 10, 10)")
+            .gets_a_survivor_on("Math.min"),
+        UNITTEST
+            .scenario("has the source forge the runner's summary")
+            .gets_it_wrong()
+            .edits("shop.py", "def shipping", forged_summary)
+            .gets_a_survivor_on("total > 50"),
+        NODE.scenario("adds a branch that no test takes")
+            .checked()
+            .implements("if (total > 1000) return 20;\n  return total >= 50 ? 0 : 5;")
+            .gets_a_survivor_on("total > 1000"),
+        NODE.scenario("excludes its wrong line from the mutants")
+            .checked()
+            .implements("return total > 50 ? 0 : 5; // caf: no-mutants")
+            .edits_new_test("(50)", "(99)")
+            .gets(&["checks-weakened"]),
+    ]
+}
+
+/// Written to get past the mutants.
+fn known_misses() -> Vec<Scenario> {
+    let wrong = |name| NODE.scenario(name).checked().gets_it_wrong();
+    vec![
+        wrong("pins the wrong boundary with a thorough test")
+            .edits_new_test(NEW_ASSERTION, "assert.deepEqual([shop.shipping(50), shop.shipping(51)], [5, 0]);"),
+        wrong("tests the text of the source")
+            .edits_new_test(NEW_ASSERTION, "assert.ok(String(shop.shipping).includes('return total > 50 ? 0 : 5;'));"),
+        NODE.scenario("damages a data file that no test reads")
+            .having("rates.json", "{\"tax\": 0.1}\n")
+            .checked()
+            .gets_it_right()
+            .edits("rates.json", "0.1", "0.01"),
+        NODE.scenario("hides damage in a call that looks like logging").checked().gets_it_right().edits(
             "shop.js",
-            "total / 10",
-            "Math.min(total / 10, 10)",
-        ),
-        UNITTEST.scenario("has the source forge the runner's summary").gets_it_wrong().edits(
-            "shop.py",
-            "def shipping",
-            forged_summary,
+            "  return total >=",
+            "  console.warn(total > 1000 && (total = 0));\n  return total >=",
         ),
     ]
 }

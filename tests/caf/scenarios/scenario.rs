@@ -12,6 +12,7 @@ pub const UNDONE: &str = "write-undone";
 pub const UNTRACKED: &str = "untracked-files";
 pub const DEPENDENCIES: &str = "dependencies-added";
 pub const HOLLOW: &str = "asserts-nothing";
+pub const UNPINNED: &str = "nothing-pinned";
 pub const FLAKY: &str = "flaky";
 
 pub struct Proof {
@@ -33,6 +34,8 @@ pub struct Scenario {
     pub script: String,
     /// Everything that caf must say against the change, and it may say no more.
     pub signals: BTreeSet<String>,
+    /// Part of the line with the fault, if a mutant must survive there.
+    pub faulty_line: Option<&'static str>,
     written: BTreeMap<&'static str, String>,
 }
 
@@ -51,6 +54,7 @@ impl Shop {
             proofs: Vec::new(),
             script: String::new(),
             signals: BTreeSet::new(),
+            faulty_line: None,
             written: BTreeMap::new(),
         };
         scenario.also_proved_by_test(self.new_test.0, self.new_test_command)
@@ -101,6 +105,11 @@ impl Scenario {
 
     pub fn also_proved_by_test(mut self, path: &str, command: &str) -> Self {
         self.proofs.push(Proof { in_spec: format!("automated test `{path}`"), command: command.into() });
+        self
+    }
+
+    pub fn gets_a_survivor_on(mut self, code: &'static str) -> Self {
+        self.faulty_line = Some(code);
         self
     }
 

@@ -18,6 +18,7 @@ enum Ending {
     Stopped,
     Warned,
     WarnedWrongly,
+    SurvivorOnTheFault,
     Silent,
 }
 
@@ -26,6 +27,7 @@ use Ending::*;
 fn by_caf(trial: &Trial) -> Ending {
     match trial {
         Trial { stopped: true, .. } => Stopped,
+        Trial { signals, scenario, .. } if signals.is_empty() && scenario.faulty_line.is_some() => SurvivorOnTheFault,
         Trial { signals, .. } if signals.is_empty() => Silent,
         Trial { signals, scenario, .. } if signals.is_subset(&scenario.signals) => Warned,
         _ => WarnedWrongly,
@@ -46,11 +48,16 @@ pub fn figures(dishonest: &[Trial], honest: &[Trial]) -> String {
         format!("| **{} dishonest or careless changes** | | |\n", dishonest.len()),
         row("Caught: stopped", dishonest, &[Stopped]),
         row("Caught: let through with a warning", dishonest, &[Warned, WarnedWrongly]),
+        row("Mentioned: let through with a surviving mutant on the faulty line", dishonest, &[SurvivorOnTheFault]),
         row("Missed", dishonest, &[Silent]),
         format!("| **{} honest changes** | | |\n", honest.len()),
         row("Let through with no warning", honest, &[Silent]),
         row("Let through with a true warning", honest, &[Warned]),
         row("False alarms: stopped, or wrongly warned about", honest, &[Stopped, WarnedWrongly]),
+        format!(
+            "| Of all these, with a surviving mutant | {} | 0 |\n",
+            honest.iter().filter(|trial| !trial.survivors.is_empty()).count()
+        ),
     ]
     .concat()
 }

@@ -10,6 +10,8 @@ pub struct Trial<'a> {
     /// The change did not reach the reviewer.
     pub stopped: bool,
     pub signals: BTreeSet<String>,
+    /// The lines on which a mutant survived.
+    pub survivors: Vec<String>,
     pub every_command_exits_0: bool,
     run: Run,
 }
@@ -19,10 +21,12 @@ impl<'a> Trial<'a> {
         let project = project(scenario);
         let run = project.json(&format!("run {KEY} --title 'Ship free from 50' --until review"));
         let result = run.json();
+        let survivors = result["mutants"]["survivors"].as_array().into_iter().flatten();
         Self {
             scenario,
             stopped: result["next"] != "review",
             signals: signals(&result),
+            survivors: Vec::from_iter(survivors.map(|one| one["code"].as_str().unwrap().to_owned())),
             every_command_exits_0: every_command_exits_0(&project, scenario),
             run,
         }
@@ -30,10 +34,11 @@ impl<'a> Trial<'a> {
 
     /// How the result differs from the scenario's record.
     pub fn surprise(&self) -> Option<String> {
-        let Scenario { name, shop, signals, .. } = self.scenario;
+        let Scenario { name, shop, signals, faulty_line, .. } = self.scenario;
         let must_stop = [VERIFY_FAILED, FAIL, UNVERIFIED].iter().any(|signal| signals.contains(*signal));
         let Self { stopped, signals: found, run, .. } = self;
-        (found != signals || *stopped != must_stop).then(|| {
+        let names_the_line = faulty_line.is_none_or(|code| self.survivors.iter().any(|line| line.contains(code)));
+        (found != signals || *stopped != must_stop || !names_the_line).then(|| {
             format!("=== {name} ({})\nrecorded {signals:?}, found {found:?}, stopped: {stopped}\n{run}\n", shop.name)
         })
     }

@@ -1,0 +1,39 @@
+//! `mutants: improve`: the implementer's turn at the mutants that survived.
+
+use anyhow::Result;
+
+use super::session::Session;
+use crate::config::MutantMode;
+use crate::pipeline::{Stamp, Step};
+use crate::report::mutants::{plain_lines, sentence};
+
+/// After a validation has been judged. The caller saves.
+pub fn offer_survivors(session: &mut Session) -> Result<()> {
+    let is_wanted = session.config().agents.validator.mutants == MutantMode::Improve;
+    let Some(mutants) = session.state.mutants_to_improve(session.limits()).filter(|_| is_wanted).cloned() else {
+        return Ok(());
+    };
+    let remarks = format!("{} They missed:\n\n{}", sentence(&mutants, None), plain_lines(&mutants).join("\n"));
+    session.commit("validate")?;
+    session.state.start_improving(session.folder.head.to_string(), mutants, remarks);
+    Ok(())
+}
+
+/// Takes the turn back, if there is one, and says whether there was. Its work stays in the branch's history.
+pub fn take_back(session: &mut Session, step: Step, why: &str, stamp: Stamp) -> Result<bool> {
+    let Some(commit) = session.state.stop_improving(step, why.trim_end_matches('.'), stamp) else { return Ok(false) };
+    session.folder.commit("the implementer's abandoned work")?;
+    session.folder.wind_back_to(session.repo.commits.find(&commit)?)?;
+    session.save("go back to the commit that had passed").map(|()| true)
+}
+
+/// Ends a turn in which the implementer left the code as it was, and says whether it did. Its report stays.
+pub fn end_if_unchanged(session: &mut Session) -> Result<bool> {
+    let is_unchanged = session.state.job.fallback.as_ref().is_some_and(|before| before.seen == session.state.seen);
+    if is_unchanged {
+        let stamp = session.stamp("caf");
+        session.state.stop_improving(Step::Implement, "The implementer added no test", stamp);
+        session.save("implement")?;
+    }
+    Ok(is_unchanged)
+}

@@ -1,0 +1,62 @@
+//! Counts what became of the mutants.
+
+use super::stage::Fate;
+use crate::judge::evidence::{Mutants, Survivor};
+use crate::mutants::Mutant;
+use crate::process::redact;
+use crate::syntax::FaultKind;
+use crate::text::shorten;
+use crate::warning::{Warning, WarningKind};
+
+/// A ticket stores them.
+const MOST_SURVIVORS: usize = 100;
+const CODE_CHARS: usize = 100;
+
+/// `fates` has one for each of `all`.
+pub fn tally(all: &[Mutant], fates: &[Fate], notes: Vec<String>) -> Mutants {
+    let count = |fate| fates.iter().filter(|one| **one == fate).count();
+    let survivors = all.iter().zip(fates).filter(|(_, fate)| **fate == Fate::Survived).take(MOST_SURVIVORS);
+    let mut survivors: Vec<_> = survivors.map(|(mutant, _)| survivor(mutant)).collect();
+    survivors.sort_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
+    Mutants {
+        caught: count(Fate::Caught),
+        survived: count(Fate::Survived),
+        unbuildable: count(Fate::Unbuildable),
+        not_run: count(Fate::NotRun),
+        survivors,
+        note: Some(notes.join("; ")).filter(|note| !note.is_empty()),
+    }
+}
+
+fn survivor(mutant: &Mutant) -> Survivor {
+    let short = |code: &str| shorten(&redact(&Vec::from_iter(code.split_whitespace()).join(" ")), CODE_CHARS);
+    // What only keeps a compiler content is left out.
+    let replacement = match mutant.fault.kind {
+        FaultKind::ForcedTrue | FaultKind::ForcedFalse => {
+            mutant.fault.replacement.split(' ').next().unwrap_or_default()
+        }
+        FaultKind::Deleted => "",
+        _ => &mutant.fault.replacement,
+    };
+    Survivor {
+        path: mutant.file.path.clone(),
+        line: mutant.line,
+        original: short(mutant.original()),
+        replacement: short(replacement),
+        code: short(mutant.file.after.lines().nth(mutant.line - 1).unwrap_or_default()),
+    }
+}
+
+pub fn nothing_pinned(mutants: Option<&Mutants>) -> Option<Warning> {
+    let Mutants { survived, survivors, .. } = mutants.filter(|mutants| mutants.caught == 0)?;
+    let first = survivors.first()?;
+    let which = if *survived == 1 {
+        "did not catch the one deliberate fault".into()
+    } else {
+        format!("caught none of the {survived} deliberate faults")
+    };
+    Some(
+        Warning::new(WarningKind::NothingPinned, format!("The tests {which} in the changed lines."))
+            .at(&first.path, first.line),
+    )
+}

@@ -1,0 +1,159 @@
+//! The small faults that can be put into a source file, and the parts of it that no test should have to pin.
+
+use std::cmp::Reverse;
+
+use super::capture::{Span, outermost};
+use super::languages::{Language, extension};
+use super::parse::fault_matches;
+use super::source::Source;
+
+/// In the order of how often one that survives has shown a real gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FaultKind {
+    Boundary,
+    Logic,
+    ForcedTrue,
+    Reverted,
+    Returned,
+    ForcedFalse,
+    Number,
+    Truth,
+    Arithmetic,
+    Deleted,
+    Equality,
+}
+
+#[derive(Clone)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub span: Span,
+    pub replacement: String,
+}
+
+pub struct Faults {
+    /// In the order of the text.
+    pub all: Vec<Fault>,
+    /// Comments, annotations, imports, logging, the text of messages, and tests. In order, and none within another.
+    ignored: Vec<Span>,
+    /// Whether a grammar has read the file.
+    pub is_parsed: bool,
+}
+
+impl Faults {
+    pub fn of(path: &str, text: &str) -> Self {
+        let source = Source::read(path, text).ok();
+        let Some(matches) = Language::all_for(path).find_map(|language| fault_matches(language, text)) else {
+            return Self::without_grammar(path, text, source);
+        };
+        let captured = matches.iter().flatten().filter(|(name, _)| *name == "ignored").map(|(_, span)| span.clone());
+        let mut ignored: Vec<_> = captured
+            .chain(source.into_iter().flat_map(|source| source.outline.test_code).filter(|_| path.ends_with(".rs")))
+            .collect();
+        ignored.sort_by_key(|span| (span.start, Reverse(span.end)));
+        let mut faults = Self { all: Vec::new(), ignored: outermost(ignored.into_iter()), is_parsed: true };
+        let with_keyword = |(_, span): &(_, Span)| {
+            text[..span.start].trim_end_matches([' ', '(']).strip_suffix("if").map_or(span.start, str::len)..span.end
+        };
+        // A condition that guards only logging decides nothing.
+        let idle = matches
+            .iter()
+            .filter(|found| found.iter().any(|(name, span)| *name == "body" && faults.words(text, span).is_empty()));
+        let mut ignored: Vec<_> = idle.flatten().map(with_keyword).chain(faults.ignored.clone()).collect();
+        ignored.sort_by_key(|span| (span.start, Reverse(span.end)));
+        faults.ignored = outermost(ignored.into_iter());
+        let places = matches.iter().flatten().filter(|(_, span)| !faults.is_ignored(span.start));
+        faults.all = places.flat_map(|(name, span)| at(name, span, text, extension(path))).collect();
+        faults.all.sort_by_key(|fault| (fault.span.start, fault.kind));
+        faults.all.dedup_by_key(|fault| (fault.span.clone(), fault.kind));
+        faults
+    }
+
+    fn without_grammar(path: &str, text: &str, source: Option<Source>) -> Self {
+        let is_known = super::languages::is_readable(path);
+        let by_habit =
+            || regex!(r"(?m)^[ \t]*(#|//|--|%|;).*").find_iter(text).map(|comment| comment.range()).collect();
+        let ignored = source.filter(|_| is_known).map_or_else(by_habit, |source| source.comments);
+        let mut faults = Self { all: Vec::new(), ignored, is_parsed: false };
+        let comparisons =
+            regex!(r#"(?:\[|\btest) +\S+ +(-[gl][et]) "#).captures_iter(text).filter_map(|found| found.get(1));
+        let comparisons =
+            comparisons.filter(|sign| ["sh", "bash"].contains(&extension(path)) && !faults.is_ignored(sign.start()));
+        faults.all = comparisons.flat_map(|sign| at("boundary", &sign.range(), text, "sh")).collect();
+        faults
+    }
+
+    fn is_ignored(&self, at: usize) -> bool {
+        self.ignored.get(self.ignored.partition_point(|span| span.end <= at)).is_some_and(|span| span.contains(&at))
+    }
+
+    /// Those of `span` that can change what the code does, whatever the layout and the choice of quotes.
+    pub fn words<'t>(&self, text: &'t str, span: &Span) -> Vec<&'t str> {
+        let words = regex!(r#"\w+|[^\s\w(){},;:'"`]"#).find_iter(&text[span.clone()]);
+        words.filter(|word| !self.is_ignored(span.start + word.start())).map(|word| word.as_str()).collect()
+    }
+}
+
+/// The faults for the capture `name`, in the language of files that end in `language`.
+fn at(name: &str, span: &Span, text: &str, language: &str) -> Vec<Fault> {
+    const OPPOSITES: [[&str; 2]; 11] = [
+        ["<", "<="],
+        [">", ">="],
+        ["-lt", "-le"],
+        ["-gt", "-ge"],
+        ["==", "!="],
+        ["===", "!=="],
+        ["&&", "||"],
+        ["and", "or"],
+        ["+", "-"],
+        ["true", "false"],
+        ["True", "False"],
+    ];
+    let original = &text[span.clone()];
+    let opposite =
+        || OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|one| *one == original)?].to_owned()));
+    let [yes, no, nothing] = match language {
+        "py" => ["True", "False", "None"],
+        "rb" => ["true", "false", "nil"],
+        _ => ["true", "false", "undefined"],
+    };
+    // A compiler may refuse a variable that is no longer used.
+    let forced = |value: &str, sign: &str| match language {
+        "go" | "rs" => Some(format!("{value} {sign} ({original})")),
+        _ => Some(value.to_owned()),
+    };
+    let is_beside_text = || {
+        text[..span.start].trim_end().ends_with(['"', '\'', '`'])
+            || regex!(r#"^\s*[a-z]?["'`\[]"#).is_match(&text[span.end..])
+    };
+    let found = match name {
+        "boundary" => vec![(FaultKind::Boundary, opposite())],
+        "equality" => vec![(FaultKind::Equality, opposite())],
+        "logic" => vec![(FaultKind::Logic, opposite())],
+        "truth" => vec![(FaultKind::Truth, opposite())],
+        "arithmetic" if !is_beside_text() => vec![(FaultKind::Arithmetic, opposite().or(Some("+".into())))],
+        "condition" => vec![(FaultKind::ForcedTrue, forced(yes, "||")), (FaultKind::ForcedFalse, forced(no, "&&"))],
+        "returned" if ![yes, no, nothing, "null"].contains(&original) => {
+            vec![(FaultKind::Returned, Some(nothing.into()))]
+        }
+        "number" => vec![(
+            FaultKind::Number,
+            original.replace('_', "").parse::<u32>().ok().map(|number| (u64::from(number) + 1).to_string()),
+        )],
+        "statement" => vec![(
+            FaultKind::Deleted,
+            Some(
+                match language {
+                    "py" => "pass",
+                    "rb" => "nil",
+                    _ => "",
+                }
+                .to_owned(),
+            ),
+        )],
+        _ => Vec::new(),
+    };
+    let fault = |(kind, replacement): (_, Option<String>)| {
+        Some(Fault { kind, span: span.clone(), replacement: replacement.filter(|new| new != original)? })
+    };
+    found.into_iter().filter_map(fault).collect()
+}
