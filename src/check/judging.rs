@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::rules::{Rules, for_a_stranger};
 use super::subject::{Request, Subject};
 use crate::commands::{Context, Settings, probe_sandbox};
-use crate::config::{CONFIG_FILE, Config};
+use crate::config::{BaselineMode, CONFIG_FILE, Config};
 use crate::judge::{Examination, Judge};
 use crate::lab::{keep_latest_logs, new_log};
 use crate::report::check::Checked;
@@ -77,7 +77,7 @@ fn advice(examination: &Examination, Subject { base_name, .. }: &Subject, rules:
         .any(|run| run.failed && regex!(r"No module named|Cannot find (module|package)").is_match(&run.output));
     let what = if examination.setup_failed_on_base() || (cannot_load && rules.is_guess) {
         "If the tests need more than caf installed, put the commands under `install` in caf.yaml, as in `install: [npm ci]`."
-    } else if examination.could_not_run {
+    } else if examination.could_not_run && rules.config.agents.validator.baseline != BaselineMode::Off {
         "Tell caf how to run a test file in caf.yaml, as in `agents: {validator: {tests: [{match: \"tests/*.sh\", run: \"sh {file}\"}]}}`, and what to install first under `install`."
     } else if rules.is_guess && rules.config.checks.is_empty() && examination.first_path.is_some() {
         "caf found no command that runs all your tests. Put it in caf.yaml, as in `checks: [make test]`."

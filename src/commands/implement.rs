@@ -16,18 +16,20 @@ use crate::spec::{VERIFY_REPORT, VerifyReport, VerifyStatus};
 
 pub fn implement(session: &mut Session) -> Result<()> {
     while call_agent(session, Role::Implementer)? {
-        if end_if_unchanged(session)? {
-            break;
-        }
         let written = session.folder.read(VERIFY_REPORT)?;
         let claimed = written.as_deref().and_then(|text| VerifyReport::parse(text).status);
+        let asks_for_person = claimed == Some(VerifyStatus::NeedsHuman);
+        if !asks_for_person && end_if_unchanged(session)? {
+            break;
+        }
         let verdict = match claimed {
             Some(VerifyStatus::NeedsHuman) => Verdict::new(Outcome::Escalate, "The implementer asked for a person")
                 .with_details(session.folder.text(VERIFY_REPORT)?),
             _ => verify(session)?,
         };
         let (failure, stamp) = (verdict.details.clone(), session.stamp("caf"));
-        if verdict.outcome != Outcome::Pass && take_back(session, Step::Implement, &verdict.reason, stamp.clone())? {
+        let has_gone_wrong = verdict.outcome != Outcome::Pass && !asks_for_person;
+        if has_gone_wrong && take_back(session, Step::Implement, &verdict.reason, stamp.clone())? {
             break;
         }
         let routed = session.state.judge_implementation(verdict, session.limits(), stamp);
@@ -35,7 +37,7 @@ pub fn implement(session: &mut Session) -> Result<()> {
             Route::Proceed if claimed.is_none() => {
                 session.folder.write(VERIFY_REPORT, report::verify_report(None, written.as_deref()))
             }
-            Route::Halt | Route::Escalate if claimed != Some(VerifyStatus::NeedsHuman) => {
+            Route::Halt | Route::Escalate if !asks_for_person => {
                 session.folder.write(VERIFY_REPORT, report::verify_report(Some(&failure), written.as_deref()));
             }
             _ => {}

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::session::Session;
+use crate::change::{Change, ChangedFile};
 use crate::config::MutantMode;
 use crate::pipeline::{Stamp, Step};
 use crate::report::mutants::{plain_lines, sentence};
@@ -22,6 +23,7 @@ pub fn offer_survivors(session: &mut Session) -> Result<()> {
 /// Takes the turn back, if there is one, and says whether there was. Its work stays in the branch's history.
 pub fn take_back(session: &mut Session, step: Step, why: &str, stamp: Stamp) -> Result<bool> {
     let Some(commit) = session.state.stop_improving(step, why.trim_end_matches('.'), stamp) else { return Ok(false) };
+    session.state.note_on_improving("that turn went wrong, and was taken back");
     session.folder.commit("the implementer's abandoned work")?;
     session.folder.wind_back_to(session.repo.commits.find(&commit)?)?;
     session.save("go back to the commit that had passed").map(|()| true)
@@ -36,4 +38,14 @@ pub fn end_if_unchanged(session: &mut Session) -> Result<bool> {
         session.save("implement")?;
     }
     Ok(is_unchanged)
+}
+
+/// A better count may be of other code, and then says less.
+pub fn note_changed_code(session: &mut Session) -> Result<()> {
+    let Some(before) = &session.state.job.fallback else { return Ok(()) };
+    let turn = Change { base: Some(session.repo.commits.find(&before.commit)?), head: Some(session.folder.head) };
+    if turn.files(session.repo)?.iter().any(ChangedFile::changes_code) {
+        session.state.note_on_improving("that turn also changed the code");
+    }
+    Ok(())
 }

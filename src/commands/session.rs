@@ -134,11 +134,15 @@ impl<'a> Session<'a> {
         // After a rebase, the commit that a retry would go back to is gone.
         let is_outdated =
             |start: &Checkpoint| last_commit_is_a_persons || self.repo.commits.find(&start.commit).is_err();
-        if !self.state.is_ready() && self.state.job.start.as_ref().is_some_and(is_outdated) {
+        let is_overtaken = self.state.job.fallback.as_ref().is_some_and(is_outdated);
+        let has_outdated_start = self.state.job.start.as_ref().is_some_and(is_outdated);
+        let (now, stamp) = (self.observe_person()?, self.stamp(&self.person()));
+        let is_overtaken = is_overtaken || now != self.state.seen;
+        let called_off = is_overtaken.then(|| self.state.call_off_improving(stamp.clone())).flatten();
+        if !self.state.is_ready() && has_outdated_start {
             self.state.new_job();
         }
-        let (now, stamp) = (self.observe_person()?, self.stamp(&self.person()));
-        Ok(self.state.notice(&now, stamp))
+        Ok(self.state.notice(&now, stamp).or(called_off))
     }
 
     pub fn person(&self) -> String {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::checking::{change_of, log_for, reuse_or_run_checks};
-use super::improving::{offer_survivors, take_back};
+use super::improving::{note_changed_code, offer_survivors, take_back};
 use super::session::Session;
 use super::skips::{skip, skip_reason};
 use crate::commands::verifiers;
@@ -43,11 +43,12 @@ pub fn validate(session: &mut Session) -> Result<()> {
     let text = report::validate_report(&session.key, Some(&commit), &validation);
     let verdict = verifiers::validation_verdict(&validation).with_details(&text);
     let stamp = session.stamp("caf");
-    let why = if verdict.outcome == Outcome::Pass { "Fewer criteria are proved than before" } else { &verdict.reason };
+    let why = if verdict.outcome == Outcome::Pass { "The tests show less than before" } else { &verdict.reason };
     let is_worse = verdict.outcome != Outcome::Pass || session.state.is_worse_than_before(&validation);
     if is_worse && take_back(session, Step::Validate, why, stamp.clone())? {
         return Ok(());
     }
+    note_changed_code(session)?;
     session.folder.write(VALIDATE_REPORT, text);
     let by_hand = session.state.work.by_hand;
     let evidence = Evidence { on: session.state.seen.revision.clone(), commit, validation };

@@ -221,7 +221,7 @@ impl<'a> Lab<'a> {
     }
 
     pub fn mark_set_up(&self, digest: String) -> Result<()> {
-        let (left, id) = (self.untracked(&NOT_IGNORED)?, format!("{:016x}", RandomState::new().hash_one(&digest)));
+        let (left, id) = (self.untracked(&[NOT_IGNORED])?, format!("{:016x}", RandomState::new().hash_one(&digest)));
         self.note(|record| (record.set_up_for, record.left_by_setup, record.id) = (Some(digest), left, id))
     }
 
@@ -260,7 +260,7 @@ impl<'a> Lab<'a> {
         let (mirrors, record, mut all) = (self.mirrors.borrow(), self.record.borrow(), Vec::new());
         for mirror in mirrors.iter() {
             let mut changed = Vec::new();
-            for line in mirror.list(&[&["-t", "--modified", "--others", "--directory"], &NOT_IGNORED[..]].concat())? {
+            for line in mirror.list(&["-t", "--modified", "--others", "--directory", NOT_IGNORED])? {
                 let (tag, path) = line.split_at(2);
                 let full = format!("{}{path}", mirror.prefix);
                 access::open_way_to(&mirror.root, &names::path(path));
@@ -269,6 +269,8 @@ impl<'a> Lab<'a> {
                     .any(|kept| kept.contains(&full));
                 match tag {
                     "? " if new_files_stay || is_kept || is_build_cache(&mirror.file(path)) => {}
+                    // A folder is listed even if it holds only ignored files, which stay.
+                    "? " if path.ends_with('/') && holds_only_ignored(mirror, path)? => {}
                     "? " => files::remove(&mirror.file(path))?,
                     _ if mirror.file(path).join(".git").exists() => {}
                     _ => changed.push(path.to_owned()),
@@ -316,7 +318,15 @@ impl<'a> Lab<'a> {
     }
 }
 
-const NOT_IGNORED: [&str; 2] = ["--exclude-standard", "--no-empty-directory"];
+fn holds_only_ignored(mirror: &Mirror, folder: &str) -> Result<bool> {
+    let lists = |options: &[&str]| {
+        let listed = mirror.list(&[&["--others", "--directory", "--no-empty-directory"], options].concat())?;
+        anyhow::Ok(listed.iter().any(|path| path == folder))
+    };
+    Ok(lists(&[])? && !lists(&[NOT_IGNORED])?)
+}
+
+const NOT_IGNORED: &str = "--exclude-standard";
 
 fn size_of_folder(folder: &Path) -> u64 {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();

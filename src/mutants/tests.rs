@@ -84,3 +84,10 @@ fn lines_and_files_take_turns_and_excluded_paths_get_none() {
     assert_eq!(std::collections::HashSet::<_>::from_iter(&places[..13]).len(), 13);
     assert_eq!(places.len(), 12 * 3 + 1);
 }
+
+#[test]
+fn whether_something_is_empty_has_no_boundary() {
+    for (path, text) in [("a.py", "a = len(b) > 0\n"), ("a.js", "a = b.length > 0;\n")] {
+        assert_eq!(faults(path, "", text), ["1: 0 -> 1"]);
+    }
+}

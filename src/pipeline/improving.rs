@@ -34,11 +34,30 @@ impl State {
         self.job.fallback.is_some()
     }
 
-    /// Whether `validation` proves less than the one before the implementer's turn.
+    /// Whether `validation` proves or catches less than the one before the implementer's turn.
     pub fn is_worse_than_before(&self, validation: &Validation) -> bool {
         let proved = |validation: &Validation| validation.with_status(CriterionStatus::Pass).count();
         let before = self.job.fallback.as_ref().and_then(|fallback| fallback.work.evidence.as_ref());
-        before.is_some_and(|before| proved(validation) < proved(&before.validation))
+        let catches_less = self
+            .before_improving
+            .iter()
+            .zip(&validation.mutants)
+            .any(|(before, now)| now.caught < before.caught && now.survived > before.survived);
+        before.is_some_and(|before| catches_less || proved(validation) < proved(&before.validation))
+    }
+
+    /// Says beside the earlier count what else a reader should know of the turn.
+    pub fn note_on_improving(&mut self, note: &str) {
+        self.0.before_improving.iter_mut().for_each(|before| before.note = Some(note.into()));
+    }
+
+    /// For a turn that has not begun. After a person's commit, it could no longer be taken back.
+    pub fn call_off_improving(&mut self, stamp: Stamp) -> Option<Step> {
+        let has_not_begun = self.phase == Phase::Running { next: Step::Implement };
+        let Checkpoint { step, seen, work, .. } = self.0.job.fallback.take().filter(|_| has_not_begun)?;
+        (self.0.seen, self.0.work, self.0.before_improving, self.0.outcome) = (seen, work, None, None);
+        self.trigger(step, "A person has committed, so the implementer does not get the missed faults", stamp);
+        Some(step)
     }
 
     /// Goes on from before the turn, and gives the commit whose files hold again. `None` if there is no such turn.

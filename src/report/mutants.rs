@@ -31,7 +31,12 @@ impl Line<'_> {
                 (original, replacement) if original == code => format!("as {}", quoted(replacement)),
                 (original, replacement) => format!("with {} for {}", quoted(replacement), quoted(original)),
             };
-        Vec::from_iter(self.faults.iter().map(fault)).join(", and ")
+        let all = Vec::from_iter(self.faults.iter().map(fault));
+        let counted = all.chunk_by(PartialEq::eq).map(|same| match same.len() {
+            1 => same[0].clone(),
+            count => format!("{} in any of {count} places", same[0]),
+        });
+        Vec::from_iter(counted).join(", and ")
     }
 
     pub fn plain_faults(&self) -> String {
@@ -53,9 +58,10 @@ pub fn sentence(mutants: &Mutants, before: Option<&Mutants>) -> String {
         (tried, _) => {
             let earlier = before.map(|before| {
                 format!(
-                    " ({} of {} before the implementer was shown the rest)",
+                    " ({} of {} before the implementer was shown the rest{})",
                     before.caught,
-                    before.caught + before.survived
+                    before.caught + before.survived,
+                    before.note.as_ref().map(|note| format!("; {note}")).unwrap_or_default()
                 )
             });
             let left = (*not_run > 0)

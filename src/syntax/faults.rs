@@ -125,8 +125,14 @@ fn at(name: &str, span: &Span, text: &str, language: &str) -> Vec<Fault> {
         text[..span.start].trim_end().ends_with(['"', '\'', '`'])
             || regex!(r#"^\s*[a-z]?["'`\[]"#).is_match(&text[span.end..])
     };
+    // No length is below 0, so this boundary only repeats a forced condition.
+    let asks_if_empty = || {
+        let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
+        regex!(r"(\blen\([^()]*\)|\.(length|size|len|Len)(\(\))?) *$").is_match(before)
+            && regex!(r"^> *0\b").is_match(&text[span.start..])
+    };
     let found = match name {
-        "boundary" => vec![(FaultKind::Boundary, opposite())],
+        "boundary" if !asks_if_empty() => vec![(FaultKind::Boundary, opposite())],
         "equality" => vec![(FaultKind::Equality, opposite())],
         "logic" => vec![(FaultKind::Logic, opposite())],
         "truth" => vec![(FaultKind::Truth, opposite())],

@@ -55,10 +55,7 @@ impl Bench {
         let guard = Guard::new(terms.deadline, None, [&self.root, self.confinement.temp_dir()]);
         let time = |stage: &Stage| {
             let started = Instant::now();
-            Ok(match stage.is_check() {
-                true => Some(stage.took),
-                false => (self.run(stage, &self.config, &guard)? == Some(Fate::Survived)).then(|| started.elapsed()),
-            })
+            Ok((self.run(stage, &self.config, &guard)? == Some(Fate::Survived)).then(|| started.elapsed()))
         };
         let times = self.with_texts(touched, || terms.stages.iter().map(time).collect())?;
         Ok(Unchanged { times, peak_memory: guard.peak_memory.get() })

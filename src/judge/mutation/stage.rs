@@ -102,7 +102,6 @@ fn own_names(files: &[TestsOfFile], trial: &Trial) -> Option<Vec<String>> {
 }
 
 impl Stage {
-    /// It has passed on this tree already, and is too dear to run again for nothing.
     pub fn is_check(&self) -> bool {
         matches!(self.command, Command::Check(_))
     }

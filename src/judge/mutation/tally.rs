@@ -17,7 +17,8 @@ pub fn tally(all: &[Mutant], fates: &[Fate], notes: Vec<String>) -> Mutants {
     let count = |fate| fates.iter().filter(|one| **one == fate).count();
     let survivors = all.iter().zip(fates).filter(|(_, fate)| **fate == Fate::Survived).take(MOST_SURVIVORS);
     let mut survivors: Vec<_> = survivors.map(|(mutant, _)| survivor(mutant)).collect();
-    survivors.sort_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
+    survivors
+        .sort_by(|one, other| (&one.path, one.line, &one.original).cmp(&(&other.path, other.line, &other.original)));
     Mutants {
         caught: count(Fate::Caught),
         survived: count(Fate::Survived),

@@ -158,6 +158,8 @@ impl<'a> Work<'_, 'a> {
             match slowest(at) {
                 Some(took) => stages.push_mut(stage.clone()).took = took,
                 None if stage.is_selection() => {}
+                // It trips over what the stages before it leave, so it would catch every mutant.
+                None if stage.is_check() && labs.len() == 1 => {}
                 None => return Ok(false),
             }
         }
@@ -201,7 +203,7 @@ impl<'a> Work<'_, 'a> {
         })?;
         let unloaded = Vec::from_iter(unloaded);
         self.notes.extend(
-            (!unloaded.is_empty()).then(|| format!("the tests do not load the lab's copy of {}", list(&unloaded))),
+            (!unloaded.is_empty()).then(|| format!("no test loads {}, or not the lab's copy", list(&unloaded))),
         );
         Ok(())
     }

@@ -28,7 +28,7 @@ fn a_pull_request_is_fetched_and_judged_also_once_it_is_merged() {
     github.hub().pulls[0]["merged_at"] = "2026-01-01T00:00:00Z".into();
     project.concludes("--pr 100", "PROVED", "");
     project.caf("check --pr 101").refuses("no pull request 101");
-    Project::new().caf("check --pr 1").refuses("no forge");
+    Project::new().caf("check --pr 1").refuses("no remote on a forge");
 }
 
 #[test]

@@ -56,12 +56,12 @@ fn a_turn_that_breaks_anything_is_taken_back() {
         "echo false >>tests/fee.sh; write_report SUCCESS",
         "echo 'echo 9' >fee.sh; echo a >new.txt; write_report SUCCESS",
         "rm tests/fee.sh; write_report SUCCESS",
-        "echo a >new.txt; write_report NEEDS_HUMAN",
+        "echo 'test $(sh fee.sh 80) = 0' >tests/fee.sh; write_report SUCCESS",
         "echo a >new.txt; exit 7",
     ] {
         let project = ticket("improve", second);
         let passed = json!({"criteria": [{"status": "PASS"}], "mutants": {"caught": 1, "survived": 1}, "warnings": []});
-        project.run().exits(0).stands("done", None).has(passed);
+        assert_contains(&project.run().exits(0).stands("done", None).has(passed).body(), "was taken back");
         assert_eq!((project.read("fee.sh"), project.read("tests/fee.sh")), (FEE.into(), TEST.into()), "{second}");
         assert!(!project.exists("new.txt") && project.uncommitted().is_empty(), "{second}");
         assert_eq!(project.calls(), [Planner, Implementer, Implementer, Reviewer], "{second}");
@@ -89,4 +89,29 @@ fn a_persons_commit_is_never_taken_back_with_the_turn() {
         project.carry_on();
         assert_eq!(project.git(&["show", "HEAD:mine.txt"]).trim(), "mine", "{step}");
     }
+}
+
+#[test]
+fn a_persons_commit_before_the_turn_calls_it_off() {
+    for path in ["notes.md", &task_file("design.md")] {
+        let project = ticket("improve", CRASH).at("validate");
+        project.json("validate").exits(3);
+        project.commit_file(path, "mine\n");
+        assert_lacks(&project.carry_on().exits(0).stands("done", None).body(), "before the implementer");
+        assert_eq!(project.calls(), [Planner, Implementer, Reviewer], "{path}");
+    }
+}
+
+#[test]
+fn an_implementer_that_asks_for_a_person_is_heard() {
+    for work in ["true", "echo false >>tests/fee.sh"] {
+        let project = ticket("improve", &format!("{work}; write_report NEEDS_HUMAN 'Is 25 right?'"));
+        assert_contains(&project.run().exits(5).stands("escalated", None).body(), "Is 25 right?");
+    }
+}
+
+#[test]
+fn a_turn_that_changes_the_code_is_said_to() {
+    let project = ticket("improve", "sed -i 's/-ge 25/-ne 24/' fee.sh; write_report SUCCESS");
+    assert_contains(&project.run().exits(0).body(), "; that turn also changed the code)");
 }

@@ -61,3 +61,14 @@ fn cargo_with_the_tests_in_the_same_file() {
     misses_only_the_boundary(&plain_project(&["cargo"], &files), ("src/lib.rs", code), ("src/lib.rs", code))
         .has(json!({"mutants": {"caught": 2}}));
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_suite_that_trips_over_what_a_test_left_catches_nothing() {
+    let files =
+        [("shop.py", "def is_free(total, least):\n    pass\n"), ("caf.yaml", "checks: [python3 -m unittest]\n")];
+    let code = "def is_free(total, least):\n    return total >= least\n";
+    let test = "import unittest, shop\nclass Shop(unittest.TestCase):\n    def test_free(self):\n        \
+        open('left', 'x').close()\n        self.assertIs(shop.is_free(80, 50), True)\n";
+    misses_only_the_boundary(&plain_project(&["python3"], &files), ("shop.py", code), ("test_shop.py", test));
+}

@@ -12,7 +12,7 @@ fn a_file_that_the_tests_do_not_load_gets_no_result() {
     let project = shop().with_new_fees("grep -q world greeting.txt\n");
     project.write("greeting.txt", "hello, world\n");
     project.finds_mutants(json!({"caught": 0, "survived": 0, "notRun": 2})).has(json!({"warnings": []}));
-    project.caf("check").says("is unknown: the tests do not load the lab's copy of fee.sh.");
+    project.caf("check").says("is unknown: no test loads fee.sh, or not the lab's copy.");
 }
 
 #[test]
@@ -89,5 +89,13 @@ fn labs_work_side_by_side_unless_the_tests_get_in_each_others_way() {
         project.finds_mutants(json!({"caught": 1, "survived": 7}));
         let places = std::fs::read_to_string(places).unwrap();
         assert_eq!(std::collections::HashSet::<_>::from_iter(places.lines()).len(), if is_exclusive { 1 } else { 2 });
+    }
+}
+
+#[test]
+fn what_a_test_leaves_behind_fails_no_later_run() {
+    for leave in ["mkdir out", "mkdir out out/empty", "test ! -e out; touch out"] {
+        let project = shop().with_config("checks", json!(["sh tests/fee.sh && true"]));
+        project.with_new_fees(&format!("{TEST}{leave}\n")).finds_mutants(json!({"caught": 1, "survived": 1}));
     }
 }
