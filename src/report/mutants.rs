@@ -87,7 +87,7 @@ pub fn markdown(mutants: Option<&Mutants>, before: Option<&Mutants>, limit: usiz
     let list = lines_within(lines.iter().map(item).collect(), limit, "lines");
     match lines.len() {
         0 => said,
-        ..=MOST_UNFOLDED => format!("{said} They missed:\n\n{list}"),
+        1..=MOST_UNFOLDED => format!("{said} They missed:\n\n{list}"),
         count => {
             format!("{said}\n\n<details><summary>They missed faults on {count} lines</summary>\n\n{list}\n\n</details>")
         }
