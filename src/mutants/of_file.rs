@@ -29,7 +29,12 @@ impl Mutant<'_> {
 pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
     let (before, after) = (&file.before, &file.after);
     let head = &after[..after.floor_char_boundary(500)];
-    if after.is_empty() || file.unread.is_some() || regex!(r"@generated|(?i)generated .*do not edit").is_match(head) {
+    let is_of_types = regex!(r"[.-]d\.[cm]?ts$").is_match(&file.path);
+    if after.is_empty()
+        || file.unread.is_some()
+        || is_of_types
+        || regex!(r"@generated|(?i)generated .*do not edit").is_match(head)
+    {
         return Vec::new();
     }
     let (old, new, hunks) = (Faults::of(&file.old_path, before), Faults::of(&file.path, after), hunks(before, after));
