@@ -48,7 +48,7 @@ pub fn is_housekeeping(path: &str) -> bool {
 
 /// Code that builds or configures a project, and is no part of what it ships.
 pub fn is_tooling(path: &str) -> bool {
-    regex!(r"(^|/)(\.|(scripts?|tools?|bench\w*|examples?|docs?)/)|\.(config|conf|setup|stories)\.").is_match(path)
+    regex!(r"(^|/)(\.|(scripts?|tools?|bench\w*|fuzz|examples?|docs?)/)|\.(config|conf|setup|stories)\.").is_match(path)
 }
 
 /// caf's settings and task files.

@@ -15,4 +15,5 @@
 ((macro_invocation macro: (_) @_name) @ignored
   (#match? @_name "(^|::)(trace|debug|info|warn|error|eprintln|dbg|panic|unreachable|(debug_)?assert\\w*)$"))
 ((macro_invocation macro: (_) @_name (token_tree) @ignored) (#match? @_name "(^|::)(bail|anyhow|eyre)$"))
-((call_expression function: (_) @_callee arguments: (_) @ignored) (#match? @_callee "(with_capacity|reserve|sleep|\\.expect|context)$"))
+((call_expression function: (_) @_callee arguments: (_) @ignored) (#match? @_callee "(with_capacity|sleep|\\.expect|context)$"))
+((expression_statement (call_expression function: (_) @_callee)) @ignored (#match? @_callee "\\.(reserve\\w*|shrink_to_fit)$"))
