@@ -46,11 +46,8 @@ impl Faults {
             return Self::without_grammar(path, text, source);
         };
         let captured = matches.iter().flatten().filter(|(name, _)| *name == "ignored").map(|(_, span)| span.clone());
-        let mut ignored: Vec<_> = captured
-            .chain(source.into_iter().flat_map(|source| source.outline.test_code).filter(|_| path.ends_with(".rs")))
-            .collect();
-        ignored.sort_by_key(|span| (span.start, Reverse(span.end)));
-        let mut faults = Self { all: Vec::new(), ignored: outermost(ignored.into_iter()), is_parsed: true };
+        let tests = source.into_iter().flat_map(|source| source.outline.test_code).filter(|_| path.ends_with(".rs"));
+        let mut faults = Self { all: Vec::new(), ignored: merged(captured.chain(tests)), is_parsed: true };
         let with_keyword = |(_, span): &(_, Span)| {
             text[..span.start].trim_end_matches([' ', '(']).strip_suffix("if").map_or(span.start, str::len)..span.end
         };
@@ -58,9 +55,7 @@ impl Faults {
         let idle = matches
             .iter()
             .filter(|found| found.iter().any(|(name, span)| *name == "body" && faults.words(text, span).is_empty()));
-        let mut ignored: Vec<_> = idle.flatten().map(with_keyword).chain(faults.ignored.clone()).collect();
-        ignored.sort_by_key(|span| (span.start, Reverse(span.end)));
-        faults.ignored = outermost(ignored.into_iter());
+        faults.ignored = merged(idle.flatten().map(with_keyword).chain(faults.ignored.clone()));
         let places = matches.iter().flatten().filter(|(_, span)| !faults.is_ignored(span.start));
         faults.all = places.flat_map(|(name, span)| at(name, span, text, extension(path))).collect();
         faults.all.sort_by_key(|fault| (fault.span.start, fault.kind));
@@ -91,6 +86,13 @@ impl Faults {
         let words = regex!(r#"\w+|[^\s\w(){},;:'"`]"#).find_iter(&text[span.clone()]);
         words.filter(|word| !self.is_ignored(span.start + word.start())).map(|word| word.as_str()).collect()
     }
+}
+
+/// In order, and none within another.
+fn merged(spans: impl Iterator<Item = Span>) -> Vec<Span> {
+    let mut spans = Vec::from_iter(spans);
+    spans.sort_by_key(|span| (span.start, Reverse(span.end)));
+    outermost(spans.into_iter())
 }
 
 /// The faults for the capture `name`, in the language of files that end in `language`.

@@ -1,6 +1,6 @@
 //! Gets the labs ready for mutants, makes sure that a result will mean something, and hands the mutants out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::mpsc;
 use std::thread;
@@ -171,7 +171,7 @@ impl<'a> Work<'_, 'a> {
 
     fn hand_out(&mut self, labs: &[(&Judge, Bench)]) -> Result<()> {
         let (all, progress) = (self.all, self.judge.progress);
-        let (mut is_loaded, mut unloaded, (sender, finished)) = (BTreeMap::new(), BTreeSet::new(), mpsc::channel());
+        let (mut is_loaded, (sender, finished)) = (BTreeMap::new(), mpsc::channel());
         let (mut idle, mut waiting) = (Vec::from_iter(0..labs.len()), all.iter().enumerate());
         thread::scope(|scope| {
             loop {
@@ -184,7 +184,6 @@ impl<'a> Work<'_, 'a> {
                         is_loaded.insert(path, self.is_loaded(path, labs, lab)?);
                     }
                     if !is_loaded[path] {
-                        unloaded.insert(path);
                         continue;
                     }
                     progress.action(&format!("mutant {} of {}: {path}:{}", at + 1, all.len(), mutant.line));
@@ -201,7 +200,7 @@ impl<'a> Work<'_, 'a> {
                 }
             }
         })?;
-        let unloaded = Vec::from_iter(unloaded);
+        let unloaded = Vec::from_iter(is_loaded.into_iter().filter(|(_, is_loaded)| !is_loaded).map(|(path, _)| path));
         self.notes.extend(
             (!unloaded.is_empty()).then(|| format!("no test loads {}, or not the lab's copy", list(&unloaded))),
         );
