@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -26,6 +27,18 @@ pub fn leave_note(repo: &Repo, name: &str, value: &impl Serialize) -> Result<()>
 pub fn read_note<T: DeserializeOwned>(repo: &Repo, name: &str) -> Option<T> {
     let file = Some(snapshot_file(repo, name)).filter(|file| file.is_file())?;
     serde_json::from_slice(&fs::read(file).ok()?).ok()
+}
+
+/// As the time of an empty file, for which a full disk still has room.
+pub fn leave_time(repo: &Repo, name: &str, time: SystemTime) -> Result<()> {
+    let partial = snapshot_file(repo, "time.partial");
+    files::remove(&partial)?;
+    let written = fs::File::create_new(&partial).and_then(|file| file.set_modified(time));
+    written.and_then(|()| fs::rename(&partial, snapshot_file(repo, name))).context("cannot note the time")
+}
+
+pub fn read_time(repo: &Repo, name: &str) -> Option<SystemTime> {
+    fs::symlink_metadata(snapshot_file(repo, name)).ok()?.modified().ok()
 }
 
 pub fn end_watch(repo: &Repo) -> Result<()> {

@@ -11,7 +11,7 @@ use super::authorship::{agent_left, agent_moved, changed_after};
 use super::git_guard::{GitUndone, branch_that_took_the_ticket, put_back_git};
 use super::held_copies::HeldCopies;
 use super::logs::saved::{move_beside, save_patch};
-use super::notes::{end_watch, leave_note, read_note, snapshot_file};
+use super::notes::{end_watch, leave_note, leave_time, read_note, read_time, snapshot_file};
 use super::snapshot::{Guarded, Snapshot, abandoned_snapshot, copy_index, guarded_ignored, take_snapshot};
 use crate::config::{BRANCH_PREFIX, Config, Role};
 use crate::error::hinted;
@@ -23,7 +23,7 @@ use crate::text::list;
 
 const LONGEST_TICK: Duration = Duration::from_millis(11);
 const UNDONE: &str = "undone.json";
-const STOPPED: &str = "stopped.json";
+const STOPPED: &str = "stopped";
 
 pub struct Watch<'a> {
     repo: &'a Repo,
@@ -83,8 +83,8 @@ impl<'a> Watch<'a> {
         let Some(snapshot) = abandoned_snapshot(repo) else { return Ok(None) };
         repo.checkout.remove_git_locks(&format!("{BRANCH_PREFIX}{}", snapshot.owner))?;
         let mut watch = Self::new(repo, snapshot);
-        let stopped = read_note(repo, STOPPED).or(killed).unwrap_or(SystemTime::UNIX_EPOCH);
-        leave_note(repo, STOPPED, &stopped)?;
+        let stopped = read_time(repo, STOPPED).or(killed).unwrap_or(SystemTime::UNIX_EPOCH);
+        leave_time(repo, STOPPED, stopped)?;
         watch.stopped = Some(stopped);
         Ok(Some(watch))
     }
@@ -329,7 +329,7 @@ impl Drop for Watch<'_> {
             let _ = end_watch(self.repo);
         } else if self.stopped.is_none() && abandoned_snapshot(self.repo).is_some() {
             // At worst the next caf does not know the time, and undoes nothing.
-            let _ = leave_note(self.repo, STOPPED, &SystemTime::now());
+            let _ = leave_time(self.repo, STOPPED, SystemTime::now());
             // A file's time lags by up to a tick, so an edit made at once would seem to be older.
             std::thread::sleep(LONGEST_TICK);
         }

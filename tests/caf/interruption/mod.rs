@@ -145,3 +145,19 @@ impl Drop for Disk {
 fn a_full_disk() {
     offline(|| assert!(survey(Place::Checkout, 8, &[Blow::FullDisk], Disk::mount) >= 12));
 }
+
+#[test]
+#[ignore = "needs unshare and mount"]
+fn a_disk_that_fills_before_an_agents_work_is_committed() {
+    offline(|| {
+        for label in ["agent", "write-tree"] {
+            let implementer = leftovers::in_agent("write_code");
+            let project = leftovers::watched(Project::new().with_agent(Implementer, &implementer)).at("implement");
+            let (_disk, filler) = (Disk::mount(&project), project.root().join(".git/filler"));
+            let fill = || assert!(std::fs::write(&filler, vec![1; trap::DISK_BYTES]).is_err());
+            trap::run_with_pause(&project, "implement", label, fill).exits(1);
+            std::fs::remove_file(&filler).unwrap();
+            project.run().exits(0).stands("done", None);
+        }
+    });
+}
