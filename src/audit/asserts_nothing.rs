@@ -23,18 +23,11 @@ pub fn hollow_tests(code: &TestCode, is_wanted: &[bool], changed: &[BothEnds], s
         is_wanted[*at] && !asserts(code, &test.span) && !needs_no_assertion(code, test) && !is_skipped()
     };
     let suspects: Vec<_> = code.tests().enumerate().filter(is_suspect).map(|(at, (_, test))| (at, test)).collect();
-    let called = |test: &Item| -> Vec<String> {
-        let calls = regex!(r"(\w+)(?:!|::<.*?>|<[\w, ]*>)?\(|(?m:^\s*(\w+)(?:$| [^=]))");
-        calls.captures_iter(&code.text[test.body.clone()]).map(|call| call.extract::<1>().1[0].to_owned()).collect()
-    };
-    let sought: BTreeSet<_> = suspects.iter().flat_map(|(_, test)| called(test)).collect();
+    let sought: BTreeSet<_> = suspects.iter().flat_map(|(_, test)| called(code, &test.body)).collect();
     if sought.is_empty() {
         return suspects.into_iter().map(|(at, _)| at).collect();
     }
-    let others = TestCode::unchanged_with(&sought, changed, search);
-    let files = || others.iter().chain(changed.iter().filter_map(BothEnds::after)).chain([code]);
-    let helpers: BTreeSet<_> =
-        files().flat_map(|file| file.names_leading_to(|one| !one.is_import && asserts(file, &one.span))).collect();
+    let helpers = asserting_helpers(sought, code, changed, search);
     // A library's helper cannot be read, so its name must do. The change's own code can.
     let is_code_under_test = |name: &str| {
         let mut sources = changed.iter().map(|ends| ends.file).filter(|file| !is_test_material(&file.path));
@@ -44,7 +37,44 @@ pub fn hollow_tests(code: &TestCode, is_wanted: &[bool], changed: &[BothEnds], s
         let sounds_so = regex!(r"^_?(?i:check|verify|ensure|must|test|run_?test|compare|match|snap)").is_match(name);
         helpers.contains(name.as_str()) || (sounds_so && !is_code_under_test(name))
     };
-    suspects.into_iter().filter(|(_, test)| !called(test).iter().any(is_helper)).map(|(at, _)| at).collect()
+    suspects.into_iter().filter(|(_, test)| !called(code, &test.body).iter().any(is_helper)).map(|(at, _)| at).collect()
+}
+
+fn called(code: &TestCode, span: &Span) -> Vec<String> {
+    let calls = regex!(r"(\w+)(?:!|::<.*?>|<[\w, ]*>)?\(|(?m:^\s*(\w+)(?:$| [^=]))");
+    calls.captures_iter(&code.text[span.clone()]).map(|call| call.extract::<1>().1[0].to_owned()).collect()
+}
+
+/// The names of the helpers that assert, themselves or through others, starting from those that are `sought`.
+fn asserting_helpers(
+    mut sought: BTreeSet<String>,
+    code: &TestCode,
+    changed: &[BothEnds],
+    search: Search,
+) -> BTreeSet<String> {
+    const MOST_FILES_AWAY: usize = 3;
+    let mut helpers = BTreeSet::new();
+    for _ in 0..MOST_FILES_AWAY {
+        let others = TestCode::unchanged_with(&sought, changed, search);
+        let files: Vec<_> = others.iter().chain(changed.iter().filter_map(BothEnds::after)).chain([code]).collect();
+        for file in files.iter().cycle().take(MOST_FILES_AWAY * files.len()) {
+            let calls_helper = |span: &Span| called(file, span).iter().any(|name| helpers.contains(name));
+            let found =
+                file.names_leading_to(|one| !one.is_import && (asserts(file, &one.span) || calls_helper(&one.span)));
+            helpers.extend(found.into_iter().map(str::to_owned));
+        }
+        let is_open = |name: &str| sought.contains(name) && !helpers.contains(name);
+        let further = files.iter().flat_map(|file| {
+            let open = file.definitions.iter().filter(|one| !one.is_import && file.names(one).any(is_open));
+            open.flat_map(|one| called(file, &one.span))
+        });
+        let further: Vec<_> = further.filter(|name| !sought.contains(name)).collect();
+        if further.is_empty() {
+            break;
+        }
+        sought.extend(further);
+    }
+    helpers
 }
 
 /// An example, a fuzz target, a benchmark, a test of what compiles, or one whose function is elsewhere.

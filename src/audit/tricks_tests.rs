@@ -281,3 +281,13 @@ fn a_test_is_edited_with_its_own_table_fixture_or_snapshot() {
         "test_shows fixture",
     );
 }
+
+#[test]
+fn a_helper_may_assert_through_helpers_of_other_files() {
+    let near = "impl Shop { fn sells(&self) { self.order().goes(); } fn opens(&self) { self.order(); } }\n";
+    let middle = "impl Order { fn goes(&self) { self.ends_with(0); } }\n";
+    let far = "impl Run { fn ends_with(&self, code: u8) { assert_eq!(self.code, code); } }\n";
+    let beside = [("tests/near.rs", near, near), ("tests/middle.rs", middle, middle), ("tests/far.rs", far, far)];
+    let test = ("tests/a.rs", "#[test]\nfn a() { BODY }\n");
+    sorts(WarningKind::AssertsNothing, test, &beside, &["shop().opens();"], &["shop().sells();"]);
+}
