@@ -47,8 +47,15 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
     };
     let mut faults: Vec<_> = new.all.iter().filter(in_hunk).cloned().collect();
     let definitions = [(&file.old_path, before), (&file.path, after)].map(|(path, text)| definitions(path, text));
-    let reverted = hunks
-        .iter()
+    let words: Vec<_> =
+        hunks.iter().map(|hunk| [old.words(before, &hunk.before), new.words(after, &hunk.after)]).collect();
+    let [removed, added] = [0, 1].map(|side| words.iter().map(|both| &both[side]).collect::<HashSet<_>>());
+    // Half of a move, taken back, only says the same twice.
+    let has_moved = |[old, new]: &[Vec<&str>; 2]| {
+        (new.is_empty() && added.contains(old)) || (old.is_empty() && removed.contains(new))
+    };
+    let reverted = hunks.iter().zip(&words).filter(|(_, words)| !has_moved(words)).map(|(hunk, _)| hunk);
+    let reverted = reverted
         .filter(|hunk| !before.is_empty() && is_worth_reverting(file, hunk, &faults, &definitions, new.is_parsed));
     let reverted = reverted.map(|hunk| Fault {
         kind: FaultKind::Reverted,

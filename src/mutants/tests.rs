@@ -61,6 +61,7 @@ fn what_no_test_should_pin_is_left_out() {
         ("tests/test_a.py", "", "a = 1\n"),
         ("a.test-d.ts", "", "expectType(a(1));\n"),
         ("src/a.rs", "", "fn f() { a.reserve(b + 2); }\n"),
+        ("src/a.rs", "", "fn f() { let a = [0; 64]; }\n"),
         ("fuzz/a.rs", "", "const A: u8 = 1;\n"),
         ("README.md", "1\n", "2\n"),
         ("a.lua", "a = 1\n", "-- Why.\na = 1\n"),
@@ -94,4 +95,12 @@ fn whether_something_is_empty_has_no_boundary() {
     for (path, text) in [("a.py", "a = len(b) > 0\n"), ("a.js", "a = b.length > 0;\n")] {
         assert_eq!(faults(path, "", text), ["1: 0 -> 1"]);
     }
+}
+
+#[test]
+fn neither_a_move_nor_a_sweep_is_taken_back() {
+    assert_eq!(faults("a.lua", "a()\nb()\nc()\n", "b()\nc()\na()\n"), [""; 0]);
+    let calls = |name: &str, count| String::from_iter((0..count).map(|at| format!("{name}({at})\nkeep{at}()\n")));
+    assert_eq!(faults("a.lua", &calls("old", 3), &calls("new", 3)).len(), 3);
+    assert_eq!(faults("a.lua", &calls("old", 4), &calls("new", 4)), [""; 0]);
 }

@@ -18,7 +18,6 @@ use crate::judge::set_up::set_up;
 use crate::judge::trial::{OnBase, Trial};
 use crate::judge::workspace::{Side, Workspace};
 use crate::mutants::{self, Mutant};
-use crate::progress::elapsed;
 use crate::syntax::FaultKind;
 use crate::text::list;
 
@@ -57,10 +56,7 @@ pub fn try_mutants(
     work.carry_out(log)?;
     let Work { fates, mut notes, .. } = work;
     if Instant::now() >= deadline && fates.contains(&Fate::NotRun) {
-        notes = vec![format!(
-            "`mutantBudget`, {}, ran out",
-            elapsed(settings.mutant_budget).replace(" 00s", "").replace(".0s", "s")
-        )];
+        notes = vec![format!("`mutantBudget`, {:#}, ran out", jiff::SignedDuration::try_from(settings.mutant_budget)?)];
     }
     Ok(Some(tally(&all, &fates, notes)))
 }

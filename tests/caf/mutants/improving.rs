@@ -1,5 +1,9 @@
 //! The implementer's one turn at the survivors.
 
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
 use super::*;
 
 /// Its second call does `second`.
@@ -114,4 +118,26 @@ fn an_implementer_that_asks_for_a_person_is_heard() {
 fn a_turn_that_changes_the_code_is_said_to() {
     let project = ticket("improve", "sed -i 's/-ge 25/-ne 24/' fee.sh; write_report SUCCESS");
     assert_contains(&project.run().exits(0).body(), "; that turn also changed the code)");
+}
+
+#[test]
+fn a_turn_is_taken_back_in_a_work_tree_of_cafs_own_too() {
+    let project = ticket("improve", "echo false >>tests/fee.sh; write_report SUCCESS").with_config("worktree", true);
+    assert_contains(&project.run().exits(0).stands("done", None).body(), "was taken back");
+    assert_eq!(project.git(&["show", "ai-agent/T-1:tests/fee.sh"]).trim(), TEST.trim());
+    assert_eq!(project.read("fee.sh"), OLD_FEE);
+}
+
+#[test]
+fn a_turn_that_is_interrupted_is_taken_up_again() {
+    let project = ticket("improve", &add_the_test()).with_call(Implementer, 2, "sleep 1000").at("validate");
+    project.json("validate").exits(3);
+    let mut caf = project.command("implement").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !project.machine.path("agent/calls/implementer.2.env").exists() {
+        assert_eq!(caf.try_wait().unwrap(), None, "caf ended before the turn began");
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    kill_process(Pid::from_child(&caf), Signal::INT).unwrap();
+    assert!(!caf.wait().unwrap().success());
+    project.run().exits(0).has(json!({"mutants": {"caught": 2, "survived": 0}, "counters": {"validate": 0}}));
 }

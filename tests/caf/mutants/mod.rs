@@ -85,3 +85,14 @@ fn validate_breaks_the_lines_against_the_specs_proofs() {
     project.caf("validate T-1").says(MISSED);
     project.json("validate T-1 --only AC-1").exits(0).has(json!({"mutants": null}));
 }
+
+#[test]
+fn a_terminal_shows_eight_lines_and_counts_the_rest() {
+    for (further, more) in [(7, false), (8, true)] {
+        let project = shop().with_new_fees(TEST);
+        project.write("fee.sh", &format!("{FEE}{}", "[ \"$1\" -lt 1000 ] || echo large\n".repeat(further)));
+        let shown = project.caf("check").exits(0).stdout;
+        assert_eq!(shown.matches("  fee.sh:").count(), 8, "{shown}");
+        assert_eq!(shown.contains("more lines"), more, "{shown}");
+    }
+}

@@ -99,3 +99,14 @@ fn what_a_test_leaves_behind_fails_no_later_run() {
         project.with_new_fees(&format!("{TEST}{leave}\n")).finds_mutants(json!({"caught": 1, "survived": 1}));
     }
 }
+
+#[test]
+#[ignore = "writes 1 GiB"]
+fn a_mutant_that_fills_the_disk_is_ended() {
+    let project = shop();
+    project.machine.add_system_program("fallocate");
+    let ended = project.machine.path("agent/calls/ended");
+    let hog = format!("fallocate -l 1500M \"$TMPDIR/large\"; sleep 3; touch {}; exit", ended.display());
+    project.with_new_fees(&(on_the_fault(&hog) + "sleep 2\n")).finds_mutants(json!({"caught": 2}));
+    assert!(!ended.exists());
+}

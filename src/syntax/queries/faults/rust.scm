@@ -10,6 +10,8 @@
 
 [(line_comment) (block_comment) (attribute_item) (inner_attribute_item) (use_declaration) (type_arguments) (array_type)
   (visibility_modifier) (lifetime) (macro_definition)] @ignored
+; A buffer is written before it is read.
+(array_expression length: (_)) @ignored
 ; The grammar leaves the arguments of a macro as tokens.
 (token_tree [(integer_literal) (boolean_literal)] @ignored)
 ((macro_invocation macro: (_) @_name) @ignored
