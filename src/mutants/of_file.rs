@@ -103,7 +103,10 @@ fn is_worth_reverting(
     let [had, has] = [holds_one(&definitions[0], &hunk.before), holds_one(&definitions[1], &hunk.after)];
     let lines = file.before[hunk.before.clone()].lines().count().max(file.after[hunk.after.clone()].lines().count());
     let has_others = others.iter().any(|fault| hunk.after.contains(&fault.span.start));
-    had == has && (!is_parsed || (lines <= MOST_REVERTED_LINES && !(hunk.before.is_empty() && has_others)))
+    // A variable that the new code never reads does nothing once it is back.
+    let mut assigned = regex!(r"(?m)^\s*(?:\w+ )?(\w+) :?= ").captures_iter(&file.before[hunk.before.clone()]);
+    let is_idle = hunk.after.is_empty() && assigned.any(|found| !file.after.contains(&found[1]));
+    had == has && !is_idle && (!is_parsed || (lines <= MOST_REVERTED_LINES && !(hunk.before.is_empty() && has_others)))
 }
 
 /// A comment marks its own line, or the next one if it stands alone.

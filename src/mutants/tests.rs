@@ -73,7 +73,8 @@ fn what_no_test_should_pin_is_left_out() {
 #[test]
 fn a_hunk_is_taken_back_in_any_language_but_no_new_file_or_definition_is() {
     assert_eq!(faults("a.lua", "a = 1\nb = 2\n", "a = 1\nb = 3\n"), ["2: b = 3 -> b = 2"]);
-    assert_eq!(faults("a.lua", "a = 1\nb = 2\n", "b = 2\n"), ["1:  -> a = 1"]);
+    assert_eq!(faults("a.lua", "a = 1\nb = a\n", "b = a\n"), ["1:  -> a = 1"]);
+    assert_eq!(faults("a.lua", "unused = 1\nb = 2\n", "b = 2\n"), [""; 0]);
     assert_eq!(faults("a.lua", "", "a = 1\n"), [""; 0]);
     assert_eq!(faults("a.lua", "a = 1\n", ""), [""; 0]);
     assert_eq!(faults("a.py", "a = b\n", "a = b\n\ndef f():\n    pass\n"), [""; 0]);
