@@ -49,6 +49,7 @@ spec:
 
 orchestration:
   maxOrchestrationRetries: 2  # resumes
+  maxReviewRounds: 5        # how often a person may send finished work back with notes
   jobAttempts: 3            # attempts in all when an agent crashes or hangs
   restartFrom: job          # job | step
   maxCostUsd: null

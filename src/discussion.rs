@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
-use crate::pipeline::Id;
+use crate::pipeline::{Id, Position};
 
 pub struct Comment {
     pub id: Id,
-    /// Grows with time, across all issues and pull requests.
-    pub position: u64,
+    /// Across all issues and pull requests.
+    pub position: Position,
+    pub at: jiff::Timestamp,
     /// `None` for a deleted account.
     pub author: Option<String>,
     pub by_bot: bool,

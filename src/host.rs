@@ -3,7 +3,7 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use crate::discussion::Discussion;
+use crate::discussion::{Comment, Discussion};
 use crate::pipeline::Id;
 
 pub struct ReviewComment {
@@ -38,8 +38,10 @@ pub struct PullRequest {
 pub struct Proposal<'a> {
     pub branch: &'a str,
     pub base: &'a str,
+    /// For a new pull request. An existing one keeps its title, which a person may have changed.
     pub title: &'a str,
-    pub body: &'a str,
+    /// Makes the body from the present one, which is empty for a new pull request.
+    pub body: &'a dyn Fn(&str) -> String,
     pub draft: bool,
 }
 
@@ -50,6 +52,8 @@ pub trait Host: Discussion {
     fn pull_request_by_id(&self, id: &Id) -> Result<Option<PullRequest>>;
     /// The comments on a pull request's code that nobody has resolved, oldest first.
     fn unresolved_review_comments(&self, id: &Id) -> Result<Vec<ReviewComment>>;
+    /// The summaries of the reviews that were sent and still stand, oldest first.
+    fn review_summaries(&self, id: &Id) -> Result<Vec<Comment>>;
     /// The branch's open pull request, else its latest closed one.
     fn pull_request(&self, branch: &str) -> Result<Option<PullRequest>>;
     /// Opens the pull request, or brings `existing` in line. `None` if this host has no pull requests.

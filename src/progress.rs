@@ -21,7 +21,6 @@ static LIVE_LINE: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
 pub struct Progress {
     /// At a terminal a step is one line that is redrawn.
     at_terminal: bool,
-    shows_results: bool,
     step: Mutex<Option<Step>>,
 }
 
@@ -40,20 +39,17 @@ impl Drop for Step {
 
 impl Progress {
     pub fn stderr() -> Self {
-        Self { at_terminal: !ProgressDrawTarget::stderr().is_hidden(), shows_results: false, step: Mutex::default() }
-    }
-
-    /// For a command that is one long step: each action's result stays on the screen.
-    pub fn with_results(self) -> Self {
-        Self { shows_results: true, ..self }
+        Self { at_terminal: !ProgressDrawTarget::stderr().is_hidden(), step: Mutex::default() }
     }
 
     /// How the latest action ended.
     pub fn result(&self, action: &str, result: &str) {
-        match (self.shows_results, self.at_terminal) {
-            (true, true) => print_line(&format!("  {}: {}", shorten(&plain(action), LONGEST_ACTION), plain(result))),
-            (true, false) => print_line(&format!("    {}", plain(result))),
-            (false, _) => {}
+        match self.at_terminal {
+            true => print_line(&format!("  {}: {}", shorten(&plain(action), LONGEST_ACTION), plain(result))),
+            false if locked(&self.step).as_ref().is_some_and(|step| step.actions <= ACTION_LINES_PER_STEP) => {
+                print_line(&format!("    {}", plain(result)))
+            }
+            false => {}
         }
     }
 

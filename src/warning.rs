@@ -25,6 +25,10 @@ spelled!(WarningKind {
     TestAwareCode = "test-aware-code",
     SpecialCased = "special-cased",
     NothingPinned = "nothing-pinned",
+    BaseConflict = "base-conflict",
+    ConflictResolved = "conflict-resolved",
+    UnexpectedChange = "unexpected-change",
+    CommentsUnread = "comments-unread",
 });
 
 impl WarningKind {

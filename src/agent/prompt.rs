@@ -20,6 +20,14 @@ pub struct Briefing<'a> {
     pub tasks: &'a str,
     /// The patterns that the validator will run; `None` if `restrictBash` is off.
     pub allowed_commands: Option<Vec<String>>,
+    /// The names of the test runners that caf has for this repository's languages.
+    pub runners: Vec<&'static str>,
+    /// For each proof, its criterion's id and the command that caf will run.
+    pub proof_commands: Vec<String>,
+    /// What people said on the ticket, oldest first, as (who, text).
+    pub comments: Vec<(String, String)>,
+    /// The files in which a merge of the base has left conflicts.
+    pub conflicts: &'a [String],
     /// What failed last time, or a person's notes.
     pub remarks: Option<&'a str>,
     /// The deliberate faults that the tests missed, if the implementer is to catch them.
@@ -54,6 +62,7 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
     let test_rules = config.agents.validator.tests.iter();
     let test_rules = test_rules.map(|rule| format!("{}: {}", rule.pattern.patterns().join(", "), rule.run));
     let guidance = briefing.guidance.iter().map(|(name, text)| format!("From `{name}`:\n\n{}", fenced(text)));
+    let comments = briefing.comments.iter().map(|(who, text)| format!("By {who}:\n\n{}", fenced(text)));
     let diff = whole_lines_within(briefing.diff, DIFF_BYTES);
     BTreeMap::from([
         ("role", briefing.role.to_string()),
@@ -66,6 +75,10 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
         ("survivors", fenced(briefing.survivors.unwrap_or_default())),
         ("review_notes", fenced(briefing.review_notes.unwrap_or_default())),
         ("guidance", guidance.collect::<Vec<_>>().join("\n\n")),
+        ("comments", comments.collect::<Vec<_>>().join("\n\n")),
+        ("conflicts", listing(briefing.conflicts)),
+        ("runners", briefing.runners.join(", ")),
+        ("proof_commands", listing(&briefing.proof_commands)),
         ("restricted", flag(briefing.allowed_commands.is_some())),
         ("allowed_commands", listing(briefing.allowed_commands.iter().flatten())),
         ("test_rules", listing(test_rules)),

@@ -21,5 +21,5 @@ pub fn warning(files: &[ChangedFile]) -> Option<Warning> {
 }
 
 fn names(path: &str, text: &str) -> BTreeSet<String> {
-    ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.dependencies(path, text)).collect()
+    ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.dependencies(path, text)).map(|(name, _)| name).collect()
 }

@@ -22,12 +22,14 @@ mod test_code;
 mod tests;
 #[cfg(test)]
 mod tricks_tests;
+mod versions;
 mod weakened;
 
 use finding::{Finding, Weight};
 pub use harness::Harness;
 pub use listed_test::{Edit, ListedTest, TestsOfFile};
 use test_code::{BothEnds, Search};
+pub use versions::{VersionChange, Versions};
 
 use crate::change::ChangedFile;
 use crate::warning::{Warning, WarningKind};

@@ -18,8 +18,8 @@ pub enum Event {
     /// On an issue or a pull request.
     Command {
         thread: Id,
-        /// Its position.
-        comment: u64,
+        /// Its id, unless it is in a review.
+        comment: Option<u64>,
     },
     Push(Key),
     Other,
@@ -44,10 +44,13 @@ impl Event {
             }
             ("issue_comment" | "pull_request_comment", "created") if comment["user"]["type"] != "Bot" => {
                 let _ = SlashCommand::parse(comment["body"].as_str()?)?;
-                Some(Self::Command {
-                    thread: issue["number"].as_u64()?.into(),
-                    comment: comment["id"].as_u64().unwrap_or(0),
-                })
+                Some(Self::Command { thread: issue["number"].as_u64()?.into(), comment: comment["id"].as_u64() })
+            }
+            ("pull_request_review", "submitted") | (_, "reviewed") if event["sender"]["type"] != "Bot" => {
+                // Gitea has another name for each kind of review, and for the summary.
+                let _ =
+                    SlashCommand::in_review(event["review"]["body"].as_str().or(event["review"]["content"].as_str())?)?;
+                Some(Self::Command { thread: pull["number"].as_u64()?.into(), comment: None })
             }
             ("push", _) if event["deleted"] != true => {
                 Key::of_branch(event["ref"].as_str()?.strip_prefix("refs/heads/")?).map(Self::Push)

@@ -75,6 +75,12 @@ pub enum Command {
         #[arg(long, conflicts_with = "key")]
         all: bool,
     },
+    /// Count what caf has done here: outcomes, what each gate caught, reworks, cost and time
+    Stats {
+        /// Only tickets that took a step in this time, such as 30d, or since this date
+        #[arg(long, value_name = "TIME", value_parser = super::stats::since)]
+        since: Option<jiff::Timestamp>,
+    },
     /// Show an agent's transcript, or what checks and proofs printed
     Log {
         #[command(flatten)]
@@ -100,13 +106,34 @@ pub enum Command {
         #[arg(num_args = 2..=3, required = true, value_name = "WORDS", allow_negative_numbers = true)]
         words: Vec<String>,
     },
-    /// Re-arm a ticket that has stopped
+    /// Vouch for a criterion that caf could not prove; it lapses when the code changes
+    #[command(override_usage = "caf accept [OPTIONS] [KEY] <AC-n>")]
+    Accept {
+        /// The ticket's KEY if it is needed, and the criterion's id, or several joined by commas
+        #[arg(num_args = 1..=2, required = true, value_name = "WORDS")]
+        words: Vec<String>,
+        /// What you checked
+        #[arg(short = 'm', long = "message", value_name = "NOTE", allow_hyphen_values = true)]
+        note: Option<String>,
+    },
+    /// Merge the base into the ticket's branch, and make the gates next
+    Sync {
+        #[command(flatten)]
+        ticket: Ticket,
+        /// Then go on as `caf run` does
+        #[arg(long)]
+        run: bool,
+    },
+    /// Re-arm a ticket that has stopped, or send a finished one back with notes
     Resume {
         #[command(flatten)]
         ticket: Ticket,
         /// Make this gate's step next, unless an earlier gate has yet to pass
         #[arg(long, value_name = "GATE", ignore_case = true)]
         from_gate: Option<Option<GateName>>,
+        /// What the implementer should change
+        #[arg(short = 'm', long = "message", value_name = "NOTES", allow_hyphen_values = true)]
+        notes: Option<String>,
         /// Then go on as `caf run` does
         #[arg(long)]
         run: bool,

@@ -28,7 +28,7 @@ pub fn run(arguments: &Check, dir: &Path, config: Option<&Path>, is_json: bool) 
     let open = |folder: Option<PathBuf>| {
         watch_signals()?;
         let folder = folder.filter(|_| dir == Path::new("."));
-        Context::open(folder.as_deref().unwrap_or(dir), config, Progress::stderr().with_results())
+        Context::open(folder.as_deref().unwrap_or(dir), config, Progress::stderr())
     };
     if hook.is_some() {
         let input = std::io::read_to_string(std::io::stdin()).unwrap_or_default();

@@ -26,11 +26,15 @@ caf run SHOP-12 --ticket ticket.md --worktree
 caf run SHOP-12 --until review
 caf status SHOP-12
 caf status --all
+caf stats --since 30d
 caf log SHOP-12 --step implement
 caf approve SHOP-12
 caf reject SHOP-12 -m "Leave the admin pages out."
 caf answer SHOP-12 Q-1 "16 characters"
+caf accept SHOP-12 AC-3 -m "I read the banner."
+caf sync SHOP-12 --run
 caf resume SHOP-12 --run
+caf resume SHOP-12 -m "Name the limit in the message." --run
 caf resume SHOP-12 --from-gate validate
 caf plan --issue 42 --label spec-approval
 caf gate SHOP-12 --dry-run

@@ -10,6 +10,7 @@ mod init;
 mod mutant_lines;
 mod output;
 mod overview;
+mod stats;
 mod styles;
 mod test_lines;
 mod timeline;
@@ -69,6 +70,10 @@ fn dispatch(cli: &Cli) -> Result<u8> {
         Command::Clean => output::cleaned(&commands::clean(&context()?)?, cli.json)?,
         Command::Schema => output::print(&crate::config::json_schema()),
         Command::Status { all: true, .. } => output::overview(&commands::overview(&context()?)?, cli.json)?,
+        Command::Stats { since } => {
+            let found = commands::stats(&context()?, *since)?;
+            output::print(&if cli.json { output::to_json(&found)? } else { stats::text(&found) })
+        }
         Command::Log { ticket, step } => {
             output::log(&commands::log(&context()?, ticket.key().as_deref(), step.as_deref())?, cli.json)?
         }
@@ -139,8 +144,17 @@ fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
         Command::Review(ticket) => step(Step::Review, ticket),
         Command::OpenPr { ticket, dry_run: true } => commands::preview(context, ticket.key().as_deref()),
         Command::OpenPr { ticket, .. } => step(Step::OpenPr, ticket),
-        Command::Resume { ticket, from_gate, run } => {
-            commands::resume(context, ticket.key().as_deref(), from_gate.flatten().map(Into::into), *run)
+        Command::Resume { ticket, from_gate, notes, run } => commands::resume(
+            context,
+            ticket.key().as_deref(),
+            from_gate.flatten().map(Into::into),
+            notes.as_deref(),
+            *run,
+        ),
+        Command::Sync { run, .. } => commands::sync(context, request.key.as_deref(), *run),
+        Command::Accept { words, note } => {
+            let criteria = Vec::from_iter(words.last().into_iter().flat_map(|ids| ids.split(',')).map(str::to_owned));
+            commands::accept(context, request.key.as_deref(), &criteria, note.as_deref().unwrap_or_default())
         }
         Command::Event { dry_run } => commands::event(context, *dry_run),
         Command::Approve(ticket) => commands::give(context, ticket.key().as_deref(), &Act::Approve),
@@ -175,8 +189,10 @@ impl Command {
             | Self::Validate { ticket, .. }
             | Self::OpenPr { ticket, .. }
             | Self::Resume { ticket, .. }
+            | Self::Sync { ticket, .. }
             | Self::Reject { ticket, .. } => ticket.key(),
             Self::Answer { words } => Ticket { key: words.first().filter(|_| words.len() == 3).cloned() }.key(),
+            Self::Accept { words, .. } => Ticket { key: words.first().filter(|_| words.len() == 2).cloned() }.key(),
             _ => None,
         };
         Request { key, ..Request::default() }

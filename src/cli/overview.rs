@@ -2,11 +2,13 @@
 
 use super::columns::{age, cut, line, screen_width, widths};
 use super::styles::{BOLD, CYAN, RED, status_style};
-use crate::commands::Listed;
+use crate::commands::{Listed, Summary};
 use crate::config::TASKS_DIR;
-use crate::pipeline::{Phase, State, Wait};
+use crate::judge::CriterionStatus;
+use crate::pipeline::{Phase, State, Status, Wait};
 use crate::progress::plain;
 use crate::report::Spending;
+use crate::warning::WarningKind;
 
 const HEADER: [&str; 6] = ["TICKET", "STATUS", "AGE", "COST", "WHY", "TITLE"];
 const WHY: usize = 4;
@@ -27,27 +29,46 @@ pub fn table(tickets: &[Listed]) -> String {
     let for_title = widths[TITLE].min(room * 2 / 5);
     widths[WHY] = widths[WHY].min(room - for_title).max(HEADER[WHY].len());
     rows.iter_mut().for_each(|row| row[WHY] = cut(&row[WHY], widths[WHY]));
-    rows.iter().map(|row| cut(&line(row, widths), screen) + "\n").collect()
+    let links =
+        [None].into_iter().chain(tickets.iter().map(|ticket| ticket.reply.summary.pull_request.as_ref()?.url.as_ref()));
+    // A link is never cut, so it has a line of its own.
+    let link = |url: Option<&String>| url.map(|url| format!("  {}\n", plain(url))).unwrap_or_default();
+    rows.iter().zip(links).map(|(row, url)| format!("{}\n{}", cut(&line(row, widths), screen), link(url))).collect()
 }
 
-fn row(Listed { reply, changed }: &Listed) -> [String; 6] {
+fn row(Listed { reply, changed, is_at_work }: &Listed) -> [String; 6] {
     let key = reply.summary.ticket.as_ref().map(ToString::to_string).unwrap_or_default();
     let age = changed.map(age).unwrap_or_default();
     let Some(state) = &reply.state else {
         let why = plain(&reply.summary.reason).replace(&format!("{}/{key}/", TASKS_DIR), "");
         return [key, format!("{RED}broken{RED:#}"), age, String::new(), why, String::new()];
     };
-    let status = format!("{0}{1}{0:#}", status_style(state.status()), state.status());
+    let word =
+        if state.status() == Status::Running && !is_at_work { "idle".to_owned() } else { state.status().to_string() };
+    let status = format!("{0}{word}{0:#}", status_style(state.status()));
     let cost = state.usages().collect::<Spending>().cost();
-    [key, status, age, cost, plain(&why(state)), plain(&state.ticket.title)]
+    [key, status, age, cost, plain(&why(state, &reply.summary)), plain(&state.ticket.title)]
 }
 
-fn why(state: &State) -> String {
-    match &state.phase {
+fn why(state: &State, summary: &Summary) -> String {
+    let conflicts = summary.warnings.iter().any(|warning| warning.kind == WarningKind::BaseConflict);
+    let stands = match &state.phase {
+        Phase::Done if conflicts => "needs `caf sync`".to_owned(),
         Phase::Running { next } => format!("{next} is next"),
         Phase::Waiting { waiting_for: Wait::Clarify, .. } => "needs an answer".to_owned(),
         Phase::Waiting { waiting_for: Wait::SpecApproval, .. } => "needs spec approval".to_owned(),
         Phase::Escalated(_) | Phase::Halted(_) => state.reason.trim_end_matches('.').to_owned(),
-        Phase::Done => "every gate passed".to_owned(),
-    }
+        Phase::Done => doubts(summary).unwrap_or_else(|| "every gate passed".to_owned()),
+    };
+    if conflicts { format!("conflicts with {}; {stands}", state.base.branch) } else { stands }
+}
+
+/// What a maintainer has yet to look at.
+fn doubts(summary: &Summary) -> Option<String> {
+    let unverified = summary.criteria.iter().filter(|row| row.status == CriterionStatus::Unverified);
+    let (accepted, open): (Vec<_>, Vec<_>) = unverified.partition(|row| row.accepted_by.is_some());
+    let warnings = if summary.warnings.len() == 1 { "warning" } else { "warnings" };
+    let counts = [(open.len(), "unverified"), (accepted.len(), "accepted"), (summary.warnings.len(), warnings)];
+    let counts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+    counts.reduce(|first, next| format!("{first}, {next}"))
 }

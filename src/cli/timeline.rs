@@ -66,11 +66,8 @@ fn entry(decisions: &[Decision]) -> Row {
 }
 
 fn sum(label: String, decisions: &[Decision]) -> [String; 7] {
-    let mut stamps: Vec<_> = decisions.iter().map(|decision| &decision.stamp).collect();
-    let spent: Spending = stamps.iter().filter_map(|stamp| stamp.usage).collect();
-    // Two decisions on one run share its stamp.
-    stamps.dedup_by_key(|stamp| (stamp.at, stamp.seconds));
-    let time = Duration::try_from_secs_f64(stamps.iter().map(|stamp| stamp.seconds).sum());
+    let spent: Spending = decisions.iter().filter_map(|decision| decision.stamp.usage).collect();
+    let time = Duration::try_from_secs_f64(Decision::seconds(decisions));
     let time = time.map(elapsed).unwrap_or_default();
     [label, String::new(), String::new(), time, spent.cost(), spent.tokens(), String::new()]
 }

@@ -7,8 +7,8 @@ use super::session::Session;
 use super::skips::skips_enabled;
 use crate::commands::verifiers;
 use crate::config::Approval;
-use crate::judge::{self, Readiness};
-use crate::pipeline::{Route, SpecReading};
+use crate::judge::{self, Criterion, Readiness};
+use crate::pipeline::{Outcome, Route, SpecReading};
 use crate::spec::{REQUIREMENTS, Requirements, Skip, SpecStatus, TASKS, Tasks};
 use crate::text::list;
 use crate::warning::{Warning, WarningKind};
@@ -20,6 +20,21 @@ pub fn gate(session: &mut Session) -> Result<()> {
         && spec.as_ref().is_some_and(|spec| spec.status == SpecStatus::NeedsHuman)
     {
         verdict.details = session.folder.text(REQUIREMENTS)?;
+    }
+    if let (SpecReading::Verdict(verdict), Some(spec)) = (&mut reading, &spec)
+        && verdict.outcome == Outcome::Pass
+    {
+        let is_refused = |criterion: &&Criterion| {
+            matches!(judge::readiness(session.config(), session.repo.root(), criterion), Readiness::Refused(_))
+        };
+        if let refused @ [_, ..] =
+            &Vec::from_iter(spec.criteria.iter().filter(is_refused).map(|criterion| &criterion.id))[..]
+        {
+            verdict.reason = format!("The spec goes on, although caf will not run the proof of {}", list(refused));
+        }
+        if spec.has_unknown_kind {
+            session.note("The spec's `Kind` is ignored: it is none of fix, feature, refactor, dependencies and docs.");
+        }
     }
     let stamp = session.stamp("caf");
     if let (Some(Route::Proceed), Some(spec)) = (session.state.judge_spec(reading, session.limits(), stamp), spec) {

@@ -6,6 +6,7 @@ use super::calling::agent_call::call_agent;
 use super::checking::{log_for, remember};
 use super::improving::{end_if_unchanged, take_back};
 use super::session::Session;
+use super::syncing::{unresolved_conflict, warn_of_resolution};
 use crate::change::Change;
 use crate::commands::verifiers;
 use crate::config::Role;
@@ -25,12 +26,15 @@ pub fn implement(session: &mut Session) -> Result<()> {
         let verdict = match claimed {
             Some(VerifyStatus::NeedsHuman) => Verdict::new(Outcome::Escalate, "The implementer asked for a person")
                 .with_details(session.folder.text(VERIFY_REPORT)?),
-            _ => verify(session)?,
+            _ => unresolved_conflict(session)?.map_or_else(|| verify(session), Ok)?,
         };
         let (failure, stamp) = (verdict.details.clone(), session.stamp("caf"));
         let has_gone_wrong = verdict.outcome != Outcome::Pass && !asks_for_person;
         if has_gone_wrong && take_back(session, Step::Implement, &verdict.reason, stamp.clone())? {
             break;
+        }
+        if verdict.outcome == Outcome::Pass {
+            warn_of_resolution(session);
         }
         let routed = session.state.judge_implementation(verdict, session.limits(), stamp);
         match routed {
@@ -42,7 +46,7 @@ pub fn implement(session: &mut Session) -> Result<()> {
             }
             _ => {}
         }
-        session.save("implement")?;
+        session.save(&session.subject("implement")?)?;
         if routed != Route::Rework {
             break;
         }
@@ -56,7 +60,7 @@ fn verify(session: &mut Session) -> Result<Verdict> {
     if session.code_is_the_bases()? {
         faults.push("the code does not differ from the base".to_owned());
     } else if !(session.config().install_and_setup().is_empty() && session.config().checks.is_empty()) {
-        session.save("the implementer's work")?;
+        session.save(&session.subject("the implementer's work")?)?;
         let (checks, checked) = {
             let change = Change { base: session.merge_base().ok(), head: Some(session.folder.head) };
             let judge = Judge::open(session.repo, session.config(), &session.context.progress, change)?;

@@ -1,5 +1,6 @@
 //! One file a command: load, call out, hand the result to the pipeline, save.
 
+mod accept;
 mod calling;
 mod checking;
 mod ci;
@@ -21,11 +22,14 @@ mod settings;
 mod skips;
 mod standalone;
 mod summary;
+mod sync;
+mod syncing;
 mod validate;
 mod verdict;
 mod verifiers;
 mod views;
 
+pub use accept::accept;
 pub use ci::{event, publish_bundle};
 pub use clean::{Cleaned, clean};
 pub use context::Context;
@@ -41,8 +45,10 @@ pub use sandboxing::probe as probe_sandbox;
 pub use settings::{Settings, read_config};
 pub use standalone::validate_work_tree;
 pub use summary::{Reply, Signal, Summary};
+pub use sync::sync;
 pub use verdict::{Act, give};
 pub use views::gate_preview::preview_gate;
 pub use views::log::{Log, log};
 pub use views::overview::{Listed, overview};
+pub use views::stats::{Counted, Stats, stats};
 pub use views::status::status;

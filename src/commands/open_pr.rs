@@ -15,7 +15,7 @@ use super::summary::{Reply, Signal, reply_of, with_view};
 use super::views::status::look_at;
 use crate::error::hinted;
 use crate::host::{Proposal, PullRequest, PullState};
-use crate::pipeline::{Id, Key, PullRequestLink, Status, Wait};
+use crate::pipeline::{Id, Key, Position, PullRequestLink, Status, Wait};
 use crate::process::redact;
 use crate::spec::PULL_REQUEST;
 use crate::{git, report};
@@ -94,7 +94,7 @@ pub fn tell_of_conflict(context: &Context, key: Option<&str>, error: &anyhow::Er
 }
 
 /// Returns the position of the first comment whose command still waits to be carried out.
-pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<u64>> {
+pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<Position>> {
     session.settings.host.require_token()?;
     let existing = open_pull_request(session)?;
     session.save_findings()?;
@@ -105,18 +105,16 @@ pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<
         push(session)?;
         send_recorded_replies(session)?;
     }
-    if let Some((title, body)) = &publication.pull_request {
+    if let Some((title, _)) = &publication.pull_request {
         let (branch, draft) = (session.key.branch(), !session.state.is_ready());
         let kept = existing.as_ref().filter(|_| draft_state == DraftState::Stays).map(|pull| pull.draft);
-        let proposal = Proposal {
-            branch: &branch,
-            base: &session.state.base.branch,
-            title,
-            body,
-            draft: kept.unwrap_or(!publication.is_ready),
-        };
-        let (id, url) =
-            session.settings.host.publish(existing.as_ref(), &proposal)?.map(|pull| (pull.id, pull.url)).unzip();
+        let published = with_view(session, |view| {
+            let (body, base) = (&|present: &str| view.body_after(present), &view.state.base.branch);
+            let proposal =
+                Proposal { branch: &branch, base, title, body, draft: kept.unwrap_or(!publication.is_ready) };
+            session.settings.host.publish(existing.as_ref(), &proposal)
+        });
+        let (id, url) = published??.map(|pull| (pull.id, pull.url)).unzip();
         session.state.link_pull_request(Some(PullRequestLink { id, url, draft }));
     }
     match (&publication.questions, issue) {

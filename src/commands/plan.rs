@@ -19,6 +19,9 @@ pub fn plan(session: &mut Session) -> Result<()> {
             }
         }
         let verdict = match faults.first() {
+            None if session.state.work.calls.repeats > 0 => {
+                Verdict::new(Outcome::Pass, "The planner corrected the spec")
+            }
             None => Verdict::new(Outcome::Pass, "The planner wrote the spec"),
             Some(first) => {
                 Verdict::new(Outcome::Rework, format!("The spec has a fault: {first}")).with_details(faults.join("\n"))

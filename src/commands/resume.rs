@@ -11,22 +11,44 @@ use super::opening::sync::Fetch;
 use super::run::{require_tools, run_on, take};
 use super::session::Session;
 use super::summary::{Reply, Signal, reply_of};
+use super::syncing::land_merge;
+use crate::error::hinted;
 use crate::pipeline::{Gate, Resumed, Status, Step};
+use crate::process::redact;
 use crate::ticket::LocalNote;
 
-pub fn resume(context: &Context, key: Option<&str>, from: Option<Gate>, then_run: bool) -> Result<Reply> {
+pub fn resume(
+    context: &Context,
+    key: Option<&str>,
+    from: Option<Gate>,
+    notes: Option<&str>,
+    then_run: bool,
+) -> Result<Reply> {
+    let notes = notes.map(|notes| redact(notes.trim()));
+    if notes.as_ref().is_some_and(String::is_empty) {
+        return Err(hinted("the notes are empty", "say what the implementer should do, or leave `-m` out"));
+    }
     let _lock = take_over(context)?;
     let mut session = existing(context, &named_key(context, key)?, Fetch::Always)?;
-    if then_run && repeats_a_resume(&session)? {
+    let is_passed_on =
+        |notes: &String| session.state.work.review_notes.as_ref().is_some_and(|open| open.ends_with(notes));
+    if then_run && notes.as_ref().is_none_or(is_passed_on) && repeats_a_resume(&session)? {
         return run_on(&mut session, None);
     }
     // A command on the forge that re-arms the ticket is the same wish, and must not cost a second resume.
     let has_ended = session.state.stop().is_some() || session.state.status() == Status::Done;
-    let resumed = if has_ended && take_commands(&mut session, Scope::All)? {
+    let has_acted = has_ended && take_commands(&mut session, Scope::All)?;
+    let resumed = if has_acted && notes.is_none() && session.state.stop().is_none() {
         Resumed::Armed
     } else {
-        let (now, stamp) = (session.observe_person()?, session.stamp(&session.person()));
-        session.state.resume(&now, from, session.limits(), stamp)
+        if notes.is_some() {
+            session.catch_up()?;
+        }
+        let (now, stamp, limits) = (session.observe_person()?, session.stamp(&session.person()), session.limits());
+        match &notes {
+            Some(notes) => session.state.send_back(&now, notes, from, limits, stamp),
+            None => session.state.resume(&now, from, limits, stamp),
+        }
     };
     let signal = match resumed {
         Resumed::Refused(why) => {
@@ -46,7 +68,7 @@ pub fn resume(context: &Context, key: Option<&str>, from: Option<Gate>, then_run
                 }
                 false => LocalNote::Resuming.clear(&context.repo)?,
             }
-            session.land()?;
+            land_merge(&mut session)?;
             Signal::Fine
         }
         Resumed::NotStopped if then_run => Signal::Fine,

@@ -14,6 +14,7 @@ use super::review::review;
 use super::sandboxing;
 use super::session::Session;
 use super::summary::{Reply, Signal, reply_of, with_view};
+use super::syncing::start_from_latest_base;
 use super::validate::validate;
 use crate::agent::Agent;
 use crate::ci::CiRun;
@@ -119,6 +120,9 @@ pub fn take(session: &mut Session, step: Step) -> Result<Signal> {
     }
     if !state_file::exists(session.repo, session.folder.head, &session.key) {
         session.save_findings()?;
+    }
+    if step == Step::Implement {
+        start_from_latest_base(session)?;
     }
     let progress = &session.context.progress;
     progress.begin(&format!("{} {step}", session.key));

@@ -10,12 +10,14 @@ use super::opening::base::fork_point;
 use super::opening::rules::unless_the_change_brought;
 use super::sandboxing::require_safe_bundle;
 use super::settings::Settings;
+use crate::ci::CiRun;
 use crate::config::{Config, STATE_FILE};
 use crate::git::{Oid, Repo, bundle};
 use crate::pipeline::{Checkpoint, Key, Limits, Observed, Stamp, State, Step};
 use crate::process::redact;
-use crate::spec::SpecStatus;
-use crate::ticket::{TaskFolder, state_file};
+use crate::report;
+use crate::spec::{SpecStatus, VERIFY_REPORT, VerifyReport};
+use crate::ticket::{STEPS, TaskFolder, state_file};
 use crate::warning::{Warning, WarningKind};
 
 pub struct Session<'a> {
@@ -43,7 +45,9 @@ impl<'a> Session<'a> {
     }
 
     /// `state` need not be in the folder: a new ticket has none yet.
-    pub fn new(context: &'a Context, settings: Settings, folder: TaskFolder<'a>, state: State) -> Result<Self> {
+    pub fn new(context: &'a Context, settings: Settings, mut folder: TaskFolder<'a>, state: State) -> Result<Self> {
+        // Each step of a CI job is a process of its own, and the job's commits leave only at its end.
+        folder.is_head_own |= context.bundle.is_some() && CiRun::is_under_way();
         let fork = context.repo.branches.merge_base(folder.head, &state.base.branch, &state.base.commit);
         let settings = unless_the_change_brought(context, settings, &state.ticket.key, folder.head, fork)?;
         require_safe_bundle(context, &settings.config)?;
@@ -91,6 +95,12 @@ impl<'a> Session<'a> {
 
     pub fn merge_base(&self) -> Result<Oid> {
         fork_point(self.repo, &self.settings, &self.key, self.folder.head, &self.state.base)
+    }
+
+    /// The base as others see it. Commits on it that were never pushed are not the ticket's to publish.
+    pub fn base_tip(&self) -> Option<Oid> {
+        let (branches, base) = (&self.repo.branches, &self.state.base.branch);
+        branches.remote_tip(base).or_else(|| branches.local_tip(base))
     }
 
     pub fn code_is_the_bases(&self) -> Result<bool> {
@@ -157,7 +167,7 @@ impl<'a> Session<'a> {
         Stamp {
             at,
             by: by.to_owned(),
-            commit: self.folder.head.to_string(),
+            commit: self.folder.lasting_head().to_string(),
             seconds: elapsed.as_millis() as f64 / 1000.0,
             usage: None,
         }
@@ -169,7 +179,19 @@ impl<'a> Session<'a> {
             self.folder.write(STATE_FILE, state_file::render(&self.state)?);
             self.saved = Some(self.state.clone());
         }
-        self.folder.commit(what)
+        match STEPS.contains(&what) {
+            true => self.folder.commit_step(what, &Vec::from_iter(self.state.commits_in_use())),
+            false => self.folder.commit(what),
+        }
+    }
+
+    /// The subject for a commit of the implementer's work: what it does, or else `plain`.
+    pub fn subject(&self, plain: &str) -> Result<String> {
+        if !self.folder.has_new_code()? {
+            return Ok(plain.to_owned());
+        }
+        let said = VerifyReport::parse(&self.folder.text(VERIFY_REPORT)?).subject;
+        Ok(report::commit_subject(said.as_deref().unwrap_or(&self.state.ticket.title)))
     }
 
     pub fn save(&mut self, what: &str) -> Result<()> {

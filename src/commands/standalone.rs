@@ -17,7 +17,7 @@ use crate::git::Oid;
 use crate::judge::{Criterion, CriterionStatus, Judge, ReportStatus, ServiceFault, stale};
 use crate::lab::new_log;
 use crate::pipeline::{Key, Outcome};
-use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
+use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport, is_same_criterion};
 use crate::text::list;
 use crate::warning::WarningKind;
 use crate::{files, report};
@@ -33,7 +33,8 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[S
         settings.config.agents.validator.mutants = MutantMode::Off;
     }
     let spec_text = task_file(context, key, REQUIREMENTS)?;
-    let criteria = chosen(usable_spec(context, key)?.criteria, only)?;
+    let Requirements { criteria, kind, .. } = usable_spec(context, key)?;
+    let criteria = chosen(criteria, only)?;
     let no_sandbox = super::sandboxing::probe(repo, &settings.config)?;
     let claims = VerifyReport::parse(&task_file(context, key, VERIFY_REPORT)?.unwrap_or_default());
     let scan = repo.work_tree.scan(false)?;
@@ -51,7 +52,7 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[S
     let judge = Judge::open(repo, &settings.config, &context.progress, change)?;
     let checked = if only.is_empty() { judge.set_up_and_check(log) } else { judge.set_up(log) };
     let mut validation =
-        match checked.and_then(|(place, checks)| judge.validate(place, &criteria, &claims.tests, checks)) {
+        match checked.and_then(|(place, checks)| judge.validate(place, &criteria, kind, &claims.tests, checks)) {
             Ok(validation) => validation,
             Err(error) => return Ok(halted(context, key, error.downcast()?)),
         };
@@ -95,15 +96,13 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[S
 }
 
 fn chosen(mut criteria: Vec<Criterion>, only: &[String]) -> Result<Vec<Criterion>> {
-    let is_named = |criterion: &Criterion, name: &String| {
-        let bare = |id: &str| id.trim().to_lowercase().trim_start_matches(['a', 'c', '-', ' ', '0']).to_owned();
-        bare(&criterion.id) == bare(name)
-    };
-    if let Some(unknown) = only.iter().find(|name| !criteria.iter().any(|criterion| is_named(criterion, name))) {
+    if let Some(unknown) =
+        only.iter().find(|name| !criteria.iter().any(|criterion| is_same_criterion(&criterion.id, name)))
+    {
         let ids: Vec<_> = criteria.iter().map(|criterion| &criterion.id).collect();
         return Err(hinted(format!("the spec has no criterion {unknown:?}"), format!("`--only` takes {}", list(&ids))));
     }
-    criteria.retain(|criterion| only.is_empty() || only.iter().any(|name| is_named(criterion, name)));
+    criteria.retain(|criterion| only.is_empty() || only.iter().any(|name| is_same_criterion(&criterion.id, name)));
     Ok(criteria)
 }
 

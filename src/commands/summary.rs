@@ -4,11 +4,12 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::session::Session;
+use super::syncing::conflicts_with_base;
 use crate::judge::{CriterionResult, CriterionStatus, Mutants, TestRow, WithoutChange};
 use crate::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
 use crate::process::redact;
 use crate::report::TicketView;
-use crate::spec::{REQUIREMENTS, Requirements};
+use crate::spec::{REQUIREMENTS, REVIEW_NOTES, Requirements, VERIFY_REPORT, VerifyReport, review_passages};
 use crate::warning::Warning;
 
 #[derive(Default)]
@@ -90,6 +91,7 @@ pub struct Counters {
     reviewer: u32,
     job_retries: u32,
     resumes: u32,
+    review_rounds: u32,
 }
 
 #[derive(Serialize)]
@@ -99,6 +101,8 @@ pub struct Criterion {
     pub status: CriterionStatus,
     pub reason: String,
     without_change: Option<WithoutChange>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accepted_by: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -116,6 +120,7 @@ impl Summary {
             status: result.status,
             reason: result.reason.clone(),
             without_change: result.without_change,
+            accepted_by: None,
         };
         Self {
             ticket: Some(key.clone()),
@@ -129,6 +134,10 @@ impl Summary {
     fn of(view: &TicketView) -> Self {
         let state = view.state;
         let (reworks, job_retries, resumes) = (state.work.reworks, state.job.retries, state.resumes);
+        let mut rest = Self::without_pipeline(&state.ticket.key, state.reason.clone(), &view.criteria());
+        for row in &mut rest.criteria {
+            row.accepted_by = state.acceptance(&row.id, view.present).map(|acceptance| acceptance.by.clone());
+        }
         Self {
             status: Some(state.status()),
             next: state.next(),
@@ -141,10 +150,11 @@ impl Summary {
                 reviewer: reworks.reviewer,
                 job_retries,
                 resumes,
+                review_rounds: state.review_rounds,
             },
             tests: state.evidence(view.present).map(|evidence| evidence.validation.tests.clone()).unwrap_or_default(),
             mutants: view.mutants().cloned(),
-            warnings: state.all_warnings(view.present),
+            warnings: view.warnings(),
             pull_request: state.pull_request.as_ref().map(|link| PullRequest {
                 url: link.url.clone(),
                 draft: link.draft,
@@ -152,7 +162,7 @@ impl Summary {
                 body: redact(&view.body()),
             }),
             cost_usd: state.cost_usd(),
-            ..Self::without_pipeline(&state.ticket.key, state.reason.clone(), &view.criteria())
+            ..rest
         }
     }
 }
@@ -182,6 +192,9 @@ pub fn with_view<T>(session: &Session, read: impl FnOnce(&TicketView) -> T) -> R
         limits: session.limits(),
         requirements_text: &text,
         requirements: &Requirements::parse(&text),
+        summary: &VerifyReport::parse(&session.folder.text(VERIFY_REPORT)?).summary,
+        review: &review_passages(&session.folder.text(REVIEW_NOTES)?),
+        conflicts: &conflicts_with_base(session),
         commit: &commit,
         hosted: session.settings.host.is_hosted(),
     }))

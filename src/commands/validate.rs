@@ -6,14 +6,20 @@ use super::checking::{change_of, log_for, reuse_or_run_checks};
 use super::improving::{note_changed_code, offer_survivors, take_back};
 use super::session::Session;
 use super::skips::{skip, skip_reason};
+use super::syncing::unresolved_conflict;
 use crate::commands::verifiers;
 use crate::judge::{self, Judge};
-use crate::pipeline::{Evidence, Gate, Outcome, Step};
+use crate::pipeline::{Cause, Evidence, Gate, Outcome, Step};
 use crate::report;
 use crate::spec::{VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
 use crate::warning::{Warning, WarningKind};
 
 pub fn validate(session: &mut Session) -> Result<()> {
+    if let Some(verdict) = unresolved_conflict(session)? {
+        let stamp = session.stamp("caf");
+        session.state.judge_final(Step::Validate, verdict, stamp);
+        return session.save("stop at validate");
+    }
     let spec = session.folder.requirements()?;
     if let Some(reason) = skip_reason(session, Gate::Validate)? {
         session.folder.write(VALIDATE_REPORT, report::skipped_validate_report(&session.key, &reason, &spec));
@@ -30,7 +36,7 @@ pub fn validate(session: &mut Session) -> Result<()> {
         let judge = Judge::open(session.repo, session.config(), &session.context.progress, change_of(session)?)?;
         let (mut workspace, checks) = reuse_or_run_checks(session, &judge)?;
         workspace.log = log_for(session, "validate.log")?;
-        judge.validate(workspace, &spec.criteria, &claims.tests, checks)?
+        judge.validate(workspace, &spec.criteria, spec.kind, &claims.tests, checks)?
     };
     session.state.keep_checks(None);
     session.state.forget_audit();
@@ -39,9 +45,11 @@ pub fn validate(session: &mut Session) -> Result<()> {
         validation.warnings.push(Warning::new(WarningKind::SpecChangeProposed, message));
     }
 
-    let commit = session.folder.head.to_string();
+    let commit = session.folder.commit_for_evidence().to_string();
     let text = report::validate_report(&session.key, Some(&commit), &validation);
     let verdict = verifiers::validation_verdict(&validation).with_details(&text);
+    let accepted = session.state.all_accepted(&validation, &session.state.seen.revision);
+    let verdict = accepted.filter(|_| verdict.cause == Cause::NothingProved).unwrap_or(verdict);
     let stamp = session.stamp("caf");
     let why = if verdict.outcome == Outcome::Pass { "The tests show less than before" } else { &verdict.reason };
     let is_worse = verdict.outcome != Outcome::Pass || session.state.is_worse_than_before(&validation);

@@ -11,7 +11,7 @@ use super::session::Session;
 use super::summary::{Reply, Signal, reply_of};
 use crate::error::{hinted, hinted_for_terminal};
 use crate::files;
-use crate::pipeline::Step;
+use crate::pipeline::{GivenAnswer, Step};
 use crate::process::redact;
 use crate::spec::{self, REQUIREMENTS, Requirements, SpecStatus};
 use crate::text::list;
@@ -67,6 +67,8 @@ pub fn take_act(session: &mut Session, act: &Act, by: &str) -> Result<&'static s
         }
         Act::Answer { id, text: answer } => {
             let (edited, id) = answered(&text, &spec, id, &redact(answer))?;
+            let text = Requirements::parse(&edited).question(&id).and_then(|asked| asked.answer.clone());
+            session.state.keep_answer(id.clone(), GivenAnswer { by: by.to_owned(), text: text.unwrap_or_default() });
             (edited, "answer a question", format!("{id} was answered"))
         }
     };

@@ -27,6 +27,8 @@ spelled!(#[derive(JsonSchema)] Approval { Label = "label", Always = "always" });
 section!(Orchestration {
     /// How often a stopped ticket may be resumed.
     pub max_orchestration_retries: u32 = 2,
+    /// How often a person may send a finished pull request back with notes.
+    pub max_review_rounds: u32 = 5,
     /// Attempts in all when an agent crashes or hangs.
     #[serde(deserialize_with = "values::attempts")]
     #[schemars(range(min = 1))]

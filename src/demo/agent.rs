@@ -12,9 +12,13 @@ use crate::process;
 const REQUIREMENTS: &str = "\
 # Free shipping from 50 euros
 Status: DRAFT
+Kind: feature
 
 ## Outcome
 Orders of 50 euros or more ship free, those from 25 pay less, and the banner says so.
+
+## Open Questions
+- Q-1 [NON-BLOCKING] Does the total include tax? Assumed: yes. — Answer:
 
 ## Acceptance Criteria
 - AC-1: Orders from 25 euros pay 3, and smaller ones still pay 5. Verify: automated test `tests/shipping.sh`
@@ -35,7 +39,7 @@ test "$(/bin/sh shipping.sh 10)" = 5
 
 const AT_THE_BOUNDARY: &str = "test \"$(/bin/sh shipping.sh 25)\" = 3\n";
 
-const VERIFY_REPORT: &str = "Status: SUCCESS\n\nAll three criteria are met.\n";
+const SUMMARY: &str = "`shipping.sh` charges 0, 3 or 5 euros by the total, and the banner names all three.";
 
 const REVIEW: &str =
     "Verdict: APPROVE\n\nThe threshold includes 50, as the ticket asks. Someone should read the banner.\n";
@@ -73,7 +77,12 @@ fn implement(task: &Path, knows_the_gap: bool) -> Result<()> {
     write("banner.txt", "Free shipping from 50 euros. It is 3 euros from 25, and 5 below that.\n")?;
     fs::create_dir_all("tests").context("could not create tests")?;
     write("tests/shipping.sh", &[TEST, if knows_the_gap { AT_THE_BOUNDARY } else { "" }].concat())?;
-    write(task.join("verify-report.md"), VERIFY_REPORT)
+    let subject = match (was_caught, knows_the_gap) {
+        (_, true) => "Test the fee at exactly 25 euros",
+        (true, _) => "Ship an order of exactly 50 euros free",
+        _ => "Lower the shipping fee for larger orders",
+    };
+    write(task.join("verify-report.md"), &format!("Status: SUCCESS\nCommit: {subject}\n\n## Summary\n{SUMMARY}\n"))
 }
 
 fn write(path: impl AsRef<Path>, text: &str) -> Result<()> {

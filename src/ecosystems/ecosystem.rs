@@ -12,6 +12,9 @@ use super::toolchain::Toolchain;
 
 pub type Names = &'static [&'static str];
 
+/// A name and its version, which may be empty.
+pub type Dependency = (String, String);
+
 pub trait Ecosystem {
     fn facts(&self) -> Facts;
 
@@ -24,7 +27,12 @@ pub trait Ecosystem {
     }
 
     /// The outside packages that a file names, if it is a manifest.
-    fn dependencies(&self, _path: &str, _text: &str) -> Vec<String> {
+    fn dependencies(&self, _path: &str, _text: &str) -> Vec<Dependency> {
+        Vec::new()
+    }
+
+    /// The packages whose version a file fixes, although the project need not name them.
+    fn locked(&self, _path: &str, _text: &str) -> Vec<Dependency> {
         Vec::new()
     }
 
@@ -134,6 +142,8 @@ pub struct Facts {
     /// Its patterns in the default allowlist, and those that end the list.
     pub allowed: Names,
     pub allowed_last: Names,
+    /// A word of those patterns, and the name of a file without which a project does not use it.
+    pub allowed_with: &'static [(&'static str, &'static str)],
     /// Where dependencies are installed, at any depth. A folder's name ends in `/`, and one `*` stands for any text.
     pub installed: Names,
     /// What is built or cached, in the same form.

@@ -39,6 +39,34 @@ pub fn default_allowlist() -> Vec<String> {
     listed(|facts| facts.allowed).chain(listed(|facts| facts.allowed_last)).map(String::from).collect()
 }
 
+/// The ecosystems that a repository with these files uses, or all if it has no code that caf knows.
+pub fn used_by(files: &[String]) -> Vec<&'static dyn Ecosystem> {
+    let has_manifest = |ecosystem: &&dyn Ecosystem| {
+        let manifests = ecosystem.facts().manifests;
+        let is_project = |path: &str| may_be_a_project(path.rsplit_once('/').map_or("", |(folder, _)| folder));
+        files.iter().any(|path| manifests.contains(&file_name(path)) && is_project(path))
+    };
+    let has_source = |ecosystem: &&dyn Ecosystem| {
+        let extensions = ecosystem.facts().extensions;
+        files.iter().any(|path| path.rsplit_once('.').is_some_and(|(_, end)| extensions.contains(&end)))
+    };
+    let by: [&dyn Fn(&&dyn Ecosystem) -> bool; 3] = [&has_manifest, &has_source, &|_| true];
+    let found = by.into_iter().map(|is_used| Vec::from_iter(ECOSYSTEMS.iter().copied().filter(is_used)));
+    found.into_iter().find(|used| !used.is_empty()).unwrap_or_default()
+}
+
+/// The part of the default allowlist that a repository with these files has use for.
+pub fn allowlist_for(files: &[String]) -> Vec<String> {
+    let of_ecosystem = |ecosystem: &dyn Ecosystem| {
+        let Facts { allowed, allowed_last, allowed_with, .. } = ecosystem.facts();
+        let lacks = |name: &str| !files.iter().any(|path| file_name(path) == name);
+        let unused: Vec<_> = allowed_with.iter().filter(|(_, name)| lacks(name)).map(|(word, _)| *word).collect();
+        let patterns = allowed.iter().chain(allowed_last);
+        patterns.filter(move |pattern| !pattern.split(' ').any(|word| unused.contains(&word))).map(ToString::to_string)
+    };
+    used_by(files).into_iter().flat_map(of_ecosystem).collect()
+}
+
 pub fn shared_install(config: &Config) -> Option<&'static str> {
     ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.shared_install(&config.install_and_setup()))
 }

@@ -64,3 +64,22 @@ pub fn in_code(path: &str, text: &str, matters: fn(&str, &str) -> bool) -> Setti
 pub fn short(name: &str) -> &str {
     &name[..name.floor_char_boundary(LONGEST_NAME)]
 }
+
+/// The version in `"1.2"` or `{version = "1.2"}`, else the commit or tag.
+pub fn version_in(source: &Value) -> String {
+    let named = [source, &source["version"], &source["rev"], &source["tag"]];
+    named.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned()
+}
+
+/// The `[[package]]` tables of a lock file in TOML.
+pub fn locked_packages(text: &str) -> Vec<(String, String)> {
+    let lock = document(".toml", text);
+    let packages = lock["package"].as_array().into_iter().flatten();
+    packages.filter_map(|package| Some((package["name"].as_str()?.to_owned(), version_in(package)))).collect()
+}
+
+/// The name and the version in each match of `pattern`.
+pub fn pairs(pattern: &regex::Regex, text: &str) -> Vec<(String, String)> {
+    let found = pattern.captures_iter(text.trim_start_matches('\u{feff}'));
+    found.map(|found| (found[1].to_owned(), found.get(2).map_or("", |version| version.as_str()).to_owned())).collect()
+}

@@ -12,7 +12,7 @@ use super::http::Http;
 use super::marker;
 use crate::discussion::{Comment, Discussion};
 use crate::error::hinted;
-use crate::pipeline::Id;
+use crate::pipeline::{Id, Position};
 use crate::tracker::Issue;
 
 #[derive(Deserialize)]
@@ -86,7 +86,8 @@ pub fn read_comments(forge: &dyn Discussion, http: &Http, accounts: &Accounts, u
         let body = body.unwrap_or_default();
         Ok(Comment {
             id: id.into(),
-            position: id,
+            position: Position::Comment(id),
+            at: created_at,
             mark: marker::mark(&body, || user.as_ref().map_or(Ok(false), can_be_caf))?,
             by_bot: user.as_ref().is_some_and(User::is_bot),
             author: User::name(&user),

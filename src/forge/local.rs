@@ -55,6 +55,10 @@ impl Host for Local {
         Ok(Vec::new())
     }
 
+    fn review_summaries(&self, _number: &Id) -> Result<Vec<Comment>> {
+        Ok(Vec::new())
+    }
+
     fn pull_request(&self, _branch: &str) -> Result<Option<PullRequest>> {
         Ok(None)
     }

@@ -50,12 +50,15 @@ pub fn written_since(repo: &Repo, tip: Oid, trusted: &[Oid]) -> Result<BTreeSet<
             !repo.commits.contains(first, **other) && trusted.iter().any(|tip| repo.commits.contains(*tip, **other))
         };
         let merged: Vec<_> = others.iter().filter(is_news).collect();
-        let is_merged =
-            |path: &str| merged.iter().any(|other| repo.trees.id_at(**other, path) == repo.trees.id_at(commit, path));
+        // Where both sides changed a file, it is neither's.
+        let joined = |other: &&Oid| repo.commits.merge_trees(first, **other).ok()?.tree;
+        let sources: Vec<_> = merged.iter().map(|other| **other).chain(merged.iter().filter_map(joined)).collect();
+        let is_as_in = |source: Oid, path: &str| repo.trees.id_at(source, path) == repo.trees.id_at(commit, path);
+        let is_merged = |path: &str| sources.iter().any(|source| is_as_in(*source, path));
         written.extend(repo.trees.changed_paths(first, commit)?.into_iter().filter(|path| !is_merged(path)));
         for &other in others {
             let brought = repo.trees.changed_paths(repo.store.history().merge_base(first, other)?, other)?.into_iter();
-            written.extend(brought.filter(|path| repo.trees.id_at(other, path) != repo.trees.id_at(commit, path)));
+            written.extend(brought.filter(|path| !is_as_in(other, path) && !is_merged(path)));
         }
     }
     Ok(written)

@@ -44,6 +44,12 @@ impl Commits {
         Some(self.store.history().find_commit(commit).ok()?.parent(0).ok()?.id())
     }
 
+    /// The parent and the message of a commit that has one parent.
+    pub fn plain(&self, commit: Oid) -> Option<(Oid, String)> {
+        let commit = self.store.history().find_commit(commit).ok().filter(|commit| commit.parent_count() == 1)?;
+        Some((commit.parent_id(0).ok()?, String::from_utf8_lossy(commit.message_bytes()).into_owned()))
+    }
+
     pub fn time(&self, commit: Oid) -> Option<jiff::Timestamp> {
         jiff::Timestamp::from_second(self.store.git.find_commit(commit).ok()?.time().seconds()).ok()
     }
@@ -66,21 +72,6 @@ impl Commits {
         git = git.args((may_sign && signs(&settings)).then_some("--gpg-sign"));
         let id = git.run().hint("make sure that `git commit` works here, then repeat the command")?;
         self.find(id.trim())
-    }
-
-    /// A commit that joins both, or the paths that conflict. Touches no branch and no file.
-    pub fn merge(&self, ours: Oid, theirs: Oid, message: &str) -> Result<Result<Oid, Vec<String>>> {
-        let git = self.store.history();
-        if let Ok(fork) = git.merge_base(ours, theirs) {
-            self.trees.fetch_changed_blobs(Some(fork), ours)?;
-            self.trees.fetch_changed_blobs(Some(fork), theirs)?;
-        }
-        let mut merged = git.merge_commits(&git.find_commit(ours)?, &git.find_commit(theirs)?, None)?;
-        if merged.has_conflicts() {
-            let sides = merged.conflicts()?.flatten().filter_map(|conflict| conflict.our.or(conflict.their));
-            return Ok(Err(sides.map(|entry| String::from_utf8_lossy(&entry.path).into_owned()).collect()));
-        }
-        self.create(merged.write_tree_to(&self.store.git)?, &[ours, theirs], message).map(Ok)
     }
 
     /// Signs a throwaway commit, if signing is on, so that no agent is paid for work that cannot be committed.

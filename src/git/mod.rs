@@ -9,6 +9,7 @@ mod changes;
 mod checkout;
 mod commits;
 mod lfs;
+pub mod merge;
 mod program;
 mod remote;
 mod repo;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::config::Config;
-use crate::ecosystems::{ECOSYSTEMS, default_allowlist};
+use crate::ecosystems::{ECOSYSTEMS, allowlist_for, default_allowlist};
 use crate::shell;
 
 /// The patterns that a spec's command must match; `None` if `restrictBash` is off.
@@ -12,11 +12,16 @@ pub fn allowed_commands(config: &Config) -> Option<Vec<String>> {
     settings.restrict_bash.then(|| settings.allowed_commands.clone().unwrap_or_else(default_allowlist))
 }
 
+/// The same for a planner, without the default patterns that a repository with these files has no use for.
+pub fn commands_to_offer(config: &Config, files: &[String]) -> Option<Vec<String>> {
+    let settings = &config.agents.validator;
+    settings.restrict_bash.then(|| settings.allowed_commands.clone().unwrap_or_else(|| allowlist_for(files)))
+}
+
 /// The links of `line`, if it needs no shell and each of them matches a pattern. `root` has the project's scripts.
 pub fn admit(patterns: &[String], line: &str, root: &Path) -> Result<Vec<Vec<String>>, String> {
     let links =
         shell::split_chain(line).map_err(|why| format!("not allowed: {why}, and proofs run without a shell"))?;
-    let is_allowed = |argv: &Vec<String>| patterns.iter().any(|pattern| matches(pattern, argv));
     let mut dir = root.to_owned();
     let admitted = |argv: Vec<String>| {
         dir.extend(argv.get(1).filter(|_| argv[0] == "cd"));
@@ -27,15 +32,22 @@ pub fn admit(patterns: &[String], line: &str, root: &Path) -> Result<Vec<Vec<Str
             "not allowed: `{}` matches nothing in `agents.validator.allowedCommands`{other}",
             shell::join(&argv)
         );
-        if is_allowed(&argv) { Ok(argv) } else { long_form().filter(is_allowed).ok_or(refusal) }
+        if is_allowed(patterns, &argv) {
+            Ok(argv)
+        } else {
+            long_form().filter(|long| is_allowed(patterns, long)).ok_or(refusal)
+        }
     };
     links.into_iter().map(admitted).collect()
 }
 
 /// Whether the line is allowed in any project.
 pub fn allows(patterns: &[String], line: &str) -> bool {
-    let is_allowed = |argv: &Vec<String>| patterns.iter().any(|pattern| matches(pattern, argv));
-    shell::split_chain(line).is_ok_and(|links| links.iter().all(is_allowed))
+    shell::split_chain(line).is_ok_and(|links| links.iter().all(|argv| is_allowed(patterns, argv)))
+}
+
+fn is_allowed(patterns: &[String], argv: &[String]) -> bool {
+    patterns.iter().any(|pattern| matches(pattern, argv))
 }
 
 /// Word by word, so that no `*` but a last, lone one reaches across arguments.

@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::rules_changed;
-use crate::audit::{Audit, Harness, TestsOfFile};
+use crate::audit::{Audit, Harness, TestsOfFile, Versions};
 use crate::change::{Change, ChangedFile, Diff, belongs_to_caf};
 use crate::config::{Config, TASKS_DIR};
 use crate::git::Repo;
@@ -25,6 +25,7 @@ pub struct Judge<'a> {
     /// What the work tree had on top of its commit, if the work tree is what is judged.
     pub(super) uncommitted: Overlay,
     pub(super) audit: Vec<Warning>,
+    pub(super) versions: Versions,
     /// The files with tests that the change adds or edits.
     pub(super) test_files: Vec<TestsOfFile>,
     /// `None` if no more differs than tests, docs and comments.
@@ -46,6 +47,7 @@ impl<'a> Judge<'a> {
         let first_code_path =
             files.iter().find(|file| file.changes_code()).map(|file| &file.path).or_else(submodule).cloned();
         let Audit { warnings: audit, test_files } = read_change(repo, config, change, &files);
+        let versions = Versions::of(&files);
         files.retain(ChangedFile::is_production_source);
         Ok(Self {
             repo,
@@ -57,6 +59,7 @@ impl<'a> Judge<'a> {
             lab,
             uncommitted,
             audit,
+            versions,
             test_files,
             first_code_path,
             sources: files,
@@ -66,12 +69,13 @@ impl<'a> Judge<'a> {
     /// One that can set the same change up in a lab of its own, if a lab is free.
     pub(super) fn twin(&self) -> Result<Option<Self>> {
         let (diff, uncommitted) = (self.diff.clone(), self.uncommitted.clone());
-        let (audit, test_files, first_code_path, sources) = Default::default();
+        let (audit, versions, test_files, first_code_path, sources) = Default::default();
         Ok(self.lab.spare()?.map(|lab| Self {
             diff,
             lab,
             uncommitted,
             audit,
+            versions,
             test_files,
             first_code_path,
             sources,

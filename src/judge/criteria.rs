@@ -6,6 +6,7 @@ use super::checks::Checks;
 use super::context::Judge;
 use super::evidence::{CriterionStatus, EvidenceKind, Validation};
 use super::failed_checks::blame_base;
+use super::kind::{Kind, surprise};
 use super::locate::located;
 use super::mutation;
 use super::plan::Plan;
@@ -47,6 +48,7 @@ pub fn prove<'a>(
     judge: &'a Judge<'a>,
     workspace: Workspace<'a>,
     criteria: &[Criterion],
+    kind: Option<Kind>,
     chosen: &ChosenTests,
     checks: Checks,
 ) -> Result<Validation> {
@@ -85,10 +87,14 @@ pub fn prove<'a>(
     passing.zip(&on_base).for_each(|(proof, finding)| proof.compared(finding.whole.clone()));
     let criteria: Vec<_> =
         criteria.iter().zip(judged).map(|(criterion, proofs)| rows::row(criterion, proofs)).collect();
-    warnings.extend(rows::proves_nothing_new(&criteria).into_iter().chain(untracked_inputs(judge, &passed)));
+    let keeping = kind.filter(|kind| kind.keeps_behaviour());
+    warnings
+        .extend(keeping.map_or_else(|| rows::proves_nothing_new(&criteria), |kind| surprise(judge, kind, &criteria)));
+    warnings.extend(untracked_inputs(judge, &passed));
     let mut tests = test_rows::rows(&judge.test_files, &[passed, others].concat(), &on_base);
     tests.truncate(MOST_TEST_ROWS);
-    Ok(Validation { criteria, tests, mutants, commands, warnings, must_show_change: mode == BaselineMode::Require })
+    let (must_show_change, versions) = (mode == BaselineMode::Require && keeping.is_none(), judge.versions.clone());
+    Ok(Validation { criteria, tests, mutants, commands, warnings, versions, must_show_change })
 }
 
 /// Those of one criterion. Each that runs is added to `trials`.

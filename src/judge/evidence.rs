@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::audit::Edit;
+use crate::audit::{Edit, Versions};
 use crate::warning::Warning;
 
 spelled!(CriterionStatus { Pass = "PASS", Fail = "FAIL", Unverified = "UNVERIFIED" });
@@ -63,6 +63,9 @@ pub struct Mutants {
     pub survivors: Vec<Survivor>,
     /// Why some were not run.
     pub note: Option<String>,
+    /// The checks that run tests and may catch a survivor, but take too long to be tried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub too_slow: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +114,8 @@ pub struct Validation {
     pub mutants: Option<Mutants>,
     pub commands: Vec<CommandRun>,
     pub warnings: Vec<Warning>,
+    #[serde(default, skip_serializing_if = "Versions::is_empty")]
+    pub versions: Versions,
     /// `baseline: require`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub must_show_change: bool,

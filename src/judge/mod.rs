@@ -13,6 +13,7 @@ mod examine;
 mod expect;
 mod failed_checks;
 mod failure_files;
+mod kind;
 mod leaks;
 mod locate;
 mod mutation;
@@ -40,7 +41,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-pub use self::allowlist::{allowed_commands, allows};
+pub use self::allowlist::{allowed_commands, allows, commands_to_offer};
 pub use self::checks::Checks;
 pub use self::conclusion::{Conclusion, Examination};
 pub use self::context::{Judge, audit, stale};
@@ -48,7 +49,8 @@ pub use self::evidence::{
     CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Mutants, Purpose, ReportStatus, Survivor,
     TestRow, Validation, WithoutChange,
 };
-pub use self::preview::{Readiness, missing_test_files, preview, readiness};
+pub use self::kind::Kind;
+pub use self::preview::{Readiness, command_for, missing_test_files, preview, readiness};
 pub use self::proof::{ChosenTests, Criterion, Expectation, OutputCheck, Proof, TestRef};
 pub use self::services::{ServiceFault, Services};
 pub use self::set_up::install_digest;
@@ -81,10 +83,11 @@ impl<'a> Judge<'a> {
         &'a self,
         workspace: Workspace<'a>,
         criteria: &[Criterion],
+        kind: Option<Kind>,
         chosen: &ChosenTests,
         checks: Checks,
     ) -> Result<Validation> {
-        let mut validation = criteria::prove(self, workspace, criteria, chosen, checks)?;
+        let mut validation = criteria::prove(self, workspace, criteria, kind, chosen, checks)?;
         validation.warnings.extend(self.audit.iter().cloned().chain(self.stale_warning()?));
         Ok(validation)
     }

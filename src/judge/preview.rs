@@ -119,6 +119,25 @@ pub fn preview(config: &Config, repo: &Repo, confinement: &Confinement, proof: &
     }
 }
 
+/// The command by which caf will run the proof, whose test file need not exist yet.
+pub fn command_for(config: &Config, repo: &Repo, confinement: &Confinement, proof: &Proof) -> Option<String> {
+    let (root, planner) = (repo.root(), Planner { config, root: repo.root(), confinement });
+    let test = match proof {
+        Proof::Command { line, .. } => return planner.command(line).ok().map(|plan| plan.line),
+        Proof::Test(Some(test)) => in_work_tree(repo, test).ok()?,
+        _ => return None,
+    };
+    let (path, name) = (test.checked_path().ok()?, test.name.as_deref());
+    if let Some(rule) = plan::rule_for(config, &path) {
+        return planner.chain(test_rule::fill(&rule.run, &path, name).ok()?).ok().map(|plan| plan.line);
+    }
+    let installed = |program: &str| confinement.find_program(program, root).is_some();
+    let file = TestFile::open(root, &path, name, &installed);
+    ecosystems::runners_for(&path)
+        .find_map(|runner| runner.invocation(&file))
+        .map(|call| plan::typed(&call.dir, &call.argv))
+}
+
 fn obstacle(planner: &Planner, plan: &Plan) -> Option<String> {
     // A plain line that goes to the shell still names its programs.
     let unwrapped = shell::split_chain(&plan.line).ok().and_then(|links| planner.chain(links).ok());

@@ -203,7 +203,7 @@ impl State {
 
     pub fn mark_published(&mut self) {
         match &mut self.0.phase {
-            Phase::Running { next: Step::OpenPr } => self.0.phase = Phase::Done,
+            Phase::Running { next: Step::OpenPr } => (self.0.phase, self.0.job.start) = (Phase::Done, None),
             Phase::Waiting { published, .. }
             | Phase::Escalated(Stop { published, .. })
             | Phase::Halted(Stop { published, .. }) => *published = true,
@@ -219,6 +219,7 @@ impl State {
         if routed == Route::Rework {
             self.0.work.calls.repeats += 1;
             self.0.work.calls.remarks = Some(verdict.details.clone());
+            self.amend(routed, &format!("call {} of {} follows", self.work.calls.repeats + 1, gate.max_rework + 1));
         }
         routed
     }
@@ -228,6 +229,9 @@ impl State {
         self.0.work.passed.insert(gate, Pass { on: self.0.seen.revision.clone(), skipped });
         if gate == Gate::Spec && std::mem::take(&mut self.0.work.adopted_code) {
             return self.pass_gate(Gate::Implementation, None);
+        }
+        if gate != Gate::Spec {
+            self.0.work.conflicts.clear();
         }
         if gate == Gate::Validate {
             // Validation covers all that the implementation gate asks, so it also passes a person's code.

@@ -18,6 +18,13 @@ enum Spelling {
     Text(String),
 }
 
+impl Id {
+    /// A forge counts reviews apart from comments.
+    pub fn of_review(number: u64) -> Self {
+        Self(Spelling::Text(format!("review-{number}")))
+    }
+}
+
 impl From<u64> for Id {
     fn from(number: u64) -> Self {
         Self(Spelling::Number(number))

@@ -5,12 +5,29 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Id;
+use super::state::is_default;
+
+/// Grows with time. A forge counts the summaries of reviews apart from comments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Position {
+    Comment(u64),
+    Review(u64),
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Inbox {
     /// Each published spec, question or stop, with the position of the last comment that was written before it.
     pub shown: BTreeMap<String, u64>,
+    /// The same for the last review, where there was one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shown_after_review: BTreeMap<String, u64>,
+    /// The position of the last review whose summary the implementer was given.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reviews_passed_on: u64,
+    /// How many comments on the issue no agent was given, since strangers wrote them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub left_out: usize,
     /// By comment id.
     pub replies: BTreeMap<Id, CommandReply>,
     /// When the label that started the ticket was put on its issue.
@@ -27,16 +44,28 @@ pub struct CommandReply {
 
 impl Inbox {
     /// `items` are now published. One that was already keeps its place among the comments.
-    pub(super) fn show(&mut self, items: Vec<String>, last_comment: u64) {
-        let place = |item: String| {
-            let after = self.shown.get(&item).copied().unwrap_or(last_comment);
-            (item, after)
+    pub(super) fn show(&mut self, items: &[String], written: &[Position]) {
+        let (mut comment, mut review) = (0, 0);
+        for position in written {
+            match *position {
+                Position::Comment(at) => comment = at.max(comment),
+                Position::Review(at) => review = at.max(review),
+            }
+        }
+        let places = |known: &BTreeMap<String, u64>, last: u64| -> BTreeMap<_, _> {
+            let place = |item| if self.shown.contains_key(item) { known.get(item).copied().unwrap_or(0) } else { last };
+            items.iter().map(|item| (item.clone(), place(item))).collect()
         };
-        self.shown = items.into_iter().map(place).collect();
+        (self.shown, self.shown_after_review) =
+            (places(&self.shown, comment), places(&self.shown_after_review, review));
+        self.shown_after_review.retain(|_, after| *after > 0);
     }
 
-    /// Whether the writer of a comment can have seen `item`.
-    pub fn was_shown_before(&self, item: &str, comment: u64) -> bool {
-        self.shown.get(item).is_some_and(|after| *after < comment)
+    /// Whether someone who wrote at `position` can have seen `item`.
+    pub fn was_shown_before(&self, item: &str, position: Position) -> bool {
+        self.shown.get(item).is_some_and(|after| match position {
+            Position::Comment(at) => *after < at,
+            Position::Review(at) => self.shown_after_review.get(item).is_none_or(|after| *after < at),
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! The ticket's state machine. Pure: no file, clock, process or environment.
 
+mod accepting;
 mod decisions;
 mod gate;
 mod id;
@@ -15,13 +16,14 @@ mod resume;
 mod server_state;
 mod stages;
 mod state;
+mod syncing;
 mod turns;
 mod verdict;
 
 pub use decisions::AfterExit;
 pub use gate::*;
 pub use id::Id;
-pub use inbox::{CommandReply, Inbox};
+pub use inbox::{CommandReply, Inbox, Position};
 pub use key::Key;
 pub use resume::Resumed;
 pub use server_state::ServerState;

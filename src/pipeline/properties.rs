@@ -225,6 +225,7 @@ fn limits() -> impl Strategy<Value = Limits> {
             job_attempts,
             restart_at_step,
             resumes,
+            review_rounds: 1,
             cost_usd,
         }
     })

@@ -1,6 +1,6 @@
 //! What the state keeps besides decisions: warnings, checks that passed, and what people were shown and told.
 
-use super::{Checked, CommandReply, Id, PullRequestLink, State};
+use super::{Checked, CommandReply, GivenAnswer, Id, Position, PullRequestLink, State};
 use crate::warning::Warning;
 
 impl State {
@@ -24,9 +24,17 @@ impl State {
         self.0.work.checked = checked;
     }
 
-    /// A person's review, which the implementer gets until the reviewer approves.
-    pub fn request_changes(&mut self, notes: String) {
-        self.0.work.review_notes = Some(notes);
+    pub fn keep_answer(&mut self, id: String, answer: GivenAnswer) {
+        self.0.answers.insert(id, answer);
+    }
+
+    /// The summaries of reviews up to `position` have reached the implementer.
+    pub fn mark_reviews_passed_on(&mut self, position: u64) {
+        self.0.inbox.reviews_passed_on = position;
+    }
+
+    pub fn count_left_out(&mut self, comments: usize) {
+        self.0.inbox.left_out = comments;
     }
 
     pub fn link_pull_request(&mut self, link: Option<PullRequestLink>) {
@@ -37,8 +45,8 @@ impl State {
         self.0.inbox.replies.extend(replies);
     }
 
-    pub fn mark_shown(&mut self, items: Vec<String>, last_comment: u64) {
-        self.0.inbox.show(items, last_comment);
+    pub fn mark_shown(&mut self, items: Vec<String>, written: &[Position]) {
+        self.0.inbox.show(&items, written);
     }
 
     pub fn mark_labelled(&mut self, at: jiff::Timestamp) {

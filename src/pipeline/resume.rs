@@ -1,6 +1,8 @@
-//! Re-arming a stopped ticket.
+//! Re-arming a ticket that has stopped or finished.
 
 use super::{Cause, Gate, Limits, Observed, Phase, Reworks, Stamp, State, Step};
+
+const OVER_BUDGET: &str = "The cost is still over orchestration.maxCostUsd; raise it to go on.";
 
 #[derive(Debug, PartialEq)]
 pub enum Resumed {
@@ -11,6 +13,51 @@ pub enum Resumed {
 }
 
 impl State {
+    /// Gives the implementer a person's notes. For work that it has finished, that is a round of review.
+    pub fn send_back(
+        &mut self,
+        now: &Observed,
+        notes: &str,
+        from: Option<Gate>,
+        limits: Limits,
+        stamp: Stamp,
+    ) -> Resumed {
+        self.call_off_improving(stamp.clone());
+        let is_past_spec = self.pass(Gate::Spec, &now.revision).is_some();
+        let resumed = match self.next() {
+            _ if self.stop().is_some() => {
+                self.resume(now, from.or(is_past_spec.then_some(Gate::Implementation)), limits, stamp)
+            }
+            None | Some(Step::Validate | Step::Review | Step::OpenPr) if is_past_spec => {
+                self.start_round(now, limits, stamp)
+            }
+            _ => Resumed::Armed,
+        };
+        if resumed == Resumed::Armed {
+            // A retry must not go back to before the notes.
+            self.new_job();
+            let open = self.0.work.review_notes.take().filter(|open| open != notes);
+            self.0.work.review_notes = Some(open.map_or(notes.to_owned(), |open| format!("{open}\n\n{notes}")));
+        }
+        resumed
+    }
+
+    fn start_round(&mut self, now: &Observed, limits: Limits, stamp: Stamp) -> Resumed {
+        let most = limits.review_rounds;
+        if self.review_rounds >= most {
+            return Resumed::Refused(format!("No review round is left: orchestration.maxReviewRounds is {most}."));
+        }
+        if self.is_over_budget(limits) {
+            return Resumed::Refused(OVER_BUDGET.into());
+        }
+        self.take_in(now);
+        self.0.review_rounds += 1;
+        (self.0.work.reworks, self.0.outcome, self.0.job.no_rework) = (Reworks::default(), None, false);
+        let reason = format!("The implementer gets a person's notes (review round {} of {most})", self.review_rounds);
+        self.trigger(Step::Implement, &reason, stamp);
+        Resumed::Armed
+    }
+
     pub fn resume(&mut self, now: &Observed, from: Option<Gate>, limits: Limits, stamp: Stamp) -> Resumed {
         let stop = self.stop().cloned();
         if stop.is_none() && (self.0.phase != Phase::Done || from.is_none()) {
@@ -30,7 +77,8 @@ impl State {
             (_, Some(stop)) => match stop.cause {
                 Cause::AgentFailed | Cause::Environment | Cause::CostLimit | Cause::NoVerdict => stop.step,
                 Cause::NothingProved => Step::Plan,
-                Cause::Gate => Step::Implement,
+                Cause::Conflict if self.work.conflicts.is_empty() => Step::Validate,
+                Cause::Gate | Cause::Conflict => Step::Implement,
             },
             (None, None) => Step::Implement,
         };
@@ -39,9 +87,11 @@ impl State {
         let next = owed.map_or(wanted, Gate::step);
 
         if next.role().is_some() && self.is_over_budget(limits) {
-            return Resumed::Refused("The cost is still over orchestration.maxCostUsd; raise it to go on.".into());
+            return Resumed::Refused(OVER_BUDGET.into());
         }
-        let mut reason = if stop.as_ref().is_some_and(|stop| stop.cause == Cause::Environment) {
+        let is_free =
+            |stop: &super::Stop| stop.cause == Cause::Environment || (stop.cause == Cause::Conflict && code_changed);
+        let mut reason = if stop.as_ref().is_some_and(is_free) {
             format!("Resumed at {next}, for free")
         } else if self.0.resumes < limits.resumes {
             resumed.0.resumes += 1;

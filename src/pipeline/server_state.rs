@@ -57,7 +57,7 @@ impl ServerState {
                 state.0.phase = Phase::Escalated(Stop { step, cause: Cause::Gate, details: report, published: true });
                 state.0.outcome = Some(Outcome::Escalate);
                 state.log(step, &format!("The Orchestrator server stopped at the {} gate", step.gate()), stamp);
-                state.mark_shown(vec![state.decision_item()], 0);
+                state.mark_shown(vec![state.decision_item()], &[]);
             }
             (None, None) => {
                 state.log(Step::Gate, "The Orchestrator server left this ticket, and no gate of caf's has run", stamp)

@@ -71,6 +71,7 @@ pub struct Limits {
     /// `restartFrom: step`.
     pub restart_at_step: bool,
     pub resumes: u32,
+    pub review_rounds: u32,
     pub cost_usd: Option<f64>,
 }
 
@@ -84,6 +85,7 @@ impl Limits {
             job_attempts: config.orchestration.job_attempts,
             restart_at_step: config.orchestration.restart_from == RestartFrom::Step,
             resumes: config.orchestration.max_orchestration_retries,
+            review_rounds: config.orchestration.max_review_rounds,
             cost_usd: config.orchestration.max_cost_usd,
         }
     }

@@ -46,6 +46,15 @@ pub struct Fields {
     pub work: Work,
     pub job: Job,
     pub resumes: u32,
+    /// How often a person has sent the finished work back with notes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub review_rounds: u32,
+    /// By criterion id.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub accepted: BTreeMap<String, Acceptance>,
+    /// By question id, the answers that came through caf.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub answers: BTreeMap<String, GivenAnswer>,
     /// Warnings that outlive a rework, such as an undone write.
     pub warnings: Vec<Warning>,
     pub pull_request: Option<PullRequestLink>,
@@ -55,6 +64,25 @@ pub struct Fields {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before_improving: Option<Mutants>,
     pub history: Vec<Decision>,
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// A person's word for a criterion that caf could not prove.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Acceptance {
+    pub by: String,
+    pub note: String,
+    pub commit: String,
+    pub on: Revision,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GivenAnswer {
+    pub by: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,7 +104,7 @@ impl Ticket {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Base {
     pub branch: String,
-    /// Where the ticket's branch was cut.
+    /// Where the ticket's branch was cut, or last took the base in.
     pub commit: String,
 }
 
@@ -121,6 +149,8 @@ spelled!(
         NothingProved = "nothing-proved",
         /// The reviewer deferred, or gave no verdict.
         NoVerdict = "no-verdict",
+        /// A conflict with the base that is left to a person.
+        Conflict = "conflict",
     }
 );
 
@@ -157,6 +187,9 @@ pub struct Work {
     pub by_hand: bool,
     /// The spec was adopted with its code already written, so `validate` follows the gate.
     pub adopted_code: bool,
+    /// The files in which a merge of the base conflicted, until the code next passes a gate.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conflicts: Vec<String>,
     pub spec_warnings: Vec<Warning>,
     pub checked: Option<Checked>,
     pub evidence: Option<Evidence>,
@@ -267,6 +300,15 @@ pub struct Usage {
     pub output_tokens: Option<u64>,
 }
 
+impl Decision {
+    /// How long these took together. Two decisions on one run share its stamp.
+    pub fn seconds(decisions: &[Self]) -> f64 {
+        let mut stamps: Vec<_> = decisions.iter().map(|decision| &decision.stamp).collect();
+        stamps.dedup_by_key(|stamp| (stamp.at, stamp.seconds));
+        stamps.iter().map(|stamp| stamp.seconds).sum()
+    }
+}
+
 impl State {
     pub fn status(&self) -> Status {
         match self.phase {
@@ -332,6 +374,12 @@ impl State {
     /// Stands for the latest result among what is shown.
     pub fn decision_item(&self) -> String {
         format!("decision {}", self.history.len())
+    }
+
+    /// The commits to which the ticket may go back, or that its evidence names.
+    pub fn commits_in_use(&self) -> impl Iterator<Item = &str> {
+        let checkpoints = self.job.start.iter().chain(&self.job.fallback).map(|checkpoint| &checkpoint.commit);
+        checkpoints.chain(self.work.evidence.iter().map(|evidence| &evidence.commit)).map(String::as_str)
     }
 
     pub fn usages(&self) -> impl Iterator<Item = Usage> {

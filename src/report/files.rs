@@ -7,6 +7,7 @@ use crate::judge::{CommandRun, CriterionResult, CriterionStatus, EvidenceKind, E
 use crate::pipeline::Key;
 use crate::spec::{Requirements, VerifyReport, VerifyStatus};
 
+pub(super) const VALIDATE_HEADING: &str = "## Validate Report";
 const MAX_LINE: usize = 2000;
 /// caf reads its reports back, so they stay under its limit of 1 MiB.
 const MAX_REPORT: usize = 1_000_000;
@@ -92,7 +93,7 @@ fn fields(key: &Key, status: &str, criteria: &[CriterionResult]) -> String {
     let unverified = criteria.iter().filter(|criterion| criterion.status == CriterionStatus::Unverified);
     let ids: Vec<_> = unverified.map(|criterion| criterion.id.as_str()).collect();
     let named = if ids.is_empty() { String::new() } else { format!(" — {}", ids.join(", ")) };
-    format!("## Validate Report — {key}\nStatus: {status}\nUnverified: {}{named}", ids.len())
+    format!("{VALIDATE_HEADING} — {key}\nStatus: {status}\nUnverified: {}{named}", ids.len())
 }
 
 fn criteria_table(criteria: &[CriterionResult]) -> String {

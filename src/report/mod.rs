@@ -1,6 +1,8 @@
 //! What caf writes for people: reports, the pull request, comments. Pure, given the secrets to leave out.
 
+mod account;
 pub mod check;
+mod edits;
 mod files;
 pub mod mutants;
 mod next_step;
@@ -19,6 +21,7 @@ pub use files::{failures, skipped_validate_report, validate_report, verify_repor
 pub use replies::{lost_runner, reply, unpublished};
 pub use spending::Spending;
 pub use test_rows::{test_label, test_remark};
+pub use text::commit_subject;
 pub use view::{TicketView, not_run};
 
 /// GitHub refuses a body over 65,536 characters. This counts bytes, and leaves room for a forge's marker or notice.

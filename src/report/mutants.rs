@@ -66,8 +66,11 @@ pub fn sentence(mutants: &Mutants, before: Option<&Mutants>) -> String {
             });
             let left = (*not_run > 0)
                 .then(|| format!(" {not_run} more {} not tried{why}.", if *not_run == 1 { "was" } else { "were" }));
+            let slow = Some(mutants.too_slow.join("` and `")).filter(|checks| !checks.is_empty());
+            let slow =
+                slow.map(|checks| format!(", without the slow `{checks}`, which may catch more")).unwrap_or_default();
             format!(
-                "The tests caught {caught} of {} in the changed lines{}.{}",
+                "The tests caught {caught} of {} in the changed lines{}{slow}.{}",
                 faults(tried),
                 earlier.unwrap_or_default(),
                 left.unwrap_or_default()

@@ -1,7 +1,10 @@
-//! What a person types next. These sentences hold nothing but caf's own words and the ticket's key.
+//! What a person types next. These sentences hold nothing but caf's own words, the ticket's key and ids.
 
 use super::TicketView;
+use crate::judge::{CriterionResult, CriterionStatus};
 use crate::pipeline::{Cause, Gate, Outcome, Phase, Step, Stop, Wait};
+
+const MOST_NAMED: usize = 20;
 
 /// Where the person types.
 #[derive(Clone, Copy)]
@@ -36,7 +39,10 @@ impl TicketView<'_> {
     fn next_step_in_a_terminal(&self) -> Option<String> {
         let (key, spec) = (self.key(), self.spec_path());
         Some(match &self.state.phase {
-            _ if self.is_ready() => return None,
+            _ if self.is_ready() && self.conflicts.is_empty() => return None,
+            _ if self.is_ready() => {
+                format!("Run `caf sync {key} --run` to merge the base in and go through the gates again.")
+            }
             Phase::Done | Phase::Running { next: Step::OpenPr } => format!("Run `caf run {key}` to renew the summary."),
             Phase::Running { next } => format!("Run `caf {next} {key}` for the next step, or `caf run {key}` for all."),
             Phase::Waiting { waiting_for: Wait::Clarify, .. } => {
@@ -54,7 +60,11 @@ impl TicketView<'_> {
         let key = self.key();
         let run = format!("`caf run {key}`");
         let (comment, local) = match &self.state.phase {
-            _ if self.is_ready() => return None,
+            _ if self.is_ready() && self.conflicts.is_empty() => return None,
+            _ if self.is_ready() => (
+                "Comment `/caf-sync` to merge the base in and go through the gates again.".to_owned(),
+                format!("`caf sync {key} --run`"),
+            ),
             Phase::Done | Phase::Running { next: Step::OpenPr } => {
                 ("Comment `/caf-retry-pipeline validate` to renew the summary.".to_owned(), run)
             }
@@ -72,16 +82,28 @@ impl TicketView<'_> {
                 format!("`caf approve {key}` or `caf reject {key} -m \"…\"`, then {run}"),
             ),
             Phase::Escalated(stop) | Phase::Halted(stop) => {
-                (self.after_stop(stop, Place::Comment), self.resume_command())
+                let accept = self.to_accept().map(|id| format!("`caf accept {key} {id} -m \"…\"` and then {run}, or "));
+                (self.after_stop(stop, Place::Comment), accept.unwrap_or_default() + &self.resume_command())
             }
         };
-        Some(format!("{comment}\n\nFrom a terminal: {local}."))
+        Some(format!("{comment} From a terminal: {local}."))
     }
 
     /// The id of the first open question, and `if_more` unless it is the only one.
     fn first_question<'t>(&self, if_more: &'t str) -> (String, &'t str) {
         let open = self.requirements.open_questions();
         (open.first().map_or("Q-n", |question| &question.id).to_owned(), if open.len() > 1 { if_more } else { "" })
+    }
+
+    /// The criteria whose acceptance would let a ticket go on to review.
+    fn to_accept(&self) -> Option<String> {
+        self.state.stop().filter(|stop| stop.cause == Cause::NothingProved)?;
+        let rows = &self.state.evidence(self.present)?.validation.criteria;
+        let open = rows.iter().filter(|row| self.state.acceptance(&row.id, self.present).is_none());
+        let is_plain = |row: &CriterionResult| {
+            row.status == CriterionStatus::Unverified && regex!(r"^AC-[\w.]+$").is_match(&row.id)
+        };
+        rows.iter().all(is_plain).then(|| Vec::from_iter(open.take(MOST_NAMED).map(|row| row.id.as_str())).join(","))
     }
 
     fn resume_command(&self) -> String {
@@ -94,21 +116,51 @@ impl TicketView<'_> {
             Place::Terminal => ("Run", self.resume_command(), "Commit", ""),
             Place::Comment => ("Comment", "`/caf-retry-pipeline`".to_owned(), "Push", " on the base branch"),
         };
+        let sync = match place {
+            Place::Terminal => format!("`caf sync {} --run`", self.key()),
+            Place::Comment => "`/caf-sync`".to_owned(),
+        };
         let has_code = stop.step.gate() != Gate::Spec;
         let left = self.limits.resumes.saturating_sub(self.state.resumes);
         let count = format!("({left} {} left)", if left == 1 { "resume" } else { "resumes" });
         let retry = format!("{first_word} {command} {count}");
         let then = format!("then {} {command}", first_word.to_lowercase());
         let not_started = "If a proof only could not start, put that right and resume from the `validate` gate.";
-        let by_hand = "Or check the criteria by hand and mark the pull request ready.";
+        let by_hand = match (self.to_accept(), place) {
+            (None, _) => "Or check the criteria by hand and mark the pull request ready.".to_owned(),
+            (Some(ids), Place::Terminal) => {
+                format!(
+                    "Check the criteria yourself and run `caf accept {0} {ids} -m \"…\"`; `caf run {0}` then goes on to review.",
+                    self.key()
+                )
+            }
+            (Some(ids), Place::Comment) => format!(
+                "Check the criteria yourself and comment `/caf-accept {ids} NOTE`; the ticket then goes on to review."
+            ),
+        };
         let raise = format!("raise `orchestration.maxOrchestrationRetries`{setting_is}");
 
         match (stop.cause, left) {
             (Cause::Environment, _) => format!(
-                "Put the cause right, {then}. This resume is free. A fix that you commit must reach `{branch}`."
+                "Put the cause right, {then}. This resume is free. A fix on the base reaches `{branch}` by {sync}."
             ),
             (Cause::CostLimit, 0) => format!("No resumes are left. Raise `orchestration.maxCostUsd`, {raise}, {then}."),
             (Cause::CostLimit, _) => format!("Raise `orchestration.maxCostUsd`{setting_is}, {then} {count}."),
+            (Cause::NothingProved, 0) if self.to_accept().is_some() => by_hand,
+            (Cause::NothingProved, _) if self.to_accept().is_some() => {
+                format!(
+                    "{by_hand} Or have the planner add proofs: {} {command} {count}. {not_started}",
+                    first_word.to_lowercase()
+                )
+            }
+            (Cause::Conflict, _) => {
+                let work = if self.state.work.conflicts.is_empty() {
+                    "a merge of the base"
+                } else {
+                    "those files without their conflict markers"
+                };
+                format!("{commit} {work} on `{branch}`, {then}. That resume is free.")
+            }
             (Cause::NothingProved, 0) => {
                 format!("No resumes are left. {}, {raise}, {then}. {by_hand}", add_proof(&spec))
             }

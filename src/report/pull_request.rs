@@ -1,17 +1,19 @@
 //! The pull request's title and body.
 
+use super::edits::with_edits;
+use super::files::VALIDATE_HEADING;
 use super::text::{excerpt, inline, lines_within, plain};
 use super::{MAX_BODY, TicketView, document, failures, mutants, spending, table};
 use crate::judge::{CriterionResult, CriterionStatus};
-use crate::pipeline::{Gate, Phase, Route, Step, Wait};
+use crate::pipeline::{Cause, Gate, Phase, Route, Step, Wait};
+use crate::process::redact;
 
 /// GitHub allows 256 characters, and a forge may put a notice in front.
 const MAX_TITLE: usize = 230;
 const MAX_SENTENCE: usize = 1000;
-const MAX_WARNINGS: usize = 12_000;
-const MAX_MUTANTS: usize = 8000;
-/// What the table leaves of the body for a log, however many criteria there are.
-const MIN_LOG: usize = 4000;
+/// Each try at a body that fits has this much of the room of the one before.
+const SHRINKING: f64 = 0.7;
+const LEAST_ROOM: usize = 3000;
 const FIX_REVIEW: &str = "Comment `/caf-fix-review [NOTES]` to have the unresolved review comments worked in.";
 
 impl TicketView<'_> {
@@ -19,32 +21,79 @@ impl TicketView<'_> {
         plain(&format!("{}: {}", self.key(), self.state.ticket.title), MAX_TITLE)
     }
 
+    /// caf's own text.
     pub fn body(&self) -> String {
+        self.fitted(str::to_owned)
+    }
+
+    /// The same with what people have written into the `present` body.
+    pub fn body_after(&self, present: &str) -> String {
+        self.fitted(|own| with_edits(own, present))
+    }
+
+    /// Only caf's own text gives way to the forge's limit.
+    fn fitted(&self, complete: impl Fn(&str) -> String) -> String {
+        let mut room = MAX_BODY;
+        loop {
+            let body = complete(&redact(&self.body_within(room)));
+            if body.len() <= MAX_BODY || room < LEAST_ROOM {
+                return body;
+            }
+            room = (room as f64 * SHRINKING) as usize;
+        }
+    }
+
+    fn body_within(&self, limit: usize) -> String {
         let criteria = self.is_past_spec_gate().then(|| self.criteria());
+        let way_on = self.next_step_once_published().map(|way| format!("**How to go on:** {way}"));
         let top = [
             self.heading(criteria.as_deref()),
             self.notice(),
-            self.warnings(),
-            mutants::markdown(self.mutants(), self.state.before_improving.as_ref(), MAX_MUTANTS),
+            way_on.unwrap_or_default(),
+            self.warning_list(limit / 5),
         ];
-        let middle = [self.commit_line(), spending::by_step(self.state)];
+        let mutants = mutants::markdown(self.mutants(), self.state.before_improving.as_ref(), limit / 8);
+        let share = limit / 16;
+        let mut account = match criteria {
+            Some(_) => [
+                self.what_changed(share),
+                self.questions_and_assumptions(share),
+                self.reviewers_notes(share),
+                self.checks(share),
+                self.versions(share),
+            ],
+            None => Default::default(),
+        };
+        let objections = if self.is_stopped_by_reviewer() { std::mem::take(&mut account[2]) } else { String::new() };
+        let has_quotes = account.iter().chain([&objections]).any(|section| section.contains("\n> "));
+        let legend =
+            if has_quotes { "\nQuoted text is an agent's or the spec's word, which caf has not checked." } else { "" };
+        let commit = self.commit_line() + legend;
+        let may_review = self.hosted && self.is_ready() && self.state.review_rounds < self.limits.review_rounds;
         let bottom = [
-            match self.next_step_once_published() {
-                Some(way) => format!("### How to go on\n\n{way}"),
-                None if self.hosted && self.state.resumes < self.limits.resumes => FIX_REVIEW.to_owned(),
-                None => String::new(),
-            },
+            spending::by_step(self.state),
+            if may_review { FIX_REVIEW.to_owned() } else { String::new() },
             self.state.ticket.issue.as_ref().map(|number| format!("Closes #{number}")).unwrap_or_default(),
         ];
 
-        let room = MAX_BODY - top.iter().chain(&bottom).chain(&middle).map(|block| block.len() + 2).sum::<usize>();
+        let fixed = top.iter().chain(&account).chain(&bottom).chain([&mutants, &objections, &commit]);
+        let room = limit.saturating_sub(fixed.map(|block| block.len() + 2).sum());
         let list = match (&criteria, self.state.waiting_for()) {
-            (Some(criteria), _) => table::criteria(criteria, room - MIN_LOG),
+            // A log gets some room, however many criteria there are.
+            (Some(criteria), _) => table::criteria(criteria, room.saturating_sub(share)),
             (None, Some(Wait::Clarify)) => self.question_list(),
             (None, _) => String::new(),
         };
-        let log = self.log(room - list.len());
-        document(top.into_iter().chain([list]).chain(middle).chain([log]).chain(bottom))
+        let cause = if objections.is_empty() { self.log(room.saturating_sub(list.len())) } else { objections };
+        let heading = if cause.is_empty() || criteria.is_none() { "" } else { "### Criteria" };
+        document(top.into_iter().chain([cause, heading.into(), mutants, list, commit]).chain(account).chain(bottom))
+    }
+
+    /// The reviewer's own notes are then the cause.
+    pub(super) fn is_stopped_by_reviewer(&self) -> bool {
+        self.state
+            .stop()
+            .is_some_and(|stop| stop.step == Step::Review && matches!(stop.cause, Cause::Gate | Cause::NoVerdict))
     }
 
     /// Stays true when a change sends the ticket back to the gate, so that the summary is seen to lapse.
@@ -85,13 +134,13 @@ impl TicketView<'_> {
         format!("⛔ **Not ready.** {why}")
     }
 
-    fn warnings(&self) -> String {
+    fn warning_list(&self, limit: usize) -> String {
         let stale = self
             .changed_since_validation()
             .map(|what| format!("The {what} has changed since it was validated, so that evidence no longer counts."));
-        let warnings = self.state.all_warnings(self.present);
+        let warnings = self.warnings();
         let messages = stale.into_iter().chain(warnings.iter().map(|warning| inline(&warning.message, MAX_SENTENCE)));
-        lines_within(messages.map(|message| format!("- ⚠️ {message}")).collect(), MAX_WARNINGS, "warnings")
+        lines_within(messages.map(|message| format!("- ⚠️ {message}")).collect(), limit, "warnings")
     }
 
     fn commit_line(&self) -> String {
@@ -124,14 +173,15 @@ impl TicketView<'_> {
         } else {
             let details = self.state.stop().map(|stop| stop.details.clone()).filter(|text| !text.trim().is_empty());
             let failed = || Some(failures(&self.state.evidence(self.present)?.validation.commands));
-            // The table above has said the rest of a validate report.
+            // The table says the rest of a validate report.
             let at_validation = self.state.stop().is_some_and(|stop| stop.step == Step::Validate);
-            let text = failed().filter(|text| at_validation && !text.is_empty()).or(details).or_else(failed);
+            let is_report = |text: &String| at_validation && text.starts_with(VALIDATE_HEADING);
+            let text = failed().filter(|_| details.as_ref().is_none_or(is_report)).or(details);
             ("### What went wrong".to_owned(), "text", text.unwrap_or_default())
         };
         if text.is_empty() || self.is_ready() {
             return String::new();
         }
-        format!("{heading}\n\n{}", excerpt(language, &text, limit - heading.len()))
+        format!("{heading}\n\n{}", excerpt(language, &text, limit.saturating_sub(heading.len())))
     }
 }

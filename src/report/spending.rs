@@ -1,5 +1,6 @@
 //! What agents have cost. What an agent did not report is unknown, and never zero.
 
+use super::text::folded;
 use crate::config::Role;
 use crate::pipeline::{State, Step, Usage};
 
@@ -66,8 +67,5 @@ pub fn by_step(state: &State) -> String {
             .then(|| format!("| {step} | {} | {} | {} |\n", spent.0.len(), spent.cost(), spent.tokens()))
     };
     let rows: String = Role::ALL.into_iter().map(Step::of).filter_map(row).collect();
-    format!(
-        "<details><summary>Cost by step</summary>\n\n\
-        | Step | Runs | Cost | Tokens in / out |\n|---|--:|--:|--:|\n{rows}\n</details>"
-    )
+    folded("Cost by step", &format!("| Step | Runs | Cost | Tokens in / out |\n|---|--:|--:|--:|\n{}", rows.trim_end()))
 }

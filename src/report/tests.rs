@@ -20,6 +20,7 @@ const LIMITS: Limits = Limits {
     job_attempts: 3,
     restart_at_step: false,
     resumes: 2,
+    review_rounds: 5,
     cost_usd: None,
 };
 
@@ -29,6 +30,8 @@ struct Case {
     present: Revision,
     spec: String,
     requirements: Requirements,
+    /// The implementer's and the reviewer's.
+    words: Vec<String>,
 }
 
 impl Case {
@@ -52,7 +55,13 @@ impl Case {
             "phase": Phase::Done, "reason": "AC-1 failed twice.", "seen": Observed::default(), "work": work,
             "job": {"retries": 0, "noRework": false}, "resumes": 0, "warnings": [], "history": [],
         }));
-        Self { state: state.unwrap(), present, spec: SPEC.into(), requirements: Requirements::parse(SPEC) }
+        Self {
+            state: state.unwrap(),
+            present,
+            spec: SPEC.into(),
+            requirements: Requirements::parse(SPEC),
+            words: Vec::new(),
+        }
     }
 
     fn stopped(step: Step, cause: Cause, details: &str) -> Self {
@@ -66,9 +75,21 @@ impl Case {
     }
 
     fn view(&self) -> TicketView<'_> {
-        let Self { state, present, spec, requirements } = self;
+        let Self { state, present, spec, requirements, words } = self;
+        let (summary, review) = (words, words);
         let (limits, commit) = (LIMITS, "bbbbbbb");
-        TicketView { state, present, limits, requirements_text: spec, requirements, commit, hosted: false }
+        TicketView {
+            state,
+            present,
+            limits,
+            requirements_text: spec,
+            requirements,
+            summary,
+            review,
+            conflicts: &[],
+            commit,
+            hosted: false,
+        }
     }
 
     fn body(&self) -> String {
@@ -95,6 +116,17 @@ fn a_ready_pull_request_is_the_same_before_and_after_publishing() {
     | AC-2 | UNVERIFIED | It reads well. | manual: look |
 
     Validated at commit aaaaaaaaaaaa. PASS means that caf ran the proof itself; UNVERIFIED is yours to check.
+    Quoted text is an agent's or the spec's word, which caf has not checked.
+
+    ### Questions and assumptions
+
+    > **Spec, Q-1:** 16 or 32?
+
+    **Nobody has answered.**
+
+    ### Checks that caf ran
+
+    None, apart from the proofs above.
 
     Closes #42
     "#);
@@ -115,14 +147,9 @@ fn a_draft_says_why_and_how_to_go_on() {
 
     ⛔ **Not ready.** Stopped at `validate` and needs a person: AC-1 failed twice.
 
+    **How to go on:** Run `caf resume GH-42 --run` (2 resumes left) to let the implementer try again, or first commit your own fix on `ai-agent/GH-42`.
+
     - ⚠️ A write to `caf.yaml` was undone.
-
-    | AC | Status | Criterion | Evidence |
-    |---|---|---|---|
-    | AC-1 | FAIL | A \| in snake_case, a * b | `npm test \| cat`: exit 1 |
-    | AC-2 | UNVERIFIED | It reads well. | manual: look |
-
-    Validated at commit aaaaaaaaaaaa. PASS means that caf ran the proof itself; UNVERIFIED is yours to check.
 
     ### What went wrong
 
@@ -131,9 +158,25 @@ fn a_draft_says_why_and_how_to_go_on() {
     got 17
     ```
 
-    ### How to go on
+    ### Criteria
 
-    Run `caf resume GH-42 --run` (2 resumes left) to let the implementer try again, or first commit your own fix on `ai-agent/GH-42`.
+    | AC | Status | Criterion | Evidence |
+    |---|---|---|---|
+    | AC-1 | FAIL | A \| in snake_case, a * b | `npm test \| cat`: exit 1 |
+    | AC-2 | UNVERIFIED | It reads well. | manual: look |
+
+    Validated at commit aaaaaaaaaaaa. PASS means that caf ran the proof itself; UNVERIFIED is yours to check.
+    Quoted text is an agent's or the spec's word, which caf has not checked.
+
+    ### Questions and assumptions
+
+    > **Spec, Q-1:** 16 or 32?
+
+    **Nobody has answered.**
+
+    ### Checks that caf ran
+
+    None, apart from the proofs above.
 
     Closes #42
     "#);
@@ -207,7 +250,7 @@ fn on_a_forge_the_slash_command_comes_first() {
     ] {
         let view = TicketView { hosted: true, ..case.view() };
         let (body, next) = (view.body(), view.next_step().unwrap());
-        let (_, way) = body.split_once("### How to go on\n\nComment ").expect(&body);
+        let (_, way) = body.split_once("**How to go on:** Comment ").expect(&body);
         assert!(way.starts_with(comment) && way.contains(&format!("From a terminal: {local}")), "{way}");
         assert!(next.contains(local) && !next.contains("/caf-") && !case.body().contains("/caf-"), "{next}");
     }
@@ -343,7 +386,11 @@ fn pages(text: &str) -> [String; 4] {
     case.state.warnings = vec![Warning::new(WarningKind::WriteUndone, text); 2];
     (case.state.reason, case.state.ticket.title, case.spec) = (text.into(), text.into(), text.into());
     case.requirements.questions[0].text = text.into();
+    (case.words, case.requirements.outcome, case.requirements.assumptions) =
+        (vec![text.into(); 2], vec![text.into()], vec![text.into()]);
+    case.requirements.questions[0].answer = Some(text.into());
     let draft = case.body();
+    case.requirements.questions[0].answer = None;
     case.state.phase = Phase::Waiting { waiting_for: Wait::SpecApproval, published: false };
     [draft, case.body(), case.view().questions(), case.view().title()]
 }

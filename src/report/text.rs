@@ -59,6 +59,17 @@ pub fn plain(text: &str, limit: usize) -> String {
     shorten(&if line.contains('@') { break_up(&MENTION, &line) } else { line }, limit)
 }
 
+/// A forge acts on mentions, references and brackets there, as in `[skip ci]`.
+pub fn commit_subject(text: &str) -> String {
+    const MAX_SUBJECT: usize = 72;
+    plain(text.trim_end_matches('.').replace(['@', '#'], "").replace('[', "(").replace(']', ")").trim(), MAX_SUBJECT)
+}
+
+/// Shown only when its reader asks.
+pub fn folded(summary: &str, content: &str) -> String {
+    format!("<details><summary>{summary}</summary>\n\n{content}\n\n</details>")
+}
+
 /// For the rest of a line that caf has begun. Takes about `limit` bytes of `text`, and keeps its code spans.
 pub fn inline(text: &str, limit: usize) -> String {
     let line = defuse(&shorten(&one_line(text), limit));

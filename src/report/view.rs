@@ -1,8 +1,10 @@
 //! A ticket as it stands, and what is known of each criterion on its present spec and code.
 
 use crate::judge::{Criterion, CriterionResult, CriterionStatus, EvidenceKind, Mutants, Proof};
-use crate::pipeline::{Gate, Key, Limits, Revision, State};
+use crate::pipeline::{Acceptance, Gate, Key, Limits, Revision, State};
 use crate::spec::{REQUIREMENTS, Requirements};
+use crate::text::list;
+use crate::warning::{Warning, WarningKind};
 
 /// All that a pull request or a status is made from.
 pub struct TicketView<'a> {
@@ -12,6 +14,11 @@ pub struct TicketView<'a> {
     /// `requirements.md`, as text and as read. Empty if there is none.
     pub requirements_text: &'a str,
     pub requirements: &'a Requirements,
+    /// What the implementer says of the change, and what the reviewer last said.
+    pub summary: &'a [String],
+    pub review: &'a [String],
+    /// The files in which the branch conflicts with its base.
+    pub conflicts: &'a [String],
     /// The commit that last changed the code or the spec, for when there is no evidence to name one.
     pub commit: &'a str,
     /// The forge has comments, so a reader can go on with a slash command.
@@ -22,7 +29,7 @@ impl TicketView<'_> {
     /// A row for every criterion; those not run on the present spec and code are UNVERIFIED, with the reason.
     pub fn criteria(&self) -> Vec<CriterionResult> {
         if let Some(evidence) = self.state.evidence(self.present) {
-            return evidence.validation.criteria.clone();
+            return evidence.validation.criteria.iter().map(|row| self.with_acceptance(row.clone())).collect();
         }
         let skipped = self.state.pass(Gate::Validate, self.present).is_some_and(|pass| pass.skipped.is_some());
         let reason = match self.changed_since_validation() {
@@ -31,6 +38,24 @@ impl TicketView<'_> {
             None => "not run yet".to_owned(),
         };
         not_run(self.requirements, &reason)
+    }
+
+    fn with_acceptance(&self, mut row: CriterionResult) -> CriterionResult {
+        if let Some(Acceptance { by, note, commit, .. }) = self.state.acceptance(&row.id, self.present) {
+            let note = if note.is_empty() { String::new() } else { format!(" (\"{note}\")") };
+            row.reason = format!("accepted by {by} at commit {commit:.12}{note}; {}", row.reason);
+        }
+        row
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        let message = format!(
+            "The branch conflicts with {} in {}, so it cannot be merged as it is.",
+            self.state.base.branch,
+            list(self.conflicts)
+        );
+        let conflict = (!self.conflicts.is_empty()).then(|| Warning::new(WarningKind::BaseConflict, message));
+        conflict.into_iter().chain(self.state.all_warnings(self.present)).collect()
     }
 
     pub fn mutants(&self) -> Option<&Mutants> {

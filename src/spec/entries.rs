@@ -34,6 +34,12 @@ pub fn typed_id(typed: &str) -> Option<String> {
     Some(found.filter(|(_, rest)| matches!(rest.trim(), "" | ":"))?.0)
 }
 
+/// Whether a person means `id` by `ac1`, `AC-01` or `1`.
+pub fn is_same_criterion(id: &str, typed: &str) -> bool {
+    let bare = |id: &str| id.trim().to_lowercase().trim_start_matches(['a', 'c', '-', ' ', '0']).to_owned();
+    bare(id) == bare(typed)
+}
+
 pub fn starts_entry(document: &Document, line: usize) -> bool {
     leading_id(document.text(line)).or(leading_question(document.text(line))).is_some()
 }

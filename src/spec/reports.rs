@@ -1,12 +1,12 @@
 //! What the implementer and the reviewer write: `verify-report.md` and `review-notes.md`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::{Document, Place};
 use super::entries::leading_id;
 use super::field::{Vocabulary, fields, worst};
-use super::test_ref;
 use super::text::{after, is_placeholder, says_none};
+use super::{prose, test_ref};
 use crate::judge::TestRef;
 
 spelled!(VerifyStatus { Success = "SUCCESS", NeedsHuman = "NEEDS_HUMAN" });
@@ -32,6 +32,10 @@ pub struct VerifyReport {
     /// By criterion id, the tests that its evidence lines name.
     pub tests: BTreeMap<String, Vec<TestRef>>,
     pub proposed_spec_changes: Option<String>,
+    /// What the change does, in the implementer's words.
+    pub summary: Vec<String>,
+    /// For its commit.
+    pub subject: Option<String>,
 }
 
 impl VerifyReport {
@@ -56,7 +60,15 @@ impl VerifyReport {
         }
         let proposed: Vec<&str> = proposals.lines().map(|line| document.raw(line)).collect();
         let proposes = proposed.iter().any(|line| !says_none(line) && !is_placeholder(line));
+        let summary = prose::under(&document, |name| ["summary", "what changed", "changes"].contains(&name));
+        let named = document
+            .text_lines()
+            .find_map(|line| after(regex!(r"(?i)^[*_]*commit[*_]*:[*_]*\s*"), document.text(line)));
+        let first_sentence = summary.first().and_then(|text| text.split(". ").next());
+        let subject = named.filter(|text| !is_placeholder(text)).or(first_sentence).map(str::to_owned);
         Self {
+            summary,
+            subject,
             status: worst(&fields(&document, &["status"], STATUSES), STATUSES),
             tests,
             proposed_spec_changes: proposes.then(|| proposed.join("\n").trim().to_owned()),
@@ -68,6 +80,17 @@ impl VerifyReport {
 fn automated_tests(text: &str) -> Option<Vec<TestRef>> {
     let automated = regex!(r"(?i)^(?:[^\pL]|pass(?:ed)?|evidence|\([^()]*\))*automated[\s_-]tests?[*_`]*");
     after(automated, text).map(test_ref::named_in)
+}
+
+/// All that the notes say beside a bare verdict.
+pub fn review_passages(notes: &str) -> Vec<String> {
+    let document = Document::parse(notes);
+    let mut fields = fields(&document, &["verdict", "status", "decision"], VERDICTS);
+    let says_more = |end: usize| notes[end..].lines().next().is_some_and(|rest| rest.contains(char::is_alphanumeric));
+    fields.retain(|field| field.value.is_some() && !says_more(field.span.end));
+    let bare: BTreeSet<_> = fields.iter().flat_map(|field| [field.line, field.value_line]).collect();
+    let is_title = |line: usize| document.lines[line].heading == Some(1);
+    prose::passages(&document, (0..document.lines.len()).filter(|line| !bare.contains(line) && !is_title(*line)))
 }
 
 /// `None` if the notes hold no readable verdict.

@@ -1,13 +1,13 @@
 //! `requirements.md`.
 
-use super::criteria;
 use super::document::{Document, Place};
 use super::entries::{feedback_sections, typed_id};
 use super::problem::Problem;
 use super::questions::{self, Question};
 use super::status::{self, SpecStatus};
 use super::text::BOM;
-use crate::judge::Criterion;
+use super::{criteria, kind, prose};
+use crate::judge::{Criterion, Kind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Requirements {
@@ -15,6 +15,11 @@ pub struct Requirements {
     pub title: Option<String>,
     /// An unreadable Status is `Draft`, with an entry in `problems`.
     pub status: SpecStatus,
+    pub kind: Option<Kind>,
+    pub has_unknown_kind: bool,
+    /// What it says is wanted, and what it takes for granted.
+    pub outcome: Vec<String>,
+    pub assumptions: Vec<String>,
     pub criteria: Vec<Criterion>,
     pub questions: Vec<Question>,
     /// The text under `## Review Feedback`.
@@ -44,7 +49,23 @@ impl Requirements {
         problems.sort_by_key(|problem| problem.line);
         problems.dedup_by_key(|problem| problem.line);
         let is_empty = text.trim_start_matches(BOM).trim().is_empty();
-        Self { title: title(&document), status, criteria, questions, feedback: feedback(&document), problems, is_empty }
+        let (kind, has_unknown_kind) = kind::read(&document);
+        let outcome = prose::under(&document, |name| ["outcome", "summary", "goal", "overview", "why"].contains(&name));
+        let assumptions =
+            prose::under(&document, |name| regex!(r"^((constraints|notes) (and )?)?assumptions?\b").is_match(name));
+        Self {
+            title: title(&document),
+            status,
+            kind,
+            has_unknown_kind,
+            outcome,
+            assumptions,
+            criteria,
+            questions,
+            feedback: feedback(&document),
+            problems,
+            is_empty,
+        }
     }
 
     /// `id` is as a person types it.

@@ -3,7 +3,8 @@
 use crate::pipeline::Gate;
 
 const PREFIX: &str = "/caf-";
-const KNOWN: &str = "/caf-answer, /caf-approve-spec, /caf-reject-spec, /caf-retry-pipeline and /caf-fix-review";
+const KNOWN: &str =
+    "/caf-answer, /caf-approve-spec, /caf-reject-spec, /caf-retry-pipeline, /caf-fix-review, /caf-sync and /caf-accept";
 
 #[derive(Debug, PartialEq)]
 pub enum SlashCommand {
@@ -13,6 +14,9 @@ pub enum SlashCommand {
     RejectSpec(String),
     RetryPipeline(Option<Gate>),
     FixReview(String),
+    Sync,
+    /// The criteria as typed, and a note.
+    Accept(Vec<String>, String),
 }
 
 impl SlashCommand {
@@ -29,13 +33,39 @@ impl SlashCommand {
             "reject-spec" => Ok(Self::RejectSpec(rest)),
             "retry-pipeline" => gate(comment[name_end..].lines().next().unwrap_or_default()).map(Self::RetryPipeline),
             "fix-review" => Ok(Self::FixReview(rest)),
+            "sync" => Ok(Self::Sync),
+            "accept" => acceptance(&rest),
             _ => Err(format!("That is no command. The commands are {KNOWN}.")),
         })
+    }
+
+    /// A review's summary may also end with its command. The text before `/caf-fix-review` is then the notes.
+    pub fn in_review(summary: &str) -> Option<Result<Self, String>> {
+        let (before, last) = summary.trim_end().rsplit_once('\n').unwrap_or_default();
+        let with_notes = |command| match command {
+            Self::FixReview(notes) => {
+                Self::FixReview(format!("{}\n\n{notes}", before.trim().replace("\r\n", "\n")).trim().into())
+            }
+            other => other,
+        };
+        Self::parse(summary).or_else(|| Some(Self::parse(last).filter(|_| last.starts_with('/'))?.map(with_notes)))
     }
 
     /// Whether it is for the spec gate.
     pub fn is_verdict(&self) -> bool {
         matches!(self, Self::Answer(_) | Self::ApproveSpec | Self::RejectSpec(_))
+    }
+}
+
+fn acceptance(text: &str) -> Result<SlashCommand, String> {
+    let (mut criteria, mut rest) = (Vec::new(), text);
+    while let Some(found) = regex!(r"(?i)^(?:[ ,]|and )*[*`]*(AC-?\d+(?:\.\d+)*[a-z]?)\b[*`]*").captures(rest) {
+        criteria.push(found[1].to_owned());
+        rest = &rest[found[0].len()..];
+    }
+    match criteria.is_empty() {
+        true => Err("Say which criterion, as in /caf-accept AC-1 NOTE.".into()),
+        false => Ok(SlashCommand::Accept(criteria, rest.trim_start_matches([':', ',', '.', ' ']).trim().to_owned())),
     }
 }
 
@@ -90,6 +120,11 @@ mod tests {
             ("/caf-retry-pipeline\nThe runner is back.", RetryPipeline(None)),
             ("/caf-retry-pipeline\u{a0}`QA`", RetryPipeline(Some(Gate::Validate))),
             ("/caf-fix-review", FixReview(String::new())),
+            ("/CAF-Sync please", Sync),
+            (
+                "/caf-accept ac1, `AC-2b` and AC-3: I read\r\nAC-4",
+                Accept(["ac1", "AC-2b", "AC-3"].map(String::from).into(), "I read\nAC-4".into()),
+            ),
             ("/caf-answer 16\n\n> Q-2: quoted", answer(&[("", "16")])),
             ("/caf-answer q1 sixteen\nQ-2 is moot", answer(&[("q1", "sixteen\nQ-2 is moot")])),
             ("/caf-answer\n- **Q-1:** a\r\n- Q-2: b", answer(&[("Q-1", "a"), ("Q-2", "b")])),
@@ -99,6 +134,7 @@ mod tests {
         }
         for comment in [
             "/caf-merge",
+            "/caf-accept all",
             "/caf-answer Q-1: a\n/caf-anwser Q-2: b",
             "/caf-answer Q-1:",
             "/caf-answer",

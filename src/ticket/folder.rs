@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::sparse::widen_sparse_checkout;
 use super::{journal, state_file};
+use crate::config::STATE_FILE;
 use crate::error::WithHint;
 use crate::git::{self, Oid, Repo};
 use crate::pipeline::{Base, Key, Observed, Revision};
@@ -13,6 +14,16 @@ use crate::spec::{self, REQUIREMENTS, Requirements, SpecStatus, TASKS};
 
 /// The files that a person may leave uncommitted, for caf to commit.
 pub const SPEC_FILES: [&str; 2] = [REQUIREMENTS, TASKS];
+
+/// The subjects of the commits that hold a step's result.
+pub const STEPS: [&str; 5] = ["plan", "spec gate", "implement", "validate", "review"];
+
+/// A commit of steps' results that a further one may replace.
+struct OpenCommit {
+    parent: Oid,
+    steps: String,
+    paths: Vec<String>,
+}
 
 #[derive(Clone)]
 pub struct TaskFolder<'a> {
@@ -28,6 +39,12 @@ pub struct TaskFolder<'a> {
     edits: BTreeMap<String, Option<String>>,
     /// Paths in which the work tree or the index lags behind `head`.
     unlanded: BTreeSet<String>,
+    /// The second parent of the next commit.
+    merging: Option<Oid>,
+    /// A merge is among the commits that have not landed.
+    pub has_merged: bool,
+    /// Nobody else can have `head` yet, unless it has been pushed.
+    pub is_head_own: bool,
 }
 
 /// `code` is the code tree's digest.
@@ -39,7 +56,18 @@ pub fn observed(requirements: &str, tasks: &str, code: String) -> Observed {
 impl<'a> TaskFolder<'a> {
     pub fn at(repo: &'a Repo, key: &Key, head: Oid) -> Result<Self> {
         let (tree, edits, unlanded) = (repo.trees.tree_id(head)?, BTreeMap::new(), BTreeSet::new());
-        Ok(Self { repo, key: key.clone(), head, landed: head, tree, edits, unlanded })
+        Ok(Self {
+            repo,
+            key: key.clone(),
+            head,
+            landed: head,
+            tree,
+            edits,
+            unlanded,
+            merging: None,
+            has_merged: false,
+            is_head_own: false,
+        })
     }
 
     pub fn read(&self, name: &str) -> Result<Option<String>> {
@@ -52,6 +80,12 @@ impl<'a> TaskFolder<'a> {
     /// The same, empty if there is none.
     pub fn text(&self, name: &str) -> Result<String> {
         Ok(self.read(name)?.unwrap_or_default())
+    }
+
+    /// A file of the code tree, as the next commit would hold it.
+    pub fn code_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let blob = self.repo.trees.entry(self.tree, path).filter(|entry| entry.kind() == Some(git2::ObjectType::Blob));
+        blob.map(|entry| Ok(self.repo.store.git.find_blob(entry.id())?.content().to_vec())).transpose()
     }
 
     pub fn write(&mut self, name: &str, text: impl Into<Option<String>>) {
@@ -94,8 +128,59 @@ impl<'a> TaskFolder<'a> {
         Ok(())
     }
 
-    /// Commits the files, if they changed. `what` is caf's own words, since a forge acts on what a message says.
+    /// Makes the next commit a merge of `other`, with the files of `tree`.
+    pub fn merge(&mut self, other: Oid, tree: Oid) {
+        (self.merging, self.tree, self.has_merged) = (Some(other), tree, true);
+    }
+
+    /// Whether the next commit would change the code.
+    pub fn has_new_code(&self) -> Result<bool> {
+        Ok(self.repo.trees.code_digest(self.tree)? != self.repo.trees.code_digest(self.head)?)
+    }
+
+    /// Commits the files, if they changed. A forge acts on what a message says, so `what` is made harmless first.
     pub fn commit(&mut self, what: &str) -> Result<()> {
+        self.commit_on(self.head, what)
+    }
+
+    /// The same for a step's result. It shares a commit with the results just before it, where that loses nothing:
+    /// they change no code, no file of theirs changes again, and their commit is not pushed or `in_use`.
+    pub fn commit_step(&mut self, step: &str, in_use: &[&str]) -> Result<()> {
+        let is_free = !in_use.contains(&self.head.to_string().as_str()) && !self.has_new_code()?;
+        let is_rewritten =
+            |path: &String| self.edits.keys().any(|name| name != STATE_FILE && self.key.file(name) == *path);
+        match self.open_commit().filter(|open| is_free && !open.paths.iter().any(is_rewritten)) {
+            Some(OpenCommit { parent, steps, .. }) if steps.ends_with(step) => self.commit_on(parent, &steps),
+            Some(OpenCommit { parent, steps, .. }) => self.commit_on(parent, &format!("{steps}, {step}")),
+            None => self.commit(step),
+        }
+    }
+
+    /// The latest commit that will stay in the branch's history.
+    pub fn lasting_head(&self) -> Oid {
+        self.open_commit().map_or(self.head, |open| open.parent)
+    }
+
+    /// The same, unless that lacks the present spec.
+    pub fn commit_for_evidence(&self) -> Oid {
+        let holds_spec = |open: &OpenCommit| SPEC_FILES.iter().any(|name| open.paths.contains(&self.key.file(name)));
+        self.open_commit().filter(|open| !holds_spec(open)).map_or(self.head, |open| open.parent)
+    }
+
+    fn open_commit(&self) -> Option<OpenCommit> {
+        let is_pushed = || {
+            let remote = self.repo.branches.remote_tip(&self.key.branch());
+            remote.is_some_and(|remote| self.repo.commits.contains(remote, self.head))
+        };
+        let (parent, message) = self.repo.commits.plain(self.head).filter(|_| self.is_head_own && !is_pushed())?;
+        let steps = message.trim_end().strip_prefix(&format!("{}: ", self.key))?.to_owned();
+        let (paths, folder) = (self.repo.trees.changed_paths(parent, self.head).ok()?, self.key.file(""));
+        let is_open =
+            steps.split(", ").all(|step| STEPS.contains(&step)) && paths.iter().all(|path| path.starts_with(&folder));
+        is_open.then_some(OpenCommit { parent, steps, paths })
+    }
+
+    fn commit_on(&mut self, parent: Oid, what: &str) -> Result<()> {
         let edits = std::mem::take(&mut self.edits);
         self.unlanded.extend(edits.keys().map(|name| self.key.file(name)));
         self.tree = self
@@ -103,7 +188,9 @@ impl<'a> TaskFolder<'a> {
             .trees
             .with_edits(self.tree, edits.iter().map(|(name, text)| (self.key.file(name), text.as_deref())))?;
         if self.tree != self.repo.trees.tree_id(self.head)? {
-            self.head = self.repo.commits.create(self.tree, &[self.head], &format!("{}: {what}\n", self.key))?;
+            let parents = Vec::from_iter([parent].into_iter().chain(self.merging.take()));
+            self.head = self.repo.commits.create(self.tree, &parents, &format!("{}: {what}\n", self.key))?;
+            self.is_head_own = true;
         }
         Ok(())
     }
@@ -130,7 +217,12 @@ impl<'a> TaskFolder<'a> {
 
     /// Checks the ticket's branch out, at `head`.
     pub fn land(&mut self, base: &Base) -> Result<()> {
-        if self.head != self.landed || !self.unlanded.is_empty() {
+        if self.has_merged {
+            // git refuses to overwrite an untracked file with one that the base has gained.
+            self.repo.checkout.switch(&self.key.branch(), self.landed)?;
+            self.repo.checkout.fast_forward(&self.key.branch(), self.head)?;
+            (self.landed, self.has_merged, self.unlanded) = (self.head, false, BTreeSet::new());
+        } else if self.head != self.landed || !self.unlanded.is_empty() {
             let paths = std::mem::take(&mut self.unlanded).into_iter().collect();
             journal::land(self.repo, &self.key.branch(), self.landed, self.head, paths)?;
             self.landed = self.head;

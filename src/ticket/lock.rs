@@ -55,6 +55,11 @@ fn lock_file(repo: &Repo) -> PathBuf {
     repo.store.local_dir().join("lock")
 }
 
+/// Whether a caf is at work in this work tree now.
+pub fn is_locked(repo: &Repo) -> bool {
+    File::open(lock_file(repo)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
 /// The command that was killed in this work tree, if no caf has cleared up after it yet.
 pub fn killed_command(repo: &Repo) -> Option<String> {
     let file = File::open(lock_file(repo)).ok().filter(|file| file.try_lock_shared().is_ok())?;

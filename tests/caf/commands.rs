@@ -168,7 +168,7 @@ fn a_retry_resumes_within_the_budget_and_only_once() {
 
 #[test]
 fn fix_review_gives_the_implementer_the_writers_open_comments() {
-    let project = Project::new().with_config("orchestration.maxOrchestrationRetries", 1);
+    let project = Project::new().with_config("orchestration.maxReviewRounds", 1);
     let hosted = Hosted::started(project.with_call(Implementer, 2, "write_code; echo why >notes.txt"), "done");
     let github = &hosted.github;
     github.review(MAINTAINER, PULL, ("greeting.txt", 1), "Explain the comma.");
@@ -178,12 +178,12 @@ fn fix_review_gives_the_implementer_the_writers_open_comments() {
     hosted.declines(AUTHOR, PULL, "/caf-fix-review");
 
     let run = hosted.obeys(MAINTAINER, PULL, "/caf-fix-review Keep it short.");
-    run.has(json!({"status": "done", "counters": {"resumes": 1}}));
+    run.has(json!({"status": "done", "counters": {"resumes": 0, "reviewRounds": 1}}));
     let prompt = hosted.project.prompt(Implementer, 2);
     ["Keep it short.", "Explain the comma.", "greeting.txt"].iter().for_each(|part| assert_contains(&prompt, part));
     ["backdoor", "Settled"].iter().for_each(|part| assert_lacks(&prompt, part));
     assert_eq!((hosted.project.calls_of(Reviewer), hosted.file("notes.txt")), (2, "why".into()));
-    assert_contains(&hosted.declines(MAINTAINER, PULL, "/caf-fix-review More."), "maxOrchestrationRetries");
+    assert_contains(&hosted.declines(MAINTAINER, PULL, "/caf-fix-review More."), "maxReviewRounds");
 }
 
 #[test]

@@ -26,6 +26,7 @@ fn a_ticket_is_driven_by_labels_and_comments() {
     let story = story::tell(&shop, &shop.actions);
     an_edited_comment_is_no_command(&shop, &story);
     only_unresolved_review_comments_are_fixed(&shop, &story);
+    edits_survive_a_review_and_a_conflict(&shop, &story);
     a_push_makes_the_summary_stale(&shop, &story);
 }
 
@@ -53,6 +54,34 @@ fn only_unresolved_review_comments_are_fixed(shop: &Repository, story: &Story) {
         assert_lacks(&prompt, unwanted);
     }
     assert_eq!((project.calls_of(Reviewer), story.pull().draft), (2, false));
+}
+
+fn edits_survive_a_review_and_a_conflict(shop: &Repository, story: &Story) {
+    let (project, pull) = (shop.actions.project, story.pull());
+    let (place, body) = (format!("/pulls/{}", pull.number), format!("{}\r\n\r\nDeploy after Friday.", pull.body));
+    shop.call(MAINTAINER, &format!("PATCH {place}"), json!({"title": "feat: greet everyone", "body": body}));
+    let review = json!({"event": "REQUEST_CHANGES", "body": "Name the world.\n\n/caf-fix-review"});
+    shop.call(MAINTAINER, &format!("POST {place}/reviews"), review);
+    project.script(Implementer, "write_code; echo '# Of the world.' >>tests/greeting.sh");
+    shop.actions.run(&shop.event("pull_request_rejected", |_| true));
+    assert_contains(&project.prompt(Implementer, 5), "Name the world.");
+
+    let clone = project.cloned_by(&["clone", &shop.maintainers_remote()]);
+    clone.write(".github/workflows/ci.yml", "on: push\n");
+    clone.commit_file("greeting.txt", "howdy\n");
+    clone.push();
+    story.obeys(pull.number, "/caf-accept AC-2 A friend agrees.");
+    for wanted in ["conflicts with main in greeting.txt", "accepted by maintainer"] {
+        assert_contains(&story.pull().body, wanted);
+    }
+    story.obeys(pull.number, "/caf-sync");
+    let now = shop.call(MAINTAINER, &format!("GET {place}"), Value::Null);
+    assert_eq!((&now["title"], &now["draft"]), (&json!("feat: greet everyone"), &json!(false)));
+    let body = story.pull().body;
+    assert!(
+        body.ends_with("Deploy after Friday.") && body.contains("resolved a conflict") && !body.contains("accepted by"),
+        "{body}"
+    );
 }
 
 fn a_push_makes_the_summary_stale(shop: &Repository, story: &Story) {

@@ -40,14 +40,14 @@ fn an_issue_becomes_a_ready_pull_request() {
     let pull = github.pull();
     assert_eq!((text(&pull, "title"), &pull["draft"]), ("GH-42: Greet the world", &json!(false)));
     assert_eq!((text(&pull["head"], "ref"), text(&pull["base"], "ref")), (ISSUE_BRANCH, "main"));
-    let body = text(&pull, "body");
+    let body = hosted::without_digests(text(&pull, "body"));
     assert!(body.starts_with("## AC Summary\nPASS: 1 · FAIL: 0 · UNVERIFIED: 0\n"), "{body}");
     assert!(body.ends_with("\nCloses #42\n"), "{body}");
     run.has(json!({"pullRequest": {"url": pull["html_url"], "draft": false, "body": body}}));
     assert!(project.prompt(Planner, 1).contains("Say hello to everyone."));
     assert!(!format!("{:?}", project.agent_variables(Implementer, 1)).contains(TOKEN));
 
-    github.hub().pulls[0]["body"] = body.trim().replace('\n', "\r\n").into();
+    github.hub().pulls[0]["body"] = text(&pull, "body").trim().replace('\n', "\r\n").into();
     assert_repeating_changes_nothing(&project, &github);
 }
 
@@ -182,9 +182,10 @@ fn where_drafts_are_refused_the_title_and_first_line_say_not_ready() {
 fn a_refusal_to_mark_it_ready_is_an_error_and_can_be_repeated() {
     let (project, github) = on_github(Project::new().with_call(Implementer, 1, GIVES_UP));
     project.caf(RUN).exits(5);
+    project.caf("resume").exits(0);
     let refusal = json!({"errors": [{"message": "Resource not accessible by integration"}]});
     github.inject("POST /graphql", Fault::Instead(Reply::json(200, refusal)));
-    project.caf("resume --run").refuses("Resource not accessible");
+    project.caf("run").refuses("Resource not accessible");
     project.json("open-pr").exits(0).stands("done", None);
     assert_eq!(github.pull()["draft"], false);
 }

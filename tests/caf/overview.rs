@@ -58,7 +58,7 @@ fn every_open_ticket_is_listed_with_those_that_need_a_person_first() {
         let rows: Vec<_> = table.lines().skip(1).map(words).collect();
         assert_eq!(rows.iter().map(|row| row[0]).collect::<Vec<_>>(), keys);
         let statuses: Vec<_> = rows.iter().map(|row| row[1]).collect();
-        assert_eq!(statuses, ["waiting", "escalated", "broken", "running", "done"]);
+        assert_eq!(statuses, ["waiting", "escalated", "broken", "idle", "done"]);
         assert_eq!(rows[0][3..].join(" "), "unknown needs spec approval Ограничить купоны ## [error]x");
 
         let all = project.json("status --all").exits(0).has(json!(keys.map(|key| json!({"ticket": key})))).json();
@@ -179,4 +179,17 @@ fn only_a_terminal_without_no_color_gets_colour() {
     for line in lines {
         assert_lacks(&project.caf(line).to_string(), "\x1b");
     }
+}
+
+#[test]
+fn a_row_says_whether_caf_is_at_work_what_is_in_doubt_and_where_the_pull_request_is() {
+    let look = format!("{} status --all >\"$agent/calls/table\"; write_review APPROVE", env!("CARGO_BIN_EXE_caf"));
+    let project = Project::new().with_agent(Planner, "write_spec '- AC-2: It is kind.'").with_agent(Reviewer, &look);
+    let hosted = hosted::Hosted::new(project.with_agent(Implementer, "write_code; echo '#' >>caf.yaml"));
+    let clone = hosted.local();
+    clone.caf("run --issue 42 --until review").exits(0);
+    assert_contains(&clone.caf("status --all").stdout, "GH-42   idle");
+    clone.caf("run").exits(0);
+    assert_contains(&std::fs::read_to_string(clone.machine.path("agent/calls/table")).unwrap(), "GH-42   running");
+    clone.caf("status --all").says("1 unverified, 1 warning").says("/pull/100\n");
 }

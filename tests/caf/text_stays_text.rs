@@ -36,7 +36,7 @@ fn assert_none(pattern: &str, text: &str) {
 #[track_caller]
 fn assert_inert(page: &str) {
     let own = page.strip_prefix("## AC Summary\nPASS: ").unwrap_or(page).replace("\nCloses #42\n", "");
-    let foreign = Regex::new(r"<!-- caf:clarify-\w+ -->\s*$").unwrap().replace(&own, "");
+    let foreign = Regex::new(r"<!-- caf:(clarify-|lines )\w+ -->\s*$").unwrap().replace(&own, "");
     assert_none(r"(?i)(fixes|closes) (\w+/\w+)?#\d|AC Summary|PASS: 9|<!-- caf|^\s*/caf-", &foreign);
     let (mut in_code, mut prose) = (false, String::new());
     for event in Parser::new_ext(&foreign, Options::ENABLE_TABLES) {

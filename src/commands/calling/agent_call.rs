@@ -97,6 +97,9 @@ pub fn settle_call(session: &mut Session, watch: &Watch, role: Role, receipt: Re
             session.folder.wind_back_to(session.repo.commits.find(&start)?)?;
             session.save("start the job over")?;
         }
+        AfterExit::Stopped if session.folder.has_new_code()? => {
+            session.save(&format!("the {role}'s unfinished work"))?
+        }
         AfterExit::Stopped => session.save(&format!("stop at {step}"))?,
     }
     Ok(false)

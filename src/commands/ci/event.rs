@@ -16,6 +16,7 @@ use crate::commands::opening::sync::bring_up_to_date;
 use crate::commands::session::Session;
 use crate::commands::settings::Settings;
 use crate::commands::summary::{Reply, Signal, reply_of};
+use crate::commands::syncing::land_merge;
 use crate::error::hinted;
 use crate::pipeline::{SpecReading, Status, Step};
 
@@ -55,7 +56,8 @@ fn arm(context: &Context, settings: Settings, subject: &Subject) -> Result<(Repl
     let unchanged = session.draft();
     let armed = wake(&mut session)? || started;
     if armed {
-        session.save(if started { "start" } else { "take in what people did" })?;
+        session.commit(if started { "start" } else { "take in what people did" })?;
+        land_merge(&mut session)?;
     } else {
         session.restore(unchanged);
         session.land()?;

@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::requests::Requests;
+use crate::commands::accept::take_acceptance;
 use crate::commands::session::Session;
 use crate::commands::settings::{Settings, Thread};
+use crate::commands::syncing::merge_base_in;
 use crate::commands::verdict::{Act, take_act};
 use crate::discussion::Comment;
 use crate::error::hint_for_comment;
 use crate::git;
-use crate::host::ReviewComment;
-use crate::pipeline::{CommandReply, Gate, Id, Resumed, Status};
+use crate::pipeline::{CommandReply, Gate, Id, Position, Resumed, Status};
 use crate::process::redact;
 use crate::spec::{Question, SlashCommand};
 
@@ -50,17 +52,24 @@ pub fn reply_mark(comment: &Id) -> String {
     format!("reply-{comment}")
 }
 
+fn command_in(comment: &Comment) -> Option<Result<SlashCommand, String>> {
+    match comment.position {
+        Position::Comment(_) => SlashCommand::parse(&comment.body),
+        Position::Review(_) => SlashCommand::in_review(&comment.body),
+    }
+}
+
 /// The commands that have no reply on the forge, oldest first.
 pub fn unanswered(conversation: &[Posted]) -> impl Iterator<Item = Order<'_>> {
     let marks: BTreeSet<_> = conversation.iter().filter_map(|posted| posted.comment.mark.as_deref()).collect();
     conversation.iter().filter_map(move |posted| {
-        let Comment { id, by_bot, mark, body, .. } = &posted.comment;
-        let command = SlashCommand::parse(body).filter(|_| !by_bot && mark.is_none())?;
+        let Comment { id, by_bot, mark, .. } = &posted.comment;
+        let command = command_in(&posted.comment).filter(|_| !by_bot && mark.is_none())?;
         (!marks.contains(reply_mark(id).as_str())).then_some(Order { posted, command })
     })
 }
 
-/// Every comment on the ticket's issue and pull request, oldest first.
+/// Every comment and review on the ticket's issue and pull request, oldest first.
 pub fn read_conversation(session: &Session) -> Result<Vec<Posted>> {
     let pull_request = match &session.state.pull_request {
         // The Orchestrator server published its stops, and noted no pull request.
@@ -70,12 +79,22 @@ pub fn read_conversation(session: &Session) -> Result<Vec<Posted>> {
         link => link.as_ref().and_then(|link| link.id.clone()),
     };
     let mut conversation = Vec::new();
-    for thread in
-        session.state.ticket.issue.clone().map(Thread::Issue).into_iter().chain(pull_request.map(Thread::PullRequest))
+    for thread in session
+        .state
+        .ticket
+        .issue
+        .clone()
+        .map(Thread::Issue)
+        .into_iter()
+        .chain(pull_request.clone().map(Thread::PullRequest))
     {
         conversation.extend(Posted::all_on(&session.settings, thread)?);
     }
-    conversation.sort_by_key(|posted| posted.comment.position);
+    if let Some(id) = pull_request {
+        let summaries = session.settings.host.review_summaries(&id)?.into_iter();
+        conversation.extend(summaries.map(|comment| Posted { thread: Thread::PullRequest(id.clone()), comment }));
+    }
+    conversation.sort_by_key(|posted| (posted.comment.at, posted.comment.position));
     Ok(conversation)
 }
 
@@ -135,6 +154,17 @@ fn attempt(session: &mut Session, Order { posted, command }: &Order) -> Result<D
         }
         Ok(SlashCommand::RetryPipeline(gate)) => retry(session, *gate, by, comment.position),
         Ok(SlashCommand::FixReview(notes)) => fix_review(session, notes, by, comment.position),
+        Ok(SlashCommand::Sync) => Ok(match merge_base_in(session, by) {
+            Ok(true) => Ok(session.state.history.last().map(|merge| merge.reason.clone()).unwrap_or_default()),
+            Ok(false) => Err(format!("The branch already holds all of {}.", session.state.base.branch)),
+            Err(error) => Err(refusal(&error)),
+        }),
+        Ok(SlashCommand::Accept(criteria, note)) => match evidence_item(session) {
+            Some(item) if !session.state.inbox.was_shown_before(&item, comment.position) => {
+                Ok(Err(too_early("the latest validation")))
+            }
+            _ => Ok(take_acceptance(session, criteria, note, by).map_err(|error| refusal(&error))),
+        },
     }
 }
 
@@ -176,7 +206,7 @@ fn answer(session: &mut Session, answers: &[(Option<String>, String)], by: &str,
     Ok(Ok(format!("The answer to {} is in the spec.", answered.join(" and "))))
 }
 
-fn judge_shown_spec(session: &mut Session, act: &Act, by: &str, comment: u64) -> Result<Done> {
+fn judge_shown_spec(session: &mut Session, act: &Act, by: &str, comment: Position) -> Result<Done> {
     if !session.state.inbox.was_shown_before(&spec_item(session)?, comment) {
         return Ok(Err(too_early("the present spec")));
     }
@@ -185,7 +215,7 @@ fn judge_shown_spec(session: &mut Session, act: &Act, by: &str, comment: u64) ->
     Ok(take_act(session, act, by).map(|_| said.to_owned()).map_err(|error| refusal(&error)))
 }
 
-fn retry(session: &mut Session, from: Option<Gate>, by: &str, comment: u64) -> Result<Done> {
+fn retry(session: &mut Session, from: Option<Gate>, by: &str, comment: Position) -> Result<Done> {
     let key = session.key.clone();
     Ok(match (session.state.waiting_for(), session.state.status()) {
         (Some(wait), _) => Err(format!("{key} has not stopped: it is waiting for {wait}.")),
@@ -208,7 +238,7 @@ fn retry(session: &mut Session, from: Option<Gate>, by: &str, comment: u64) -> R
     })
 }
 
-fn fix_review(session: &mut Session, notes: &str, by: &str, comment: u64) -> Result<Done> {
+fn fix_review(session: &mut Session, notes: &str, by: &str, comment: Position) -> Result<Done> {
     let number = session.state.pull_request.as_ref().and_then(|link| link.id.clone());
     let Some(number) = number.filter(|_| session.state.status() == Status::Done) else {
         return Ok(Err(format!(
@@ -217,26 +247,34 @@ fn fix_review(session: &mut Session, notes: &str, by: &str, comment: u64) -> Res
             session.state.status()
         )));
     };
-    let mut remarks = session.settings.host.unresolved_review_comments(&number)?;
-    // Anyone can comment on a public pull request, and the implementer would do as it is told.
-    remarks.retain(|remark| remark.author.as_ref().is_some_and(|author| session.settings.host.can_write(author)));
-    if notes.is_empty() && remarks.is_empty() {
-        return Ok(Err("There are no notes, and no unresolved review comments by people with write access.".into()));
+    if !session.state.inbox.was_shown_before(&session.state.decision_item(), comment) {
+        return Ok(Err(too_early("the latest result")));
     }
-    let resumed = retry(session, Some(Gate::Implementation), by, comment)?;
-    let listed: String = remarks.iter().map(list_item).collect();
-    session.state.request_changes(redact(format!("{notes}\n\n{listed}").trim()));
-    Ok(resumed.map(|reason| format!("{reason} Unresolved review comments passed on: {}.", remarks.len())))
+    let requests = Requests::read(session, &number)?;
+    let Some(text) = requests.with_notes(notes) else {
+        return Ok(Err("There are no notes, and no unresolved review comments by people with write access.".into()));
+    };
+    let (now, stamp) = (session.observe_person()?, session.stamp(by));
+    if let Resumed::Refused(why) = session.state.send_back(&now, &text, None, session.limits(), stamp) {
+        return Ok(Err(format!("{why} Raise that setting on the base branch, or push the change yourself.")));
+    }
+    session.state.mark_reviews_passed_on(requests.last_review);
+    Ok(Ok(format!("{} Unresolved review comments passed on: {}.", session.state.reason, requests.count())))
 }
 
 /// What a command can be about, once the ticket is published as it stands.
 pub fn items_on_show(session: &Session) -> Result<Vec<String>> {
     let mut items = vec![session.state.decision_item()];
+    items.extend(evidence_item(session));
     if session.state.takes_verdict() {
         items.push(spec_item(session)?);
         items.extend(session.folder.requirements()?.questions.iter().map(question_item));
     }
     Ok(items)
+}
+
+fn evidence_item(session: &Session) -> Option<String> {
+    session.state.work.evidence.as_ref().map(|evidence| format!("evidence {:.12}", evidence.commit))
 }
 
 fn spec_item(session: &Session) -> Result<String> {
@@ -245,11 +283,6 @@ fn spec_item(session: &Session) -> Result<String> {
 
 fn question_item(question: &Question) -> String {
     format!("{} {}", question.id, git::digest(&question.text))
-}
-
-fn list_item(ReviewComment { path, line, body, .. }: &ReviewComment) -> String {
-    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-    format!("- {path}{line}: {}\n", body.trim().replace('\n', "\n  "))
 }
 
 fn too_early(what: &str) -> String {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::commands::{Posted, items_on_show, obey, read_conversation, reply_mark, unanswered};
 use crate::commands::session::Session;
 use crate::commands::settings::Settings;
-use crate::pipeline::{CommandReply, Status};
+use crate::pipeline::{CommandReply, Position, Status};
 use crate::report;
 
 pub fn send_reply(settings: &Settings, to: &Posted, reply: &CommandReply) -> Result<()> {
@@ -30,7 +30,7 @@ pub fn send_recorded_replies(session: &Session) -> Result<()> {
 /// An edit to the pull request's body notifies nobody, so the reply has to tell.
 fn what_came_of_it(session: &Session) -> String {
     match session.state.status() {
-        _ if session.state.is_ready() => "Since then, every gate has passed.".to_owned(),
+        _ if session.state.is_ready() => "The pull request is now ready for review.".to_owned(),
         status => format!("Now {} is {status}: {}", session.key, session.state.reason),
     }
 }
@@ -38,16 +38,16 @@ fn what_came_of_it(session: &Session) -> String {
 /// Notes that comments from here on were written with the ticket's present result in view.
 pub fn mark_shown(session: &mut Session, conversation: &[Posted]) -> Result<()> {
     if session.state.status() != Status::Running {
-        let last_comment = conversation.last().map_or(0, |posted| posted.comment.position);
+        let written = Vec::from_iter(conversation.iter().map(|posted| posted.comment.position));
         let items = items_on_show(session)?;
-        session.state.mark_shown(items, last_comment);
+        session.state.mark_shown(items, &written);
     }
     Ok(())
 }
 
 /// Replies to the commands that can do nothing, up to the first that can, whose position it returns.
 /// That one, and those after it, are left for a run that may start agents.
-pub fn refuse_idle_commands(session: &mut Session, conversation: &[Posted]) -> Result<Option<u64>> {
+pub fn refuse_idle_commands(session: &mut Session, conversation: &[Posted]) -> Result<Option<Position>> {
     for order in unanswered(conversation) {
         if session.state.inbox.replies.contains_key(&order.posted.comment.id) {
             continue;

@@ -78,7 +78,7 @@ fn recover_agent(context: &Context, watch: &Watch, role: Role) -> Result<()> {
     // A retry would wind the files back, and a person's with them.
     let receipt = read_note(&context.repo, RECEIPT).filter(|_| watch.left_alone().is_empty());
     if settle_call(&mut session, watch, role, receipt.unwrap_or_default())? {
-        session.save(&format!("the {role}'s work"))?;
+        session.save(&session.subject(&format!("the {role}'s work"))?)?;
     }
     if !watch.left_alone().is_empty() {
         context

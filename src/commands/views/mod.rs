@@ -3,4 +3,5 @@
 pub mod gate_preview;
 pub mod log;
 pub mod overview;
+pub mod stats;
 pub mod status;

@@ -14,13 +14,15 @@ use crate::commands::settings::Settings;
 use crate::commands::summary::{Reply, Signal, reply_of};
 use crate::git::Oid;
 use crate::pipeline::{Key, State, Status};
-use crate::ticket::{merged_into, ticket_keys};
+use crate::ticket::{is_locked, merged_into, ticket_keys};
 
 pub struct Listed {
     /// With no state if the ticket cannot be read, and then the reason says why.
     pub reply: Reply,
     /// When its branch last moved.
     pub changed: Option<Timestamp>,
+    /// A caf is at work on it in this clone.
+    pub is_at_work: bool,
 }
 
 /// Those that need a person come first, and the newest of each kind. Merged tickets are left out.
@@ -44,19 +46,26 @@ pub fn overview(context: &Context) -> Result<Vec<Listed>> {
             found.remove(&key);
         }
     }
-    let mut listed: Vec<_> = found.into_iter().map(|(key, (tip, state))| list(context, &key, tip, state)).collect();
+    let others = repo.other_checkouts();
+    let busy: Vec<_> =
+        others.iter().chain([repo]).filter(|tree| is_locked(tree)).filter_map(|tree| tree.branches.current()).collect();
+    let list = |(key, (tip, state)): (Key, _)| Listed {
+        reply: reply(context, &key, tip, state),
+        changed: repo.commits.time(tip),
+        is_at_work: busy.contains(&key.branch()),
+    };
+    let mut listed: Vec<_> = found.into_iter().map(list).collect();
     listed.sort_by_key(|ticket| (rank(ticket.reply.summary.status), Reverse(ticket.changed)));
     Ok(listed)
 }
 
-fn list(context: &Context, key: &Key, tip: Oid, state: Result<State>) -> Listed {
+fn reply(context: &Context, key: &Key, tip: Oid, state: Result<State>) -> Reply {
     let reply = state.and_then(|state| {
         let mut session = Session::at(context, Settings::of_work_tree(context)?, tip, state)?;
         session.catch_up()?;
         reply_of(&session, Signal::Fine)
     });
-    let reply = reply.unwrap_or_else(|error| Reply::idle(Some(key), &format!("{error:#}")));
-    Listed { reply, changed: context.repo.commits.time(tip) }
+    reply.unwrap_or_else(|error| Reply::idle(Some(key), &format!("{error:#}")))
 }
 
 fn rank(status: Option<Status>) -> u8 {

@@ -2,7 +2,7 @@
 
 mod runner;
 
-use super::ecosystem::{Ecosystem, Facts};
+use super::ecosystem::{Dependency, Ecosystem, Facts};
 use super::folder::Folder;
 use super::settings::{Settings, file_name, in_code};
 use super::toolchain::{Step, Toolchain};
@@ -41,18 +41,12 @@ impl Ecosystem for Go {
         toolchain.suggest_test(module, "coupon_test.go");
     }
 
-    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
-        let (mut names, mut in_block) = (Vec::new(), false);
-        for line in text.lines().filter(|line| file_name(path) == "go.mod" && !line.contains("// indirect")) {
-            match line.split_whitespace().collect::<Vec<_>>()[..] {
-                ["require", "(", ..] => in_block = true,
-                [")", ..] => in_block = false,
-                ["require", name, ..] => names.push(name.to_owned()),
-                [name, ..] if in_block && !name.starts_with("//") => names.push(name.to_owned()),
-                _ => {}
-            }
-        }
-        names
+    fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
+        required(path, text, false)
+    }
+
+    fn locked(&self, path: &str, text: &str) -> Vec<Dependency> {
+        required(path, text, true)
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {
@@ -70,4 +64,21 @@ impl Ecosystem for Go {
     fn collects(&self, path: &str) -> bool {
         path.ends_with("_test.go") && !file_name(path).starts_with(['_', '.']) && !path.contains("testdata/")
     }
+}
+
+fn required(path: &str, text: &str, is_indirect: bool) -> Vec<Dependency> {
+    let (mut found, mut in_block) = (Vec::new(), false);
+    for line in text.trim_start_matches('\u{feff}').lines().filter(|_| file_name(path) == "go.mod") {
+        let mut add = |name: &str, version: &str| {
+            found.extend((line.contains("// indirect") == is_indirect).then(|| (name.to_owned(), version.to_owned())))
+        };
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["require", "(", ..] => in_block = true,
+            [")", ..] => in_block = false,
+            ["require", name, version, ..] => add(name, version),
+            [name, version, ..] if in_block && !name.starts_with("//") => add(name, version),
+            _ => {}
+        }
+    }
+    found
 }

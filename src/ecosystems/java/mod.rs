@@ -4,9 +4,9 @@ mod runners;
 
 use std::path::Path;
 
-use super::ecosystem::{Ecosystem, Facts};
+use super::ecosystem::{Dependency, Ecosystem, Facts};
 use super::folder::Folder;
-use super::settings::{Settings, file_name};
+use super::settings::{Settings, file_name, pairs};
 use super::toolchain::{Step, Toolchain};
 
 const MANIFESTS: &[&str] = &["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
@@ -33,6 +33,22 @@ impl Ecosystem for Java {
             default_places: &[("GRADLE_USER_HOME", "~/.gradle")],
             ..Facts::default()
         }
+    }
+
+    /// A version that stands in a property or a catalogue is not followed.
+    fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
+        let in_pom = regex!(
+            r"<dependency>\s*<groupId>([^<]+</groupId>\s*<artifactId>[^<]+)</artifactId>(?:\s*<version>([^<]+))?"
+        );
+        let found = match file_name(path) {
+            "pom.xml" => pairs(in_pom, text),
+            "build.gradle" | "build.gradle.kts" => pairs(regex!(r#"["']([\w.-]+:[\w.-]+):([^"':\s]+)["']"#), text),
+            _ => Vec::new(),
+        };
+        found
+            .into_iter()
+            .map(|(name, version)| (regex!(r"(?s)<.*>").replace(&name, ":").into_owned(), version))
+            .collect()
     }
 
     /// Both fetch what they need, so there is no `install`.

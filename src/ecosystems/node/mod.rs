@@ -14,9 +14,9 @@ use std::path::Path;
 pub use packages::Packages;
 pub use script::tasks_output;
 
-use super::ecosystem::{Ecosystem, Facts, Script};
+use super::ecosystem::{Dependency, Ecosystem, Facts, Script};
 use super::folder::Folder;
-use super::settings::{Settings, document, fields, file_name, in_code, under};
+use super::settings::{Settings, document, fields, file_name, in_code, pairs, under, version_in};
 use super::test_file::TestFile;
 use super::toolchain::Toolchain;
 use crate::shell;
@@ -51,6 +51,7 @@ impl Ecosystem for Node {
                 "pnpm --filter=* run *",
             ],
             allowed_last: &["node --test *"],
+            allowed_with: &[("pnpm", "pnpm-lock.yaml")],
             installed: &["node_modules/", ".yarn/", ".pnpm-store/"],
             derived: &[".next/"],
             dependency_files: &[
@@ -87,10 +88,29 @@ impl Ecosystem for Node {
         detect::add(project, toolchain);
     }
 
-    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
+    fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
         let package = package_json(path, text);
         let tables = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
-        tables.iter().flat_map(|table| fields(&package[table])).map(|(name, _)| name.clone()).collect()
+        tables
+            .iter()
+            .flat_map(|table| fields(&package[table]))
+            .map(|(name, source)| (name.clone(), version_in(source)))
+            .collect()
+    }
+
+    fn locked(&self, path: &str, text: &str) -> Vec<Dependency> {
+        match file_name(path) {
+            "package-lock.json" | "npm-shrinkwrap.json" => {
+                let lock = super::settings::document(path, text);
+                let package = |(place, package): (&String, _)| {
+                    Some((place.rsplit_once("node_modules/")?.1.to_owned(), version_in(package)))
+                };
+                fields(&lock["packages"]).filter_map(package).collect()
+            }
+            "pnpm-lock.yaml" => pairs(regex!(r"(?m)^  '?/?(@?[\w./-]+)@(\d[\w.+-]*)"), text),
+            "yarn.lock" => pairs(regex!(r#"(?m)^"?(@?[\w./-]+)@.*:\r?\n  version:? "?([\w.+-]+)"#), text),
+            _ => Vec::new(),
+        }
     }
 
     fn declared_scripts(&self, path: &str, text: &str) -> Settings {

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use crate::ecosystems::settings::{Settings, document, fields, file_name, in_code, short, under};
+use crate::ecosystems::ecosystem::Dependency;
+use crate::ecosystems::settings::{Settings, document, fields, file_name, in_code, short, under, version_in};
 
-pub fn dependencies(path: &str, text: &str) -> Vec<String> {
+pub fn dependencies(path: &str, text: &str) -> Vec<Dependency> {
     if file_name(path) == "pyproject.toml" {
         pyproject(&document(path, text))
     } else if regex!(r"((^|/)requirements|requirements/)[^/]*\.txt$").is_match(path) {
@@ -14,30 +15,31 @@ pub fn dependencies(path: &str, text: &str) -> Vec<String> {
     }
 }
 
-fn pyproject(manifest: &Value) -> Vec<String> {
+fn pyproject(manifest: &Value) -> Vec<Dependency> {
     let (project, poetry) = (&manifest["project"], &manifest["tool"]["poetry"]);
     let groups = fields(&project["optional-dependencies"]).chain(fields(&manifest["dependency-groups"]));
     let lists = groups.map(|(_, list)| list).chain([&project["dependencies"], &manifest["build-system"]["requires"]]);
     let listed = lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str);
     let tables = fields(&poetry["group"]).map(|(_, group)| &group["dependencies"]);
     let keyed = tables.chain([&poetry["dependencies"], &poetry["dev-dependencies"]]).flat_map(fields);
-    listed
-        .chain(keyed.map(|(name, _)| name.as_str()).filter(|name| *name != "python"))
-        .filter_map(requirement)
-        .collect()
+    let keyed = keyed
+        .filter(|(name, _)| *name != "python")
+        .filter_map(|(name, source)| Some((requirement(name)?.0, version_in(source))));
+    listed.filter_map(requirement).chain(keyed).collect()
 }
 
 /// The normalised name in a Python requirement, or the address of one that has no name.
-fn requirement(line: &str) -> Option<String> {
+fn requirement(line: &str) -> Option<Dependency> {
     let line = line.trim().trim_start_matches("-e ");
     let first = line.split_whitespace().next().filter(|word| word.starts_with(char::is_alphanumeric))?;
     if first.contains("://") {
         // The part before `@` may be a credential.
         let address = first.split_once("://")?.1.split_once('/')?.1;
-        return address.split(['@', '#', '?']).next().map(str::to_owned);
+        return address.split(['@', '#', '?']).next().map(|name| (name.to_owned(), String::new()));
     }
     let name = first.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next()?;
-    Some(name.to_lowercase().replace(['_', '.'], "-"))
+    let version = regex!(r"^\s*(?:\[.*?\])?([^;#\\]*)").captures(&line[name.len()..])?[1].replace(' ', "");
+    Some((name.to_lowercase().replace(['_', '.'], "-"), version.split("--hash").next()?.to_owned()))
 }
 
 pub fn test_settings(path: &str, text: &str) -> Settings {

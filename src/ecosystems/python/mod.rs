@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use self::runners::{Django, Unittest};
-use super::ecosystem::{Ecosystem, Facts, LabRun, mentions};
+use super::ecosystem::{Dependency, Ecosystem, Facts, LabRun, mentions};
 use super::folder::{Folder, read_text};
 use super::settings::{Settings, file_name};
 use super::toolchain::Toolchain;
@@ -39,6 +39,7 @@ impl Ecosystem for Python {
                 "python manage.py test *",
                 "python3 manage.py test *",
             ],
+            allowed_with: &[("uv", "uv.lock"), ("poetry", "poetry.lock"), ("manage.py", "manage.py")],
             installed: &[".venv/", "venv/", ".tox/"],
             derived: &["__pycache__/", "*.egg-info/", "*.pyc"],
             build_caches: &[".mypy_cache", ".ruff_cache"],
@@ -70,8 +71,13 @@ impl Ecosystem for Python {
         detect::add(root, project, toolchain);
     }
 
-    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
+    fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
         config_files::dependencies(path, text)
+    }
+
+    fn locked(&self, path: &str, text: &str) -> Vec<Dependency> {
+        let is_lock = ["uv.lock", "poetry.lock", "pdm.lock"].contains(&file_name(path));
+        if is_lock { super::settings::locked_packages(text) } else { Vec::new() }
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {

@@ -2,9 +2,9 @@
 
 mod rspec;
 
-use super::ecosystem::{Ecosystem, Facts};
+use super::ecosystem::{Dependency, Ecosystem, Facts};
 use super::folder::Folder;
-use super::settings::{Settings, file_name};
+use super::settings::{Settings, file_name, pairs};
 use super::test_file::TestFile;
 use super::toolchain::{Step, Toolchain, automation};
 
@@ -51,10 +51,13 @@ impl Ecosystem for Ruby {
         !rspec::is_spec(file)
     }
 
-    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
-        let named = regex!(r#"(?m)^\s*(?:gem|\w+\.add_\w*dependency)[ (]+["']([^"']+)"#).captures_iter(text);
-        let is_manifest = file_name(path) == "Gemfile" || path.ends_with(".gemspec");
-        named.take_while(|_| is_manifest).map(|found| found[1].to_owned()).collect()
+    fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
+        let named = regex!(r#"(?m)^\s*(?:gem|\w+\.add_\w*dependency)[ (]+["']([^"']+)(?:["'], *["']([^"']+))?"#);
+        if file_name(path) == "Gemfile" || path.ends_with(".gemspec") { pairs(named, text) } else { Vec::new() }
+    }
+
+    fn locked(&self, path: &str, text: &str) -> Vec<Dependency> {
+        if file_name(path) == "Gemfile.lock" { pairs(regex!(r"(?m)^    (\S+) \((.+)\)"), text) } else { Vec::new() }
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {

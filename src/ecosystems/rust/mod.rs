@@ -5,9 +5,9 @@ mod targets;
 
 use std::path::{Path, PathBuf};
 
-use super::ecosystem::{Ecosystem, Facts};
+use super::ecosystem::{Dependency, Ecosystem, Facts};
 use super::folder::{Folder, read_text};
-use super::settings::{Settings, document, fields, file_name, under};
+use super::settings::{Settings, document, fields, file_name, locked_packages, under, version_in};
 use super::toolchain::{Toolchain, automation};
 
 pub struct Rust;
@@ -74,7 +74,7 @@ impl Ecosystem for Rust {
         toolchain.suggest_test(package.unwrap_or(project), "tests/coupon.rs");
     }
 
-    fn dependencies(&self, path: &str, text: &str) -> Vec<String> {
+    fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
         if file_name(path) != "Cargo.toml" {
             return Vec::new();
         }
@@ -86,7 +86,13 @@ impl Ecosystem for Rust {
         });
         let outside =
             tables.flat_map(fields).filter(|(_, source)| source["path"].is_null() && source["workspace"].is_null());
-        outside.map(|(name, source)| source["package"].as_str().unwrap_or(name).to_owned()).collect()
+        outside
+            .map(|(name, source)| (source["package"].as_str().unwrap_or(name).to_owned(), version_in(source)))
+            .collect()
+    }
+
+    fn locked(&self, path: &str, text: &str) -> Vec<Dependency> {
+        if file_name(path) == "Cargo.lock" { locked_packages(text) } else { Vec::new() }
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {

@@ -130,6 +130,10 @@ impl Host for Gitea {
         self.advice().explained("read:repository", self.read_unresolved(number))
     }
 
+    fn review_summaries(&self, number: &Id) -> Result<Vec<Comment>> {
+        self.advice().explained("read:repository", self.read_summaries(number))
+    }
+
     fn pull_request(&self, branch: &str) -> Result<Option<PullRequest>> {
         Ok(self.advice().explained("read:repository", self.find_pull(branch))?.map(PullRequest::from))
     }

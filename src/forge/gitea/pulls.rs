@@ -90,23 +90,25 @@ impl Gitea {
     }
 
     pub(super) fn publish_pull(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Pull> {
-        let title = format!("{}{}", if proposal.draft { DRAFT_TITLE } else { "" }, proposal.title);
+        let prefix = if proposal.draft { DRAFT_TITLE } else { "" };
         let pull: Pull = match existing {
             Some(existing) => self.http.get(&self.url(&format!("pulls/{}", existing.id)))?,
-            None => self.open_pull(&title, proposal)?,
+            None => self.open_pull(&format!("{prefix}{}", proposal.title), proposal)?,
         };
         if pull.state != "open" {
             return Err(advice::left_closed(&pull.html_url));
         }
-        if same_text(&pull.title, &title) && same_text(&pull.body, proposal.body) {
+        let title = format!("{prefix}{}", regex!(r"(?i)^(WIP:|\[WIP\])\s*").replace(&pull.title, ""));
+        let body = (proposal.body)(&pull.body);
+        if same_text(&pull.title, &title) && same_text(&pull.body, &body) {
             return Ok(pull);
         }
-        let (url, text) = (self.url(&format!("pulls/{}", pull.number)), json!({"title": title, "body": proposal.body}));
+        let (url, text) = (self.url(&format!("pulls/{}", pull.number)), json!({"title": title, "body": body}));
         Ok(serde_json::from_value(self.http.update(Method::PATCH, &url, &text)?)?)
     }
 
     fn open_pull(&self, title: &str, Proposal { branch, base, body, .. }: &Proposal) -> Result<Pull> {
-        let request = json!({"title": title, "body": body, "head": branch, "base": base});
+        let request = json!({"title": title, "body": body(""), "head": branch, "base": base});
         let find = || self.latest_pull(branch, "open");
         match self.http.create(&self.url("pulls"), &request, find) {
             Err(error) if Failure::is_refusal(&error, StatusCode::CONFLICT, "already exists") => find()?.ok_or(error),

@@ -1,4 +1,4 @@
-//! The comments on a pull request's code.
+//! Reviews, and their comments on the code.
 
 use std::collections::BTreeSet;
 
@@ -7,15 +7,20 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::Gitea;
+use crate::discussion::Comment;
 use crate::forge::accounts::User;
 use crate::host::ReviewComment;
-use crate::pipeline::Id;
+use crate::pipeline::{Id, Position};
 
 #[derive(Deserialize)]
 struct Review {
     id: u64,
     state: String,
     comments_count: u64,
+    user: Option<User>,
+    body: String,
+    dismissed: bool,
+    submitted_at: jiff::Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -40,10 +45,33 @@ impl Remark {
 }
 
 impl Gitea {
-    pub(super) fn read_unresolved(&self, number: &Id) -> Result<Vec<ReviewComment>> {
+    fn sent_reviews(&self, number: &Id) -> Result<impl Iterator<Item = Review>> {
         let reviews = self.unlinked_list(&format!("pulls/{number}/reviews"), |review: &Review| review.id)?;
+        Ok(reviews.into_iter().filter(|review| review.state != "PENDING"))
+    }
+
+    /// The API gives a summary as it was sent, whatever edits its page shows.
+    pub(super) fn read_summaries(&self, number: &Id) -> Result<Vec<Comment>> {
+        let summary = |Review { id, user, body, submitted_at, .. }| Comment {
+            id: Id::of_review(id),
+            position: Position::Review(id),
+            at: submitted_at,
+            by_bot: user.as_ref().is_some_and(User::is_bot),
+            author: User::name(&user),
+            body,
+            edited: false,
+            mark: None,
+        };
+        Ok(self
+            .sent_reviews(number)?
+            .filter(|review| !review.dismissed && !review.body.trim().is_empty())
+            .map(summary)
+            .collect())
+    }
+
+    pub(super) fn read_unresolved(&self, number: &Id) -> Result<Vec<ReviewComment>> {
         let mut remarks: Vec<Remark> = Vec::new();
-        for review in reviews.iter().filter(|review| review.state != "PENDING" && review.comments_count > 0) {
+        for review in self.sent_reviews(number)?.filter(|review| review.comments_count > 0) {
             remarks.extend(self.http.list(&self.url(&format!("pulls/{number}/reviews/{}/comments", review.id)))?);
         }
         let resolved: BTreeSet<_> =

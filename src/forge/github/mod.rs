@@ -121,6 +121,10 @@ impl Host for GitHub {
         self.advice().explained("pull-requests: read", self.read_unresolved(number))
     }
 
+    fn review_summaries(&self, number: &Id) -> Result<Vec<Comment>> {
+        self.advice().explained("pull-requests: read", self.read_summaries(number))
+    }
+
     fn pull_request(&self, branch: &str) -> Result<Option<PullRequest>> {
         Ok(self.advice().explained("pull-requests: read", self.find_pull(branch))?.map(PullRequest::from))
     }

@@ -90,10 +90,11 @@ impl From<Pull> for PullRequest {
     }
 }
 
-/// The title and body, for a pull request that is a Draft or is not.
-fn wording(proposal: &Proposal, is_draft: bool) -> (String, String) {
-    let (title, line) = if proposal.draft && !is_draft { (NOT_READY_TITLE, NOT_READY_LINE) } else { ("", "") };
-    (format!("{title}{}", proposal.title), format!("{line}{}", proposal.body))
+/// The title and body, for a pull request that is a Draft or is not, and that says `title` and `body` so far.
+fn wording(proposal: &Proposal, is_draft: bool, title: &str, body: &str) -> (String, String) {
+    let (prefix, line) = if proposal.draft && !is_draft { (NOT_READY_TITLE, NOT_READY_LINE) } else { ("", "") };
+    let body = body.strip_prefix(NOT_READY_LINE.trim_end()).map_or(body, str::trim_start);
+    (format!("{prefix}{}", title.trim_start_matches(NOT_READY_TITLE)), format!("{line}{}", (proposal.body)(body)))
 }
 
 impl GitHub {
@@ -121,7 +122,7 @@ impl GitHub {
     }
 
     fn open_pull(&self, proposal: &Proposal, draft: bool) -> Result<Pull> {
-        let (title, body) = wording(proposal, draft);
+        let (title, body) = wording(proposal, draft, proposal.title, "");
         let Proposal { branch, base, .. } = proposal;
         let request = json!({"title": title, "body": body, "head": branch, "base": base, "draft": draft});
         let find = || Ok(self.find_pull(branch)?.filter(Pull::is_open));
@@ -154,7 +155,7 @@ impl GitHub {
             // GitHub words this refusal in several ways, and the title stands in after any of them.
             pull.draft = self.mutate("convertPullRequestToDraft", &pull)?.is_none();
         }
-        let (title, body) = wording(proposal, pull.draft);
+        let (title, body) = wording(proposal, pull.draft, &pull.title, pull.body.as_deref().unwrap_or_default());
         if !pull.says(&title, &body) {
             let url = self.url(&format!("pulls/{}", pull.number));
             self.http.update(Method::PATCH, &url, &json!({"title": title, "body": body}))?;

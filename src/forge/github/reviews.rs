@@ -1,4 +1,4 @@
-//! Comments on a pull request's code. Only GraphQL knows which are resolved.
+//! Reviews, and their comments on the code. Only GraphQL knows which are resolved or edited.
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::GitHub;
 use super::graphql::Actor;
+use crate::discussion::Comment;
 use crate::host::ReviewComment;
-use crate::pipeline::Id;
+use crate::pipeline::{Id, Position};
 
 const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
@@ -24,6 +25,28 @@ const REMARKS: &str = "query($id: ID!, $after: String) {
     }
   } }
 }";
+
+const SUMMARIES: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviews(first: 100, after: $after) {
+      nodes { url author { __typename login } body state submittedAt lastEditedAt }
+      pageInfo { hasNextPage endCursor }
+    }
+  } }
+}";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review {
+    /// It ends in the review's number, for which each version of the server has another field.
+    url: String,
+    author: Option<Actor>,
+    body: String,
+    state: String,
+    /// `None` until it is sent.
+    submitted_at: Option<Timestamp>,
+    last_edited_at: Option<Timestamp>,
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,6 +68,26 @@ struct Remark {
 }
 
 impl GitHub {
+    pub(super) fn read_summaries(&self, number: &Id) -> Result<Vec<Comment>> {
+        let reviews: Vec<Review> = self.nodes(SUMMARIES, self.numbered(number), "/repository/pullRequest/reviews")?;
+        let summary = |review: Review| {
+            let at = review.submitted_at.filter(|_| review.state != "DISMISSED" && !review.body.trim().is_empty())?;
+            let author = review.author.map(Actor::login);
+            Some(Comment {
+                id: Id::of_review(review.url.rsplit('-').next()?.parse().ok()?),
+                // A review gets its id when it is begun, which may be long before it is sent.
+                position: Position::Review(at.as_second().unsigned_abs()),
+                at,
+                by_bot: author.as_ref().is_some_and(|login| login.ends_with("[bot]")),
+                author,
+                body: review.body,
+                edited: review.last_edited_at.is_some_and(|edited| edited > at),
+                mark: None,
+            })
+        };
+        Ok(reviews.into_iter().filter_map(summary).collect())
+    }
+
     pub(super) fn read_unresolved(&self, number: &Id) -> Result<Vec<ReviewComment>> {
         let threads: Vec<Thread> =
             self.nodes(THREADS, self.numbered(number), "/repository/pullRequest/reviewThreads")?;

@@ -6,6 +6,8 @@ on:
     types: [labeled]
   issue_comment:
     types: [created]
+  pull_request_review:
+    types: [submitted]
   push:
     branches: ["ai-agent/**"]
 
@@ -18,6 +20,7 @@ jobs:
     if: >-
       (github.event_name == 'issues' && github.event.label.name == 'ready-for-ai') ||
       (github.event_name == 'issue_comment' && startsWith(github.event.comment.body, '/caf-')) ||
+      (github.event_name == 'pull_request_review' && contains(github.event.review.body, '/caf-')) ||
       (github.event_name == 'push' && !github.event.deleted)
     runs-on: ubuntu-latest
     timeout-minutes: 20

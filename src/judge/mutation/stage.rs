@@ -27,9 +27,16 @@ pub enum Fate {
 /// A check that ran tests with the change.
 #[derive(Clone)]
 pub struct Suite {
-    line: String,
+    pub line: String,
     took: Duration,
     counts: Counts,
+}
+
+impl Suite {
+    /// Whether it can be run for each survivor.
+    pub fn is_quick(&self, budget: Duration) -> bool {
+        self.took <= budget / 8
+    }
 }
 
 pub fn suites(checks: &Checks) -> Vec<Suite> {
@@ -79,7 +86,7 @@ pub fn stages(files: &[TestsOfFile], trials: &[(&Trial, &OnBase)], suites: &[Sui
     };
     let first = trials.iter().filter_map(|(trial, _)| Some(stage(trial, own_names(files, trial)?)));
     let mut stages: Vec<_> = first.chain(trials.iter().map(|(trial, _)| stage(trial, Vec::new()))).collect();
-    let quick = suites.iter().filter(|suite| suite.took <= budget / 8 && !trials.is_empty());
+    let quick = suites.iter().filter(|suite| suite.is_quick(budget) && !trials.is_empty());
     stages.extend(quick.map(|Suite { line, took, counts }| Stage {
         command: Command::Check(line.clone()),
         expect: Expectation::default(),

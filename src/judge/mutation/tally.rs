@@ -13,7 +13,7 @@ const MOST_SURVIVORS: usize = 100;
 const CODE_CHARS: usize = 100;
 
 /// `fates` has one for each of `all`.
-pub fn tally(all: &[Mutant], fates: &[Fate], notes: Vec<String>) -> Mutants {
+pub fn tally(all: &[Mutant], fates: &[Fate], notes: Vec<String>, too_slow: Vec<String>) -> Mutants {
     let count = |fate| fates.iter().filter(|one| **one == fate).count();
     let survivors = all.iter().zip(fates).filter(|(_, fate)| **fate == Fate::Survived).take(MOST_SURVIVORS);
     let mut survivors: Vec<_> = survivors.map(|(mutant, _)| survivor(mutant)).collect();
@@ -24,6 +24,7 @@ pub fn tally(all: &[Mutant], fates: &[Fate], notes: Vec<String>) -> Mutants {
         survived: count(Fate::Survived),
         unbuildable: count(Fate::Unbuildable),
         not_run: count(Fate::NotRun),
+        too_slow: if survivors.is_empty() { Vec::new() } else { too_slow },
         survivors,
         note: Some(notes.join("; ")).filter(|note| !note.is_empty()),
     }

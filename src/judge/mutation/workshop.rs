@@ -18,6 +18,7 @@ use crate::judge::set_up::set_up;
 use crate::judge::trial::{OnBase, Trial};
 use crate::judge::workspace::{Side, Workspace};
 use crate::mutants::{self, Mutant};
+use crate::process::redact;
 use crate::syntax::FaultKind;
 use crate::text::list;
 
@@ -58,7 +59,9 @@ pub fn try_mutants(
     if Instant::now() >= deadline && fates.contains(&Fate::NotRun) {
         notes = vec![format!("`mutantBudget`, {:#}, ran out", jiff::SignedDuration::try_from(settings.mutant_budget)?)];
     }
-    Ok(Some(tally(&all, &fates, notes)))
+    let too_slow =
+        suites.iter().filter(|suite| !suite.is_quick(settings.mutant_budget)).map(|suite| redact(&suite.line));
+    Ok(Some(tally(&all, &fates, notes, too_slow.collect())))
 }
 
 struct Work<'w, 'a> {

@@ -8,7 +8,8 @@ use crate::support::github::*;
 use crate::support::jobs::Event;
 use crate::support::*;
 
-const COUNTING: [&str; 4] = ["issue_comment created", "issues labeled", "pull_request synchronize", "push "];
+const COUNTING: [&str; 5] =
+    ["pull_request_review submitted", "issue_comment created", "issues labeled", "pull_request synchronize", "push "];
 
 fn examples() -> Vec<Event> {
     let kinds: Vec<Value> = serde_json::from_str(&description("webhooks.json")).unwrap();
@@ -25,6 +26,8 @@ fn about_the_ticket(mut payload: Value) -> Value {
         ("/issue/number", json!(42)),
         ("/label/name", json!("ready-for-ai")),
         ("/comment/body", json!("/caf-retry-pipeline")),
+        ("/review/body", json!("/caf-fix-review")),
+        ("/pull_request/number", json!(100)),
         ("/ref", json!("refs/heads/ai-agent/GH-42")),
         ("/pull_request/head/ref", json!("ai-agent/GH-42")),
     ] {

@@ -72,3 +72,22 @@ fn a_suite_that_trips_over_what_a_test_left_catches_nothing() {
         open('left', 'x').close()\n        self.assertIs(shop.is_free(80, 50), True)\n";
     misses_only_the_boundary(&plain_project(&["python3"], &files), ("shop.py", code), ("test_shop.py", test));
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_suite_that_is_too_slow_to_try_is_named() {
+    let test = "import unittest, fee\nclass T(unittest.TestCase):\n    def test_a(self):\n        assert fee.of(90)\n";
+    let slow = "import unittest, time\nclass T(unittest.TestCase):\n    def test_a(self):\n        time.sleep(4)\n";
+    let project = Project::new()
+        .with_tool("python3")
+        .with_files(&[
+            ("fee.py", "def of(a):\n    return False\n"),
+            ("test_slow.py", slow),
+            (".gitignore", "__pycache__\n"),
+        ])
+        .with_config("checks", json!(["python3 -m unittest"]))
+        .with_config("agents.validator.mutantBudget", "30s");
+    project.write("fee.py", "def of(a):\n    return a > 50\n");
+    project.write("test_fee.py", test);
+    project.caf("check").exits(0).says("without the slow `python3 -m unittest`, which may catch more. They missed:");
+}

@@ -72,7 +72,12 @@ impl Hosted {
         self.project.remote_git(&["for-each-ref"])
     }
 
+    /// Without the hidden line by which caf knows its own text.
     pub fn body(&self) -> String {
+        without_digests(&self.whole_body())
+    }
+
+    pub fn whole_body(&self) -> String {
         self.github.pull()["body"].as_str().unwrap().to_owned()
     }
 
@@ -120,4 +125,8 @@ impl Hosted {
         let (before, jobs) = (seen(), self.run(event));
         assert!(!jobs.agent.armed() && seen() == before, "{event:?}\n{jobs}\nfrom {before}\nto {}", seen());
     }
+}
+
+pub fn without_digests(body: &str) -> String {
+    regex::Regex::new(r"\n<!-- caf:lines \w+ -->").unwrap().replace(body, "").into_owned()
 }

@@ -60,6 +60,14 @@ impl Project {
         self.commit_file("greeting.txt", "hello, world\n");
     }
 
+    /// Someone else pushes to `main` what a shell line changes. This clone has not fetched it.
+    pub fn move_base(&self, line: &str) {
+        let clone = self.fresh_clone();
+        clone.as_the_person(line);
+        clone.commit("Move on");
+        clone.push();
+    }
+
     /// `run` for a ticket that exists.
     pub fn carry_on(&self) -> Run {
         self.json(&format!("run {KEY}"))

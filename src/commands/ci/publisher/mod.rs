@@ -25,7 +25,7 @@ use crate::commands::settings::Thread;
 use crate::commands::summary::{Reply, Signal, reply_of};
 use crate::error::{WithHint, hinted};
 use crate::git::{Oid, bundle};
-use crate::pipeline::{Base, Cause, CommandReply, Id, Key, Outcome, State, Status, Step, Verdict};
+use crate::pipeline::{Base, Cause, CommandReply, Id, Key, Outcome, Position, State, Status, Step, Verdict};
 use crate::text::list;
 use job::Job;
 
@@ -197,7 +197,10 @@ impl Job<'_> {
         let pending = publish(&mut session, draft)?;
         if let Event::Command { thread, comment } = &self.event
             && bundle_is_missing
-            && pending.is_some_and(|first| first <= *comment)
+            && pending.is_some_and(|first| match (first, comment) {
+                (Position::Comment(first), Some(comment)) => first <= *comment,
+                (first, comment) => matches!(first, Position::Review(_)) && comment.is_none(),
+            })
         {
             let on = if self.subject.issue.as_ref() == Some(thread) { Thread::Issue } else { Thread::PullRequest };
             self.tell_of_lost_runner(&on(thread.clone()))?;

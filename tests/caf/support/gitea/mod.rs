@@ -54,7 +54,14 @@ impl<'a> Repository<'a> {
         repository.call(MAINTAINER, &format!("PUT /collaborators/{CAF}"), json!({"permission": "write"}));
         repository.call(MAINTAINER, "POST /labels", json!({"name": "ready-for-ai", "color": "#00aa00"}));
         let config = json!({"url": format!("http://{}", repository.webhook.server_addr()), "content_type": "json"});
-        let events = ["issue_label", "issue_comment", "pull_request_comment", "pull_request_sync", "push"];
+        let events = [
+            "issue_label",
+            "issue_comment",
+            "pull_request_comment",
+            "pull_request_review",
+            "pull_request_sync",
+            "push",
+        ];
         let hook = json!({"type": "gitea", "active": true, "events": events, "config": config});
         repository.call(MAINTAINER, "POST /hooks", hook);
         repository

@@ -36,6 +36,8 @@ pub struct Hub {
     pub(super) forbidden: Vec<String>,
     /// The edits of each issue's body, newest first.
     pub(super) edits: BTreeMap<u64, Vec<Value>>,
+    /// By pull request.
+    pub reviews: BTreeMap<u64, Vec<Value>>,
     /// By pull request, path and line.
     pub(super) threads: BTreeMap<(u64, String, u64), Thread>,
     events: BTreeMap<u64, Vec<Value>>,
@@ -60,6 +62,7 @@ impl Hub {
             faults: Vec::new(),
             forbidden: Vec::new(),
             edits: BTreeMap::new(),
+            reviews: BTreeMap::new(),
             threads: BTreeMap::new(),
             events: BTreeMap::new(),
             clock: Timestamp::from_second(Timestamp::now().as_second()).unwrap(),

@@ -18,6 +18,9 @@ impl Hub {
         let data = if query.contains("userContentEdits(") {
             let edits = self.edits.get(&number?).cloned().unwrap_or_default();
             json!({"repository": {"issue": {"userContentEdits": page(&edits, variables)}}})
+        } else if query.contains("reviews(") {
+            let reviews = self.reviews.get(&number?).cloned().unwrap_or_default();
+            json!({"repository": {"pullRequest": {"reviews": page(&reviews, variables)}}})
         } else if query.contains("reviewThreads(") {
             let threads = self.threads.iter().filter(|((pull, ..), _)| Some(*pull) == number);
             let threads: Vec<_> = threads

@@ -88,7 +88,19 @@ impl FakeGitHub {
         hub.threads.entry((pull, path.into(), line)).or_default().remarks.push(remark);
     }
 
-    /// The same, in a review that is not sent yet.
+    /// Sends a review with only a summary.
+    pub fn summarise(&self, user: &str, pull: u64, body: &str) -> Event {
+        let mut hub = self.hub();
+        let (now, reviews) = (hub.tick(), hub.reviews.entry(pull).or_default());
+        reviews.push(json!({
+            "url": format!("{}/pull/{pull}#pullrequestreview-{}", self.url, reviews.len() + 1), "author": actor(user), "body": body,
+            "state": "CHANGES_REQUESTED", "submittedAt": now, "lastEditedAt": null,
+        }));
+        let payload = json!({"action": "submitted", "review": {"body": body}, "pull_request": {"number": pull}});
+        self.event("pull_request_review", user, payload)
+    }
+
+    /// As `review`, in a review that is not sent yet.
     pub fn review_unsent(&self, user: &str, pull: u64, (path, line): (&str, u64), body: &str) {
         self.review(user, pull, (path, line), body);
         let mut hub = self.hub();

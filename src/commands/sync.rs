@@ -1,0 +1,36 @@
+//! `sync`: merges the base into the ticket's branch, and makes the gates next.
+
+use anyhow::Result;
+
+use super::context::Context;
+use super::opening::existing::existing;
+use super::opening::lookup::named_key;
+use super::opening::recovery::take_over;
+use super::opening::sync::Fetch;
+use super::run::run_on;
+use super::summary::{Reply, Signal, reply_of};
+use super::syncing::{land_merge, merge_base_in};
+
+pub fn sync(context: &Context, key: Option<&str>, then_run: bool) -> Result<Reply> {
+    let _lock = take_over(context)?;
+    let mut session = existing(context, &named_key(context, key)?, Fetch::Always)?;
+    session.catch_up()?;
+    session.save_findings()?;
+    let (base, person) = (session.state.base.branch.clone(), session.person());
+    let has_merged = merge_base_in(&mut session, &person)?;
+    land_merge(&mut session)?;
+    if !has_merged {
+        session.note(&format!("{} already holds all of {base}.", session.key.branch()));
+    } else if then_run {
+        session.note(&session.state.reason);
+    }
+    let local =
+        session.repo.branches.local_tip(&base).filter(|tip| !session.repo.commits.contains(session.folder.head, *tip));
+    if local.zip(session.base_tip()).is_some_and(|(local, pushed)| !session.repo.commits.contains(pushed, local)) {
+        session.note(&format!("Your {base} has commits that are not pushed, and those are left out."));
+    }
+    if then_run {
+        return run_on(&mut session, None);
+    }
+    reply_of(&session, if has_merged && session.state.stop().is_some() { Signal::ByStatus } else { Signal::Fine })
+}
