@@ -101,7 +101,11 @@ mod tests {
             ("requirements.txt", "B_c[fast]==V  # why\n", "b-c"),
             ("pyproject.toml", "[project]\ndependencies = [\"b >= V\"]\n", "b"),
             ("pyproject.toml", "[tool.poetry.dependencies]\nb = \"^V\"\n", "b"),
-            ("uv.lock", "[[package]]\nname = \"b\"\nversion = \"V\"\n", "b"),
+            (
+                "uv.lock",
+                "package = [{name = 'b', version = 'V'}, {name = 'own', version = 'V', source.editable = '.'}]",
+                "b",
+            ),
             ("Gemfile", "gem 'b', '~> V', require: false\n", "b"),
             ("Gemfile.lock", "GEM\n  specs:\n    b (V)\n      c (>= 1)\n", "b"),
             (

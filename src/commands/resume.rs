@@ -57,6 +57,9 @@ pub fn resume(
             return Ok(reply);
         }
         Resumed::Armed => {
+            if notes.is_some() {
+                session.note("Your notes are kept for the implementer's next turn.");
+            }
             if then_run {
                 require_tools(&session, session.state.next(), None)?;
                 session.note(&session.state.reason);

@@ -135,6 +135,8 @@ pub fn take(session: &mut Session, step: Step) -> Result<Signal> {
         Step::Implement => implement(session),
         Step::Validate => validate(session),
         Step::Review => review(session),
+        // With nothing new to say, a Draft is a person's hold.
+        Step::OpenPr if session.state.status() == Status::Done => publish(session, DraftState::Stays).map(drop),
         Step::OpenPr => publish(session, DraftState::Follows).map(drop),
     };
     let taken = taken.or_else(|error| halt_for_service(session, step, error.downcast()?));

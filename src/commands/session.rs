@@ -12,6 +12,7 @@ use super::sandboxing::require_safe_bundle;
 use super::settings::Settings;
 use crate::ci::CiRun;
 use crate::config::{Config, STATE_FILE};
+use crate::git::merge::has_markers;
 use crate::git::{Oid, Repo, bundle};
 use crate::pipeline::{Checkpoint, Key, Limits, Observed, Stamp, State, Step};
 use crate::process::redact;
@@ -152,7 +153,21 @@ impl<'a> Session<'a> {
         if !self.state.is_ready() && has_outdated_start {
             self.state.new_job();
         }
-        Ok(self.state.notice(&now, stamp).or(called_off))
+        let back_to = self.state.notice(&now, stamp.clone()).or(called_off);
+        let awaits_resolution = !self.state.work.conflicts.is_empty() && self.state.next() == Some(Step::Implement);
+        if awaits_resolution && self.state.work.by_hand && self.marked_files()?.is_empty() {
+            self.state.resolved_by_hand(stamp);
+        }
+        Ok(back_to)
+    }
+
+    /// The files that still have the markers of the last merge's conflicts.
+    pub fn marked_files(&self) -> Result<Vec<&String>> {
+        let mut marked = Vec::new();
+        for path in &self.state.work.conflicts {
+            marked.extend(self.folder.code_file(path)?.filter(|text| has_markers(text)).map(|_| path));
+        }
+        Ok(marked)
     }
 
     pub fn person(&self) -> String {

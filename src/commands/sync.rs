@@ -21,8 +21,10 @@ pub fn sync(context: &Context, key: Option<&str>, then_run: bool) -> Result<Repl
     land_merge(&mut session)?;
     if !has_merged {
         session.note(&format!("{} already holds all of {base}.", session.key.branch()));
-    } else if then_run {
-        session.note(&session.state.reason);
+    } else if let Some(merge) =
+        session.state.history.last().filter(|last| then_run || last.reason != session.state.reason)
+    {
+        session.note(&merge.reason);
     }
     let local =
         session.repo.branches.local_tip(&base).filter(|tip| !session.repo.commits.contains(session.folder.head, *tip));

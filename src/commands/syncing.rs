@@ -9,7 +9,7 @@ use super::session::Session;
 use crate::config::CONFIG_FILE;
 use crate::error::hinted;
 use crate::git::Oid;
-use crate::git::merge::{Merged, has_markers};
+use crate::git::merge::Merged;
 use crate::pipeline::{Cause, Gate, Outcome, Step, Verdict};
 use crate::text::list;
 use crate::warning::WarningKind;
@@ -35,11 +35,12 @@ pub fn merge_base_in(session: &mut Session, by: &str) -> Result<bool> {
     }
     session.merge_base()?;
     session.commit("note a person's change")?;
-    let Merged { tree, conflicts } = session.repo.commits.merge_trees(session.folder.head, base)?;
+    let Merged { tree, conflicts, mut unmarked } = session.repo.commits.merge_trees(session.folder.head, base)?;
+    unmarked.extend(conflicts.iter().filter(|path| is_guarded(session, path)).cloned());
     let (before, stamp) = (session.folder.observe()?, session.stamp(by));
-    let Some(tree) = tree.filter(|_| !conflicts.iter().any(|path| is_guarded(session, path))) else {
+    let Some(tree) = tree.filter(|_| unmarked.is_empty()) else {
         let reason =
-            format!("{name} conflicts in {}, which no agent can resolve, so nothing is merged", list(&conflicts));
+            format!("{name} conflicts in {}, which no agent can resolve, so nothing is merged", list(&unmarked));
         if session.state.pass(Gate::Spec, &before.revision).is_none() {
             return Err(hinted(reason, format!("merge {name} into {} yourself", key.branch())));
         }
@@ -67,7 +68,7 @@ pub fn start_from_latest_base(session: &mut Session) -> Result<()> {
         return Ok(());
     };
     session.save_findings()?;
-    let Merged { tree, conflicts } = session.repo.commits.merge_trees(session.folder.head, base)?;
+    let Merged { tree, conflicts, .. } = session.repo.commits.merge_trees(session.folder.head, base)?;
     let (Some(tree), true) = (tree, conflicts.is_empty()) else { return Ok(()) };
     let (draft, stamp) = (session.draft(), session.stamp("caf"));
     session.folder.merge(base, tree);
@@ -100,10 +101,7 @@ pub fn land_merge(session: &mut Session) -> Result<()> {
 
 /// Stops the ticket while a file of the last merge still has its markers.
 pub fn unresolved_conflict(session: &Session) -> Result<Option<Verdict>> {
-    let mut marked = Vec::new();
-    for path in &session.state.work.conflicts {
-        marked.extend(session.folder.code_file(path)?.filter(|text| has_markers(text)).map(|_| path));
-    }
+    let marked = session.marked_files()?;
     let reason = format!("The conflict with {} is not resolved in {}", session.state.base.branch, list(&marked));
     Ok((!marked.is_empty()).then(|| Verdict::new(Outcome::Escalate, reason).because(Cause::Conflict)))
 }

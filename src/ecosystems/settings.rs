@@ -75,7 +75,11 @@ pub fn version_in(source: &Value) -> String {
 pub fn locked_packages(text: &str) -> Vec<(String, String)> {
     let lock = document(".toml", text);
     let packages = lock["package"].as_array().into_iter().flatten();
-    packages.filter_map(|package| Some((package["name"].as_str()?.to_owned(), version_in(package)))).collect()
+    let is_own = |package: &&Value| ["editable", "virtual"].iter().any(|kind| !package["source"][kind].is_null());
+    packages
+        .filter(|package| !is_own(package))
+        .filter_map(|package| Some((package["name"].as_str()?.to_owned(), version_in(package))))
+        .collect()
 }
 
 /// The name and the version in each match of `pattern`.

@@ -87,7 +87,9 @@ impl Checkout {
                 .run()
                 .map(drop),
         };
-        moved.hint(format!("bring {branch} up to date by hand, then repeat the command"))?;
+        moved.hint(format!(
+            "move away any file that git names, or bring {branch} up to date by hand, then repeat the command"
+        ))?;
         self.submodules.update()
     }
 

@@ -14,9 +14,11 @@ const KIND_BITS: u32 = 0o170_000;
 const STAGE_BITS: u16 = 0x3000;
 
 pub struct Merged {
-    /// With markers in the text of each conflict. `None` if a conflict cannot be put so, as in a binary file.
+    /// With markers in the text of each conflict. `None` if some are `unmarked`.
     pub tree: Option<Oid>,
     pub conflicts: Vec<String>,
+    /// Those that markers cannot show, as in a binary file.
+    pub unmarked: Vec<String>,
 }
 
 pub fn has_markers(text: &[u8]) -> bool {
@@ -28,7 +30,7 @@ impl Commits {
     /// A commit that joins both, or the paths that conflict.
     pub fn merge(&self, ours: Oid, theirs: Oid, message: &str) -> Result<Result<Oid, Vec<String>>> {
         match self.merge_trees(ours, theirs)? {
-            Merged { tree: Some(tree), conflicts } if conflicts.is_empty() => {
+            Merged { tree: Some(tree), conflicts, .. } if conflicts.is_empty() => {
                 self.create(tree, &[ours, theirs], message).map(Ok)
             }
             Merged { conflicts, .. } => Ok(Err(conflicts)),
@@ -41,14 +43,18 @@ impl Commits {
 
     pub fn merge_trees(&self, ours: Oid, theirs: Oid) -> Result<Merged> {
         let (mut index, found) = self.merged_index(ours, theirs)?;
-        let conflicts = paths(&found);
-        for conflict in found {
-            let Some(mut entry) = self.marked(conflict)? else { return Ok(Merged { tree: None, conflicts }) };
+        let (conflicts, mut unmarked) = (paths(&found), Vec::new());
+        for (conflict, path) in found.into_iter().zip(&conflicts) {
+            let Some(mut entry) = self.marked(conflict)? else {
+                unmarked.push(path.clone());
+                continue;
+            };
             index.conflict_remove(&names::path(&names::text(&entry.path)))?;
             entry.flags &= !STAGE_BITS;
             index.add(&entry)?;
         }
-        Ok(Merged { tree: Some(index.write_tree_to(&self.store.git)?), conflicts })
+        let tree = unmarked.is_empty().then(|| index.write_tree_to(&self.store.git)).transpose()?;
+        Ok(Merged { tree, conflicts, unmarked })
     }
 
     fn merged_index(&self, ours: Oid, theirs: Oid) -> Result<(Index, Vec<IndexConflict>)> {

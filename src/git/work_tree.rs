@@ -63,11 +63,10 @@ impl WorkTree {
             ApplyMailbox | ApplyMailboxOrRebase => "am",
         };
         let end = if operation == "bisect" { "reset" } else { "--abort" };
+        let instead = if self.store.git.is_worktree() { "" } else { "; or `caf run --worktree` leaves it alone" };
         Err(hinted(
             format!("a `git {operation}` is under way in this work tree"),
-            format!(
-                "finish it or `git {operation} {end}`, then repeat the command; or `caf run --worktree` leaves it alone"
-            ),
+            format!("finish it or `git {operation} {end}`, then repeat the command{instead}"),
         ))
     }
 

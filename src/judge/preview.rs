@@ -6,6 +6,7 @@ use super::locate::located;
 use super::plan::{self, Plan, Planner, Unplanned};
 use super::proof::{Criterion, Proof, TestRef};
 use super::{allowlist, test_rule};
+use crate::change::is_named_like_test;
 use crate::config::Config;
 use crate::ecosystems::{self, TestFile, Tests};
 use crate::git::Repo;
@@ -132,7 +133,16 @@ pub fn command_for(config: &Config, repo: &Repo, confinement: &Confinement, proo
         return planner.chain(test_rule::fill(&rule.run, &path, name).ok()?).ok().map(|plan| plan.line);
     }
     let installed = |program: &str| confinement.find_program(program, root).is_some();
-    let file = TestFile::open(root, &path, name, &installed);
+    let mut file = TestFile::open(root, &path, name, &installed);
+    // A file's text can choose its runner, and a new one is likely to be like the others.
+    if file.source.is_empty() {
+        let is_alike =
+            |other: &&String| is_named_like_test(other) && Path::new(other).extension() == file.path.extension();
+        let others = repo.work_tree.project_files().unwrap_or_default();
+        let nearest =
+            others.iter().filter(is_alike).max_by_key(|other| Path::new(other).parent() == file.path.parent());
+        file.source = nearest.map(|other| file.read(other)).unwrap_or_default();
+    }
     ecosystems::runners_for(&path)
         .find_map(|runner| runner.invocation(&file))
         .map(|call| plan::typed(&call.dir, &call.argv))

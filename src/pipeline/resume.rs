@@ -89,8 +89,9 @@ impl State {
         if next.role().is_some() && self.is_over_budget(limits) {
             return Resumed::Refused(OVER_BUDGET.into());
         }
-        let is_free =
-            |stop: &super::Stop| stop.cause == Cause::Environment || (stop.cause == Cause::Conflict && code_changed);
+        let is_free = |stop: &super::Stop| {
+            stop.cause == Cause::Environment || (stop.cause == Cause::Conflict && next == Step::Validate)
+        };
         let mut reason = if stop.as_ref().is_some_and(is_free) {
             format!("Resumed at {next}, for free")
         } else if self.0.resumes < limits.resumes {

@@ -9,6 +9,12 @@ impl State {
         self.log(Step::Implement, &format!("The ticket took in the latest {}", self.base.branch), stamp);
     }
 
+    /// A person has taken the markers out before the implementer began.
+    pub fn resolved_by_hand(&mut self, stamp: Stamp) {
+        self.0.work.conflicts.clear();
+        self.trigger(Step::Validate, "A person resolved the conflict", stamp);
+    }
+
     /// A person asked for the merge of `commit`, which took the ticket from `before` to `now`.
     pub fn sync(&mut self, commit: String, [before, now]: [&Observed; 2], conflicts: Vec<String>, stamp: Stamp) {
         self.call_off_improving(stamp.clone());

@@ -209,7 +209,8 @@ fn escape(text: &str) -> String {
             _ => false,
         };
         let joins_the_next = match c {
-            '@' | '<' => after != Some(' '),
+            '@' => after != Some(' '),
+            '<' => !matches!(after, Some(' ' | '=')),
             '&' => after.is_some_and(|next| next == '#' || next.is_ascii_alphabetic()),
             ']' => matches!(after, Some('(' | '[')),
             _ => false,

@@ -10,7 +10,9 @@ pub fn passages(document: &Document, lines: impl Iterator<Item = usize>) -> Vec<
         let (line, text) = (&document.lines[index], document.text(index).trim_start_matches(['>', ' ']));
         let is_fence = line.place == Place::Aside && regex!(r"^(```|~~~)").is_match(text);
         if line.heading.is_some() {
-            (heading, goes_on) = (Some(text.trim_end_matches([':', '#', ' '])), false);
+            let says_little = |name: &&str| regex!(r"(?i)^(review )?(notes?|summary|comments?)$").is_match(name);
+            (heading, goes_on) =
+                (Some(text.trim_end_matches([':', '#', ' '])).filter(|name| !says_little(name)), false);
         } else if is_fence || (line.opens && (says_none(text) || is_placeholder(text))) || text.is_empty() {
             goes_on &= is_fence || line.place == Place::Aside;
         } else if let Some(last) = found.last_mut().filter(|_| goes_on && !line.opens && !line.in_table) {

@@ -130,3 +130,28 @@ fn progress_says_what_came_of_each_command_and_of_a_fault_in_the_spec() {
     assert_contains(&run.stderr, "  on the base: sh tests/greeting.sh\n    exit 1");
     Project::new().with_call(Planner, 1, refused).run().says("The planner corrected the spec");
 }
+
+#[test]
+fn a_new_test_file_is_expected_to_use_the_framework_of_the_others() {
+    let project = Project::new()
+        .with_file("tests/test_old.py", "import unittest\nclass T(unittest.TestCase): pass\n")
+        .with_agent(Planner, "write_criteria '- AC-1: A. Verify: automated test `tests/test_new.py`'")
+        .with_agent(Implementer, "write_report NEEDS_HUMAN");
+    project.run().exits(5);
+    assert_contains(&project.prompt(Implementer, 1), "-m unittest tests/test_new.py");
+}
+
+#[test]
+fn an_event_finds_a_ticket_in_its_own_work_tree() {
+    let hosted = Hosted::new(Project::new());
+    let (clone, file) = (hosted.local(), hosted.project.machine.path("event.json"));
+    clone.caf("run --issue 42 --worktree").exits(0);
+    let event = hosted.github.comment(MAINTAINER, PULL, "/caf-fix-review Shorter.");
+    std::fs::write(&file, event.payload.to_string()).unwrap();
+    let clone = clone.with_variable("GITHUB_EVENT_NAME", &event.name);
+    clone
+        .with_variable("GITHUB_EVENT_PATH", file.to_str().unwrap())
+        .json("event")
+        .exits(0)
+        .stands("running", "implement");
+}

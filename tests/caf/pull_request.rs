@@ -109,3 +109,11 @@ fn cafs_own_text_gives_way_to_a_persons_at_the_size_limit() {
     hosted.obeys(MAINTAINER, PULL, "/caf-fix-review Again.");
     assert!(hosted.body().starts_with("## AC Summary\nPASS: 0 · FAIL: 1") && hosted.body().contains(mine.trim()));
 }
+
+#[test]
+fn a_draft_that_a_person_made_of_a_finished_pull_request_stays_one() {
+    let hosted = Hosted::started(Project::new(), "done");
+    hosted.github.hub().pulls[0]["draft"] = true.into();
+    hosted.local().caf("open-pr GH-42").exits(0);
+    assert_eq!(hosted.github.pull()["draft"], true);
+}

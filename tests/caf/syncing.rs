@@ -82,7 +82,7 @@ fn what_no_agent_can_resolve_is_not_merged() {
         project.move_base(&format!("printf 'theirs{}' >{path}", if path == "logo.bin" { "\\0" } else { "" }));
         project.json("sync").exits(5).says(&format!("conflicts in {path}, which no agent can resolve"));
         assert_eq!(project.read(path), text("ours"));
-        project.git(&["merge", "--strategy-option=theirs", "--no-edit", "origin/main"]);
+        project.git(&["merge", "--strategy-option=ours", "--no-edit", "origin/main"]);
         project.json("resume --run").exits(0).has(json!({"counters": {"resumes": 0}}));
     }
 }
@@ -149,4 +149,14 @@ fn the_publishing_job_takes_a_merge_that_brings_protected_paths() {
     assert_eq!(hosted.file(path), "ours\n\n\n\n\ntheirs");
     hosted.project.remote_git(&["merge-base", "--is-ancestor", "main", ISSUE_BRANCH]);
     assert_eq!(hosted.github.pull()["draft"], false);
+}
+
+#[test]
+fn a_conflict_that_a_person_resolves_first_calls_no_implementer() {
+    let project = Project::new().done();
+    project.move_base(CONFLICTING);
+    project.caf("sync").exits(0);
+    project.commit_file("greeting.txt", "hello, world\n");
+    project.carry_on().exits(0).stands("done", None).has(json!({"warnings": []}));
+    assert_eq!(project.calls_of(Implementer), 1);
 }

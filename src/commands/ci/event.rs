@@ -11,8 +11,9 @@ use crate::commands::opening::existing::{require_clean, resume_session};
 use crate::commands::opening::lookup::unknown_ticket;
 use crate::commands::opening::recovery::take_over;
 use crate::commands::opening::rules::current_settings;
-use crate::commands::opening::start::{Source, start};
+use crate::commands::opening::start::{Request, Source, start};
 use crate::commands::opening::sync::bring_up_to_date;
+use crate::commands::opening::work_tree::elsewhere;
 use crate::commands::session::Session;
 use crate::commands::settings::Settings;
 use crate::commands::summary::{Reply, Signal, reply_of};
@@ -29,6 +30,8 @@ pub fn event(context: &Context, dry_run: bool) -> Result<Reply> {
         Ok(subject) if dry_run => (Reply::idle(Some(&subject.key), "The event is about this ticket."), false),
         Ok(subject) => {
             settings.host.require_token()?;
+            let there = elsewhere(context, &Request { key: Some(subject.key.to_string()), ..Request::default() })?;
+            let context = there.as_ref().unwrap_or(context);
             let _lock = take_over(context)?;
             arm(&with_history(context, &settings, &subject.key)?, settings, &subject)?
         }

@@ -242,7 +242,7 @@ fn fix_review(session: &mut Session, notes: &str, by: &str, comment: Position) -
     let number = session.state.pull_request.as_ref().and_then(|link| link.id.clone());
     let Some(number) = number.filter(|_| session.state.status() == Status::Done) else {
         return Ok(Err(format!(
-            "That is for a finished pull request, and {} is {}. /caf-retry-pipeline resumes one that stopped.",
+            "That is for a finished pull request, and {} is {}. Comment again once it is; /caf-retry-pipeline resumes one that stopped.",
             session.key,
             session.state.status()
         )));
