@@ -66,3 +66,9 @@ forge:
   repository: null          # owner/name
   readyLabel: ready-for-ai
   specGateLabel: spec-approval
+
+tracker:
+  kind: forge               # forge | linear | jira
+  apiUrl: null              # Jira: the site, such as https://acme.atlassian.net
+  projects: []              # team or project keys that belong to this repository
+  readyState: null          # a ticket in this state starts, as does one with forge.readyLabel

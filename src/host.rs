@@ -54,8 +54,8 @@ pub trait Host: Discussion {
     fn unresolved_review_comments(&self, id: &Id) -> Result<Vec<ReviewComment>>;
     /// The summaries of the reviews that were sent and still stand, oldest first.
     fn review_summaries(&self, id: &Id) -> Result<Vec<Comment>>;
-    /// The branch's open pull request, else its latest closed one.
-    fn pull_request(&self, branch: &str) -> Result<Option<PullRequest>>;
+    /// The branch's open pull request, else its latest closed one. It is expected to be into `base`.
+    fn pull_request(&self, branch: &str, base: &str) -> Result<Option<PullRequest>>;
     /// Opens the pull request, or brings `existing` in line. `None` if this host has no pull requests.
     fn publish(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Option<PullRequest>>;
     /// `None` for `local`.

@@ -29,6 +29,8 @@ spelled!(WarningKind {
     ConflictResolved = "conflict-resolved",
     UnexpectedChange = "unexpected-change",
     CommentsUnread = "comments-unread",
+    RequirementDropped = "requirement-dropped",
+    DockerReachable = "docker-reachable",
 });
 
 impl WarningKind {

@@ -10,10 +10,13 @@ permissions:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
         # Each builds for itself, so each binary runs its demo before it is published.
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.runner }}
+    # The release goes out without a macOS build that fails.
+    continue-on-error: ${{ startsWith(matrix.runner, 'macos') }}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v6

@@ -34,7 +34,8 @@ impl Fault {
     }
 
     pub fn exit(self, program: &Program, message: &str) -> AgentExit {
-        let Program { name, title, key_variable, .. } = program;
+        let Program { name, title, key_variables, .. } = program;
+        let key_variable = key_variables[0];
         let log_in = format!("log in with `{name}`, or set the provider's key, such as {key_variable}");
         let cause = match self {
             Self::Refused => format!("{title}'s credentials were refused; {log_in}"),

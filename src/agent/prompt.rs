@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::template::{fenced, render};
 use crate::config::{Config, Role};
 use crate::pipeline::Ticket;
+use crate::spec::{Requirements, foreign};
 use crate::warning::Warning;
 
 /// About 30,000 tokens.
@@ -69,6 +70,8 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
         ("key", ticket.key.to_string()),
         ("dir", ticket.key.dir()),
         ("ticket", fenced(&format!("{}\n\n{}", ticket.title, ticket.body))),
+        ("requirement_ids", listing(foreign::requirement_ids(&ticket.body))),
+        ("ticket_asks", listing(foreign::unasked(&ticket.body, &Requirements::parse("")))),
         ("requirements", fenced(briefing.requirements)),
         ("tasks", fenced(briefing.tasks)),
         ("remarks", fenced(briefing.remarks.unwrap_or_default())),

@@ -32,17 +32,17 @@ pub struct Program {
     pub package: &'static str,
     /// The version that `.ci/tools` installs.
     pub tested: &'static str,
-    /// The variable that usually holds its model's key.
-    pub key_variable: &'static str,
+    /// The variables that may hold its login. One is enough, and the first is the usual one.
+    pub key_variables: &'static [&'static str],
     /// Where it keeps its login and its state, spelled as in `sandbox/places.rs`.
     pub(super) state: &'static [&'static str],
     pub(super) new: fn() -> Box<dyn Runner>,
 }
 
 impl Program {
-    /// The command that installs the tested version.
+    /// The command that installs the tested version. From version 12, npm runs no install script unasked.
     pub fn install(&self) -> String {
-        format!("npm install -g {}@{}", self.package, self.tested)
+        format!("npm install --global --allow-scripts={0} {0}@{1}", self.package, self.tested)
     }
 }
 

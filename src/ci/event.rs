@@ -1,4 +1,4 @@
-//! The event that started a CI run. It only says where to look: what happened there is read from the forge.
+//! The event that started a CI run. It only says where to look: what happened there is read from the forge or the tracker.
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -22,6 +22,9 @@ pub enum Event {
         comment: Option<u64>,
     },
     Push(Key),
+    /// A dispatch, with the name that it gives.
+    Named(String),
+    Schedule,
     Other,
 }
 
@@ -33,6 +36,12 @@ impl Event {
         let payload = payload.with_context(|| format!("cannot read the event in {path}"));
         let name = variable("GITHUB_EVENT_NAME").unwrap_or_default();
         Ok(Some(Self::read(&name, &payload.hint("check GITHUB_EVENT_PATH")?).unwrap_or(Self::Other)))
+    }
+
+    /// With no name, a dispatch looks around as a schedule does.
+    fn named(name: &Value) -> Self {
+        let name = name.as_str().map(str::trim).filter(|name| !name.is_empty());
+        name.map_or(Self::Schedule, |name| Self::Named(name.to_owned()))
     }
 
     fn read(name: &str, event: &Value) -> Option<Self> {
@@ -59,6 +68,9 @@ impl Event {
                 let is_fork = pull["head"]["repo"]["full_name"] != pull["base"]["repo"]["full_name"];
                 Key::of_branch(pull["head"]["ref"].as_str().filter(|_| !is_fork)?).map(Self::Push)
             }
+            ("workflow_dispatch", _) => Some(Self::named(&event["inputs"]["ticket"])),
+            ("repository_dispatch", _) => Some(Self::named(&event["client_payload"]["ticket"])),
+            ("schedule", _) => Some(Self::Schedule),
             _ => None,
         }
     }

@@ -50,8 +50,11 @@ pub enum Command {
         /// Add only `caf check` to this agent's stop hooks
         #[arg(long, value_name = "AGENT", ignore_case = true)]
         hook: Option<HookAgent>,
+        /// Where the workflows get caf's action; alone, it fills in those that you have
+        #[arg(long, value_name = "OWNER/REPO@REF", value_parser = crate::init::Action::parse)]
+        action: Option<crate::init::Action>,
         /// Write only a template for this ticket's spec
-        #[arg(long, value_name = "KEY", conflicts_with_all = ["github", "check", "hook"])]
+        #[arg(long, value_name = "KEY", conflicts_with_all = ["github", "check", "hook", "action"])]
         spec: Option<String>,
     },
     /// Try everything that a ticket will need, and say how to fix what fails; calls no model
@@ -234,10 +237,10 @@ pub struct Ticket {
 pub struct Start {
     #[command(flatten)]
     pub ticket: Ticket,
-    /// Start from this issue of the forge
-    #[arg(long, value_name = "N", group = "source")]
-    pub issue: Option<u64>,
-    /// Start from this file, whose first line is the title; `-` is stdin
+    /// Start from this issue: the forge's number, or a key such as ENG-12 in Linear or Jira
+    #[arg(long, value_name = "N", group = "source", value_parser = crate::pipeline::Id::of_issue)]
+    pub issue: Option<crate::pipeline::Id>,
+    /// Start from this file, whose first line is the title, or from a spec's folder; `-` is stdin
     #[arg(long = "ticket", value_name = "FILE", group = "source")]
     pub file: Option<PathBuf>,
     /// Start from this title

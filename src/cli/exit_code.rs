@@ -4,6 +4,7 @@ use crate::commands::{Reply, Signal};
 use crate::judge::{Conclusion, Examination};
 use crate::pipeline::Status;
 use crate::process::{Interrupted, interrupted};
+use crate::warning::WarningKind;
 
 /// Proceeding, or done.
 pub const FINE: u8 = 0;
@@ -27,9 +28,11 @@ pub fn of_reply(reply: &Reply, chain: bool) -> u8 {
 }
 
 pub fn of_check(examination: &Examination, strict: bool) -> u8 {
+    // That one is about the machine, and stands wherever the tests need Docker.
+    let warns = examination.warnings.iter().any(|warning| warning.kind != WarningKind::DockerReachable);
     match examination.conclusion {
         Conclusion::Fail => REWORK,
-        conclusion if strict && (conclusion == Conclusion::Unproved || !examination.warnings.is_empty()) => ESCALATED,
+        conclusion if strict && (conclusion == Conclusion::Unproved || warns) => ESCALATED,
         _ => FINE,
     }
 }

@@ -49,9 +49,10 @@ fn dispatch(cli: &Cli) -> Result<u8> {
     match &cli.command {
         Command::Demo { folder } => demo::run(folder.as_ref().map(|folder| dir.join(folder)).as_deref())?,
         Command::Init { spec: Some(key), .. } => init::report(&crate::init::spec(dir, key)?, cli.json)?,
-        &Command::Init { github, check, hook, .. } => {
-            init::report(&crate::init::repository(dir, &Extras { github, check, hook })?, cli.json)?
-        }
+        &Command::Init { github, check, hook, ref action, .. } => init::report(
+            &crate::init::repository(dir, &Extras { github, check, hook, action: action.clone() })?,
+            cli.json,
+        )?,
         Command::Check(arguments) => {
             let code = check::run(arguments, dir, config, cli.json)?;
             return Ok(if cli.chain { exit_code::FINE } else { code });
@@ -156,7 +157,7 @@ fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
             let criteria = Vec::from_iter(words.last().into_iter().flat_map(|ids| ids.split(',')).map(str::to_owned));
             commands::accept(context, request.key.as_deref(), &criteria, note.as_deref().unwrap_or_default())
         }
-        Command::Event { dry_run } => commands::event(context, *dry_run),
+        Command::Event { dry_run } => commands::event(context, variable("CAF_TICKET").as_deref(), *dry_run),
         Command::Approve(ticket) => commands::give(context, ticket.key().as_deref(), &Act::Approve),
         Command::Reject { ticket, notes } => {
             commands::give(context, ticket.key().as_deref(), &Act::Reject { notes: notes.clone() })
@@ -209,11 +210,8 @@ impl Start {
     fn request(&self, dir: &Path) -> Request {
         let file = |path: &Path| if path == Path::new("-") { Source::Stdin } else { Source::File(dir.join(path)) };
         let text = |title: &String| Source::Text { title: title.clone(), body: self.body.clone().unwrap_or_default() };
-        let source = self
-            .issue
-            .map(|number| Source::Issue(number.into()))
-            .or(self.file.as_deref().map(file))
-            .or(self.title.as_ref().map(text));
+        let source =
+            self.issue.clone().map(Source::Issue).or(self.file.as_deref().map(file)).or(self.title.as_ref().map(text));
         // An issue names its own key, which a variable left over from another ticket must not override.
         let key = if self.issue.is_some() { self.ticket.key.clone() } else { self.ticket.key() };
         Request { key, source, labels: self.labels.clone() }

@@ -5,16 +5,20 @@ use anyhow::Result;
 use super::conversation::commands::{Scope, take_commands};
 use super::session::Session;
 use super::skips::skips_enabled;
+use super::tracking::{asks_approval, keep_reading};
 use crate::commands::verifiers;
 use crate::config::Approval;
 use crate::judge::{self, Criterion, Readiness};
 use crate::pipeline::{Outcome, Route, SpecReading};
-use crate::spec::{REQUIREMENTS, Requirements, Skip, SpecStatus, TASKS, Tasks};
+use crate::spec::{REQUIREMENTS, Requirements, Skip, SpecStatus, TASKS, Tasks, foreign};
 use crate::text::list;
 use crate::warning::{Warning, WarningKind};
 
 pub fn gate(session: &mut Session) -> Result<()> {
     take_commands(session, Scope::Verdicts)?;
+    if session.state.inbox.reading.is_some() {
+        keep_reading(session)?;
+    }
     let (spec, mut reading) = (session.folder.spec()?, spec_reading(session)?);
     if let SpecReading::Verdict(verdict) = &mut reading
         && spec.as_ref().is_some_and(|spec| spec.status == SpecStatus::NeedsHuman)
@@ -76,13 +80,7 @@ pub fn rearm_on_status(session: &mut Session) -> Result<()> {
 }
 
 fn needs_approval(session: &Session) -> Result<bool> {
-    let (config, ticket) = (session.config(), &session.state.ticket);
-    let has_label =
-        |labels: &[String]| labels.iter().any(|label| label.eq_ignore_ascii_case(&config.forge.spec_gate_label));
-    if config.spec.approval == Approval::Always || has_label(&ticket.labels) {
-        return Ok(true);
-    }
-    ticket.issue.as_ref().map_or(Ok(false), |id| Ok(has_label(&session.settings.tracker.issue(id)?.labels)))
+    Ok(session.config().spec.approval == Approval::Always || asks_approval(&session.settings, &session.state)?)
 }
 
 pub fn spec_warnings(session: &Session, spec: &Requirements) -> Result<Vec<Warning>> {
@@ -98,6 +96,12 @@ pub fn spec_warnings(session: &Session, spec: &Requirements) -> Result<Vec<Warni
         ignored.extend(tasks.skips.iter().map(refusal));
     }
     let mut warnings: Vec<_> = ignored.into_iter().map(|why| Warning::new(WarningKind::SkipIgnored, why)).collect();
+    if let dropped @ [_, ..] =
+        &foreign::dropped_ids(&session.state.ticket.body, &session.folder.text(REQUIREMENTS)?)[..]
+    {
+        let message = format!("The spec does not name these requirements of the ticket: {}.", list(dropped));
+        warnings.push(Warning::new(WarningKind::RequirementDropped, message));
+    }
     if !spec.criteria.iter().any(|criterion| {
         matches!(judge::readiness(session.config(), session.repo.root(), criterion), Readiness::Runnable)
     }) {

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::context::Context;
 use super::conversation::commands::read_conversation;
 use super::conversation::replies::{mark_shown, refuse_idle_commands, send_recorded_replies};
+use super::opening::base::base_branch;
 use super::opening::lookup::{find_ticket, named_key};
 use super::opening::rewritten::{dropped_by_remote, require_no_rewrite};
 use super::opening::rules::current_settings;
@@ -12,6 +13,7 @@ use super::opening::sync::{Fetch, bring_up_to_date, fetch, join_remote};
 use super::session::Session;
 use super::settings::{Settings, Thread};
 use super::summary::{Reply, Signal, reply_of, with_view};
+use super::tracking::tell_tracker;
 use super::views::status::look_at;
 use crate::error::hinted;
 use crate::host::{Proposal, PullRequest, PullState};
@@ -61,13 +63,16 @@ pub fn preview(context: &Context, key: Option<&str>) -> Result<Reply> {
 
 /// Comments on the ticket or its pull request about a failure. If that fails too, it is only noted.
 pub fn tell(context: &Context, settings: &Settings, key: &Key, issue: Option<Id>, id: &str, text: &str) {
-    let told = settings.host.pull_request(&key.branch()).and_then(|pull| {
-        let thread = pull
-            .map(|pull| Thread::PullRequest(pull.id))
-            .or(issue.map(Thread::Issue))
-            .filter(|_| settings.host.is_hosted());
-        thread.map_or(Ok(()), |thread| settings.comment_once(&thread, id, text))
-    });
+    let pull_request = || {
+        let recorded = find_ticket(context, key)?.map(|(_, state)| state.base.branch.clone());
+        settings.host.pull_request(&key.branch(), &recorded.map_or_else(|| base_branch(context, settings), Ok)?)
+    };
+    let thread = match issue {
+        Some(issue) if issue.is_in_tracker() => Ok(Some(Thread::Issue(issue))),
+        _ if !settings.host.is_hosted() => Ok(None),
+        _ => pull_request().map(|pull| pull.map(|pull| Thread::PullRequest(pull.id)).or(issue.map(Thread::Issue))),
+    };
+    let told = thread.and_then(|thread| thread.map_or(Ok(()), |thread| settings.comment_once(&thread, id, text)));
     if let Err(error) = told {
         context.progress.note(&format!("Could not comment on {key}: {error}"));
     }
@@ -95,13 +100,16 @@ pub fn tell_of_conflict(context: &Context, key: Option<&str>, error: &anyhow::Er
 
 /// Returns the position of the first comment whose command still waits to be carried out.
 pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<Position>> {
-    session.settings.host.require_token()?;
+    session.settings.require_tokens(session.state.ticket.issue.as_ref())?;
     let existing = open_pull_request(session)?;
     session.save_findings()?;
     let publication = publication_of(session, existing.is_some() || session.state.pull_request.is_some())?;
 
-    let (hosted, issue) = (session.settings.host.is_hosted(), session.state.ticket.issue.clone());
-    if hosted {
+    let issue = session.state.ticket.issue.clone().filter(|issue| session.settings.has_comments(issue));
+    let (hosted, known_url) =
+        (session.settings.host.is_hosted(), session.state.pull_request.clone().and_then(|it| it.url));
+    let has_comments = hosted || issue.is_some();
+    if has_comments {
         push(session)?;
         send_recorded_replies(session)?;
     }
@@ -118,8 +126,8 @@ pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<
         session.state.link_pull_request(Some(PullRequestLink { id, url, draft }));
     }
     match (&publication.questions, issue) {
-        (Some(questions), Some(issue)) if hosted => {
-            session.settings.tracker.comment_once(&issue, &questions_id(session, questions), questions)?
+        (Some(questions), Some(issue)) => {
+            session.settings.comment_once(&Thread::Issue(issue), &questions_id(session, questions), questions)?
         }
         (None, _) if hosted => {}
         _ => {
@@ -129,10 +137,12 @@ pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<
             }
         }
     }
+    tell_tracker(session, known_url.as_deref())?;
     // The local branch says "published" only once the remote does.
     session.state.mark_published();
-    let conversation = if hosted { read_conversation(session)? } else { Vec::new() };
-    if hosted {
+    session.state.keep_reading(None);
+    let conversation = if has_comments { read_conversation(session)? } else { Vec::new() };
+    if has_comments {
         mark_shown(session, &conversation)?;
     }
     session.commit("publish")?;
@@ -156,7 +166,7 @@ fn push(session: &Session) -> Result<()> {
 }
 
 fn open_pull_request(session: &Session) -> Result<Option<PullRequest>> {
-    match session.settings.host.pull_request(&session.key.branch())? {
+    match session.settings.host.pull_request(&session.key.branch(), &session.state.base.branch)? {
         Some(pull) if pull.state != PullState::Open => {
             let fate = if pull.state == PullState::Merged { "merged" } else { "closed" };
             let again = session

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::context::Context;
+use super::conversation::commands::{Scope, take_commands};
 use super::gate::{gate, rearm_on_verdict};
 use super::implement::implement;
 use super::open_pr::{DraftState, publish, take_in_remote, tell_of_conflict};
@@ -21,7 +22,7 @@ use crate::ci::CiRun;
 use crate::config::Role;
 use crate::error::hinted;
 use crate::judge::ServiceFault;
-use crate::pipeline::{Cause, Outcome, Phase, Route, Status, Step, Verdict};
+use crate::pipeline::{Cause, Id, Outcome, Phase, Route, Status, Step, Verdict};
 use crate::process;
 use crate::ticket::{LocalNote, state_file};
 use crate::warning::Warning;
@@ -68,6 +69,13 @@ pub fn run_on(session: &mut Session, until: Option<Step>) -> Result<Reply> {
         session.note(&session.state.reason);
     }
     rearm_on_verdict(session)?;
+    // A tracker starts no run, so this may be the only one to read a retry.
+    if session.state.stop().is_some()
+        && session.state.ticket.issue.as_ref().is_some_and(Id::is_in_tracker)
+        && until.is_none()
+    {
+        take_commands(session, Scope::Retries)?;
+    }
     let mut next = if session.state.status() == Status::Waiting { Some(Step::Gate) } else { session.state.next() };
     require_tools(session, next, until)?;
     while let Some(step) = next.filter(|step| Some(*step) != until) {
@@ -99,7 +107,7 @@ pub fn require_tools(session: &Session, first: Option<Step>, until: Option<Step>
     for role in Role::ALL.into_iter().filter(|role| will_run(Step::of(*role))) {
         Agent::find(session.config(), role, session.repo.root())?;
     }
-    if will_run(Step::OpenPr) { session.settings.host.require_token() } else { Ok(()) }
+    if will_run(Step::OpenPr) { session.settings.require_tokens(session.state.ticket.issue.as_ref()) } else { Ok(()) }
 }
 
 pub fn take(session: &mut Session, step: Step) -> Result<Signal> {

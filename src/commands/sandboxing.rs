@@ -6,10 +6,10 @@ use super::context::Context;
 use crate::config::Config;
 use crate::error::hinted;
 use crate::git::{Repo, stored_credential};
-use crate::sandbox::{Confinement, missing_sandbox};
+use crate::sandbox::{Confinement, missing_sandbox, reachable_docker};
 use crate::warning::{Warning, WarningKind};
 
-/// Refuses if the sandbox cannot keep its promise. The warning is for a run that goes on without one.
+/// Refuses if the sandbox cannot keep its promise. The warning is for a run that goes on without one, or with a way out.
 pub fn probe(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
     if let Some(why) = missing_sandbox(config.sandbox.mode)? {
         let message = format!("No sandbox confined the agents and commands: {why}.");
@@ -23,7 +23,11 @@ pub fn probe(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
         ));
     }
     Confinement::for_commands(config, repo.root())?.check_settings()?;
-    Ok(None)
+    Ok(reachable_docker().map(|place| {
+        let message =
+            format!("Agents and tests could reach Docker through {place}, which is a way out of the sandbox.");
+        Warning::new(WarningKind::DockerReachable, message)
+    }))
 }
 
 /// An agent that could write the bundle could publish any verdict.

@@ -81,6 +81,9 @@ pub struct Summary {
     /// Only from `event`: whether the steps should run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub armed: Option<bool>,
+    /// Only from `event --dry-run`: every ticket that needs a run. A schedule can find several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tickets: Option<Vec<Key>>,
 }
 
 #[derive(Default, Serialize)]
@@ -196,6 +199,7 @@ pub fn with_view<T>(session: &Session, read: impl FnOnce(&TicketView) -> T) -> R
         review: &review_passages(&session.folder.text(REVIEW_NOTES)?),
         conflicts: &conflicts_with_base(session),
         commit: &commit,
-        hosted: session.settings.host.is_hosted(),
+        hosted: session.settings.host.is_hosted()
+            || session.state.ticket.issue.as_ref().is_some_and(|issue| session.settings.has_comments(issue)),
     }))
 }

@@ -1,4 +1,4 @@
-//! The `services`, `spec`, `orchestration`, `sandbox` and `forge` sections.
+//! The `services`, `spec`, `orchestration`, `sandbox`, `forge` and `tracker` sections.
 
 use schemars::JsonSchema;
 
@@ -72,3 +72,35 @@ section!(ForgeSettings {
 });
 
 spelled!(#[derive(JsonSchema)] ForgeKind { Auto = "auto", Github = "github", Gitea = "gitea", Local = "local" });
+
+section!(TrackerSettings {
+    /// Where an issue with a key such as `ENG-12` lives.
+    pub kind: TrackerKind = TrackerKind::Forge,
+    /// For Jira, the site, such as `https://acme.atlassian.net`.
+    pub api_url: Option<String>,
+    /// The keys of the teams or projects that belong to this repository.
+    #[serde(deserialize_with = "or_default")]
+    pub projects: Vec<String>,
+    /// A ticket in the state of this name starts, as does one with `forge.readyLabel`.
+    pub ready_state: Option<String>,
+});
+
+spelled!(#[derive(JsonSchema)] TrackerKind { Forge = "forge", Linear = "linear", Jira = "jira" });
+
+impl TrackerSettings {
+    /// As the trackers spell them.
+    pub fn project_keys(&self) -> Vec<String> {
+        self.projects.iter().map(|key| key.trim().to_uppercase()).collect()
+    }
+}
+
+impl TrackerKind {
+    /// The variables that hold its login.
+    pub fn variables(self) -> &'static [&'static str] {
+        match self {
+            Self::Forge => &[],
+            Self::Linear => &["LINEAR_API_KEY"],
+            Self::Jira => &["JIRA_EMAIL", "JIRA_API_TOKEN"],
+        }
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::agents::{AgentSettings, Agents, Role};
 use super::globs::Globs;
-use super::sections::{ForgeSettings, Orchestration, SandboxSettings, Service, SpecSettings};
+use super::sections::{ForgeSettings, Orchestration, SandboxSettings, Service, SpecSettings, TrackerSettings};
 use super::values::{self, or_default};
 
 /// Files that decide what CI or an agent program runs.
@@ -63,6 +63,9 @@ section!(#[doc = "The settings of caf for one repository."] Config {
     /// Where issues and pull requests live.
     #[serde(deserialize_with = "or_default")]
     pub forge: ForgeSettings,
+    /// Where tickets live, if not on the forge.
+    #[serde(deserialize_with = "or_default")]
+    pub tracker: TrackerSettings,
 });
 
 impl Config {

@@ -26,6 +26,8 @@ spelled!(Topic {
     Forge = "forge",
     Token = "token",
     Protection = "protection",
+    Tracker = "tracker",
+    Workflows = "workflows",
 });
 
 #[derive(Serialize)]

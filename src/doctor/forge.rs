@@ -9,16 +9,16 @@ pub fn examine(settings: &Settings, base: Option<&str>) -> Vec<Finding> {
     let Some(hosted) = settings.host.inspect() else {
         return vec![Topic::Forge.ok("local: a pull request is printed, not opened")];
     };
-    let token = token(settings);
+    let token = token(settings, base.unwrap_or("main"));
     let protection = base.map(|base| protection(hosted, base));
     [Topic::Forge.ok(hosted.description()), token].into_iter().chain(protection).collect()
 }
 
-fn token(settings: &Settings) -> Finding {
+fn token(settings: &Settings, base: &str) -> Finding {
     Topic::Token.tried(|| {
         settings.host.require_token()?;
-        settings.host.pull_request(&sample::key().branch())?;
-        Ok(match settings.tracker.try_issues() {
+        settings.host.pull_request(&sample::key().branch(), base)?;
+        Ok(match settings.forge_issues.try_issues() {
             Ok(()) => Topic::Token.ok("it may read issues and pull requests; the right to write them was not tried"),
             // A ticket can also come from a file.
             Err(error) => Finding { status: Health::Warning, ..Topic::Token.failure(&error) },

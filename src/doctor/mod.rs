@@ -6,13 +6,15 @@ mod forge;
 mod git;
 mod programs;
 mod sample;
+mod tracker;
+mod workflows;
 
 use std::path::Path;
 
 use anyhow::Result;
 
 use crate::commands::{Context, Settings, base_and_tip, read_config};
-use crate::config::{CONFIG_FILE, Config, ForgeKind, ForgeSettings};
+use crate::config::{CONFIG_FILE, Config, ForgeKind, ForgeSettings, TrackerSettings};
 use crate::process::interrupted;
 use crate::progress::Progress;
 use finding::Topic;
@@ -31,6 +33,7 @@ pub fn examine(dir: &Path, config_file: Option<&Path>) -> Result<Report> {
     let known = config.clone().unwrap_or_default();
     findings.extend(config.iter().flat_map(|config| programs::agents(config, &root)));
     findings.extend([programs::sandbox(&known, repo), programs::variables(&known, &root)]);
+    findings.extend(workflows::examine(&root, &known));
 
     match (&context, config) {
         (Some(context), Some(config)) => examine_project(context, config, &mut findings)?,
@@ -61,7 +64,8 @@ fn examine_project(context: &Context, config: Config, findings: &mut Vec<Finding
     let connected = Topic::Forge.or_report(Settings::connect(&context.repo, config.clone()), findings);
     let is_connected = connected.is_some();
     let local = ForgeSettings { kind: ForgeKind::Local, ..ForgeSettings::default() };
-    let settings = connected.map_or_else(|| Settings::connect(&context.repo, Config { forge: local, ..config }), Ok)?;
+    let alone = Config { forge: local, tracker: TrackerSettings::default(), ..config };
+    let settings = connected.map_or_else(|| Settings::connect(&context.repo, alone), Ok)?;
 
     let base = Topic::Base.or_report(base_and_tip(context, &settings), findings);
     if let Some((branch, tip)) = &base {
@@ -71,6 +75,7 @@ fn examine_project(context: &Context, config: Config, findings: &mut Vec<Finding
     if is_connected && interrupted().is_none() {
         findings.push(git::remote(context, &settings));
         findings.extend(forge::examine(&settings, base.as_ref().map(|(branch, _)| branch.as_str())));
+        findings.extend(tracker::examine(&settings));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use crate::agent::{Agent, Version};
 use crate::commands::probe_sandbox;
 use crate::config::{Config, Role, SandboxMode};
 use crate::git::Repo;
-use crate::sandbox::{Confinement, missing_sandbox};
+use crate::sandbox::{Confinement, missing_sandbox, reachable_docker};
 
 pub fn agents(config: &Config, root: &Path) -> [Finding; 3] {
     let roles =
@@ -32,9 +32,13 @@ pub fn sandbox(config: &Config, repo: Option<&Repo>) -> Finding {
             SandboxMode::Off => "remove `sandbox.mode` from caf.yaml",
             _ => "run caf on Linux 5.19 or later with Landlock enabled, or in a container that holds nothing else",
         };
-        Ok(match missing_sandbox(config.sandbox.mode)? {
-            Some(why) => Topic::Sandbox.warning(format!("nothing confines agents and commands: {why}"), fix),
-            None => Topic::Sandbox.ok("Landlock confines agents and commands"),
+        Ok(match (missing_sandbox(config.sandbox.mode)?, reachable_docker()) {
+            (None, Some(place)) => Topic::Sandbox.warning(
+                format!("Landlock confines agents and commands, but they can leave it through Docker, at {place}"),
+                "unless your tests need Docker, stop it while caf runs, or run caf as a user who may not use it",
+            ),
+            (Some(why), _) => Topic::Sandbox.warning(format!("nothing confines agents and commands: {why}"), fix),
+            (None, None) => Topic::Sandbox.ok("Landlock confines agents and commands"),
         })
     })
 }

@@ -32,7 +32,7 @@ pub fn key() -> Key {
 pub fn task_files(base: &str, tip: Oid) -> Result<Vec<(String, String)>> {
     let (key, commit) = (key(), tip.to_string());
     let (title, labels) = ("Greet by name".to_owned(), vec!["ready-for-ai".to_owned()]);
-    let ticket = Ticket { key: key.clone(), title, body: String::new(), labels, issue: None };
+    let ticket = Ticket { key: key.clone(), title, body: String::new(), labels, issue: None, url: None };
     let state = State::new(ticket, Base { branch: base.into(), commit: commit.clone() }, Observed::default());
     let files = [
         (REQUIREMENTS, SPEC.to_owned()),

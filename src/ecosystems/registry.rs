@@ -50,8 +50,9 @@ pub fn used_by(files: &[String]) -> Vec<&'static dyn Ecosystem> {
         let extensions = ecosystem.facts().extensions;
         files.iter().any(|path| path.rsplit_once('.').is_some_and(|(_, end)| extensions.contains(&end)))
     };
-    let by: [&dyn Fn(&&dyn Ecosystem) -> bool; 3] = [&has_manifest, &has_source, &|_| true];
-    let found = by.into_iter().map(|is_used| Vec::from_iter(ECOSYSTEMS.iter().copied().filter(is_used)));
+    let all = || ECOSYSTEMS.iter().copied();
+    let found: [Vec<_>; 3] =
+        [all().filter(has_manifest).collect(), all().filter(has_source).collect(), all().collect()];
     found.into_iter().find(|used| !used.is_empty()).unwrap_or_default()
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use reqwest::StatusCode;
 use serde::Deserialize;
 
-use super::http::{Failure, Http};
+use crate::http::{Failure, Http};
 
 /// Gitea's stand-in for a deleted account.
 const GHOST_ID: i64 = -1;

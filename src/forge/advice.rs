@@ -3,8 +3,8 @@
 use anyhow::Result;
 use reqwest::StatusCode;
 
-use super::http::Failure;
 use crate::error::{WithHint, hinted};
+use crate::http::Failure;
 
 pub struct Advice<'a> {
     pub forge: &'a str,

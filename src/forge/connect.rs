@@ -10,6 +10,7 @@ use super::remote::Remote;
 use crate::config::{ForgeKind, ForgeSettings};
 use crate::error::hinted;
 use crate::host::Host;
+use crate::http::plain_address;
 use crate::process::variable;
 use crate::tracker::Tracker;
 use std::rc::Rc;
@@ -120,9 +121,8 @@ fn locate(settings: &ForgeSettings, remote_url: Option<&str>, ci: &Ci) -> Result
 const SET_REPOSITORY: &str = "set `forge.repository` to `owner/name` in caf.yaml";
 
 fn api_root(text: &str) -> Result<Url> {
-    let usable = |url: &Url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@');
     // The address is left out of the message, because it may hold a password.
-    Url::parse(text).ok().filter(usable).ok_or_else(|| {
+    plain_address(text).ok_or_else(|| {
         hinted(
             "the forge's API address must start with https:// or http://, and hold no user or password",
             "set `forge.apiUrl` in caf.yaml, or GITHUB_API_URL, to an address such as https://HOST/api/v3",

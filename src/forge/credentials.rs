@@ -5,12 +5,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::remote::Remote;
 use crate::process::variable;
 
-/// From the first of these variables that holds one.
-pub fn token(names: &[&str]) -> Option<String> {
-    let tokens = names.iter().filter_map(|name| variable(name));
-    tokens.map(|token| token.trim().to_owned()).find(|token| !token.is_empty())
-}
-
 /// The variables for git, on top of those that caf was started with.
 pub fn lend(remote: Option<&Remote>, site: &str, token: Option<&str>) -> Vec<(String, String)> {
     let (Some(remote), Some(token)) = (remote, token) else { return Vec::new() };

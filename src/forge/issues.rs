@@ -8,11 +8,12 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::accounts::{Accounts, User};
-use super::http::Http;
 use super::marker;
 use crate::discussion::{Comment, Discussion};
 use crate::error::hinted;
+use crate::http::Http;
 use crate::pipeline::{Id, Position};
+use crate::spec::SlashCommand;
 use crate::tracker::Issue;
 
 #[derive(Deserialize)]
@@ -36,6 +37,8 @@ pub enum Label {
 #[derive(Deserialize)]
 struct CommentReply {
     id: u64,
+    #[serde(default)]
+    node_id: String,
     body: Option<String>,
     user: Option<User>,
     created_at: Timestamp,
@@ -74,15 +77,23 @@ impl From<IssueReply> for Issue {
             labels: issue.labels.into_iter().map(|(Label::Name(name) | Label::Described { name })| name).collect(),
             open: issue.state == "open",
             author: User::name(&issue.user),
+            url: None,
         }
     }
 }
 
-pub fn read_comments(forge: &dyn Discussion, http: &Http, accounts: &Accounts, url: &Url) -> Result<Vec<Comment>> {
+/// `was_edited` is asked, by node id, about a command whose time has moved.
+pub fn read_comments(
+    forge: &dyn Discussion,
+    http: &Http,
+    accounts: &Accounts,
+    url: &Url,
+    was_edited: impl Fn(&str) -> Result<bool>,
+) -> Result<Vec<Comment>> {
     let can_be_caf = |user: &User| {
         Ok(user.is_bot() || forge.can_write(&user.login) || accounts.own_login(http)? == Some(&user.login))
     };
-    let comment = |CommentReply { id, body, user, created_at, updated_at }| {
+    let comment = |CommentReply { id, node_id, body, user, created_at, updated_at }| {
         let body = body.unwrap_or_default();
         Ok(Comment {
             id: id.into(),
@@ -91,8 +102,8 @@ pub fn read_comments(forge: &dyn Discussion, http: &Http, accounts: &Accounts, u
             mark: marker::mark(&body, || user.as_ref().map_or(Ok(false), can_be_caf))?,
             by_bot: user.as_ref().is_some_and(User::is_bot),
             author: User::name(&user),
+            edited: updated_at != created_at && (SlashCommand::parse(&body).is_none() || was_edited(&node_id)?),
             body,
-            edited: updated_at != created_at,
         })
     };
     http.list(url)?.into_iter().map(comment).collect()

@@ -59,7 +59,7 @@ impl Host for Local {
         Ok(Vec::new())
     }
 
-    fn pull_request(&self, _branch: &str) -> Result<Option<PullRequest>> {
+    fn pull_request(&self, _branch: &str, _base: &str) -> Result<Option<PullRequest>> {
         Ok(None)
     }
 

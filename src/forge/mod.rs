@@ -6,7 +6,6 @@ mod connect;
 mod credentials;
 mod gitea;
 mod github;
-mod http;
 mod issues;
 mod local;
 mod marker;

@@ -9,41 +9,99 @@ use crate::config::{Config, Role, RunnerKind};
 use crate::ecosystems::{Step, Toolchain};
 use crate::error::hinted;
 
-/// As they stand, they work for Claude Code and the default label.
+/// As they stand, they work for Claude Code, Linear and the default label.
 const CALLER: &str = include_str!("workflows/caf.yml");
 const CALLED: &str = include_str!("workflows/caf-ticket.yml");
 const CHECK: &str = include_str!("workflows/caf-check.yml");
 
-pub fn add_check_workflow(toolchain: &Toolchain, writer: &mut Writer) {
+pub const WORKFLOWS: [&str; 3] =
+    [".github/workflows/caf.yml", ".github/workflows/caf-ticket.yml", ".github/workflows/caf-check.yml"];
+pub const ACTION_PLACEHOLDER: &str = "__OWNER__/caf";
+const NAME_THE_ACTION: &str =
+    "`caf init --action OWNER/REPO@REF` replaces `__OWNER__/caf` with a repository that holds caf's source";
+
+/// Where caf's action is, as `uses` takes it.
+#[derive(Clone)]
+pub struct Action(String);
+
+impl Action {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        match regex!(r"(?-u)^\w[\w.-]*(/[\w.-]+)+@\w[\w./+-]*$").is_match(text) && !text.contains(ACTION_PLACEHOLDER) {
+            true => Ok(Self(text.to_owned())),
+            false => Err("write it as OWNER/REPO@REF, such as acme/caf@v0.1.0"),
+        }
+    }
+}
+
+fn with_action(workflow: &str, action: Option<&Action>) -> String {
+    let placeholder = regex!(ACTION_PLACEHOLDER, r"@[\w./+-]+");
+    action.map_or(workflow.to_owned(), |Action(place)| placeholder.replace_all(workflow, place.as_str()).into_owned())
+}
+
+/// In the workflows that are there already. Says whether any had the placeholder.
+pub fn fill_in_action(action: &Action, writer: &mut Writer) -> Result<bool> {
+    let mut filled = false;
+    for path in WORKFLOWS {
+        if writer.holds(path, ACTION_PLACEHOLDER) {
+            filled |= writer.edit(path, |text| Ok(with_action(text, Some(action))))?;
+        }
+    }
+    Ok(filled)
+}
+
+pub fn add_check_workflow(toolchain: &Toolchain, action: Option<&Action>, writer: &mut Writer) {
     const END: &str = "      # ---- END OF YOUR SET-UP";
     let steps = indented(&set_up(toolchain, &[], toolchain.programs.contains(&"node")));
-    if writer.create(".github/workflows/caf-check.yml", &CHECK.replace(END, &(steps + END))) {
-        writer.next("in caf-check.yml, replace `__OWNER__/caf` with a repository that holds caf's source");
+    if writer.create(WORKFLOWS[2], &with_action(&CHECK.replace(END, &(steps + END)), action)) {
+        if action.is_none() {
+            writer.next(NAME_THE_ACTION);
+        }
         writer.next("commit the workflow; each pull request then gets a verdict in its checks");
     }
 }
 
-pub fn add_workflows(config: &Config, toolchain: &Toolchain, writer: &mut Writer) -> Result<()> {
+pub fn add_workflows(
+    config: &Config,
+    toolchain: &Toolchain,
+    action: Option<&Action>,
+    writer: &mut Writer,
+) -> Result<()> {
     let runners = Role::ALL.map(|role| config.agent(role).runner);
     let programs: Vec<_> = PROGRAMS.iter().filter(|program| runners.contains(&program.runner)).collect();
-    let keys = distinct(programs.iter().map(|program| program.key_variable.to_owned()));
+    let keys = distinct(programs.iter().flat_map(|program| program.key_variables).map(|key| key.to_string()));
+    let logins = config.tracker.kind.variables();
     let label = &config.forge.ready_label;
     if label.contains(char::is_control) || label.contains("{{") || label.contains("}}") {
         let message = format!("the label {label:?} cannot stand in a workflow");
         return Err(hinted(message, "choose a plainer `forge.readyLabel` in caf.yaml"));
     }
-    let caller = with_keys(CALLER, &keys).replace("'ready-for-ai'", &format!("'{}'", label.replace('\'', "''")));
-    let called = with_set_up(&with_keys(CALLED, &keys), &set_up(toolchain, &programs, true));
-    let created = [("caf.yml", caller), ("caf-ticket.yml", called)]
-        .map(|(name, text)| writer.create(&format!(".github/workflows/{name}"), &text));
+    let caller = CALLER.replace("'ready-for-ai'", &format!("'{}'", label.replace('\'', "''")));
+    let of_tracker = match logins {
+        [] => regex!(r"(?s) +# ---- TRACKER\n.*END OF TRACKER\n"),
+        _ => regex!(r" +# ---- (END OF )?TRACKER\n"),
+    };
+    let texts =
+        [of_tracker.replace_all(&caller, "").into_owned(), with_set_up(CALLED, &set_up(toolchain, &programs, true))];
+    let created = [0, 1].map(|index| {
+        let text = with_secrets(&with_secrets(&texts[index], "ANTHROPIC_API_KEY", &keys), "LINEAR_API_KEY", logins);
+        writer.create(WORKFLOWS[index], &with_action(&text, action))
+    });
     if !created.contains(&true) {
         return Ok(());
     }
-    writer.next("in both workflows, replace `__OWNER__/caf` with a repository that holds caf's source");
+    if action.is_none() {
+        writer.next(NAME_THE_ACTION);
+    }
     if runners.contains(&RunnerKind::Command) {
         writer.next("in caf-ticket.yml, install your own agent at `YOUR SET-UP`, and pass its key to the steps");
     }
-    keys.iter().for_each(|key| writer.next(format!("add the repository secret {key}")));
+    let choices = programs.iter().map(|program| program.key_variables.join(" or "));
+    for name in distinct(choices.chain(logins.iter().map(|name| name.to_string()))) {
+        writer.next(format!("add the repository secret {name}"));
+    }
+    if !logins.is_empty() && config.tracker.projects.is_empty() {
+        writer.next("name your teams or projects under `tracker.projects` in caf.yaml; the schedule looks at those");
+    }
     writer.next("in Settings → Actions → General, allow GitHub Actions to create pull requests");
     writer.next(format!("create the label `{label}`; putting it on an issue starts a ticket"));
     Ok(())
@@ -54,9 +112,7 @@ fn set_up(toolchain: &Toolchain, programs: &[&Program], with_node: bool) -> Vec<
     let version = toolchain.node_version_file.as_deref();
     let version = version.map_or(("node-version", "lts/*"), |file| ("node-version-file", file));
     let node = Step::action("actions/setup-node@v6", &[version, ("package-manager-cache", "false")]);
-    let agents = programs.iter().map(|Program { title, package, tested, .. }| {
-        yaml(&Step::Install(title, format!("npm install --global {package}@{tested}")))
-    });
+    let agents = programs.iter().map(|program| yaml(&Step::Install(program.title, program.install())));
     distinct(with_node.then_some(&node).into_iter().chain(&toolchain.workflow_steps).map(yaml).chain(agents))
 }
 
@@ -80,11 +136,11 @@ fn with_set_up(workflow: &str, steps: &[String]) -> String {
     regex!(r"(?m)^ +- name: Install the agent\n.*\n").replace(workflow, regex::NoExpand(&lines)).into_owned()
 }
 
-/// Repeats each declaration and use of the template's key for every key that is needed.
-fn with_keys(workflow: &str, keys: &[String]) -> String {
-    let entries = regex!(r"(?m)^ +ANTHROPIC_API_KEY:(\n +description:)?.*\n");
-    let for_each_key = |entry: &regex::Captures| -> String {
-        keys.iter().map(|key| entry[0].replace("ANTHROPIC_API_KEY", key)).collect()
+/// Repeats each declaration and use of one of the template's secrets for every one of `names`.
+fn with_secrets(workflow: &str, secret: &str, names: &[impl AsRef<str>]) -> String {
+    let for_each_name = |entry: &regex::Captures| match &entry[1] == secret {
+        true => names.iter().map(|name| entry[0].replace(secret, name.as_ref())).collect(),
+        false => entry[0].to_owned(),
     };
-    entries.replace_all(workflow, for_each_key).into_owned()
+    regex!(r"(?m)^ +([A-Z_]+):(\n +description:)?.*\n").replace_all(workflow, for_each_name).into_owned()
 }

@@ -17,30 +17,40 @@ use self::writer::Writer;
 use crate::agent::{PROGRAMS, Program};
 use crate::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
 use crate::ecosystems::{self, Folder, Toolchain, read_text};
+use crate::error::hinted;
 use crate::files;
 use crate::git::{Oid, Repo};
 use crate::pipeline::Key;
 use crate::spec::REQUIREMENTS;
+pub use github::{ACTION_PLACEHOLDER, Action, WORKFLOWS};
 pub use hook::HookAgent;
 pub use writer::Report;
 
 const ATTRIBUTES: &str = "tasks/** linguist-generated\ncaf.schema.json linguist-generated\n";
 
-/// What to set up beside `caf.yaml`. The last two need none, and so bring none.
+/// What to set up beside `caf.yaml`. The last three need none, and so bring none.
 pub struct Extras {
     pub github: bool,
     pub check: bool,
     pub hook: Option<HookAgent>,
+    pub action: Option<Action>,
 }
 
 pub fn repository(dir: &Path, extras: &Extras) -> Result<Report> {
     let repo = Repo::discover_even_if_empty(dir)?;
     let mut writer = Writer::new(repo.root());
-    if extras.github || !(extras.check || extras.hook.is_some()) {
-        for_tickets(&repo, extras.github, &mut writer)?;
+    let action = extras.action.as_ref();
+    if action.map(|action| github::fill_in_action(action, &mut writer)).transpose()? == Some(false)
+        && !(extras.github || extras.check)
+    {
+        let hint = "add `--github` or `--check` to write the workflows; to change the action, edit their `uses` lines";
+        return Err(hinted(format!("no workflow of caf's has the placeholder {ACTION_PLACEHOLDER}"), hint));
+    }
+    if extras.github || !(extras.check || extras.hook.is_some() || action.is_some()) {
+        for_tickets(&repo, extras, &mut writer)?;
     }
     if extras.check {
-        github::add_check_workflow(&toolchain_of(&repo)?, &mut writer);
+        github::add_check_workflow(&toolchain_of(&repo)?, action, &mut writer);
     }
     extras.hook.map(|agent| hook::install(agent, &mut writer)).transpose()?;
     writer.finish()
@@ -64,7 +74,7 @@ fn toolchain_of(repo: &Repo) -> Result<Toolchain> {
     Ok(ecosystems::detect(&Folder::root(&repo.work_tree.project_files()?, &read)))
 }
 
-fn for_tickets(repo: &Repo, with_github: bool, writer: &mut Writer) -> Result<()> {
+fn for_tickets(repo: &Repo, extras: &Extras, writer: &mut Writer) -> Result<()> {
     let files = repo.work_tree.project_files()?;
     let read = |path: &str| read_text(&repo.root().join(path));
     let root = Folder::root(&files, &read);
@@ -80,12 +90,12 @@ fn for_tickets(repo: &Repo, with_github: bool, writer: &mut Writer) -> Result<()
         writer.create(SCHEMA_FILE, &json_schema());
     }
     writer.create(".caf/.gitattributes", ATTRIBUTES);
-    formatters::keep_away(&root, with_github, writer)?;
+    formatters::keep_away(&root, extras.github, writer)?;
     if repo.work_tree.would_ignore(&format!("{}/KEY/{REQUIREMENTS}", TASKS_DIR))? {
         writer.next("git ignores .caf/tasks/, where caf commits each ticket's state; remove that ignore rule");
     }
-    if with_github {
-        github::add_workflows(&config, &toolchain, writer)?;
+    if extras.github {
+        github::add_workflows(&config, &toolchain, extras.action.as_ref(), writer)?;
     }
     if writer.has_changes() {
         writer.next("read caf.yaml, commit these files on your base branch and push it");
@@ -120,8 +130,8 @@ fn first_config(repo: &Repo, root: &Folder, toolchain: &mut Toolchain, writer: &
     }
     let installed: Vec<&Program> = PROGRAMS.iter().filter(|program| which::which(program.name).is_ok()).collect();
     if installed.is_empty() {
-        let Program { title, package, .. } = &PROGRAMS[0];
-        writer.next(format!("no agent is on PATH; install one, such as {title}: `npm install --global {package}`"));
+        let first = &PROGRAMS[0];
+        writer.next(format!("no agent is on PATH; install one, such as {}: `{}`", first.title, first.install()));
     }
     Ok(config_file::text(toolchain, &installed))
 }

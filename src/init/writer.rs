@@ -42,7 +42,7 @@ impl<'a> Writer<'a> {
         let is_new = !self.exists(path);
         if is_new {
             self.additions.insert(path.into(), text.into());
-        } else {
+        } else if !self.edits.contains_key(path) {
             self.report.kept.push(path.into());
         }
         is_new
@@ -78,8 +78,15 @@ impl<'a> Writer<'a> {
         Ok(edited != text)
     }
 
+    pub fn holds(&self, path: &str, part: &str) -> bool {
+        files::read_regular(self.root, path).is_ok_and(|text| text.is_some_and(|text| text.contains(part)))
+    }
+
     pub fn next(&mut self, step: impl Into<String>) {
-        self.report.next.push(step.into());
+        let step = step.into();
+        if !self.report.next.contains(&step) {
+            self.report.next.push(step);
+        }
     }
 
     pub fn has_changes(&self) -> bool {

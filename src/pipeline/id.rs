@@ -23,6 +23,29 @@ impl Id {
     pub fn of_review(number: u64) -> Self {
         Self(Spelling::Text(format!("review-{number}")))
     }
+
+    /// An issue as a person names it: `42`, `#42` or `eng-12`.
+    pub fn of_issue(text: &str) -> Result<Self, String> {
+        match text.trim_start_matches('#').parse::<u64>() {
+            Ok(number) => Ok(number.into()),
+            Err(_) if is_key(text) && regex!(r"^\w+-[0-9]+$").is_match(text) => {
+                Ok(Self(Spelling::Text(text.to_uppercase())))
+            }
+            Err(_) => Err("it is neither a number such as 42 nor a key such as ENG-12".into()),
+        }
+    }
+
+    /// `ENG` for the issue `ENG-12`, which is in Linear or Jira. `None` for the forge's issues.
+    pub fn project(&self) -> Option<&str> {
+        match &self.0 {
+            Spelling::Text(key) => Some(key.rsplit_once('-').map_or(key, |(project, _)| project)),
+            Spelling::Number(_) => None,
+        }
+    }
+
+    pub fn is_in_tracker(&self) -> bool {
+        self.project().is_some()
+    }
 }
 
 impl From<u64> for Id {

@@ -23,7 +23,7 @@ mod verdict;
 pub use decisions::AfterExit;
 pub use gate::*;
 pub use id::Id;
-pub use inbox::{CommandReply, Inbox, Position};
+pub use inbox::{CommandReply, Inbox, Position, TrackerReading};
 pub use key::Key;
 pub use resume::Resumed;
 pub use server_state::ServerState;

@@ -1,6 +1,6 @@
 //! What the state keeps besides decisions: warnings, checks that passed, and what people were shown and told.
 
-use super::{Checked, CommandReply, GivenAnswer, Id, Position, PullRequestLink, State};
+use super::{Checked, CommandReply, GivenAnswer, Id, Position, PullRequestLink, State, TrackerReading};
 use crate::warning::Warning;
 
 impl State {
@@ -35,6 +35,10 @@ impl State {
 
     pub fn count_left_out(&mut self, comments: usize) {
         self.0.inbox.left_out = comments;
+    }
+
+    pub fn keep_reading(&mut self, reading: Option<TrackerReading>) {
+        self.0.inbox.reading = reading;
     }
 
     pub fn link_pull_request(&mut self, link: Option<PullRequestLink>) {

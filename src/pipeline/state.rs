@@ -92,12 +92,15 @@ pub struct Ticket {
     pub body: String,
     pub labels: Vec<String>,
     pub issue: Option<Id>,
+    /// The issue's page, if it is in Linear or Jira.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
 }
 
 impl Ticket {
     /// One that is known only by its spec.
     pub fn titled(key: Key, title: String) -> Self {
-        Self { key, title, body: String::new(), labels: Vec::new(), issue: None }
+        Self { key, title, body: String::new(), labels: Vec::new(), issue: None, url: None }
     }
 }
 

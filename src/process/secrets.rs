@@ -8,8 +8,19 @@ use std::sync::LazyLock;
 
 use super::environment::{Variables, listed};
 
-const FORGE_TOKENS: &[&str] =
-    &["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"];
+/// The logins of forges and trackers, which no setting passes on.
+const OWN_TOKENS: &[&str] = &[
+    "GITHUB_TOKEN",
+    "GH_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "GITEA_TOKEN",
+    "FORGEJO_TOKEN",
+    "LINEAR_API_KEY",
+    "JIRA_API_TOKEN",
+];
+/// Half of a login. Its value may stand in other variables, such as git's author.
+const OWN_ACCOUNT: &str = "JIRA_EMAIL";
 
 /// A word of a name that ends so marks a secret, as in `PGPASSWORD` or `npm_config__authToken`.
 const SECRET_ENDINGS: &[&str] =
@@ -50,19 +61,20 @@ const SHORTEST_SECRET_IN_CODE: usize = 16;
 
 /// The variables that a child may see, and the names of the secrets that it may not.
 pub fn without_secrets(mut variables: Variables, keep: impl Fn(&str) -> bool) -> (Variables, Vec<String>) {
-    let tokens = FORGE_TOKENS.iter().filter_map(|name| variables.get(OsStr::new(name))?.to_str());
+    let tokens = OWN_TOKENS.iter().filter_map(|name| variables.get(OsStr::new(name))?.to_str());
     let tokens: Vec<String> = tokens.filter(|token| token.len() >= SHORTEST_SECRET).map(str::to_owned).collect();
     let mut removed = Vec::new();
     variables.retain(|name, value| {
         let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-        let forge_token = listed(FORGE_TOKENS, &name) || tokens.iter().any(|token| value.contains(token));
-        if !forge_token && keep(&name) {
+        let is_own =
+            listed(OWN_TOKENS, &name) || name == OWN_ACCOUNT || tokens.iter().any(|token| value.contains(token));
+        if !is_own && keep(&name) {
             return true;
         }
         if listed(HANDLES, &name) {
             return false;
         }
-        let secret = forge_token || is_secret(&name, &value);
+        let secret = is_own || is_secret(&name, &value);
         if secret {
             removed.push(name.into_owned());
         }

@@ -5,6 +5,7 @@ pub mod check;
 mod edits;
 mod files;
 pub mod mutants;
+mod news;
 mod next_step;
 mod pull_request;
 mod questions;

@@ -2,7 +2,7 @@
 
 use super::edits::with_edits;
 use super::files::VALIDATE_HEADING;
-use super::text::{excerpt, inline, lines_within, plain};
+use super::text::{excerpt, inline, lines_within, link, plain};
 use super::{MAX_BODY, TicketView, document, failures, mutants, spending, table};
 use crate::judge::{CriterionResult, CriterionStatus};
 use crate::pipeline::{Cause, Gate, Phase, Route, Step, Wait};
@@ -15,6 +15,11 @@ const MAX_SENTENCE: usize = 1000;
 const SHRINKING: f64 = 0.7;
 const LEAST_ROOM: usize = 3000;
 const FIX_REVIEW: &str = "Comment `/caf-fix-review [NOTES]` to have the unresolved review comments worked in.";
+
+pub(super) fn counts(criteria: &[CriterionResult]) -> String {
+    let count = |status| format!("{status}: {}", criteria.iter().filter(|row| row.status == status).count());
+    [CriterionStatus::Pass, CriterionStatus::Fail, CriterionStatus::Unverified].map(count).join(" · ")
+}
 
 impl TicketView<'_> {
     pub fn title(&self) -> String {
@@ -73,7 +78,7 @@ impl TicketView<'_> {
         let bottom = [
             spending::by_step(self.state),
             if may_review { FIX_REVIEW.to_owned() } else { String::new() },
-            self.state.ticket.issue.as_ref().map(|number| format!("Closes #{number}")).unwrap_or_default(),
+            self.issue_line(),
         ];
 
         let fixed = top.iter().chain(&account).chain(&bottom).chain([&mutants, &objections, &commit]);
@@ -89,6 +94,16 @@ impl TicketView<'_> {
         document(top.into_iter().chain([cause, heading.into(), mutants, list, commit]).chain(account).chain(bottom))
     }
 
+    fn issue_line(&self) -> String {
+        let ticket = &self.state.ticket;
+        match (&ticket.issue, ticket.url.as_deref().and_then(link)) {
+            (None, _) => String::new(),
+            (Some(key), Some(page)) => format!("Closes {key} ({page})"),
+            (Some(key), None) if key.is_in_tracker() => format!("Closes {key}"),
+            (Some(number), None) => format!("Closes #{number}"),
+        }
+    }
+
     /// The reviewer's own notes are then the cause.
     pub(super) fn is_stopped_by_reviewer(&self) -> bool {
         self.state
@@ -97,7 +112,7 @@ impl TicketView<'_> {
     }
 
     /// Stays true when a change sends the ticket back to the gate, so that the summary is seen to lapse.
-    fn is_past_spec_gate(&self) -> bool {
+    pub(super) fn is_past_spec_gate(&self) -> bool {
         let state = self.state;
         let passed_once = state.work.passed.contains_key(&Gate::Spec)
             || state.history.iter().any(|past| past.step == Step::Gate && past.route == Some(Route::Proceed));
@@ -106,11 +121,7 @@ impl TicketView<'_> {
 
     fn heading(&self, criteria: Option<&[CriterionResult]>) -> String {
         match (criteria, self.state.waiting_for()) {
-            (Some(criteria), _) => {
-                let counts = [CriterionStatus::Pass, CriterionStatus::Fail, CriterionStatus::Unverified]
-                    .map(|status| format!("{status}: {}", criteria.iter().filter(|row| row.status == status).count()));
-                format!("## AC Summary\n{}", counts.join(" · "))
-            }
+            (Some(criteria), _) => format!("## AC Summary\n{}", counts(criteria)),
             (None, Some(Wait::SpecApproval)) => "## Spec waiting for approval".to_owned(),
             (None, Some(Wait::Clarify)) => "## Spec waiting for answers".to_owned(),
             (None, None) => "## The spec has not passed its gate".to_owned(),
@@ -118,7 +129,7 @@ impl TicketView<'_> {
     }
 
     /// Why this is a Draft. The counts alone can look good while a check or the review has failed.
-    fn notice(&self) -> String {
+    pub(super) fn notice(&self) -> String {
         let reason = inline(&self.state.reason, MAX_SENTENCE);
         let why = match &self.state.phase {
             _ if self.is_ready() => return String::new(),
@@ -134,7 +145,7 @@ impl TicketView<'_> {
         format!("⛔ **Not ready.** {why}")
     }
 
-    fn warning_list(&self, limit: usize) -> String {
+    pub(super) fn warning_list(&self, limit: usize) -> String {
         let stale = self
             .changed_since_validation()
             .map(|what| format!("The {what} has changed since it was validated, so that evidence no longer counts."));

@@ -65,6 +65,11 @@ pub fn commit_subject(text: &str) -> String {
     plain(text.trim_end_matches('.').replace(['@', '#'], "").replace('[', "(").replace(']', ")").trim(), MAX_SUBJECT)
 }
 
+/// `None` unless it is a web address with nothing in it that Markdown acts on.
+pub fn link(address: &str) -> Option<String> {
+    regex!(r"^https?://[\w.:/%~+=?&-]+$").is_match(address).then(|| format!("<{address}>"))
+}
+
 /// Shown only when its reader asks.
 pub fn folded(summary: &str, content: &str) -> String {
     format!("<details><summary>{summary}</summary>\n\n{content}\n\n</details>")

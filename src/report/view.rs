@@ -21,7 +21,7 @@ pub struct TicketView<'a> {
     pub conflicts: &'a [String],
     /// The commit that last changed the code or the spec, for when there is no evidence to name one.
     pub commit: &'a str,
-    /// The forge has comments, so a reader can go on with a slash command.
+    /// The forge or the tracker has comments, so a reader can go on with a slash command.
     pub hosted: bool,
 }
 

@@ -2,6 +2,7 @@
 
 mod confinement;
 mod denial;
+mod docker;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod kernel;
 mod places;
@@ -9,4 +10,5 @@ mod pnpm;
 mod policy;
 
 pub use confinement::{Confinement, missing_sandbox};
+pub use docker::reachable_docker;
 pub use places::AgentPaths;

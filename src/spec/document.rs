@@ -147,6 +147,11 @@ impl<'a> Document<'a> {
         &self.source[self.lines[index].span.clone()]
     }
 
+    /// The whole line, with its comments blanked.
+    pub fn visible(&self, index: usize) -> &str {
+        &self.visible[self.lines[index].span.clone()]
+    }
+
     pub fn text(&self, index: usize) -> &str {
         self.visible[self.lines[index].start..self.lines[index].span.end].trim()
     }

@@ -50,6 +50,25 @@ pub fn with_answer(requirements: &str, id: &str, answer: &str) -> Option<String>
     Some(if reads_back && reading == Requirements::parse(&inert) { typed } else { inert })
 }
 
+/// Adds each text as a BLOCKING question.
+pub fn with_questions(requirements: &str, texts: &[String]) -> String {
+    let document = Document::parse(requirements);
+    let (eol, first) =
+        (document.line_ending(), questions::next_number(Requirements::parse(requirements).questions.iter()));
+    let (before, after) = requirements.split_at(document.offset(document.end));
+    let item = |(number, text): (u64, &String)| {
+        let line = |text: &str| format!("- Q-{number} [BLOCKING] {text} — Answer:{eol}");
+        let read = Requirements::parse(&line(text));
+        if read.problems.is_empty() && read.open_questions().len() == 1 {
+            line(text)
+        } else {
+            line(&without_markup(text))
+        }
+    };
+    let items: String = (first..).zip(texts).map(item).collect();
+    format!("{}{eol}{eol}## Open Questions from the Ticket{eol}{eol}{items}{after}", before.trim_end())
+}
+
 /// Writes punctuation as character references, which render the same and mean nothing to Markdown or to caf.
 fn without_markup(text: &str) -> String {
     let inert = |c: char| c.is_alphanumeric() || " \n.,".contains(c);

@@ -4,12 +4,14 @@
 //! because rendering would eat the `*`, `_` and `\` of commands and paths.
 
 mod checklist;
+mod clarifications;
 mod criteria;
 mod document;
 mod edit;
 mod entries;
 mod expectation;
 mod field;
+pub mod foreign;
 mod kind;
 mod problem;
 mod proof;
@@ -26,7 +28,7 @@ mod tests;
 mod text;
 
 pub use checklist::verify_checklist;
-pub use edit::{spec_identity, with_answer, with_rejection};
+pub use edit::{spec_identity, with_answer, with_questions, with_rejection};
 pub use entries::is_same_criterion;
 pub use questions::Question;
 pub use reports::{ReviewVerdict, VerifyReport, VerifyStatus, review_passages, review_verdict};

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::clarifications::{self, Marker};
 use super::document::{Document, Place};
 use super::entries::{criterion_starts, leading_id, leading_question};
 use super::problem::Problem;
@@ -103,8 +104,30 @@ pub fn read(document: &Document, problems: &mut Vec<Problem>) -> Vec<Located> {
             problems.push(Problem::unread(document, index, "a BLOCKING question", "- Q-1 [BLOCKING] … — Answer:"));
         }
     }
+    let marked = marked(document, &questions);
+    questions.extend(marked);
     questions.sort_by_key(|located| located.question.line);
     questions
+}
+
+/// The markers, numbered after the `listed` questions. One that such a question repeats is left to that.
+fn marked(document: &Document, listed: &[Located]) -> Vec<Located> {
+    let mut markers = clarifications::markers(document);
+    markers.retain(|marker| {
+        let covers = |asked: &Question| asked.line == marker.line + 1 || asked.text.contains(&marker.text);
+        !listed.iter().any(|Located { question, .. }| question.blocking && covers(question))
+    });
+    let located = |(number, Marker { line, text, answer, slot })| {
+        let (id, labelled) = (format!("Q-{number}"), answer.is_some());
+        let answer = answer.and_then(|answer| real_answer(&decoded(&answer)));
+        Located { question: Question { id, line: line + 1, blocking: true, text, answer }, slot, labelled }
+    };
+    (next_number(listed.iter().map(|located| &located.question))..).zip(markers).map(located).collect()
+}
+
+pub fn next_number<'a>(questions: impl Iterator<Item = &'a Question>) -> u64 {
+    let number = |question: &Question| question.id.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u32>().ok();
+    questions.filter_map(number).max().map_or(1, |last| u64::from(last) + 1)
 }
 
 /// A blocking tag after a question's id, or in place of one and before words.

@@ -203,3 +203,25 @@ fn the_doctor_reads_rights_and_protection(shop: &Repository, clone: &Project) {
     as_reader.env("GITEA_TOKEN", &shop.actions.read_token);
     Run::of(as_reader, "").exits(1).finds("remote", "error", "403").finds("protection", "ok", "approving review");
 }
+
+#[test]
+#[ignore = "needs gitea"]
+fn a_pull_request_is_found_by_its_ends_and_searched_for_only_if_that_fails() {
+    let (project, gitea) = (Project::new().with_config("baseBranch", "release/1.x"), Gitea::start(&USERS));
+    let shop = Repository::create(&gitea, &project, "maintainer/shop");
+    shop.call(MAINTAINER, "POST /branches", json!({"new_branch_name": "release/1.x"}));
+    let other = jobs::Event { name: "other".into(), payload: json!({}) };
+    let clone = || shop.actions.checkout(&other, &shop.actions.write_token);
+    let start = || clone().json("--verbose run T-1 --title Greet").exits(0);
+    let first = start();
+    assert_lacks(&(first.stderr + &clone().caf("--verbose open-pr T-1").exits(0).stderr), "/pulls?");
+
+    shop.call(MAINTAINER, "PATCH /pulls/1", json!({"base": "main"}));
+    assert_contains(&clone().caf("--verbose open-pr T-1").exits(0).stderr, "/pulls?");
+    assert_eq!(shop.call(MAINTAINER, "GET /pulls", Value::Null).as_array().unwrap().len(), 1);
+
+    shop.call(MAINTAINER, "PATCH /pulls/1", json!({"base": "release/1.x"}));
+    shop.call(MAINTAINER, "PATCH /pulls/1", json!({"state": "closed"}));
+    shop.call(MAINTAINER, "DELETE /branches/ai-agent/T-1", Value::Null);
+    assert_lacks(&start().has(json!({"ticket": "T-1-2"})).stderr, "/pulls?");
+}

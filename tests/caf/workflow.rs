@@ -4,6 +4,8 @@ use std::fs;
 
 use crate::support::act::{Act, CALLED, CALLER, MODEL_KEY, Release, SOURCE, write_script};
 use crate::support::github::{MAINTAINER, TOKEN};
+use crate::support::jobs::Event;
+use crate::support::tracker::{FakeTracker, Kind, TICKET, Who};
 use crate::support::*;
 
 const ISSUE: u64 = 42;
@@ -104,9 +106,32 @@ fn ordinary_events_start_no_job() {
         let mut deletion = act.github.pushed(MAINTAINER, "ai-agent/GH-42");
         deletion.payload["deleted"] = true.into();
         let remark = act.github.comment(MAINTAINER, ISSUE, "Should we /caf-approve-spec?");
-        for event in [act.github.label(MAINTAINER, ISSUE, "bug"), remark, deletion] {
+        let mut own_push = act.github.pushed(MAINTAINER, "ai-agent/GH-42");
+        own_push.payload["head_commit"] = json!({"committer": {"email": "caf@localhost"}});
+        for event in [act.github.label(MAINTAINER, ISSUE, "bug"), remark, deletion, own_push] {
             assert_lacks(&act.fire(&event).exits(0).stdout, "Set up job");
         }
+    });
+}
+
+#[test]
+#[ignore = "needs act"]
+fn a_schedule_runs_each_ready_ticket_and_caf_is_built_once() {
+    offline(|| {
+        let tracker = FakeTracker::start(Kind::Linear);
+        let mut act = Act::start(tracker.configure(Project::new())).without_release();
+        act.login = tracker.login();
+        let builds = || fs::read_to_string(act.project.machine.path("builds")).unwrap().len();
+        let payload = json!({"repository": {"default_branch": "main"}});
+        let schedule = Event { name: "schedule".into(), payload };
+        tracker.make_ready(TICKET, Who::Member);
+        act.fire(&schedule).exits(0);
+        assert_eq!((builds(), tracker.signs().as_str(), &act.github.pull()["draft"]), (1, "✅", &json!(false)));
+        assert_lacks(&act.fire(&schedule).exits(0).stdout, "Act on labels");
+        assert_eq!(builds(), 1);
+        // A ticket's branch could have a cache of its own.
+        act.fire(&act.github.pushed(MAINTAINER, "ai-agent/ENG-12")).exits(0).says("Push, update the pull request");
+        assert_eq!(builds(), 2);
     });
 }
 
@@ -129,7 +154,16 @@ fn the_jobs_keep_their_limits() {
         assert_lacks(script, "${{");
         assert!(!script.contains("caf ") || script.starts_with("exec caf "), "{script}");
     }
-    let lock = json!({"group": "caf-${{ needs.find.outputs.ticket }}", "cancel-in-progress": false});
+    let with_tracker = steps(agent).into_iter().filter(|step| step.to_string().contains("LINEAR_API_KEY"));
+    assert_eq!(
+        Vec::from_iter(with_tracker.map(|step| step["name"].clone())),
+        ["Act on labels and comments", "Spec gate"]
+    );
+    let place = |name: &str| steps(agent).iter().position(|step| step["name"] == name).unwrap();
+    assert!(
+        (place("Install the agent")..place("Act on labels and comments")).contains(&place("Close the Docker socket"))
+    );
+    let lock = json!({"group": "caf-${{ matrix.ticket }}", "cancel-in-progress": false});
     assert_eq!(caller["ticket"]["concurrency"], lock);
 
     let runs_caf = |step: &Value| step["run"].as_str().is_some_and(|script| script.starts_with("exec caf "));
@@ -156,22 +190,13 @@ fn the_action_installs_only_a_release_that_matches_its_checksum() {
         let mut release = Release::pack(&machine);
         change(&mut release);
         let releases = release.serve("acme/caf", "x86_64-unknown-linux-gnu");
-        // A real build takes minutes.
-        let cargo = r#"mkdir "$6/bin"; echo "echo built by $*" >"$6/bin/caf"; chmod +x "$6/bin/caf""#;
-        write_script(&machine, "bin/cargo", cargo);
-
-        let mut install = machine.command("sh");
-        install.arg(format!("{SOURCE}/.github/install.sh"));
-        install.envs([("GITHUB_ACTION_PATH", SOURCE), ("RUNNER_OS", "Linux"), ("RUNNER_ARCH", processor)]);
-        install.envs([("GITHUB_SERVER_URL", &*releases.url), ("CAF_REPOSITORY", "acme/caf")]);
-        install.envs([("RUNNER_TEMP", machine.path("tmp")), ("GITHUB_PATH", machine.path("path"))]);
-        let run = Run::of(install, "");
+        let run = install(&machine, "release", &[("RUNNER_ARCH", processor), ("GITHUB_SERVER_URL", &releases.url)]);
+        let is_missing = fs::read_to_string(machine.path("output")).is_ok_and(|text| text.starts_with("source="));
+        let run = if is_missing { install(&machine, "build", &[]) } else { run };
         match expected {
             Ok(version) => {
                 run.exits(0);
-                let mut caf = machine.command("sh");
-                caf.args(["-c", "PATH=$(cat path) caf --version"]);
-                Run::of(caf, "").exits(0).says(version);
+                installed_version(&machine).says(version);
             }
             Err(cause) => {
                 run.refuses(cause);
@@ -179,4 +204,44 @@ fn the_action_installs_only_a_release_that_matches_its_checksum() {
             }
         }
     }
+}
+
+#[test]
+#[ignore = "needs sha256sum"]
+fn a_build_from_another_job_is_used_only_if_it_is_the_one_that_was_shared() {
+    for (replaced, expected) in [(false, "built by"), (true, "built again")] {
+        let machine = Machine::new();
+        Release::pack(&machine);
+        install(&machine, "build", &[]).exits(0);
+        let output = fs::read_to_string(machine.path("output")).unwrap();
+        fs::remove_file(machine.path("path")).unwrap();
+        write_script(&machine, "tmp/caf-build/git", "");
+        if replaced {
+            write_script(&machine, "tmp/caf-build/caf", "echo planted");
+        }
+        let checksum = output.trim().strip_prefix("checksum=").unwrap();
+        install(&machine, "build", &[("CAF_CHECKSUM", checksum), ("WHO", "again")]).exits(0);
+        installed_version(&machine).says(expected);
+        let folder = fs::read_to_string(machine.path("path")).unwrap();
+        assert_eq!(fs::read_dir(folder.trim()).unwrap().count(), 1);
+    }
+}
+
+fn install(machine: &Machine, phase: &str, variables: &[(&str, &str)]) -> Run {
+    // A real build takes minutes.
+    let cargo = r#"mkdir "$6/bin"; echo "echo built ${WHO:-by} $*" >"$6/bin/caf"; chmod +x "$6/bin/caf""#;
+    write_script(machine, "bin/cargo", cargo);
+    let mut install = machine.command("sh");
+    install.args([&format!("{SOURCE}/.github/install.sh"), phase]);
+    install.envs([("GITHUB_ACTION_PATH", SOURCE), ("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")]);
+    install.envs([("CAF_REPOSITORY", "acme/caf"), ("CAF_CHECKSUM", "")]).envs(variables.iter().copied());
+    let places = [("RUNNER_TEMP", "tmp"), ("GITHUB_PATH", "path"), ("GITHUB_OUTPUT", "output")];
+    install.envs(places.map(|(name, place)| (name, machine.path(place))));
+    Run::of(install, "")
+}
+
+fn installed_version(machine: &Machine) -> Run {
+    let mut caf = machine.command("sh");
+    caf.args(["-c", "PATH=$(cat path) caf --version"]);
+    Run::of(caf, "").exits(0)
 }

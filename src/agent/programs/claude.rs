@@ -17,7 +17,7 @@ pub const PROGRAM: Program = Program {
     title: "Claude Code",
     package: "@anthropic-ai/claude-code",
     tested: "2.1.358",
-    key_variable: "ANTHROPIC_API_KEY",
+    key_variables: &["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"],
     state: &["$CLAUDE_CONFIG_DIR/", "~/.claude.json"],
     new: || Box::<Claude>::default(),
 };

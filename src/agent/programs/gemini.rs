@@ -19,7 +19,7 @@ pub const PROGRAM: Program = Program {
     title: "Gemini CLI",
     package: "@google/gemini-cli",
     tested: "0.72.0",
-    key_variable: "GEMINI_API_KEY",
+    key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     state: &["$GEMINI_CLI_HOME/.gemini/"],
     new: || Box::<Gemini>::default(),
 };
@@ -115,7 +115,7 @@ fn blanked_variables(root: &Path) -> Vec<(String, String)> {
     let content = files.filter_map(|file| std::fs::read(file).ok()).collect::<Vec<_>>().join(&b'\n');
     let content = String::from_utf8_lossy(&content);
     let names = regex!(STEERING).find_iter(&content).map(|name| name.as_str());
-    let names = names.filter(|&name| name != PROGRAM.key_variable && variable(name).is_none());
+    let names = names.filter(|&name| name != PROGRAM.key_variables[0] && variable(name).is_none());
     names.map(|name| (name.into(), String::new())).collect()
 }
 

@@ -22,7 +22,7 @@ pub const PROGRAM: Program = Program {
     title: "opencode",
     package: "opencode-ai",
     tested: "1.19.5",
-    key_variable: "ANTHROPIC_API_KEY",
+    key_variables: &["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"],
     state: &["$XDG_DATA_HOME/opencode/", "$XDG_STATE_HOME/opencode/"],
     new: || Box::<Opencode>::default(),
 };

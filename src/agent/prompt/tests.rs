@@ -11,7 +11,7 @@ use crate::warning::{Warning, WarningKind};
 fn prompt_with(role: Role, body: &'static str, change: impl FnOnce(&mut Briefing)) -> String {
     let config = Config::parse("caf.yaml", "checks: [make lint]").unwrap();
     let key = Key::parse("T-1").unwrap();
-    let ticket = Ticket { key, title: "A title".into(), body: body.into(), labels: Vec::new(), issue: None };
+    let ticket = Ticket { key, title: "A title".into(), body: body.into(), labels: Vec::new(), issue: None, url: None };
     let mut briefing = Briefing {
         role,
         config: &config,

@@ -11,15 +11,17 @@ use crate::spec::SlashCommand;
 use crate::text::shorten;
 use crate::warning::WarningKind;
 
-const MOST_COMMENTS: usize = 30;
+pub const MOST_COMMENTS: usize = 30;
 const COMMENT_CHARS: usize = 4000;
 
 /// Each as (who, text), oldest first.
 pub fn comments_for(session: &mut Session, role: Role) -> Vec<(String, String)> {
-    let Some(issue) = session.state.ticket.issue.clone().filter(|_| session.settings.host.is_hosted()) else {
+    let Some(issue) = session.state.ticket.issue.clone().filter(|issue| session.settings.has_comments(issue)) else {
         return Vec::new();
     };
-    let (mut heard, strangers) = read(session, &issue).unwrap_or_else(|error| {
+    let kept = session.state.inbox.reading.clone().filter(|_| session.settings.is_out_of_reach(&issue));
+    let found = kept.map_or_else(|| read(session, &issue), |kept| Ok((kept.comments, session.state.inbox.left_out)));
+    let (mut heard, strangers) = found.unwrap_or_else(|error| {
         session.warn(WarningKind::CommentsUnread, format!("The {role} did not get the issue's comments: {error}"));
         (Vec::new(), session.state.inbox.left_out)
     });
@@ -36,8 +38,8 @@ pub fn comments_for(session: &mut Session, role: Role) -> Vec<(String, String)> 
 }
 
 /// With the number of those that are left out.
-fn read(session: &Session, issue: &Id) -> Result<(Vec<(String, String)>, usize)> {
-    let tracker = &session.settings.tracker;
+pub fn read(session: &Session, issue: &Id) -> Result<(Vec<(String, String)>, usize)> {
+    let tracker = session.settings.tracker_of(issue)?;
     let mut comments = tracker.comments(issue)?;
     comments
         .retain(|comment| !comment.by_bot && comment.mark.is_none() && SlashCommand::parse(&comment.body).is_none());

@@ -2,6 +2,6 @@
 
 pub mod agent_call;
 pub mod briefing;
-mod comments;
+pub mod comments;
 pub mod guidance;
 pub mod write_limit;

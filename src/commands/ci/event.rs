@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::subject::{Label, Subject, subject_of, with_history};
+use super::schedule::due_tickets;
+use super::subject::{Label, Subject, event_of_this_run, subject_of, with_history};
 use crate::ci::Event;
 use crate::commands::context::Context;
 use crate::commands::conversation::commands::{Scope, take_commands};
@@ -11,32 +12,46 @@ use crate::commands::opening::existing::{require_clean, resume_session};
 use crate::commands::opening::lookup::unknown_ticket;
 use crate::commands::opening::recovery::take_over;
 use crate::commands::opening::rules::current_settings;
-use crate::commands::opening::start::{Request, Source, start};
+use crate::commands::opening::source::Source;
+use crate::commands::opening::start::{Request, start};
 use crate::commands::opening::sync::bring_up_to_date;
 use crate::commands::opening::work_tree::elsewhere;
 use crate::commands::session::Session;
 use crate::commands::settings::Settings;
 use crate::commands::summary::{Reply, Signal, reply_of};
 use crate::commands::syncing::land_merge;
+use crate::commands::tracking::keep_reading;
 use crate::error::hinted;
-use crate::pipeline::{SpecReading, Status, Step};
+use crate::pipeline::{Key, SpecReading, Status, Step};
+use crate::text::list;
 
-pub fn event(context: &Context, dry_run: bool) -> Result<Reply> {
+/// Where the event is about several tickets, `named` picks one. Otherwise it is the first.
+pub fn event(context: &Context, named: Option<&str>, dry_run: bool) -> Result<Reply> {
     let no_event = || hinted("there is no event: GITHUB_EVENT_PATH is not set", "outside CI, use `caf run --issue N`");
-    let event = Event::of_this_run()?.ok_or_else(no_event)?;
     let settings = current_settings(context)?;
-    let (mut reply, armed) = match subject_of(context, &settings, &event)? {
-        Err(why) => (Reply::idle(None, why), false),
-        Ok(subject) if dry_run => (Reply::idle(Some(&subject.key), "The event is about this ticket."), false),
-        Ok(subject) => {
-            settings.host.require_token()?;
+    let (mut subjects, why_none) = match event_of_this_run(&settings, named)?.ok_or_else(no_event)? {
+        Event::Schedule => (due_tickets(context, &settings)?, "No ticket is ready or has news."),
+        event => subject_of(context, &settings, &event)?.map_or_else(|why| (Vec::new(), why), |one| (vec![one], "")),
+    };
+    let keys = Vec::from_iter(subjects.iter().map(|subject| subject.key.clone()));
+    let (mut reply, armed) = match subjects.drain(..).next() {
+        None => (Reply::idle(None, why_none), false),
+        Some(subject) if dry_run && keys.len() == 1 => {
+            (Reply::idle(Some(&subject.key), "The event is about this ticket."), false)
+        }
+        Some(subject) if dry_run => {
+            let all = list(&Vec::from_iter(keys.iter().map(Key::as_str)));
+            (Reply::idle(Some(&subject.key), &format!("The event is about {all}.")), false)
+        }
+        Some(subject) => {
+            settings.require_tokens(subject.issue.as_ref())?;
             let there = elsewhere(context, &Request { key: Some(subject.key.to_string()), ..Request::default() })?;
             let context = there.as_ref().unwrap_or(context);
             let _lock = take_over(context)?;
             arm(&with_history(context, &settings, &subject.key)?, settings, &subject)?
         }
     };
-    reply.summary.armed = Some(armed);
+    (reply.summary.armed, reply.summary.tickets) = (Some(armed), dry_run.then_some(keys));
     Ok(reply)
 }
 
@@ -59,6 +74,7 @@ fn arm(context: &Context, settings: Settings, subject: &Subject) -> Result<(Repl
     let unchanged = session.draft();
     let armed = wake(&mut session)? || started;
     if armed {
+        keep_reading(&mut session)?;
         session.commit(if started { "start" } else { "take in what people did" })?;
         land_merge(&mut session)?;
     } else {

@@ -2,6 +2,7 @@
 
 mod event;
 mod publisher;
+mod schedule;
 mod subject;
 
 pub use event::event;

@@ -1,4 +1,4 @@
-//! Which ticket an event is about, and whether a label may start it. All of it is read from the forge.
+//! Which ticket an event is about, and whether a label may start it. None of it is taken from the event.
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -15,6 +15,7 @@ use crate::git::Remote;
 use crate::host::PullState;
 use crate::pipeline::{Id, Key};
 use crate::ticket::ticket_keys;
+use crate::tracker::Labelling;
 
 pub struct Subject {
     pub key: Key,
@@ -32,10 +33,24 @@ pub enum Label {
     Valid { at: Timestamp },
 }
 
-fn required_remote<'a>(context: &'a Context, settings: &Settings) -> Result<Remote<'a>> {
+pub fn required_remote<'a>(context: &'a Context, settings: &Settings) -> Result<Remote<'a>> {
     settings
         .remote(&context.repo)
         .ok_or_else(|| hinted("this clone has no remote", "run caf in a checkout of the repository"))
+}
+
+/// This run's event. Dispatches and schedules are for a tracker, and there a job may be given one ticket's name.
+pub fn event_of_this_run(settings: &Settings, named: Option<&str>) -> Result<Option<Event>> {
+    Ok(Event::of_this_run()?.map(|event| match (event, named) {
+        (Event::Named(_) | Event::Schedule, _) if settings.tracker.is_none() => Event::Other,
+        (Event::Named(_) | Event::Schedule, Some(name)) => Event::Named(name.to_owned()),
+        (event, _) => event,
+    }))
+}
+
+/// The tracker's issue for a name such as `ENG-12`, or `ENG-12-2` for its second start.
+pub fn issue_in(name: &str) -> Option<Id> {
+    Id::of_issue(&regex!(r"^(\w+-[0-9]+)(-[0-9]+)?$").captures(name)?[1]).ok()
 }
 
 /// Fetches the ticket's branch and the base. Unlike a step, it cannot go on without: it might start a ticket twice.
@@ -43,7 +58,8 @@ pub fn subject_of(context: &Context, settings: &Settings, event: &Event) -> Resu
     let is_ready_label = |name: &String| name.eq_ignore_ascii_case(&settings.config.forge.ready_label);
     match event {
         Event::Label { issue, name } if name.as_ref().is_none_or(is_ready_label) => of_issue(context, settings, issue),
-        Event::Label { .. } | Event::Other => Ok(Err("This event is not for caf.")),
+        Event::Named(name) => of_name(context, settings, name),
+        Event::Label { .. } | Event::Schedule | Event::Other => Ok(Err("This event is not for caf.")),
         Event::Push(key) => of_branch(context, settings, key.clone()),
         Event::Command { thread, .. } => match settings.host.pull_request_by_id(thread)? {
             None => of_issue(context, settings, thread),
@@ -71,25 +87,40 @@ pub fn with_history(context: &Context, settings: &Settings, key: &Key) -> Result
     context.reopened(context.repo.root())
 }
 
-fn of_branch(context: &Context, settings: &Settings, key: Key) -> Result<Found> {
+fn of_name(context: &Context, settings: &Settings, name: &str) -> Result<Found> {
+    let under_way = Key::parse(name).ok().map(|key| of_branch(context, settings, key)).transpose()?;
+    match (under_way, issue_in(name)) {
+        (Some(Ok(subject)), _) => Ok(Ok(subject)),
+        (_, Some(issue)) if settings.owns(&issue) => of_issue(context, settings, &issue),
+        (_, Some(_)) => Ok(Err("That ticket is in none of `tracker.projects`.")),
+        (_, None) => Ok(Err("The event names no ticket, such as ENG-12.")),
+    }
+}
+
+pub fn of_branch(context: &Context, settings: &Settings, key: Key) -> Result<Found> {
     let remote = required_remote(context, settings)?;
     remote.fetch(&[&key.branch()])?;
     let Some((_, state)) = find_ticket(context, &key)? else { return Ok(Err("This branch has no ticket.")) };
     remote.fetch(&[&state.base.branch])?;
     let issue = state.ticket.issue.clone();
-    let is_open = issue.as_ref().map(|issue| settings.tracker.issue(issue)).transpose()?.is_none_or(|issue| issue.open);
+    let is_open = issue.as_ref().map_or(Ok(true), |issue| is_open(settings, issue))?;
     match is_open && !is_spent(context, settings, &key)? {
         true => Ok(Ok(Subject { key, issue, closed_before: None })),
         false => Ok(Err("The ticket is closed.")),
     }
 }
 
-fn of_issue(context: &Context, settings: &Settings, issue: &Id) -> Result<Found> {
-    if !settings.tracker.issue(issue)?.open {
+fn is_open(settings: &Settings, issue: &Id) -> Result<bool> {
+    Ok(settings.tracker_of(issue)?.issue(issue)?.open)
+}
+
+pub fn of_issue(context: &Context, settings: &Settings, issue: &Id) -> Result<Found> {
+    if !is_open(settings, issue)? {
         return Ok(Err("The ticket is closed."));
     }
     let (remote, first) = (required_remote(context, settings)?, settings.issue_key(issue)?);
-    remote.fetch(&[&first.branch(), &base_branch(context, settings)?])?;
+    let base = base_branch(context, settings)?;
+    remote.fetch(&[&first.branch(), &base])?;
     let (key, spent) = unspent_key(context, settings, &first)?;
     if find_ticket(context, &key)?.is_some() {
         return of_branch(context, settings, key);
@@ -105,30 +136,41 @@ fn of_issue(context: &Context, settings: &Settings, issue: &Id) -> Result<Found>
             return of_branch(context, settings, other);
         }
     }
-    let previous = spent.map(|key| settings.host.pull_request(&key.branch())).transpose()?.flatten();
+    let previous = spent.map(|key| settings.host.pull_request(&key.branch(), &base)).transpose()?.flatten();
     Ok(Ok(Subject { key, issue: Some(issue.clone()), closed_before: previous.and_then(|pull| pull.closed_at) }))
 }
 
 impl Subject {
     /// Read the issue's text first: an edit after that reading then shows here.
     pub fn label(&self, settings: &Settings) -> Result<Label> {
-        let (tracker, name) = (&settings.tracker, &settings.config.forge.ready_label);
-        let labelling = self.issue.as_ref().map(|issue| tracker.labelling(issue, name)).transpose()?.flatten();
-        let Some(labelling) = labelling.filter(|labelling| self.closed_before.is_none_or(|at| labelling.at > at))
-        else {
-            return Ok(Label::Absent);
-        };
+        let Some(issue) = &self.issue else { return Ok(Label::Absent) };
+        let (tracker, name) = (settings.tracker_of(issue)?, &settings.config.forge.ready_label);
+        let is_new = |labelling: &Labelling| self.closed_before.is_none_or(|at| labelling.at > at);
+        let Some(labelling) = tracker.labelling(issue, name)?.filter(is_new) else { return Ok(Label::Absent) };
         let writes = |user: &Option<String>| user.as_ref().is_some_and(|user| tracker.can_write(user));
-        let why = if !writes(&labelling.by) {
-            format!("The label {name} starts a ticket only if someone with write access puts it on.")
-        } else if !labelling.later_editors.iter().all(writes) {
-            format!(
+        let how = self.way_to_start(settings);
+        let why = match (writes(&labelling.by), labelling.later_editors.iter().all(writes), issue.is_in_tracker()) {
+            (true, true, _) => return Ok(Label::Valid { at: labelling.at }),
+            (false, _, false) => {
+                format!("The label {name} starts a ticket only if someone with write access puts it on.")
+            }
+            (true, false, false) => format!(
                 "The issue was edited after it got the label {name}, by someone who is not known to have write access. \
                  Read it, then take the label off and put it on again."
-            )
-        } else {
-            return Ok(Label::Valid { at: labelling.at });
+            ),
+            (false, _, true) => format!("It was made ready by someone outside the team, or by an automation. {how}"),
+            (true, false, true) => {
+                format!("Someone outside the team has edited it since it was made ready. Read it first. {how}")
+            }
         };
         Ok(Label::Refused { at: labelling.at, why })
+    }
+
+    pub fn way_to_start(&self, settings: &Settings) -> String {
+        let (label, state) = (&settings.config.forge.ready_label, &settings.config.tracker.ready_state);
+        match state.as_ref().filter(|_| self.issue.as_ref().is_some_and(Id::is_in_tracker)) {
+            Some(state) => format!("Putting the label {label} on it, or moving it to {state}, starts the work."),
+            None => format!("Putting the label {label} on it starts the work."),
+        }
     }
 }

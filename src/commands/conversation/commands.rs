@@ -24,12 +24,13 @@ pub struct Posted {
 
 impl Posted {
     pub fn all_on(settings: &Settings, thread: Thread) -> Result<Vec<Self>> {
-        let (discussion, id) = settings.discussion(&thread);
+        let (discussion, id) = settings.discussion(&thread)?;
         Ok(discussion.comments(id)?.into_iter().map(|comment| Self { thread: thread.clone(), comment }).collect())
     }
 
     fn is_by_writer(&self, settings: &Settings) -> bool {
-        self.comment.author.as_ref().is_some_and(|author| settings.discussion(&self.thread).0.can_write(author))
+        let found = self.comment.author.as_ref().zip(settings.discussion(&self.thread).ok());
+        found.is_some_and(|(author, (discussion, _))| discussion.can_write(author))
     }
 }
 
@@ -42,7 +43,18 @@ pub struct Order<'a> {
 pub enum Scope {
     /// What the spec gate reads.
     Verdicts,
+    Retries,
     All,
+}
+
+impl Scope {
+    fn holds(self, command: &Result<SlashCommand, String>) -> bool {
+        match self {
+            Self::Verdicts => command.as_ref().is_ok_and(SlashCommand::is_verdict),
+            Self::Retries => matches!(command, Ok(SlashCommand::RetryPipeline(_))),
+            Self::All => true,
+        }
+    }
 }
 
 /// What a command did, or why it did nothing.
@@ -54,7 +66,7 @@ pub fn reply_mark(comment: &Id) -> String {
 
 fn command_in(comment: &Comment) -> Option<Result<SlashCommand, String>> {
     match comment.position {
-        Position::Comment(_) => SlashCommand::parse(&comment.body),
+        Position::Comment(_) | Position::Tracker(_) => SlashCommand::parse(&comment.body),
         Position::Review(_) => SlashCommand::in_review(&comment.body),
     }
 }
@@ -74,20 +86,13 @@ pub fn read_conversation(session: &Session) -> Result<Vec<Posted>> {
     let pull_request = match &session.state.pull_request {
         // The Orchestrator server published its stops, and noted no pull request.
         None if session.state.stop().is_some_and(|stop| stop.published) => {
-            session.settings.host.pull_request(&session.key.branch())?.map(|pull| pull.id)
+            session.settings.host.pull_request(&session.key.branch(), &session.state.base.branch)?.map(|pull| pull.id)
         }
         link => link.as_ref().and_then(|link| link.id.clone()),
     };
     let mut conversation = Vec::new();
-    for thread in session
-        .state
-        .ticket
-        .issue
-        .clone()
-        .map(Thread::Issue)
-        .into_iter()
-        .chain(pull_request.clone().map(Thread::PullRequest))
-    {
+    let issue = session.state.ticket.issue.clone().filter(|issue| !session.settings.is_out_of_reach(issue));
+    for thread in issue.map(Thread::Issue).into_iter().chain(pull_request.clone().map(Thread::PullRequest)) {
         conversation.extend(Posted::all_on(&session.settings, thread)?);
     }
     if let Some(id) = pull_request {
@@ -106,9 +111,8 @@ pub fn take_commands(session: &mut Session, scope: Scope) -> Result<bool> {
     }
     let mut replies = Vec::new();
     for order in unanswered(&read_conversation(session)?) {
-        let in_scope = scope == Scope::All || order.command.as_ref().is_ok_and(SlashCommand::is_verdict);
         let Comment { id, author, .. } = &order.posted.comment;
-        if in_scope && !session.state.inbox.replies.contains_key(id) {
+        if scope.holds(&order.command) && !session.state.inbox.replies.contains_key(id) {
             let reply = obey(session, &order)?;
             session.note(&format!("Comment {id} by {}: {}", author.as_deref().unwrap_or("nobody"), reply.text));
             replies.push((id.clone(), reply));
@@ -137,7 +141,11 @@ fn attempt(session: &mut Session, Order { posted, command }: &Order) -> Result<D
     let comment = &posted.comment;
     let by = comment.author.as_deref().unwrap_or_default();
     if by.is_empty() || !(posted.is_by_writer(&session.settings) || answers_own_ticket(session, by, command)?) {
-        return Ok(Err("This needs write access to the repository, and the forge does not confirm that.".into()));
+        return Ok(Err(match comment.position {
+            Position::Tracker(_) => "Only a member of the team can direct caf, and the tracker does not confirm that.",
+            _ => "This needs write access to the repository, and the forge does not confirm that.",
+        }
+        .into()));
     }
     if comment.edited {
         return Ok(Err("An edited comment is no command. Write a new one.".into()));
@@ -170,8 +178,8 @@ fn attempt(session: &mut Session, Order { posted, command }: &Order) -> Result<D
 
 fn answers_own_ticket(session: &Session, by: &str, command: &Result<SlashCommand, String>) -> Result<bool> {
     match (command, &session.state.ticket.issue) {
-        (Ok(SlashCommand::Answer(_)), Some(issue)) => {
-            Ok(session.settings.tracker.issue(issue)?.author.as_deref() == Some(by))
+        (Ok(SlashCommand::Answer(_)), Some(issue)) if !issue.is_in_tracker() => {
+            Ok(session.settings.forge_issues.issue(issue)?.author.as_deref() == Some(by))
         }
         _ => Ok(false),
     }

@@ -9,7 +9,7 @@ use crate::pipeline::{CommandReply, Position, Status};
 use crate::report;
 
 pub fn send_reply(settings: &Settings, to: &Posted, reply: &CommandReply) -> Result<()> {
-    let (discussion, thread) = settings.discussion(&to.thread);
+    let (discussion, thread) = settings.discussion(&to.thread)?;
     discussion.comment(thread, &reply_mark(&to.comment.id), &report::reply(reply))
 }
 
@@ -20,7 +20,9 @@ pub fn send_recorded_replies(session: &Session) -> Result<()> {
     }
     for order in unanswered(&read_conversation(session)?) {
         if let Some(CommandReply { acted, text }) = session.state.inbox.replies.get(&order.posted.comment.id) {
-            let text = if *acted { format!("{text} {}", what_came_of_it(session)) } else { text.clone() };
+            // In a tracker, the stop gets a comment of its own.
+            let on_forge = !matches!(order.posted.comment.position, Position::Tracker(_));
+            let text = if *acted && on_forge { format!("{text} {}", what_came_of_it(session)) } else { text.clone() };
             send_reply(&session.settings, order.posted, &CommandReply { acted: *acted, text })?;
         }
     }

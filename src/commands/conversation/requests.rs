@@ -24,7 +24,7 @@ impl Requests {
         unresolved.retain(|remark| writes(&remark.author));
         let (mut summaries, mut last_review) = (Vec::new(), passed_on);
         for review in host.review_summaries(pull_request)? {
-            let (Position::Review(position) | Position::Comment(position)) = review.position;
+            let Position::Review(position) = review.position else { continue };
             last_review = last_review.max(position);
             if position > passed_on
                 && !review.by_bot

@@ -50,6 +50,7 @@ fn migrated(context: &Context, server: &ServerState, tip: Oid, key: &Key) -> Res
         // The server knew that approval was needed from a label, which caf may have no way to read.
         labels: server.needs_approval().then(|| settings.config.forge.spec_gate_label.clone()).into_iter().collect(),
         issue: number.filter(is_its_issue).filter(|_| settings.host.is_hosted()),
+        url: None,
     };
     let has_code = fork.map(|fork| repo.trees.code_digest(fork)).transpose()?.is_some_and(|bases| bases != code);
     let mut state = State::new(ticket, base, observed(&requirements, &text(TASKS)?, code))

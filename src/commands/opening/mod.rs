@@ -7,6 +7,7 @@ pub mod migration;
 pub mod recovery;
 pub mod rewritten;
 pub mod rules;
+pub mod source;
 pub mod start;
 pub mod sync;
 mod unpushed;

@@ -1,9 +1,6 @@
 //! Starting a ticket: from an issue, a file or a title, or by adopting a hand-written spec.
 
-use std::fs::File;
-use std::path::PathBuf;
-
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
 use super::base::{base_and_tip, base_branch, base_of_own_work, fork_point, with_tip};
 use super::existing::{require_clean, resume_session};
@@ -11,30 +8,22 @@ use super::lookup::{
     already_merged, branch_with_own_commits, find_ticket, has_no_pipeline, is_history, named_key, unknown_ticket,
 };
 use super::rules::{current_settings, settings_at};
+use super::source::{Source, key_of_folder, read_ticket};
 use super::sync::{Fetch, bring_up_to_date, fetch, fetch_large_files};
 use super::unpushed::weigh_unpushed_base;
 use crate::commands::context::Context;
 use crate::commands::session::Session;
 use crate::commands::settings::Settings;
 use crate::commands::verifiers;
-use crate::error::{WithHint, hinted};
+use crate::error::hinted;
 use crate::files;
 use crate::host::PullState;
-use crate::pipeline::{Base, Id, Key, State, Ticket};
-use crate::process::redact;
+use crate::pipeline::{Base, Key, State, Ticket};
 use crate::spec::{BREAKDOWN, DESIGN, REQUIREMENTS, TASKS, VERIFY_REPORT};
 use crate::ticket::{TaskFolder, state_file};
 
 /// What a person may have written before there was a pipeline.
 pub const ADOPTED_FILES: [&str; 5] = [REQUIREMENTS, TASKS, DESIGN, BREAKDOWN, VERIFY_REPORT];
-
-#[derive(Clone)]
-pub enum Source {
-    Issue(Id),
-    File(PathBuf),
-    Stdin,
-    Text { title: String, body: String },
-}
 
 /// The ticket that a command is about.
 #[derive(Clone, Default)]
@@ -84,6 +73,7 @@ pub fn open_or_start<'a>(context: &'a Context, request: &Request, when: Fetch, m
 pub fn requested_key(context: &Context, settings: &Settings, request: &Request) -> Result<Key> {
     match (&request.key, &request.source) {
         (None, Some(Source::Issue(number))) => settings.issue_key(number),
+        (None, Some(Source::File(folder))) if folder.is_dir() => key_of_folder(folder),
         (named, _) => named_key(context, named.as_deref()),
     }
 }
@@ -109,7 +99,8 @@ pub fn is_spent(context: &Context, settings: &Settings, key: &Key) -> Result<boo
         Some((tip, state)) => (Some(tip), state.base.branch.clone()),
         None => (None, base_branch(context, settings)?),
     };
-    let is_closed = || Ok(settings.host.pull_request(&key.branch())?.is_some_and(|pull| pull.state != PullState::Open));
+    let is_closed =
+        || Ok(settings.host.pull_request(&key.branch(), &base)?.is_some_and(|pull| pull.state != PullState::Open));
     match is_history(context, key, &base, tip) {
         false if settings.host.require_token().is_ok() => is_closed(),
         is_history => Ok(is_history),
@@ -178,41 +169,4 @@ fn adopt<'a>(
     let mut session = Session::new(context, settings, folder, state)?;
     weigh_unpushed_base(&mut session)?;
     Ok(session)
-}
-
-fn read_ticket(settings: &Settings, key: Key, source: &Source, labels: &[String]) -> Result<Ticket> {
-    let (title, body, issue) = match source {
-        Source::Issue(number) => {
-            settings.tracker.require_token()?;
-            let issue = settings.tracker.issue(number)?;
-            if !issue.open {
-                return Err(hinted(format!("issue {number} is closed"), "reopen it, then repeat the command"));
-            }
-            (issue.title, issue.body, Some(number.clone()))
-        }
-        Source::File(path) => {
-            let name = path.display().to_string();
-            let file = File::open(path).with_context(|| format!("cannot read {name}"));
-            split_title(&files::decode(&name, file.hint("check the path after `--ticket`")?)?)
-        }
-        Source::Stdin => split_title(&files::decode("the ticket on stdin", std::io::stdin())?),
-        Source::Text { title, body } => (title.clone(), body.clone(), None),
-    };
-    let title = title.split_whitespace().collect::<Vec<_>>().join(" ");
-    if title.is_empty() {
-        return Err(hinted(
-            "the ticket has no title",
-            "give one with `--title`, or as the first line of `--ticket FILE`",
-        ));
-    }
-    let body = redact(body.replace("\r\n", "\n").trim());
-    Ok(Ticket { key, title: redact(&title), body, labels: labels.to_vec(), issue })
-}
-
-/// The first line with text is the title, also as a Markdown heading.
-fn split_title(text: &str) -> (String, String, Option<Id>) {
-    let text = text.trim_start_matches('\u{feff}').trim_start();
-    let (title, body) = text.split_once(['\n', '\r']).unwrap_or((text, ""));
-    let heading = title.trim_start_matches('#').strip_prefix(char::is_whitespace);
-    (heading.unwrap_or(title).to_owned(), body.to_owned(), None)
 }

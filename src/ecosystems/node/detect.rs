@@ -166,7 +166,9 @@ impl Manager {
         let has_old_lock = regex!(r"^lockfileVersion: '?6").is_match(&project.read("pnpm-lock.yaml"));
         let package = match self {
             Npm => return None,
-            Pnpm => format!("pnpm@{}", version.unwrap_or(if has_old_lock { "8" } else { "latest" })),
+            Pnpm => {
+                format!("--allow-scripts=pnpm pnpm@{}", version.unwrap_or(if has_old_lock { "8" } else { "latest" }))
+            }
             YarnClassic => format!("yarn@{}", version.unwrap_or("1")),
             YarnBerry => return Some("npm install --global --force corepack && corepack enable yarn".into()),
         };

@@ -36,9 +36,13 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
     if !folder.files().any(|path| path.ends_with(".py")) {
         return;
     }
-    let version = match folder.has(".python-version") {
-        true => ("python-version-file", folder.path(".python-version")),
-        false => ("python-version", "3.x".into()),
+    let pins = |file: &&str| match *file {
+        "pyproject.toml" => project.manifest["project"]["requires-python"].is_string(),
+        file => folder.has(file),
+    };
+    let version = match [".python-version", "pyproject.toml"].into_iter().find(pins) {
+        Some(file) => ("python-version-file", folder.path(file)),
+        None => ("python-version", "3.x".into()),
     };
     toolchain.workflow_steps.push(Step::Action("actions/setup-python@v6", vec![version]));
     let Manager { mut setup, add, run, python } = project.manager(toolchain);

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::Gitea;
 use crate::forge::accounts::{Access, User, allows_pushing};
-use crate::forge::http::Failure;
+use crate::http::Failure;
 
 #[derive(Deserialize)]
 struct Team {

@@ -15,11 +15,11 @@ use serde::de::DeserializeOwned;
 use super::accounts::Accounts;
 use super::advice::Advice;
 use super::credentials;
-use super::http::{Http, MAX_PAGES};
 use super::issues::{self, IssueReply};
 use super::remote::Remote;
 use crate::discussion::{Comment, Discussion};
 use crate::host::{Host, Inspect, Proposal, PullRequest, ReviewComment};
+use crate::http::{self, Http, MAX_PAGES};
 use crate::pipeline::Id;
 use crate::tracker::{Issue, Labelling, Tracker};
 use serde::de::IgnoredAny;
@@ -49,9 +49,8 @@ pub struct Gitea {
 impl Gitea {
     /// GITHUB_TOKEN is this forge's only `in_own_actions`. Anywhere else it is GitHub's, and must not come here.
     pub fn new(api: Url, repository: String, remote: Option<Remote>, in_own_actions: bool) -> Self {
-        let token =
-            credentials::token(if in_own_actions { &["GITEA_TOKEN", "GITHUB_TOKEN"] } else { &["GITEA_TOKEN"] });
-        Self { http: Http::new(api, token), repository, remote, accounts: Accounts::default() }
+        let token = http::token(if in_own_actions { &["GITEA_TOKEN", "GITHUB_TOKEN"] } else { &["GITEA_TOKEN"] });
+        Self { http: Http::of_forge(api, token), repository, remote, accounts: Accounts::default() }
     }
 
     fn url(&self, path: &str) -> Url {
@@ -92,7 +91,8 @@ impl Discussion for Gitea {
 
     fn comments(&self, number: &Id) -> Result<Vec<Comment>> {
         let url = self.url(&format!("issues/{number}/comments"));
-        self.advice().explained("read:issue", issues::read_comments(self, &self.http, &self.accounts, &url))
+        self.advice()
+            .explained("read:issue", issues::read_comments(self, &self.http, &self.accounts, &url, |_| Ok(true)))
     }
 
     fn comment(&self, number: &Id, id: &str, body: &str) -> Result<()> {
@@ -134,8 +134,8 @@ impl Host for Gitea {
         self.advice().explained("read:repository", self.read_summaries(number))
     }
 
-    fn pull_request(&self, branch: &str) -> Result<Option<PullRequest>> {
-        Ok(self.advice().explained("read:repository", self.find_pull(branch))?.map(PullRequest::from))
+    fn pull_request(&self, branch: &str, base: &str) -> Result<Option<PullRequest>> {
+        Ok(self.advice().explained("read:repository", self.find_pull(branch, base))?.map(PullRequest::from))
     }
 
     fn publish(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Option<PullRequest>> {

@@ -1,14 +1,16 @@
 //! Finding, opening and updating a pull request. Its title makes it a Draft.
 
 use anyhow::Result;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, StatusCode};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Gitea, PAGE_SIZE};
 use crate::forge::advice;
-use crate::forge::http::Failure;
 use crate::host::{Proposal, PullRequest, PullState, same_text};
+use crate::http::Failure;
 use crate::pipeline::Id;
 
 const DRAFT_TITLE: &str = "WIP: ";
@@ -68,23 +70,34 @@ impl From<Pull> for PullRequest {
 
 impl Gitea {
     pub(super) fn read_pull(&self, number: &Id) -> Result<Option<Pull>> {
-        match self.http.get(&self.url(&format!("pulls/{number}"))) {
+        self.if_there(&format!("pulls/{number}"))
+    }
+
+    fn if_there<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
+        match self.http.get(&self.url(path)) {
             Err(error) if Failure::is_refusal(&error, StatusCode::NOT_FOUND, "") => Ok(None),
-            pull => pull.map(Some),
+            found => found.map(Some),
         }
     }
 
-    pub(super) fn find_pull(&self, branch: &str) -> Result<Option<Pull>> {
-        match self.latest_pull(branch, "open")? {
-            None => self.latest_pull(branch, "closed"),
-            open => Ok(open),
+    /// Gitea finds one pull request by its two ends. An open one may still hide behind a closed one, or have
+    /// been given another base, but only while its branch exists.
+    pub(super) fn find_pull(&self, branch: &str, base: &str) -> Result<Option<Pull>> {
+        let by_ends =
+            self.if_there::<Pull>(&format!("pulls/{}/{branch}", utf8_percent_encode(base, NON_ALPHANUMERIC)))?;
+        let by_ends = by_ends.filter(|pull| pull.branch() == Some(branch));
+        if by_ends.as_ref().is_some_and(|pull| pull.state == "open")
+            || self.if_there::<IgnoredAny>(&format!("branches/{branch}"))?.is_none()
+        {
+            return Ok(by_ends);
         }
+        Ok(self.open_pull_of(branch)?.or(by_ends))
     }
 
     /// Gitea cannot filter the list by branch.
-    fn latest_pull(&self, branch: &str, state: &str) -> Result<Option<Pull>> {
+    fn open_pull_of(&self, branch: &str) -> Result<Option<Pull>> {
         let mut url = self.url("pulls");
-        url.query_pairs_mut().extend_pairs([("state", state), ("limit", PAGE_SIZE)]);
+        url.query_pairs_mut().extend_pairs([("state", "open"), ("limit", PAGE_SIZE)]);
         let pulls = self.http.list::<Pull>(&url)?.into_iter();
         Ok(pulls.filter(|pull| pull.branch() == Some(branch)).max_by_key(|pull| pull.number))
     }
@@ -109,7 +122,7 @@ impl Gitea {
 
     fn open_pull(&self, title: &str, Proposal { branch, base, body, .. }: &Proposal) -> Result<Pull> {
         let request = json!({"title": title, "body": body(""), "head": branch, "base": base});
-        let find = || self.latest_pull(branch, "open");
+        let find = || self.open_pull_of(branch);
         match self.http.create(&self.url("pulls"), &request, find) {
             Err(error) if Failure::is_refusal(&error, StatusCode::CONFLICT, "already exists") => find()?.ok_or(error),
             pull => pull,

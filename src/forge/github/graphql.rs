@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{GitHub, SERVER_API_PATH};
 use crate::error::hinted;
-use crate::forge::http::MAX_PAGES;
+use crate::http::MAX_PAGES;
 use crate::pipeline::Id;
 
 /// Selected as `{ __typename login }`.

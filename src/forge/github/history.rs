@@ -1,8 +1,9 @@
-//! Who labelled an issue, and who has changed its text since.
+//! Who labelled an issue, and who has changed a text since.
 
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::GitHub;
 use super::graphql::Actor;
@@ -19,6 +20,8 @@ const BODY_EDITS: &str = "query($owner: String!, $name: String!, $number: Int!, 
     }
   } }
 }";
+
+const LAST_EDIT: &str = "query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }";
 
 #[derive(Deserialize)]
 struct Event {
@@ -42,6 +45,12 @@ impl Event {
 }
 
 impl GitHub {
+    /// A comment's `updated_at` also moves when nobody edits it. If GitHub will not say, it counts as edited.
+    pub(super) fn was_edited(&self, comment_node: &str) -> Result<bool> {
+        let data = self.graphql(LAST_EDIT, &json!({"id": comment_node}))?.unwrap_or_default();
+        Ok(data.pointer("/node/lastEditedAt") != Some(&Value::Null))
+    }
+
     pub(super) fn read_labelling(&self, number: &Id, label: &str) -> Result<Option<Labelling>> {
         if !IssueReply::read(&self.http, &self.repository, number)?.has_label(label) {
             return Ok(None);

@@ -5,8 +5,8 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 
 use super::GitHub;
-use crate::forge::http::Failure;
 use crate::host::{Inspect, Protection};
+use crate::http::Failure;
 
 #[derive(Deserialize)]
 struct Reviews {

@@ -12,11 +12,11 @@ use reqwest::{StatusCode, Url};
 use super::accounts::{Access, Accounts};
 use super::advice::Advice;
 use super::credentials;
-use super::http::{Failure, Http};
 use super::issues::{self, IssueReply};
 use super::remote::Remote;
 use crate::discussion::{Comment, Discussion};
 use crate::host::{Host, Inspect, Proposal, PullRequest, ReviewComment};
+use crate::http::{self, Failure, Http};
 use crate::pipeline::Id;
 use crate::tracker::{Issue, Labelling, Tracker};
 use serde::de::IgnoredAny;
@@ -49,8 +49,8 @@ pub struct GitHub {
 
 impl GitHub {
     pub fn new(api: Url, repository: String, remote: Option<Remote>) -> Self {
-        let token = credentials::token(&["GITHUB_TOKEN", "GH_TOKEN"]);
-        Self { http: Http::new(api, token), repository, remote, accounts: Accounts::default() }
+        let token = http::token(&["GITHUB_TOKEN", "GH_TOKEN"]);
+        Self { http: Http::of_forge(api, token), repository, remote, accounts: Accounts::default() }
     }
 
     fn url(&self, path: &str) -> Url {
@@ -80,7 +80,8 @@ impl Discussion for GitHub {
 
     fn comments(&self, number: &Id) -> Result<Vec<Comment>> {
         let url = self.list_url(&format!("issues/{number}/comments"), &[]);
-        self.advice().explained("issues: read", issues::read_comments(self, &self.http, &self.accounts, &url))
+        let comments = issues::read_comments(self, &self.http, &self.accounts, &url, |node| self.was_edited(node));
+        self.advice().explained("issues: read", comments)
     }
 
     fn comment(&self, number: &Id, id: &str, body: &str) -> Result<()> {
@@ -125,7 +126,7 @@ impl Host for GitHub {
         self.advice().explained("pull-requests: read", self.read_summaries(number))
     }
 
-    fn pull_request(&self, branch: &str) -> Result<Option<PullRequest>> {
+    fn pull_request(&self, branch: &str, _base: &str) -> Result<Option<PullRequest>> {
         Ok(self.advice().explained("pull-requests: read", self.find_pull(branch))?.map(PullRequest::from))
     }
 

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::{GitHub, site_of};
 use crate::error::hinted;
 use crate::forge::advice;
-use crate::forge::http::Failure;
 use crate::host::{Proposal, PullRequest, PullState, same_text};
+use crate::http::Failure;
 use crate::pipeline::Id;
 
 /// What stands in for a Draft where GitHub refuses one.

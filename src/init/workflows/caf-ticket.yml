@@ -9,7 +9,12 @@ on:
         description: The ticket's key
         type: string
         required: true
+      checksum:
+        description: Of caf's build, if it has no release
+        type: string
     secrets:
+      LINEAR_API_KEY:
+        description: For the tracker. No step that runs an agent or a proof gets it.
       ANTHROPIC_API_KEY:
         description: The model's key
       CAF_APP_PRIVATE_KEY:
@@ -34,6 +39,8 @@ jobs:
       pull-requests: read
     steps:
       - uses: __OWNER__/caf@v0.1.0
+        with:
+          checksum: ${{ inputs.checksum }}
       - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.repository.default_branch }}
@@ -44,8 +51,14 @@ jobs:
       # These steps run outside the sandbox, so they come before any of the agent's work is checked out.
       # Commands such as `npm ci` belong under `setup` in caf.yaml.
       - name: Install the agent
-        run: npm install --global @anthropic-ai/claude-code@2.1.358
+        run: npm install --global --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code@2.1.358
       # ---- END OF YOUR SET-UP ----
+
+      # Through Docker, a test could leave the sandbox. If yours need it, set the variable CAF_ALLOW_DOCKER to true.
+      - name: Close the Docker socket
+        id: docker
+        if: runner.environment == 'github-hosted' && vars.CAF_ALLOW_DOCKER != 'true'
+        run: test ! -S /var/run/docker.sock || sudo chmod 600 /var/run/docker.sock
 
       # On a cancel the runner signals only a step's first process; `exec` makes that caf.
       - name: Act on labels and comments
@@ -54,6 +67,7 @@ jobs:
         run: exec caf event --bundle "$RUNNER_TEMP/caf/work.bundle"
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          LINEAR_API_KEY: ${{ secrets.LINEAR_API_KEY }}
       - name: Plan
         if: steps.event.outputs.armed == 'true'
         timeout-minutes: 40
@@ -67,6 +81,7 @@ jobs:
         run: exec caf gate --chain --bundle "$RUNNER_TEMP/caf/work.bundle"
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          LINEAR_API_KEY: ${{ secrets.LINEAR_API_KEY }}
       - name: Implement
         if: steps.event.outputs.armed == 'true'
         timeout-minutes: 100
@@ -118,6 +133,10 @@ jobs:
           if-no-files-found: ignore
           overwrite: true
           retention-days: 14
+      # The runner needs it to end service containers.
+      - name: Open the Docker socket again
+        if: always() && steps.docker.outcome == 'success'
+        run: test ! -S /var/run/docker.sock || sudo chmod 660 /var/run/docker.sock
 
   publish:
     name: Publish
@@ -131,6 +150,8 @@ jobs:
       pull-requests: write
     steps:
       - uses: __OWNER__/caf@v0.1.0
+        with:
+          checksum: ${{ inputs.checksum }}
       - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.repository.default_branch }}
@@ -144,14 +165,17 @@ jobs:
       - name: Get the App's token
         id: app
         if: vars.CAF_APP_ID != ''
-        uses: actions/create-github-app-token@v2
+        uses: actions/create-github-app-token@v3
         with:
           app-id: ${{ vars.CAF_APP_ID }}
           private-key: ${{ secrets.CAF_APP_PRIVATE_KEY }}
           permission-contents: write
           permission-issues: write
           permission-pull-requests: write
+      # If the App's token failed, the workflow's own still saves the work.
       - name: Push, update the pull request and reply
+        if: always()
         run: exec caf open-pr --chain --bundle "$RUNNER_TEMP/caf/work.bundle"
         env:
           GITHUB_TOKEN: ${{ steps.app.outputs.token || secrets.CAF_TOKEN || github.token }}
+          LINEAR_API_KEY: ${{ secrets.LINEAR_API_KEY }}

@@ -1,4 +1,4 @@
-# Finds the ticket that an event is about, and hands it to caf-ticket.yml.
+# Finds the tickets that an event is about, and hands each to caf-ticket.yml.
 name: caf
 
 on:
@@ -10,6 +10,17 @@ on:
     types: [submitted]
   push:
     branches: ["ai-agent/**"]
+  # Where caf has no release, running this once by hand puts its build in the cache.
+  workflow_dispatch:
+    # ---- TRACKER
+    inputs:
+      ticket:
+        description: A ticket's key, such as ENG-12. With none, caf looks at all of them.
+  repository_dispatch:
+    types: [caf]
+  schedule:
+    - cron: "7,22,37,52 * * * *"
+    # ---- END OF TRACKER
 
 permissions: {}
 
@@ -17,11 +28,13 @@ jobs:
   find:
     name: Find the ticket
     # This only saves runners: caf asks the forge who said what. The label is `forge.readyLabel` of caf.yaml.
+    # caf@localhost commits for caf, whose pushes start workflows if it has a token of its own.
     if: >-
       (github.event_name == 'issues' && github.event.label.name == 'ready-for-ai') ||
       (github.event_name == 'issue_comment' && startsWith(github.event.comment.body, '/caf-')) ||
       (github.event_name == 'pull_request_review' && contains(github.event.review.body, '/caf-')) ||
-      (github.event_name == 'push' && !github.event.deleted)
+      (github.event_name == 'push' && !github.event.deleted && github.event.head_commit.committer.email != 'caf@localhost') ||
+      github.event_name == 'schedule' || endsWith(github.event_name, '_dispatch')
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
@@ -29,9 +42,13 @@ jobs:
       issues: read
       pull-requests: read
     outputs:
-      ticket: ${{ steps.event.outputs.ticket }}
+      tickets: ${{ steps.event.outputs.tickets }}
+      checksum: ${{ steps.caf.outputs.checksum }}
     steps:
       - uses: __OWNER__/caf@v0.1.0
+        id: caf
+        with:
+          share: true
       - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.repository.default_branch }}
@@ -40,15 +57,20 @@ jobs:
         run: exec caf event --dry-run
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          LINEAR_API_KEY: ${{ secrets.LINEAR_API_KEY }}
 
   ticket:
-    name: ${{ needs.find.outputs.ticket || 'Ticket' }}
+    name: Ticket
     needs: find
-    if: needs.find.outputs.ticket != ''
+    if: needs.find.outputs.tickets != '[]'
+    strategy:
+      fail-fast: false
+      matrix:
+        ticket: ${{ fromJSON(needs.find.result == 'success' && needs.find.outputs.tickets || '[]') }}
     # One lock spans both jobs, so the next run starts from what this one published. GitHub keeps only the newest
     # waiting run, which acts on the commands of those that it dropped.
     concurrency:
-      group: caf-${{ needs.find.outputs.ticket }}
+      group: caf-${{ matrix.ticket }}
       cancel-in-progress: false
     permissions:
       contents: write
@@ -56,8 +78,10 @@ jobs:
       pull-requests: write
     uses: ./.github/workflows/caf-ticket.yml
     with:
-      ticket: ${{ needs.find.outputs.ticket }}
+      ticket: ${{ matrix.ticket }}
+      checksum: ${{ needs.find.outputs.checksum }}
     secrets:
+      LINEAR_API_KEY: ${{ secrets.LINEAR_API_KEY }}
       ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
       CAF_APP_PRIVATE_KEY: ${{ secrets.CAF_APP_PRIVATE_KEY }}
       CAF_TOKEN: ${{ secrets.CAF_TOKEN }}

@@ -1,24 +1,14 @@
 //! Holds caf and the fake GitHub to what GitHub publishes about itself.
 
-mod graphql;
 mod payloads;
-mod rest;
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use anyhow::Result;
 
+use crate::support::descriptions::{GraphQl, Rest};
 use crate::support::github::*;
 use crate::support::*;
-use graphql::GraphQl;
-use rest::Rest;
-
-/// A file that `.ci/tools` took from GitHub's npm packages.
-fn description(name: &str) -> String {
-    let path = Machine::tools().join("github").join(name);
-    fs::read_to_string(&path).unwrap_or_else(|_| panic!("this test needs {}; .ci/run installs it", path.display()))
-}
 
 /// Makes caf send each kind of request that it has.
 fn tour() -> Vec<(Request, Reply)> {
@@ -32,6 +22,7 @@ fn tour() -> Vec<(Request, Reply)> {
     github.edit_body(AUTHOR, 42, "Say hello.");
     github.hub().permissions.insert("caf-account", "admin");
     actions.run(&github.label(MAINTAINER, 42, "ready-for-ai"));
+    github.edit_comment(&github.comment(MAINTAINER, 42, "Hm."), "/caf-sync");
     actions.run(&github.comment(MAINTAINER, 42, "/caf-approve-spec"));
     for body in ["Too loud.", "Much too loud.", "Really."] {
         github.review(MAINTAINER, 100, ("greeting.txt", 1), body);
@@ -44,7 +35,7 @@ fn tour() -> Vec<(Request, Reply)> {
     github.hub().answered.clone()
 }
 
-const OPERATIONS: [&str; 19] = [
+const OPERATIONS: [&str; 20] = [
     "convertPullRequestToDraft",
     "issues/create-comment",
     "issues/get",
@@ -53,6 +44,7 @@ const OPERATIONS: [&str; 19] = [
     "issues/list-for-repo",
     "markPullRequestReadyForReview",
     "node/comments",
+    "node/lastEditedAt",
     "pulls/create",
     "pulls/get",
     "pulls/list",
@@ -89,7 +81,8 @@ const MISTAKES: [(&str, &str, &str); 16] = [
 #[test]
 #[ignore = "needs GitHub's descriptions"]
 fn every_request_and_reply_is_as_github_describes_it() {
-    let (rest, graphql, calls) = (Rest::load(), GraphQl::load(), tour());
+    let (rest, graphql, calls) =
+        (Rest::load("github/rest.json", "/api/v3"), GraphQl::load("github/schema.graphql"), tour());
     let check = |(request, reply): &(Request, Reply)| -> Result<String> {
         match request.path() {
             "/api/graphql" => graphql.check(&request.fields(), &reply.fields()),
@@ -116,7 +109,7 @@ fn every_request_and_reply_is_as_github_describes_it() {
 #[test]
 #[ignore = "needs GitHub's descriptions"]
 fn caf_reads_githubs_own_example_replies() {
-    let (rest, project) = (Rest::load(), Project::new());
+    let (rest, project) = (Rest::load("github/rest.json", "/api/v3"), Project::new());
     let github = FakeGitHub::start(&project);
     let (actions, event) = (github.actions(&project), github.label(MAINTAINER, 42, "ready-for-ai"));
     let example = |method, path| rest.example(method, &format!("/api/v3/repos/{REPOSITORY}/{path}"));

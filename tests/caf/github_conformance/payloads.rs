@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::description;
+use crate::support::descriptions::description;
 use crate::support::github::*;
 use crate::support::jobs::Event;
 use crate::support::*;
@@ -12,7 +12,7 @@ const COUNTING: [&str; 5] =
     ["pull_request_review submitted", "issue_comment created", "issues labeled", "pull_request synchronize", "push "];
 
 fn examples() -> Vec<Event> {
-    let kinds: Vec<Value> = serde_json::from_str(&description("webhooks.json")).unwrap();
+    let kinds: Vec<Value> = serde_json::from_str(&description("github/webhooks.json")).unwrap();
     let of_kind = |kind: Value| {
         let payloads = kind["examples"].as_array().unwrap().clone().into_iter();
         payloads.map(move |payload| Event { name: kind["name"].as_str().unwrap().into(), payload })

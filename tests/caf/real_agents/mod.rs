@@ -42,6 +42,8 @@ offline_tests! {
     codex_obeys_the_stop_hook: obeys_the_stop_hook(Codex, "exec --dangerously-bypass-hook-trust -s workspace-write Go");
     gemini_obeys_the_stop_hook: obeys_the_stop_hook(Gemini, "-p Go -m gemini-2.5-pro --approval-mode auto_edit");
     no_login_halts_at_once: [Claude, Codex, Opencode, Gemini].into_iter().for_each(halts_with_no_login);
+    claude_renews_its_login_in_the_sandbox: renews_its_login();
+    claude_takes_a_token_beside_an_empty_key: takes_a_token();
     doctor_reads_each_version: reads_versions();
     opencode_is_not_started_beside_a_plugin: refuses_plugins();
 }
@@ -143,6 +145,32 @@ fn halts(program: Program, faults: &[Fault]) {
 fn halts_with_no_login(program: Program) {
     let run = program.playing(&["planner"], Project::new()).run();
     run.exits(6).has(json!({"counters": {"jobRetries": 0}})).says("cannot work").says("log in");
+}
+
+/// It cannot make `~/.claude.lock` there, and must go on without.
+fn renews_its_login() {
+    let proxy = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let project = Claude.playing(&["planner"], Project::new()).with_config("orchestration.jobAttempts", 1);
+    let project = project.with_variable("HTTPS_PROXY", &format!("http://{}", proxy.server_addr()));
+    let login = json!({"accessToken": "dummy", "refreshToken": "dummy", "expiresAt": 1, "scopes": ["user:inference"]});
+    std::fs::create_dir(project.machine.path("home/.claude")).unwrap();
+    std::fs::write(project.machine.path("home/.claude/.credentials.json"), json!({"claudeAiOauth": login}).to_string())
+        .unwrap();
+    let (send, hosts) = std::sync::mpsc::channel();
+    std::thread::spawn(move || proxy.incoming_requests().try_for_each(|request| send.send(request.url().to_owned())));
+    project.with_config("sandbox.mode", "require").run().exits(6);
+    assert_contains(&Vec::from_iter(hosts.try_iter()).join(" "), "platform.claude.com");
+}
+
+/// A workflow passes a secret that is not set as an empty variable.
+fn takes_a_token() {
+    let project = Claude.playing(&["planner"], Project::new()).with_config("orchestration.jobAttempts", 1);
+    let model = MockModel::start(vec![Text("Nothing to plan."), Text("Nothing to plan.")]);
+    let project = Claude.with_model(project, &model).with_variable("ANTHROPIC_API_KEY", "");
+    project
+        .with_variable("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token")
+        .caf("plan T-1 --title Greet")
+        .says("Nothing to plan.");
 }
 
 fn reads_versions() {

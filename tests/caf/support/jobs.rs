@@ -25,6 +25,8 @@ pub struct Actions<'a> {
     pub repository: String,
     pub read_token: String,
     pub write_token: String,
+    /// A tracker's login, for the steps that run no agent and no proof.
+    pub login: &'static [(&'static str, &'static str)],
 }
 
 pub struct AgentJob {
@@ -66,11 +68,12 @@ impl Actions<'_> {
     pub fn agent_job(&self, event: &Event) -> AgentJob {
         let bundle = self.runner_temp().join("caf/work.bundle");
         let checkout = self.checkout(event, &self.read_token).with_variable("CAF_BUNDLE", text(&bundle));
-        let mut runs = vec![checkout.json("event")];
+        let logged_in = self.logged_in(checkout.in_folder(checkout.root().into()));
+        let mut runs = vec![logged_in.json("event")];
         if runs[0].code == Some(0) && runs[0].json()["armed"] == true {
             for step in STEPS {
                 if runs.iter().all(|run| run.code == Some(0)) {
-                    runs.push(checkout.json(&format!("--chain {step}")));
+                    runs.push(if step == "gate" { &logged_in } else { &checkout }.json(&format!("--chain {step}")));
                 }
             }
         }
@@ -78,7 +81,12 @@ impl Actions<'_> {
     }
 
     pub fn publishing_job(&self, event: &Event, bundle: &Path) -> Run {
-        self.checkout(event, &self.write_token).json(&format!("--chain open-pr --bundle '{}'", text(bundle)))
+        let checkout = self.logged_in(self.checkout(event, &self.write_token));
+        checkout.json(&format!("--chain open-pr --bundle '{}'", text(bundle)))
+    }
+
+    pub fn logged_in(&self, checkout: Project) -> Project {
+        self.login.iter().fold(checkout, |checkout, (name, value)| checkout.with_variable(name, value))
     }
 
     /// What a job starts with: the default branch at depth 1, no stored credentials, and the runner's variables.

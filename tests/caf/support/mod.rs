@@ -3,9 +3,11 @@
 pub mod act;
 mod agent;
 mod counting;
+pub mod descriptions;
 pub mod gitea;
 pub mod github;
 pub mod hosted;
+pub mod http;
 pub mod jobs;
 mod machine;
 pub mod mock_model;
@@ -16,6 +18,7 @@ mod run;
 mod scenario;
 pub mod story;
 mod terminal;
+pub mod tracker;
 
 pub use agent::Role::{self, Implementer, Planner, Reviewer};
 pub use machine::Machine;

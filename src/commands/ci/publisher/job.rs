@@ -3,9 +3,11 @@
 use anyhow::Result;
 
 use crate::ci::{CiRun, Event};
+use crate::commands::ci::schedule::{LOST, UNPUBLISHED};
 use crate::commands::ci::subject::{Label, Subject};
 use crate::commands::context::Context;
 use crate::commands::open_pr::tell;
+use crate::commands::opening::rules::current_settings;
 use crate::commands::settings::{Settings, Thread};
 use crate::error::hint_of;
 use crate::git::Oid;
@@ -19,6 +21,20 @@ pub struct Job<'a> {
     pub subject: Subject,
     pub event: Event,
     pub run: CiRun,
+}
+
+fn failure_mark(run: &CiRun) -> String {
+    format!("{UNPUBLISHED}{}", run.id)
+}
+
+/// Adds nothing if this run has told already.
+pub fn tell_tracker_of_failure(context: &Context, issue: &Id, error: &anyhow::Error) -> Option<()> {
+    let (settings, run) = (current_settings(context).ok()?, CiRun::this());
+    let key = settings.issue_key(issue).ok().filter(|_| settings.owns(issue))?;
+    let why = format!("{error:#}; once that is put right, re-run the job or comment /caf-retry-pipeline");
+    let text = report::unpublished(&key, &redact(&why), None, run.url.as_deref());
+    tell(context, &settings, &key, Some(issue.clone()), &failure_mark(&run), &text);
+    Some(())
 }
 
 impl Job<'_> {
@@ -41,12 +57,16 @@ impl Job<'_> {
 
     pub fn refuse_label(&self, issue: &Id, at: jiff::Timestamp, why: &str) -> Result<()> {
         let reply = CommandReply { acted: false, text: format!("Nothing was started. {why}") };
-        self.settings.tracker.comment_once(issue, &format!("label-{}", at.as_second()), &report::reply(&reply))
+        self.settings.tracker_of(issue)?.comment_once(
+            issue,
+            &format!("label-{}", at.as_second()),
+            &report::reply(&reply),
+        )
     }
 
     pub fn tell_of_lost_runner(&self, thread: &Thread) -> Result<()> {
         let text = report::lost_runner(&self.subject.key, self.run.url.as_deref());
-        self.settings.comment_once(thread, &format!("lost-{}-{}", self.run.id, self.run.attempt), &text)
+        self.settings.comment_once(thread, &format!("{LOST}{}-{}", self.run.id, self.run.attempt), &text)
     }
 
     /// The run turns red anyway, so a comment that cannot be posted is only noted.
@@ -69,7 +89,10 @@ impl Job<'_> {
         let hint = hint_of(error).filter(|_| unpushed.is_none()).map(|hint| format!("; {hint}")).unwrap_or_default();
         let text =
             report::unpublished(key, &redact(&format!("{error:#}{hint}")), recovery.as_deref(), run.url.as_deref());
-        let id = format!("unpublished-{}", work.map_or(run.id.clone(), |work| work.to_string()));
+        let id = match work.filter(|_| !self.subject.issue.as_ref().is_some_and(Id::is_in_tracker)) {
+            Some(work) => format!("{UNPUBLISHED}{work}"),
+            None => failure_mark(run),
+        };
         tell(self.context, &self.settings, key, self.subject.issue.clone(), &id, &text);
     }
 }

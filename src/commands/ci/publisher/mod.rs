@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 
-use super::subject::{Label, subject_named, subject_of, with_history};
+use super::schedule::due_tickets;
+use super::subject::{Label, event_of_this_run, issue_in, subject_named, subject_of, with_history};
 use crate::ci::{CiRun, Event};
 use crate::commands::calling::write_limit::is_guarded;
 use crate::commands::context::Context;
@@ -21,7 +22,7 @@ use crate::commands::opening::rewritten::require_no_rewrite;
 use crate::commands::opening::rules::{current_settings, settings_of_base};
 use crate::commands::opening::sync::{Fetch, fetch, join_remote};
 use crate::commands::session::Session;
-use crate::commands::settings::Thread;
+use crate::commands::settings::{Settings, Thread};
 use crate::commands::summary::{Reply, Signal, reply_of};
 use crate::error::{WithHint, hinted};
 use crate::git::{Oid, bundle};
@@ -33,7 +34,30 @@ use job::Job;
 const ATTEMPTS: usize = 3;
 
 pub fn publish_bundle(context: &Context, named: Option<&str>, bundle: &Path) -> Result<Reply> {
-    let (settings, event) = (current_settings(context)?, Event::of_this_run()?);
+    let settings = current_settings(context)?;
+    let event = match event_of_this_run(&settings, named)? {
+        Some(Event::Schedule) => match due_tickets(context, &settings)?.first() {
+            Some(first) => Some(Event::Named(first.key.to_string())),
+            None => return Ok(Reply::idle(None, "No ticket is ready or has news.")),
+        },
+        event => event,
+    };
+    let polled = if let Some(Event::Named(name)) = &event { issue_in(name) } else { None };
+    let published = publish_for(context, settings, event, named, bundle);
+    // Until the tracker has word of a failure, each schedule would start the same work again.
+    if let (Err(error), Some(issue)) = (&published, polled.filter(|_| bundle.exists())) {
+        job::tell_tracker_of_failure(context, &issue, error);
+    }
+    published
+}
+
+fn publish_for(
+    context: &Context,
+    settings: Settings,
+    event: Option<Event>,
+    named: Option<&str>,
+    bundle: &Path,
+) -> Result<Reply> {
     // A workflow of the user's own may be started by any event, and name the ticket itself.
     let telling = event.as_ref().filter(|event| named.is_none() || **event != Event::Other);
     let of_event = telling.map(|event| subject_of(context, &settings, event)).transpose()?;
@@ -42,13 +66,13 @@ pub fn publish_bundle(context: &Context, named: Option<&str>, bundle: &Path) -> 
             return Ok(Reply::idle(None, &format!("{why} The job's work stays in the bundle.")));
         }
         (Some(Err(why)), _) => return Ok(Reply::idle(None, why)),
-        (Some(Ok(subject)), Some(key)) if subject.key != key => {
+        (Some(Ok(subject)), Some(key)) if subject.key != key && !matches!(event, Some(Event::Named(_))) => {
             return Err(hinted(format!("the event is about {}, not {key}", subject.key), "leave KEY out"));
         }
         (Some(Ok(subject)), _) => subject,
         (None, _) => subject_named(context, &settings, named_key(context, named)?)?,
     };
-    settings.host.require_token()?;
+    settings.require_tokens(subject.issue.as_ref())?;
     let _lock = take_over(context)?;
     let context = with_history(context, &settings, &subject.key)?;
     let job = Job { context: &context, settings, subject, event: event.unwrap_or(Event::Other), run: CiRun::this() };
@@ -168,10 +192,9 @@ impl Job<'_> {
                 self.refuse_label(issue, at, &why)?;
                 why
             }
-            Label::Absent => format!(
-                "This issue has no ticket under way. Putting the label {} on it starts one.",
-                self.settings.config.forge.ready_label
-            ),
+            Label::Absent => {
+                format!("This issue has no ticket under way. {}", self.subject.way_to_start(&self.settings))
+            }
         };
         let conversation = Posted::all_on(&self.settings, Thread::Issue(issue.clone()))?;
         let reply = CommandReply { acted: false, text: format!("Nothing was done. {why}") };
@@ -204,6 +227,11 @@ impl Job<'_> {
         {
             let on = if self.subject.issue.as_ref() == Some(thread) { Thread::Issue } else { Thread::PullRequest };
             self.tell_of_lost_runner(&on(thread.clone()))?;
+        }
+        if let (Event::Named(_), Some(Position::Tracker(_)), Some(issue)) = (&self.event, pending, &self.subject.issue)
+            && bundle_is_missing
+        {
+            self.tell_of_lost_runner(&Thread::Issue(issue.clone()))?;
         }
         self.tell_of_second_label(&session.state)?;
         reply_of(&session, Signal::ByStatus)

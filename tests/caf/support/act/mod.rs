@@ -16,13 +16,16 @@ pub const CALLED: &str = include_str!("../../../../src/init/workflows/caf-ticket
 pub const MODEL_KEY: &str = "dummy-model-key-0123456789";
 
 const CAF: &str = "__OWNER__/caf";
-const STAND_INS: &[&str] = &["checkout@v6", "upload-artifact@v6", "download-artifact@v7", "create-github-app-token@v2"];
+const STAND_INS: &[&str] =
+    &["checkout@v6", "upload-artifact@v6", "download-artifact@v7", "create-github-app-token@v3", "cache@v5"];
 
 pub struct Act {
     pub project: Project,
     pub github: FakeGitHub,
     releases: Releases,
     tokens: &'static [(&'static str, &'static str)],
+    /// A tracker's.
+    pub login: &'static [(&'static str, &'static str)],
 }
 
 impl Act {
@@ -40,7 +43,17 @@ impl Act {
             fs::copy(Path::new(SOURCE).join(file), machine.path("action").join(file)).unwrap();
         }
         let releases = Release::pack(machine).serve(CAF, &format!("{}-unknown-linux-gnu", env::consts::ARCH));
-        Self { github: FakeGitHub::start(&project), project, releases, tokens: &[("GITHUB_TOKEN", TOKEN)] }
+        Self { github: FakeGitHub::start(&project), project, releases, tokens: &[("GITHUB_TOKEN", TOKEN)], login: &[] }
+    }
+
+    /// Now caf has to be built, and each build adds a line to the machine's file `builds`.
+    pub fn without_release(self) -> Self {
+        let machine = &self.project.machine;
+        let (builds, caf) = (machine.path("builds"), machine.path("caf"));
+        let cargo = format!(r#"echo >>'{}'; mkdir "$6/bin"; cp '{}' "$6/bin""#, builds.display(), caf.display());
+        write_script(machine, "bin/cargo", &cargo);
+        fs::create_dir(machine.path("action/src")).unwrap();
+        Self { releases: Release::pack(machine).serve(CAF, "another-system"), ..self }
     }
 
     /// Now the workflow's own token cannot write, and caf's comments are the maintainer's.
@@ -79,7 +92,7 @@ impl Act {
         act.arg("--eventpath").arg(machine.path("event.json"));
         // Its default lies in ~/.cache, where an agent may write.
         act.arg("--action-cache-path").arg(machine.path("runner"));
-        for (name, value) in self.tokens.iter().chain(&[("ANTHROPIC_API_KEY", MODEL_KEY)]) {
+        for (name, value) in self.tokens.iter().chain(self.login).chain(&[("ANTHROPIC_API_KEY", MODEL_KEY)]) {
             act.arg(format!("--secret={name}={value}"));
         }
         act.arg(format!(
@@ -97,6 +110,7 @@ impl Act {
             ("GITHUB_REPOSITORY", REPOSITORY.into()),
             ("TEST_ORIGIN", format!("{}/{REPOSITORY}.git", self.github.url)),
             ("TEST_REMOTE", project.remote().display().to_string()),
+            ("TEST_CACHE", machine.path("cache").display().to_string()),
             ("TEST_ARTIFACTS", self.artifact("").display().to_string()),
         ] {
             act.arg(format!("--env={name}={value}"));

@@ -11,7 +11,7 @@ use tiny_http::{Header, Response, Server};
 use crate::support::{Machine, Run};
 
 /// What the action's script runs, besides a machine's everyday programs.
-const PROGRAMS: &[&str] = &["curl", "gzip", "mktemp", "sha256sum", "tar"];
+const PROGRAMS: &[&str] = &["curl", "find", "gzip", "mktemp", "sha256sum", "sort", "tar"];
 
 /// A status and a body.
 pub type Download = (u16, Vec<u8>);

@@ -48,6 +48,7 @@ impl<'a> Repository<'a> {
             repository: name.to_owned(),
             read_token: token("read"),
             write_token: token("write"),
+            login: &[],
         };
         let repository = Self { gitea, actions, webhook: Server::http("127.0.0.1:0").unwrap() };
         project.git(&["push", &repository.maintainers_remote(), "main"]);

@@ -22,6 +22,8 @@ pub struct Hub {
     pub issues: BTreeMap<u64, Value>,
     /// The comments of each issue and pull request.
     pub comments: BTreeMap<u64, Vec<Value>>,
+    /// By the node id of a comment, as JSON.
+    pub last_edits: BTreeMap<String, Value>,
     pub pulls: Vec<Value>,
     /// `admin`, `write` or `none`, by login. Everyone else may read.
     pub permissions: BTreeMap<&'static str, &'static str>,
@@ -52,6 +54,7 @@ impl Hub {
         Self {
             issues: BTreeMap::new(),
             comments: BTreeMap::new(),
+            last_edits: BTreeMap::new(),
             pulls: Vec::new(),
             user: account(BOT),
             permissions: [(MAINTAINER, "write"), (BOT, "none")].into(),
@@ -101,8 +104,10 @@ impl Hub {
     pub fn add_comment(&mut self, issue: u64, user: Value, body: &str) -> Value {
         self.last_comment += 1;
         let now = self.tick();
-        let comment =
-            json!({"id": self.last_comment, "user": user, "body": body, "created_at": now, "updated_at": now});
+        let comment = json!({
+            "id": self.last_comment, "node_id": format!("IC_{}", self.last_comment), "user": user, "body": body,
+            "created_at": now, "updated_at": now,
+        });
         self.comments.entry(issue).or_default().push(comment.clone());
         comment
     }

@@ -18,6 +18,8 @@ impl Hub {
         let data = if query.contains("userContentEdits(") {
             let edits = self.edits.get(&number?).cloned().unwrap_or_default();
             json!({"repository": {"issue": {"userContentEdits": page(&edits, variables)}}})
+        } else if query.contains("on IssueComment") {
+            json!({"node": {"lastEditedAt": self.last_edits.get(&variables["id"].to_string())}})
         } else if query.contains("reviews(") {
             let reviews = self.reviews.get(&number?).cloned().unwrap_or_default();
             json!({"repository": {"pullRequest": {"reviews": page(&reviews, variables)}}})

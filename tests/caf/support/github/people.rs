@@ -31,6 +31,7 @@ impl FakeGitHub {
             repository: REPOSITORY.into(),
             read_token: READ_TOKEN.into(),
             write_token: TOKEN.into(),
+            login: &[],
         }
     }
 
@@ -63,7 +64,9 @@ impl FakeGitHub {
         let now = hub.tick();
         let is_it = |comment: &&mut Value| comment["id"] == created.payload["comment"]["id"];
         let comment = hub.comments.values_mut().flatten().find(is_it).unwrap();
-        (comment["body"], comment["updated_at"]) = (body.into(), now);
+        (comment["body"], comment["updated_at"]) = (body.into(), now.clone());
+        let node = comment["node_id"].to_string();
+        hub.last_edits.insert(node, now);
     }
 
     pub fn edit_title(&self, user: &str, issue: u64, title: &str) {

@@ -1,4 +1,4 @@
-//! Holds a REST call to GitHub's OpenAPI description.
+//! Holds a REST call to an OpenAPI description.
 //!
 //! Stricter than OpenAPI in one way: a field that is not described is wrong. Laxer in another: a reply may lack
 //! required fields, because the fake gives little more than caf reads.
@@ -8,11 +8,12 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::description;
-use crate::support::github::{Reply, Request};
+use crate::support::http::{Reply, Request};
 
 const JSON: &str = "application/json";
 
-pub struct Rest(Value);
+/// The description, and what stands before its paths.
+pub struct Rest(Value, &'static str);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -21,8 +22,8 @@ enum Side {
 }
 
 impl Rest {
-    pub fn load() -> Self {
-        Self(serde_json::from_str(&description("rest.json")).unwrap())
+    pub fn load(file: &str, root: &'static str) -> Self {
+        Self(serde_json::from_str(&description(file)).unwrap(), root)
     }
 
     /// Gives the operation's id.
@@ -32,8 +33,9 @@ impl Rest {
             let mut parameters = list(&operation["parameters"]).map(|parameter| self.resolved(parameter));
             let parameter = parameters.find(|parameter| parameter["name"] == *name && parameter["in"] == "query");
             let schema = &parameter.with_context(|| format!("no parameter {name}"))?["schema"];
-            self.fits(&text.parse().unwrap_or(Value::from(&*text)), schema, Side::Request)
-                .context(name.into_owned())?;
+            let one = || text.parse().unwrap_or(Value::from(&*text));
+            let value = if schema["type"] == "array" { text.split(',').collect() } else { one() };
+            self.fits(&value, schema, Side::Request).context(name.into_owned())?;
         }
         match operation.get("requestBody") {
             Some(body) => self.fits(&request.fields(), &body["content"][JSON]["schema"], Side::Request)?,
@@ -45,7 +47,7 @@ impl Rest {
         Ok(operation["operationId"].as_str().unwrap().to_owned())
     }
 
-    /// GitHub's own example of a successful reply.
+    /// The service's own example of a successful reply.
     pub fn example(&self, method: &str, path: &str) -> Value {
         let responses = self.operation(method, path).unwrap()["responses"].as_object().unwrap();
         let (_, success) = responses.iter().find(|(status, _)| status.starts_with('2')).unwrap();
@@ -56,7 +58,7 @@ impl Rest {
     }
 
     fn operation(&self, method: &str, path: &str) -> Option<&Value> {
-        let parts: Vec<_> = path.strip_prefix("/api/v3")?.split('/').collect();
+        let parts: Vec<_> = path.strip_prefix(self.1)?.split('/').collect();
         let matches = |template: &str| {
             template.split('/').count() == parts.len()
                 && template
@@ -101,10 +103,14 @@ impl Rest {
                     ensure!(side == Side::Reply || fields.contains_key(name), "{name} is missing");
                 }
                 for (name, field) in fields {
-                    let described = schema["properties"].get(name).with_context(|| format!("no field {name}"))?;
+                    let any = schema.get("additionalProperties").filter(|_| schema.get("properties").is_none());
+                    let described =
+                        schema["properties"].get(name).or(any).with_context(|| format!("no field {name}"))?;
                     self.fits(field, described, side).context(name.clone())?;
                 }
             }
+            // Jira's documents and custom fields.
+            (None, _) if schema.get("properties").is_none() => {}
             (kind, _) => bail!("{value} is no {}", kind.unwrap_or("known type")),
         }
         Ok(())

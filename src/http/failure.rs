@@ -21,11 +21,11 @@ pub struct Failure {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    /// The forge said no, and would again.
+    /// The server said no, and would again.
     Refused,
-    /// The forge did nothing, and asks for this pause.
+    /// The server did nothing, and asks for this pause.
     RateLimited(Duration),
-    /// The reply was lost or was a server error, so the forge may or may not have acted.
+    /// The reply was lost or was a server error, so the server may or may not have acted.
     Uncertain,
 }
 
@@ -34,7 +34,8 @@ impl Failure {
         let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
         let used_up = number("x-ratelimit-remaining") == Some(0);
         let until_reset = number("x-ratelimit-reset").filter(|_| used_up).map(|reset| reset.saturating_sub(now) + 1);
-        let pause = number("retry-after").or(until_reset).map(Duration::from_secs);
+        let of_linear = number("x-ratelimit-requests-reset").map(|millis| (millis / 1000).saturating_sub(now) + 1);
+        let pause = number("retry-after").or(until_reset).or(of_linear).map(Duration::from_secs);
         let kind = match status.as_u16() {
             500.. => Kind::Uncertain,
             403 if pause.is_none() && !message.to_lowercase().contains("rate limit") => Kind::Refused,
@@ -44,7 +45,7 @@ impl Failure {
         Self { request, status: Some(status), message, kind }
     }
 
-    /// Whether `error` is the forge's refusal with this status, in a message that holds `words` in any case.
+    /// Whether `error` is the server's refusal with this status, in a message that holds `words` in any case.
     pub fn is_refusal(error: &anyhow::Error, status: StatusCode, words: &str) -> bool {
         error.downcast_ref::<Self>().is_some_and(|failure| {
             failure.kind == Kind::Refused
@@ -80,6 +81,7 @@ mod tests {
             (403, vec![("retry-after", "3"), (remaining, "0"), reset], "", limited(3)),
             (403, vec![], "You have exceeded a secondary rate limit", limited(60)),
             (429, vec![("retry-after", "soon")], "", limited(60)),
+            (429, vec![("x-ratelimit-requests-reset", "1004500")], "", limited(5)),
             (404, vec![(remaining, "0"), reset], "", Kind::Refused),
             (502, vec![], "", Kind::Uncertain),
         ] {

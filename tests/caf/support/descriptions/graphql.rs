@@ -1,4 +1,4 @@
-//! Holds a GraphQL call to GitHub's schema: the query's fields, arguments and variables, and the reply's data.
+//! Holds a GraphQL call to a schema: the query's fields, arguments and variables, and the reply's data.
 
 use std::collections::BTreeMap;
 
@@ -16,9 +16,8 @@ type Described = Type<'static, String>;
 pub struct GraphQl(BTreeMap<String, TypeDefinition<'static, String>>);
 
 impl GraphQl {
-    pub fn load() -> Self {
-        let definitions =
-            schema::parse_schema::<String>(&description("schema.graphql")).unwrap().into_static().definitions;
+    pub fn load(file: &str) -> Self {
+        let definitions = schema::parse_schema::<String>(&description(file)).unwrap().into_static().definitions;
         let named = |definition: schema::Definition<'static, String>| {
             let schema::Definition::TypeDefinition(definition) = definition else { return None };
             let name = match &definition {
@@ -128,6 +127,12 @@ impl GraphQl {
         };
         let fits = match (name.as_str(), self.0.get(name)) {
             (_, Some(TypeDefinition::Enum(all))) => all.values.iter().any(|one| *value == one.name),
+            (_, Some(TypeDefinition::InputObject(input))) => {
+                return value.as_object().context("no object")?.iter().try_for_each(|(name, given)| {
+                    let field = input.fields.iter().find(|field| field.name == *name);
+                    self.fits(given, &field.with_context(|| format!("no field {name}"))?.value_type, None)
+                });
+            }
             (_, Some(_)) => return self.holds(value, name, selections.context("an object as a variable")?),
             ("Int", None) => value.is_i64(),
             ("Boolean", None) => value.is_boolean(),

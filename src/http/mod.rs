@@ -1,4 +1,4 @@
-//! A JSON client for a forge's API: paging, bounded back-off, and a token that stays with one origin.
+//! A JSON client for the API of a forge or a tracker: paging, bounded back-off, and a token that stays with one origin.
 
 mod failure;
 
@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use reqwest::blocking::Client;
-use reqwest::header::{ACCEPT, HeaderMap, LINK};
-use reqwest::{Method, Url, redirect};
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, LINK};
+use reqwest::{Method, StatusCode, Url, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::hinted;
-use crate::process::trace;
+use crate::process::{trace, variable};
 pub use failure::Failure;
 use failure::Kind;
 
@@ -28,6 +28,10 @@ const MAX_REDIRECTS: usize = 5;
 
 pub struct Http {
     root: Url,
+    /// The key of caf.yaml that holds `root`.
+    setting: &'static str,
+    /// What stands before the token in the `Authorization` header.
+    scheme: &'static str,
     token: Option<String>,
     client: OnceCell<Client>,
 }
@@ -38,8 +42,18 @@ struct Reply {
 }
 
 impl Http {
-    pub fn new(root: Url, token: Option<String>) -> Self {
-        Self { root, token, client: OnceCell::new() }
+    pub fn of_forge(root: Url, token: Option<String>) -> Self {
+        Self { root, setting: "forge.apiUrl", scheme: "Bearer ", token, client: OnceCell::new() }
+    }
+
+    pub fn of_tracker(address: &str, scheme: &'static str, token: Option<String>) -> Result<Self> {
+        let root = plain_address(address).ok_or_else(|| {
+            hinted(
+                "the tracker's address must start with https:// or http://, and hold no user or password",
+                "correct `tracker.apiUrl` in caf.yaml",
+            )
+        })?;
+        Ok(Self { root, setting: "tracker.apiUrl", scheme, token, client: OnceCell::new() })
     }
 
     pub fn root(&self) -> &Url {
@@ -58,7 +72,7 @@ impl Http {
     }
 
     pub fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T> {
-        read(url, self.request(Method::GET, url, None, &|| Ok(None))?.json)
+        self.read(url, self.request(Method::GET, url, None, &|| Ok(None))?.json)
     }
 
     /// Every item of a paged list.
@@ -67,12 +81,12 @@ impl Http {
         let mut items = Vec::new();
         for _ in 0..MAX_PAGES {
             let reply = self.request(Method::GET, &url, None, &|| Ok(None))?;
-            items.extend(read::<Vec<T>>(&url, reply.json)?);
+            items.extend(self.read::<Vec<T>>(&url, reply.json)?);
             let Some(next) = reply.next_page else { return Ok(items) };
             url = url.join(&next).ok().filter(|next| next.origin() == self.root.origin()).ok_or_else(|| {
                 hinted(
                     format!("the next page of {first_page} is on another server, which must not see the token"),
-                    "set `forge.apiUrl` in caf.yaml to the address that the forge uses for itself",
+                    format!("set `{}` in caf.yaml to the address that the server uses for itself", self.setting),
                 )
             })?;
         }
@@ -90,14 +104,16 @@ impl Http {
         T: DeserializeOwned + serde::Serialize,
     {
         let landed = || Ok(find()?.map(serde_json::to_value).transpose()?);
-        read(url, self.request(Method::POST, url, Some(body), &landed)?.json)
+        self.read(url, self.request(Method::POST, url, Some(body), &landed)?.json)
     }
 
-    /// The forge's own words in a reply that reports an error, on one line. A proxy's error page has none.
+    /// The server's own words in a reply that reports an error, on one line. A proxy's error page has none.
     pub fn message(&self, reply: &str) -> String {
         let reply = self.token.iter().fold(reply.to_owned(), |reply, token| reply.replace(token, "***"));
         let reply: Value = serde_json::from_str(&reply).unwrap_or_default();
-        let parts = [&reply].into_iter().chain(reply["errors"].as_array().into_iter().flatten());
+        let lists = ["errors", "errorMessages"].into_iter().filter_map(|name| reply[name].as_array()).flatten();
+        let by_field = reply["errors"].as_object().into_iter().flat_map(|fields| fields.values());
+        let parts = [&reply].into_iter().chain(lists).chain(by_field);
         let messages: Vec<_> = parts.filter_map(|part| part["message"].as_str().or(part.as_str())).collect();
         messages.join("; ").replace(char::is_control, " ").chars().take(MAX_MESSAGE).collect()
     }
@@ -124,7 +140,8 @@ impl Http {
                 }
                 Kind::RateLimited(pause) => std::thread::sleep(pause),
                 Kind::Uncertain if attempt == ATTEMPTS => {
-                    return Err(hinted(failure, "check the network and `forge.apiUrl`; the command is safe to repeat"));
+                    let hint = format!("check the network and `{}`; the command is safe to repeat", self.setting);
+                    return Err(hinted(failure, hint));
                 }
                 Kind::Uncertain => {
                     std::thread::sleep(FIRST_PAUSE * 2u32.pow(attempt - 1));
@@ -147,7 +164,7 @@ impl Http {
         };
         let mut request = client.request(method.clone(), url.clone()).header(ACCEPT, "application/json");
         if let Some(token) = &self.token {
-            request = request.bearer_auth(token);
+            request = request.header(AUTHORIZATION, format!("{}{token}", self.scheme));
         }
         if let Some(body) = body {
             request = request.json(body);
@@ -157,6 +174,9 @@ impl Http {
         let reply = reply.map_err(lost);
         trace(described(), started, reply.as_ref().map_or_else(|lost| lost.message.clone(), |it| it.0.to_string()));
         let (status, headers, text) = reply?;
+        // Linear tells of a rate limit only in the body.
+        let is_limit = status == StatusCode::BAD_REQUEST && text.contains(r#""RATELIMITED""#);
+        let status = if is_limit { StatusCode::TOO_MANY_REQUESTS } else { status };
         if !status.is_success() {
             let now = jiff::Timestamp::now().as_second().unsigned_abs();
             return Err(Failure::of_reply(described(), status, &headers, self.message(&text), now));
@@ -193,12 +213,24 @@ impl Http {
         let client = builder.build().context("could not set up HTTPS")?;
         Ok(self.client.get_or_init(|| client))
     }
+
+    pub fn read<T: DeserializeOwned>(&self, url: &Url, json: Value) -> Result<T> {
+        serde_json::from_value(json).map_err(|error| {
+            let hint = format!("check `{}` in caf.yaml", self.setting);
+            hinted(format!("the reply from {url} is not what caf expects: {error}"), hint)
+        })
+    }
 }
 
-fn read<T: DeserializeOwned>(url: &Url, json: Value) -> Result<T> {
-    serde_json::from_value(json).map_err(|error| {
-        hinted(format!("the reply from {url} is not what caf expects: {error}"), "check `forge.apiUrl` in caf.yaml")
-    })
+/// `None` if it is no web address, or holds a login.
+pub fn plain_address(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@'))
+}
+
+/// From the first of these variables that holds one.
+pub fn token(names: &[&str]) -> Option<String> {
+    let tokens = names.iter().filter_map(|name| variable(name));
+    tokens.map(|token| token.trim().to_owned()).find(|token| !token.is_empty())
 }
 
 fn next_page(headers: &HeaderMap) -> Option<String> {
