@@ -209,7 +209,7 @@ fn the_doctor_reads_rights_and_protection(shop: &Repository, clone: &Project) {
 fn a_pull_request_is_found_by_its_ends_and_searched_for_only_if_that_fails() {
     let (project, gitea) = (Project::new().with_config("baseBranch", "release/1.x"), Gitea::start(&USERS));
     let shop = Repository::create(&gitea, &project, "maintainer/shop");
-    shop.call(MAINTAINER, "POST /branches", json!({"new_branch_name": "release/1.x"}));
+    project.git(&["push", &shop.maintainers_remote(), "main:release/1.x"]);
     let other = jobs::Event { name: "other".into(), payload: json!({}) };
     let clone = || shop.actions.checkout(&other, &shop.actions.write_token);
     let start = || clone().json("--verbose run T-1 --title Greet").exits(0);

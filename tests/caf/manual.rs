@@ -10,6 +10,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use regex::Regex;
 
 use crate::support::github::{FakeGitHub, TOKEN};
+use crate::support::tracker::{FakeTracker, Kind};
 use crate::support::*;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -124,14 +125,18 @@ fn the_shell_examples_run() {
         block.lines().all(|line| ["caf ", "git ", "export "].iter().any(|start| line.starts_with(start)))
     };
     for block in blocks("sh").into_iter().filter(uses_caf) {
-        let project = Project::new().with_file("ticket.md", "Greet the world\n");
-        let github = FakeGitHub::start(&project);
-        let project = github.configure(project);
+        let specs = Regex::new(r"--ticket (\S+/\S+?)(/spec\.md)?\s").unwrap();
+        let files =
+            specs.captures_iter(&block).map(|found| format!("{}/spec.md", &found[1])).chain(["ticket.md".into()]);
+        let project = files.fold(Project::new(), |project, path| project.with_file(&path, "Greet the world\n"));
+        let (github, tracker) = (FakeGitHub::start(&project), FakeTracker::start(Kind::Jira));
+        let project = tracker.configure(github.configure(project));
         project.machine.link("caf", Path::new(env!("CARGO_BIN_EXE_caf")));
         let starts_ticket = ["--title", "--ticket", "--issue"].iter().any(|source| block.contains(source));
         let first = if block.contains("SHOP-12") && !starts_ticket { "caf run SHOP-12 --title Greet" } else { "" };
         let mut shell = project.machine.command("sh");
         shell.current_dir(project.root()).env("GITHUB_TOKEN", TOKEN).args(["-exc", &format!("{first}\n{block}")]);
+        shell.envs(tracker.login().iter().copied());
         Run::of(shell, "").exits(0);
     }
 }
