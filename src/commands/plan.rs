@@ -8,7 +8,7 @@ use crate::commands::verifiers;
 use crate::config::Role;
 use crate::judge::{self, Readiness};
 use crate::pipeline::{Outcome, Route, Verdict};
-use crate::spec::{REQUIREMENTS, SpecStatus, foreign, with_questions, with_status};
+use crate::spec::{REQUIREMENTS, SpecStatus, foreign, with_questions};
 
 pub fn plan(session: &mut Session) -> Result<()> {
     let has_answers =
@@ -59,7 +59,7 @@ fn ask_the_tickets_questions(session: &mut Session) -> Result<()> {
     let unasked = foreign::unasked(&session.state.ticket.body, &spec);
     if !unasked.is_empty() {
         let text = with_questions(&session.folder.text(REQUIREMENTS)?, &unasked);
-        session.folder.write(REQUIREMENTS, with_status(&text, SpecStatus::NeedsClarification));
+        session.folder.write(REQUIREMENTS, text);
     }
     Ok(())
 }

@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::context::Context;
-use super::conversation::commands::{Scope, take_commands};
+use super::conversation::commands::{Scope, read_conversation, take_commands};
+use super::conversation::replies::refuse_idle_commands;
 use super::gate::{gate, rearm_on_verdict};
 use super::implement::implement;
 use super::open_pr::{DraftState, publish, take_in_remote, tell_of_conflict};
@@ -69,11 +70,10 @@ pub fn run_on(session: &mut Session, until: Option<Step>) -> Result<Reply> {
         session.note(&session.state.reason);
     }
     rearm_on_verdict(session)?;
-    // A tracker starts no run, so this may be the only one to read a retry.
-    if session.state.stop().is_some()
-        && session.state.ticket.issue.as_ref().is_some_and(Id::is_in_tracker)
-        && until.is_none()
-    {
+    // A tracker starts no run, so this may be the only one to read its comments.
+    let issue = session.state.ticket.issue.clone();
+    let reads_tracker = until.is_none() && issue.as_ref().is_some_and(Id::is_in_tracker);
+    if reads_tracker && session.state.stop().is_some() {
         take_commands(session, Scope::Retries)?;
     }
     let mut next = if session.state.status() == Status::Waiting { Some(Step::Gate) } else { session.state.next() };
@@ -92,6 +92,12 @@ pub fn run_on(session: &mut Session, until: Option<Step>) -> Result<Reply> {
     }
     if session.state.next().is_some() {
         session.save_findings()?;
+    }
+    if reads_tracker && session.published.is_none() && session.settings.require_tokens(issue.as_ref()).is_ok() {
+        let conversation = read_conversation(session)?;
+        if refuse_idle_commands(session, &conversation)?.is_some() {
+            session.note("A command in a comment is left for the workflow. `caf resume -m`, `caf sync` and `caf accept` do the same here.");
+        }
     }
     let reply = reply_of(session, Signal::ByStatus)?;
     LocalNote::Resuming.clear(session.repo)?;

@@ -4,11 +4,16 @@ use std::collections::BTreeSet;
 
 use super::finding::{Finding, Topic};
 use crate::commands::Settings;
+use crate::config::TrackerSettings;
 use crate::text::list;
 use crate::tracker::same_name;
 
 pub fn examine(settings: &Settings) -> Option<Finding> {
-    let (tracker, config) = (settings.tracker.as_ref()?, &settings.config);
+    let config = &settings.config;
+    let Some(tracker) = &settings.tracker else {
+        let unused = || Topic::Tracker.warning("`tracker` has no effect", "set `tracker.kind` to `linear` or `jira`");
+        return (config.tracker != TrackerSettings::default()).then(unused);
+    };
     Some(Topic::Tracker.tried(|| {
         tracker.try_issues()?;
         let (name, projects) = (tracker.description(), config.tracker.project_keys());

@@ -86,6 +86,9 @@ pub fn add_workflows(
         let text = with_secrets(&with_secrets(&texts[index], "ANTHROPIC_API_KEY", &keys), "LINEAR_API_KEY", logins);
         writer.create(WORKFLOWS[index], &with_action(&text, action))
     });
+    if !created[0] && logins.iter().any(|name| !writer.holds(WORKFLOWS[0], name)) {
+        writer.next("your workflows take no ticket from the tracker; move them away, and repeat this command");
+    }
     if !created.contains(&true) {
         return Ok(());
     }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::config::TrackerSettings;
 use crate::discussion::{Comment, Discussion};
 use crate::pipeline::{Id, Position};
+use crate::spec::SlashCommand;
 use crate::text::shorten;
 use crate::tracker::comments::{mark_in, marked, with_plain_command};
 use crate::tracker::{Change, Issue, Labelling, OutsideTracker, People, Tracker, same_name};
@@ -70,8 +71,14 @@ impl Discussion for Jira {
 
     fn comments(&self, issue: &Id) -> Result<Vec<Comment>> {
         let mut all: Vec<CommentReply> = self.api.list(&format!("issue/{issue}/comment"), "comments")?;
-        // What an agent is told can end up in the pull request.
-        all.retain(|comment| comment.visibility.is_none());
+        // What an agent is told is committed. Whoever writes a command means it for caf.
+        all.retain(|comment| {
+            let is_for_caf = || {
+                let body = with_plain_command(&to_markdown::of(&comment.body));
+                SlashCommand::parse(&body).is_some() || mark_in(&body).is_some()
+            };
+            (comment.visibility.is_none() && comment.public != Some(false)) || is_for_caf()
+        });
         all.sort_by_key(|comment| comment.created);
         let own_account = self.api.own_account()?;
         let comment = |CommentReply { id, author: user, body, created, updated, .. }| {

@@ -59,6 +59,9 @@ pub struct CommentReply {
     pub updated: Timestamp,
     /// Set if only a group or a role may read it.
     pub visibility: Option<Value>,
+    /// `false` for a service desk's internal note.
+    #[serde(rename = "jsdPublic")]
+    pub public: Option<bool>,
 }
 
 #[derive(Deserialize)]

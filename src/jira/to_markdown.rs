@@ -114,6 +114,7 @@ fn inline(node: &Value) -> String {
     match node["type"].as_str().unwrap_or_default() {
         "text" => with_marks(node),
         "hardBreak" => "\n".to_owned(),
+        "mention" => first_of(&["text"]).unwrap_or("@someone").to_owned(),
         "placeholder" => String::new(),
         "media" | "mediaInline" => format!("[attachment: {}]", first_of(&["alt", "url"]).unwrap_or("not shown")),
         "date" => {
@@ -136,6 +137,9 @@ fn with_marks(node: &Value) -> String {
     if mark("code").is_some() {
         let (ticks, pad) = ("`".repeat(longest_backticks(&text) + 1), if text.contains('`') { " " } else { "" });
         text = format!("{ticks}{pad}{text}{pad}{ticks}");
+    }
+    if let Some(tag) = mark("subsup").map(|mark| attribute(mark, "type")) {
+        text = format!("<{tag}>{text}</{tag}>");
     }
     for (name, sign) in [("em", "*"), ("strong", "**"), ("strike", "~~")] {
         if mark(name).is_some() {

@@ -49,6 +49,11 @@ fn is_member(user: &User) -> bool {
     user.active && !user.guest && !user.app
 }
 
+/// Linear's editor puts a backslash before the punctuation that a person types, except in code.
+fn unescaped(markdown: &str) -> String {
+    regex!(r"(?s)(```.*?```|`[^`\n]*`)|\\([[:punct:]])").replace_all(markdown, "$1$2").into_owned()
+}
+
 /// A new UUID of version 4. Linear takes a comment with that id only once, however often it is sent.
 fn comment_id(mark: &str) -> String {
     let hex = digest(format!("{mark} {} {}", Timestamp::now(), std::process::id()));
@@ -67,6 +72,7 @@ impl Discussion for Linear {
     fn comments(&self, issue: &Id) -> Result<Vec<Comment>> {
         let mut all: Vec<CommentReply> =
             self.api.nodes(queries::COMMENTS, json!({"issue": issue}), "/issue/comments")?;
+        all.reverse();
         all.sort_by_key(|comment| comment.created_at);
         let comment = |CommentReply { id, body, created_at, edited_at, user }| {
             let can_be_caf = user.as_ref().is_some_and(|user| user.is_me || user.app || is_member(user));
@@ -77,7 +83,7 @@ impl Discussion for Linear {
                 author: self.name(user.as_ref())?,
                 by_bot: user.is_some_and(|user| user.app),
                 mark: mark_in(&body).filter(|_| can_be_caf),
-                body: with_plain_command(&body),
+                body: unescaped(&with_plain_command(&body)),
                 edited: edited_at.is_some(),
             })
         };

@@ -3,11 +3,15 @@
 use std::ops::Range;
 
 use super::document::{Document, Place};
-use super::text::{mask_code, single_spaced};
+use super::text::{is_separator, mask_code, single_spaced, without_lead};
+use crate::text::shorten;
 
 pub struct Marker {
     /// From 0.
     pub line: usize,
+    /// What stands before it on its line.
+    pub lead: String,
+    /// The lead, if the marker has no words of its own.
     pub text: String,
     /// As it stands after `— Answer:` inside the brackets.
     pub answer: Option<String>,
@@ -15,35 +19,53 @@ pub struct Marker {
     pub slot: Range<usize>,
 }
 
+/// Those in quotes too.
 pub fn markers(document: &Document) -> Vec<Marker> {
-    const START: &str = r"(?i)\[[*_]*NEEDS[ _-]CLARIFICATION[*_]*\s*[:：—–-][*_]*";
+    const START: &str = r"(?i)\[[*_]*NEEDS[ _-]CLARIFICATION[*_]*";
+    const LONGEST_LEAD: usize = 300;
     let mut found = Vec::new();
     for (line, span) in document.lines.iter().map(|line| &line.span).enumerate() {
-        if matches!(document.lines[line].place, Place::Aside | Place::Quote) || !document.raw(line).contains('[') {
+        if document.lines[line].place == Place::Aside || !document.raw(line).contains('[') {
             continue;
         }
-        let visible = document.visible(line);
         // A whole marker in backticks is an example.
+        let (visible, mut lead_start) = (document.visible(line), 0);
         for start in regex!(START).find_iter(&mask_code(visible)) {
             let from = span.start + start.end();
-            let inside = &document.source[from..from + length(&document.source[from..])];
+            let closing = from + length(&document.source[from..]);
+            let inside = document.source[from..closing].trim_end_matches('\\').trim_end();
             let label = regex!(r"— Answer:").find(inside);
-            let text = single_spaced(&inside[..label.map_or(inside.len(), |label| label.start())]);
-            let end = from + inside.trim_end().len();
+            let words = &inside[..label.map_or(inside.len(), |label| label.start())];
+            let words = single_spaced(words.trim_start_matches(|c| is_separator(c) || "*_".contains(c)));
+            let lead = without_lead(&visible[lead_start.min(start.start())..start.start()]).replace(['*', '\\'], "");
+            let lead = shorten(&single_spaced(&lead), LONGEST_LEAD);
+            lead_start = visible.ceil_char_boundary(closing + 1 - span.start);
+
+            // Spec Kit's templates talk about the marker, in the middle of a sentence or with these words.
+            let ends_line = !visible[lead_start..].contains(char::is_alphanumeric);
+            let text = match words.as_str() {
+                "specific question" | "..." | "…" => continue,
+                "" if lead.is_empty() || !(ends_line || has_id(&lead)) => continue,
+                "" => format!("{lead} …?"),
+                _ => words,
+            };
+            let end = from + inside.len();
             let slot = label.map_or(end, |label| from + label.end())..end;
             let answer = label.map(|_| document.source[slot.clone()].trim().to_owned());
-            // Spec Kit's template explains the marker with these words.
-            if !matches!(text.as_str(), "" | "specific question" | "..." | "…") {
-                found.push(Marker { line, text, answer, slot });
-            }
+            found.push(Marker { line, lead, text, answer, slot });
         }
     }
     found
 }
 
+/// Whether it starts as a requirement or a criterion does.
+pub fn has_id(lead: &str) -> bool {
+    regex!(r"^[A-Z]{2,3}-[0-9]").is_match(lead)
+}
+
 /// Up to the closing bracket, which may be a few lines on. With none, to the end of the line.
 fn length(rest: &str) -> usize {
-    const LONGEST: usize = 20_000;
+    const LONGEST: usize = 5000;
     let rest = &rest[..rest.floor_char_boundary(LONGEST)];
     let paragraph = regex!(r"\n\s*(?:\n|[-*+#|] )").find(rest).map_or(rest, |end| &rest[..end.start()]);
     let mut depth = 1;

@@ -1,9 +1,13 @@
 //! Specs that were written for Spec Kit, OpenSpec or Kiro, and come in as a ticket.
 
-use super::clarifications;
+use super::clarifications::{self, Marker};
 use super::document::Document;
 use super::requirements::Requirements;
 use super::text::{single_spaced, without_front_matter};
+
+/// More than a person would answer at once.
+const MOST_QUESTIONS: usize = 100;
+const MOST_REQUIREMENTS: usize = 500;
 
 /// The first line, unless it only says what kind of file this is.
 pub fn title(text: &str) -> Option<String> {
@@ -36,7 +40,7 @@ pub fn requirement_ids(ticket: &str) -> Vec<String> {
         let found =
             numbered.captures(text).or_else(|| document.lines[line].heading.and_then(|_| heading.captures(text)));
         let id = found.and_then(|found| found.iter().skip(1).flatten().next()).map(|id| single_spaced(id.as_str()));
-        ids.extend(id.filter(|id| !ids.contains(id)));
+        ids.extend(id.filter(|id| ids.len() < MOST_REQUIREMENTS && !ids.contains(id)));
     }
     ids
 }
@@ -45,18 +49,29 @@ pub fn requirement_ids(ticket: &str) -> Vec<String> {
 pub fn dropped_ids(ticket: &str, requirements: &str) -> Vec<String> {
     let spec = format!(" {} ", words(requirements));
     let mut ids = requirement_ids(ticket);
-    ids.retain(|id| !spec.contains(&format!(" {} ", words(id.split_once(": ").map_or(id, |(_, name)| name)))));
+    ids.retain(|id| {
+        // One word could be there by chance.
+        let name = id.split_once(": ").map(|(_, name)| name).filter(|name| name.contains(' '));
+        !spec.contains(&format!(" {} ", words(name.unwrap_or(id))))
+    });
     ids
 }
 
 /// What the ticket marks as needing clarification, and `spec` has no open question for.
 pub fn unasked(ticket: &str, spec: &Requirements) -> Vec<String> {
-    let mut asked = Vec::from_iter(spec.open_questions().iter().map(|question| words(&question.text)));
-    let mut missing = Vec::new();
-    for marker in clarifications::markers(&Document::parse(ticket)) {
-        if marker.answer.is_none() && !asked.iter().any(|text| text.contains(&words(&marker.text))) {
-            asked.push(words(&marker.text));
-            missing.push(marker.text);
+    let mut markers = clarifications::markers(&Document::parse(ticket));
+    markers.retain(|marker| marker.answer.is_none());
+    markers.truncate(MOST_QUESTIONS);
+    let asked = Vec::from_iter(spec.open_questions().iter().map(|question| words(&question.text)));
+    let mut missing: Vec<String> = Vec::new();
+    for Marker { lead, text, .. } in &markers {
+        // "How long?" can be asked of two requirements, and means nothing without them.
+        let names_requirement = clarifications::has_id(lead) && !text.starts_with(lead);
+        let whole = if names_requirement { format!("{lead} … {text}") } else { text.clone() };
+        let is_shared = markers.iter().filter(|other| other.text == *text).count() > 1;
+        let sought = words(if is_shared { &whole } else { text });
+        if !asked.iter().cloned().chain(missing.iter().map(|text| words(text))).any(|text| text.contains(&sought)) {
+            missing.push(whole);
         }
     }
     missing

@@ -115,9 +115,10 @@ fn marked(document: &Document, listed: &[Located]) -> Vec<Located> {
     let mut markers = clarifications::markers(document);
     markers.retain(|marker| {
         let covers = |asked: &Question| asked.line == marker.line + 1 || asked.text.contains(&marker.text);
-        !listed.iter().any(|Located { question, .. }| question.blocking && covers(question))
+        document.lines[marker.line].place != Place::Quote
+            && !listed.iter().any(|Located { question, .. }| question.blocking && covers(question))
     });
-    let located = |(number, Marker { line, text, answer, slot })| {
+    let located = |(number, Marker { line, text, answer, slot, .. })| {
         let (id, labelled) = (format!("Q-{number}"), answer.is_some());
         let answer = answer.and_then(|answer| real_answer(&decoded(&answer)));
         Located { question: Question { id, line: line + 1, blocking: true, text, answer }, slot, labelled }

@@ -189,8 +189,8 @@ fn after_a_conflict_nothing_is_pushed_and_the_command_in_the_comment_recovers_th
     let recovery = replies.split("```").nth(1).expect(&replies).split_once('\n').unwrap().1;
     let local = hosted.local();
     let download = format!(
-        r#"gh() {{ test "$1 $2 $3 $4 $5 $6" = 'run download 7 --name caf-bundle --dir' &&
-            mkdir "$7" && cp {} "$7"; }}"#,
+        r#"gh() {{ test "$1 $2 $3 $4 $5 $6 $8" = 'run download 7 --pattern caf-bundle --pattern --dir' &&
+            test "$7" = caf-bundle-GH-42 && mkdir -p "$9/$7" && cp {} "$9/$7"; }}"#,
         job.bundle.display()
     );
     let mut shell = local.machine.command("sh");

@@ -124,8 +124,8 @@ fn the_shell_examples_run() {
     let uses_caf = |block: &String| {
         block.lines().all(|line| ["caf ", "git ", "export "].iter().any(|start| line.starts_with(start)))
     };
+    let specs = Regex::new(r"--ticket (\S+/\S+?)(/spec\.md)?\s").unwrap();
     for block in blocks("sh").into_iter().filter(uses_caf) {
-        let specs = Regex::new(r"--ticket (\S+/\S+?)(/spec\.md)?\s").unwrap();
         let files =
             specs.captures_iter(&block).map(|found| format!("{}/spec.md", &found[1])).chain(["ticket.md".into()]);
         let project = files.fold(Project::new(), |project, path| project.with_file(&path, "Greet the world\n"));

@@ -118,6 +118,7 @@ fn a_marker_in_a_hand_written_spec_is_an_open_question() {
         ("| a | b |\n|---|---|\n| speech | **[needs clarification: which language?]** |", true),
         ("It speaks [NEEDS CLARIFICATION: which language?", true),
         ("It speaks [NEEDS CLARIFICATION: which language? — Answer: TBD]", true),
+        ("It speaks [NEEDS CLARIFICATION]", true),
         ("Write `[NEEDS CLARIFICATION: why]` for a doubt.", false),
         ("```\n[NEEDS CLARIFICATION: why]\n```\n\nNone <!-- [NEEDS CLARIFICATION: why] -->", false),
     ] {
@@ -128,7 +129,33 @@ fn a_marker_in_a_hand_written_spec_is_an_open_question() {
         if open {
             project.caf("approve").refuses("Q-1 is BLOCKING");
             project.caf("answer Q-1 English").exits(0);
-            assert_contains(&project.read(SPEC), "which language? — Answer: English");
+            assert_contains(&project.read(SPEC), " — Answer: English");
         }
     }
+}
+
+#[test]
+fn each_marker_is_asked_with_its_requirement_however_it_is_written() {
+    let ticket = "---\nowner: shop\n---\n# Keep things\n
+- **FR-001**: The limit is [NEEDS CLARIFICATION] bytes
+- **FR-002**: Keep logs for [NEEDS CLARIFICATION: how long?]
+- **FR-003**: Keep photos for \\[NEEDS CLARIFICATION: how long?\\]
+
+> [NEEDS CLARIFICATION: who pays?]
+
+As said, [NEEDS CLARIFICATION: how long?]\n";
+    let project = Project::new().with_file("ticket.md", ticket).with_call(Planner, 2, "true");
+    project.script(Planner, "write_spec '## Scope' 'FR-001, FR-002 and FR-003.'");
+    let run = project.caf("run T-1 --ticket ticket.md").exits(4);
+    let questions =
+        Vec::from_iter(run.stdout.lines().filter_map(|line| Some(line.strip_prefix("- **Q-")?[4..].trim())));
+    let expected = [
+        "FR-001: The limit is …?",
+        "FR-002: Keep logs for … how long?",
+        "FR-003: Keep photos for … how long?",
+        "who pays?",
+    ];
+    assert_eq!(questions, expected, "{run}");
+    (1..=4).for_each(|number| drop(project.caf(&format!("answer Q-{number} Ten")).exits(0)));
+    project.carry_on().exits(0).has(json!({"pullRequest": {"title": "T-1: Keep things"}}));
 }

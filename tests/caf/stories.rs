@@ -50,7 +50,7 @@ impl Transcript {
     fn pull_request(self, github: &FakeGitHub) -> Self {
         let pull = github.pull();
         let heading = format!("pull request {}, draft: {}", pull["title"], pull["draft"]);
-        self.section(&heading, pull["body"].as_str().unwrap())
+        self.section(&heading, &hosted::without_digests(pull["body"].as_str().unwrap()))
     }
 
     fn section(mut self, heading: &str, text: &str) -> Self {

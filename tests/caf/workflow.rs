@@ -37,8 +37,8 @@ fn one_run_reworks_after_validation_and_after_review() {
             assert_eq!(variables["ANTHROPIC_API_KEY"], MODEL_KEY);
             assert_lacks(&format!("{variables:?}"), TOKEN);
         }
-        assert_ne!(fs::read_dir(act.artifact("caf-logs/GH-42")).unwrap().count(), 0);
-        assert!(!act.artifact("caf-logs/GH-42/link.log").exists());
+        assert_ne!(fs::read_dir(act.artifact("caf-logs-GH-42/GH-42")).unwrap().count(), 0);
+        assert!(!act.artifact("caf-logs-GH-42/GH-42/link.log").exists());
     });
 }
 
@@ -124,9 +124,11 @@ fn a_schedule_runs_each_ready_ticket_and_caf_is_built_once() {
         let builds = || fs::read_to_string(act.project.machine.path("builds")).unwrap().len();
         let payload = json!({"repository": {"default_branch": "main"}});
         let schedule = Event { name: "schedule".into(), payload };
-        tracker.make_ready(TICKET, Who::Member);
+        tracker.create("ENG-13", Who::Member);
+        [TICKET, "ENG-13"].iter().for_each(|key| tracker.make_ready(key, Who::Member));
         act.fire(&schedule).exits(0);
-        assert_eq!((builds(), tracker.signs().as_str(), &act.github.pull()["draft"]), (1, "✅", &json!(false)));
+        assert_eq!((builds(), tracker.signs().as_str(), act.github.hub().pulls.len()), (1, "✅", 2));
+        assert!([TICKET, "ENG-13"].iter().all(|key| act.artifact(&format!("caf-bundle-{key}")).exists()));
         assert_lacks(&act.fire(&schedule).exits(0).stdout, "Act on labels");
         assert_eq!(builds(), 1);
         // A ticket's branch could have a cache of its own.

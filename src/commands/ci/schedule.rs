@@ -12,7 +12,7 @@ use crate::commands::settings::{Settings, Thread};
 use crate::commands::tracking::asks_approval;
 use crate::config::{Approval, BRANCH_PREFIX};
 use crate::error::hinted;
-use crate::pipeline::{Id, Key, State, Wait};
+use crate::pipeline::{Id, Key, State, Step, Wait};
 use crate::ticket::ticket_keys;
 
 /// The next schedule finds the others.
@@ -56,7 +56,9 @@ fn with_news(context: &Context, settings: &Settings, key: &Key) -> Result<Option
     };
     let comments = Posted::all_on(settings, Thread::Issue(issue.clone()))?;
     let has_command = unanswered(&comments).next().is_some();
-    if has_failed(&comments) || !(has_command || state.inbox.carry_on || needs_no_approval_now(settings, &state)?) {
+    // The branch is pushed before the ticket is told, which a rate limit may have put off.
+    let is_unfinished = state.inbox.carry_on || state.next() == Some(Step::OpenPr);
+    if has_failed(&comments) || !(has_command || is_unfinished || needs_no_approval_now(settings, &state)?) {
         return Ok(None);
     }
     Ok(of_branch(context, settings, key.clone())?.ok())

@@ -148,7 +148,7 @@ impl Subject {
         let is_new = |labelling: &Labelling| self.closed_before.is_none_or(|at| labelling.at > at);
         let Some(labelling) = tracker.labelling(issue, name)?.filter(is_new) else { return Ok(Label::Absent) };
         let writes = |user: &Option<String>| user.as_ref().is_some_and(|user| tracker.can_write(user));
-        let how = self.way_to_start(settings);
+        let how = "To start it, a member takes the label or the state off, and sets it again.";
         let why = match (writes(&labelling.by), labelling.later_editors.iter().all(writes), issue.is_in_tracker()) {
             (true, true, _) => return Ok(Label::Valid { at: labelling.at }),
             (false, _, false) => {

@@ -11,7 +11,7 @@ use crate::error::{WithHint, hinted};
 use crate::files;
 use crate::pipeline::{Id, Key, Ticket};
 use crate::process::redact;
-use crate::spec::foreign;
+use crate::spec::{foreign, without_front_matter};
 
 /// The files of Spec Kit, OpenSpec and Kiro that say what is wanted, and then those that say how.
 const WHAT: [&str; 5] = ["proposal.md", "spec.md", "requirements.md", "bugfix.md", "specs/**/spec.md"];
@@ -46,8 +46,8 @@ pub fn read_ticket(settings: &Settings, key: Key, source: &Source, labels: &[Str
         }
         Source::File(folder) if folder.is_dir() => read_folder(folder)?,
         Source::File(path) => {
-            let (text, name) = (read_file(path)?, path.file_name().unwrap_or_default().to_string_lossy());
-            match WHAT.contains(&name.to_lowercase().as_str()) {
+            let text = read_file(path)?;
+            match is_spec_file(path) {
                 true => (title_of_spec(&text, &path.join("..")), text),
                 false => split_title(&text),
             }
@@ -64,6 +64,10 @@ pub fn read_ticket(settings: &Settings, key: Key, source: &Source, labels: &[Str
     }
     let body = redact(body.replace("\r\n", "\n").trim());
     Ok(Ticket { key, title: redact(&title), body, labels: labels.to_vec(), issue, url })
+}
+
+pub fn is_spec_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| WHAT.iter().any(|known| name.eq_ignore_ascii_case(known)))
 }
 
 /// `specs/001-photo-albums` gives `001-photo-albums`.
@@ -85,7 +89,7 @@ fn read_file(path: &Path) -> Result<String> {
 
 /// The first line with text is the title, also as a Markdown heading.
 fn split_title(text: &str) -> (String, String) {
-    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let text = without_front_matter(text.trim_start_matches('\u{feff}')).trim_start();
     let (title, body) = text.split_once(['\n', '\r']).unwrap_or((text, ""));
     let heading = title.trim_start_matches('#').strip_prefix(char::is_whitespace);
     (heading.unwrap_or(title).to_owned(), body.to_owned())

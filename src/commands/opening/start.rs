@@ -8,7 +8,7 @@ use super::lookup::{
     already_merged, branch_with_own_commits, find_ticket, has_no_pipeline, is_history, named_key, unknown_ticket,
 };
 use super::rules::{current_settings, settings_at};
-use super::source::{Source, key_of_folder, read_ticket};
+use super::source::{Source, is_spec_file, key_of_folder, read_ticket};
 use super::sync::{Fetch, bring_up_to_date, fetch, fetch_large_files};
 use super::unpushed::weigh_unpushed_base;
 use crate::commands::context::Context;
@@ -74,6 +74,9 @@ pub fn requested_key(context: &Context, settings: &Settings, request: &Request) 
     match (&request.key, &request.source) {
         (None, Some(Source::Issue(number))) => settings.issue_key(number),
         (None, Some(Source::File(folder))) if folder.is_dir() => key_of_folder(folder),
+        (None, Some(Source::File(file))) if is_spec_file(file) => {
+            named_key(context, None).or_else(|_| key_of_folder(&file.join("..")))
+        }
         (named, _) => named_key(context, named.as_deref()),
     }
 }

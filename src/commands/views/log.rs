@@ -105,7 +105,7 @@ fn no_logs(context: &Context, key: &Key) -> anyhow::Error {
     }
     let hint = format!(
         "logs are never committed: they are in .git/caf/logs/{key} of the clone where the steps ran, \
-        or in the `caf-logs` artifact of the CI run"
+        or in the `caf-logs-…` artifact of the CI run"
     );
     hinted(format!("this clone has no logs of {key}"), hint)
 }

@@ -110,11 +110,12 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
 
+      # The tickets of one run share its artifacts' names.
       - name: Upload the work
         if: always()
         uses: actions/upload-artifact@v6
         with:
-          name: caf-bundle
+          name: caf-bundle-${{ inputs.ticket }}
           path: ${{ runner.temp }}/caf/work.bundle
           if-no-files-found: ignore
           overwrite: true
@@ -127,7 +128,7 @@ jobs:
         if: always() && steps.unlink.outcome == 'success'
         uses: actions/upload-artifact@v6
         with:
-          name: caf-logs
+          name: caf-logs-${{ inputs.ticket }}
           path: .git/caf/logs
           include-hidden-files: true
           if-no-files-found: ignore
@@ -159,7 +160,7 @@ jobs:
       # There may be no bundle. Unlike `name`, a pattern may match nothing.
       - uses: actions/download-artifact@v7
         with:
-          pattern: caf-bundle
+          pattern: caf-bundle-${{ inputs.ticket }}
           merge-multiple: true
           path: ${{ runner.temp }}/caf
       - name: Get the App's token

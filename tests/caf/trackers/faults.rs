@@ -34,6 +34,20 @@ fn limits_and_lost_replies_post_nothing_twice() {
 }
 
 #[test]
+fn a_schedule_posts_what_a_rate_limit_put_off() {
+    let team = Team::new(Kind::Jira, Project::new().with_agent(Planner, ASK_QUESTION));
+    let given = team.given(TICKET);
+    team.tracker.make_ready(TICKET, Who::Member);
+    let bundle = team.actions(&given).agent_job(&schedule()).bundle;
+    // The questions, and then both tries to tell of the failure.
+    (0..3).for_each(|_| team.tracker.inject(posting(Kind::Jira), rate_limit(Kind::Jira, 1200)));
+    team.actions(&given).publishing_job(&schedule(), &bundle).exits(1);
+    team.poll(&[TICKET]);
+    assert_eq!((team.tracker.signs().as_str(), team.project.calls()), ("❓", vec![Planner]));
+    team.poll(&[]);
+}
+
+#[test]
 fn a_wrong_token_or_a_missing_ticket_is_named_before_any_agent_runs() {
     with_each_tracker(Project::new, |team| {
         let (name, _) = team.tracker.login().last().unwrap();

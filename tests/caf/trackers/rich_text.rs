@@ -36,7 +36,9 @@ pub fn description() -> Value {
         styled("as told", json!({"type": "link", "attrs": {"href": "https://example.com/a"}})),
         json!({"type": "hardBreak"}),
         json!({"type": "mention", "attrs": {"id": "1", "text": "@support"}}),
-        text(" knows snake_case * 2 by "),
+        text(" knows snake_case * 2"),
+        styled("6", json!({"type": "subsup", "attrs": {"type": "sup"}})),
+        text(" by "),
         json!({"type": "date", "attrs": {"timestamp": "1767225600000"}}),
         text(" "),
         json!({"type": "inlineCard", "attrs": {"url": "https://example.com/b"}}),
@@ -74,7 +76,7 @@ pub fn description() -> Value {
 const MARKDOWN: &str = r"## Steps
 
 Call `` a`b `` **now** [as told](https://example.com/a)
-@support knows snake_case * 2 by 2026-01-01 https://example.com/b
+@support knows snake_case * 2<sup>6</sup> by 2026-01-01 https://example.com/b
 
 9. Run
    ```sh

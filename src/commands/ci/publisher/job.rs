@@ -76,9 +76,10 @@ impl Job<'_> {
         let unpushed =
             work.filter(|work| self.pushed_tip().is_none_or(|tip| !self.context.repo.commits.contains(tip, *work)));
         let recovery = unpushed.map(|work| {
+            // A workflow may name its artifact with or without the key.
             let fetch = format!(
-                "gh run download {} --name caf-bundle --dir .git/caf-bundle-{0}\n\
-                 git fetch origin && git fetch .git/caf-bundle-{0}/*.bundle {branch}",
+                "gh run download {} --pattern caf-bundle --pattern caf-bundle-{key} --dir .git/caf-{0}-{key}\n\
+                 git fetch origin && git fetch .git/caf-{0}-{key}/*/*.bundle {branch}",
                 run.id
             );
             match self.pushed_tip() {

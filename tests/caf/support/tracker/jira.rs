@@ -29,9 +29,9 @@ fn status(name: &str) -> Value {
     json!({"name": name, "statusCategory": {"key": if name == "Done" { "done" } else { "new" }}})
 }
 
-fn comment(Remark { id, by, body, at, edited }: &Remark) -> Value {
+fn comment(Remark { id, by, body, at, edited, internal }: &Remark) -> Value {
     let updated = *at + SignedDuration::from_secs(i64::from(*edited));
-    json!({"id": id, "author": user(*by), "body": body, "created": time(*at), "updated": time(updated)})
+    json!({"id": id, "author": user(*by), "body": body, "created": time(*at), "updated": time(updated), "jsdPublic": !internal})
 }
 
 fn entry((by, at, change): &(Who, Timestamp, Change)) -> Value {

@@ -63,7 +63,7 @@ fn data(board: &mut Board, query: &str, variables: &Value) -> Option<Value> {
 /// Lists come newest first.
 fn of_issue(key: &str, ticket: &Ticket, query: &str, variables: &Value) -> Value {
     if query.contains("comments(") {
-        let comment = |Remark { id, by, body, at, edited }: &Remark| json!({"id": id, "body": body, "createdAt": at, "editedAt": edited.then_some(at), "user": user(*by)});
+        let comment = |Remark { id, by, body, at, edited, .. }: &Remark| json!({"id": id, "body": body, "createdAt": at, "editedAt": edited.then_some(at), "user": user(*by)});
         return json!({"comments": page(ticket.comments.iter().rev().map(comment).collect(), variables)});
     }
     if query.contains("history(") {

@@ -51,6 +51,8 @@ pub struct Remark {
     pub body: Value,
     pub at: Timestamp,
     pub edited: bool,
+    /// A note in Jira's service desk.
+    pub internal: bool,
 }
 
 pub struct Ticket {
@@ -118,7 +120,7 @@ impl Board {
     fn add_comment(&mut self, key: &str, by: Who, id: Option<&str>, body: Value) {
         let at = self.tick();
         let id = id.map_or(at.as_millisecond().to_string(), str::to_owned);
-        self.ticket(key).comments.push(Remark { id, by, body, at, edited: false });
+        self.ticket(key).comments.push(Remark { id, by, body, at, edited: false, internal: false });
     }
 
     fn answer(&mut self, request: &Request) -> Reply {
