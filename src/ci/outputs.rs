@@ -9,7 +9,8 @@ use serde_json::Value;
 use crate::process::variable;
 use crate::progress::plain;
 
-/// The summary's scalar fields and its list of tickets, as the step's outputs. Each is one line, so no text can add another.
+/// The summary's scalar fields and its list of tickets, as the step's outputs.
+/// Each is one line, so no text can add another.
 pub fn write_outputs(summary: &impl serde::Serialize) -> Result<()> {
     let Some(path) = variable("GITHUB_OUTPUT") else { return Ok(()) };
     let fields = serde_json::to_value(summary)?;

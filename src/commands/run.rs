@@ -96,7 +96,7 @@ pub fn run_on(session: &mut Session, until: Option<Step>) -> Result<Reply> {
     if reads_tracker && session.published.is_none() && session.settings.require_tokens(issue.as_ref()).is_ok() {
         let conversation = read_conversation(session)?;
         if refuse_idle_commands(session, &conversation)?.is_some() {
-            session.note("A command in a comment is left for the workflow. `caf resume -m`, `caf sync` and `caf accept` do the same here.");
+            session.note("A command is left for the workflow. Here, use `caf resume -m`, `caf sync` or `caf accept`.");
         }
     }
     let reply = reply_of(session, Signal::ByStatus)?;

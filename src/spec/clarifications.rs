@@ -41,11 +41,12 @@ pub fn markers(document: &Document) -> Vec<Marker> {
             let lead = shorten(&single_spaced(&lead), LONGEST_LEAD);
             lead_start = visible.ceil_char_boundary(closing + 1 - span.start);
 
-            // Spec Kit's templates talk about the marker, in the middle of a sentence or with these words.
-            let ends_line = !visible[lead_start..].contains(char::is_alphanumeric);
+            // Spec Kit's templates talk about the marker, which is no question.
+            let is_talk =
+                visible[lead_start..].contains(char::is_alphanumeric) || regex!(r"(?i)\bmark").is_match(&lead);
             let text = match words.as_str() {
                 "specific question" | "..." | "…" => continue,
-                "" if lead.is_empty() || !(ends_line || has_id(&lead)) => continue,
+                "" if lead.is_empty() || (is_talk && !has_id(&lead)) => continue,
                 "" => format!("{lead} …?"),
                 _ => words,
             };

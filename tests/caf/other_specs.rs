@@ -14,6 +14,7 @@ Use [NEEDS CLARIFICATION: specific question] for any guess.
   English or [other]?]
 
 - [ ] No [NEEDS CLARIFICATION] markers remain
+- [x] Doubts are marked with [NEEDS CLARIFICATION]
 ";
 const PROPOSAL: &str = "## Why\n\nNobody feels welcome.\n";
 const DELTA: &str =

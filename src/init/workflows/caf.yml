@@ -33,7 +33,8 @@ jobs:
       (github.event_name == 'issues' && github.event.label.name == 'ready-for-ai') ||
       (github.event_name == 'issue_comment' && startsWith(github.event.comment.body, '/caf-')) ||
       (github.event_name == 'pull_request_review' && contains(github.event.review.body, '/caf-')) ||
-      (github.event_name == 'push' && !github.event.deleted && github.event.head_commit.committer.email != 'caf@localhost') ||
+      (github.event_name == 'push' && !github.event.deleted &&
+      github.event.head_commit.committer.email != 'caf@localhost') ||
       github.event_name == 'schedule' || endsWith(github.event_name, '_dispatch')
     runs-on: ubuntu-latest
     timeout-minutes: 20
