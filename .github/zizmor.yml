@@ -7,4 +7,4 @@ rules:
         mamba-org/setup-micromamba: ref-pin
   secrets-outside-env:
     # Private repositories on the free plan have no environments. A team that has them can add one to each job.
-    ignore: [caf-ticket.yml]
+    ignore: [caf.yml, caf-ticket.yml]
