@@ -272,7 +272,7 @@ fn the_workflows_follow_the_configuration_and_the_toolchains() {
     let steps = called["jobs"]["agent"]["steps"].as_array().unwrap();
     let review = steps.iter().find(|step| step["name"] == "Review").unwrap();
     for secrets in [&caller["jobs"]["ticket"]["secrets"], &called["on"]["workflow_call"]["secrets"], &review["env"]] {
-        assert_eq!(names(secrets).len(), 4, "{secrets}");
+        assert_eq!(names(secrets).len(), 2, "{secrets}");
         assert!(names(secrets).contains(&"GEMINI_API_KEY".into()), "{secrets}");
     }
     let steps = json!(steps).to_string();

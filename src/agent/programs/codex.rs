@@ -19,7 +19,7 @@ pub const PROGRAM: Program = Program {
     title: "Codex",
     package: "@openai/codex",
     tested: "0.177.3",
-    key_variables: &["CODEX_API_KEY", "OPENAI_API_KEY"],
+    key_variables: &["CODEX_API_KEY"],
     state: &["$CODEX_HOME/"],
     new: || Box::<Codex>::default(),
 };

@@ -19,7 +19,7 @@ pub const PROGRAM: Program = Program {
     title: "Gemini CLI",
     package: "@google/gemini-cli",
     tested: "0.72.0",
-    key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    key_variables: &["GEMINI_API_KEY"],
     state: &["$GEMINI_CLI_HOME/.gemini/"],
     new: || Box::<Gemini>::default(),
 };
