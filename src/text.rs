@@ -1,4 +1,4 @@
-//! Shortening text for a sentence or a table row.
+//! Fitting text into a sentence, a table row or backticks.
 
 /// The first few items, for one sentence.
 pub fn list(items: &[impl AsRef<str>]) -> String {
@@ -12,4 +12,9 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
 
 pub fn shorten(text: &str, chars: usize) -> String {
     text.char_indices().nth(chars).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// A code span or a fence around `text` needs more than this many.
+pub fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }

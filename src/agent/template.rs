@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::text::longest_backticks;
+
 pub fn render(template: &str, values: &BTreeMap<&str, String>) -> String {
     let value = |name: &str| values.get(name).unwrap_or_else(|| panic!("a prompt uses the unknown name `{name}`"));
     let mut text = String::new();
@@ -36,8 +38,7 @@ pub fn fenced(text: &str) -> String {
     if text.trim().is_empty() {
         return String::new();
     }
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest_run.max(3) + 1);
+    let fence = "`".repeat(longest_backticks(text).max(3) + 1);
     format!("{fence}\n{}\n{fence}", text.trim_end())
 }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::context::Context;
 use super::conversation::commands::read_conversation;
 use super::conversation::replies::{mark_shown, refuse_idle_commands, send_recorded_replies};
-use super::opening::base::base_branch;
+use super::opening::base::base_of_ticket;
 use super::opening::lookup::{find_ticket, named_key};
 use super::opening::rewritten::{dropped_by_remote, require_no_rewrite};
 use super::opening::rules::current_settings;
@@ -63,10 +63,7 @@ pub fn preview(context: &Context, key: Option<&str>) -> Result<Reply> {
 
 /// Comments on the ticket or its pull request about a failure. If that fails too, it is only noted.
 pub fn tell(context: &Context, settings: &Settings, key: &Key, issue: Option<Id>, id: &str, text: &str) {
-    let pull_request = || {
-        let recorded = find_ticket(context, key)?.map(|(_, state)| state.base.branch.clone());
-        settings.host.pull_request(&key.branch(), &recorded.map_or_else(|| base_branch(context, settings), Ok)?)
-    };
+    let pull_request = || settings.host.pull_request(&key.branch(), &base_of_ticket(context, settings, key)?);
     let thread = match issue {
         Some(issue) if issue.is_in_tracker() => Ok(Some(Thread::Issue(issue))),
         _ if !settings.host.is_hosted() => Ok(None),
@@ -108,7 +105,7 @@ pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<
     let issue = session.state.ticket.issue.clone().filter(|issue| session.settings.has_comments(issue));
     let (hosted, known_url) =
         (session.settings.host.is_hosted(), session.state.pull_request.clone().and_then(|it| it.url));
-    let has_comments = hosted || issue.is_some();
+    let has_comments = session.takes_comments();
     if has_comments {
         push(session)?;
         send_recorded_replies(session)?;

@@ -14,7 +14,7 @@ use crate::ci::CiRun;
 use crate::config::{Config, STATE_FILE};
 use crate::git::merge::has_markers;
 use crate::git::{Oid, Repo, bundle};
-use crate::pipeline::{Checkpoint, Key, Limits, Observed, Stamp, State, Step};
+use crate::pipeline::{Checkpoint, Id, Key, Limits, Observed, Stamp, State, Step};
 use crate::process::redact;
 use crate::report;
 use crate::spec::{SpecStatus, VERIFY_REPORT, VerifyReport};
@@ -102,6 +102,11 @@ impl<'a> Session<'a> {
     pub fn base_tip(&self) -> Option<Oid> {
         let (branches, base) = (&self.repo.branches, &self.state.base.branch);
         branches.remote_tip(base).or_else(|| branches.local_tip(base))
+    }
+
+    /// Whether a person can comment on the pull request or on the ticket's issue.
+    pub fn takes_comments(&self) -> bool {
+        self.settings.host.is_hosted() || self.state.ticket.issue.as_ref().is_some_and(Id::is_in_tracker)
     }
 
     pub fn code_is_the_bases(&self) -> Result<bool> {

@@ -199,7 +199,6 @@ pub fn with_view<T>(session: &Session, read: impl FnOnce(&TicketView) -> T) -> R
         review: &review_passages(&session.folder.text(REVIEW_NOTES)?),
         conflicts: &conflicts_with_base(session),
         commit: &commit,
-        hosted: session.settings.host.is_hosted()
-            || session.state.ticket.issue.as_ref().is_some_and(|issue| session.settings.has_comments(issue)),
+        hosted: session.takes_comments(),
     }))
 }

@@ -1,6 +1,7 @@
 //! A JSON client for the API of a forge or a tracker: paging, bounded back-off, and a token that stays with one origin.
 
 mod failure;
+pub mod graphql;
 
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};

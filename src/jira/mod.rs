@@ -15,7 +15,7 @@ use crate::pipeline::{Id, Position};
 use crate::spec::SlashCommand;
 use crate::text::shorten;
 use crate::tracker::comments::{mark_in, marked, with_plain_command};
-use crate::tracker::{Change, Issue, Labelling, OutsideTracker, People, Tracker, same_name};
+use crate::tracker::{Change, Issue, Labelling, OutsideTracker, People, Tracker, is_ready_state, same_name};
 use api::Api;
 use replies::{CommentReply, Entry, Fields, IssueReply, IssueType, Item, User};
 
@@ -48,10 +48,6 @@ impl Jira {
                 && assignable()?.iter().any(|found| found.account_id == user.account_id))
         };
         self.people.name(&format!("{} in {project}", user.account_id), &user.display_name, is_trusted).map(Some)
-    }
-
-    fn is_ready_state(&self, name: &str) -> bool {
-        self.settings.ready_state.as_ref().is_some_and(|ready| same_name(ready, name))
     }
 }
 
@@ -134,7 +130,7 @@ impl Tracker for Jira {
     fn labelling(&self, id: &Id, label: &str) -> Result<Option<Labelling>> {
         let fields = self.read(id)?;
         let has_label = fields.labels.iter().any(|name| same_name(name, label));
-        let in_state = self.is_ready_state(&fields.status.name);
+        let in_state = is_ready_state(&self.settings, &fields.status.name);
         if !has_label && !in_state {
             return Ok(None);
         }
@@ -142,7 +138,7 @@ impl Tracker for Jira {
             |all: &Option<String>| all.iter().flat_map(|all| all.split(' ')).any(|one| same_name(one, label));
         let makes_ready = |item: &Item| match item.field.as_str() {
             "labels" => has_label && lists_it(&item.to_string) && !lists_it(&item.from_string),
-            "status" => in_state && item.to_string.as_ref().is_some_and(|name| self.is_ready_state(name)),
+            "status" => in_state && item.to_string.as_ref().is_some_and(|name| is_ready_state(&self.settings, name)),
             _ => false,
         };
         let change = |Entry { author, created, items }| {

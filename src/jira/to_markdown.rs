@@ -4,6 +4,8 @@
 
 use serde_json::Value;
 
+use crate::text::longest_backticks;
+
 pub fn of(document: &Value) -> String {
     blocks(document, "\n\n")
 }
@@ -150,8 +152,4 @@ fn with_marks(node: &Value) -> String {
         text = format!("[{text}]({address})");
     }
     whole.replacen(whole.trim(), &text, 1)
-}
-
-fn longest_backticks(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }

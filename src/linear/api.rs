@@ -1,32 +1,18 @@
 //! Linear's GraphQL API: one request, a paged list, and what to do about a refusal.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use reqwest::{Method, StatusCode, Url};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::error::hinted;
-use crate::http::{self, Failure, Http, MAX_PAGES};
+use crate::http::graphql::all_nodes;
+use crate::http::{self, Failure, Http};
 
 const ADDRESS: &str = "https://api.linear.app/graphql";
 const SET_KEY: &str = "set LINEAR_API_KEY to an API key from Linear's Settings > Security & access";
 
 pub struct Api(Http);
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Page<T> {
-    nodes: Vec<T>,
-    page_info: PageInfo,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct PageInfo {
-    has_next_page: bool,
-    end_cursor: Option<String>,
-}
 
 impl Api {
     pub fn new(address: Option<&str>) -> Result<Self> {
@@ -53,17 +39,8 @@ impl Api {
     }
 
     /// Every node of the list at `pointer`. The query pages by `$after`.
-    pub fn nodes<T: DeserializeOwned>(&self, query: &str, mut variables: Value, pointer: &str) -> Result<Vec<T>> {
-        let mut nodes = Vec::new();
-        for _ in 0..MAX_PAGES {
-            let page: Page<T> = self.ask(query, &variables, pointer)?;
-            nodes.extend(page.nodes);
-            if !page.page_info.has_next_page {
-                return Ok(nodes);
-            }
-            variables["after"] = page.page_info.end_cursor.into();
-        }
-        bail!("Linear's {pointer} has more than {MAX_PAGES} pages")
+    pub fn nodes<T: DeserializeOwned>(&self, query: &str, variables: Value, pointer: &str) -> Result<Vec<T>> {
+        all_nodes(&format!("Linear's {pointer}"), variables, |variables| self.ask(query, variables, pointer))
     }
 
     /// For something that must exist only once. `is_there` is asked after a lost reply.

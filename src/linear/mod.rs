@@ -14,7 +14,7 @@ use crate::error::hinted;
 use crate::git::digest;
 use crate::pipeline::{Id, Position};
 use crate::tracker::comments::{mark_in, marked, with_plain_command};
-use crate::tracker::{Change, Issue, Labelling, OutsideTracker, People, Tracker, same_name};
+use crate::tracker::{Change, Issue, Labelling, OutsideTracker, People, Tracker, is_ready_state, same_name};
 use api::Api;
 use queries::{CommentReply, Entry, IssueReply, Listed, Named, User};
 
@@ -38,10 +38,6 @@ impl Linear {
     fn name(&self, user: Option<&User>) -> Result<Option<String>> {
         let name = |user: &User| self.people.name(&user.id, &user.display_name, || Ok(is_member(user)));
         user.map(name).transpose()
-    }
-
-    fn is_ready_state(&self, name: &str) -> bool {
-        self.settings.ready_state.as_ref().is_some_and(|ready| same_name(ready, name))
     }
 }
 
@@ -113,7 +109,8 @@ impl Tracker for Linear {
     fn labelling(&self, id: &Id, label: &str) -> Result<Option<Labelling>> {
         let issue = self.read(id)?;
         let is_it = |named: &Named| same_name(&named.name, label);
-        let (has_label, in_state) = (issue.labels.nodes.iter().any(is_it), self.is_ready_state(&issue.state.name));
+        let (has_label, in_state) =
+            (issue.labels.nodes.iter().any(is_it), is_ready_state(&self.settings, &issue.state.name));
         if !has_label && !in_state {
             return Ok(None);
         }
@@ -128,7 +125,7 @@ impl Tracker for Linear {
                     .collect::<Result<_>>()?,
                 at: entry.created_at,
                 made_ready: (has_label && entry.added_labels.iter().flatten().any(is_it))
-                    || (in_state && entry.to_state.is_some_and(|state| self.is_ready_state(&state.name))),
+                    || (in_state && entry.to_state.is_some_and(|state| is_ready_state(&self.settings, &state.name))),
                 edited_at: edits.then_some(entry.updated_at),
             })
         };

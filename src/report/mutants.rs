@@ -1,6 +1,6 @@
 //! The words for what the tests made of the deliberate faults.
 
-use super::text::{code_text, inline, lines_within};
+use super::text::{code_text, folded, inline, lines_within};
 use crate::judge::{Mutants, Survivor};
 
 /// With more lines than this, a page folds them.
@@ -91,9 +91,7 @@ pub fn markdown(mutants: Option<&Mutants>, before: Option<&Mutants>, limit: usiz
     match lines.len() {
         0 => said,
         1..=MOST_UNFOLDED => format!("{said} They missed:\n\n{list}"),
-        count => {
-            format!("{said}\n\n<details><summary>They missed faults on {count} lines</summary>\n\n{list}\n\n</details>")
-        }
+        count => format!("{said}\n\n{}", folded(&format!("They missed faults on {count} lines"), &list)),
     }
 }
 

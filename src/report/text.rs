@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::process::redact;
+use crate::text::longest_backticks;
 
 const BREAK: char = '\u{200B}';
 
@@ -157,10 +158,6 @@ pub fn lines_within(lines: Vec<String>, limit: usize, noun: &str) -> String {
 fn backticks(text: &str) -> impl Iterator<Item = Range<usize>> {
     let starts = text.match_indices('`').map(|(at, _)| at).filter(|&at| !text[..at].ends_with('`'));
     starts.map(|at| at..text.len() - text[at..].trim_start_matches('`').len())
-}
-
-fn longest_backticks(text: &str) -> usize {
-    backticks(text).map(|run| run.len()).max().unwrap_or(0)
 }
 
 /// Every text starts here, since a secret can no longer be found once it is escaped or cut.

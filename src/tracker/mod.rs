@@ -6,6 +6,7 @@ mod people;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use crate::config::TrackerSettings;
 use crate::discussion::Discussion;
 use crate::pipeline::Id;
 pub use people::People;
@@ -67,6 +68,10 @@ impl Labelling {
         let edits = history.iter().filter(|change| change.edited_at.is_some_and(|edited| edited >= at));
         Self { by, at, later_editors: edits.flat_map(|change| change.by.clone()).collect() }
     }
+}
+
+pub fn is_ready_state(settings: &TrackerSettings, name: &str) -> bool {
+    settings.ready_state.as_ref().is_some_and(|ready| same_name(ready, name))
 }
 
 /// Labels and states are named in any letter case.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::schedule::due_tickets;
+use super::schedule::{NONE_IS_DUE, due_tickets};
 use super::subject::{Label, Subject, event_of_this_run, subject_of, with_history};
 use crate::ci::Event;
 use crate::commands::context::Context;
@@ -30,7 +30,7 @@ pub fn event(context: &Context, named: Option<&str>, dry_run: bool) -> Result<Re
     let no_event = || hinted("there is no event: GITHUB_EVENT_PATH is not set", "outside CI, use `caf run --issue N`");
     let settings = current_settings(context)?;
     let (mut subjects, why_none) = match event_of_this_run(&settings, named)?.ok_or_else(no_event)? {
-        Event::Schedule => (due_tickets(context, &settings)?, "No ticket is ready or has news."),
+        Event::Schedule => (due_tickets(context, &settings)?, NONE_IS_DUE),
         event => subject_of(context, &settings, &event)?.map_or_else(|why| (Vec::new(), why), |one| (vec![one], "")),
     };
     let keys = Vec::from_iter(subjects.iter().map(|subject| subject.key.clone()));

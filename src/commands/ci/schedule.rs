@@ -17,6 +17,7 @@ use crate::ticket::ticket_keys;
 
 /// The next schedule finds the others.
 const MOST_AT_ONCE: usize = 20;
+pub const NONE_IS_DUE: &str = "No ticket is ready or has news.";
 /// How the marks of caf's comments on a failed run begin.
 pub const LOST: &str = "lost-";
 pub const UNPUBLISHED: &str = "unpublished-";

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use crate::ci::Event;
 use crate::commands::context::Context;
-use crate::commands::opening::base::base_branch;
+use crate::commands::opening::base::{base_branch, base_of_ticket};
 use crate::commands::opening::lookup::find_ticket;
 use crate::commands::opening::start::{is_spent, unspent_key};
 use crate::commands::settings::Settings;
@@ -80,8 +80,7 @@ pub fn subject_named(context: &Context, settings: &Settings, key: Key) -> Result
 
 /// This context, with the history that a shallow clone lacks: merge bases and bundles need it.
 pub fn with_history(context: &Context, settings: &Settings, key: &Key) -> Result<Context> {
-    let recorded = find_ticket(context, key)?.map(|(_, state)| state.base.branch.clone());
-    let base = recorded.map_or_else(|| base_branch(context, settings), Ok)?;
+    let base = base_of_ticket(context, settings, key)?;
     required_remote(context, settings)?.deepen(&[&key.branch(), &base])?;
     // libgit2 goes on believing that a clone is shallow until it is opened again.
     context.reopened(context.repo.root())

@@ -10,6 +10,12 @@ use crate::error::hinted;
 use crate::git::{Oid, Repo, USUAL_BASES};
 use crate::pipeline::{Base, Key};
 
+/// The base that the ticket records, or the one that it would start from.
+pub fn base_of_ticket(context: &Context, settings: &Settings, key: &Key) -> Result<String> {
+    let recorded = find_ticket(context, key)?.map(|(_, state)| state.base.branch.clone());
+    recorded.map_or_else(|| base_branch(context, settings), Ok)
+}
+
 pub fn base_branch(context: &Context, settings: &Settings) -> Result<String> {
     let current = || match context.repo.branches.current()? {
         branch if branch.starts_with(BRANCH_PREFIX) => {

@@ -89,7 +89,7 @@ fn read_file(path: &Path) -> Result<String> {
 
 /// The first line with text is the title, also as a Markdown heading.
 fn split_title(text: &str) -> (String, String) {
-    let text = without_front_matter(text.trim_start_matches('\u{feff}')).trim_start();
+    let text = without_front_matter(text).trim_start();
     let (title, body) = text.split_once(['\n', '\r']).unwrap_or((text, ""));
     let heading = title.trim_start_matches('#').strip_prefix(char::is_whitespace);
     (heading.unwrap_or(title).to_owned(), body.to_owned())

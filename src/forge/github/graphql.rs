@@ -1,6 +1,6 @@
 //! GitHub's GraphQL API, for what REST cannot do.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use reqwest::Method;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{GitHub, SERVER_API_PATH};
 use crate::error::hinted;
-use crate::http::MAX_PAGES;
+use crate::http::graphql::{Page, all_nodes};
 use crate::pipeline::Id;
 
 /// Selected as `{ __typename login }`.
@@ -26,20 +26,6 @@ impl Actor {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Page<T> {
-    nodes: Vec<T>,
-    page_info: PageInfo,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct PageInfo {
-    has_next_page: bool,
-    end_cursor: Option<String>,
-}
-
 impl GitHub {
     /// Gives the data, or GraphQL's refusal, which comes with status 200.
     pub(super) fn graphql(&self, query: &str, variables: &Value) -> Result<Result<Value, String>> {
@@ -54,29 +40,17 @@ impl GitHub {
     }
 
     /// Every node of the list at `pointer` in the data. The query pages by `$after`.
-    pub(super) fn nodes<T: DeserializeOwned>(
-        &self,
-        query: &str,
-        mut variables: Value,
-        pointer: &str,
-    ) -> Result<Vec<T>> {
-        let mut nodes = Vec::new();
-        for _ in 0..MAX_PAGES {
-            let data = self.graphql(query, &variables)?.map_err(|refusal| {
+    pub(super) fn nodes<T: DeserializeOwned>(&self, query: &str, variables: Value, pointer: &str) -> Result<Vec<T>> {
+        all_nodes(&format!("GitHub's {pointer}"), variables, |variables| {
+            let data = self.graphql(query, variables)?.map_err(|refusal| {
                 hinted(
                     format!("GitHub refused a query about {}: {refusal}", self.repository),
                     "check that the token has `issues: read` and `pull-requests: read`, then repeat the command",
                 )
             })?;
-            let page = Page::<T>::deserialize(data.pointer(pointer).unwrap_or(&Value::Null))
-                .with_context(|| format!("GitHub's {pointer} is not what caf expects"))?;
-            nodes.extend(page.nodes);
-            if !page.page_info.has_next_page {
-                return Ok(nodes);
-            }
-            variables["after"] = page.page_info.end_cursor.into();
-        }
-        bail!("GitHub's {pointer} has more than {MAX_PAGES} pages")
+            Page::deserialize(data.pointer(pointer).unwrap_or(&Value::Null))
+                .with_context(|| format!("GitHub's {pointer} is not what caf expects"))
+        })
     }
 
     /// The variables that name an issue or a pull request.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 
-use super::schedule::due_tickets;
+use super::schedule::{NONE_IS_DUE, due_tickets};
 use super::subject::{Label, event_of_this_run, issue_in, subject_named, subject_of, with_history};
 use crate::ci::{CiRun, Event};
 use crate::commands::calling::write_limit::is_guarded;
@@ -38,7 +38,7 @@ pub fn publish_bundle(context: &Context, named: Option<&str>, bundle: &Path) -> 
     let event = match event_of_this_run(&settings, named)? {
         Some(Event::Schedule) => match due_tickets(context, &settings)?.first() {
             Some(first) => Some(Event::Named(first.key.to_string())),
-            None => return Ok(Reply::idle(None, "No ticket is ready or has news.")),
+            None => return Ok(Reply::idle(None, NONE_IS_DUE)),
         },
         event => event,
     };
