@@ -55,9 +55,12 @@ orchestration:
   maxCostUsd: null
 
 sandbox:
-  mode: auto                # auto (warn where there is none) | require | off
-  writable: []              # beyond the work tree, a private temp folder and tool caches
-  hidden: []                # beyond the usual credential files
+  mode: auto                # auto (where there is none, run only your own tests) | require | off
+  network: []               # hosts, such as api.example.com or "localhost:5432"; "*" opens all
+  readable: []              # paths outside the repository, such as ../fixtures
+  copy: []                  # untracked files that the lab gets, such as .env.test
+  writable: []              # paths outside the repository that are really written
+  hidden: []                # paths of the system or of a toolchain
   passEnv: []               # variables to keep although they look like secrets
 
 forge:

@@ -1,7 +1,7 @@
 //! Finds a role's agent, calls it, and says how it ended.
 
 use std::cell::Cell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -13,15 +13,16 @@ use super::programs::PROGRAMS;
 use super::runner::{AgentExit, Job, Program, Report, Runner};
 use crate::config::{AgentSettings, Config, Role};
 use crate::error::hinted;
-use crate::lab::agent_address;
+use crate::files::access::PrivateFolder;
 use crate::pipeline::{Key, Usage};
 use crate::process::{Child, Ending, redact};
 use crate::progress::{Progress, plain};
-use crate::sandbox::{Confinement, missing_sandbox};
+use crate::sandbox::{AgentNeeds, Confinement, Denial, Enclosure, Environment, Site, Work};
 use crate::text::shorten;
 
 const LONGEST_CAUSE: usize = 400;
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_DENIALS: usize = 5;
 const OUTPUT_LINES: usize = 40;
 
 /// A role's agent, found and ready to call.
@@ -35,7 +36,8 @@ pub struct Agent {
 }
 
 pub struct Call<'a> {
-    pub config: &'a Config,
+    pub enclosure: &'a Enclosure,
+    /// The lab's work tree.
     pub root: &'a Path,
     pub key: &'a Key,
     pub prompt: &'a str,
@@ -76,7 +78,7 @@ impl Agent {
         let mut argv = settings.command.clone().unwrap_or_else(|| known.iter().map(|it| it.name.into()).collect());
         let missing = |fact: String| hinted(fact, install_hint(known));
         let program = argv.first_mut().ok_or_else(|| missing(format!("the {role} has no `command` to run")))?;
-        let found = Confinement::find_agent(config, root, role, program);
+        let found = Environment::for_agent(config, role, &[]).find_program(program, root);
         let is_there = program.contains('/') && root.join(&program).is_file();
         let found = found.ok_or_else(|| match is_there {
             true => {
@@ -101,9 +103,14 @@ impl Agent {
     /// Asks the program, which calls no model for it. `None` for `runner: command`.
     pub fn version(&self, config: &Config, root: &Path) -> Result<Option<Version>> {
         let Some(program) = self.program else { return Ok(None) };
-        let confinement = &Confinement::for_agent(config, root, self.role, &[], self.runner().paths())?;
+        let folder = PrivateFolder::new_in(&std::env::temp_dir(), "caf-")?;
+        let home = folder.path().canonicalize()?;
+        let site =
+            Site { root: home.clone(), home, checkout: root.into(), main_checkout: root.into(), ..Site::default() };
+        let needs = AgentNeeds { command: self.needs().command, ..AgentNeeds::default() };
+        let confinement = &Confinement::new(config, &site, Work::Agent(self.role, needs))?.open(false)?;
         let (argv, timeout) = ([&self.argv[..], &["--version".into()]].concat(), VERSION_TIMEOUT);
-        let child = Child { argv, dir: root, confinement, env: Vec::new(), stdin: &[], timeout, log: None };
+        let child = Child { argv, dir: &site.root, confinement, env: Vec::new(), stdin: &[], timeout, log: None };
         let finished = child.run(&mut |_, _| {})?;
         // The last, since a warning with a version of its own may come first.
         let found = regex!(r"\d+\.\d+\.\d+[\w.+-]*").find_iter(&finished.output).last();
@@ -115,15 +122,28 @@ impl Agent {
         Ok(Some(Version { found: found.as_str().into(), tested: program.tested }))
     }
 
+    /// Takes its program from `lab` if it is one of the repository's own files.
+    pub fn move_to_lab(&mut self, checkout: &Path, lab: &Path) -> Result<()> {
+        let own = Path::new(&self.argv[0]).strip_prefix(checkout).map(|inside| lab.join(inside));
+        if let Some(own) = own.ok().filter(|own| own.exists()) {
+            self.argv[0] = own.to_string_lossy().into_owned();
+        }
+        self.runner().check(lab)
+    }
+
+    pub fn needs(&self) -> AgentNeeds {
+        let command = self.argv.iter().map(PathBuf::from).filter(|path| path.is_absolute()).collect();
+        AgentNeeds { command, ..self.runner().needs() }
+    }
+
     fn runner(&self) -> Box<dyn Runner> {
         self.program.map_or(Box::new(Command), |program| (program.new)())
     }
 
     pub fn call(&self, call: &Call) -> Result<Called> {
-        let Call { root, key, prompt, budget_usd, .. } = *call;
+        let Call { enclosure, root, key, prompt, budget_usd, .. } = *call;
         let (role, model, runner) = (self.role, self.settings.model.as_deref(), self.runner());
-        let confinement = Confinement::for_agent(call.config, root, role, &runner.credentials(), runner.paths())?;
-        let (sandboxed, temp) = (missing_sandbox(call.config.sandbox.mode)?.is_none(), confinement.temp_dir());
+        let (sandboxed, temp) = (enclosure.is_confined(), enclosure.temp_dir());
         let launch = runner.launch(&Job { role, root, key, prompt, model, budget_usd, sandboxed, temp })?;
         let about_the_job = [
             ("CAF_ROLE", self.role.to_string()),
@@ -134,20 +154,20 @@ impl Agent {
         let child = Child {
             argv: [self.argv.clone(), launch.arguments].concat(),
             dir: root,
-            confinement: &confinement,
-            env: launch
-                .env
-                .into_iter()
-                .chain(about_the_job.map(|(name, value)| (name.to_owned(), value)))
-                .chain([("GIT_COMMITTER_EMAIL".to_owned(), agent_address(call.key.as_str()))])
-                .collect(),
+            confinement: enclosure,
+            env: launch.env.into_iter().chain(about_the_job.map(|(name, value)| (name.to_owned(), value))).collect(),
             stdin: launch.stdin.as_deref().unwrap_or(prompt).as_bytes(),
             timeout: self.settings.timeout,
             log: Some(call.transcript),
         };
         let (mut listener, enough) = (Listener::new(runner, self.program.is_some()), Cell::new(false));
         let inside = format!("{}/", root.display());
-        let finished = child.run_until(&|| enough.get(), &mut |stream, line| {
+        let between_lines = || {
+            // At once, since caf may be killed before the agent ends.
+            enclosure.return_renewed_logins();
+            enough.get()
+        };
+        let finished = child.run_until(&between_lines, &mut |stream, line| {
             listener
                 .read_line(stream, line)
                 .iter()
@@ -160,7 +180,8 @@ impl Agent {
         let exit = exit(self.role, finished.ending, &report);
         let mut output = useful_end(&listener.last_words().unwrap_or(finished.output));
         if exit != AgentExit::Finished {
-            output.extend(confinement.explain_denial(&output));
+            let denials = enclosure.findings().1.into_iter().filter(|denial| !matches!(denial, Denial::Ignored(_)));
+            output.extend(denials.take(MOST_DENIALS).map(|denial| format!("\n({})", redact(&denial.to_string()))));
         }
         Ok(Called { exit, output })
     }

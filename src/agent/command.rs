@@ -7,20 +7,20 @@ use super::events::Entry;
 use super::programs::PROGRAMS;
 use super::runner::{Job, Launch, MODEL_KEYS, Report, Runner};
 use crate::process::Ending;
-use crate::sandbox::AgentPaths;
+use crate::sandbox::AgentNeeds;
 
 pub struct Command;
 
 impl Runner for Command {
-    fn credentials(&self) -> Vec<&'static str> {
-        MODEL_KEYS.into()
-    }
-
     /// It may be a wrapper around any of the known agents.
-    fn paths(&self) -> AgentPaths {
-        // Without the last slash, a missing folder is not created.
-        let places = PROGRAMS.iter().flat_map(|program| program.state).map(|place| place.trim_end_matches('/'));
-        AgentPaths { writable: places.collect(), ..AgentPaths::default() }
+    fn needs(&self) -> AgentNeeds {
+        AgentNeeds {
+            variables: MODEL_KEYS.into(),
+            settings: PROGRAMS.iter().flat_map(|program| program.settings).copied().collect(),
+            logins: PROGRAMS.iter().flat_map(|program| program.logins).copied().collect(),
+            hosts: PROGRAMS.iter().flat_map(|program| program.hosts).copied().collect(),
+            ..AgentNeeds::default()
+        }
     }
 
     fn launch(&self, _: &Job) -> Result<Launch> {

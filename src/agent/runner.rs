@@ -10,7 +10,7 @@ use super::events::Entry;
 use crate::config::{Role, RunnerKind};
 use crate::pipeline::{Key, Usage};
 use crate::process::Ending;
-use crate::sandbox::AgentPaths;
+use crate::sandbox::AgentNeeds;
 use crate::spec::{BREAKDOWN, DESIGN, REQUIREMENTS, REVIEW_NOTES, TASKS, VERIFY_REPORT};
 
 /// The files of the task folder that a role may write.
@@ -34,12 +34,27 @@ pub struct Program {
     pub tested: &'static str,
     /// The variables that may hold its login. One is enough, and the first is the usual one.
     pub key_variables: &'static [&'static str],
-    /// Where it keeps its login and its state, spelled as in `sandbox/places.rs`.
-    pub(super) state: &'static [&'static str],
+    /// The person's files of which it gets a copy, spelled as in `sandbox/places.rs`.
+    pub(super) settings: &'static [&'static str],
+    /// The same for those that it may renew.
+    pub(super) logins: &'static [&'static str],
+    /// Where it finds its models and renews its login, unless the person names another place.
+    pub(super) hosts: &'static [&'static str],
     pub(super) new: fn() -> Box<dyn Runner>,
 }
 
 impl Program {
+    pub(super) fn needs(&self, variables: Vec<&'static str>) -> AgentNeeds {
+        let Self { settings, logins, hosts, .. } = *self;
+        AgentNeeds {
+            variables,
+            settings: settings.into(),
+            logins: logins.into(),
+            hosts: hosts.into(),
+            ..AgentNeeds::default()
+        }
+    }
+
     /// The command that installs the tested version. From version 12, npm runs no install script unasked.
     pub fn install(&self) -> String {
         format!("npm install --global --allow-scripts={0} {0}@{1}", self.package, self.tested)
@@ -48,10 +63,8 @@ impl Program {
 
 /// One value serves one call.
 pub trait Runner {
-    /// The secret variables that the program needs, such as `ANTHROPIC_*`.
-    fn credentials(&self) -> Vec<&'static str>;
     /// What the sandbox opens to this program alone.
-    fn paths(&self) -> AgentPaths;
+    fn needs(&self) -> AgentNeeds;
     /// Fails if the work tree holds something that the program cannot be kept from running.
     fn check(&self, _root: &Path) -> Result<()> {
         Ok(())

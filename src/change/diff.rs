@@ -29,8 +29,8 @@ pub struct Diff<'a> {
     pub untracked: Vec<String>,
     /// The checkout's folders of dependencies. Each ends in `/`.
     pub installed: Vec<String>,
-    /// The checkout's other files that a test could read, and that are no part of what is judged.
-    pub local: Vec<String>,
+    /// The checkout's files that git ignores, and that a test could read.
+    pub ignored: Vec<String>,
     /// Of `paths`, the tests with their fixtures and helpers.
     pub tests: BTreeSet<String>,
     /// Source files whose own tests differ from the base's, each with the base's code and the new tests if those
@@ -56,10 +56,8 @@ impl<'a> Diff<'a> {
         untracked.retain(|path| !environments.iter().any(|folder| path.starts_with(folder)));
         installed.extend(environments);
         untracked.retain(|path| !is_derived(path) || is_build_output(path));
-        local.extend(
-            untracked.extract_if(.., |path| change.head.is_some() || path.ends_with('/') || is_build_output(path)),
-        );
-        local.retain(|path| may_be_input(path) || is_build_output(path));
+        untracked.retain(|path| !(change.head.is_some() || path.ends_with('/') || is_build_output(path)));
+        local.retain(|path| may_be_input(path));
 
         let mut paths =
             BTreeSet::from_iter(change.base.map_or(Ok(Vec::new()), |base| repo.trees.changed_paths(base, head))?);
@@ -85,7 +83,7 @@ impl<'a> Diff<'a> {
         let inline_tests =
             paths.difference(&tests).filter(|path| may_hold_inline_tests(path)).filter_map(grafted).collect();
         let installed = Vec::from_iter(installed);
-        Ok(Self { repo, head, base, paths, on_top, untracked, installed, local, tests, inline_tests })
+        Ok(Self { repo, head, base, paths, on_top, untracked, installed, ignored: local, tests, inline_tests })
     }
 
     /// Whether the work tree has this file or folder and the base does not.

@@ -1,14 +1,17 @@
 //! Installed dependencies and build output that git has not been told to ignore.
 
+use std::path::Path;
+
 use super::paths::{is_build_output, is_derived};
 use crate::ecosystems::listed;
+use crate::files::names;
 use crate::git::{Oid, Repo};
 
-/// The outermost such folder that holds `path`, with its `/`. One that `commit` tracks is the project's own.
-pub fn output_folder<'p>(repo: &Repo, commit: Oid, path: &'p str) -> Option<&'p str> {
+/// The outermost such folder that holds `path` under `root`, with its `/`. One that `commit` tracks is the project's own.
+pub fn output_folder<'p>(repo: &Repo, commit: Oid, root: &Path, path: &'p str) -> Option<&'p str> {
     let is_output = |folder: &&str| {
         let (parent, name) = folder.split_at(folder.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1));
-        let has = |folder: &str, name: &str| repo.store.file(&format!("{folder}{name}")).exists();
+        let has = |folder: &str, name: &str| root.join(names::path(&format!("{folder}{name}"))).exists();
         // Source folders have these names too, but not beside a manifest.
         let is_common_name = is_build_output(name) || ["target/", "coverage/", "venv/"].contains(&name);
         let is_named_so =

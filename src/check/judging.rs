@@ -9,6 +9,7 @@ use crate::config::{BaselineMode, CONFIG_FILE, Config};
 use crate::judge::{Examination, Judge};
 use crate::lab::{keep_latest_logs, new_log};
 use crate::report::check::Checked;
+use crate::sandbox::Author;
 
 /// No ticket's key starts with a dot.
 const LOG_OWNER: &str = ".check";
@@ -35,7 +36,7 @@ pub fn judge(context: &Context, subject: &Subject, rules: &Rules) -> Result<Chec
     let (Context { repo, progress, .. }, Subject { head, fork, base_name, .. }) = (context, subject);
     let no_sandbox = probe_sandbox(repo, &rules.config)?;
     let config = rules.config.clone();
-    let config = if subject.is_strangers { for_a_stranger(config, repo.root())? } else { config };
+    let config = if subject.is_strangers { for_a_stranger(config)? } else { config };
     if rules.is_guess {
         let own = if repo.root().join(CONFIG_FILE).exists() {
             format!(" `--config {CONFIG_FILE}` uses yours.")
@@ -49,8 +50,8 @@ pub fn judge(context: &Context, subject: &Subject, rules: &Rules) -> Result<Chec
     keep_latest_logs(repo, LOG_OWNER, LOGS_KEPT);
     let log = new_log(repo, LOG_OWNER, "check.log")?;
 
-    let judge = Judge::open(repo, &config, progress, subject.change())?;
-    let judge = if subject.is_strangers { judge.for_a_stranger()? } else { judge };
+    let author = if subject.is_strangers { Author::Stranger } else { Author::Person };
+    let judge = Judge::open(repo, &config, progress, subject.change(), author)?;
     let if_empty = match head {
         Some(head) if head == fork => {
             format!("{what} is already part of {base_name}; `--base {what}^` judges that commit alone")
@@ -75,7 +76,9 @@ fn advice(examination: &Examination, Subject { base_name, .. }: &Subject, rules:
         .commands
         .iter()
         .any(|run| run.failed && regex!(r"No module named|Cannot find (module|package)").is_match(&run.output));
-    let what = if examination.setup_failed_on_base() || (cannot_load && rules.is_guess) {
+    let what = if examination.denial.is_some() {
+        "If the tests should have what caf's sandbox denied them, allow it as the first line says."
+    } else if examination.setup_failed_on_base() || (cannot_load && rules.is_guess) {
         "If the tests need more than caf installed, put the commands under `install` in caf.yaml, as in `install: [npm ci]`."
     } else if examination.could_not_run && rules.config.agents.validator.baseline != BaselineMode::Off {
         "Tell caf how to run a test file in caf.yaml, as in `agents: {validator: {tests: [{match: \"tests/*.sh\", run: \"sh {file}\"}]}}`, and what to install first under `install`."

@@ -71,12 +71,10 @@ fn for_people(Checked { examination, advice, log, .. }: &Checked) -> String {
     let checks = examination.checks().map(|run| match check_status(run) {
         CheckStatus::Pass => test_lines::line(GREEN, "check passes", &run.command, ""),
         CheckStatus::Fail => test_lines::line(RED, "check FAILS", &run.command, &run.ending),
-        CheckStatus::FailsOnBase if run.denied_by_sandbox => test_lines::line(
-            YELLOW,
-            "fails on base",
-            &run.command,
-            "denied by caf's sandbox; `sandbox.writable` allows a path",
-        ),
+        CheckStatus::NoResult => test_lines::line(YELLOW, "no result", &run.command, "denied by caf's sandbox"),
+        CheckStatus::FailsOnBase if run.denied_by_sandbox => {
+            test_lines::line(YELLOW, "fails on base", &run.command, "denied by caf's sandbox")
+        }
         CheckStatus::FailsOnBase => test_lines::line(YELLOW, "fails on base", &run.command, &run.ending),
     });
     let results = test_lines::lines(&examination.tests) + &checks.collect::<String>();

@@ -27,10 +27,13 @@ use crate::init::Extras;
 use crate::pipeline::Step;
 use crate::process::{self, variable};
 use crate::progress::Progress;
-use crate::{ci, demo};
+use crate::{ci, demo, sandbox};
 use args::{Cli, Command, Start, Ticket};
 
 pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == sandbox::HELPER) {
+        return sandbox::helper();
+    }
     let cli = Cli::from_arg_matches(&examples::command().get_matches()).unwrap_or_else(|error| error.exit());
     verbose::start(cli.verbose);
     ExitCode::from(match dispatch(&cli) {
@@ -58,11 +61,7 @@ fn dispatch(cli: &Cli) -> Result<u8> {
             return Ok(if cli.chain { exit_code::FINE } else { code });
         }
         Command::DemoAgent => demo::agent()?,
-        Command::EndSurvivors => {
-            process::end_survivors();
-            // This goes to the lock file, whose time then tells the next caf when the last child had ended.
-            output::print("\n")
-        }
+        Command::EndSurvivors => process::end_survivors(),
         Command::Doctor => {
             process::watch_signals()?;
             return doctor::show(&crate::doctor::examine(dir, config)?, cli.json);

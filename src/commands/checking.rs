@@ -1,4 +1,4 @@
-//! `install`, `setup` and `checks`, each run once for a code tree in a place.
+//! A ticket's `checks`, run once for a code tree.
 
 use std::path::PathBuf;
 
@@ -8,8 +8,8 @@ use super::session::Session;
 use crate::change::Change;
 use crate::config::Config;
 use crate::git;
-use crate::judge::{Checks, Judge, Purpose, Services, Workspace, install_digest};
-use crate::lab::{Watch, new_log};
+use crate::judge::{Checks, Judge, Purpose, Workspace};
+use crate::lab::new_log;
 use crate::pipeline::Checked;
 use crate::ticket::LocalNote;
 
@@ -19,35 +19,6 @@ pub fn log_for(session: &Session, name: &str) -> Result<Option<PathBuf>> {
 
 pub fn change_of(session: &Session) -> Result<Change> {
     Ok(Change { base: Some(session.merge_base()?), head: Some(session.folder.head) })
-}
-
-/// Gets the checkout ready for an agent, unless it was last set up for the same code.
-pub fn set_up_for_agent(session: &Session) -> Result<Checks> {
-    let (repo, config, mut ran) = (session.repo, session.config(), Checks::default());
-    if config.install_and_setup().is_empty() {
-        return Ok(ran);
-    }
-    let dependencies = install_digest(config, &repo.work_tree.list("--stage")?);
-    let tree = git::digest(format!("{dependencies}{}{:?}", session.state.seen.revision.code, config.setup));
-    let stages = [(LocalNote::InstalledFor, dependencies, &config.install), (LocalNote::SetUpFor, tree, &config.setup)];
-    let log = log_for(session, "setup.log")?;
-    for (note, digest, lines) in stages {
-        if ran.passed() && !lines.is_empty() && note.read(repo).as_ref() != Some(&digest) {
-            note.clear(repo)?;
-            let watch = Watch::commands(repo, config, session.key.as_str())?;
-            let mut checkout =
-                Workspace::in_checkout(repo, config, &session.context.progress, Some(&watch), log.clone())?;
-            ran.extend(checkout.run_all(Purpose::Setup, lines)?);
-            ran.passed().then(|| note.write(repo, &digest)).transpose()?;
-        }
-    }
-    Ok(ran)
-}
-
-/// In the checkout, for an agent.
-pub fn start_services(session: &Session) -> Result<Services> {
-    let log = if session.config().services.is_empty() { None } else { log_for(session, "services.log")? };
-    Services::start(session.repo, session.config(), session.repo.root(), &session.context.progress, log.as_deref())
 }
 
 /// What lets the validation that follows spare the checks that have passed.
@@ -70,7 +41,7 @@ pub fn reuse_or_run_checks<'a>(session: &Session, judge: &'a Judge<'a>) -> Resul
     Ok((workspace, ran))
 }
 
-/// An agent can write where `runs` are kept, and another version of caf may read them otherwise.
+/// Another version of caf may read `runs` otherwise.
 fn checks_digest(config: &Config, judge: &Judge, runs: &str) -> String {
-    git::digest(format!("{runs}{}{}{:?}", env!("CARGO_PKG_VERSION"), judge.lab_id(), config.checks))
+    git::digest(format!("{runs}{}{}{:?}", env!("CARGO_PKG_VERSION"), judge.lab.id(), config.checks))
 }

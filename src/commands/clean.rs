@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::context::Context;
 use super::opening::lookup::{find_ticket, is_history};
-use crate::change::is_derived;
 use crate::git::Repo;
 use crate::lab::remove_labs;
 use crate::pipeline::{Key, Status};
@@ -57,9 +56,8 @@ fn reason_to_keep(context: &Context, tree: &Repo, key: &Key) -> Result<Option<St
         return Ok(Some(format!("{key} is not finished")));
     }
     let scan = tree.work_tree.scan(false)?;
-    let ignored = scan.ignored.into_iter().filter(|path| !is_derived(path));
-    let own: Vec<_> =
-        [scan.changed, scan.untracked, tree.work_tree.unwatched()?].concat().into_iter().chain(ignored).collect();
+    // Nothing is installed or built there by caf, so even what git ignores is a person's.
+    let own = [scan.changed, scan.untracked, scan.ignored, tree.work_tree.unwatched()?].concat();
     let anyway = "`git worktree remove --force` removes it all the same";
     Ok((!own.is_empty()).then(|| format!("it has files that no commit holds: {}; {anyway}", list(&own))))
 }

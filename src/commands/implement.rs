@@ -13,6 +13,7 @@ use crate::config::Role;
 use crate::judge::{self, Judge};
 use crate::pipeline::{Outcome, Route, Step, Verdict};
 use crate::report;
+use crate::sandbox::Author;
 use crate::spec::{VERIFY_REPORT, VerifyReport, VerifyStatus};
 
 pub fn implement(session: &mut Session) -> Result<()> {
@@ -63,7 +64,7 @@ fn verify(session: &mut Session) -> Result<Verdict> {
         session.save(&session.subject("the implementer's work")?)?;
         let (checks, checked) = {
             let change = Change { base: session.merge_base().ok(), head: Some(session.folder.head) };
-            let judge = Judge::open(session.repo, session.config(), &session.context.progress, change)?;
+            let judge = Judge::open(session.repo, session.config(), &session.context.progress, change, Author::Agent)?;
             let (_, mut checks) = judge.set_up_and_check(log_for(session, "checks.log")?)?;
             judge.blame_base(&session.folder.requirements()?.criteria, &mut checks, log_for(session, "base.log")?)?;
             let checked = checks.passed().then(|| remember(session, &judge, &checks)).transpose()?;
@@ -77,7 +78,7 @@ fn verify(session: &mut Session) -> Result<Verdict> {
         faults.extend(failed.map(|run| format!("`{}` failed ({})", run.command, run.ending)));
         outputs = report::failures(&checks.commands);
     }
-    let missing = judge::missing_test_files(session.repo, &session.folder.requirements()?.criteria);
+    let missing = judge::missing_test_files(&session.folder.files()?, &session.folder.requirements()?.criteria);
     faults.extend(missing.into_iter().map(|(id, path)| format!("{path}, the test file of {id}, does not exist")));
     let Some(first) = faults.first() else {
         return Ok(Verdict::new(Outcome::Pass, "The change is ready to be validated"));

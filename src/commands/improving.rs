@@ -25,7 +25,7 @@ pub fn take_back(session: &mut Session, step: Step, why: &str, stamp: Stamp) -> 
     let Some(commit) = session.state.stop_improving(step, why.trim_end_matches('.'), stamp) else { return Ok(false) };
     session.state.note_on_improving("that turn went wrong, and was taken back");
     session.folder.commit("the implementer's abandoned work")?;
-    session.folder.wind_back_to(session.repo.commits.find(&commit)?)?;
+    session.folder.take_files_of(session.repo.commits.find(&commit)?)?;
     session.save("go back to the commit that had passed").map(|()| true)
 }
 

@@ -19,12 +19,12 @@ use super::summary::{Reply, Signal, reply_of, with_view};
 use super::syncing::start_from_latest_base;
 use super::validate::validate;
 use crate::agent::Agent;
-use crate::ci::CiRun;
 use crate::config::Role;
 use crate::error::hinted;
 use crate::judge::ServiceFault;
 use crate::pipeline::{Cause, Id, Outcome, Phase, Route, Status, Step, Verdict};
 use crate::process;
+use crate::sandbox::require_sandbox;
 use crate::ticket::{LocalNote, state_file};
 use crate::warning::Warning;
 
@@ -111,26 +111,24 @@ pub fn require_tools(session: &Session, first: Option<Step>, until: Option<Step>
     let will_run =
         |step: Step| first <= step && !written(step) && until.is_none_or(|until| step < until || until < first);
     for role in Role::ALL.into_iter().filter(|role| will_run(Step::of(*role))) {
-        Agent::find(session.config(), role, session.repo.root())?;
+        require_agent(session, role)?;
     }
     if will_run(Step::OpenPr) { session.settings.require_tokens(session.state.ticket.issue.as_ref()) } else { Ok(()) }
 }
 
+fn require_agent(session: &Session, role: Role) -> Result<()> {
+    Agent::find(session.config(), role, session.repo.root())?;
+    require_sandbox(session.config().sandbox.mode, "an agent")
+}
+
 pub fn take(session: &mut Session, step: Step) -> Result<Signal> {
     if let Some(role) = step.role() {
-        Agent::find(session.config(), role, session.repo.root())?;
+        require_agent(session, role)?;
     }
     if !matches!(step, Step::Gate | Step::OpenPr)
         && let Some(Warning { kind, message, .. }) = sandboxing::probe(session.repo, session.config())?
     {
         session.warn(kind, message);
-    }
-    if step.role().is_some()
-        && !session.repo.is_linked()
-        && !CiRun::is_under_way()
-        && !std::mem::replace(&mut session.has_claimed_checkout, true)
-    {
-        session.note("An agent will work in this checkout, so leave it alone until caf ends. `caf run --worktree` keeps it yours.");
     }
     if !state_file::exists(session.repo, session.folder.head, &session.key) {
         session.save_findings()?;

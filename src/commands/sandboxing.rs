@@ -5,8 +5,9 @@ use anyhow::{Context as _, Result};
 use super::context::Context;
 use crate::config::Config;
 use crate::error::hinted;
+use crate::files::paths::resolve;
 use crate::git::{Repo, stored_credential};
-use crate::sandbox::{Confinement, missing_sandbox, reachable_docker};
+use crate::sandbox::{check_settings, configured_paths, missing_sandbox, reachable_docker};
 use crate::warning::{Warning, WarningKind};
 
 /// Refuses if the sandbox cannot keep its promise. The warning is for a run that goes on without one, or with a way out.
@@ -22,8 +23,10 @@ pub fn probe(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
              `git config --list --show-origin`, remove it, and use a credential helper or SSH",
         ));
     }
-    Confinement::for_commands(config, repo.root())?.check_settings()?;
-    Ok(reachable_docker().map(|place| {
+    let checkout = repo.main_root();
+    check_settings(&config.sandbox, &checkout)?;
+    Ok(reachable_docker(&config.sandbox, &checkout).map(|place| {
+        let place = place.display();
         let message =
             format!("Agents and tests could reach Docker through {place}, which is a way out of the sandbox.");
         Warning::new(WarningKind::DockerReachable, message)
@@ -36,9 +39,11 @@ pub fn require_safe_bundle(context: &Context, config: &Config) -> Result<()> {
         return Ok(());
     };
     let existing = folder.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
-    let (root, confinement) = (context.repo.root(), Confinement::for_commands(config, context.repo.root())?);
-    if existing.starts_with(root) || confinement.may_write(&existing) {
-        let hint = "name a place outside the work tree, the caches and `sandbox.writable`, such as $RUNNER_TEMP";
+    let writable = configured_paths(&config.sandbox.writable, &context.repo.main_root());
+    if existing.starts_with(context.repo.root())
+        || writable.iter().any(|folder| existing.starts_with(resolve(folder).path))
+    {
+        let hint = "name a place outside the work tree and `sandbox.writable`, such as $RUNNER_TEMP";
         return Err(hinted(format!("an agent could write to the bundle {}", file.display()), hint));
     }
     std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))

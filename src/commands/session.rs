@@ -18,6 +18,7 @@ use crate::pipeline::{Checkpoint, Id, Key, Limits, Observed, Stamp, State, Step}
 use crate::process::redact;
 use crate::report;
 use crate::spec::{SpecStatus, VERIFY_REPORT, VerifyReport};
+use crate::text::list;
 use crate::ticket::{STEPS, TaskFolder, state_file};
 use crate::warning::{Warning, WarningKind};
 
@@ -34,8 +35,6 @@ pub struct Session<'a> {
     pub published: Option<String>,
     /// False where commits are only pushed, and never reach the work tree.
     pub checks_out: bool,
-    /// The person has been told that their checkout is in use.
-    pub has_claimed_checkout: bool,
     saved: Option<State>,
     clock: Instant,
 }
@@ -64,7 +63,6 @@ impl<'a> Session<'a> {
             printed: None,
             published: None,
             checks_out: true,
-            has_claimed_checkout: false,
             saved,
             clock,
         })
@@ -82,7 +80,10 @@ impl<'a> Session<'a> {
     /// Goes on from `commit`, to which the branch has been moved.
     pub fn reload(&mut self, commit: Oid, state: State) -> Result<()> {
         self.saved = Some(state.clone());
-        self.restore((state, TaskFolder::at(self.repo, &self.key, commit)?));
+        let mut folder = TaskFolder::at(self.repo, &self.key, commit)?;
+        folder.opened = self.folder.opened;
+        folder.was_checked_out = self.folder.was_checked_out;
+        self.restore((state, folder));
         Ok(())
     }
 
@@ -233,7 +234,12 @@ impl<'a> Session<'a> {
         if !self.checks_out {
             return Ok(());
         }
-        self.folder.land(&self.state.base)?;
+        if let spared @ [_, ..] = &self.folder.land(&self.state.base)?[..] {
+            self.note(&format!(
+                "You have edited files that caf's commit changes too. Yours stay as they are, uncommitted: {}.",
+                list(spared)
+            ));
+        }
         let write = |file: &PathBuf| bundle::write(self.repo, file, &self.key.branch(), &self.state.base.branch);
         self.context.bundle.iter().try_for_each(write)
     }

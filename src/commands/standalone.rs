@@ -17,6 +17,7 @@ use crate::git::Oid;
 use crate::judge::{Criterion, CriterionStatus, Judge, ReportStatus, ServiceFault, stale};
 use crate::lab::new_log;
 use crate::pipeline::{Key, Outcome};
+use crate::sandbox::Author;
 use crate::spec::{REQUIREMENTS, Requirements, VALIDATE_REPORT, VERIFY_REPORT, VerifyReport, is_same_criterion};
 use crate::text::list;
 use crate::warning::WarningKind;
@@ -49,7 +50,7 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[S
     context.progress.begin(&format!("{key} validate"));
     let log = (!dry_run).then(|| new_log(repo, key.as_str(), "validate.log")).transpose()?;
 
-    let judge = Judge::open(repo, &settings.config, &context.progress, change)?;
+    let judge = Judge::open(repo, &settings.config, &context.progress, change, Author::Person)?;
     let checked = if only.is_empty() { judge.set_up_and_check(log) } else { judge.set_up(log) };
     let mut validation =
         match checked.and_then(|(place, checks)| judge.validate(place, &criteria, kind, &claims.tests, checks)) {
@@ -71,6 +72,9 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[S
     let (signal, next_step) = match validation.status() {
         ReportStatus::Pass => (Signal::Fine, None),
         ReportStatus::Fail => (Signal::Back, Some("Mend what failed")),
+        ReportStatus::NeedsHuman if validation.failed_checks().next().is_some() => {
+            (Signal::Refused, Some("Give the check what the sandbox denied it"))
+        }
         ReportStatus::NeedsHuman if validation.with_status(CriterionStatus::Pass).next().is_some() => {
             (Signal::Refused, Some("Give a criterion a proof that fails without the change"))
         }

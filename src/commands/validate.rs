@@ -11,6 +11,7 @@ use crate::commands::verifiers;
 use crate::judge::{self, Judge};
 use crate::pipeline::{Cause, Evidence, Gate, Outcome, Step};
 use crate::report;
+use crate::sandbox::Author;
 use crate::spec::{VALIDATE_REPORT, VERIFY_REPORT, VerifyReport};
 use crate::warning::{Warning, WarningKind};
 
@@ -33,7 +34,8 @@ pub fn validate(session: &mut Session) -> Result<()> {
     session.land()?;
     let claims = VerifyReport::parse(&session.folder.text(VERIFY_REPORT)?);
     let mut validation = {
-        let judge = Judge::open(session.repo, session.config(), &session.context.progress, change_of(session)?)?;
+        let judge =
+            Judge::open(session.repo, session.config(), &session.context.progress, change_of(session)?, Author::Agent)?;
         let (mut workspace, checks) = reuse_or_run_checks(session, &judge)?;
         workspace.log = log_for(session, "validate.log")?;
         judge.validate(workspace, &spec.criteria, spec.kind, &claims.tests, checks)?

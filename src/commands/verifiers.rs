@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::agent::AgentExit;
 use crate::config::Role;
-use crate::judge::{CommandRun, CriterionStatus, Excuse, Purpose, ReportStatus, Validation};
+use crate::judge::{CommandRun, CriterionStatus, Excuse, Purpose, ReportStatus, Validation, told_denials};
 use crate::pipeline::{Cause, Outcome, SpecReading, Verdict, Wait};
 use crate::spec::{self, Requirements, ReviewVerdict, SpecStatus};
 use crate::text::list;
@@ -80,15 +80,23 @@ pub fn spec_faults(spec: Option<&Requirements>) -> Vec<String> {
     faults
 }
 
-/// A check that was broken before the change is for a person to mend: no rework could be blamed for it.
+/// A check that was broken before the change, or that the sandbox stopped, is for a person to mend.
 pub fn broken_base_verdict(commands: &[CommandRun]) -> Option<Verdict> {
-    let broken = commands.iter().filter(|run| run.excuse == Some(Excuse::FailsOnBase));
-    let cause = |run: &CommandRun| if run.denied_by_sandbox { " (denied by caf's sandbox)" } else { "" };
-    let broken: Vec<_> = broken.map(|run| format!("`{}`{}", run.command, cause(run))).collect();
     let what =
         if commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup) { "The set-up" } else { "A check" };
-    let reason = format!("{what} already fails on the base branch, without the change: {}", list(&broken));
-    (!broken.is_empty()).then(|| Verdict::new(Outcome::Escalate, reason).because(Cause::Environment))
+    let kinds = [
+        (Excuse::FailsOnBase, "already fails on the base branch, without the change"),
+        (Excuse::Denied, "gave no result"),
+    ];
+    let reason = kinds.into_iter().find_map(|(excuse, how)| {
+        let named: Vec<_> = commands.iter().filter(|run| run.excuse == Some(excuse)).map(with_denials).collect();
+        (!named.is_empty()).then(|| format!("{what} {how}: {}", list(&named)))
+    })?;
+    Some(Verdict::new(Outcome::Escalate, reason).because(Cause::Environment))
+}
+
+fn with_denials(run: &CommandRun) -> String {
+    format!("`{}`{}", run.command, told_denials(&run.denials).map(|why| format!(" ({why})")).unwrap_or_default())
 }
 
 pub fn validation_verdict(validation: &Validation) -> Verdict {

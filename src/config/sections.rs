@@ -43,12 +43,21 @@ section!(Orchestration {
 spelled!(#[derive(JsonSchema)] RestartFrom { Job = "job", Step = "step" });
 
 section!(SandboxSettings {
-    /// `auto` warns where the system has no sandbox, and `require` stops there.
+    /// Where no sandbox works, `auto` runs only your own tests and `require` stops. `off` confines nothing.
     pub mode: SandboxMode = SandboxMode::Auto,
-    /// Writable paths beyond the work tree, a private temp folder and tool caches.
+    /// Hosts that commands and agents may connect to, such as `api.example.com` or `localhost:5432`. `*` opens all.
+    #[serde(deserialize_with = "or_default")]
+    pub network: Vec<String>,
+    /// Paths outside the repository that may be read.
+    #[serde(deserialize_with = "or_default")]
+    pub readable: Vec<String>,
+    /// Untracked files and folders of your checkout that the lab gets a copy of.
+    #[serde(deserialize_with = "or_default")]
+    pub copy: Vec<String>,
+    /// Paths outside the repository that may be read, and are really written.
     #[serde(deserialize_with = "or_default")]
     pub writable: Vec<String>,
-    /// Unreadable paths beyond the usual credential files.
+    /// Paths of the system or of a toolchain that may not be read.
     #[serde(deserialize_with = "or_default")]
     pub hidden: Vec<String>,
     /// Variables to keep although they look like secrets.

@@ -27,7 +27,7 @@ section!(#[doc = "The settings of caf for one repository."] Config {
     /// `--issue 42` gives the ticket key `<ticketPrefix>-42`.
     #[serde(deserialize_with = "values::ticket_prefix")]
     pub ticket_prefix: String = "GH".to_owned(),
-    /// Shell commands that only fetch dependencies. They run again when a manifest or a lock file changes.
+    /// Shell commands that only fetch dependencies. They run again when anything that they read changes.
     #[serde(deserialize_with = "or_default")]
     pub install: Vec<String>,
     /// Shell commands that build. They run after `install`, for each version of the code.

@@ -7,22 +7,16 @@ use super::{git, sample};
 use crate::change::Change;
 use crate::commands::{Context, probe_sandbox};
 use crate::config::{Config, TASKS_DIR};
-use crate::ecosystems::shared_install;
 use crate::files;
 use crate::git::Oid;
 use crate::judge::{CommandRun, Excuse, Judge, Purpose};
+use crate::sandbox::Author;
 
 const OUTPUT_LINES: usize = 12;
 
 pub fn rehearse(context: &Context, config: &Config, base: &str, tip: Oid) -> Vec<Finding> {
     if config.install_and_setup().is_empty() && config.checks.is_empty() {
         return vec![Topic::Checks.ok("there are none, so only a spec's own proofs will run")];
-    }
-    if shared_install(config).is_some() {
-        return vec![Topic::Setup.warning(
-            "`setup` and `checks` were not tried: `setup` would point your Python at caf's lab",
-            "let `setup` make a `.venv` of its own",
-        )];
     }
     context.progress.begin(&format!("Trying setup and checks on {base}"));
     let findings = in_lab(context, config, base, tip);
@@ -43,7 +37,7 @@ fn in_lab(context: &Context, config: &Config, base: &str, tip: Oid) -> Result<Ve
         )?;
         let change =
             Change { base: None, head: Some(repo.commits.create_unsigned(tree, &[tip], "A trial by caf doctor\n")?) };
-        let judge = Judge::open(repo, config, &context.progress, change)?.without_the_checkout()?;
+        let judge = Judge::open_afresh(repo, config, &context.progress, change, Author::Person)?;
         Ok(judge.set_up_and_check(None)?.1.commands)
     };
 

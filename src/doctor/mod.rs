@@ -32,7 +32,7 @@ pub fn examine(dir: &Path, config_file: Option<&Path>) -> Result<Report> {
     let config = configuration(&home, config_file.map(|file| dir.join(file)).as_deref(), &mut findings);
     let known = config.clone().unwrap_or_default();
     findings.extend(config.iter().flat_map(|config| programs::agents(config, &root)));
-    findings.extend([programs::sandbox(&known, repo), programs::variables(&known, &root)]);
+    findings.extend([programs::sandbox(&known, repo), programs::variables(&known)]);
     findings.extend(workflows::examine(&root, &known));
 
     match (&context, config) {

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::finding::{Finding, Topic};
 use crate::agent::{Agent, Version};
 use crate::commands::probe_sandbox;
-use crate::config::{Config, Role, SandboxMode};
+use crate::config::{Config, Role};
 use crate::git::Repo;
-use crate::sandbox::{Confinement, missing_sandbox, reachable_docker};
+use crate::sandbox::{Environment, Level, level, require_sandbox};
 
 pub fn agents(config: &Config, root: &Path) -> [Finding; 3] {
     let roles =
@@ -27,27 +27,28 @@ pub fn agents(config: &Config, root: &Path) -> [Finding; 3] {
 
 pub fn sandbox(config: &Config, repo: Option<&Repo>) -> Finding {
     Topic::Sandbox.tried(|| {
-        repo.map(|repo| probe_sandbox(repo, config)).transpose()?;
-        let fix = match config.sandbox.mode {
-            SandboxMode::Off => "remove `sandbox.mode` from caf.yaml",
-            _ => "run caf on Linux 5.19 or later with Landlock enabled, or in a container that holds nothing else",
-        };
-        Ok(match (missing_sandbox(config.sandbox.mode)?, reachable_docker()) {
-            (None, Some(place)) => Topic::Sandbox.warning(
-                format!("Landlock confines agents and commands, but they can leave it through Docker, at {place}"),
-                "unless your tests need Docker, stop it while caf runs, or run caf as a user who may not use it",
+        let warning = repo.map(|repo| probe_sandbox(repo, config)).transpose()?.flatten();
+        require_sandbox(config.sandbox.mode, "an agent")?;
+        Ok(match (level(config.sandbox.mode)?, warning) {
+            (Level::Off | Level::Missing(_), _) => Topic::Sandbox.warning(
+                "nothing confines agents and commands: `sandbox.mode` is `off`",
+                "remove `sandbox.mode` from caf.yaml",
             ),
-            (Some(why), _) => Topic::Sandbox.warning(format!("nothing confines agents and commands: {why}"), fix),
-            (None, None) => Topic::Sandbox.ok("Landlock confines agents and commands"),
+            (_, Some(warning)) => Topic::Sandbox
+                .warning(warning.message, "unless your tests need Docker, take it out of `sandbox.writable`"),
+            (Level::Namespaces, None) => Topic::Sandbox.ok("each run has its own home, /tmp and network"),
+            (Level::Landlock, None) => Topic::Sandbox
+                .ok("Landlock confines each run; with no user namespaces, it has no /tmp or ports of its own"),
+            (Level::Seatbelt, None) => {
+                Topic::Sandbox.ok("Seatbelt confines each run; it has no /tmp or ports of its own")
+            }
         })
     })
 }
 
-pub fn variables(config: &Config, root: &Path) -> Finding {
-    Topic::Variables.tried(|| {
-        Ok(Topic::Variables.ok(match Confinement::for_commands(config, root)?.removed_variables() {
-            [] => "none looks like a secret".to_owned(),
-            names => format!("setup, checks and proofs will not see {} (see `sandbox.passEnv`)", names.join(", ")),
-        }))
+pub fn variables(config: &Config) -> Finding {
+    Topic::Variables.ok(match Environment::for_commands(config).removed_variables() {
+        [] => "none looks like a secret".to_owned(),
+        names => format!("setup, checks and proofs will not see {} (see `sandbox.passEnv`)", names.join(", ")),
     })
 }

@@ -91,9 +91,14 @@ pub trait Ecosystem {
         None
     }
 
-    /// Why `setup` must not run in the lab: it would install into what the checkout uses too.
-    fn shared_install(&self, _setup: &[String]) -> Option<&'static str> {
+    /// Where tests fetch as they go: the command that does so beforehand, in the folder that has `manifest`.
+    fn fetch_command(&self, _manifest: &str, _has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
         None
+    }
+
+    /// If `folder` is one of its [`Facts::build_caches`]: what lies there although no build made it.
+    fn strays_in(&self, _folder: &Path) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// Variables that keep the build output of `lab` apart. `moved` turns a work tree's path into the checkout's.
@@ -156,14 +161,32 @@ pub struct Facts {
     pub name_their_place: &'static [(&'static str, &'static str)],
     /// Variables that say where code is looked for.
     pub search_paths: Names,
-    /// A program, and the places outside the work tree that the sandbox lets it write to.
-    pub caches: &'static [(&'static str, Names)],
-    /// A variable in those places, and what the program uses if it is unset.
+    /// A variable that moves a tool's files, and the place that it uses if that is unset.
     pub default_places: &'static [(&'static str, &'static str)],
+    /// Those that a file of settings can move too, and which are therefore set to the place in a child's own home.
+    pub fixed_places: &'static [(&'static str, &'static str)],
+    /// Where its toolchains are, beside PATH. A child may read them. Places are spelled as in `sandbox/places.rs`.
+    pub toolchains: Names,
+    /// Its package managers' settings. A child gets a copy, and only an install the logins in it.
+    pub settings: Names,
+    /// Files that hold nothing but logins.
+    pub logins: Names,
+    /// The variables that name a registry or hold its login.
+    pub registry_variables: Names,
+    /// The other variables that change what an install makes.
+    pub install_variables: Names,
+    /// Commands that print the registry in use.
+    pub registry_queries: &'static [Names],
+    /// In a child's home, from its root: the downloads that an install hands to the next.
+    pub downloads: Names,
+    /// The names of the folders in those that hold what was built from the project itself.
+    pub built_locally: Names,
+    /// In a child's home: the folders that stay from run to run, since their tool checks what it takes from them.
+    pub kept_at_home: Names,
     /// A variable of options, and an option that every command gets in it.
     pub options: &'static [(&'static str, &'static str)],
-    /// Variables that keep a task runner from replaying a result, with their values.
-    pub uncached: &'static [(&'static str, &'static str)],
+    /// Variables that every child gets, with their values.
+    pub variables: &'static [(&'static str, &'static str)],
     /// Where its runners leave the screenshots and traces of failed tests, in a project's folder.
     pub failure_folders: Names,
 }

@@ -29,8 +29,8 @@ pub use node::Packages;
 pub use output_folders::{files_in, in_projects};
 pub use recognise::{ask_for_report, behind_line, missing_tool, recognise};
 pub use registry::{
-    ECOSYSTEMS, allowlist_for, default_allowlist, detect, fits, is_build_cache, is_dependency_file, listed,
-    may_hold_inline_tests, names_own_place, of_file, runners_for, shared_install, used_by,
+    ECOSYSTEMS, allowlist_for, default_allowlist, detect, fetch_commands, fits, is_build_cache, is_dependency_file,
+    listed, may_hold_inline_tests, names_own_place, of_file, runners_for, used_by,
 };
 pub use results::{Counts, Outcome, Reading, Results, TestId, TestResult};
 pub use runner::{Invocation, Reporting};

@@ -8,7 +8,7 @@ use super::runner::Runner;
 use super::settings::file_name;
 use super::toolchain::Toolchain;
 use super::{go, java, node, python, ruby, rust};
-use crate::config::Config;
+use crate::shell::quoted;
 
 /// In the order of `caf init`'s commands and of the default allowlist.
 pub const ECOSYSTEMS: &[&dyn Ecosystem] =
@@ -68,11 +68,35 @@ pub fn allowlist_for(files: &[String]) -> Vec<String> {
     used_by(files).into_iter().flat_map(of_ecosystem).collect()
 }
 
-pub fn shared_install(config: &Config) -> Option<&'static str> {
-    ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.shared_install(&config.install_and_setup()))
+/// The commands that fetch what the tests would fetch as they go. `files` are the repository's, in order.
+pub fn fetch_commands(files: &[&str], read: &dyn Fn(&str) -> String) -> Vec<String> {
+    let mut commands = Vec::new();
+    for ecosystem in ECOSYSTEMS {
+        let Facts { manifests, covers_nested, .. } = ecosystem.facts();
+        let mut manifests = Vec::from_iter(files.iter().copied().filter(|path| manifests.contains(&file_name(path))));
+        manifests.sort_by_key(|path| path.matches('/').count());
+        let mut projects = Vec::<&str>::new();
+        for manifest in &manifests {
+            let (folder, name) = manifest.split_at(manifest.len() - file_name(manifest).len());
+            let is_covered =
+                projects.iter().any(|outer| *outer == folder || covers_nested && folder.starts_with(outer));
+            let has_file = |name: &str| files.binary_search(&&*format!("{folder}{name}")).is_ok();
+            let Some(command) = ecosystem.fetch_command(name, &has_file) else { continue };
+            let mut inside = manifests.iter().filter(|other| other.starts_with(folder));
+            if !is_covered
+                && may_be_a_project(folder.trim_end_matches('/'))
+                && inside.any(|path| !ecosystem.dependencies(path, &read(path)).is_empty())
+            {
+                projects.push(folder);
+                let entering = if folder.is_empty() { String::new() } else { format!("cd {} && ", quoted(folder)) };
+                commands.push(entering + command);
+            }
+        }
+    }
+    commands
 }
 
-/// Whether a change to this file calls for a new install.
+/// Whether this file says what is installed.
 pub fn is_dependency_file(path: &str) -> bool {
     const ELSEWHERE: [&str; 2] = ["*.lock", "composer.json"];
     let mut names = listed(|facts| facts.manifests).chain(listed(|facts| facts.dependency_files)).chain(ELSEWHERE);

@@ -28,14 +28,20 @@ pub fn open_way_to(root: &Path, path: &Path) {
     }
 }
 
+/// Opens every file and folder in `folder`, except those with a name that `is_passed_over`.
+pub fn open_all(folder: &Path, is_passed_over: &dyn Fn(&str) -> bool) {
+    let mut pending = vec![folder.to_owned()];
+    while let Some(path) = pending.pop() {
+        let entries = open(&path).then(|| fs::read_dir(path)).into_iter().flatten().flatten().flatten();
+        pending.extend(
+            entries.filter(|entry| !is_passed_over(&entry.file_name().to_string_lossy())).map(|entry| entry.path()),
+        );
+    }
+}
+
 pub fn remove_folder(path: &Path) -> std::io::Result<()> {
     fs::remove_dir_all(path).or_else(|_| {
-        let mut folders: Vec<PathBuf> = vec![path.to_owned()];
-        while let Some(folder) = folders.pop() {
-            let entries = open(&folder).then(|| fs::read_dir(folder)).into_iter().flatten().flatten().flatten();
-            let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-            folders.extend(inner.map(|entry| entry.path()));
-        }
+        open_all(path, &|_| false);
         fs::remove_dir_all(path)
     })
 }

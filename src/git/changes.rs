@@ -1,5 +1,7 @@
 //! The files that a change touches, and the secrets that they gain.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use git2::{Delta, DiffFile, DiffFindOptions, DiffOptions, Oid};
 
@@ -49,12 +51,12 @@ pub fn changes_and_moves(repo: &Repo, base: Oid, commit: Option<Oid>) -> Result<
     Ok(diff.deltas().map(changed).collect())
 }
 
-/// Whether the work tree's `path` holds a secret, in its name or its content, that it does not in `commit`.
-pub fn gains_secret(repo: &Repo, commit: Oid, path: &str) -> Result<bool> {
-    if !files::is_reachable(repo.root(), path) {
+/// Whether `path` under `root` holds a secret, in its name or its content, that it does not in `commit`.
+pub fn gains_secret(repo: &Repo, commit: Oid, root: &Path, path: &str) -> Result<bool> {
+    if !files::is_reachable(root, path) {
         return Ok(false);
     }
-    let content = files::content(&repo.store.file(path)).with_context(|| format!("cannot read {path}"))?;
+    let content = files::content(&root.join(names::path(path))).with_context(|| format!("cannot read {path}"))?;
     let named = |content: &[u8]| [path.as_bytes(), b"\n", content].concat();
     let earlier = repo.trees.id_at(commit, path).and_then(|id| repo.store.git.find_blob(id).ok());
     Ok(adds_secret(&earlier.map(|blob| named(blob.content())).unwrap_or_default(), &named(&content)))

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use git2::Oid;
@@ -93,23 +94,54 @@ impl Checkout {
         self.submodules.update()
     }
 
+    /// Those of `paths` that someone has written `since` then, with content that none of `commits` has for them.
+    pub fn edited(&self, paths: &[String], since: SystemTime, commits: [Oid; 2]) -> Vec<String> {
+        let since = since.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let since = (since.as_secs() as i64, since.subsec_nanos().into());
+        let written = paths.iter().filter(|path| {
+            fs::symlink_metadata(self.store.file(path))
+                .is_ok_and(|found| !found.is_dir() && changed_at(&found) >= since)
+        });
+        written.filter(|path| !self.holds_one_of(commits, path)).cloned().collect()
+    }
+
+    fn holds_one_of(&self, commits: [Oid; 2], path: &str) -> bool {
+        let Ok(found) = files::content(&self.store.file(path)) else { return false };
+        let blobs =
+            commits.map(|commit| self.trees.id_at(commit, path).and_then(|id| self.store.git.find_blob(id).ok()));
+        // Asking git takes a process, and is needed only where it converts the file.
+        blobs.iter().flatten().any(|blob| blob.content() == found)
+            || commits.iter().any(|commit| self.as_checked_out(*commit, path).is_ok_and(|wanted| wanted == found))
+    }
+
+    fn as_checked_out(&self, commit: Oid, path: &str) -> Result<Vec<u8>> {
+        self.store.command("cat-file").args(["--filters", &format!("{commit}:{path}")]).bytes()
+    }
+
     /// Makes `paths` in the index and the work tree what they are in `commit`.
     pub fn paths(&self, commit: Oid, paths: &[String]) -> Result<()> {
         self.paths_sparing(commit, paths, &|_| false)
     }
 
     /// The same for a move that began when `journal` was written, and was cut short. A person's edits since then stay.
-    pub fn finish_paths(&self, from: Oid, commit: Oid, paths: &[String], journal: &Path) -> Result<()> {
+    pub fn finish_paths(
+        &self,
+        [from, commit]: [Oid; 2],
+        paths: &[String],
+        spared: &[String],
+        journal: &Path,
+    ) -> Result<()> {
         let began = changed_at(&fs::metadata(journal)?);
         self.paths_sparing(commit, paths, &|path| {
             let found = fs::symlink_metadata(self.store.file(path));
             let is_gits = || self.is_start_of(commit, path) || self.is_start_of(from, path);
-            found.is_ok_and(|found| !found.is_dir() && changed_at(&found) > began && !is_gits())
+            spared.iter().any(|other| other == path)
+                || found.is_ok_and(|found| !found.is_dir() && changed_at(&found) > began && !is_gits())
         })
     }
 
     /// A spared path changes only in the index.
-    fn paths_sparing(&self, commit: Oid, paths: &[String], is_spared: &dyn Fn(&str) -> bool) -> Result<()> {
+    pub fn paths_sparing(&self, commit: Oid, paths: &[String], is_spared: &dyn Fn(&str) -> bool) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
@@ -171,7 +203,7 @@ impl Checkout {
         Ok(())
     }
 
-    /// For when caf was killed while it, its git or its agent held them.
+    /// For when caf was killed while it or its git held them.
     pub fn remove_git_locks(&self, branch: &str) -> Result<()> {
         files::remove(&self.store.git.path().join("index.lock"))?;
         files::remove(&self.store.git.path().join("HEAD.lock"))?;
@@ -210,7 +242,7 @@ impl Checkout {
 
     /// Whether the file holds nothing but what `commit` would put there. Anything else is a person's.
     fn is_start_of(&self, commit: Oid, path: &str) -> bool {
-        let wanted = self.store.command("cat-file").args(["--filters", &format!("{commit}:{path}")]).bytes();
+        let wanted = self.as_checked_out(commit, path);
         matches!((files::content(&self.store.root.join(path)), wanted), (Ok(found), Ok(wanted)) if wanted.starts_with(&found))
     }
 }

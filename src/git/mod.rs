@@ -30,4 +30,3 @@ pub use remote::Remote;
 pub use repo::Repo;
 pub use stored_credentials::stored_credential;
 pub use trees::digest;
-pub use work_tree::Scan;

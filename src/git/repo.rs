@@ -1,6 +1,6 @@
 //! A repository with its work tree. Each part has one job, and knows only the parts above it in this list.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -77,6 +77,11 @@ impl Repo {
     /// The repository's own checkout, if this is a linked one.
     pub fn main_checkout(&self) -> Option<Self> {
         Self::discover(self.store.git.is_worktree().then(|| self.store.git.commondir())?).ok()
+    }
+
+    /// The root of the repository's own checkout.
+    pub fn main_root(&self) -> PathBuf {
+        self.main_checkout().as_ref().unwrap_or(self).root().to_owned()
     }
 
     pub fn is_linked(&self) -> bool {

@@ -73,10 +73,6 @@ impl Store {
         self.git.path().join("caf")
     }
 
-    pub fn index_file(&self) -> PathBuf {
-        self.git.path().join("index")
-    }
-
     /// Whether a `git commit` holds the index while it waits for an editor or a hook. It has closed the lock file
     /// by then, but names it to what it starts. Only Linux can tell.
     pub fn is_committing(&self) -> bool {

@@ -149,6 +149,32 @@ impl Trees {
         Ok(update.create_updated(&self.store.git, &self.tree(base)?)?)
     }
 
+    /// `base`'s tree with `paths` as they are under `root`, and with each of `submodules` at its commit.
+    /// The repository's own filters apply, and its index and work tree are not touched.
+    pub fn with_files(&self, base: Oid, root: &Path, paths: &[&str], submodules: &[(&str, Oid)]) -> Result<Oid> {
+        let folder = tempfile::tempdir().context("could not make a temp folder")?;
+        let index = folder.path().join("index");
+        let git = |subcommand| {
+            let options =
+                ["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.ignoreStat=false"];
+            Git::new(root, &options, subcommand).envs([
+                ("GIT_DIR", self.store.git.path()),
+                ("GIT_WORK_TREE", root),
+                ("GIT_INDEX_FILE", &index),
+            ])
+        };
+        git("read-tree").args([base.to_string()]).run()?;
+        let (present, gone): (Vec<&str>, Vec<&str>) = paths.iter().partition(|path| files::is_reachable(root, path));
+        let removed = gone.iter().map(|path| format!("0 {}\t{path}", "0".repeat(base.to_string().len())));
+        let entries =
+            Vec::from_iter(removed.chain(submodules.iter().map(|(path, commit)| format!("160000 {commit}\t{path}"))));
+        if !entries.is_empty() {
+            git("update-index").args(["-z", "--index-info"]).list(entries).run()?;
+        }
+        git("update-index").args(["--add", "--replace", "-z", "--stdin"]).list(present).run()?;
+        Ok(self.store.git.revparse_single(git("write-tree").args(["--missing-ok"]).run()?.trim())?.id())
+    }
+
     /// Applies the repository's rules for line endings and `$Id$`.
     fn blob(&self, path: &str, text: &str) -> Result<Oid> {
         let mut blob = self.store.git.blob_writer(Some(Path::new(path)))?;

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use anyhow::Result;
-use git2::Oid;
 
 use super::store::Store;
 use super::submodules::Submodules;
@@ -50,7 +49,7 @@ impl WorkTree {
         Ok(self.store.git.is_path_ignored(path)?)
     }
 
-    /// A step would end it: caf cannot tell it from one that an agent left.
+    /// A step would switch branches or commit in the middle of it.
     pub fn require_no_operation(&self) -> Result<()> {
         use git2::RepositoryState::*;
         let operation = match self.store.git.state() {
@@ -70,27 +69,6 @@ impl WorkTree {
         ))
     }
 
-    /// Adds the work tree's version of `paths` to the index, and returns the index's tree.
-    pub fn stage(&self, paths: &[&str]) -> Result<Oid> {
-        // git refuses to look behind a link, where a folder used to be.
-        let (gone, paths): (Vec<&str>, Vec<&str>) =
-            paths.iter().partition(|path| files::is_behind_link(&self.store.root, path));
-        if !gone.is_empty() {
-            self.store.command("update-index").args(["--force-remove", "-z", "--stdin"]).list(gone).run()?;
-        }
-        // Build tools go by the time, and a file that was moved into place is older than a build of other code.
-        let files = paths.iter().map(|path| self.store.file(path)).filter(|file| file.is_file() && !file.is_symlink());
-        for file in files {
-            let _ = std::fs::File::open(file).and_then(|file| file.set_modified(std::time::SystemTime::now()));
-        }
-        self.store
-            .command("update-index")
-            .args(["--add", "--remove", "--replace", "-z", "--stdin"])
-            .list(paths)
-            .run()?;
-        Ok(self.store.git.revparse_single(self.store.command("write-tree").run()?.trim())?.id())
-    }
-
     /// Ignored folders are listed file by file if `opened` says so.
     pub fn scan_opening(&self, opened: impl Fn(&str) -> bool) -> Result<Scan> {
         let scan = self.scan(false)?;
@@ -108,7 +86,7 @@ impl WorkTree {
     }
 
     /// Every ignored file inside `folders`.
-    pub fn ignored_inside(&self, folders: &[String]) -> Result<Vec<String>> {
+    fn ignored_inside(&self, folders: &[String]) -> Result<Vec<String>> {
         match folders {
             [] => Ok(Vec::new()),
             _ => Ok(self.status(false, "--ignored=traditional", folders)?.ignored),

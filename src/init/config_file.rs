@@ -1,6 +1,7 @@
 //! The text of a first `caf.yaml`.
 
 use crate::agent::{PROGRAMS, Program};
+use crate::config::SandboxSettings;
 use crate::ecosystems::{Toolchain, default_allowlist};
 use crate::judge::allows;
 use crate::progress::plain;
@@ -8,12 +9,12 @@ use crate::shell;
 
 pub const SCHEMA_FILE: &str = ".caf/caf.schema.json";
 
-pub fn text(toolchain: &Toolchain, installed: &[&Program]) -> String {
+pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSettings) -> String {
     let mut lines = vec![format!("# yaml-language-server: $schema={SCHEMA_FILE}"), String::new()];
     lines.push(
         "# Each ticket gets a work tree beside the repository, so this checkout stays yours.\nworktree: true".into(),
     );
-    lines.push("\n# Fetch dependencies. These run again only when a manifest or a lock file changes.".into());
+    lines.push("\n# Fetch dependencies. These run again only when something that they read changes.".into());
     lines.extend(list("", "install", &toolchain.install));
     lines.push("\n# Build. These run for each version of the code that caf tries.".into());
     lines.extend(list("", "setup", &toolchain.setup));
@@ -26,6 +27,13 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program]) -> String {
     if !toolchain.env.is_empty() {
         lines.push("\nenv:".into());
         lines.extend(toolchain.env.iter().map(|(name, value)| format!("  {name}: {value}")));
+    }
+
+    if *sandbox != SandboxSettings::default() {
+        lines.push("\n# What the tests need from outside their sandbox: servers, folders, and untracked files.\nsandbox:".into());
+        for (key, entries) in [("network", &sandbox.network), ("readable", &sandbox.readable), ("copy", &sandbox.copy)] {
+            lines.extend(if entries.is_empty() { Vec::new() } else { list("  ", key, entries) });
+        }
     }
 
     let runners: Vec<_> = PROGRAMS.iter().map(|program| program.runner.to_string()).collect();

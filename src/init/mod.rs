@@ -5,6 +5,7 @@ mod config_file;
 mod formatters;
 mod github;
 mod hook;
+mod sandbox;
 mod spec;
 mod writer;
 
@@ -66,7 +67,7 @@ pub fn config_for(repo: &Repo, commit: Oid) -> Result<Config> {
     let root = Folder::root(&files, &read);
     let mut toolchain = ecosystems::detect(&root);
     checklist::adopt(&root, &mut toolchain);
-    Config::parse(CONFIG_FILE, &config_file::text(&toolchain, &[]))
+    Config::parse(CONFIG_FILE, &config_file::text(&toolchain, &[], &Default::default()))
 }
 
 fn toolchain_of(repo: &Repo) -> Result<Toolchain> {
@@ -133,5 +134,9 @@ fn first_config(repo: &Repo, root: &Folder, toolchain: &mut Toolchain, writer: &
         let first = &PROGRAMS[0];
         writer.next(format!("no agent is on PATH; install one, such as {}: `{}`", first.title, first.install()));
     }
-    Ok(config_file::text(toolchain, &installed))
+    let needs = sandbox::needs(repo.root(), &repo.work_tree.project_files()?, &repo.work_tree.scan(false)?.ignored);
+    if needs != Default::default() {
+        writer.next("check `sandbox` in caf.yaml: tests and agents will reach the servers and files that it names");
+    }
+    Ok(config_file::text(toolchain, &installed, &needs))
 }

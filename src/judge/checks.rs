@@ -10,7 +10,6 @@ use super::plan::Plan;
 use super::run::Run;
 use super::workspace::{self, Workspace};
 use crate::process::redacted;
-use crate::text::list;
 use crate::warning::{Warning, WarningKind};
 
 #[derive(Default)]
@@ -59,15 +58,12 @@ impl Checks {
 
     /// Whether the set-up or a check fails that does not on the base.
     pub(super) fn has_own_failure(&self) -> bool {
-        self.commands
-            .iter()
-            .any(|run| run.failed && run.purpose != Purpose::Proof && run.excuse != Some(Excuse::FailsOnBase))
+        self.commands.iter().any(|run| run.purpose != Purpose::Proof && run.is_own_failure())
     }
 
     /// The names of the tests that fail in such a check.
     pub(super) fn broken_tests(&self) -> Vec<String> {
-        let is_own = |record: &CommandRun| record.failed && record.excuse != Some(Excuse::FailsOnBase);
-        let failed = self.ran.iter().filter(|ran| is_own(&self.commands[ran.record]));
+        let failed = self.ran.iter().filter(|ran| self.commands[ran.record].is_own_failure());
         failed.flat_map(|ran| ran.run.failed_tests()).map(|(_, name)| redacted(&name).into()).collect()
     }
 
@@ -116,16 +112,10 @@ impl Workspace<'_> {
             }
             let mut run = self.run(&plan, purpose, false)?;
             let repeated = !passed(&run) && run.is_worth_repeating();
-            let mut again =
+            let again =
                 (repeated && purpose == Purpose::Check).then(|| self.run_again(&plan, purpose, false)).transpose()?;
             let flaky = again.as_ref().is_some_and(passed);
-            if repeated
-                && !flaky
-                && let Some(helped) = self.run_with_local_files(&plan, purpose, false, &run)?.filter(passed)
-            {
-                checks.warnings.push(needs_local_files(&helped));
-                (run, again) = (helped, None);
-            }
+            run.denials.extend(again.iter().flat_map(|again| again.denials.clone()));
             let failed = !passed(&run) && !flaky;
             let mut record = CommandRun { failed, ..workspace::record(purpose, &run) };
             if !passed(&run) {
@@ -142,11 +132,4 @@ impl Workspace<'_> {
         checks.warnings.append(&mut self.warnings);
         Ok(checks)
     }
-}
-
-pub fn needs_local_files(run: &Run) -> Warning {
-    let (command, files) = (workspace::shown(&run.line), list(&run.local_files));
-    let message =
-        format!("`{command}` fails without files that a pull request would lack until you `git add` them: {files}");
-    Warning::new(WarningKind::UntrackedFiles, message)
 }

@@ -1,5 +1,6 @@
 //! The one word for a change that has no spec, and the sentence that goes with it. Pure.
 
+use super::denials::told;
 use super::evidence::{CommandRun, CriterionStatus, Excuse, Mutants, Purpose, TestRow, WithoutChange};
 use crate::audit::Edit;
 use crate::text::list;
@@ -12,6 +13,8 @@ pub struct Examination {
     pub reason: String,
     /// Nothing was proved for want of a way to run the tests, which is for the configuration to mend.
     pub could_not_run: bool,
+    /// What the sandbox kept from a command that failed.
+    pub denial: Option<String>,
     pub commands: Vec<CommandRun>,
     pub tests: Vec<TestRow>,
     pub mutants: Option<Mutants>,
@@ -28,6 +31,7 @@ impl Examination {
             conclusion,
             reason,
             could_not_run,
+            denial: None,
             commands: Vec::new(),
             tests: Vec::new(),
             warnings: Vec::new(),
@@ -37,18 +41,27 @@ impl Examination {
     }
 
     /// `ran_a_test` says that some runner reported a test, if only as skipped.
+    /// `denied_to_tests` is what the sandbox kept from a changed test that failed.
     pub(super) fn of(
         changes_code: bool,
         ran_a_test: bool,
         commands: Vec<CommandRun>,
         tests: Vec<TestRow>,
         warnings: Vec<Warning>,
+        denied_to_tests: Option<String>,
     ) -> Self {
         let failed = commands.iter().filter(|run| run.failed && run.purpose != Purpose::Proof);
-        let (of_base, own): (Vec<_>, Vec<_>) = failed.partition(|run| run.excuse == Some(Excuse::FailsOnBase));
+        let (own, excused): (Vec<_>, Vec<_>) = failed.partition(|run| run.is_own_failure());
+        let (of_base, denied): (Vec<_>, Vec<_>) =
+            excused.into_iter().partition(|run| run.excuse == Some(Excuse::FailsOnBase));
+        let no_result = denied_to_tests.map(|why| ("a changed test".to_owned(), why));
+        let no_result =
+            no_result.or_else(|| Some((format!("`{}`", denied.first()?.command), told(&denied[0].denials)?)));
         let failures: Vec<_> = failed_tests(&tests).into_iter().chain(failed_commands(&own)).collect();
         let (conclusion, (mut reason, could_not_run)) = if !failures.is_empty() {
             (Conclusion::Fail, (failures.join(", and "), false))
+        } else if let Some((what, why)) = &no_result {
+            (Conclusion::Unproved, (format!("{what} gave no result: {why}"), true))
         } else if !changes_code {
             (Conclusion::NoCodeChange, ("only tests, docs, comments or the settings of tools differ".into(), false))
         } else if tests.iter().any(TestRow::shows_change) {
@@ -59,7 +72,10 @@ impl Examination {
             (Conclusion::Unproved, unproved(&tests, ran_a_test))
         };
         reason.extend(failed_commands(&of_base).map(|failed| format!("; {failed} on the base too")));
-        Self { conclusion, reason, could_not_run, commands, tests, warnings, mutants: None, first_path: None }
+        let on_both = of_base.iter().find_map(|run| told(&run.denials)).filter(|_| no_result.is_none());
+        reason.extend(on_both.iter().map(|why| format!(" ({why})")));
+        let denial = no_result.map(|(_, why)| why).or(on_both);
+        Self { conclusion, reason, could_not_run, denial, commands, tests, warnings, mutants: None, first_path: None }
     }
 
     pub fn setup_failed_on_base(&self) -> bool {

@@ -1,10 +1,13 @@
 //! What the judge works with: a change as it was at the start, and a lab to try it in.
 
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
 
-use super::rules_changed;
+use super::{copied, rules_changed};
 use crate::audit::{Audit, Harness, TestsOfFile, Versions};
 use crate::change::{Change, ChangedFile, Diff, belongs_to_caf};
 use crate::config::{Config, TASKS_DIR};
@@ -12,6 +15,7 @@ use crate::git::Repo;
 use crate::lab::{Lab, Overlay};
 use crate::process::redact;
 use crate::progress::Progress;
+use crate::sandbox::{Author, Confinement, Denial, Work};
 use crate::warning::{Warning, WarningKind};
 
 pub struct Judge<'a> {
@@ -21,7 +25,15 @@ pub struct Judge<'a> {
     pub(super) opened: Instant,
     pub(super) change: Change,
     pub(super) diff: Diff<'a>,
-    pub(super) lab: Lab<'a>,
+    pub(super) author: Author,
+    pub lab: Lab<'a>,
+    /// The files of `sandbox.copy`.
+    pub(super) copied: Overlay,
+    pub services_lock: PathBuf,
+    /// The base's install has had its turn to show which hosts it reaches.
+    pub(super) knows_hosts: Cell<bool>,
+    /// A run has passed in spite of each.
+    pub(super) harmless_denials: RefCell<BTreeSet<Denial>>,
     /// What the work tree had on top of its commit, if the work tree is what is judged.
     pub(super) uncommitted: Overlay,
     pub(super) audit: Vec<Warning>,
@@ -36,68 +48,122 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     /// Reads all that it needs of the checkout, so that what a person does there afterwards changes no result.
-    pub fn open(repo: &'a Repo, config: &'a Config, progress: &'a Progress, change: Change) -> Result<Self> {
-        let lab = Lab::open(repo, progress)?;
-        let diff = Diff::of(repo, change)?;
-        let uncommitted = lab.hold("uncommitted", repo.root(), &diff.on_top)?;
+    /// A stranger's code gets nothing of the checkout, and no later run gets what it leaves.
+    pub fn open(
+        repo: &'a Repo,
+        config: &'a Config,
+        progress: &'a Progress,
+        change: Change,
+        author: Author,
+    ) -> Result<Self> {
+        let mut judge = match author {
+            Author::Stranger => Self::open_afresh(repo, config, progress, change, author)?,
+            _ => Self::open_to_set_up(repo, config, progress, change, author)?,
+        };
         let mut files = change.files(repo)?;
         // An untracked folder of dependencies is no part of the change.
-        files.retain(|file| diff.paths.contains(&file.path) || belongs_to_caf(&file.path));
-        let submodule = || diff.paths.iter().find(|path| repo.store.file(path).join(".git").exists());
-        let first_code_path =
+        files.retain(|file| judge.diff.paths.contains(&file.path) || belongs_to_caf(&file.path));
+        let submodule = || judge.diff.paths.iter().find(|path| repo.store.file(path).join(".git").exists());
+        judge.first_code_path =
             files.iter().find(|file| file.changes_code()).map(|file| &file.path).or_else(submodule).cloned();
-        let Audit { warnings: audit, test_files } = read_change(repo, config, change, &files);
-        let versions = Versions::of(&files);
+        Audit { warnings: judge.audit, test_files: judge.test_files } = read_change(repo, config, change, &files);
+        judge.versions = Versions::of(&files);
         files.retain(ChangedFile::is_production_source);
+        judge.sources = files;
+        Ok(judge)
+    }
+
+    /// One that only sets the change up, as for an agent, and does not read it.
+    pub fn open_to_set_up(
+        repo: &'a Repo,
+        config: &'a Config,
+        progress: &'a Progress,
+        change: Change,
+        author: Author,
+    ) -> Result<Self> {
+        Self::in_lab(Lab::open(repo, progress)?, Diff::of(repo, change)?, config, progress, change, author)
+    }
+
+    /// The same as in a fresh clone: everything is installed anew, and nothing is borrowed from the checkout.
+    pub fn open_afresh(
+        repo: &'a Repo,
+        config: &'a Config,
+        progress: &'a Progress,
+        change: Change,
+        author: Author,
+    ) -> Result<Self> {
+        let mut diff = Diff::of(repo, change)?;
+        diff.installed.clear();
+        Self::in_lab(Lab::open_for_one_use(repo)?, diff, config, progress, change, author)
+    }
+
+    fn in_lab(
+        lab: Lab<'a>,
+        mut diff: Diff<'a>,
+        config: &'a Config,
+        progress: &'a Progress,
+        change: Change,
+        author: Author,
+    ) -> Result<Self> {
+        let repo = lab.source;
+        let mut copied = Overlay::default();
+        if author == Author::Stranger {
+            diff.ignored.clear();
+        } else {
+            copied = copied::hold(&lab, &config.sandbox.copy)?;
+        }
         Ok(Self {
             repo,
             config,
             progress,
             opened: Instant::now(),
             change,
+            uncommitted: lab.hold("uncommitted", repo.root(), &diff.on_top)?,
             diff,
+            author,
             lab,
-            uncommitted,
-            audit,
-            versions,
-            test_files,
-            first_code_path,
-            sources: files,
+            copied,
+            services_lock: repo.store.git.commondir().join("caf/services.lock"),
+            knows_hosts: Cell::new(false),
+            harmless_denials: RefCell::default(),
+            audit: Vec::new(),
+            versions: Versions::default(),
+            test_files: Vec::new(),
+            first_code_path: None,
+            sources: Vec::new(),
         })
     }
 
     /// One that can set the same change up in a lab of its own, if a lab is free.
     pub(super) fn twin(&self) -> Result<Option<Self>> {
-        let (diff, uncommitted) = (self.diff.clone(), self.uncommitted.clone());
-        let (audit, versions, test_files, first_code_path, sources) = Default::default();
-        Ok(self.lab.spare()?.map(|lab| Self {
-            diff,
+        let Some(lab) = self.lab.spare()? else { return Ok(None) };
+        Ok(Some(Self {
+            diff: self.diff.clone(),
             lab,
-            uncommitted,
-            audit,
-            versions,
-            test_files,
-            first_code_path,
-            sources,
+            uncommitted: self.uncommitted.clone(),
+            copied: self.copied.clone(),
+            services_lock: self.services_lock.clone(),
+            knows_hosts: self.knows_hosts.clone(),
+            harmless_denials: RefCell::default(),
+            audit: Vec::new(),
+            versions: Versions::default(),
+            test_files: Vec::new(),
+            first_code_path: None,
+            sources: Vec::new(),
             ..*self
         }))
     }
 
-    /// For code that nobody vouches for: it gets nothing of the checkout, and no later run gets what it leaves.
-    pub fn for_a_stranger(self) -> Result<Self> {
-        self.lab.use_only_once()?;
-        self.without_the_checkout()
+    /// The checkout's folders of dependencies that the lab may copy. With `install`, the repository says where they come from.
+    pub(super) fn borrowed(&self) -> &[String] {
+        if self.config.install.is_empty() { &self.diff.installed } else { &[] }
     }
 
-    /// As in a fresh clone: everything is installed anew, and nothing comes from the checkout.
-    pub fn without_the_checkout(mut self) -> Result<Self> {
-        (self.diff.installed, self.diff.local) = Default::default();
-        self.lab.forget().map(|()| self)
-    }
-
-    /// Tells this set-up of the lab from any other. What checks built is there for as long as it stays the same.
-    pub fn lab_id(&self) -> String {
-        self.lab.id()
+    /// For `work` on the tree that the lab holds. Only a person's own change can name a new path dependency or registry.
+    pub fn confinement(&self, work: Work) -> Result<Confinement> {
+        let trusted = (self.author != Author::Person).then_some(self.change.base.unwrap_or(self.diff.head));
+        let site = self.lab.site(&self.config.sandbox, self.lab.neighbours(trusted), self.borrowed())?;
+        Confinement::new(self.config, &site, work)
     }
 
     /// Whether the code in the work tree is still what was judged.

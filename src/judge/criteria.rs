@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::checks::Checks;
 use super::context::Judge;
+use super::denials;
 use super::evidence::{CriterionStatus, EvidenceKind, Validation};
 use super::failed_checks::blame_base;
 use super::kind::{Kind, surprise};
@@ -62,12 +63,16 @@ pub fn prove<'a>(
         .filter_map(|proof| proof.plan.as_ref().ok().map(|(plan, named)| (plan, named, &proof.expect)));
     let (named, log): (Vec<_>, _) = (ready.clone().map(|(_, named, _)| named.clone()).collect(), workspace.log.clone());
     let (mut prover, mut trials) = (Prover::new(judge, workspace, checks, ready), Vec::new());
-    let judged = planned.into_iter().map(|proofs| try_proofs(&mut prover, proofs, &mut trials));
-    let mut judged = judged.collect::<Result<Vec<_>>>()?;
+    let tried = planned.into_iter().map(|proofs| try_proofs(&mut prover, proofs, &mut trials));
+    let tried = tried.collect::<Result<Vec<_>>>()?;
     let mut checks = prover.finish();
 
     let tests = tests_for_base(judge, &named)?;
     blame_base(judge, criteria, &mut checks, log.clone())?;
+    for trial in &mut trials {
+        denials::excuse_trial(judge, trial);
+    }
+    let mut judged: Vec<_> = tried.into_iter().map(|proofs| with_verdicts(proofs, &trials)).collect();
     let mode = judge.config.agents.validator.baseline;
     // After a failure the code will change, and the other proofs be tried again.
     let has_failed = checks.has_own_failure()
@@ -97,14 +102,33 @@ pub fn prove<'a>(
     Ok(Validation { criteria, tests, mutants, commands, warnings, versions, must_show_change })
 }
 
+/// A proof with its place among the trials, or the verdict that it got without running.
+struct Tried {
+    kind: EvidenceKind,
+    subject: Option<String>,
+    trial: Result<usize, Verdict>,
+}
+
 /// Those of one criterion. Each that runs is added to `trials`.
-fn try_proofs(prover: &mut Prover, proofs: Vec<Planned>, trials: &mut Vec<Trial>) -> Result<Vec<Judged>> {
-    let mut judged = Vec::new();
+fn try_proofs(prover: &mut Prover, proofs: Vec<Planned>, trials: &mut Vec<Trial>) -> Result<Vec<Tried>> {
+    let mut tried = Vec::new();
     for Planned { kind, subject, expect, plan } in proofs {
-        let mut verdict = match plan {
-            Ok((plan, runnable)) => trials.push_mut(prover.prove(&plan, runnable, expect)?).verdict.clone(),
-            Err(verdict) => verdict,
+        let trial = match plan {
+            Ok((plan, runnable)) => {
+                trials.push(prover.prove(&plan, runnable, expect)?);
+                Ok(trials.len() - 1)
+            }
+            Err(verdict) => Err(verdict),
         };
+        tried.push(Tried { kind, subject, trial });
+    }
+    Ok(tried)
+}
+
+fn with_verdicts(proofs: Vec<Tried>, trials: &[Trial]) -> Vec<Judged> {
+    let mut judged = Vec::new();
+    for Tried { kind, subject, trial } in proofs {
+        let mut verdict = trial.map_or_else(|verdict| verdict, |at| trials[at].verdict.clone());
         if let Some(subject) = subject {
             verdict.reason = format!("{subject}: {}", verdict.reason);
         }
@@ -113,7 +137,7 @@ fn try_proofs(prover: &mut Prover, proofs: Vec<Planned>, trials: &mut Vec<Trial>
     if judged.is_empty() {
         judged.push(Judged::new(EvidenceKind::None, Verdict::unverified(preview::NO_PROOF)));
     }
-    Ok(judged)
+    judged
 }
 
 /// Untracked tests and code, and files that a proof names.
@@ -133,10 +157,7 @@ fn untracked_inputs(judge: &Judge, passed: &[&Trial]) -> Option<Warning> {
 fn plan(judge: &Judge, workspace: &Workspace, criterion: &Criterion, chosen: &ChosenTests) -> Vec<Planned> {
     let planner = workspace.planner();
     let test = |test: &TestRef, named_by_spec: bool| {
-        let files = || {
-            let tracked = judge.lab.tracked().unwrap_or_default();
-            tracked.iter().filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect()
-        };
+        let files = || judge.lab.tracked().paths().into_iter().map(str::to_owned).collect();
         let test = &match located(test, judge.lab.root(), files) {
             Ok(test) => test,
             Err(why) => return Planned::unverified(EvidenceKind::AutomatedTest, why),

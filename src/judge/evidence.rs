@@ -1,8 +1,11 @@
 //! What the judge found. Tickets store these types, so a new field needs a default.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::audit::{Edit, Versions};
+use crate::sandbox::Denial;
 use crate::warning::Warning;
 
 spelled!(CriterionStatus { Pass = "PASS", Fail = "FAIL", Unverified = "UNVERIFIED" });
@@ -83,7 +86,7 @@ pub struct Survivor {
 spelled!(Purpose { Setup = "setup", Check = "check", Proof = "proof" });
 
 // Why a command's failure is not held against the change.
-spelled!(Excuse { Flaky = "flaky", FailsOnBase = "fails-on-base" });
+spelled!(Excuse { Flaky = "flaky", FailsOnBase = "fails-on-base", Denied = "denied" });
 
 /// One command that caf ran.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,9 +101,17 @@ pub struct CommandRun {
     pub output: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excuse: Option<Excuse>,
-    /// It complained of a path that the sandbox keeps from it.
+    /// It failed, and the sandbox had kept something from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub denied_by_sandbox: bool,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub denials: BTreeSet<Denial>,
+}
+
+impl CommandRun {
+    pub fn is_own_failure(&self) -> bool {
+        self.failed && !matches!(self.excuse, Some(Excuse::FailsOnBase | Excuse::Denied))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -137,8 +148,10 @@ impl Validation {
 
     pub fn status(&self) -> ReportStatus {
         let any = |status| self.with_status(status).next().is_some();
-        if any(CriterionStatus::Fail) || self.failed_checks().next().is_some() {
+        if any(CriterionStatus::Fail) || self.failed_checks().any(|run| run.excuse != Some(Excuse::Denied)) {
             ReportStatus::Fail
+        } else if self.failed_checks().next().is_some() {
+            ReportStatus::NeedsHuman
         } else if any(CriterionStatus::Pass) && (self.shows_change() || !self.must_show_change) {
             ReportStatus::Pass
         } else {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::checks::Checks;
 use super::conclusion::{Conclusion, Examination};
 use super::context::Judge;
+use super::denials;
 use super::evidence::{CriterionStatus, Purpose};
 use super::failed_checks::blame_base;
 use super::mutation;
@@ -19,7 +20,7 @@ use super::verdict::Verdict;
 use super::without_change::{compare, open_base, tests_for_base};
 use super::workspace::Workspace;
 use crate::config::BaselineMode;
-use crate::ecosystems::{Outcome, TestId};
+use crate::ecosystems::Outcome;
 use crate::lab::Overlay;
 use crate::text::{list, shorten};
 
@@ -47,6 +48,10 @@ pub fn examine<'a>(judge: &'a Judge<'a>, workspace: Workspace<'a>, checks: Check
 
     let tests = tests_for_base(judge, &named)?;
     blame_base(judge, &[], &mut checks, log.clone())?;
+    let mut denial = None;
+    for trial in &mut trials {
+        denial = denial.or(denials::excuse_trial(judge, trial));
+    }
     excuse_failures(judge, &mut trials, log.clone())?;
     let has_failed =
         checks.has_own_failure() || trials.iter().any(|trial| trial.verdict.status() == CriterionStatus::Fail);
@@ -70,7 +75,8 @@ pub fn examine<'a>(judge: &'a Judge<'a>, workspace: Workspace<'a>, checks: Check
         .iter()
         .flat_map(|trial| &trial.reported)
         .any(|test| test.excuse.is_none() && test.result.outcome != Outcome::Unloadable);
-    let mut examination = Examination::of(judge.first_code_path.is_some(), ran_a_test, commands, tests, warnings);
+    let mut examination =
+        Examination::of(judge.first_code_path.is_some(), ran_a_test, commands, tests, warnings, denial);
     examination.reason += &particulars(judge, &examination, &broken);
     Ok(Examination { mutants, ..examination })
 }
@@ -106,13 +112,10 @@ fn has_passing_test(trial: &Trial) -> bool {
     trial.verdict.passed() || trial.reported.iter().any(|test| test.result.outcome == Outcome::Passed)
 }
 
-/// A test is not the change's fault if the sandbox stops it, or if the base's version of it fails on the base.
+/// A test is not the change's fault if the base's version of it fails on the base.
 fn excuse_failures(judge: &Judge, trials: &mut [Trial], log: Option<PathBuf>) -> Result<()> {
     const OF_BASE: &str = "it fails on the base too";
     let has_failed = |trial: &&mut Trial| trial.verdict.status() == CriterionStatus::Fail;
-    for trial in trials.iter_mut().filter(has_failed).filter(|trial| trial.is_denied) {
-        excuse(trial, "caf's sandbox denied it a path; `sandbox.writable` allows one", |_| true);
-    }
     let is_old = |trial: &&mut Trial| trial.runnable.test_file().is_some_and(|path| !judge.diff.adds(&path));
     let failed: Vec<_> = trials.iter_mut().filter(has_failed).filter(is_old).collect();
     let is_off = judge.config.agents.validator.baseline == BaselineMode::Off;
@@ -124,21 +127,13 @@ fn excuse_failures(judge: &Judge, trials: &mut [Trial], log: Option<PathBuf>) ->
         let (there, failed_there) = (Verdict::of(&run, &trial.expect), run.failed_tests());
         // With no names, only the same totals show the same failure.
         if !failed_there.is_empty() && trial.reported.iter().any(|test| test.has_failed()) {
-            excuse(trial, OF_BASE, |id| failed_there.contains(id));
+            trial.excuse(OF_BASE, |id| failed_there.contains(id));
         } else if there.status() == CriterionStatus::Fail
             && trial.verdict.reason.starts_with(&there.reason)
             && failed_there.is_empty()
         {
-            excuse(trial, OF_BASE, |_| true);
+            trial.excuse(OF_BASE, |_| true);
         }
     }
     Ok(())
-}
-
-fn excuse(trial: &mut Trial, why: &'static str, applies: impl Fn(&TestId) -> bool) {
-    let failed = trial.reported.iter_mut().filter(|test| test.has_failed() && applies(&test.result.id()));
-    failed.for_each(|test| test.excuse = Some(why));
-    if !trial.reported.iter().any(|test| test.has_failed()) {
-        trial.verdict = Verdict::unverified(format!("{why} ({})", trial.verdict.reason));
-    }
 }

@@ -6,20 +6,27 @@ use anyhow::Result;
 
 use super::checks::{Checks, SavedRun};
 use super::context::Judge;
+use super::denials;
 use super::evidence::{CommandRun, Excuse, Purpose};
 use super::proof::{Criterion, Proof};
 use super::run::Run;
 use super::set_up::set_up;
 use super::without_change::open_base;
 use super::workspace::Side;
-use crate::change::is_source;
 use crate::config::BaselineMode;
-use crate::ecosystems::{Reading, shared_install};
+use crate::ecosystems::Reading;
 use crate::lab::Overlay;
 use crate::shell;
 
 /// Marks a failed set-up, or each failed check that no criterion names, if it fails on the merge base too.
+/// Then marks those that the sandbox may have failed.
 pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, log: Option<PathBuf>) -> Result<()> {
+    try_on_base(judge, criteria, checks, log)?;
+    denials::excuse_commands(judge, &mut checks.commands);
+    Ok(())
+}
+
+fn try_on_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, log: Option<PathBuf>) -> Result<()> {
     let Checks { commands, ran, .. } = checks;
     if judge.config.agents.validator.baseline == BaselineMode::Off {
         return Ok(());
@@ -35,13 +42,7 @@ pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, lo
     if failed.is_empty() {
         return Ok(());
     }
-    let mut blamed = failing_on_base(judge, failed, log.clone())?;
-    if !blamed.is_empty() && judge.config.install.iter().any(|line| runs_own_script(line)) {
-        // caf cannot see what the script read, so what it installed may be out of date.
-        judge.lab.forget()?;
-        blamed = failing_on_base(judge, blamed, log)?;
-        judge.lab.forget()?;
-    }
+    let blamed = failing_on_base(judge, failed, log)?;
     blamed.iter().for_each(|ran| commands[ran.record].excuse = Some(Excuse::FailsOnBase));
     Ok(())
 }
@@ -49,7 +50,7 @@ pub fn blame_base(judge: &Judge, criteria: &[Criterion], checks: &mut Checks, lo
 /// For a command of the set-up. One that names a file of the change cannot work on the base.
 fn fails_on_base_too(judge: &Judge, failed: &CommandRun, log: Option<PathBuf>) -> Result<bool> {
     let is_new = shell::simple_commands(&failed.command).iter().flatten().any(|word| judge.diff.adds(word));
-    let (Ok(base), false, None) = (judge.diff.base, is_new, shared_install(judge.config)) else { return Ok(false) };
+    let (Ok(base), false) = (judge.diff.base, is_new) else { return Ok(false) };
     let (_, ran) = set_up(judge, Side::WithoutChange, base, &Overlay::default(), log)?;
     Ok(ran.commands.iter().any(|run| run.failed && (&run.command, &run.ending) == (&failed.command, &failed.ending)))
 }
@@ -75,13 +76,6 @@ fn failing_on_base<'r>(judge: &Judge, failed: Vec<&'r SavedRun>, log: Option<Pat
         }
     }
     Ok(failing)
-}
-
-fn runs_own_script(line: &str) -> bool {
-    let is_script = |argv: &Vec<String>| {
-        argv[0].starts_with("./") || ["make", "just"].contains(&&*argv[0]) || argv.iter().any(|word| is_source(word))
-    };
-    shell::simple_commands(line).iter().any(is_script)
 }
 
 /// A criterion names the command, or a test that it runs or reports as failed: mending it is the ticket's job.

@@ -1,4 +1,4 @@
-//! The ways by which a command in the lab could reach the checkout's code or build output.
+//! The ways by which a command in the lab could reach the checkout's code or build output, where no sandbox stops it.
 
 use std::path::Path;
 
@@ -7,35 +7,8 @@ use anyhow::Result;
 use super::plan::{Link, Plan};
 use super::run::{Executor, Run};
 use crate::change::Diff;
-use crate::config::Config;
-use crate::ecosystems::{ECOSYSTEMS, LabRun, Tests, listed, mentions};
-use crate::process::variable;
+use crate::ecosystems::{ECOSYSTEMS, LabRun, Tests, mentions};
 use crate::shell;
-
-/// Beside those of the ecosystems.
-const SEARCH_PATHS: [&str; 6] = ["PATH", "PWD", "RUBYLIB", "PERL5LIB", "CLASSPATH", "LD_LIBRARY_PATH"];
-
-/// `config`, with an `env` that points at `lab` wherever the environment points into the work tree.
-pub fn redirected(config: &Config, work_tree: &Path, lab: &Path) -> Config {
-    let value = |name: &str| config.env.get(name).cloned().or_else(|| variable(name));
-    let moved = |entry: &str| {
-        let path = Path::new(entry);
-        let real = path.canonicalize().ok().filter(|_| path.is_absolute());
-        let inside = path.strip_prefix(work_tree).ok().or_else(|| real.as_ref()?.strip_prefix(work_tree).ok());
-        inside.map_or_else(|| entry.to_owned(), |inside| lab.join(inside).display().to_string())
-    };
-    let mut redirected = config.clone();
-    let known = listed(|facts| facts.search_paths).chain(SEARCH_PATHS);
-    for name in config.env.keys().map(String::as_str).chain(known.map(|name| name as &str)) {
-        let Some(before) = value(name) else { continue };
-        let after = before.split(':').map(moved).collect::<Vec<_>>().join(":");
-        if after != before {
-            redirected.env.insert(name.into(), after);
-        }
-    }
-    redirected.env.extend(ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.own_build_folders(lab, &value, &moved)));
-    redirected
-}
 
 /// Why a pass in `checkout` may have been a pass of the work tree's code.
 pub fn find(
@@ -45,8 +18,11 @@ pub fn find(
     plan: &Plan,
     run: &Run,
 ) -> Result<Option<&'static str>> {
+    if checkout.confinement.is_confined() {
+        return Ok(None);
+    }
     let commands = shell::simple_commands(&plan.line);
-    let find = |argv: &Vec<String>| checkout.confinement.find_program(&argv[0], checkout.root);
+    let find = |argv: &Vec<String>| checkout.confinement.environment().find_program(&argv[0], checkout.root);
     let programs: Vec<_> = commands.iter().filter_map(find).filter_map(|program| program.canonicalize().ok()).collect();
     let texts = checkout.config.install.iter().chain(&checkout.config.setup).chain([&plan.line, &run.output.text]);
     if texts.into_iter().any(|text| mentions(text, work_tree))

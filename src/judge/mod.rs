@@ -7,7 +7,9 @@ mod allowlist;
 mod checks;
 mod conclusion;
 mod context;
+mod copied;
 mod criteria;
+mod denials;
 mod evidence;
 mod examine;
 mod expect;
@@ -45,6 +47,7 @@ pub use self::allowlist::{allowed_commands, allows, commands_to_offer};
 pub use self::checks::Checks;
 pub use self::conclusion::{Conclusion, Examination};
 pub use self::context::{Judge, audit, stale};
+pub use self::denials::told as told_denials;
 pub use self::evidence::{
     CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Mutants, Purpose, ReportStatus, Survivor,
     TestRow, Validation, WithoutChange,
@@ -53,7 +56,6 @@ pub use self::kind::Kind;
 pub use self::preview::{Readiness, command_for, missing_test_files, preview, readiness};
 pub use self::proof::{ChosenTests, Criterion, Expectation, OutputCheck, Proof, TestRef};
 pub use self::services::{ServiceFault, Services};
-pub use self::set_up::install_digest;
 use self::workspace::Side;
 pub use self::workspace::Workspace;
 

@@ -7,7 +7,7 @@ use super::{allowlist, test_rule};
 use crate::change::{is_source, is_test_material};
 use crate::config::{Config, TestRule};
 use crate::ecosystems::{self, Invocation, TestFile, Tests};
-use crate::sandbox::Confinement;
+use crate::sandbox::Environment;
 use crate::shell;
 
 /// An `&&` chain.
@@ -56,7 +56,7 @@ impl From<String> for Unplanned {
 pub struct Planner<'a> {
     pub config: &'a Config,
     pub root: &'a Path,
-    pub confinement: &'a Confinement,
+    pub environment: &'a Environment,
 }
 
 impl Planner<'_> {
@@ -88,7 +88,7 @@ impl Planner<'_> {
     pub fn shell(&self, line: &str) -> Plan {
         let plain = shell::split_chain(line).ok().and_then(|links| self.chain(links).ok());
         let startable =
-            |link: &Link| self.confinement.find_program(&link.call.argv[0], &self.root.join(&link.call.dir)).is_some();
+            |link: &Link| self.environment.find_program(&link.call.argv[0], &self.root.join(&link.call.dir)).is_some();
         let calls_runner = |link: &Link| matches!(link.tests, Tests::Direct(_));
         match plain {
             // Without the shell in between, the runner can be asked for its report.
@@ -111,7 +111,7 @@ impl Planner<'_> {
         if !self.root.canonicalize().is_ok_and(|root| real.starts_with(root)) {
             return Err(format!("not allowed: the test path `{path}` is a link that leaves the repository").into());
         }
-        let installed = |program: &str| self.confinement.find_program(program, self.root).is_some();
+        let installed = |program: &str| self.environment.find_program(program, self.root).is_some();
         let file = TestFile::open(self.root, &path, test.name.as_deref(), &installed);
         if let Some(rule) = rule_for(self.config, &path) {
             let mut plan = self.by_rule(rule, &path, &file)?;
@@ -202,13 +202,13 @@ pub fn no_runner(path: &str) -> String {
 }
 
 /// Why the program cannot be started in the checkout at `root`.
-pub fn obstacle(call: &Invocation, root: &Path, confinement: &Confinement) -> Option<String> {
+pub fn obstacle(call: &Invocation, root: &Path, environment: &Environment) -> Option<String> {
     let (dir, program) = (root.join(&call.dir), &call.argv[0]);
     if !dir.is_dir() {
         return Some(format!("there is no folder `{}`", call.dir.display()));
     }
     let problem = if program.contains('/') { "is missing or not executable" } else { "is not installed" };
-    confinement.find_program(program, &dir).is_none().then(|| format!("`{program}` {problem}"))
+    environment.find_program(program, &dir).is_none().then(|| format!("`{program}` {problem}"))
 }
 
 /// One program as a person would start it from the root.

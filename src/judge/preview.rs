@@ -10,7 +10,7 @@ use crate::change::is_named_like_test;
 use crate::config::Config;
 use crate::ecosystems::{self, TestFile, Tests};
 use crate::git::Repo;
-use crate::sandbox::Confinement;
+use crate::sandbox::Environment;
 use crate::shell;
 
 pub const NO_PROOF: &str = "the criterion names no proof";
@@ -67,18 +67,24 @@ pub fn prose(text: &str) -> String {
     format!("not a test or command that caf can run: {text}")
 }
 
-/// (criterion id, path) for each test file that the spec names and that does not exist in the work tree.
-pub fn missing_test_files(repo: &Repo, criteria: &[Criterion]) -> Vec<(String, String)> {
-    let missing = |proof: &Proof| match proof {
-        Proof::Test(Some(test)) => {
-            in_work_tree(repo, test).ok()?.checked_path().ok().filter(|path| !repo.root().join(path).exists())
+/// (criterion id, path) for each test file that the spec names and that is not among `files`, or in a submodule.
+pub fn missing_test_files(files: &[String], criteria: &[Criterion]) -> Vec<(String, String)> {
+    let mut missing = Vec::new();
+    for criterion in criteria {
+        for proof in &criterion.proofs {
+            let Proof::Test(Some(test)) = proof else { continue };
+            let Ok(path) = test.checked_path() else { continue };
+            let named = Path::new(&path);
+            if !files
+                .iter()
+                .map(Path::new)
+                .any(|file| file.ends_with(named) || file.starts_with(named) || named.starts_with(file))
+            {
+                missing.push((criterion.id.clone(), path));
+            }
         }
-        _ => None,
-    };
-    let of_criterion = |criterion: &Criterion| -> Vec<_> {
-        criterion.proofs.iter().filter_map(missing).map(|path| (criterion.id.clone(), path)).collect()
-    };
-    criteria.iter().flat_map(of_criterion).collect()
+    }
+    missing
 }
 
 fn in_work_tree(repo: &Repo, test: &TestRef) -> Result<TestRef, String> {
@@ -86,8 +92,8 @@ fn in_work_tree(repo: &Repo, test: &TestRef) -> Result<TestRef, String> {
 }
 
 /// Whether the proof could run in the work tree as it is now, for a person.
-pub fn preview(config: &Config, repo: &Repo, confinement: &Confinement, proof: &Proof) -> String {
-    let planner = Planner { config, root: repo.root(), confinement };
+pub fn preview(config: &Config, repo: &Repo, environment: &Environment, proof: &Proof) -> String {
+    let planner = Planner { config, root: repo.root(), environment };
     let planned = match (of_proof(config, repo.root(), proof), proof) {
         (Readiness::Refused(why), _) => Err(Unplanned::Refused(why)),
         (_, Proof::Manual(_)) => return "not run: it is left to a person".into(),
@@ -121,8 +127,8 @@ pub fn preview(config: &Config, repo: &Repo, confinement: &Confinement, proof: &
 }
 
 /// The command by which caf will run the proof, whose test file need not exist yet.
-pub fn command_for(config: &Config, repo: &Repo, confinement: &Confinement, proof: &Proof) -> Option<String> {
-    let (root, planner) = (repo.root(), Planner { config, root: repo.root(), confinement });
+pub fn command_for(config: &Config, repo: &Repo, environment: &Environment, proof: &Proof) -> Option<String> {
+    let (root, planner) = (repo.root(), Planner { config, root: repo.root(), environment });
     let test = match proof {
         Proof::Command { line, .. } => return planner.command(line).ok().map(|plan| plan.line),
         Proof::Test(Some(test)) => in_work_tree(repo, test).ok()?,
@@ -132,7 +138,7 @@ pub fn command_for(config: &Config, repo: &Repo, confinement: &Confinement, proo
     if let Some(rule) = plan::rule_for(config, &path) {
         return planner.chain(test_rule::fill(&rule.run, &path, name).ok()?).ok().map(|plan| plan.line);
     }
-    let installed = |program: &str| confinement.find_program(program, root).is_some();
+    let installed = |program: &str| environment.find_program(program, root).is_some();
     let mut file = TestFile::open(root, &path, name, &installed);
     // A file's text can choose its runner, and a new one is likely to be like the others.
     if file.source.is_empty() {
@@ -153,7 +159,7 @@ fn obstacle(planner: &Planner, plan: &Plan) -> Option<String> {
     let unwrapped = shell::split_chain(&plan.line).ok().and_then(|links| planner.chain(links).ok());
     unwrapped.iter().chain([plan]).flat_map(|plan| &plan.links).find_map(|link| {
         let no_script = if let Tests::MissingScript(why) = &link.tests { Some(why.clone()) } else { None };
-        plan::obstacle(&link.call, planner.root, planner.confinement).or(no_script)
+        plan::obstacle(&link.call, planner.root, planner.environment).or(no_script)
     })
 }
 

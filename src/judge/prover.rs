@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::checks::{Checks, SavedRun, needs_local_files};
+use super::checks::{Checks, SavedRun};
 use super::context::Judge;
 use super::evidence::{CriterionStatus, Excuse, Purpose};
 use super::leaks;
@@ -15,7 +15,6 @@ use super::trial::{Reported, Trial};
 use super::verdict::Verdict;
 use super::workspace::{self, Workspace};
 use crate::ecosystems::{Reading, Results, Tests};
-use crate::text::list;
 use crate::warning::{Warning, WarningKind};
 
 pub struct Prover<'a> {
@@ -43,7 +42,6 @@ impl<'a> Prover<'a> {
         Self { judge, workspace, checks, verbatim, files: test_files(planned.map(|(_, proof, _)| proof)) }
     }
 
-    /// Ends the services, since the base gets its own.
     pub fn finish(mut self) -> Checks {
         self.checks.warnings.append(&mut self.workspace.warnings);
         self.checks
@@ -83,7 +81,7 @@ impl<'a> Prover<'a> {
             return self.prove(&plan, runnable, expect);
         }
         let SavedRun { run, again, record, .. } = &self.checks.ran[index];
-        let mut reported = Reported::all(run, again.as_ref());
+        let reported = Reported::all(run, again.as_ref());
         let whole_file = match &runnable {
             Runnable::Test(TestRef { name: Some(_), .. }) => None,
             other => Some(other.test_file()),
@@ -101,17 +99,10 @@ impl<'a> Prover<'a> {
         {
             verdict = Verdict::unverified(format!("{why} ({})", verdict.reason));
         }
-        let (is_of_commit, needs_local_files) = (self.judge.change.head.is_some(), !run.local_files.is_empty());
-        if verdict.passed() && is_of_commit && needs_local_files {
-            let files = list(&run.local_files);
-            reported.clear();
-            verdict = Verdict::unverified(format!(
-                "it fails on the commit's own files, and passes only with these of the work tree: {files}"
-            ));
-        } else if verdict.passed() {
+        if verdict.passed() {
             let Judge { repo, diff, .. } = self.judge;
             let warned = self.checks.warnings.iter().any(|warning| warning.kind == WarningKind::CheckoutUsed);
-            if is_of_commit
+            if self.judge.change.head.is_some()
                 && !warned
                 && let Some(why) = leaks::find(&self.workspace.executor(), repo.root(), diff, plan, run)?
             {
@@ -130,8 +121,8 @@ impl<'a> Prover<'a> {
         for remark in plan.remark.into_iter().chain(removed.as_deref()) {
             verdict.reason = format!("{}; {remark}", verdict.reason);
         }
-        let (verbatim, is_denied) = (self.verbatim.contains(&plan.line), record.denied_by_sandbox);
-        Ok(Trial { runnable, expect, verbatim, needs_local_files, is_denied, took: run.took, verdict, reported })
+        let verbatim = self.verbatim.contains(&plan.line);
+        Ok(Trial { runnable, expect, verbatim, denials: run.denials.clone(), took: run.took, verdict, reported })
     }
 
     /// A failure is tried once more. A command that both failed and passed on this tree, even as a check, is no proof.
@@ -147,31 +138,10 @@ impl<'a> Prover<'a> {
                 }
             };
             passed = Verdict::of(again, expect).passed();
+            ran.run.denials.extend(again.denials.iter().cloned());
             if passed {
                 let record = ran.record;
                 self.checks.excuse_as_flaky(record);
-            }
-        }
-        let ran = &mut self.checks.ran[index];
-        // A check has been tried with them already.
-        let is_worth_helping = !passed
-            && (first.status() == CriterionStatus::Fail || !ran.run.exited_zero())
-            && ran.run.is_worth_repeating()
-            && !self.checks.commands[ran.record].failed;
-        if is_worth_helping
-            && let Some(helped) = self.workspace.run_with_local_files(
-                plan,
-                Purpose::Proof,
-                self.verbatim.contains(&plan.line),
-                &ran.run,
-            )?
-        {
-            let verdict = Verdict::of(&helped, expect);
-            if verdict.passed() {
-                self.checks.warnings.push(needs_local_files(&helped));
-                self.checks.commands[ran.record].ending += ", then passed with files of the work tree";
-                (ran.run, ran.again) = (helped, None);
-                return Ok(verdict);
             }
         }
         let command = &self.checks.commands[self.checks.ran[index].record].command;

@@ -4,19 +4,21 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Link, Plan, obstacle, typed};
+use super::services::Services;
 use super::transcript::{Recorder, Transcript};
 use super::{scope, test_rule};
 use crate::config::Config;
 use crate::ecosystems::{self, Counts, Outcome, Reading, ReportFiles, Reporting, Results, TestId, TestResult, Tests};
 use crate::files::paths::normalised;
 use crate::process::{self, Child, Ending, Finished};
-use crate::sandbox::Confinement;
+use crate::sandbox::{Confinement, Denial, Enclosure, Host, Lookup};
 
 /// Marks the lines in which a runner mentions the report that caf asked for.
 const REPORT_NAME: &str = "caf-test-report";
@@ -36,8 +38,8 @@ pub struct Run {
     pub readings: Vec<Reading>,
     /// Tracked files that it changed; filled in by whoever puts them back.
     pub changed: Vec<String>,
-    /// The files of the checkout that it was given, having failed without them.
-    pub local_files: Vec<String>,
+    /// What the sandbox kept from it.
+    pub denials: BTreeSet<Denial>,
     /// Why it counts as having exited with 0, although it did not.
     pub excuse: Option<String>,
     pub took: Duration,
@@ -115,6 +117,23 @@ impl Run {
     }
 }
 
+/// What runs have asked of the system.
+#[derive(Default)]
+pub struct Seen {
+    pub lookups: BTreeSet<Lookup>,
+    /// caf could not see all of the lookups.
+    pub is_incomplete: bool,
+    pub hosts: BTreeSet<Host>,
+}
+
+impl Seen {
+    pub fn extend(&mut self, mut later: Self) {
+        self.lookups.append(&mut later.lookups);
+        self.is_incomplete |= later.is_incomplete;
+        self.hosts.append(&mut later.hosts);
+    }
+}
+
 pub struct Executor<'a> {
     pub config: &'a Config,
     pub root: &'a Path,
@@ -124,11 +143,46 @@ pub struct Executor<'a> {
     pub on_base: bool,
     /// Once it says so, a command ends as at its timeout.
     pub enough: &'a dyn Fn() -> bool,
+    /// With none, no services are started.
+    pub services_lock: Option<&'a Path>,
+    /// Whether caf is to see which paths a run asks for.
+    pub watched: bool,
+}
+
+/// An executor within one run.
+struct Running<'a> {
+    executor: &'a Executor<'a>,
+    enclosure: &'a Enclosure,
 }
 
 impl Executor<'_> {
     /// With `verbatim`, no report is asked for that would change the output.
     pub fn run(&self, plan: &Plan, verbatim: bool) -> Result<Run> {
+        self.run_and_see(plan, verbatim).map(|(run, _)| run)
+    }
+
+    /// Each run has services of its own, so that none finds what another has stored in them.
+    pub fn run_and_see(&self, plan: &Plan, verbatim: bool) -> Result<(Run, Seen)> {
+        let enclosure = Arc::new(self.confinement.open(self.watched)?);
+        let services =
+            self.services_lock.map(|lock| Services::start(self.config, &enclosure, self.root, lock, self.log));
+        let mut services = services.transpose()?;
+        let mut run = Running { executor: self, enclosure: &enclosure }.run(plan, verbatim)?;
+        services.iter_mut().try_for_each(Services::require_running)?;
+        drop(services);
+        let (lookups, denials) = enclosure.findings();
+        run.denials = denials;
+        let seen = Seen {
+            is_incomplete: lookups.is_none(),
+            lookups: lookups.unwrap_or_default(),
+            hosts: enclosure.hosts_reached(),
+        };
+        Ok((run, seen))
+    }
+}
+
+impl Running<'_> {
+    fn run(&self, plan: &Plan, verbatim: bool) -> Result<Run> {
         let (first, rest) = plan.links.split_first().context("a plan has no command")?;
         let mut run = self.link(first, verbatim)?;
         if first.call.listing.is_none() {
@@ -160,7 +214,7 @@ impl Executor<'_> {
     }
 
     fn counted(&self, link: &Link, plain: Vec<String>, verbatim: bool) -> Result<Run> {
-        let folder = tempfile::tempdir_in(self.confinement.temp_dir()).context("could not make a temp folder")?;
+        let folder = tempfile::tempdir_in(self.enclosure.temp_dir()).context("could not make a temp folder")?;
         let fresh = folder.path().join(format!("{REPORT_NAME}.xml")).display().to_string();
         let (line, mut argv) = (typed(&link.call.dir, &plain), plain.clone());
         let asked = match link.tests {
@@ -183,17 +237,17 @@ impl Executor<'_> {
         asked: Option<&Reporting>,
     ) -> Result<Run> {
         argv.iter_mut().for_each(|word| *word = word.replace(test_rule::REPORT_SLOT, fresh));
-        let (dir, folders) = (self.root.join(&link.call.dir), link.tests.report_folders());
+        let (dir, folders) = (self.executor.root.join(&link.call.dir), link.tests.report_folders());
         let place = match &link.tests {
-            Tests::Junit(Some(path)) => self.root.join(path),
+            Tests::Junit(Some(path)) => self.executor.root.join(path),
             _ if folders.is_empty() => fresh.into(),
-            _ => self.root.into(),
+            _ => self.executor.root.into(),
         };
         let reports = ReportFiles::before_run(place, folders);
         let mut env = self.environment(link, &dir);
         env.extend(asked.and_then(|asked| asked.variable).map(|name| (name.to_owned(), fresh.to_owned())));
 
-        let place = if self.on_base { "  # on the base" } else { "" };
+        let place = if self.executor.on_base { "  # on the base" } else { "" };
         self.log(&format!("$ {line}{place}"));
         let started = Instant::now();
         let (mut end, mut output) = self.start(link, argv, env)?;
@@ -212,7 +266,6 @@ impl Executor<'_> {
         if let (Tests::Direct(runner), true) = (&link.tests, output_altered) {
             output = output.rewritten(|text| runner.readable(text));
         }
-        let (changed, local_files) = Default::default();
         Ok(Run {
             line,
             end,
@@ -220,8 +273,8 @@ impl Executor<'_> {
             output,
             output_altered,
             readings,
-            changed,
-            local_files,
+            changed: Vec::new(),
+            denials: BTreeSet::new(),
             excuse,
             took: started.elapsed(),
         })
@@ -229,28 +282,28 @@ impl Executor<'_> {
 
     /// As with a child's output, a log that cannot be written stops nothing.
     fn log(&self, line: &str) {
-        if let Some(Ok(mut file)) = self.log.map(|path| File::options().create(true).append(true).open(path)) {
+        if let Some(Ok(mut file)) = self.executor.log.map(|path| File::options().create(true).append(true).open(path)) {
             let _ = writeln!(file, "{}", process::redact(line));
         }
     }
 
     fn start(&self, link: &Link, argv: Vec<String>, env: Vec<(String, String)>) -> Result<(End, Transcript)> {
-        let dir = self.root.join(&link.call.dir);
+        let dir = self.executor.root.join(&link.call.dir);
         let not_started = |why| Ok((End::NotStarted(why), Transcript::default()));
-        if let Some(why) = obstacle(&link.call, self.root, self.confinement) {
+        if let Some(why) = obstacle(&link.call, self.executor.root, self.enclosure.environment()) {
             return not_started(why);
         }
         let child = Child {
             argv,
             dir: &dir,
-            confinement: self.confinement,
+            confinement: self.enclosure,
             env,
             stdin: &[],
-            timeout: self.config.agents.validator.timeout,
-            log: self.log,
+            timeout: self.executor.config.agents.validator.timeout,
+            log: self.executor.log,
         };
         let mut recorder = Recorder::default();
-        let started = child.run_until(self.enough, &mut |stream, line| {
+        let started = child.run_until(self.executor.enough, &mut |stream, line| {
             if !line.contains(REPORT_NAME) {
                 recorder.line(stream, line);
             }
@@ -269,7 +322,7 @@ impl Executor<'_> {
 
     fn environment(&self, link: &Link, dir: &Path) -> Vec<(String, String)> {
         let extended = |name: &str, separator: &str, value: String| {
-            let present = self.config.env.get(name).cloned().or_else(|| process::variable(name));
+            let present = self.enclosure.environment().get(name);
             (name.to_owned(), present.into_iter().chain([value]).collect::<Vec<_>>().join(separator))
         };
         let options =
@@ -278,7 +331,7 @@ impl Executor<'_> {
         // As when the environment is activated, since a test may start the project's own command.
         let programs = dir.join(&link.call.argv[0]).with_file_name("");
         let activated = programs.join("../pyvenv.cfg").is_file().then(|| {
-            let present = self.config.env.get("PATH").cloned().or_else(|| process::variable("PATH"));
+            let present = self.enclosure.environment().get("PATH");
             ("PATH".to_owned(), format!("{}:{}", normalised(&programs).display(), present.unwrap_or_default()))
         });
         options.chain(search_path).chain(activated).chain(link.call.env.iter().cloned()).collect()

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::denials::told;
 use super::transcript::excerpt;
 use crate::config::{Config, Service};
-use crate::git::Repo;
 use crate::process::{Child, Ending, Finished, interrupted, redact};
-use crate::progress::{Progress, elapsed};
-use crate::sandbox::Confinement;
+use crate::progress::{elapsed, print_line};
+use crate::sandbox::{Denial, Enclosure};
 use crate::shell;
 
 const LONGEST_START: Duration = Duration::from_mins(2);
@@ -39,24 +39,30 @@ impl std::error::Error for ServiceFault {}
 #[derive(Default)]
 pub struct Services {
     running: Vec<Running>,
-    /// Two tickets would meet at the same port, so they take turns. It is dropped last.
+    /// With no network of their own, two runs would meet at the same port, so they take turns. It is dropped last.
     _turn: Option<File>,
 }
 
 impl Services {
     /// Starts each in `root`, in order, and waits until it is ready. Their output goes to a log beside `log`.
-    pub fn start(repo: &Repo, config: &Config, root: &Path, progress: &Progress, log: Option<&Path>) -> Result<Self> {
+    pub fn start(
+        config: &Config,
+        enclosure: &Arc<Enclosure>,
+        root: &Path,
+        lock: &Path,
+        log: Option<&Path>,
+    ) -> Result<Self> {
         if config.services.is_empty() {
             return Ok(Self::default());
         }
-        let mut services = Self { running: Vec::new(), _turn: Some(wait_for_turn(repo, progress)?) };
+        let turn = (!enclosure.has_own_network()).then(|| wait_for_turn(lock)).transpose()?;
+        let mut services = Self { running: Vec::new(), _turn: turn };
         let number = log.and_then(|log| log.file_name()?.to_str()?.split('-').next());
         let log = log.zip(number).map(|(log, number)| log.with_file_name(format!("{number}-services.log")));
         for service in &config.services {
-            progress.action(&format!("service: {}", redact(&service.run)));
-            let place =
-                Place { root: root.into(), confinement: Confinement::for_commands(config, root)?, log: log.clone() };
-            services.running.push(Running::start(service, place, config.agents.validator.timeout.min(LONGEST_START))?);
+            let place = Place { root: root.into(), enclosure: enclosure.clone(), log: log.clone() };
+            let started = Running::start(service, place, config.agents.validator.timeout.min(LONGEST_START));
+            services.running.push(started.map_err(|error| with_denials(error, enclosure))?);
         }
         Ok(services)
     }
@@ -73,13 +79,22 @@ impl Drop for Services {
     }
 }
 
-fn wait_for_turn(repo: &Repo, progress: &Progress) -> Result<File> {
-    let path = repo.store.git.commondir().join("caf/services.lock");
-    let opened = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create(&path));
+fn with_denials(error: anyhow::Error, enclosure: &Enclosure) -> anyhow::Error {
+    let mut denials = enclosure.findings().1;
+    denials.retain(|denial| !matches!(denial, Denial::Ignored(_)));
+    match (error.downcast::<ServiceFault>(), told(&denials)) {
+        (Ok(fault), Some(told)) => ServiceFault { reason: format!("{}; {told}", fault.reason), ..fault }.into(),
+        (Ok(fault), None) => fault.into(),
+        (Err(error), _) => error,
+    }
+}
+
+fn wait_for_turn(path: &Path) -> Result<File> {
+    let opened = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create(path));
     let (lock, mut has_said) = (opened.with_context(|| format!("cannot open {}", path.display()))?, false);
     while lock.try_lock().is_err() {
         if !std::mem::replace(&mut has_said, true) {
-            progress.note("Waiting for another caf to finish with this repository's services.");
+            print_line("Waiting for another caf to finish with this repository's services.");
         }
         interrupted().map_or(Ok(()), Err)?;
         std::thread::sleep(PAUSE);
@@ -89,14 +104,14 @@ fn wait_for_turn(repo: &Repo, progress: &Progress) -> Result<File> {
 
 struct Place {
     root: PathBuf,
-    confinement: Confinement,
+    enclosure: Arc<Enclosure>,
     log: Option<PathBuf>,
 }
 
 impl Place {
     fn shell<'a>(&'a self, line: &str, timeout: Duration, log: Option<&'a Path>) -> Child<'a> {
         let argv = shell::owned(&["sh", "-c", line]);
-        Child { argv, dir: &self.root, confinement: &self.confinement, env: Vec::new(), stdin: &[], timeout, log }
+        Child { argv, dir: &self.root, confinement: &*self.enclosure, env: Vec::new(), stdin: &[], timeout, log }
     }
 }
 
@@ -130,7 +145,8 @@ impl Running {
         })?;
         let (mut running, started) = (Self { line, stop, thread: Some(thread) }, Instant::now());
         loop {
-            std::thread::sleep(PAUSE);
+            // With no `ready` command, this is all the time that it gets.
+            std::thread::sleep(if ready.is_some() { (started.elapsed() / 4).clamp(PAUSE / 10, PAUSE) } else { PAUSE });
             let answer = ready.map(ask).transpose()?.filter(|answer| answer.ending != Ending::Exit(0));
             running.require_running("did not start")?;
             match answer {

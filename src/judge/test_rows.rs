@@ -104,9 +104,9 @@ fn of_file(file: &TestsOfFile, trial: &Trial, on_base: Option<&OnBase>) -> Vec<T
     rows
 }
 
-fn status(results: &[&Reported]) -> (CriterionStatus, Option<&'static str>) {
+fn status<'r>(results: &[&'r Reported]) -> (CriterionStatus, Option<&'r str>) {
     let any = |outcome| results.iter().any(|one| one.result.outcome == outcome);
-    match results.iter().find_map(|one| one.excuse) {
+    match results.iter().find_map(|one| one.excuse.as_deref()) {
         _ if results.iter().any(|one| one.has_failed()) => (CriterionStatus::Fail, None),
         Some(excuse) => (CriterionStatus::Unverified, Some(excuse)),
         None if any(Outcome::Passed) => (CriterionStatus::Pass, None),

@@ -7,7 +7,8 @@ use super::evidence::WithoutChange;
 use super::proof::{Expectation, Runnable};
 use super::run::Run;
 use super::verdict::Verdict;
-use crate::ecosystems::{Outcome, TestResult};
+use crate::ecosystems::{Outcome, TestId, TestResult};
+use crate::sandbox::Denial;
 
 /// A value, or the words that say why there is none.
 pub type OrWhyNot<T> = Result<T, String>;
@@ -17,13 +18,22 @@ pub struct Trial {
     pub runnable: Runnable,
     pub expect: Expectation,
     pub verbatim: bool,
-    /// It passed only with files that the checkout alone has.
-    pub needs_local_files: bool,
-    /// It failed, and complained of a path that the sandbox keeps from it.
-    pub is_denied: bool,
+    /// What the sandbox kept from it, if it failed.
+    pub denials: BTreeSet<Denial>,
     pub took: Duration,
     pub verdict: Verdict,
     pub reported: Vec<Reported>,
+}
+
+impl Trial {
+    /// Takes the failures that `applies` to off the change.
+    pub fn excuse(&mut self, why: &str, applies: impl Fn(&TestId) -> bool) {
+        let failed = self.reported.iter_mut().filter(|test| test.has_failed() && applies(&test.result.id()));
+        failed.for_each(|test| test.excuse = Some(why.to_owned()));
+        if !self.reported.iter().any(Reported::has_failed) {
+            self.verdict = Verdict::unverified(format!("{why} ({})", self.verdict.reason));
+        }
+    }
 }
 
 /// The same proof's run on the base's code.
@@ -42,7 +52,7 @@ impl OnBase {
 pub struct Reported {
     pub result: TestResult,
     /// Why its failure is not held against the code.
-    pub excuse: Option<&'static str>,
+    pub excuse: Option<String>,
 }
 
 impl Reported {
@@ -55,7 +65,7 @@ impl Reported {
             test.outcome == Outcome::Failed && passed.contains(&test.id()) && !failed_again.contains(&test.id())
         };
         let reported = |test: &TestResult| Self {
-            excuse: is_flaky(test).then_some("it failed, then passed on the same code"),
+            excuse: is_flaky(test).then(|| "it failed, then passed on the same code".into()),
             result: test.clone(),
         };
         run.tests().map(reported).collect()

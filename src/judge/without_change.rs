@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::context::Judge;
+use super::denials;
 use super::evidence::{CriterionStatus, Purpose, WithoutChange};
 use super::leaks;
 use super::plan::{Plan, rule_for};
@@ -17,7 +18,7 @@ use super::trial::{OnBase, OrWhyNot, Reported, Trial};
 use super::verdict::Verdict;
 use super::workspace::{Side, Workspace};
 use crate::config::TASKS_DIR;
-use crate::ecosystems::{Reading, may_hold_inline_tests, shared_install};
+use crate::ecosystems::{Reading, may_hold_inline_tests};
 use crate::git::{Oid, digest};
 use crate::lab::Overlay;
 use crate::shell;
@@ -31,9 +32,6 @@ pub fn open_base<'a>(
     overlay: &Overlay,
     log: Option<PathBuf>,
 ) -> Result<OrWhyNot<Workspace<'a>>> {
-    if let Some(why) = shared_install(judge.config) {
-        return Ok(Err(why.into()));
-    }
     let (workspace, ran) = set_up(judge, Side::WithoutChange, base, overlay, log)?;
     Ok(match ran.commands.iter().find(|run| run.failed) {
         Some(failed) => Err(format!("`{}` of `setup` failed on the base", failed.command)),
@@ -47,7 +45,6 @@ pub fn compare(judge: &Judge, proofs: &[&Trial], tests: &Overlay, log: Option<Pa
     let is_tangled = |path: &String| diff.inline_tests.get(path) == Some(&None) && !diff.adds(path);
     let obstacle = |proof: &&Trial| match proof.runnable.test_file().filter(is_tangled) {
         _ if diff.base.is_err() => diff.base.err().map(str::to_owned),
-        _ if proof.needs_local_files => Some("it passes only with files that git does not hold".to_owned()),
         path => path.map(|path| shares_file(&path)),
     };
     let (Ok(base), true) = (diff.base, proofs.iter().any(|proof| obstacle(proof).is_none())) else {
@@ -115,6 +112,7 @@ fn try_on_base(
         || run.readings.iter().any(|reading| matches!(reading, Reading::Idle(_)));
     let whole = match verdict.status() {
         _ if run.timed_out() => Err("it timed out on the base".into()),
+        CriterionStatus::Fail if let Some(why) = denials::told(&run.denials) => Err(format!("on the base, {why}")),
         CriterionStatus::Fail if *is_chance => Err("on the base it failed, then did not fail in that way".into()),
         CriterionStatus::Fail if counts.failed > 0 => Ok(WithoutChange::Fails),
         CriterionStatus::Fail if counts.unloadable > 0 || lacks_script || run.load_failure().is_some() => {

@@ -2,35 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::layout::stale_in_cache;
 use crate::ecosystems::names_own_place;
+use crate::files::paths::{clear_way_to, normalised};
 use crate::files::{self, names};
-
-/// A larger file is linked to, not copied.
-const LARGEST_COPY: u64 = 64 << 20;
-
-/// Where `path` is under `root`, with any link or file that a child put on the way there removed.
-pub fn clear_way_to(root: &Path, path: &str) -> Result<PathBuf> {
-    let mut reached = root.to_owned();
-    for part in &names::path(path) {
-        if reached.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
-            files::remove(&reached)?;
-        }
-        reached.push(part);
-    }
-    Ok(reached)
-}
-
-pub fn copy_or_link(from: &Path, to: &Path) -> Result<()> {
-    if fs::symlink_metadata(from)?.len() <= LARGEST_COPY {
-        return files::copy(from, to);
-    }
-    link(from, to)
-}
 
 pub fn link(target: &Path, at: &Path) -> Result<()> {
     files::remove(at)?;
@@ -38,37 +18,50 @@ pub fn link(target: &Path, at: &Path) -> Result<()> {
     linked.with_context(|| format!("cannot make the link {}", at.display()))
 }
 
-/// Makes a file or folder in the lab what it is in the checkout, writing only what differs.
+/// Copies a file or folder of the checkout to the same path in `lab`.
 /// Where it names the checkout, as an editable install does, the copy names the lab.
 pub fn bring(checkout: &Path, lab: &Path, path: &str) -> Result<()> {
-    let mut pending = vec![(checkout.join(names::path(path.trim_end_matches('/'))), clear_way_to(lab, path)?)];
+    let path = names::path(path.trim_end_matches('/'));
+    let mut pending = vec![(checkout.join(&path), clear_way_to(lab, &path)?)];
     while let Some((from, to)) = pending.pop() {
         // The person may be installing at this moment.
         let Ok(found) = fs::symlink_metadata(&from) else { continue };
-        let there = fs::symlink_metadata(&to).ok().filter(|there| there.file_type() == found.file_type());
         if found.is_dir() {
-            if there.is_none() {
-                files::remove(&to)?;
-                fs::create_dir_all(&to)?;
-            }
-            let wanted = names_in(&from);
-            names_in(&to).difference(&wanted).try_for_each(|name| files::remove(&to.join(name)))?;
-            pending.extend(wanted.iter().map(|name| (from.join(name), to.join(name))));
+            files::remove(&to)?;
+            fs::create_dir_all(&to)?;
+            pending.extend(names_in(&from).iter().map(|name| (from.join(name), to.join(name))));
         } else if let Ok(target) = fs::read_link(&from) {
-            let target = target.strip_prefix(checkout).map_or(target.clone(), |inside| lab.join(inside));
-            if fs::read_link(&to).ok().as_ref() != Some(&target) {
-                link(&target, &to)?;
+            let real = normalised(&from.with_file_name("").join(&target));
+            match real.strip_prefix(checkout) {
+                Ok(_) if target.is_relative() => link(&target, &to)?,
+                Ok(inside) => link(&lab.join(inside), &to)?,
+                Err(_) => link(&real, &to)?,
             }
-        } else if found.is_file() && there.is_none_or(|there| there.modified().ok() != found.modified().ok()) {
-            copy_or_link(&from, &to)?;
-            if !to.is_symlink() {
-                let text = names_own_place(&from).then(|| fs::read_to_string(&from).ok()).flatten();
-                text.map(|text| fs::write(&to, moved(&text, checkout, lab))).transpose()?;
-                fs::File::open(&to)?.set_modified(found.modified()?)?;
-            }
+        } else if found.is_file() {
+            files::copy(&from, &to)?;
+            let text = names_own_place(&from).then(|| fs::read_to_string(&from).ok()).flatten();
+            text.map(|text| fs::write(&to, moved(&text, checkout, lab))).transpose()?;
+            fs::File::open(&to)?.set_modified(found.modified()?)?;
         }
     }
     Ok(())
+}
+
+/// Changes whenever a file in one of the checkout's `folders` does.
+pub fn fingerprint(checkout: &Path, folders: &[String]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    let mut pending: Vec<_> =
+        folders.iter().map(|folder| checkout.join(names::path(folder.trim_end_matches('/')))).collect();
+    while let Some(path) = pending.pop() {
+        let Ok(found) = fs::symlink_metadata(&path) else { continue };
+        if !found.is_dir() {
+            hasher.update(path.as_os_str().as_encoded_bytes());
+            hasher.update(&[found.size() as i64, found.ctime(), found.ctime_nsec()].map(i64::to_ne_bytes).concat());
+        } else if stale_in_cache(&path).is_none() {
+            pending.extend(names_in(&path).iter().map(|name| path.join(name)));
+        }
+    }
+    hasher.finalize().to_string()
 }
 
 fn names_in(folder: &Path) -> BTreeSet<std::ffi::OsString> {

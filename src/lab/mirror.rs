@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use git2::{Repository, RepositoryInitOptions};
 
+use crate::files::paths::clear_way_to;
 use crate::files::{self, names};
 use crate::git::{Git, Oid, Repo, lfs_dir};
 
@@ -17,6 +18,7 @@ const CONVERSIONS: &str = r"^(core\.(autocrlf|eol)|filter\.lfs\..*)$";
 const TURNED_OFF: [&str; 5] =
     ["core.bare", "core.ignoreStat", "core.safecrlf", "core.splitIndex", "core.sparseCheckout"];
 
+#[derive(Clone)]
 pub struct Mirror {
     /// From the lab's root: empty, or a submodule's folder with its `/`.
     pub prefix: String,
@@ -25,13 +27,14 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    fn git(&self, subcommand: &'static str) -> Git {
+    pub fn git(&self, subcommand: &'static str) -> Git {
         Git::new(&self.root, &[], subcommand).envs([("GIT_DIR", &self.git_dir), ("GIT_WORK_TREE", &self.root)])
     }
 
     /// Rewrites only the files that differ from `commit`.
-    /// `settings` are the outermost repository's, since a child may have written a submodule's.
-    pub fn check_out(&self, source: &Repo, commit: Oid, settings: &git2::Config) -> Result<()> {
+    /// `settings` are the outermost repository's, since a submodule's may name programs.
+    /// Returns the folders from which git in the lab reads objects.
+    pub fn check_out(&self, source: &Repo, commit: Oid, settings: &git2::Config) -> Result<Vec<PathBuf>> {
         source.trees.fetch_changed_blobs(None, commit)?;
         // Only the index is worth keeping. A killed git leaves its lock there.
         for entry in
@@ -59,7 +62,10 @@ impl Mirror {
             files::write_atomically(&self.git_dir.join(name), &fs::read(theirs.join(name))?)?;
         }
         fs::create_dir_all(&self.root)?;
-        self.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", "HEAD"]).run().map(drop)
+        self.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", "HEAD"]).run()?;
+        let mut objects = vec![self.git_dir.join("objects"), lfs_dir(source).join("objects")];
+        add_with_alternates(&mut objects, theirs.join("objects"));
+        Ok(objects)
     }
 
     /// From now on `paths` count as tracked, as they are.
@@ -91,11 +97,17 @@ impl Mirror {
         Ok(listed.split_terminator('\0').map(str::to_owned).collect())
     }
 
-    pub fn restore(&self, paths: &[String]) -> Result<()> {
-        if !paths.is_empty() {
-            self.git("checkout-index").args(["--force", "--index", "-z", "--stdin"]).list(paths).run()?;
+    pub fn submodules(&self) -> Result<Vec<String>> {
+        let all = self.list(&["--stage"])?;
+        Ok(all.iter().filter_map(|line| Some(line.strip_prefix("160000")?.split_once('\t')?.1.to_owned())).collect())
+    }
+
+    /// Writes them anew, whether or not they differ.
+    pub fn restore(&self, paths: &[&str]) -> Result<()> {
+        for path in paths {
+            files::remove(&clear_way_to(&self.root, &names::path(path))?)?;
         }
-        Ok(())
+        self.git("checkout-index").args(["--force", "--index", "-z", "--stdin"]).list(paths).run().map(drop)
     }
 
     pub fn file(&self, path: &str) -> PathBuf {
@@ -110,4 +122,24 @@ fn references(source: &Repo) -> Result<Vec<u8>> {
         |found: git2::Reference| Some([format!("{} ", found.target()?).as_bytes(), found.name_bytes(), b"\n"].concat());
     let is_shared = |found: &git2::Reference| found.is_branch() || found.is_remote() || found.is_tag();
     Ok(all.filter(is_shared).filter_map(line).flatten().collect())
+}
+
+/// Each mirror with those of `paths` that are its own, counted from its root. `mirrors` has the outer ones first.
+pub fn by_mirror<'m, 'p>(mirrors: &'m [Mirror], mut paths: Vec<&'p str>) -> Vec<(&'m Mirror, Vec<&'p str>)> {
+    let mut all = Vec::new();
+    for mirror in mirrors.iter().rev() {
+        let own = paths.extract_if(.., |path| path.starts_with(&mirror.prefix));
+        all.push((mirror, own.map(|path| &path[mirror.prefix.len()..]).collect()));
+    }
+    all
+}
+
+fn add_with_alternates(folders: &mut Vec<PathBuf>, objects: PathBuf) {
+    if !folders.contains(&objects) {
+        folders.push(objects.clone());
+        let listed = fs::read_to_string(objects.join("info/alternates")).unwrap_or_default();
+        let others =
+            listed.lines().filter(|line| !line.is_empty()).filter_map(|line| objects.join(line).canonicalize().ok());
+        others.for_each(|other| add_with_alternates(folders, other));
+    }
 }

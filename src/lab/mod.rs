@@ -1,21 +1,30 @@
-//! Where children run: the lab, in which checks and proofs do, and the watch on the checkout in which an agent does.
+//! Where children run: a work tree and a home of caf's own, which are put back to a known state after each run.
 
-mod authorship;
+mod agent_note;
+mod agent_work;
+mod area;
+mod capture;
 mod copies;
-mod git_guard;
-mod held_copies;
+mod inputs;
+mod layout;
 mod logs;
 mod mirror;
-mod notes;
+mod neighbours;
 mod overlay;
+mod repair;
 mod slots;
 mod snapshot;
-mod watch;
+mod store;
+#[cfg_attr(not(target_os = "linux"), path = "touched_unsupported.rs")]
+mod touched;
 mod work_tree;
-pub use authorship::agent_address;
+
+pub use agent_note::AgentNote;
+pub use agent_work::{AgentWork, Kind, Written};
+pub use area::Area;
+pub use copies::fingerprint;
+pub use inputs::Input;
 pub use logs::{keep_latest_logs, log_dir, new_log};
-pub use notes::{end_watch, leave_note, read_note};
 pub use overlay::Overlay;
 pub use slots::remove_labs;
-pub use watch::{Change, Kind, Watch};
 pub use work_tree::Lab;

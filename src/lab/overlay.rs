@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
-use super::copies::{clear_way_to, copy_or_link};
-use crate::files::{self, FileStamp, names};
+use crate::files::paths::clear_way_to;
+use crate::files::{self, names};
 use crate::git::{Oid, Repo, digest};
 
 #[derive(Clone, Default)]
@@ -34,15 +34,10 @@ impl Overlay {
             }
             // A file that goes away under caf's hands was simply not there.
             let copied = files::is_reachable(root, path)
-                && copy_or_link(&from, &copy)
+                && files::copy(&from, &copy)
                     .map(|()| true)
                     .or_else(|error| if from.exists() { Err(error) } else { Ok(false) })?;
-            let identity = || {
-                anyhow::Ok(
-                    digest(files::content(&copy)?) + &FileStamp::of(&from).map_or(0, |stamp| stamp.size).to_string(),
-                )
-            };
-            overlay.files.insert(path.clone(), copied.then(identity).transpose()?);
+            overlay.files.insert(path.clone(), copied.then(|| digest_of(&copy)).transpose()?);
         }
         Ok(overlay)
     }
@@ -56,6 +51,21 @@ impl Overlay {
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.files.keys().map(String::as_str)
+    }
+
+    pub(super) fn has(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
+    /// The files that it adds, each with a digest of its content.
+    pub(super) fn digests(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files.iter().filter_map(|(path, content)| Some((path.as_str(), content.as_deref()?)))
+    }
+
+    pub(super) fn without(&self, is_left_out: impl Fn(&str) -> bool) -> Self {
+        let mut rest = self.clone();
+        rest.files.retain(|path, content| content.is_some() && !is_left_out(path));
+        rest
     }
 
     /// Tells it from any other overlay, leaving out the paths that start with `except`.
@@ -78,8 +88,16 @@ impl Overlay {
     pub(super) fn lay_on(&self, root: &Path) -> Result<()> {
         let (present, gone): (Vec<_>, Vec<_>) = self.files.iter().partition(|(_, content)| content.is_some());
         gone.into_iter().try_for_each(|(path, _)| files::remove_and_prune(root, path))?;
-        present
-            .into_iter()
-            .try_for_each(|(path, _)| files::copy(&self.dir.join(names::path(path)), &clear_way_to(root, path)?))
+        present.into_iter().try_for_each(|(path, _)| {
+            files::copy(&self.dir.join(names::path(path)), &clear_way_to(root, &names::path(path))?)
+        })
     }
+}
+
+/// It may be too large to hold in memory.
+fn digest_of(file: &Path) -> Result<String> {
+    if file.is_symlink() {
+        return Ok(digest(files::content(file)?));
+    }
+    Ok(blake3::Hasher::new().update_reader(std::fs::File::open(file)?)?.finalize().to_string())
 }

@@ -2,19 +2,21 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::agent_note::is_reserved;
 use crate::files;
 use crate::files::access::PrivateFolder;
 use crate::git::{Repo, digest};
 use crate::process::{Watchdog, end_survivors, interrupted, variable};
 use crate::progress::Progress;
 
-/// This many validations of one repository run at once. A further one waits.
-const SLOTS: usize = 4;
+/// This many labs of one repository are in use at once. A further caf waits.
+const SLOTS: usize = 32;
 const LONGEST_UNUSED: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 const PAUSE: Duration = Duration::from_millis(200);
 /// Names the repository that a folder of slots belongs to.
@@ -29,21 +31,37 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// A further one for the same work, if one is free now.
-    pub fn take_spare(repo: &Repo) -> Result<Option<Self>> {
-        let Some(home) = kept_home(repo).and_then(|home| home.canonicalize().ok()) else { return Ok(None) };
-        first_free(&home)?.map(|(dir, lock)| Self::hold(dir, lock, None)).transpose()
+    /// A further one beside this, if one is free now.
+    pub fn take_another(&self) -> Result<Option<Self>> {
+        first_free(&self.dir.with_file_name(""))?.map(|(dir, lock)| Self::hold(dir, lock, None)).transpose()
+    }
+
+    /// With a store of its own. Both are removed when it is dropped.
+    pub fn for_one_use(repo: &Repo) -> Result<Self> {
+        let labs = kept_home(repo).and_then(|home| Some(home.parent()?.to_owned()));
+        let labs = labs.filter(|labs| fs::create_dir_all(labs).is_ok()).unwrap_or_else(std::env::temp_dir);
+        let folder = PrivateFolder::new_in(&labs, "caf-lab-").context("cannot make a lab")?;
+        let (dir, lock) = first_free(&folder.path().canonicalize()?)?.context("cannot lock a new lab")?;
+        // So that it is cleared away if caf is killed.
+        std::os::unix::fs::symlink("gone", folder.path().join(OWNER))?;
+        Self::hold(dir, lock, Some(folder))
+    }
+
+    /// One that is reserved. The caf that held it has gone, but its watchdog may still be at work.
+    pub fn take_again(dir: &Path) -> Result<Self> {
+        loop {
+            match try_lock(dir)? {
+                Some(lock) => return Self::hold(dir.to_owned(), lock, None),
+                None => interrupted().map_or(Ok(()), Err)?,
+            }
+            std::thread::sleep(PAUSE);
+        }
     }
 
     pub fn take(repo: &Repo, progress: &Progress) -> Result<Self> {
-        let (home, temporary) = match kept_home(repo).filter(|home| claim(home, repo).is_ok()) {
-            Some(home) => (home, None),
-            None => {
-                progress
-                    .note("There is no place to keep the lab, so it starts empty. Set XDG_STATE_HOME to give it one.");
-                let folder = PrivateFolder::new_in(&std::env::temp_dir(), "caf-lab-").context("cannot make a lab")?;
-                (folder.path().to_owned(), Some(folder))
-            }
+        let Some(home) = kept_home(repo).filter(|home| claim(home, repo).is_ok()) else {
+            progress.note("There is no place to keep the lab, so it starts empty. Set XDG_STATE_HOME to give it one.");
+            return Self::for_one_use(repo);
         };
         let home = home.canonicalize()?;
         let mut has_said = false;
@@ -57,10 +75,8 @@ impl Slot {
             interrupted().map_or(Ok(()), Err)?;
             std::thread::sleep(PAUSE);
         };
-        let slot = Self::hold(dir, lock, temporary)?;
-        if slot.temporary.is_none() {
-            remove_abandoned(&home);
-        }
+        let slot = Self::hold(dir, lock, None)?;
+        remove_abandoned(&home);
         Ok(slot)
     }
 
@@ -79,18 +95,25 @@ impl Drop for Slot {
     fn drop(&mut self) {
         let _ = self.lock.set_len(0);
         let _ = self.lock.unlock();
+        if is_reserved(&self.dir) {
+            // An agent's work is still in it.
+            std::mem::forget(self.temporary.take());
+        }
     }
 }
 
 /// Removes the repository's labs. Returns each with whether it is gone: one that is in use stays.
 pub fn remove_labs(repo: &Repo) -> Result<Vec<(PathBuf, bool)>> {
-    let homes = kept_home(repo);
-    homes
-        .iter()
-        .flat_map(|home| slots(home))
-        .filter(|dir| dir.exists())
-        .map(|dir| Ok((dir.clone(), remove(&dir)?)))
-        .collect()
+    let Some(home) = kept_home(repo).and_then(|home| home.canonicalize().ok()) else { return Ok(Vec::new()) };
+    let labs = slots(&home).filter(|dir| dir.exists()).map(|dir| Ok((dir.clone(), remove(&dir)?)));
+    let labs = labs.collect::<Result<_>>()?;
+    remove_unused_store(&home).map(|()| labs)
+}
+
+/// It goes with the last lab.
+fn remove_unused_store(home: &Path) -> Result<()> {
+    let lock = File::open(home.join("store/lock")).ok().filter(|lock| lock.try_lock().is_ok());
+    if lock.is_some() && !slots(home).any(|dir| dir.exists()) { files::remove(&home.join("store")) } else { Ok(()) }
 }
 
 /// Not in a hidden folder such as `~/.local`: file servers and globs pass over any path that has one, so tests would fail.
@@ -106,7 +129,8 @@ fn kept_home(repo: &Repo) -> Option<PathBuf> {
 }
 
 fn claim(home: &Path, repo: &Repo) -> std::io::Result<()> {
-    fs::create_dir_all(home)?;
+    // It holds copies of the repository's files.
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(home)?;
     if home.join(OWNER).is_symlink() {
         Ok(())
     } else {
@@ -116,11 +140,16 @@ fn claim(home: &Path, repo: &Repo) -> std::io::Result<()> {
 }
 
 fn slots(home: &Path) -> impl Iterator<Item = PathBuf> {
-    (1..=SLOTS).map(|number| home.join(number.to_string()))
+    // All have names of one length, so that a file which names one can be made to name another.
+    (1..=SLOTS).map(|number| home.join(format!("{number:02}")))
 }
 
 fn first_free(home: &Path) -> Result<Option<(PathBuf, File)>> {
-    slots(home).find_map(|dir| try_lock(&dir).map(|lock| Some((dir, lock?))).transpose()).transpose()
+    slots(home)
+        .find_map(|dir| {
+            try_lock(&dir).map(|lock| lock.filter(|_| !is_reserved(&dir)).map(|lock| (dir, lock))).transpose()
+        })
+        .transpose()
 }
 
 fn try_lock(dir: &Path) -> Result<Option<File>> {
@@ -130,8 +159,12 @@ fn try_lock(dir: &Path) -> Result<Option<File>> {
     Ok(file.try_lock().is_ok().then_some(file))
 }
 
+fn is_held(dir: &Path) -> bool {
+    File::open(dir.with_extension("lock")).is_ok_and(|lock| lock.try_lock().is_err())
+}
+
 fn remove(dir: &Path) -> Result<bool> {
-    let Some(_lock) = try_lock(dir)? else { return Ok(false) };
+    let Some(_lock) = try_lock(dir)?.filter(|_| !is_reserved(dir)) else { return Ok(false) };
     files::remove(dir).map(|()| true)
 }
 
@@ -145,7 +178,8 @@ fn remove_abandoned(own_home: &Path) {
         };
         // What cannot be removed now is in nobody's way.
         slots(&home).filter(|dir| dir.exists()).filter(is_unused).for_each(|dir| _ = remove(&dir));
-        if is_orphan && !slots(&home).any(|dir| dir.exists()) {
+        let _ = remove_unused_store(&home);
+        if is_orphan && slots(&home).all(|dir| !dir.exists() && !is_held(&dir)) {
             let _ = files::remove(&home);
         }
     }

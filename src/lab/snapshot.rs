@@ -1,117 +1,119 @@
-//! The repository as it was before a child ran. It is kept on disk, so that it outlives a killed caf.
+//! What a lab holds beside its tracked files: everything that `install` and `setup` made, at one moment.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::git_guard::{GitSnapshot, snapshot_git};
-use super::notes::{end_watch, leave_note, read_note, snapshot_dir, snapshot_file};
-use crate::config::Role;
-use crate::files::{self, FileStamp};
-use crate::git::{Repo, Scan};
+use crate::ecosystems::listed;
 
-/// Untracked files are copied up to these limits; past them a change is still noticed, but cannot be undone.
-const MAX_COPIES: usize = 2000;
-const MAX_COPIED_BYTES: u64 = 64 << 20;
+/// The lab's home folder. Like every path here, it counts from the lab's own folder.
+pub const HOME: &str = "home";
 
-/// Says whether a path matters even where git ignores it.
-pub type Guarded<'a> = &'a dyn Fn(&str) -> bool;
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Snapshot {
-    /// What its logs are filed under, such as a ticket's key.
-    #[serde(rename = "key")]
-    pub owner: String,
-    /// `None` for `install` or `setup`.
-    pub writer: Option<Role>,
-    pub branch: Option<String>,
-    pub head: String,
-    /// Files that git could not bring back: uncommitted changes, untracked files, and guarded ignored ones.
-    #[serde(rename = "loose")]
-    pub uncommitted: BTreeMap<String, Uncommitted>,
-    pub ignored: BTreeSet<String>,
-    pub index: Option<FileStamp>,
-    pub git: GitSnapshot,
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// By folder and name. A folder with nothing in it may be left out.
+    pub(super) folders: BTreeMap<String, BTreeMap<String, Entry>>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Uncommitted {
-    pub tracked: bool,
-    /// `None` if the file was absent.
-    pub stamp: Option<FileStamp>,
-    pub copy: Option<usize>,
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Entry {
+    Folder { mode: u32 },
+    Link { target: Vec<u8> },
+    File(File),
 }
 
-pub fn take_snapshot(
-    repo: &Repo,
-    owner: &str,
-    writer: Option<Role>,
-    guarded: Guarded,
-    sandboxed: bool,
-) -> Result<Snapshot> {
-    let scan = repo.work_tree.scan(true)?;
-    end_watch(repo)?;
-    fs::create_dir_all(snapshot_dir(repo)).context("cannot keep a snapshot of the work tree")?;
-
-    let guarded_files = guarded_ignored(repo, &scan, guarded)?;
-    let (mut uncommitted, mut bytes) = (BTreeMap::new(), 0);
-    let mut untracked = scan.untracked.clone();
-    untracked.sort_by_key(|path| !guarded(path));
-    let others = guarded_files.into_iter().chain(untracked).map(|path| (path, false));
-    for (number, (path, tracked)) in scan.changed.into_iter().map(|path| (path, true)).chain(others).enumerate() {
-        let stamp = FileStamp::of(&repo.store.file(&path));
-        let fits = |stamp: &FileStamp| tracked || (number < MAX_COPIES && bytes + stamp.size <= MAX_COPIED_BYTES);
-        let copied =
-            stamp.filter(fits).filter(|_| files::copy(&repo.store.file(&path), &snapshot_file(repo, number)).is_ok());
-        bytes += copied.map_or(0, |stamp| stamp.size);
-        uncommitted.entry(path).or_insert(Uncommitted { tracked, stamp, copy: copied.map(|_| number) });
-    }
-
-    let index = FileStamp::of(&repo.store.index_file());
-    if index.is_some() {
-        copy_index(&repo.store.index_file(), &snapshot_file(repo, "index"))?;
-    }
-    let (branch, head) = (repo.branches.current(), repo.head()?.to_string());
-    let ignored = scan.ignored.into_iter().collect();
-    let snapshot = Snapshot {
-        owner: owner.to_owned(),
-        writer,
-        branch,
-        head,
-        uncommitted,
-        ignored,
-        index,
-        git: snapshot_git(repo, sandboxed)?,
-    };
-    leave_note(repo, "snapshot.json", &snapshot)?;
-    Ok(snapshot)
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    pub mode: u32,
+    pub size: u64,
+    /// Seconds and nanoseconds. Build tools go by it, so it is restored.
+    pub modified: (i64, i64),
+    pub content: Content,
 }
 
-/// The snapshot of a caf that did not live to end its watch.
-pub fn abandoned_snapshot(repo: &Repo) -> Option<Snapshot> {
-    read_note(repo, "snapshot.json")
-}
-
-pub fn guarded_ignored(repo: &Repo, scan: &Scan, guarded: Guarded) -> Result<Vec<String>> {
-    let (folders, files): (Vec<_>, Vec<_>) = scan.ignored.iter().cloned().partition(|path| path.ends_with('/'));
-    let folders: Vec<_> = folders.into_iter().filter(|folder| guarded(&format!("{folder}file"))).collect();
-    Ok(files.into_iter().chain(repo.work_tree.ignored_inside(&folders)?).filter(|path| guarded(path)).collect())
-}
-
-/// Keeps the modification time, by which git tells which entries it may trust without reading the file.
-pub fn copy_index(from: &std::path::Path, to: &std::path::Path) -> Result<()> {
-    let partial = to.with_extension("caf");
-    files::copy(from, &partial)?;
-    fs::File::options().write(true).open(&partial)?.set_modified(fs::metadata(from)?.modified()?)?;
-    fs::rename(&partial, to).context("cannot copy git's index")
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    pub digest: [u8; 32],
+    /// It holds the lab's path, as the scripts of a virtual environment do.
+    pub names_lab: bool,
 }
 
 impl Snapshot {
-    /// Whether the path was there before, hidden by an ignore rule that a child may since have removed.
-    pub fn was_ignored(&self, path: &str) -> bool {
-        let folders = path.match_indices('/').map(|(end, _)| &path[..=end]);
-        folders.chain([path]).any(|candidate| self.ignored.contains(candidate))
+    pub(super) fn entry(&self, folder: &str, name: &str) -> Option<&Entry> {
+        self.folders.get(folder)?.get(name)
+    }
+
+    pub(super) fn has(&self, path: &str) -> bool {
+        path.rsplit_once('/').is_some_and(|(folder, name)| self.entry(folder, name).is_some())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.folders.values().map(BTreeMap::len).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Takes `path` from `other`, with all that is in it, except the folders that have one of the `left_out` names.
+    pub(super) fn take_from(&mut self, other: &Self, path: &str, left_out: &[&str]) {
+        let Some((folder, name)) = path.rsplit_once('/').filter(|_| other.has(path)) else { return };
+        self.add_way_to(other, folder);
+        let mut pending = vec![(folder.to_owned(), name.to_owned())];
+        while let Some((folder, name)) = pending.pop() {
+            let Some(entry) = other.entry(&folder, &name) else { continue };
+            let path = format!("{folder}/{name}");
+            let inside = other.folders.get(&path).into_iter().flat_map(BTreeMap::keys);
+            let is_near_top = path.matches('/').count() < DEEPEST_LEFT_OUT;
+            let wanted = inside.filter(|name| !(is_near_top && left_out.contains(&name.as_str())));
+            pending.extend(wanted.map(|name| (path.clone(), name.clone())));
+            self.folders.entry(folder).or_default().entry(name).or_insert_with(|| entry.clone());
+        }
+    }
+
+    fn add_way_to(&mut self, other: &Self, path: &str) {
+        let Some((folder, name)) = path.rsplit_once('/') else { return };
+        if let Some(entry) = other.entry(folder, name) {
+            self.folders.entry(folder.to_owned()).or_default().insert(name.to_owned(), entry.clone());
+        }
+        self.add_way_to(other, folder);
+    }
+
+    /// The same with what an `earlier` install has downloaded, so that the next need not download it again.
+    pub fn with_downloads_of(&self, earlier: &Self) -> Self {
+        let mut both = self.clone();
+        let left_out = Vec::from_iter(listed(|facts| facts.built_locally));
+        for folder in listed(|facts| facts.downloads) {
+            both.take_from(earlier, &format!("{HOME}/{folder}"), &left_out);
+        }
+        both
+    }
+}
+
+/// Below this lie the packages' own files, which may have any name.
+const DEEPEST_LEFT_OUT: usize = 4;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn snapshot(paths: &[&str]) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        for path in paths {
+            for (end, _) in format!("{path}/").match_indices('/').skip(1) {
+                let (folder, name) = path[..end].rsplit_once('/').unwrap();
+                snapshot.folders.entry(folder.into()).or_default().insert(name.into(), Entry::Folder { mode: 0o755 });
+            }
+        }
+        snapshot
+    }
+
+    #[test]
+    fn only_downloads_are_handed_to_the_next_install() {
+        let handed = ["home/.npm/_cacache/a", "home/.cache/uv/sdists-v9/pypi/a", "home/.cache/uv/archive-v0/a/path/b"];
+        let own = ["home/.npm/_logs/a", "home/.cache/uv/sdists-v9/editable/a", "home/.local/bin/a", "trees/shop/.venv"];
+        let next = Snapshot::default().with_downloads_of(&snapshot(&[&handed[..], &own].concat()));
+        assert!(handed.iter().chain(&["home/.cache"]).all(|path| next.has(path)));
+        assert!(!own.iter().any(|path| next.has(path)));
     }
 }

@@ -1,23 +1,33 @@
-//! A work tree of caf's own, kept between calls: put a tree in, run commands, put it back.
+//! A lab: put a tree in, bring it to a state that `install` and `setup` made for it, run commands, put it back.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::copies::{bring, clear_way_to, link};
-use super::mirror::Mirror;
+use super::area::Area;
+use super::copies::{bring, link};
+use super::inputs::{Input, Tracked};
+use super::layout::{Layout, Place};
+use super::mirror::{Mirror, by_mirror};
+use super::neighbours::{Neighbours, linked_from};
 use super::overlay::Overlay;
 use super::slots::Slot;
-use crate::change::{is_build_output, is_installed};
-use crate::ecosystems::{ECOSYSTEMS, is_build_cache, is_dependency_file};
-use crate::files::{self, access, names};
+use super::snapshot::Snapshot;
+use super::store::Store;
+use crate::config::SandboxSettings;
+use crate::ecosystems::is_build_cache;
+use crate::files::paths::clear_way_to;
+use crate::files::{self, names};
 use crate::git::{Oid, Repo, digest};
 use crate::progress::Progress;
+use crate::sandbox::{Host, Site, configured_paths};
 
 /// A lab that has grown past this starts again from nothing.
 const LARGEST: u64 = 20 << 30;
@@ -27,82 +37,89 @@ const FAILURES_KEPT: usize = 200;
 const RECORD: &str = "record.json";
 
 pub struct Lab<'a> {
-    source: &'a Repo,
-    slot: Slot,
-    root: PathBuf,
-    mirrors: RefCell<Vec<Mirror>>,
+    pub source: &'a Repo,
+    pub area: Arc<Area>,
+    main_checkout: PathBuf,
+    holds: RefCell<Holding>,
     record: RefCell<Record>,
-    is_kept: Cell<bool>,
+    /// It is dropped last.
+    slot: Slot,
 }
 
-impl Drop for Lab<'_> {
-    fn drop(&mut self) {
-        if !self.is_kept.get() {
-            // With no record, the next use removes it all the same.
-            let _ = files::remove(&self.slot.dir);
-        }
-    }
+#[derive(Default)]
+struct Holding {
+    commit: String,
+    tracked: Rc<Tracked>,
+    /// Where its git folders take their objects from.
+    objects: Vec<PathBuf>,
 }
 
-/// What the lab holds beside the tracked files. A digest is noted only once its commands have succeeded.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Record {
     uses: u32,
-    installed_for: Option<String>,
-    left_by_install: BTreeSet<String>,
-    /// Installed folders that are copies of the checkout's.
-    borrowed: BTreeSet<String>,
-    set_up_for: Option<String>,
-    left_by_setup: BTreeSet<String>,
-    /// New each time that the lab is set up.
-    id: String,
+    /// The digest of the tracked files.
+    tree: String,
+    /// New whenever other code may have been built in the lab.
+    builds: String,
     /// Digests of the latest failures on a base that a second run confirmed.
     failures: Vec<String>,
 }
 
 impl<'a> Lab<'a> {
     pub fn open(source: &'a Repo, progress: &Progress) -> Result<Self> {
-        Self::in_slot(source, Slot::take(source, progress)?)
+        Self::in_slot(source, Slot::take(source, progress)?, true)
     }
 
-    /// Another lab of the same repository, if one is free now and this one is kept too.
+    /// One that has nothing of earlier runs, and leaves nothing to later ones.
+    pub fn open_for_one_use(source: &'a Repo) -> Result<Self> {
+        Self::in_slot(source, Slot::for_one_use(source)?, false)
+    }
+
+    /// The lab at `dir` as an agent left it.
+    pub fn reopen(source: &'a Repo, dir: &Path) -> Result<Self> {
+        Self::in_slot(source, Slot::take_again(dir)?, false)
+    }
+
+    /// Another lab with the same store, if one is free now.
     pub fn spare(&self) -> Result<Option<Self>> {
-        let slot = if self.is_kept.get() { Slot::take_spare(self.source)? } else { None };
-        slot.map(|slot| Self::in_slot(self.source, slot)).transpose()
+        self.slot.take_another()?.map(|slot| Self::in_slot(self.source, slot, true)).transpose()
     }
 
-    fn in_slot(source: &'a Repo, slot: Slot) -> Result<Self> {
-        let stored = fs::read(slot.dir.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let is_too_large =
-            |record: &Record| record.uses.is_multiple_of(USES_PER_MEASURE) && size_of_folder(&slot.dir) > LARGEST;
-        let record = match stored.filter(|record| !is_too_large(record)) {
+    fn in_slot(source: &'a Repo, slot: Slot, may_start_again: bool) -> Result<Self> {
+        let stored: Option<Record> =
+            fs::read(slot.dir.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let is_due = stored.as_ref().is_some_and(|record| record.uses.is_multiple_of(USES_PER_MEASURE));
+        let record = match stored.filter(|_| !(may_start_again && is_due && size_of_folder(&slot.dir) > LARGEST)) {
             Some(record) => record,
             None => files::remove(&slot.dir).map(|()| Record::default())?,
         };
-        let home = source.main_checkout().map_or_else(|| source.root().to_owned(), |main| main.root().to_owned());
-        let name = if source.store.git.commondir().starts_with(&home) { home.file_name() } else { None };
+        let main_checkout = source.main_root();
+        let name =
+            if source.store.git.commondir().starts_with(&main_checkout) { main_checkout.file_name() } else { None };
         let root = slot.dir.join("trees").join(name.unwrap_or("checkout".as_ref()));
-        let lab =
-            Self { source, slot, root, mirrors: RefCell::default(), record: record.into(), is_kept: Cell::new(true) };
+        let store = Store::open(slot.dir.with_file_name("store"), &slot.dir)?;
+        let area = Arc::new(Area::open(slot.dir.clone(), root, store));
+        let lab = Self { source, area, main_checkout, holds: RefCell::default(), record: record.into(), slot };
         lab.note(|record| record.uses += 1)?;
-        lab.link_neighbours_of(&home)?;
         Ok(lab)
     }
 
+    pub fn dir(&self) -> &Path {
+        &self.slot.dir
+    }
+
     pub fn root(&self) -> &Path {
-        &self.root
+        self.area.root()
     }
 
-    /// No later use gets what is in it, even if caf is killed.
-    pub fn use_only_once(&self) -> Result<()> {
-        self.is_kept.set(false);
-        files::remove(&self.slot.dir.join(RECORD))
-    }
-
-    /// Tells this set-up of this lab from any other.
+    /// Tells its files, as they are put back, from any others.
     pub fn id(&self) -> String {
-        self.record.borrow().id.clone()
+        format!("{}{}", self.tracked().digest(), self.area.snapshot().0)
+    }
+
+    pub fn tracked(&self) -> Rc<Tracked> {
+        self.holds.borrow().tracked.clone()
     }
 
     /// Holds `paths` as they are under `root` now. A second overlay of the same `name` replaces the first.
@@ -110,66 +127,224 @@ impl<'a> Lab<'a> {
         Overlay::hold(self.slot.dir.join("held").join(name), root, paths)
     }
 
-    /// Makes the tracked files those of `commit`, with `overlay` on top. If that fails, it starts again from nothing.
-    pub fn put(&self, commit: Oid, overlay: &Overlay) -> Result<()> {
-        self.try_to_put(commit, overlay)
-            .or_else(|error| {
-                crate::process::refuse_after_machine_fault().map_err(|_| error)?;
-                self.forget()?;
-                [self.root.clone(), self.slot.dir.join("git")].iter().try_for_each(|folder| files::remove(folder))?;
-                self.try_to_put(commit, overlay)
-            })
-            .with_context(|| format!("cannot check {commit} out in {}", self.root.display()))
+    /// The same, with a link's target in its place.
+    pub fn hold_followed(&self, name: &str, root: &Path, paths: &[String]) -> Result<Overlay> {
+        let mut held = self.hold(name, root, paths)?;
+        for path in paths.iter().filter(|path| root.join(names::path(path)).is_symlink()) {
+            if let Ok(text) = fs::read_to_string(root.join(names::path(path))) {
+                held.add(path, &text)?;
+            }
+        }
+        Ok(held)
     }
 
-    fn try_to_put(&self, commit: Oid, overlay: &Overlay) -> Result<()> {
-        let (mut mirrors, settings) = (Vec::new(), self.source.store.git.config()?);
-        let (mut pending, unchanged) = (vec![(String::new(), commit)], overlay.already_on(&self.root));
-        while let Some((prefix, commit)) = pending.pop() {
-            let inner = (!prefix.is_empty()).then(|| Repo::discover(&self.source.store.file(&prefix))).transpose()?;
-            let source = inner.as_ref().unwrap_or(self.source);
-            let root = clear_way_to(&self.root, &format!("{prefix}.git"))?.with_file_name("");
-            let mirror = Mirror { root, git_dir: self.slot.dir.join("git").join(digest(&prefix)), prefix };
-            mirror.check_out(source, commit, &settings)?;
-            for (path, recorded) in source.submodules.listed_in(commit)? {
-                let full = format!("{}{path}", mirror.prefix);
-                let wanted = overlay.submodules.get(&full).copied().unwrap_or(recorded);
-                pending.extend(source.submodules.is_initialised(&path).then(|| (full + "/", wanted)));
-            }
+    /// Makes the tracked files those of `commit`, with `overlay` on top, and adds the `copied` files that it lacks.
+    /// If that fails, it starts again from nothing. The other files are left to [`Area::switch_to`].
+    pub fn put(&self, commit: Oid, overlay: &Overlay, copied: &Overlay) -> Result<()> {
+        self.try_to_put(commit, overlay, copied)
+            .or_else(|error| {
+                crate::process::refuse_after_machine_fault().map_err(|_| error)?;
+                [self.root(), &self.slot.dir.join("git")].into_iter().try_for_each(files::remove)?;
+                self.distrust_builds()?;
+                self.try_to_put(commit, overlay, copied)
+            })
+            .with_context(|| format!("cannot check {commit} out in {}", self.root().display()))
+    }
+
+    fn try_to_put(&self, commit: Oid, overlay: &Overlay, copied: &Overlay) -> Result<()> {
+        let settings = self.source.store.git.config()?;
+        let unchanged = overlay.already_on(self.root());
+        let mut mirrors = Vec::new();
+        let mut objects = Vec::new();
+        for (mirror, commit) in self.mirrors_for(commit, &overlay.submodules)? {
+            clear_way_to(self.root(), &names::path(&format!("{}.git", mirror.prefix)))?;
+            let inner = self.submodule(&mirror.prefix)?;
+            objects.extend(mirror.check_out(inner.as_ref().unwrap_or(self.source), commit, &settings)?);
             mirrors.push(mirror);
         }
-        overlay.lay_on(&self.root)?;
+        overlay.lay_on(self.root())?;
         // To a build tool they must look as if they had not been written.
         unchanged.iter().try_for_each(|(file, time)| fs::File::open(file)?.set_modified(*time))?;
-        let mut paths: Vec<_> = overlay.paths().collect();
-        for mirror in mirrors.iter().rev() {
-            let own = paths.extract_if(.., |path| path.starts_with(&mirror.prefix));
-            mirror.track(&own.map(|path| &path[mirror.prefix.len()..]).collect::<Vec<_>>())?;
+
+        let mut layout = Layout::new(&self.area.tree());
+        let mut files = BTreeMap::new();
+        for (mirror, paths) in by_mirror(&mirrors, overlay.paths().collect()) {
+            mirror.track(&paths)?;
             mirror.renew_dot_git()?;
+            layout.add(&format!("{}.git", mirror.prefix), Place::Untouched);
+            for line in mirror.list(&["--stage"])? {
+                let (about, path) = line.split_once('\t').context("git listed a file with no name")?;
+                let path = format!("{}{path}", mirror.prefix);
+                let is_submodule = about.starts_with("160000");
+                layout.add(&path, if is_submodule { Place::Folder } else { Place::File });
+                files.insert(path, about.to_owned());
+            }
         }
-        self.mirrors.replace(mirrors);
+        let copied = copied.without(|path| files.contains_key(path));
+        copied.lay_on(self.root())?;
+        for (path, content) in copied.digests() {
+            layout.add(path, Place::File);
+            files.insert(path.to_owned(), format!("copied {content}"));
+        }
+        self.area.set_tracked(layout, mirrors, copied);
+
+        let tracked = Rc::new(Tracked::new(files.into_iter()));
+        if self.record.borrow().tree != tracked.digest() {
+            self.record.borrow_mut().tree = tracked.digest().to_owned();
+            self.distrust_builds()?;
+        }
+        self.holds.replace(Holding { commit: commit.to_string(), tracked, objects });
         Ok(())
     }
 
-    /// The tracked files, each as `git ls-files --stage` shows it.
-    pub fn tracked(&self) -> Result<Vec<String>> {
-        let mirrors = self.mirrors.borrow();
-        Ok(mirrors.iter().map(|mirror| mirror.list(&["--stage"])).collect::<Result<Vec<_>>>()?.concat())
+    /// The repository's and its submodules', each with its commit. `moved` are submodules at another than the recorded one.
+    pub(super) fn mirrors_for(&self, commit: Oid, moved: &BTreeMap<String, Oid>) -> Result<Vec<(Mirror, Oid)>> {
+        let mut mirrors = Vec::new();
+        let mut pending = vec![(String::new(), commit)];
+        while let Some((prefix, commit)) = pending.pop() {
+            let inner = self.submodule(&prefix)?;
+            let source = inner.as_ref().unwrap_or(self.source);
+            for (path, recorded) in source.submodules.listed_in(commit)? {
+                let full = format!("{prefix}{path}");
+                let wanted = moved.get(&full).copied().unwrap_or(recorded);
+                pending.extend(source.submodules.is_initialised(&path).then(|| (full + "/", wanted)));
+            }
+            let root = self.root().join(names::path(&prefix)).components().collect();
+            mirrors.push((Mirror { root, git_dir: self.slot.dir.join("git").join(digest(&prefix)), prefix }, commit));
+        }
+        Ok(mirrors)
     }
 
-    pub fn is_installed_for(&self, digest: &str) -> bool {
-        let record = self.record.borrow();
-        record.installed_for.as_deref() == Some(digest)
-            && record.left_by_install.iter().all(|path| self.file(path).symlink_metadata().is_ok())
+    fn submodule(&self, prefix: &str) -> Result<Option<Repo>> {
+        (!prefix.is_empty()).then(|| Repo::discover(&self.source.store.file(prefix))).transpose()
     }
 
-    /// Whether it has what `other` has installed.
-    pub fn is_installed_like(&self, other: &Self) -> bool {
-        other.record.borrow().installed_for.as_ref().is_some_and(|digest| self.is_installed_for(digest))
+    /// What the manifests of `commit` name outside the repository. With none, those that the lab holds.
+    pub fn neighbours(&self, commit: Option<Oid>) -> Neighbours {
+        let tracked = self.tracked();
+        Neighbours::of(&self.main_checkout, &tracked.paths(), |path| {
+            let text = commit.map_or_else(
+                || files::read_regular(self.root(), path),
+                |commit| self.source.trees.text_at(commit, path),
+            );
+            text.ok().flatten().unwrap_or_default()
+        })
     }
 
-    pub fn is_set_up_for(&self, digest: &str) -> bool {
-        self.record.borrow().set_up_for.as_deref() == Some(digest)
+    /// The lab as the sandbox sees it. `borrowed` are the checkout's folders that it has copies of.
+    pub fn site(&self, settings: &SandboxSettings, neighbours: Neighbours, borrowed: &[String]) -> Result<Site> {
+        let mut opened = configured_paths(&[&settings.readable[..], &settings.writable].concat(), &self.main_checkout);
+        opened.extend(neighbours.path_dependencies.iter().cloned());
+        self.link_beside(&opened)?;
+        fs::create_dir_all(self.area.home())?;
+        Ok(Site {
+            root: self.root().to_owned(),
+            home: self.area.home(),
+            checkout: self.source.root().to_owned(),
+            main_checkout: self.main_checkout.clone(),
+            readable: self.holds.borrow().objects.iter().cloned().chain(neighbours.path_dependencies).collect(),
+            linked: linked_from(self.source.root(), borrowed),
+            known_hosts: Vec::from_iter(&self.area.store.hosts() | &neighbours.registries),
+        })
+    }
+
+    /// So that `../common` is, from the lab, what it is from the repository.
+    fn link_beside(&self, opened: &[PathBuf]) -> Result<()> {
+        let (Some(theirs), Some(ours)) = (self.main_checkout.parent(), self.root().parent()) else { return Ok(()) };
+        let mut names: BTreeSet<_> = opened
+            .iter()
+            .filter_map(|path| path.strip_prefix(theirs).ok()?.iter().next())
+            .map(ToOwned::to_owned)
+            .collect();
+        if opened.iter().any(|path| theirs.starts_with(path)) {
+            names.extend(theirs.read_dir()?.flatten().map(|entry| entry.file_name()));
+        }
+        for entry in ours.read_dir()?.flatten().filter(|entry| entry.path() != self.root()) {
+            if !names.remove(&entry.file_name()) {
+                files::remove(&entry.path())?;
+            }
+        }
+        names
+            .iter()
+            .filter(|name| ours.join(name) != self.root())
+            .try_for_each(|name| link(&theirs.join(name), &ours.join(name)))
+    }
+
+    /// The snapshot that the commands of `key` left, if all that they read is now as it was then.
+    pub fn find_made(&self, key: &str) -> Option<String> {
+        self.area.store.find(key, |input| self.value_of(input))
+    }
+
+    /// Keeps what the commands of `key` have just made, and returns that snapshot.
+    pub fn keep_made(&self, key: &str, inputs: BTreeSet<Input>) -> Result<String> {
+        let snapshot = self.area.keep_as_it_is(&[])?;
+        let values =
+            inputs.into_iter().map(|input| (self.value_of(&input), input)).map(|(value, input)| (input, value));
+        self.area.store.remember(key, values.collect(), &snapshot).map(|()| snapshot)
+    }
+
+    /// The inputs of a command that caf could not watch.
+    pub fn inputs_unseen(&self) -> BTreeSet<Input> {
+        let near_top = self.root().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let has_builds = near_top.into_iter().any(|path| is_build_cache(&path));
+        [Input::Tree, Input::Lab].into_iter().chain(has_builds.then_some(Input::Build)).collect()
+    }
+
+    fn value_of(&self, input: &Input) -> String {
+        let holds = self.holds.borrow();
+        holds.tracked.value_of(input).unwrap_or_else(|| match input {
+            Input::Commit => format!("{}{}", holds.commit, holds.tracked.digest()),
+            Input::Build => format!("{}{}", self.slot.dir.display(), self.record.borrow().builds),
+            _ => self.slot.dir.display().to_string(),
+        })
+    }
+
+    /// The snapshot `id`, with the downloads of the last install of this `kind` that the person vouches for.
+    pub fn with_downloads(&self, id: &str, kind: &str) -> Result<String> {
+        let store = &self.area.store;
+        let Some(earlier) = store.latest(kind) else { return Ok(id.to_owned()) };
+        store.save(&store.load(id).unwrap_or_default().with_downloads_of(&earlier))
+    }
+
+    /// Lets later installs of this `kind` start from the downloads of the snapshot `id`.
+    pub fn hand_downloads_on(&self, id: &str, kind: &str) -> Result<()> {
+        self.area.store.set_latest(kind, id)
+    }
+
+    pub fn add_known_hosts(&self, hosts: &BTreeSet<Host>) -> Result<()> {
+        self.area.store.add_hosts(hosts)
+    }
+
+    /// Copies the checkout's `folders` into the lab.
+    pub fn borrow(&self, folders: &[String]) -> Result<()> {
+        folders.iter().try_for_each(|path| bring(self.source.root(), self.root(), path))
+    }
+
+    /// The snapshot `id`, with the work tree's `folders` from the snapshot `other`.
+    pub fn with_folders(&self, id: &str, other: &str, folders: &[String]) -> Result<String> {
+        let store = &self.area.store;
+        let other = store.load(other).unwrap_or_default();
+        let mut both: Snapshot = store.load(id).unwrap_or_default();
+        for folder in folders {
+            both.take_from(&other, &format!("{}/{}", self.area.tree(), folder.trim_end_matches('/')), &[]);
+        }
+        store.save(&both)
+    }
+
+    /// Those of the work tree's `folders` that the snapshot `id` lacks.
+    pub fn lacking(&self, id: &str, folders: &[String]) -> Vec<String> {
+        let snapshot = folders.first().and_then(|_| self.area.store.load(id)).unwrap_or_default();
+        let tree = self.area.tree();
+        folders
+            .iter()
+            .filter(|folder| !snapshot.has(&format!("{tree}/{}", folder.trim_end_matches('/'))))
+            .cloned()
+            .collect()
+    }
+
+    /// Says that the compilers' folders may hold builds of other code than the tracked files.
+    pub fn distrust_builds(&self) -> Result<()> {
+        self.note(|record| record.builds = format!("{:016x}", RandomState::new().hash_one(0)))
     }
 
     pub fn has_confirmed(&self, failure: &String) -> bool {
@@ -183,156 +358,17 @@ impl<'a> Lab<'a> {
         })
     }
 
-    /// Has `setup` run again at the next use, since what it built may no longer be of the tree.
-    pub fn distrust_set_up(&self) -> Result<()> {
-        self.note(|record| record.set_up_for = None)
-    }
-
-    /// Has everything installed and set up again.
-    pub fn forget(&self) -> Result<()> {
-        self.note(|record| {
-            *record = Record { uses: record.uses, failures: std::mem::take(&mut record.failures), ..Record::default() }
-        })
-    }
-
-    /// Removes what commands left for other code. Dependencies stay, and the caches that go by the files' times.
-    pub fn clear(&self) -> Result<()> {
-        self.note(|record| (record.set_up_for, record.left_by_setup) = Default::default())?;
-        let record = self.record.borrow();
-        let is_dependency = |path: &String| {
-            is_installed(path)
-                || is_dependency_file(path)
-                || record.left_by_install.contains(path)
-                || record.borrowed.contains(path)
-        };
-        let stays =
-            |path: &String| is_build_cache(&self.file(path)) || (record.installed_for.is_some() && is_dependency(path));
-        let outdated = |file: PathBuf| {
-            ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.outdated_in(&file)).unwrap_or_else(|| vec![file])
-        };
-        let left = self.untracked(&[])?.into_iter().filter(|path| !stays(path));
-        left.flat_map(|path| outdated(self.file(&path))).try_for_each(|file| files::remove(&file))
-    }
-
-    pub fn mark_installed(&self, digest: String) -> Result<()> {
-        let mut left = self.untracked(&[])?;
-        left.retain(|path| !is_build_output(path) && !is_build_cache(&self.file(path)));
-        self.note(|record| (record.installed_for, record.left_by_install) = (Some(digest), left))
-    }
-
-    pub fn mark_set_up(&self, digest: String) -> Result<()> {
-        let (left, id) = (self.untracked(&[NOT_IGNORED])?, format!("{:016x}", RandomState::new().hash_one(&digest)));
-        self.note(|record| (record.set_up_for, record.left_by_setup, record.id) = (Some(digest), left, id))
-    }
-
-    /// Copies the checkout's `installed` folders, except those that the lab has made itself.
-    /// With `only_again`, it only brings the earlier copies up to date. Returns whether it copied a new one.
-    pub fn borrow(&self, installed: &[String], only_again: bool) -> Result<bool> {
-        let earlier = self.record.borrow().borrowed.clone();
-        let is_wanted = |path: &&String| earlier.contains(*path) || !(only_again || self.file(path).exists());
-        let wanted: BTreeSet<_> = installed.iter().filter(is_wanted).cloned().collect();
-        earlier.difference(&wanted).try_for_each(|path| files::remove_and_prune(&self.root, path))?;
-        self.note(|record| record.borrowed.clone_from(&wanted))?;
-        let due: Vec<_> = wanted.iter().filter(|path| earlier.contains(*path) == only_again).collect();
-        due.iter().try_for_each(|path| bring(self.source.root(), &self.root, path))?;
-        Ok(!only_again && !due.is_empty())
-    }
-
-    /// Calls `run` with those of the checkout's `paths` that the lab lacks, unless it lacks none.
-    pub fn with_files<T>(&self, paths: &[String], run: impl FnOnce(&[String]) -> Result<T>) -> Result<Option<T>> {
-        let lacking: Vec<_> =
-            paths.iter().filter(|path| self.file(path).symlink_metadata().is_err()).cloned().collect();
-        if lacking.is_empty() {
-            return Ok(None);
-        }
-        // If caf is killed here, the next one must not take them for part of the set-up.
-        let set_up_for = self.record.borrow().set_up_for.clone();
-        self.note(|record| record.set_up_for = None)?;
-        lacking.iter().try_for_each(|path| bring(self.source.root(), &self.root, path))?;
-        let result = run(&lacking)?;
-        lacking.iter().try_for_each(|path| files::remove_and_prune(&self.root, path))?;
-        self.note(|record| record.set_up_for = set_up_for).map(|()| Some(result))
-    }
-
-    /// Puts back the tracked files that a command changed, and returns them.
-    /// Unless `new_files_stay`, it also removes the new files that git does not ignore.
-    pub fn put_back(&self, new_files_stay: bool) -> Result<Vec<String>> {
-        let (mirrors, record, mut all) = (self.mirrors.borrow(), self.record.borrow(), Vec::new());
-        for mirror in mirrors.iter() {
-            let mut changed = Vec::new();
-            for line in mirror.list(&["-t", "--modified", "--others", "--directory", NOT_IGNORED])? {
-                let (tag, path) = line.split_at(2);
-                let full = format!("{}{path}", mirror.prefix);
-                access::open_way_to(&mirror.root, &names::path(path));
-                let is_kept = [&record.left_by_setup, &record.left_by_install, &record.borrowed]
-                    .iter()
-                    .any(|kept| kept.contains(&full));
-                match tag {
-                    "? " if new_files_stay || is_kept || is_build_cache(&mirror.file(path)) => {}
-                    // A folder is listed even if it holds only ignored files, which stay.
-                    "? " if path.ends_with('/') && holds_only_ignored(mirror, path)? => {}
-                    "? " => files::remove(&mirror.file(path))?,
-                    _ if mirror.file(path).join(".git").exists() => {}
-                    _ => changed.push(path.to_owned()),
-                }
-            }
-            mirror.restore(&changed)?;
-            all.extend(changed.iter().map(|path| format!("{}{path}", mirror.prefix)));
-        }
-        Ok(all)
-    }
-
-    /// A folder with no tracked file in it is one entry that ends in `/`.
-    fn untracked(&self, options: &[&str]) -> Result<BTreeSet<String>> {
-        let mut all = BTreeSet::new();
-        for mirror in self.mirrors.borrow().iter() {
-            let listed = mirror.list(&[&["--others", "--directory"], options].concat())?;
-            all.extend(listed.iter().map(|path| format!("{}{path}", mirror.prefix)));
-        }
-        Ok(all)
-    }
-
-    fn file(&self, path: &str) -> PathBuf {
-        self.root.join(names::path(path.trim_end_matches('/')))
-    }
-
     fn note(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
         change(&mut self.record.borrow_mut());
-        if !self.is_kept.get() {
-            return Ok(());
-        }
         files::write_atomically(&self.slot.dir.join(RECORD), &serde_json::to_vec(&*self.record.borrow())?)
     }
-
-    /// A project may depend on `../common`.
-    fn link_neighbours_of(&self, checkout: &Path) -> Result<()> {
-        let neighbours = checkout.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
-        let visible = neighbours.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        for neighbour in visible.filter(|entry| entry.path() != checkout) {
-            let place = self.root.with_file_name(neighbour.file_name());
-            if place != self.root && !place.is_symlink() {
-                link(&neighbour.path(), &place)?;
-            }
-        }
-        Ok(())
-    }
 }
-
-fn holds_only_ignored(mirror: &Mirror, folder: &str) -> Result<bool> {
-    let lists = |options: &[&str]| {
-        let listed = mirror.list(&[&["--others", "--directory", "--no-empty-directory"], options].concat())?;
-        anyhow::Ok(listed.iter().any(|path| path == folder))
-    };
-    Ok(lists(&[])? && !lists(&[NOT_IGNORED])?)
-}
-
-const NOT_IGNORED: &str = "--exclude-standard";
 
 fn size_of_folder(folder: &Path) -> u64 {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let size = |entry: fs::DirEntry| {
+    let sizes = entries.filter_map(|entry| {
         let found = entry.metadata().ok()?;
         Some(if found.is_dir() { size_of_folder(&entry.path()) } else { found.len() })
-    };
-    entries.filter_map(size).sum()
+    });
+    sizes.sum()
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::Signal;
@@ -16,7 +16,7 @@ use super::capture::{Capture, Stream};
 use super::ending::Ending;
 use super::machine_fault::require_room_in;
 use super::signals::{self, interrupted};
-use super::trace::{command_line, trace};
+use super::trace::{trace, typed};
 use super::tree::Tree;
 
 /// Each signal with the time that it is given; SIGKILL follows. SIGINT lets an agent report its cost.
@@ -28,15 +28,41 @@ const CHUNK_BYTES: usize = 64 << 10;
 /// Enough to empty the largest pipe, yet finite if a descendant that caf cannot kill keeps writing.
 const LAST_CHUNKS: usize = 32;
 
-/// Only an error number comes back from a failed start. This one, which `exec` never gives, blames the sandbox.
-pub const NOT_CONFINED: i32 = libc::ENOTRECOVERABLE;
-
 /// Decides what a child may see and touch.
 pub trait Confine {
-    /// Gives `command`, whose environment is empty, its variables and its sandbox.
-    fn confine(&self, command: &mut Command) -> Result<()>;
+    fn launch(&self, program: &Program) -> Result<Launch<'_>>;
     /// The child's private temp folder.
     fn temp_dir(&self) -> &Path;
+}
+
+pub struct Program<'a> {
+    /// It is not empty.
+    pub argv: &'a [String],
+    pub dir: &'a Path,
+    /// Set on top of the confinement's variables.
+    pub env: &'a [(String, String)],
+}
+
+/// How to start a program in its sandbox.
+pub struct Launch<'a> {
+    pub command: Command,
+    /// Returns once the program itself runs.
+    pub once_started: Box<dyn FnOnce() -> Result<()> + 'a>,
+}
+
+impl Launch<'_> {
+    pub fn plain(command: Command) -> Self {
+        Self { command, once_started: Box::new(|| Ok(())) }
+    }
+
+    fn start(mut self, program: &str, has_input: bool) -> Result<Tree> {
+        self.command.stdin(if has_input { Stdio::piped() } else { Stdio::null() });
+        self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let tree = Tree::spawn(&mut self.command).context(CouldNotStart(program.to_owned()))?;
+        // It holds what only the child is to have open.
+        drop(self.command);
+        (self.once_started)().map(|()| tree)
+    }
 }
 
 pub struct Child<'a> {
@@ -71,31 +97,21 @@ impl Child<'_> {
     /// Once it is `enough`, the child ends as at its timeout.
     pub fn run_until(self, enough: &dyn Fn() -> bool, on_line: &mut dyn FnMut(Stream, &str)) -> Result<Finished> {
         refuse_if_interrupted()?;
-        let (program, arguments) = self.argv.split_first().context("the command is empty")?;
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.dir).env_clear();
-        self.confinement.confine(&mut command)?;
-        command.env("PWD", self.dir).envs(self.env);
-        command.stdin(if self.stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
-        command.stdout(Stdio::piped()).stderr(Stdio::piped());
-
-        let mut capture = Capture::new(self.log, on_line)?;
+        let program = self.argv.first().context("the command is empty")?;
         let started = Instant::now();
-        let ending = match Tree::spawn(&mut command) {
-            Ok(tree) => Running::new(tree, self.stdin, &mut capture)
-                .and_then(|running| running.supervise(self.timeout, enough))
-                .with_context(|| format!("could not wait for `{program}`")),
-            Err(error) if error.raw_os_error() == Some(NOT_CONFINED) => {
-                Err(anyhow!("the system refused to put `{program}` in the sandbox"))
-            }
-            Err(error) => Err(error).context(CouldNotStart(program.clone())),
-        };
+        let launch = self.confinement.launch(&Program { argv: &self.argv, dir: self.dir, env: &self.env })?;
+        let mut capture = Capture::new(self.log, on_line)?;
+        let ending = launch.start(program, !self.stdin.is_empty()).and_then(|tree| {
+            let running = Running::new(tree, self.stdin, &mut capture);
+            let ending = running.and_then(|running| running.supervise(self.timeout, enough));
+            ending.with_context(|| format!("could not wait for `{program}`"))
+        });
         let how = match &ending {
             Ok(Ending::TimedOut(_)) if enough() || interrupted().is_some() => "stopped by caf".to_owned(),
             Ok(ending) => ending.to_string(),
             Err(error) => error.root_cause().to_string(),
         };
-        trace(command_line(&command), started, how);
+        trace(typed(&self.argv), started, how);
         let output = capture.finish();
         refuse_if_interrupted()?;
         [self.dir, self.confinement.temp_dir()].into_iter().try_for_each(require_room_in)?;
@@ -105,7 +121,7 @@ impl Child<'_> {
 
 /// Marks the error of a program that the system would not start, such as a script whose interpreter is missing.
 #[derive(Debug)]
-pub struct CouldNotStart(String);
+pub struct CouldNotStart(pub String);
 
 impl std::fmt::Display for CouldNotStart {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {

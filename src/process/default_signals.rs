@@ -24,3 +24,11 @@ pub fn with_default_signals<'c>(command: &'c mut Command, inherited: &'static [c
         })
     }
 }
+
+/// One that takes over nothing of the way in which this process handles signals.
+#[cfg(target_os = "linux")]
+pub fn untouched_command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    with_default_signals(&mut command, &[]);
+    command
+}

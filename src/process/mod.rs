@@ -7,7 +7,9 @@ mod default_signals;
 mod ending;
 mod environment;
 pub mod footprint;
+pub mod logins;
 mod machine_fault;
+mod secret_names;
 mod secrets;
 mod signals;
 #[cfg_attr(not(target_os = "linux"), path = "survivors_unsupported.rs")]
@@ -18,13 +20,13 @@ pub mod transfer;
 mod tree;
 
 pub use capture::{LONGEST_LINE, Stream};
+pub use child::{Child, Confine, CouldNotStart, Finished, Launch, Program};
 #[cfg(target_os = "linux")]
-pub use child::NOT_CONFINED;
-pub use child::{Child, Confine, CouldNotStart, Finished};
+pub use default_signals::untouched_command;
 pub use ending::Ending;
 pub use environment::{Variables, listed, variable, variables};
 pub use machine_fault::refuse_after_machine_fault;
-pub use secrets::{adds_secret, redact, redact_bytes, redacted, without_secrets};
+pub use secrets::{adds_secret, keep_secret, redact, redact_bytes, redacted, without_secrets};
 pub use signals::{Interrupted, interrupted, watch_signals};
 pub use survivors::{Watchdog, end_survivors};
 pub use trace::trace;

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ffi::OsStr;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard};
 
 use super::environment::{Variables, listed};
+use super::logins;
+use super::secret_names::has_secret_name;
 
 /// The logins of forges and trackers, which no setting passes on.
 const OWN_TOKENS: &[&str] = &[
@@ -21,13 +23,6 @@ const OWN_TOKENS: &[&str] = &[
 ];
 /// Half of a login. Its value may stand in other variables, such as git's author.
 const OWN_ACCOUNT: &str = "JIRA_EMAIL";
-
-/// A word of a name that ends so marks a secret, as in `PGPASSWORD` or `npm_config__authToken`.
-const SECRET_ENDINGS: &[&str] =
-    &["TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "APIKEY"];
-/// These count only as whole words, to spare `MONKEY` and `BYPASS`.
-const SECRET_WORDS: &[&str] = &["KEY", "PAT", "PASS", "AUTH", "DSN", "JWT", "COOKIE", "WEBHOOK"];
-const SECRET_NAMES: &[&str] = &["MYSQL_PWD", "*_HEADERS"];
 
 /// Not secrets themselves, but ways to reach credentials, the CI job or another repository.
 const HANDLES: &[&str] = &[
@@ -56,6 +51,8 @@ const HANDLES: &[&str] = &[
 
 /// Shorter values, such as `true`, also occur in innocent text.
 const SHORTEST_SECRET: usize = 8;
+/// Test databases have these, and so do names and messages.
+const PLACEHOLDERS: [&str; 3] = ["password", "postgres", "changeme"];
 /// Code is undone and not just masked, so a value such as `password` must not count.
 const SHORTEST_SECRET_IN_CODE: usize = 16;
 
@@ -84,30 +81,17 @@ pub fn without_secrets(mut variables: Variables, keep: impl Fn(&str) -> bool) ->
 }
 
 fn is_secret(name: &str, value: &str) -> bool {
-    has_secret_name(name) || url_login(value).is_some()
+    has_secret_name(name) || !logins::found_in(value).is_empty()
 }
 
-fn has_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    let marks = |word: &str| SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end));
-    // `GIT_CONFIG_KEY_0` holds the name of a setting.
-    !name.starts_with("GIT_CONFIG_KEY_")
-        && (listed(SECRET_NAMES, &name) || name.split(|c: char| !c.is_ascii_alphabetic()).any(marks))
-}
-
-/// The `user:password` of a URL.
-fn url_login(value: &str) -> Option<&str> {
-    Some(regex!("://([^/:@ ]*:[^/ ]+)@").captures(value)?.get(1)?.as_str())
-}
-
-/// Replaces the values of caf's secret variables, before text reaches a report, commit or comment.
+/// Replaces every secret that caf knows of, before text reaches a report, commit or comment.
 pub fn redact(text: &str) -> String {
     redacted(text).into_owned()
 }
 
 /// The same with no copy of a text that holds no secret, for a child's output.
 pub fn redacted(text: &str) -> Cow<'_, str> {
-    OWN.redact(text)
+    own().redact(text)
 }
 
 /// The same for content that need not be UTF-8.
@@ -115,16 +99,27 @@ pub fn redact_bytes(content: &[u8]) -> Vec<u8> {
     content.utf8_chunks().flat_map(|chunk| [redact(chunk.valid()).as_bytes(), chunk.invalid()].concat()).collect()
 }
 
-/// Whether `after` holds the value of one of caf's secret variables that `before` does not.
+/// Whether `after` holds a secret of caf's or the person's that `before` does not.
 pub fn adds_secret(before: &[u8], after: &[u8]) -> bool {
-    OWN.adds_secret(&String::from_utf8_lossy(before), &String::from_utf8_lossy(after))
+    own().adds_secret(&String::from_utf8_lossy(before), &String::from_utf8_lossy(after))
 }
 
-static OWN: LazyLock<Redactor> = LazyLock::new(|| {
-    let variables = std::env::vars_os();
-    Redactor::new(variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())))
+/// From now on these are redacted too.
+pub fn keep_secret(values: Vec<String>) {
+    OWN.write().unwrap_or_else(PoisonError::into_inner).add(values);
+}
+
+fn own() -> RwLockReadGuard<'static, Redactor> {
+    OWN.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+static OWN: LazyLock<RwLock<Redactor>> = LazyLock::new(|| {
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    RwLock::new(Redactor::new(variables))
 });
 
+#[derive(Default)]
 struct Redactor {
     /// Longest first, so that a secret which contains another goes whole.
     secrets: Vec<String>,
@@ -132,20 +127,30 @@ struct Redactor {
 
 impl Redactor {
     fn new(variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let mut secrets = Vec::new();
+        let mut redactor = Self::default();
         for (name, value) in variables {
-            // `postgres:postgres` guards nothing, and stands in many a repository.
-            let is_no_default = |login: &&str| login.split_once(':').is_some_and(|(user, password)| user != password);
-            secrets.extend(url_login(&value).filter(is_no_default).map(str::to_owned));
-            let names_a_file = || value.starts_with('/') && Path::new(&value).exists();
-            if has_secret_name(&name) && !names_a_file() {
-                // Output is redacted in whole lines, so each line of a private key must match alone.
-                secrets.extend(value.lines().map(|line| line.trim().to_owned()));
+            redactor.add(logins::found_in(&value));
+            if has_secret_name(&name) && !(value.starts_with('/') && Path::new(&value).exists()) {
+                redactor.add(vec![value]);
             }
         }
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
-        secrets.sort_by_key(|secret| Reverse(secret.len()));
-        Self { secrets }
+        redactor
+    }
+
+    fn add(&mut self, values: Vec<String>) {
+        for value in &values {
+            let login = value.split_once(':').filter(|_| !value.contains(['/', ' ']));
+            // `postgres:postgres` guards nothing, and stands in many a repository.
+            if login.is_none_or(|(user, password)| user != password) {
+                // Output is redacted in whole lines, so each line of a private key must match alone.
+                self.secrets.extend(
+                    value.lines().chain(login.map(|(_, password)| password)).map(|line| line.trim().to_owned()),
+                );
+            }
+        }
+        self.secrets.retain(|secret| secret.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(&secret.as_str()));
+        self.secrets.sort_by(|one, other| (Reverse(one.len()), one).cmp(&(Reverse(other.len()), other)));
+        self.secrets.dedup();
     }
 
     fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
@@ -169,13 +174,17 @@ mod tests {
     #[test]
     fn secrets_are_told_by_name_or_by_a_password_in_a_url() {
         let secret = "ANTHROPIC_API_KEY AWS_SECRET_ACCESS_KEY PGPASSWORD npm_config__authToken GH_PAT DB_PASS \
-                      MYSQL_PWD SENTRY_DSN API_KEY2 GOOGLE_APPLICATION_CREDENTIALS OTEL_EXPORTER_OTLP_HEADERS";
-        let plain = "PATH PWD HOME MONKEY KEYBOARD BYPASS_CACHE GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM MAX_TOKENS";
+                      MYSQL_PWD SENTRY_DSN API_KEY2 GOOGLE_APPLICATION_CREDENTIALS OTEL_EXPORTER_OTLP_HEADERS \
+                      SECRETKEY ACCESSKEY SIGNINGKEY API_KEYS DB_PWD AUTHORIZATION AZURE_STORAGE_CONNECTION_STRING";
+        let plain = "PATH PWD OLDPWD HOME MONKEY VALKEY_URL KEYBOARD BYPASS_CACHE GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM MAX_TOKENS";
         secret.split(' ').for_each(|name| assert!(is_secret(name, "x"), "{name}"));
         plain.split(' ').for_each(|name| assert!(!is_secret(name, "x"), "{name}"));
         for (value, secret) in [
             ("postgres://app:hunter2@db/shop", true),
             ("redis://:hunter2@cache", true),
+            ("jdbc:postgresql://db/shop?user=app&password=hunter2", true),
+            ("Server=db;User Id=app;Password=hunter2;", true),
+            ("-Xmx2g -Dsome.mode=fast", false),
             ("ssh://git@example.com:22/shop", false),
             ("http://localhost:4873/@scope/name", false),
         ] {

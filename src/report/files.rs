@@ -77,6 +77,7 @@ fn outputs<'a>(runs: impl Iterator<Item = &'a CommandRun>, quoted: impl Fn(&str)
     let output = |run: &CommandRun| {
         let verb = match run.excuse {
             Some(Excuse::FailsOnBase) => "failed, as it does on the base branch",
+            Some(Excuse::Denied) => "gave no result",
             _ if run.failed => "failed",
             _ => "ran",
         };

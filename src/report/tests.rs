@@ -305,6 +305,7 @@ fn the_validate_report_keeps_its_fields_and_columns() {
         output: output.into(),
         excuse: None,
         denied_by_sandbox: false,
+        denials: Default::default(),
     };
     let commands = vec![run("npm test", "exit 0", ""), run("lint `ls`", "exit 1", "```\nStatus: PASS\n")];
     let validation = Validation { criteria: Case::new().criteria().clone(), commands, ..Validation::default() };

@@ -1,39 +1,168 @@
-//! Finds the paths that a program says it was denied.
+//! What the sandbox kept from a run, and the line of `caf.yaml` that would allow it.
 
-/// Some tools name the path a few lines before the cause.
-const LINES_BEFORE: usize = 3;
-const MOST_DENIALS: usize = 8;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
-/// For each complaint the nearest path, which is the last on its line: a script's own name comes first.
-pub fn denied_paths(output: &str) -> Vec<&str> {
-    let complaints = regex!("(ermission denied|EACCES).*").find_iter(output).take(MOST_DENIALS);
-    let nearest = |end: usize| output[..end].lines().rev().take(1 + LINES_BEFORE).find_map(last_path);
-    complaints.filter_map(|complaint| nearest(complaint.end())).collect()
+use rustix::fs::access;
+use serde::{Deserialize, Serialize};
+
+use super::grants::{Grants, Right};
+use super::level::Level;
+use super::lookups::{Access, Lookup};
+use super::site::Site;
+use crate::ecosystems::{fits, listed};
+
+/// Programs look here as a matter of course, and do without what they do not find.
+const ROUTINE: [&str; 8] = ["/tmp", "/var", "/run", "/dev", "/sys", "/proc", "/etc", "/boot"];
+const FIXED_TEMP: [&str; 2] = ["/tmp", "/var/tmp"];
+const NAMESPACES: &str =
+    "turn user namespaces on, as `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` does on Ubuntu";
+
+/// A path is spelled as `caf.yaml` would have it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Denial {
+    Host(String),
+    Socket(String),
+    /// Another program listens on it, and the run has no network of its own.
+    Port(u16),
+    /// The run has no `/tmp` of its own.
+    FixedTemp(String),
+    /// The path, and the folder that is to be opened for it.
+    Write(String, String),
+    Read(String),
+    /// A file of the checkout that git ignores.
+    Ignored(String),
+    /// The run has no mounts of its own, by which the lab would stand in for the checkout.
+    Checkout(String),
 }
 
-fn last_path(line: &str) -> Option<&str> {
-    let path = regex!(r#"['"`‘]((?:\.\.)?/[^'"`’]+)['"`’]|(?:^|[\s(])((?:\.\.)?/[^\s:,)]+)"#);
-    let found = path.captures_iter(line).last()?;
-    Some(found.get(1).or(found.get(2))?.as_str())
+impl fmt::Display for Denial {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (what, key, entry) = match self {
+            Self::Host(host) => (format!("a connection to `{host}`"), "network", host),
+            Self::Socket(path) => (format!("a connection to `{path}`"), "writable", path),
+            Self::Write(path, folder) => (format!("a write to `{path}`"), "writable", folder),
+            Self::Read(path) => (format!("a read of `{path}`"), "readable", path),
+            Self::Ignored(path) => (format!("a read of your untracked `{path}`"), "copy", path),
+            Self::Port(port) => {
+                return write!(
+                    f,
+                    "port {port} is taken, and caf's sandbox has no network of its own here; stop that server, or {NAMESPACES}"
+                );
+            }
+            Self::FixedTemp(path) => {
+                return write!(
+                    f,
+                    "caf's sandbox denied a write to `{path}`, since it has no /tmp of its own here; use `$TMPDIR`, or {NAMESPACES}"
+                );
+            }
+            Self::Checkout(path) => {
+                return write!(
+                    f,
+                    "caf's sandbox denied a read of `{path}` in your checkout, as an editable install makes; put the project's own `install` in caf.yaml, or {NAMESPACES}"
+                );
+            }
+        };
+        let entry = serde_json::Value::from(entry.as_str());
+        write!(f, "caf's sandbox denied {what}; `sandbox: {{{key}: [{entry}]}}` in caf.yaml allows it")
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// What tells a denied lookup from one that would have failed anywhere.
+pub struct Surroundings<'a> {
+    pub level: &'a Level,
+    pub grants: &'a Grants,
+    pub site: &'a Site,
+    pub persons_home: Option<&'a Path>,
+}
 
-    #[test]
-    fn the_denied_path_is_found_in_each_tools_wording() {
-        for (output, expected) in [
-            ("/bin/sh: 1: cannot create /srv/out: Permission denied", &["/srv/out"][..]),
-            ("touch: cannot touch '../my file': Permission denied", &["../my file"]),
-            ("PermissionError: [Errno 13] Permission denied: '/srv/out'", &["/srv/out"]),
-            ("Error: EACCES: permission denied, mkdir '/srv/out'", &["/srv/out"]),
-            ("open /srv/out: permission denied", &["/srv/out"]),
-            ("error: failed to create `/srv/out`\n\nCaused by:\n  Permission denied (os error 13)", &["/srv/out"]),
-            ("sh: 1: ./run.sh: Permission denied", &[]),
-            ("cat: /srv/out: No such file or directory", &[]),
-        ] {
-            assert_eq!(denied_paths(output), expected, "{output}");
+impl Surroundings<'_> {
+    pub fn denied(&self, lookups: &BTreeSet<Lookup>) -> BTreeSet<Denial> {
+        let searched = self.searched_upwards(lookups);
+        let is_search = |path: &Path| {
+            let mut above = self.site.root.ancestors().skip(1);
+            above.any(|folder| path.strip_prefix(folder).is_ok_and(|name| searched.contains(name)))
+        };
+        lookups.iter().filter(|lookup| !is_search(&lookup.path)).filter_map(|lookup| self.denial(lookup)).collect()
+    }
+
+    /// What a tool looks for in every folder above the project, as seen in one that only caf knows of.
+    fn searched_upwards<'l>(&self, lookups: &'l BTreeSet<Lookup>) -> BTreeSet<&'l Path> {
+        let Some(folder) = self.site.home.parent() else { return BTreeSet::new() };
+        lookups.iter().filter_map(|lookup| lookup.path.strip_prefix(folder).ok()).collect()
+    }
+
+    fn denial(&self, Lookup { path, access }: &Lookup) -> Option<Denial> {
+        if let Ok(inside) = path.strip_prefix(&self.site.root) {
+            let theirs = self.site.checkout.join(inside);
+            let is_missed = *access <= Access::Read && theirs.is_file() && path.symlink_metadata().is_err();
+            return is_missed.then(|| Denial::Ignored(inside.display().to_string()));
+        }
+        let path = &self.as_from_the_checkout(path);
+        match access {
+            Access::Look | Access::Read if self.grants.shows(path) || !path.exists() || self.is_routine(path) => None,
+            Access::Look | Access::Read if path.starts_with(&self.site.checkout) => {
+                Some(Denial::Checkout(self.spelled(path)))
+            }
+            Access::Look | Access::Read => Some(Denial::Read(self.spelled(path))),
+            Access::Create if path.exists() => None,
+            Access::Create | Access::Write => self.denied_write(path),
         }
     }
+
+    fn denied_write(&self, path: &Path) -> Option<Denial> {
+        let folder = path.parent()?;
+        let nearest = if path.exists() { path } else { folder };
+        let is_cache = path.iter().any(|part| is_derived(&part.to_string_lossy()));
+        if self.grants.right_to(path) == Right::Write
+            || is_cache
+            || access(nearest, rustix::fs::Access::WRITE_OK).is_err()
+        {
+            return None;
+        }
+        let is_fixed_temp = FIXED_TEMP.iter().any(|temp| path.starts_with(temp)) && self.is_routine(path);
+        let is_stand_in = self.grants.right_to(folder) == Right::Hidden && self.grants.shows(folder) && folder != "/";
+        match self.level {
+            // There it went to a folder of the run's own.
+            Level::Namespaces if is_fixed_temp || is_stand_in => None,
+            _ if is_fixed_temp => Some(Denial::FixedTemp(path.display().to_string())),
+            _ if self.is_routine(path) => None,
+            _ => Some(Denial::Write(
+                self.spelled(path),
+                self.spelled(if self.grants.shows(folder) { path } else { folder }),
+            )),
+        }
+    }
+
+    /// `../common` is beside the lab, and stands for what is beside the repository.
+    fn as_from_the_checkout(&self, path: &Path) -> PathBuf {
+        let beside = self.site.root.parent().and_then(|folder| path.strip_prefix(folder).ok());
+        beside.zip(self.site.main_checkout.parent()).map_or(path.to_owned(), |(rest, folder)| folder.join(rest))
+    }
+
+    fn is_routine(&self, path: &Path) -> bool {
+        let personal = self.persons_home.into_iter().chain(self.site.main_checkout.parent());
+        let mut personal =
+            personal.filter(|folder| !ROUTINE.iter().any(|routine| Path::new(routine).starts_with(folder)));
+        ROUTINE.iter().any(|routine| path.starts_with(routine)) && !personal.any(|folder| path.starts_with(folder))
+    }
+
+    pub fn spelled(&self, path: &Path) -> String {
+        let beside = self.site.main_checkout.parent().filter(|folder| folder.parent().is_some());
+        let starts = [(self.persons_home, "~"), (beside, "..")];
+        let relative = starts.into_iter().filter_map(|(folder, name)| Some((path.strip_prefix(folder?).ok()?, name)));
+        let nearest = relative.min_by_key(|(rest, _)| rest.iter().count());
+        nearest
+            .map_or(path.to_owned(), |(rest, name)| Path::new(name).join(rest))
+            .components()
+            .as_path()
+            .display()
+            .to_string()
+    }
+}
+
+/// Such as bytecode, which a program does without where it cannot write it.
+fn is_derived(name: &str) -> bool {
+    listed(|facts| facts.derived).any(|pattern| fits(name, pattern.trim_end_matches('/')))
 }

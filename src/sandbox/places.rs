@@ -1,38 +1,14 @@
-//! Where tools keep their caches, and people their credentials.
+//! Where tools keep their files, and people their credentials.
 //!
-//! A place starts with `~`, a `$VARIABLE` or `/`. One that ends in `/` is a folder that is created if it is missing.
+//! A place starts with `~`, a `$VARIABLE` or `/`. A part of it that is `*` stands for each entry of that folder.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::ecosystems::listed;
 use crate::process::Variables;
 
-/// What an agent program needs outside the work tree.
-#[derive(Default)]
-pub struct AgentPaths {
-    pub writable: Vec<&'static str>,
-    /// Credentials that are otherwise hidden.
-    pub readable: Vec<&'static str>,
-}
-
-pub const DEVICES: &[&str] = &[
-    "/dev/null",
-    "/dev/zero",
-    "/dev/full",
-    "/dev/random",
-    "/dev/urandom",
-    "/dev/tty",
-    "/dev/ptmx",
-    "/dev/pts",
-    "/dev/shm",
-];
-
-/// A program, and its caches. They are created only if it is installed.
-pub fn caches() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
-    [("sh", &["$XDG_CACHE_HOME/"][..])].into_iter().chain(listed(|facts| facts.caches))
-}
-
+/// They stay hidden even inside a folder that is opened, unless `caf.yaml` names them.
 pub const CREDENTIALS: &[&str] = &[
     "~/.ssh",
     "~/.gnupg",
@@ -40,7 +16,6 @@ pub const CREDENTIALS: &[&str] = &[
     "$NETRC",
     "~/.git-credentials",
     "$XDG_CONFIG_HOME/git/credentials",
-    "~/.config/gh",
     "$XDG_CONFIG_HOME/gh",
     "$GH_CONFIG_DIR",
     "$XDG_CONFIG_HOME/hub",
@@ -57,23 +32,22 @@ pub const CREDENTIALS: &[&str] = &[
     "$KUBECONFIG",
     "~/.pypirc",
     "$CLAUDE_CONFIG_DIR/.credentials.json",
-    "$CLAUDE_CONFIG_DIR/.claude.json",
-    "$CLAUDE_CONFIG_DIR/backups",
     "~/.claude.json",
     "$CODEX_HOME/auth.json",
-    "$CODEX_HOME/.credentials.json",
     "$GEMINI_CLI_HOME/.gemini/oauth_creds.json",
-    "$GEMINI_CLI_HOME/.gemini/gemini-credentials.json",
-    "$GEMINI_CLI_HOME/.gemini/.env",
     "$XDG_DATA_HOME/opencode/auth.json",
-    "$GITHUB_ENV",
-    "$GITHUB_PATH",
-    "$GITHUB_OUTPUT",
-    "$GITHUB_STATE",
+    "$RUNNER_TEMP",
+    // Root owns these, and so needs no privilege to read them.
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/ssh",
+    "/etc/ssl/private",
+    "/etc/pki/tls/private",
+    "/etc/letsencrypt",
+    "/etc/kubernetes",
 ];
-
-/// In `RUNNER_TEMP`: a checkout's token, the files that command the job, and each step's script with its secrets.
-pub const RUNNER_FILES: &[&str] = &["git-credentials-*", "_runner_file_commands", "*.sh"];
 
 /// What a tool uses where its variable is unset, beside the ecosystems' own.
 const DEFAULTS: &[(&str, &str)] = &[
@@ -81,10 +55,16 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("XDG_CONFIG_HOME", "~/.config"),
     ("XDG_DATA_HOME", "~/.local/share"),
     ("XDG_STATE_HOME", "~/.local/state"),
+    ("NETRC", "~/.netrc"),
     ("CLAUDE_CONFIG_DIR", "~/.claude"),
     ("CODEX_HOME", "~/.codex"),
     ("GEMINI_CLI_HOME", "~"),
 ];
+
+/// Each variable that moves a tool's files out of the home folder, with the place that it stands for.
+pub fn moving_variables() -> impl Iterator<Item = (&'static str, &'static str)> {
+    DEFAULTS.iter().copied().chain(listed(|facts| facts.default_places))
+}
 
 /// The paths that `place` stands for: none if its variable is unset, and several if that holds a list.
 pub fn locate(place: &str, variables: &Variables) -> Vec<PathBuf> {
@@ -93,11 +73,40 @@ pub fn locate(place: &str, variables: &Variables) -> Vec<PathBuf> {
     let value = variables.get(OsStr::new(name));
     let mut starts: Vec<_> =
         value.into_iter().flat_map(std::env::split_paths).filter(|path| path.is_absolute()).collect();
-    let mut defaults = DEFAULTS.iter().copied().chain(listed(|facts| facts.default_places));
-    if let Some((_, default)) = defaults.find(|(known, _)| *known == name && starts.is_empty()) {
+    if let Some((_, default)) = moving_variables().find(|(known, _)| *known == name && starts.is_empty()) {
         starts = locate(default, variables);
     }
     starts.into_iter().map(|start| start.join(rest).components().collect()).collect()
+}
+
+/// Where `place` is for a child that has this `home` and no other variable.
+pub fn in_home(place: &str, home: &Path) -> Option<PathBuf> {
+    let variables = Variables::from([("HOME".into(), home.into())]);
+    locate(place, &variables).pop().filter(|path| path.starts_with(home))
+}
+
+/// Each of the person's paths that `place` stands for and that exists, with its counterpart in `home` if it has one.
+pub fn existing(place: &str, variables: &Variables, home: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
+    let (start, rest) = place.split_at(place.find("/*").unwrap_or(place.len()));
+    let own = in_home(start, home);
+    let mut found: Vec<_> = locate(start, variables).into_iter().map(|path| (path, own.clone())).collect();
+    for part in rest.split('/').skip(1) {
+        found = found.into_iter().flat_map(|(path, own)| below(&path, own.as_deref(), part)).collect();
+    }
+    found.retain(|(path, _)| path.exists());
+    found
+}
+
+fn below(folder: &Path, own: Option<&Path>, part: &str) -> Vec<(PathBuf, Option<PathBuf>)> {
+    let names: Vec<_> = match part {
+        "*" => {
+            let all = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+            // A tool's locks and notes there would be read-only.
+            all.filter(|name| !name.as_encoded_bytes().starts_with(b".")).collect()
+        }
+        name => vec![name.into()],
+    };
+    names.iter().map(|name| (folder.join(name), own.map(|own| own.join(name)))).collect()
 }
 
 #[cfg(test)]
@@ -113,7 +122,7 @@ mod tests {
             ("$CARGO_HOME/git/", &["/me/.cargo/git"]),
             ("$GOCACHE/", &["/cache/go-build"]),
             ("$GOPATH/pkg/", &["/a/pkg", "/b/pkg"]),
-            ("$GOMODCACHE/", &[]),
+            ("$JAVA_HOME/", &[]),
             ("../common", &["../common"]),
         ] {
             assert_eq!(locate(place, &variables), expected.iter().map(PathBuf::from).collect::<Vec<_>>(), "{place}");

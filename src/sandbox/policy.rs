@@ -1,174 +1,157 @@
-//! Turns "everything but these paths" into grants, which are all that Landlock knows.
+//! Which paths a child in a lab is granted.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
-use super::places::{AgentPaths, CREDENTIALS, DEVICES, RUNNER_FILES, caches, locate};
-use crate::config::SandboxSettings;
+use super::grants::{Grants, Right};
+use super::places::{CREDENTIALS, existing, locate};
+use super::site::{Site, Work};
+use super::toolchains::{self, Finder, SYSTEM};
+use crate::config::{Config, SandboxSettings};
+use crate::ecosystems::listed;
 use crate::error::{WithHint, hinted};
-use crate::files::paths::normalised;
-use crate::process::{self, Variables, listed};
+use crate::files::paths::{normalised, resolve};
+use crate::process::{self, Variables};
+use crate::shell;
 
-pub struct Policy {
-    pub settings: SandboxSettings,
-    pub own: AgentPaths,
-    pub root: PathBuf,
-    pub temp: PathBuf,
-    /// The child's, which decide where its tools write.
-    pub variables: Variables,
+/// Folders that hold both programs and whatever else tools keep.
+const SHARED_FOLDERS: [&str; 4] = ["~", "$XDG_DATA_HOME", "$XDG_CONFIG_HOME", "$XDG_CACHE_HOME"];
+
+/// The paths that entries of `sandbox` name. A relative one counts from `checkout`.
+pub fn configured_paths(entries: &[String], checkout: &Path) -> Vec<PathBuf> {
+    let variables = process::variables();
+    entries.iter().flat_map(|entry| locate(entry, &variables)).map(|path| normalised(&checkout.join(path))).collect()
 }
 
-/// Each path stands for all that is beneath it.
-#[derive(Default)]
-pub struct Grants {
-    pub read: Vec<PathBuf>,
-    pub write: Vec<PathBuf>,
-    /// The work tree belongs to another user.
-    pub foreign_tree: bool,
+/// Refuses what cannot be kept, and creates the folders that are to be writable.
+pub fn check_settings(settings: &SandboxSettings, checkout: &Path) -> Result<()> {
+    if let Some(path) = configured_paths(&settings.hidden, checkout).iter().find(|path| path.starts_with(checkout)) {
+        return Err(hinted(
+            format!("`sandbox.hidden` names {}, but nothing in the work tree can be hidden", path.display()),
+            "take it out of `sandbox.hidden`: what git tracks is in the lab, and the rest is out of reach already",
+        ));
+    }
+    super::network::check_entries(&settings.network)?;
+    for folder in writable(settings, checkout).into_iter().filter(|path| !path.exists()) {
+        let created = fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()));
+        created.hint("create it, or take it out of `sandbox.writable`")?;
+    }
+    Ok(())
 }
 
-impl Policy {
-    /// Only what exists can be granted, and a child may not create these itself.
-    pub fn create_caches(&self) {
-        let search_path = self.search_path();
-        let installed = |program| search_path.iter().any(|folder| folder.join(program).exists());
-        let caches = caches().filter(|(program, _)| installed(*program)).flat_map(|(_, places)| places);
-        for folder in self.located(caches.chain(&self.own.writable).filter(|place| place.ends_with('/'))) {
-            // With a read-only home, the tool would have to do without it outside the sandbox too.
-            let _ = fs::create_dir_all(folder);
-        }
-    }
-
-    /// Refuses what cannot be hidden, and creates the folders that are to be writable.
-    pub fn check_settings(&self) -> Result<()> {
-        if let Some(path) = self.located(&self.settings.hidden).iter().find(|path| path.starts_with(&self.root)) {
-            return Err(hinted(
-                format!("`sandbox.hidden` names {}, but nothing in the work tree can be hidden", path.display()),
-                "move it out of the repository, or take it out of `sandbox.hidden`",
-            ));
-        }
-        for folder in self.configured_writable().into_iter().filter(|path| !path.exists()) {
-            let created = fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()));
-            created.hint("create it, or take it out of `sandbox.writable`")?;
-        }
-        Ok(())
-    }
-
-    pub fn grants(&self) -> Result<Grants> {
-        let root = self.root.canonicalize().context("cannot find the work tree")?;
-        let (hidden, write) = (self.hidden(), self.writable());
-        let mut read = around(Path::new("/"), &hidden);
-        // These may lie in a hidden folder.
-        read.extend(write.iter().flat_map(|path| around(path, &hidden)));
-        let foreign_tree = root.metadata()?.uid() != rustix::process::geteuid().as_raw();
-        Ok(Grants { read, write, foreign_tree })
-    }
-
-    /// Why the sandbox would deny a child `path`, if it would, and the setting that allows it.
-    pub fn explain(&self, path: &str) -> Option<String> {
-        let path = normalised(&self.root.join(path));
-        let path =
-            path.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)))?;
-        let writable = self.is_writable(&path);
-        match self.hidden().into_iter().find(|hidden| path.starts_with(hidden)) {
-            Some(hidden) if !path.starts_with(&self.root) => Some(format!(
-                "caf's sandbox hides `{}`; naming it under `sandbox.writable` in caf.yaml opens it",
-                self.shown(&hidden)
-            )),
-            _ if writable || path.starts_with("/proc") => None,
-            _ => Some(format!(
-                "caf's sandbox allows no write to `{}`; to allow it, add its folder to `sandbox.writable` in caf.yaml",
-                self.shown(&path)
-            )),
-        }
-    }
-
-    pub fn is_writable(&self, path: &Path) -> bool {
-        self.writable().iter().any(|folder| path.starts_with(folder))
-    }
-
-    fn writable(&self) -> Vec<PathBuf> {
-        let mut whole = vec![self.root.clone(), self.temp.clone()];
-        whole.extend(self.configured_writable());
-        whole.extend(self.located(DEVICES.iter().chain(&self.own.writable)));
-        let caches = self.located(caches().flat_map(|(_, places)| places));
-
-        // A child could swap a path inside another for a link, and so choose what the next child may write.
-        let all = [whole.as_slice(), &caches].concat();
-        let outermost = |path: &PathBuf| !all.iter().any(|other| other != path && path.starts_with(other));
-        let is_plain = |path: &PathBuf| path.canonicalize().is_ok_and(|real| real == *path);
-        let safe = |paths: Vec<PathBuf>| real(paths.into_iter().filter(|path| outermost(path) || is_plain(path)));
-
-        // A program planted on PATH would run outside the sandbox, with the token.
-        let programs = real(self.search_path());
-        let caches = safe(caches).into_iter().flat_map(|cache| around(&cache, &programs));
-        safe(whole).into_iter().chain(caches).collect()
-    }
-
-    fn configured_writable(&self) -> Vec<PathBuf> {
-        self.located(&self.settings.writable).into_iter().filter(|path| !path.starts_with(&self.root)).collect()
-    }
-
-    fn hidden(&self) -> Vec<PathBuf> {
-        let own_variables = process::variables();
-        let everywhere = |place| [locate(place, &own_variables), locate(place, &self.variables)].concat();
-        let runner_files = everywhere("$RUNNER_TEMP").into_iter().flat_map(|folder| entries(&folder));
-        let runner_files = runner_files.filter(|entry| listed(RUNNER_FILES, &entry.file_name().to_string_lossy()));
-        let mut hidden: Vec<_> = CREDENTIALS.iter().copied().flat_map(everywhere).collect();
-        hidden.extend(runner_files.map(|entry| entry.path()));
-
-        let (own, opened) =
-            (self.located(self.own.writable.iter().chain(&self.own.readable)), self.configured_writable());
-        hidden.retain(|path| !opened.contains(path) && !own.iter().any(|folder| path.starts_with(folder)));
-        hidden.extend(self.located(&self.settings.hidden));
-        // Dotfile managers fill such folders with links to the real files.
-        let links: Vec<_> = hidden.iter().flat_map(|folder| entries(folder)).filter(is_link).collect();
-        let mut hidden = real(hidden);
-        hidden.extend(real(links.iter().map(fs::DirEntry::path)).into_iter().filter(|target| target.is_file()));
-        // Hiding part of a folder also hides whatever is created in it later. `NETRC=/dev/null` names no secret.
-        hidden.retain(|path| !path.starts_with(&self.root) && (path.is_file() || path.is_dir()));
-        hidden
-    }
-
-    fn search_path(&self) -> Vec<PathBuf> {
-        locate("$PATH", &self.variables)
-    }
-
-    fn located(&self, places: impl IntoIterator<Item: AsRef<str>>) -> Vec<PathBuf> {
-        let paths = places.into_iter().flat_map(|place| locate(place.as_ref(), &self.variables));
-        paths.map(|path| normalised(&self.root.join(path))).collect()
-    }
-
-    fn shown(&self, path: &Path) -> String {
-        let in_home = locate("~", &self.variables).iter().find_map(|home| path.strip_prefix(home).ok());
-        let path = in_home.map_or(path.to_owned(), |rest| Path::new("~").join(rest));
-        path.components().as_path().display().to_string()
-    }
+/// The lab stands in for the checkout, so a path in there needs no grant.
+fn writable(settings: &SandboxSettings, checkout: &Path) -> Vec<PathBuf> {
+    configured_paths(&settings.writable, checkout).into_iter().filter(|path| !path.starts_with(checkout)).collect()
 }
 
-/// The fewest paths that cover `path` without the `excluded` ones. A link counts as its target, so it needs no grant.
-fn around(path: &Path, excluded: &[PathBuf]) -> Vec<PathBuf> {
-    if excluded.iter().any(|other| other == path) {
-        Vec::new()
-    } else if excluded.iter().any(|other| other.starts_with(path)) {
-        entries(path).filter(|entry| !is_link(entry)).flat_map(|entry| around(&entry.path(), excluded)).collect()
-    } else {
-        vec![path.to_owned()]
+/// The socket of a container engine that `sandbox.writable` opens. A container can mount whatever the sandbox hides.
+pub fn reachable_docker(settings: &SandboxSettings, checkout: &Path) -> Option<PathBuf> {
+    let opened = writable(settings, checkout);
+    let mut sockets = opened.iter().flat_map(|path| [path.clone(), path.join("docker.sock"), path.join("podman.sock")]);
+    sockets.find(|path| {
+        ["docker.sock", "podman.sock"].iter().any(|name| path.ends_with(name))
+            && path.metadata().is_ok_and(|found| found.file_type().is_socket())
+    })
+}
+
+/// `variables` are the child's, before they are pointed at the lab.
+pub fn grants(config: &Config, site: &Site, work: &Work, variables: &Variables) -> Grants {
+    let mut grants = Grants::default();
+    for folder in SYSTEM {
+        grants.set(folder.as_ref(), Right::Read);
     }
+    let mut personal: Vec<_> = SHARED_FOLDERS.iter().flat_map(|place| locate(place, variables)).collect();
+    personal.extend([site.checkout.clone(), site.main_checkout.clone()]);
+    let personal: Vec<_> = personal.iter().map(|path| resolve(path).path).collect();
+    let beside = site.main_checkout.parent().filter(|folder| !holds_the_system(folder));
+    for path in personal.iter().map(PathBuf::as_path).chain(beside).filter(|path| !holds_the_system(path)) {
+        grants.set(path, Right::Hidden);
+    }
+    for path in secret_files(variables) {
+        grants.set(&path, Right::Hidden);
+    }
+    for path in tools(config, site, work, variables, &personal) {
+        grants.add_readable(&path);
+    }
+    for path in configured_paths(&config.sandbox.hidden, &site.main_checkout) {
+        grants.hide_all(&path);
+    }
+
+    let mut readable = configured_paths(&config.sandbox.readable, &site.main_checkout);
+    readable.extend(site.readable.iter().cloned());
+    if let Work::Agent(_, needs) = work {
+        readable.extend(needs.readable.iter().flat_map(|place| locate(place, variables)));
+    }
+    for path in readable {
+        grants.set(&path, Right::Read);
+    }
+    for path in writable(&config.sandbox, &site.main_checkout).iter().chain([&site.root, &site.home]) {
+        grants.set(path, Right::Write);
+    }
+    // The lab's links to the folders beside the repository.
+    for entry in site.root.with_file_name("").read_dir().into_iter().flatten().flatten() {
+        grants.links.extend(entry.path().read_link().map(|target| (entry.path(), target)));
+    }
+    grants
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten()
+fn holds_the_system(folder: &Path) -> bool {
+    Path::new("/usr/local").starts_with(folder)
 }
 
-fn is_link(entry: &fs::DirEntry) -> bool {
-    entry.file_type().is_ok_and(|kind| kind.is_symlink())
+fn secret_files(variables: &Variables) -> Vec<PathBuf> {
+    let of_registries = listed(|facts| facts.settings).chain(listed(|facts| facts.logins));
+    let places = CREDENTIALS.iter().copied().chain(of_registries);
+    // `NETRC=/dev/null` names no secret.
+    places.flat_map(|place| locate(place, variables)).filter(|path| path.is_file() || path.is_dir()).collect()
 }
 
-/// Those that exist, with links resolved.
-fn real(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
-    paths.into_iter().filter_map(|path| path.canonicalize().ok()).collect()
+/// The toolchains, and the programs that the configuration names. None of them is in the checkout.
+fn tools(config: &Config, site: &Site, work: &Work, variables: &Variables, personal: &[PathBuf]) -> Vec<PathBuf> {
+    let mut finder = Finder::new(personal);
+    for program in site.linked.iter().chain(&named_programs(config)) {
+        finder.add(program);
+    }
+    let mut found = on_search_path(variables, personal);
+    for place in toolchains::places() {
+        found.extend(existing(place, variables, &site.home).into_iter().map(|(path, _)| path));
+    }
+    let mut own = Vec::new();
+    if let Work::Agent(_, needs) = work {
+        needs.command.iter().for_each(|path| finder.add(path));
+        own.extend(needs.command.iter().filter(|path| path.is_file()).cloned());
+    }
+    found.extend(finder.found);
+    found.retain(|path| {
+        let real = resolve(path).path;
+        !real.starts_with(&site.checkout) && !personal.iter().any(|personal| personal.starts_with(&real))
+    });
+    found.into_iter().chain(own).collect()
+}
+
+/// Looking at every program takes a few milliseconds, so it is done once.
+fn on_search_path(variables: &Variables, personal: &[PathBuf]) -> BTreeSet<PathBuf> {
+    static FOUND: Mutex<BTreeMap<Option<OsString>, BTreeSet<PathBuf>>> = Mutex::new(BTreeMap::new());
+    let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+    let entry = found.entry(variables.get(&OsString::from("PATH")).cloned()).or_insert_with(|| {
+        let mut finder = Finder::new(personal);
+        finder.add_search_path(variables);
+        finder.found
+    });
+    entry.clone()
+}
+
+/// Those that a command of the configuration starts by their whole path.
+fn named_programs(config: &Config) -> Vec<PathBuf> {
+    let rules = config.agents.validator.tests.iter().map(|rule| &rule.run);
+    let services = config.services.iter().flat_map(|service| service.ready.iter().chain([&service.run]));
+    let lines = config.install.iter().chain(&config.setup).chain(&config.checks).chain(rules).chain(services);
+    let commands = lines.flat_map(|line| shell::simple_commands(line));
+    commands.filter_map(|argv| argv.into_iter().next()).map(PathBuf::from).filter(|path| path.is_absolute()).collect()
 }

@@ -1,6 +1,8 @@
 //! A ticket's folder at a commit. Changes gather in memory, become commits, and reach the work tree when they land.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -45,6 +47,10 @@ pub struct TaskFolder<'a> {
     pub has_merged: bool,
     /// Nobody else can have `head` yet, unless it has been pushed.
     pub is_head_own: bool,
+    /// The branch has been checked out, so a person who is on another one now has chosen to be.
+    pub was_checked_out: bool,
+    /// What a person writes from this time on, caf has not read, and does not overwrite.
+    pub opened: SystemTime,
 }
 
 /// `code` is the code tree's digest.
@@ -67,6 +73,8 @@ impl<'a> TaskFolder<'a> {
             merging: None,
             has_merged: false,
             is_head_own: false,
+            was_checked_out: false,
+            opened: SystemTime::now(),
         })
     }
 
@@ -111,18 +119,25 @@ impl<'a> TaskFolder<'a> {
         Ok(observed(&self.text(REQUIREMENTS)?, &self.text(TASKS)?, self.repo.trees.code_digest(self.tree)?))
     }
 
-    /// Takes the work tree's version of `paths` into the next commit.
-    pub fn keep(&mut self, paths: &[&str]) -> Result<()> {
-        if !paths.is_empty() {
-            self.tree = self.repo.work_tree.stage(paths).hint(
-                "the work is still in the work tree; fix what git names, in the file or in git's settings, then repeat the command",
-            )?;
+    /// Takes `paths` as they are under `root`, and the new commits of `submodules`, into the next commit.
+    pub fn keep(&mut self, root: &Path, paths: &[&str], submodules: &[(&str, Oid)]) -> Result<()> {
+        if !paths.is_empty() || !submodules.is_empty() {
+            let tree = self.repo.trees.with_files(self.tree, root, paths, submodules).hint(format!(
+                "the work is still in {}; fix what git names, in the file or in git's settings, then repeat the command",
+                root.display()
+            ))?;
+            self.take_files_of(tree)?;
         }
         Ok(())
     }
 
-    /// Gives the next commit the files of `commit`.
-    pub fn wind_back_to(&mut self, commit: Oid) -> Result<()> {
+    /// The paths of the files that the next commit would hold.
+    pub fn files(&self) -> Result<Vec<String>> {
+        self.repo.trees.files(self.tree)
+    }
+
+    /// Gives the next commit the files of a commit or a tree.
+    pub fn take_files_of(&mut self, commit: Oid) -> Result<()> {
         self.unlanded.extend(self.repo.trees.changed_paths(self.tree, commit)?);
         self.tree = self.repo.trees.tree_id(commit)?;
         Ok(())
@@ -215,21 +230,33 @@ impl<'a> TaskFolder<'a> {
         Ok(commit)
     }
 
-    /// Checks the ticket's branch out, at `head`.
-    pub fn land(&mut self, base: &Base) -> Result<()> {
+    /// Checks the ticket's branch out, at `head`. Returns the files that stay as a person has just edited them.
+    pub fn land(&mut self, base: &Base) -> Result<Vec<String>> {
+        let mut spared = Vec::new();
+        if self.was_checked_out && !self.repo.branches.is_on(&self.key.branch()) {
+            if self.head != self.landed {
+                journal::land_elsewhere(self.repo, &self.key.branch(), self.landed, self.head)?;
+            }
+            (self.landed, self.has_merged, self.unlanded) = (self.head, false, BTreeSet::new());
+            return Ok(spared);
+        }
         if self.has_merged {
             // git refuses to overwrite an untracked file with one that the base has gained.
             self.repo.checkout.switch(&self.key.branch(), self.landed)?;
             self.repo.checkout.fast_forward(&self.key.branch(), self.head)?;
             (self.landed, self.has_merged, self.unlanded) = (self.head, false, BTreeSet::new());
         } else if self.head != self.landed || !self.unlanded.is_empty() {
-            let paths = std::mem::take(&mut self.unlanded).into_iter().collect();
-            journal::land(self.repo, &self.key.branch(), self.landed, self.head, paths)?;
+            let paths = Vec::from_iter(std::mem::take(&mut self.unlanded));
+            if self.repo.branches.is_on(&self.key.branch()) {
+                spared = self.repo.checkout.edited(&paths, self.opened, [self.landed, self.head]);
+            }
+            journal::land(self.repo, &self.key.branch(), self.landed, self.head, paths, spared.clone())?;
             self.landed = self.head;
         } else {
             self.repo.checkout.switch(&self.key.branch(), self.landed)?;
         }
+        self.was_checked_out = true;
         self.repo.submodules.update()?;
-        widen_sparse_checkout(self.repo, Some((&self.key, base)))
+        widen_sparse_checkout(self.repo, Some((&self.key, base))).map(|()| spared)
     }
 }

@@ -9,9 +9,10 @@ use anyhow::{Context, Result};
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
+use crate::error::hinted;
 use crate::files;
 use crate::git::Repo;
-use crate::lab::end_watch;
+use crate::lab::AgentNote;
 use crate::process::refuse_after_machine_fault;
 
 #[derive(Serialize, Deserialize)]
@@ -21,16 +22,20 @@ struct Landing {
     to: String,
     /// Where the index or the work tree does not yet match `to`.
     paths: Vec<String>,
+    /// Those of them that a person has edited, and that change only in the index.
+    #[serde(default)]
+    spared: Vec<String>,
 }
 
 fn landing_file(repo: &Repo) -> PathBuf {
     repo.store.local_dir().join("landing.json")
 }
 
-/// Checks `branch` out, moves it, and ends any watch: what it saw has been dealt with.
-pub fn land(repo: &Repo, branch: &str, from: Oid, to: Oid, paths: Vec<String>) -> Result<()> {
-    let landing = Landing { branch: branch.to_owned(), from: from.to_string(), to: to.to_string(), paths };
+/// Checks `branch` out, and moves it. An agent's work is in it by then, so its lab is free again.
+pub fn land(repo: &Repo, branch: &str, from: Oid, to: Oid, paths: Vec<String>, spared: Vec<String>) -> Result<()> {
+    let landing = Landing { branch: branch.to_owned(), from: from.to_string(), to: to.to_string(), paths, spared };
     refuse_after_machine_fault()?;
+    require_unmoved(repo, branch, from)?;
     files::write_atomically(&landing_file(repo), &serde_json::to_vec(&landing)?)?;
     // After the journal, or a kill could leave a new branch checked out with no ticket on it.
     if let Err(error) = repo.checkout.switch(branch, from) {
@@ -39,8 +44,30 @@ pub fn land(repo: &Repo, branch: &str, from: Oid, to: Oid, paths: Vec<String>) -
         }
         return Err(error);
     }
-    repo.checkout.paths(move_branch(repo, &landing)?, &landing.paths)?;
+    repo.checkout.paths_sparing(move_branch(repo, &landing)?, &landing.paths, &|path| {
+        landing.spared.iter().any(|other| other == path)
+    })?;
     files::remove(&landing_file(repo))
+}
+
+/// Moves a branch that is not checked out here.
+pub fn land_elsewhere(repo: &Repo, branch: &str, from: Oid, to: Oid) -> Result<()> {
+    refuse_after_machine_fault()?;
+    require_unmoved(repo, branch, from)?;
+    repo.checkout.fast_forward(branch, to)?;
+    AgentNote::remove(repo)
+}
+
+pub fn require_unmoved(repo: &Repo, branch: &str, from: Oid) -> Result<()> {
+    if repo.branches.local_tip(branch).is_none_or(|tip| tip == from) {
+        return Ok(());
+    }
+    Err(hinted(
+        format!(
+            "{branch} was moved while caf worked on it, so caf has stopped, and left every commit and file as it is"
+        ),
+        "repeat the command: it goes on from there, with whatever an agent has written",
+    ))
 }
 
 /// Finishes the move that a killed caf began, unless someone has gone on from there.
@@ -53,7 +80,7 @@ pub fn finish_interrupted(repo: &Repo) -> Result<()> {
     if let Some(landing) = serde_json::from_slice(&journal).ok().filter(current) {
         repo.checkout.remove_git_locks(&landing.branch)?;
         let (from, to) = (repo.commits.find(&landing.from)?, move_branch(repo, &landing)?);
-        repo.checkout.finish_paths(from, to, &landing.paths, &landing_file(repo))?;
+        repo.checkout.finish_paths([from, to], &landing.paths, &landing.spared, &landing_file(repo))?;
     }
     files::remove(&landing_file(repo))
 }
@@ -66,5 +93,5 @@ fn move_branch(repo: &Repo, landing: &Landing) -> Result<Oid> {
         let moved = repo.store.git.reference_matching(&name, to, true, from, "caf");
         moved.with_context(|| format!("cannot move {}", landing.branch))?;
     }
-    end_watch(repo).map(|()| to)
+    AgentNote::remove(repo).map(|()| to)
 }

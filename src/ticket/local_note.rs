@@ -8,10 +8,6 @@ use crate::files;
 use crate::git::Repo;
 
 spelled!(LocalNote {
-    /// The code tree and commands of the last `setup` that succeeded.
-    SetUpFor = "set-up-for",
-    /// The same for `install`, with the manifests in the place of the code.
-    InstalledFor = "installed-for",
     /// What the last `checks` that passed did and printed.
     CheckRuns = "check-runs",
     /// The resume that `resume --run` has spent, until that run has ended.

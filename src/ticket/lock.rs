@@ -5,7 +5,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
@@ -24,8 +24,6 @@ const REFTABLE_LOCK: &str = "reftable/tables.list.lock";
 const PAUSE: Duration = Duration::from_millis(10);
 
 pub struct Lock {
-    /// If the last holder was killed: when its watchdog had ended its children, and added a line break to the file.
-    pub killed_at: Option<SystemTime>,
     file: File,
     _watchdog: Watchdog,
 }
@@ -71,8 +69,6 @@ fn lock_at(repo: &Repo, path: &Path, own_git_locks: &[PathBuf]) -> Result<Lock> 
     let opened = folder.and_then(|()| File::options().append(true).create(true).open(path));
     let mut file = opened.with_context(|| format!("cannot open {}", path.display()))?;
     acquire(&file, path)?;
-    let has_ended = fs::read(path)?.ends_with(b"\n");
-    let killed_at = file.metadata()?.modified().ok().filter(|_| has_ended);
     let watchdog = Watchdog::start(&file).context("could not start `/bin/sh`")?;
     if file.metadata()?.len() > 0 {
         end_survivors();
@@ -88,7 +84,7 @@ fn lock_at(repo: &Repo, path: &Path, own_git_locks: &[PathBuf]) -> Result<Lock> 
     let holder = format!("`caf {}{more}`, process {}", arguments.join(" "), std::process::id());
     file.set_len(0)?;
     file.write_all(holder.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(Lock { killed_at, file, _watchdog: watchdog })
+    Ok(Lock { file, _watchdog: watchdog })
 }
 
 /// Those that caf's fetches, pushes and branches take.

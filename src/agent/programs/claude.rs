@@ -9,7 +9,7 @@ use crate::agent::runner::{AgentExit, Job, Launch, Program, Report, Runner, stri
 use crate::config::{Role, RunnerKind};
 use crate::pipeline::Usage;
 use crate::process::{Ending, variable};
-use crate::sandbox::AgentPaths;
+use crate::sandbox::AgentNeeds;
 
 pub const PROGRAM: Program = Program {
     runner: RunnerKind::Claude,
@@ -18,7 +18,9 @@ pub const PROGRAM: Program = Program {
     package: "@anthropic-ai/claude-code",
     tested: "2.1.358",
     key_variables: &["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"],
-    state: &["$CLAUDE_CONFIG_DIR/", "~/.claude.json"],
+    settings: &["~/.claude.json", "$CLAUDE_CONFIG_DIR/settings.json"],
+    logins: &["$CLAUDE_CONFIG_DIR/.credentials.json"],
+    hosts: &["api.anthropic.com", "platform.claude.com", "console.anthropic.com", "claude.ai"],
     new: || Box::<Claude>::default(),
 };
 
@@ -39,11 +41,18 @@ const HEADLESS: &[&str] = &[
     "Read,Grep,Glob,Bash,Edit,Write",
 ];
 
-/// The switch that selects each cloud provider, and the variables and the folder that then hold its credentials.
-const PROVIDERS: [(&str, &str, &str); 3] = [
-    ("CLAUDE_CODE_USE_BEDROCK", "AWS_*", "~/.aws"),
-    ("CLAUDE_CODE_USE_VERTEX", "GOOGLE_APPLICATION_CREDENTIALS", "~/.config/gcloud"),
-    ("CLAUDE_CODE_USE_FOUNDRY", "AZURE_*", "~/.azure"),
+type Names = &'static [&'static str];
+
+/// The switch that selects each cloud provider, the variables and the places that hold its credentials, and its hosts.
+const PROVIDERS: [(&str, &str, Names, Names); 3] = [
+    ("CLAUDE_CODE_USE_BEDROCK", "AWS_*", &["~/.aws", "$AWS_WEB_IDENTITY_TOKEN_FILE"], &["*.amazonaws.com"]),
+    (
+        "CLAUDE_CODE_USE_VERTEX",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+        &["~/.config/gcloud", "$GOOGLE_APPLICATION_CREDENTIALS"],
+        &["*.googleapis.com"],
+    ),
+    ("CLAUDE_CODE_USE_FOUNDRY", "AZURE_*", &["~/.azure"], &["*.azure.com", "login.microsoftonline.com"]),
 ];
 
 /// Its own default, 10, spends three minutes on a wrong key.
@@ -57,10 +66,6 @@ struct Claude {
 }
 
 impl Runner for Claude {
-    fn credentials(&self) -> Vec<&'static str> {
-        ["ANTHROPIC_*", "CLAUDE_CODE_*"].into_iter().chain(providers().map(|(_, credentials, _)| credentials)).collect()
-    }
-
     fn launch(&self, job: &Job) -> Result<Launch> {
         let mut arguments = strings(HEADLESS);
         arguments.extend(job.model.map(|model| format!("--model={model}")));
@@ -81,9 +86,14 @@ impl Runner for Claude {
         Ok(Launch { arguments, env, stdin: None })
     }
 
-    fn paths(&self) -> AgentPaths {
-        let readable = providers().map(|(.., folder)| folder).collect();
-        AgentPaths { writable: PROGRAM.state.into(), readable }
+    fn needs(&self) -> AgentNeeds {
+        let mut needs = PROGRAM.needs(vec!["ANTHROPIC_*", "CLAUDE_CODE_*"]);
+        for (_, credentials, places, hosts) in PROVIDERS.into_iter().filter(|(switch, ..)| variable(switch).is_some()) {
+            needs.variables.push(credentials);
+            needs.readable.extend(places);
+            needs.hosts.extend(hosts);
+        }
+        needs
     }
 
     fn entries(&self, event: &Value) -> Vec<Entry> {
@@ -131,10 +141,6 @@ impl Runner for Claude {
             broke_off: self.result.is_none(),
         }
     }
-}
-
-fn providers() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
-    PROVIDERS.into_iter().filter(|(switch, ..)| variable(switch).is_some())
 }
 
 /// `modelUsage` counts every request; `usage` leaves out the one that passed the budget.

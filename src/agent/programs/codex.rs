@@ -11,7 +11,7 @@ use crate::agent::runner::{AgentExit, Job, Launch, Program, Report, Runner, stri
 use crate::config::{Role, RunnerKind};
 use crate::pipeline::Usage;
 use crate::process::Ending;
-use crate::sandbox::AgentPaths;
+use crate::sandbox::AgentNeeds;
 
 pub const PROGRAM: Program = Program {
     runner: RunnerKind::Codex,
@@ -20,7 +20,9 @@ pub const PROGRAM: Program = Program {
     package: "@openai/codex",
     tested: "0.177.3",
     key_variables: &["CODEX_API_KEY"],
-    state: &["$CODEX_HOME/"],
+    settings: &["$CODEX_HOME/config.toml", "$CODEX_HOME/AGENTS.md"],
+    logins: &["$CODEX_HOME/auth.json"],
+    hosts: &["api.openai.com", "auth.openai.com", "chatgpt.com"],
     new: || Box::<Codex>::default(),
 };
 
@@ -47,12 +49,8 @@ struct Codex {
 }
 
 impl Runner for Codex {
-    fn credentials(&self) -> Vec<&'static str> {
-        vec!["CODEX_*", "OPENAI_*", "AZURE_OPENAI_*"]
-    }
-
-    fn paths(&self) -> AgentPaths {
-        AgentPaths { writable: PROGRAM.state.into(), ..AgentPaths::default() }
+    fn needs(&self) -> AgentNeeds {
+        PROGRAM.needs(vec!["CODEX_*", "OPENAI_*", "AZURE_OPENAI_*"])
     }
 
     fn launch(&self, job: &Job) -> Result<Launch> {

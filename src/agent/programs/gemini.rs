@@ -11,7 +11,7 @@ use crate::agent::runner::{Job, Launch, Program, READING_COMMANDS, Report, Runne
 use crate::config::{Role, RunnerKind};
 use crate::pipeline::Usage;
 use crate::process::{Ending, variable};
-use crate::sandbox::AgentPaths;
+use crate::sandbox::AgentNeeds;
 
 pub const PROGRAM: Program = Program {
     runner: RunnerKind::Gemini,
@@ -20,7 +20,20 @@ pub const PROGRAM: Program = Program {
     package: "@google/gemini-cli",
     tested: "0.72.0",
     key_variables: &["GEMINI_API_KEY"],
-    state: &["$GEMINI_CLI_HOME/.gemini/"],
+    settings: &[
+        "$GEMINI_CLI_HOME/.gemini/settings.json",
+        "$GEMINI_CLI_HOME/.gemini/.env",
+        "$GEMINI_CLI_HOME/.gemini/GEMINI.md",
+        "$GEMINI_CLI_HOME/.gemini/google_accounts.json",
+        "$GEMINI_CLI_HOME/.gemini/gemini-credentials.json",
+    ],
+    logins: &["$GEMINI_CLI_HOME/.gemini/oauth_creds.json"],
+    hosts: &[
+        "generativelanguage.googleapis.com",
+        "cloudcode-pa.googleapis.com",
+        "oauth2.googleapis.com",
+        "www.googleapis.com",
+    ],
     new: || Box::<Gemini>::default(),
 };
 
@@ -42,14 +55,14 @@ struct Gemini {
 }
 
 impl Runner for Gemini {
-    fn credentials(&self) -> Vec<&'static str> {
-        let cloud = uses_vertex().then_some("GOOGLE_APPLICATION_CREDENTIALS");
-        ["GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"].into_iter().chain(cloud).collect()
-    }
-
-    fn paths(&self) -> AgentPaths {
-        let readable = uses_vertex().then_some("~/.config/gcloud").into_iter().collect();
-        AgentPaths { writable: PROGRAM.state.into(), readable }
+    fn needs(&self) -> AgentNeeds {
+        let mut needs = PROGRAM.needs(vec!["GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"]);
+        if uses_vertex() {
+            needs.variables.push("GOOGLE_APPLICATION_CREDENTIALS");
+            needs.readable.extend(["~/.config/gcloud", "$GOOGLE_APPLICATION_CREDENTIALS"]);
+            needs.hosts.push("*.googleapis.com");
+        }
+        needs
     }
 
     fn launch(&self, job: &Job) -> Result<Launch> {

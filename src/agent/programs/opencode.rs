@@ -14,7 +14,7 @@ use crate::config::{Role, RunnerKind};
 use crate::error::{WithHint, hinted};
 use crate::pipeline::Usage;
 use crate::process::{Ending, variable};
-use crate::sandbox::AgentPaths;
+use crate::sandbox::AgentNeeds;
 
 pub const PROGRAM: Program = Program {
     runner: RunnerKind::Opencode,
@@ -23,7 +23,30 @@ pub const PROGRAM: Program = Program {
     package: "opencode-ai",
     tested: "1.19.5",
     key_variables: &["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"],
-    state: &["$XDG_DATA_HOME/opencode/", "$XDG_STATE_HOME/opencode/"],
+    settings: &[
+        "$XDG_CONFIG_HOME/opencode/opencode.json",
+        "$XDG_CONFIG_HOME/opencode/opencode.jsonc",
+        "$XDG_CONFIG_HOME/opencode/config.json",
+        "$XDG_CONFIG_HOME/opencode/AGENTS.md",
+        "$XDG_STATE_HOME/opencode/model.json",
+        "$XDG_CACHE_HOME/opencode/models.json",
+    ],
+    logins: &["$XDG_DATA_HOME/opencode/auth.json"],
+    // Those of the providers whose keys it is given.
+    hosts: &[
+        "opencode.ai",
+        "api.anthropic.com",
+        "api.openai.com",
+        "auth.openai.com",
+        "chatgpt.com",
+        "generativelanguage.googleapis.com",
+        "openrouter.ai",
+        "api.deepseek.com",
+        "api.groq.com",
+        "api.mistral.ai",
+        "api.x.ai",
+        "api.githubcopilot.com",
+    ],
     new: || Box::<Opencode>::default(),
 };
 
@@ -45,20 +68,15 @@ struct Opencode {
 }
 
 impl Runner for Opencode {
-    fn credentials(&self) -> Vec<&'static str> {
-        [MODEL_KEYS, &["OPENCODE_*"]].concat()
-    }
-
-    fn paths(&self) -> AgentPaths {
-        let writable = [PROGRAM.state, &["$XDG_CONFIG_HOME/opencode/"]].concat();
-        AgentPaths { writable, ..AgentPaths::default() }
+    fn needs(&self) -> AgentNeeds {
+        AgentNeeds { readable: vec!["$OPENCODE_CONFIG"], ..PROGRAM.needs([MODEL_KEYS, &["OPENCODE_*"]].concat()) }
     }
 
     fn check(&self, root: &Path) -> Result<()> {
         let Some(place) = plugin_source(root) else { return Ok(()) };
         Err(hinted(
             format!("opencode would run the plugins of `{place}`, and has no switch against that"),
-            "move them to ~/.config/opencode, or choose another `runner` in caf.yaml",
+            "take them out of the repository, or choose another `runner` in caf.yaml",
         ))
     }
 

@@ -1,21 +1,27 @@
 //! One call to an agent, from `setup` to the exit gate.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::briefing::prompt;
-use super::write_limit::{enforce_write_limit, is_guarded};
+use super::write_limit::take_work;
 use crate::agent::{Agent, AgentExit, Call, Called};
-use crate::commands::checking::{set_up_for_agent, start_services};
+use crate::change::Change;
+use crate::commands::checking::log_for;
 use crate::commands::improving::take_back;
 use crate::commands::session::Session;
 use crate::commands::verifiers;
 use crate::config::Role;
-use crate::lab::{Watch, leave_note, new_log};
+use crate::git::Oid;
+use crate::judge::{Checks, Judge, Services};
+use crate::lab::{AgentNote, Lab, new_log};
 use crate::pipeline::{AfterExit, Cause, Outcome, Stamp, Step, Usage, Verdict};
+use crate::sandbox::{Author, Work};
 use crate::spec::{REVIEW_NOTES, VERIFY_REPORT};
+use crate::ticket::journal::require_unmoved;
 use crate::warning::WarningKind;
 use crate::{files, report};
 
@@ -28,8 +34,6 @@ pub struct Receipt {
     called: Option<Called>,
 }
 
-pub const RECEIPT: &str = "receipt.json";
-
 /// Returns whether there is work to verify. If not, the ticket has stopped or its job starts over, and is saved.
 pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
     session.land()?;
@@ -37,27 +41,45 @@ pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
         return Ok(true);
     }
     let (step, limits) = (Step::of(role), session.limits());
-    let agent = Agent::find(session.config(), role, session.repo.root())?;
+    let mut agent = Agent::find(session.config(), role, session.repo.root())?;
     let stamp = session.stamp("caf");
-    if session.state.judge_cost(step, limits, stamp) || halt_if_setup_fails_on_base(session, role)? {
-        session.save(&format!("stop before {step}"))?;
-        return Ok(false);
+    if session.state.judge_cost(step, limits, stamp) {
+        return session.save(&format!("stop before {step}")).map(|()| false);
+    }
+    let config = session.config().clone();
+    let head = session.folder.head;
+    let change = Change { base: session.merge_base().ok(), head: Some(head) };
+    let judge = Judge::open_to_set_up(session.repo, &config, &session.context.progress, change, Author::Agent)?;
+    let log = if config.install_and_setup().is_empty() { None } else { log_for(session, "setup.log")? };
+    let (_, ran) = judge.set_up(log)?;
+    if halt_if_setup_fails_on_base(session, role, &ran)? {
+        return session.save(&format!("stop before {step}")).map(|()| false);
     }
 
-    let services = (role == Role::Implementer).then(|| start_services(session)).transpose()?;
-    let log_name = format!("{step}.{}.transcript", session.config().agent(role).runner);
+    let lab = &judge.lab;
+    agent.move_to_lab(session.repo.root(), lab.root())?;
+    let enclosure = Arc::new(judge.confinement(Work::Agent(role, agent.needs()))?.open(false)?);
+    let mut services = Services::default();
+    if role == Role::Implementer && !config.services.is_empty() {
+        let log = log_for(session, "services.log")?;
+        services = Services::start(&config, &enclosure, lab.root(), &judge.services_lock, log.as_deref())?;
+    }
+    let log_name = format!("{step}.{}.transcript", config.agent(role).runner);
     let (prompt, transcript) = (prompt(session, role)?, new_log(session.repo, session.key.as_str(), &log_name)?);
-    let report = earlier_report(session, role);
-    // The watch would not see an untracked one being written again with the same text.
-    let mut untracked = report.iter().filter(|path| session.repo.trees.id_at(session.folder.head, path).is_none());
-    untracked.try_for_each(|path| files::remove(&session.repo.root().join(path)))?;
-    let watch =
-        Watch::agent(session.repo, session.config(), session.key.as_str(), role, &|path| is_guarded(session, path))?;
-    report.iter().try_for_each(|path| files::remove(&session.repo.root().join(path)))?;
+    earlier_report(session, role).iter().try_for_each(|path| files::remove(&lab.root().join(path)))?;
+    lab.distrust_builds()?;
+    let mut note = AgentNote {
+        owner: session.key.to_string(),
+        role,
+        head: head.to_string(),
+        lab: lab.dir().into(),
+        receipt: None,
+    };
+    note.leave(session.repo)?;
     let usage = Cell::default();
     let called = agent.call(&Call {
-        config: session.config(),
-        root: session.repo.root(),
+        enclosure: &enclosure,
+        root: lab.root(),
         key: &session.key,
         prompt: &prompt,
         budget_usd: limits.cost_usd.map(|limit| limit - session.state.cost_usd().unwrap_or_default()),
@@ -66,20 +88,24 @@ pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
         usage: &usage,
     });
     drop(services);
+    drop(enclosure);
     let (called, cut_short) = match called {
         Ok(called) => (Some(called), Ok(())),
         Err(error) => (None, Err(error)),
     };
     let receipt = Receipt { agent: agent.name(), usage: usage.get(), called };
-    let settled =
-        leave_note(session.repo, RECEIPT, &receipt).and_then(|()| settle_call(session, &watch, role, receipt));
+    note.receipt = Some(serde_json::to_value(&receipt)?);
+    let settled = note.leave(session.repo).and_then(|()| {
+        require_unmoved(session.repo, &session.key.branch(), head)?;
+        settle_call(session, lab, head, role, receipt)
+    });
     cut_short.and(settled)
 }
 
-/// Keeps the agent's work and judges its exit. Returns as [`call_agent`] does.
-pub fn settle_call(session: &mut Session, watch: &Watch, role: Role, receipt: Receipt) -> Result<bool> {
+/// Keeps the work that the agent did in `lab` on the commit `start`, and judges its exit. Returns as [`call_agent`] does.
+pub fn settle_call(session: &mut Session, lab: &Lab, start: Oid, role: Role, receipt: Receipt) -> Result<bool> {
     let (step, limits, Receipt { agent, usage, called }) = (Step::of(role), session.limits(), receipt);
-    enforce_write_limit(session, watch, role)?;
+    take_work(session, lab, start, role)?;
     let Some(called) = called else { return save_unfinished(session, role, usage).map(|()| false) };
     if limits.cost_usd.is_some() && usage.cost_usd.is_none() && called.exit == AgentExit::Finished {
         let message = format!("`{agent}` reported no cost, so `maxCostUsd` does not limit it.");
@@ -94,7 +120,7 @@ pub fn settle_call(session: &mut Session, watch: &Watch, role: Role, receipt: Re
         AfterExit::Verify => return Ok(true),
         AfterExit::Retry(start) => {
             session.folder.commit(&format!("the {role}'s abandoned work"))?;
-            session.folder.wind_back_to(session.repo.commits.find(&start)?)?;
+            session.folder.take_files_of(session.repo.commits.find(&start)?)?;
             session.save("start the job over")?;
         }
         AfterExit::Stopped if session.folder.has_new_code()? => {
@@ -113,12 +139,8 @@ fn save_unfinished(session: &mut Session, role: Role, usage: Usage) -> Result<()
 }
 
 /// On the branch's own code a failure is left for verifying to report, since the agent may be about to mend it.
-fn halt_if_setup_fails_on_base(session: &mut Session, role: Role) -> Result<bool> {
-    if session.state.work.calls.repeats > 0 {
-        return Ok(false);
-    }
-    let ran = set_up_for_agent(session)?;
-    let halts = !ran.passed() && session.code_is_the_bases()?;
+fn halt_if_setup_fails_on_base(session: &mut Session, role: Role, ran: &Checks) -> Result<bool> {
+    let halts = session.state.work.calls.repeats == 0 && !ran.passed() && session.code_is_the_bases()?;
     if halts {
         let verdict = Verdict::new(Outcome::Fail, "`setup` fails on the base branch, before any change");
         let stamp = session.stamp("caf");

@@ -10,7 +10,7 @@ use crate::commands::skips::skips_enabled;
 use crate::config::Role;
 use crate::ecosystems::used_by;
 use crate::judge::{self, Criterion};
-use crate::sandbox::Confinement;
+use crate::sandbox::Environment;
 use crate::spec::{REQUIREMENTS, TASKS, VALIDATE_REPORT};
 
 pub fn prompt(session: &mut Session, role: Role) -> Result<String> {
@@ -55,9 +55,9 @@ pub fn prompt(session: &mut Session, role: Role) -> Result<String> {
 
 fn proof_commands(session: &Session) -> Result<Vec<String>> {
     let (config, repo) = (session.config(), session.repo);
-    let confinement = Confinement::for_commands(config, repo.root())?;
+    let environment = Environment::for_commands(config);
     let of_criterion = |Criterion { id, proofs, .. }: &Criterion| -> Vec<_> {
-        let commands = proofs.iter().filter_map(|proof| judge::command_for(config, repo, &confinement, proof));
+        let commands = proofs.iter().filter_map(|proof| judge::command_for(config, repo, &environment, proof));
         commands.map(|command| format!("{id}: {command}")).collect()
     };
     Ok(session.folder.requirements()?.criteria.iter().flat_map(of_criterion).collect())

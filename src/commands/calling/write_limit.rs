@@ -1,7 +1,7 @@
-//! What each role may write. The rest is undone, whatever the agent program promised.
+//! What each role may write. The rest is dropped, whatever the agent program promised.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -11,8 +11,8 @@ use crate::change::output_folder;
 use crate::commands::session::Session;
 use crate::config::Role;
 use crate::files;
-use crate::git::gains_secret;
-use crate::lab::{Change, Kind, Watch};
+use crate::git::{Oid, gains_secret};
+use crate::lab::{AgentWork, Kind, Lab, Written};
 use crate::pipeline::Step;
 use crate::process::redact;
 use crate::spec::{SpecStatus, VERIFY_REPORT};
@@ -28,69 +28,88 @@ pub fn is_guarded(session: &Session, path: &str) -> bool {
         || session.config().protected_paths.matches(path)
 }
 
-/// Takes what the role may write into the next commit, and undoes the rest.
-pub fn enforce_write_limit(session: &mut Session, watch: &Watch, role: Role) -> Result<()> {
-    files::remove_special_files(session.repo.root(), &session.key.dir())?;
-    let mut changes = watch.changes(&|path| is_guarded(session, path))?;
-    leave_output_alone(session, &mut changes);
-    let (mut own, mut code, mut leaks, mut forbidden) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for change in &changes {
-        let is_code = matches!(change.kind, Kind::Tracked | Kind::New) && !change.path.ends_with('/');
-        let is_code = is_code && session.repo.submodules.holding(&change.path).is_none();
-        match own_files(role).iter().find(|name| change.path == session.key.file(name)) {
-            Some(name) => own.push((*name, change)),
-            None if role == Role::Implementer && is_code && !is_guarded(session, &change.path) => {
-                match gains_secret(session.repo, session.folder.head, &change.path)? {
-                    true => leaks.push(change),
-                    false => code.push(change.path.as_str()),
-                }
+/// Takes what the role may write into the next commit, and saves the rest as a patch. It began at the commit `start`.
+pub fn take_work(session: &mut Session, lab: &Lab, start: Oid, role: Role) -> Result<()> {
+    let copied = session.config().sandbox.copy.clone();
+    let work = AgentWork::new(lab, start, &copied)?;
+    let root = work.root();
+    files::remove_special_files(root, &session.key.dir())?;
+    let mut all = work.written(&|path| is_guarded(session, path))?;
+    leave_output_alone(session, root, &mut all);
+    let by_person = session.repo.trees.changed_paths(start, session.folder.head)?;
+
+    let mut sorted = Sorted::default();
+    for written @ Written { path, kind } in &all {
+        let is_open = role == Role::Implementer && !is_guarded(session, path);
+        match (own_files(role).iter().find(|name| *path == session.key.file(name)), kind) {
+            _ if by_person.contains(path) => sorted.overtaken.push(written),
+            (Some(name), _) => sorted.own.push((name, written)),
+            (None, Kind::File) if is_open && gains_secret(session.repo, start, root, path)? => {
+                sorted.leaks.push(written)
             }
-            None => forbidden.push(change),
+            (None, Kind::File) if is_open => sorted.code.push(path),
+            (None, Kind::Submodule(commit)) if is_open => sorted.submodules.push((path, *commit)),
+            (None, _) => sorted.forbidden.push(written),
         }
     }
-    if has_servers_planner(session, role) {
-        let report = session.key.file(VERIFY_REPORT);
-        if let Some(patch) =
-            watch.undo(&forbidden.extract_if(.., |change| change.path == report).collect::<Vec<_>>())?
-        {
-            session.note(&format!("The {role}'s {VERIFY_REPORT} is set aside as {}.", session.repo.shown(&patch)));
-        }
-    }
-    let mut offence = format!("The {role} may not write {}", paths(&forbidden));
-    if forbidden.iter().any(|change| session.repo.submodules.holding(&change.path).is_some()) {
-        offence += "; a pull request cannot carry a submodule's files";
-    }
-    report_undone(session, watch, &forbidden, watch.undo(&forbidden)?, &offence);
-    let offence = format!("The {role} wrote the value of a secret variable into {}", paths(&leaks));
-    report_undone(session, watch, &leaks, watch.undo(&leaks)?, &offence);
-    if let Some(undone) = watch.take_git_undone() {
-        let (names, saved) = (list(&undone.names), session.repo.shown(&undone.saved));
-        let message = format!("The {role} may not change git's {names}. That write was undone, and saved in {saved}.");
-        session.warn(WarningKind::WriteUndone, message);
-    }
-    for (name, change) in &own {
-        match files::read_regular(session.repo.root(), &change.path) {
+    save_dropped(session, &work, role, &mut sorted)?;
+    for (name, written) in &sorted.own {
+        match files::read_regular(root, &written.path) {
             Ok(text) => session.folder.write(name, text.as_deref().map(redact)),
-            Err(error) => {
-                report_undone(session, watch, &[change], watch.undo(&[change])?, &format!("The {role}'s {error}"))
-            }
+            Err(error) => report_dropped(session, &work, &[written], &format!("The {role}'s {error}"))?,
         }
     }
-    session.folder.keep(&code)?;
+    session.folder.keep(root, &sorted.code, &sorted.submodules)?;
     if role == Role::Planner {
-        take_back_verdict(session, own.iter().any(|(name, _)| SPEC_FILES.contains(name)))?;
+        take_back_verdict(session, sorted.own.iter().any(|(name, _)| SPEC_FILES.contains(name)))?;
     }
     let now = session.folder.observe()?;
     session.state.keep_work(Step::of(role), now);
     Ok(())
 }
 
-/// What an agent installs or builds is neither committed nor undone, as if git ignored it.
-fn leave_output_alone(session: &mut Session, changes: &mut Vec<Change>) {
+#[derive(Default)]
+struct Sorted<'w> {
+    /// The role's files in the task folder, each with its name there.
+    own: Vec<(&'static str, &'w Written)>,
+    code: Vec<&'w str>,
+    submodules: Vec<(&'w str, Oid)>,
+    forbidden: Vec<&'w Written>,
+    leaks: Vec<&'w Written>,
+    /// A person has committed a change to each meanwhile.
+    overtaken: Vec<&'w Written>,
+}
+
+fn save_dropped(session: &mut Session, work: &AgentWork, role: Role, sorted: &mut Sorted) -> Result<()> {
+    let Sorted { forbidden, leaks, overtaken, .. } = sorted;
+    if has_servers_planner(session, role) {
+        let report = session.key.file(VERIFY_REPORT);
+        let early: Vec<_> = forbidden.extract_if(.., |written| written.path == report).collect();
+        if let Some(patch) = work.save(session.key.as_str(), &early)? {
+            session.note(&format!("The {role}'s {VERIFY_REPORT} is set aside as {}.", session.repo.shown(&patch)));
+        }
+    }
+    let mut offence = format!("The {role} may not write {}", paths(forbidden));
+    if forbidden.iter().any(|written| written.kind == Kind::InSubmodule) {
+        offence += "; a pull request cannot carry a submodule's files";
+    }
+    report_dropped(session, work, forbidden, &offence)?;
+    report_dropped(
+        session,
+        work,
+        leaks,
+        &format!("The {role} wrote the value of a secret variable into {}", paths(leaks)),
+    )?;
+    let clash = format!("The {role} wrote {}, which a person changed on the branch meanwhile", paths(overtaken));
+    report_dropped(session, work, overtaken, &clash)
+}
+
+/// What an agent installs or builds is dropped, as if git ignored it.
+fn leave_output_alone(session: &mut Session, root: &Path, changes: &mut Vec<Written>) {
     let mut folders = BTreeSet::<String>::new();
     changes.retain(|change| {
         let is_known = change.path.match_indices('/').any(|(end, _)| folders.contains(&change.path[..=end]));
-        let found = || output_folder(session.repo, session.folder.head, &change.path);
+        let found = || output_folder(session.repo, session.folder.head, root, &change.path);
         is_guarded(session, &change.path) || !(is_known || found().is_some_and(|folder| folders.insert(folder.into())))
     });
     if !folders.is_empty() {
@@ -111,16 +130,14 @@ fn take_back_verdict(session: &mut Session, reworked: bool) -> Result<()> {
     }
 }
 
-pub fn report_undone(session: &mut Session, watch: &Watch, changes: &[&Change], patch: Option<PathBuf>, offence: &str) {
-    let Some(patch) = patch else { return };
-    let mut message = format!("{offence}. That write was undone, and saved as {}.", session.repo.shown(&patch));
-    let lost: Vec<_> = changes.iter().copied().filter(|change| !watch.can_undo(change)).collect();
-    if !lost.is_empty() {
-        message += &format!(" Too large to have been copied, and so left as they are: {}.", paths(&lost));
+fn report_dropped(session: &mut Session, work: &AgentWork, dropped: &[&Written], offence: &str) -> Result<()> {
+    if let Some(patch) = work.save(session.key.as_str(), dropped)? {
+        let message = format!("{offence}. That write was undone, and saved as {}.", session.repo.shown(&patch));
+        session.warn(WarningKind::WriteUndone, message);
     }
-    session.warn(WarningKind::WriteUndone, message);
+    Ok(())
 }
 
-fn paths(changes: &[&Change]) -> String {
+fn paths(changes: &[&Written]) -> String {
     list(&changes.iter().map(|change| &change.path).collect::<Vec<_>>())
 }

@@ -4,24 +4,27 @@ use anyhow::Result;
 
 use crate::change::belongs_to_caf;
 use crate::commands::session::Session;
+use crate::config::TASKS_DIR;
 use crate::error::hinted;
 use crate::git::Oid;
 use crate::warning::WarningKind;
 
-/// With `worktree: true` the checkout is the person's, so a ticket may take along only caf's own set-up.
+/// A ticket may take along only the files that `caf init` writes, and its own spec.
 pub fn weigh_unpushed_base(session: &mut Session) -> Result<()> {
     let (repo, base) = (session.repo, session.state.base.branch.clone());
-    let (Some(pushed), Ok(fork)) = (repo.branches.remote_tip(&base), session.merge_base()) else { return Ok(()) };
+    let (Some(remote), Ok(fork)) = (repo.store.remote_name(), session.merge_base()) else { return Ok(()) };
     let mut walk = repo.store.history().revwalk()?;
     walk.push(fork)?;
-    walk.hide(pushed)?;
+    walk.hide_glob(&format!("refs/remotes/{remote}"))?;
     let unpushed = walk.collect::<Result<Vec<_>, _>>()?;
+    let is_of_ticket =
+        |path: &str| belongs_to_caf(path) && (!path.starts_with(TASKS_DIR) || path.starts_with(&session.key.file("")));
     let is_set_up = |commit: Oid| {
         let paths = repo.commits.first_parent(commit).and_then(|parent| repo.trees.changed_paths(parent, commit).ok());
         let of_init = regex!(r"^(\.\w+ignore|\.github/workflows/caf(-\w+)?\.yml)$");
-        paths.is_some_and(|paths| paths.iter().all(|path| belongs_to_caf(path) || of_init.is_match(path)))
+        paths.is_some_and(|paths| paths.iter().all(|path| is_of_ticket(path) || of_init.is_match(path)))
     };
-    if let Some(own) = unpushed.iter().find(|commit| session.config().worktree && !is_set_up(**commit)) {
+    if let Some(own) = unpushed.iter().find(|commit| !is_set_up(**commit)) {
         return Err(hinted(
             format!("{base} has commits that you have not pushed, such as {own:.7}, and the ticket would publish them"),
             format!("push {base}, or move them to a branch of their own; then repeat the command"),

@@ -13,7 +13,7 @@ use crate::judge::{self, Criterion, CriterionResult, Expectation, OutputCheck, P
 use crate::pipeline::{Base, Key, Observed, Route, SpecReading, State, Ticket, Verdict, Wait};
 use crate::progress::plain;
 use crate::report;
-use crate::sandbox::Confinement;
+use crate::sandbox::Environment;
 use crate::spec::{REQUIREMENTS, Requirements};
 use crate::ticket::{SPEC_FILES, TaskFolder};
 
@@ -25,9 +25,9 @@ pub fn preview_gate(context: &Context, key: Option<&str>) -> Result<Reply> {
 
     let route = session.state.judge_spec(reading.clone(), limits, stamp);
 
-    let (config, root, state) = (session.config(), context.repo.root(), &session.state);
-    let confinement = Confinement::for_commands(config, root)?;
-    let explain = |proof: &Proof| (read_as(proof), judge::preview(config, &context.repo, &confinement, proof));
+    let (config, state) = (session.config(), &session.state);
+    let environment = Environment::for_commands(config);
+    let explain = |proof: &Proof| (read_as(proof), judge::preview(config, &context.repo, &environment, proof));
     let proofs: Vec<Vec<_>> = spec.criteria.iter().map(|row| row.proofs.iter().map(explain).collect()).collect();
 
     let again = format!("then run `caf gate {key} --dry-run` again.");

@@ -21,10 +21,26 @@ impl Ecosystem for Go {
             search_paths: &["GOPATH", "GOWORK"],
             // Otherwise go replays earlier test results, also behind a script.
             options: &[("GOFLAGS", "-count=1")],
-            caches: &[("go", &["$GOCACHE/", "$GOMODCACHE/", "$GOPATH/pkg/", "$GOTMPDIR/"])],
-            default_places: &[("GOCACHE", "$XDG_CACHE_HOME/go-build"), ("GOPATH", "~/go")],
+            default_places: &[
+                ("GOCACHE", "$XDG_CACHE_HOME/go-build"),
+                ("GOPATH", "~/go"),
+                ("GOMODCACHE", "$GOPATH/pkg/mod"),
+                ("GOBIN", "$GOPATH/bin"),
+                ("GOENV", "$XDG_CONFIG_HOME/go/env"),
+                ("GOTMPDIR", "~"),
+            ],
+            fixed_places: &[("GOCACHE", "$GOCACHE"), ("GOMODCACHE", "$GOMODCACHE"), ("GOENV", "$GOENV")],
+            toolchains: &["$GOROOT", "~/.goenv"],
+            settings: &["$GOENV"],
+            registry_variables: &["GOPROXY"],
+            downloads: &["go/pkg"],
+            kept_at_home: &[".cache/go-build"],
             ..Facts::default()
         }
+    }
+
+    fn fetch_command(&self, _manifest: &str, has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+        (!has_file("vendor/modules.txt")).then_some("go mod download")
     }
 
     /// go fetches what it needs, so there is no `setup`.

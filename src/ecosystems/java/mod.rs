@@ -23,14 +23,20 @@ impl Ecosystem for Java {
             allowed: &["mvn test *", "./mvnw test *", "gradle test *", "./gradlew test *"],
             derived: &[".gradle/"],
             dependency_files: &["*.gradle", "*.gradle.kts", "*.versions.toml"],
-            // Not `settings.xml`, `gradle.properties` or `init.d`, which say what later builds run.
-            caches: &[
-                ("java", &["~/.m2/repository/", "~/.m2/wrapper/", "$GRADLE_USER_HOME/caches/"]),
-                ("java", &["$GRADLE_USER_HOME/wrapper/", "$GRADLE_USER_HOME/native/", "$GRADLE_USER_HOME/daemon/"]),
-                ("java", &["$GRADLE_USER_HOME/.tmp/", "$GRADLE_USER_HOME/workers/", "$GRADLE_USER_HOME/jdks/"]),
-                ("java", &["$GRADLE_USER_HOME/notifications/"]),
+            default_places: &[("GRADLE_USER_HOME", "~/.gradle"), ("MAVEN_USER_HOME", "~/.m2")],
+            toolchains: &[
+                "$JAVA_HOME",
+                "$MAVEN_HOME",
+                "$M2_HOME",
+                "$GRADLE_HOME",
+                "$ANDROID_HOME",
+                "~/.jdks",
+                "~/.jenv",
             ],
-            default_places: &[("GRADLE_USER_HOME", "~/.gradle")],
+            settings: &["~/.m2/settings.xml", "~/.m2/toolchains.xml", "$GRADLE_USER_HOME/gradle.properties"],
+            logins: &["~/.m2/settings-security.xml"],
+            // Neither tool can be made to fetch all that a test run needs without running the tests.
+            kept_at_home: &[".m2/repository", ".m2/wrapper", ".gradle/caches", ".gradle/wrapper", ".gradle/jdks"],
             ..Facts::default()
         }
     }
@@ -49,6 +55,15 @@ impl Ecosystem for Java {
             .into_iter()
             .map(|(name, version)| (regex!(r"(?s)<.*>").replace(&name, ":").into_owned(), version))
             .collect()
+    }
+
+    fn fetch_command(&self, manifest: &str, has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+        Some(match manifest {
+            "pom.xml" if has_file("mvnw") => "./mvnw --batch-mode --fail-never dependency:resolve",
+            "pom.xml" => "mvn --batch-mode --fail-never dependency:resolve",
+            _ if has_file("gradlew") => "./gradlew testClasses",
+            _ => "gradle testClasses",
+        })
     }
 
     /// Both fetch what they need, so there is no `install`.
@@ -87,7 +102,7 @@ impl Ecosystem for Java {
         narrows.is_match(setting)
     }
 
-    /// The JVM heeds neither TMPDIR nor HOME. A daemon of the person's would run the build outside the sandbox,
+    /// The JVM heeds neither TMPDIR, HOME nor HTTPS_PROXY. A daemon of the person's would run the build outside the sandbox,
     /// and Gradle's cache would replay results.
     fn child_variables(
         &self,
@@ -101,7 +116,12 @@ impl Ecosystem for Java {
             return Vec::new();
         }
         let home = variable("HOME").map(|home| format!(" \"-Duser.home={home}\"")).unwrap_or_default();
-        let places = format!("\"-Djava.io.tmpdir={}\"{home}", temp.display());
+        let mut places = format!("\"-Djava.io.tmpdir={}\"{home}", temp.display());
+        if let Some(port) = variable("HTTPS_PROXY").as_ref().and_then(|proxy| proxy.strip_prefix("http://127.0.0.1:")) {
+            for scheme in ["http", "https"] {
+                places += &format!(" -D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={port}");
+            }
+        }
         let before = |name, ours: &str| (name, format!("{ours} {}", variable(name).unwrap_or_default()));
         vec![
             before("JAVA_TOOL_OPTIONS", &places),

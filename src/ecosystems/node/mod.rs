@@ -21,6 +21,8 @@ use super::test_file::TestFile;
 use super::toolchain::Toolchain;
 use crate::shell;
 
+const PNPM_FILES: [&str; 2] = ["pnpm-lock.yaml", "pnpm-workspace.yaml"];
+
 pub struct Node;
 
 impl Ecosystem for Node {
@@ -66,19 +68,74 @@ impl Ecosystem for Node {
             ],
             name_their_place: &[(".bin", "*")],
             search_paths: &["NODE_PATH"],
-            caches: &[
-                ("node", &["~/.npm/", "$npm_config_cache/", "$NPM_CONFIG_CACHE/", "$COREPACK_HOME/"]),
-                (
-                    "pnpm",
-                    &["$PNPM_HOME/store/", "$PNPM_HOME/.tools/", "$XDG_STATE_HOME/pnpm/", "$XDG_CACHE_HOME/pnpm/"],
-                ),
-                ("pnpm", &["~/.pnpm-store", "$npm_config_store_dir/", "$pnpm_config_store_dir/"]),
-                ("yarn", &["~/.yarn/berry/", "$XDG_CACHE_HOME/yarn/", "$YARN_CACHE_FOLDER/", "$YARN_GLOBAL_FOLDER/"]),
-                ("yarn", &["$XDG_DATA_HOME/yarn/berry/"]),
+            default_places: &[
+                ("npm_config_cache", "~/.npm"),
+                ("NPM_CONFIG_CACHE", "~/.npm"),
+                ("npm_config_userconfig", "$NPM_CONFIG_USERCONFIG"),
+                ("NPM_CONFIG_USERCONFIG", "~/.npmrc"),
+                ("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"),
+                ("PNPM_HOME", "$XDG_DATA_HOME/pnpm"),
+                ("npm_config_store_dir", "$PNPM_HOME/store"),
+                ("pnpm_config_store_dir", "$PNPM_HOME/store"),
+                ("YARN_CACHE_FOLDER", "$XDG_CACHE_HOME/yarn"),
+                ("YARN_GLOBAL_FOLDER", "~/.yarn/berry"),
+                ("BUN_INSTALL", "~/.bun"),
+                ("BUN_INSTALL_CACHE_DIR", "~/.bun/install/cache"),
+                ("PLAYWRIGHT_BROWSERS_PATH", "$XDG_CACHE_HOME/ms-playwright"),
+                ("CYPRESS_CACHE_FOLDER", "$XDG_CACHE_HOME/Cypress"),
             ],
-            default_places: &[("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"), ("PNPM_HOME", "$XDG_DATA_HOME/pnpm")],
+            // Left to itself, pnpm puts its store on the project's mount, which in a lab is the work tree.
+            fixed_places: &[("npm_config_cache", "~/.npm"), ("pnpm_config_store_dir", "$PNPM_HOME/store")],
+            toolchains: &[
+                "~/.nvm",
+                "$NVM_DIR",
+                "~/.volta",
+                "$VOLTA_HOME",
+                "~/.nodenv",
+                "$FNM_DIR",
+                "$NODE_PATH",
+                "$NODE_EXTRA_CA_CERTS",
+                "$PNPM_HOME/global",
+                "$COREPACK_HOME/*/*/*",
+                "$PLAYWRIGHT_BROWSERS_PATH/*",
+                "$CYPRESS_CACHE_FOLDER/*",
+                "~/Library/Caches/ms-playwright/*",
+                "$XDG_CACHE_HOME/puppeteer/*/*",
+            ],
+            settings: &[
+                "$npm_config_userconfig",
+                "~/.yarnrc",
+                "~/.yarnrc.yml",
+                "~/.bunfig.toml",
+                "$XDG_CONFIG_HOME/pnpm/rc",
+                "$XDG_CONFIG_HOME/pnpm/config.yaml",
+                "$COREPACK_HOME/lastKnownGood.json",
+            ],
+            logins: &["$XDG_CONFIG_HOME/pnpm/auth.ini"],
+            registry_variables: &[
+                "npm_config_registry",
+                "NPM_CONFIG_REGISTRY",
+                "YARN_NPM_REGISTRY_SERVER",
+                "COREPACK_NPM_REGISTRY",
+            ],
+            install_variables: &["NODE_ENV", "NODENV_VERSION"],
+            registry_queries: &[&["npm", "config", "get", "registry"]],
+            downloads: &[
+                ".npm/_cacache",
+                ".local/share/pnpm",
+                ".cache/pnpm",
+                ".cache/yarn",
+                ".yarn/berry/cache",
+                ".bun/install/cache",
+                ".cache/node/corepack",
+                ".cache/node-gyp",
+                ".cache/ms-playwright",
+                ".cache/Cypress",
+                ".cache/puppeteer",
+            ],
             config_programs: &["jest.config.", "vitest.workspace.", "playwright.config.", "karma.conf.", ".mocharc."],
-            uncached: &[("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true"), ("WIREIT_CACHE", "none")],
+            // Otherwise a task runner may replay a result.
+            variables: &[("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true"), ("WIREIT_CACHE", "none")],
             failure_folders: &["test-results", "cypress/screenshots"],
             ..Facts::default()
         }
@@ -148,6 +205,21 @@ impl Ecosystem for Node {
 
     fn has_other_runner(&self, file: &TestFile) -> bool {
         project::framework(file).is_some_and(|name| !self.facts().runners.iter().any(|runner| runner.name() == name))
+    }
+
+    /// Up to version 10 pnpm reads only this name for its store. npm warns of it, so other projects are spared it.
+    fn child_variables(
+        &self,
+        root: &Path,
+        _temp: &Path,
+        variable: &dyn Fn(&str) -> Option<String>,
+    ) -> Vec<(&'static str, String)> {
+        let inner = root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut projects = [root.to_owned()].into_iter().chain(inner);
+        let uses_pnpm = projects.any(|project| PNPM_FILES.iter().any(|name| project.join(name).exists()));
+        let store =
+            variable("pnpm_config_store_dir").filter(|_| uses_pnpm && variable("npm_config_store_dir").is_none());
+        store.map(|store| ("npm_config_store_dir", store)).into_iter().collect()
     }
 
     /// turbo, Nx, Lerna and Wireit.

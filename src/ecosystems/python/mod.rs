@@ -51,17 +51,57 @@ impl Ecosystem for Python {
                 ("-packages", "__editable__*"),
             ],
             search_paths: &["PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"],
-            caches: &[
-                ("python3", &["$PIP_CACHE_DIR/"]),
-                ("uv", &["$UV_CACHE_DIR/", "$UV_PYTHON_INSTALL_DIR/"]),
-                ("poetry", &["$POETRY_CACHE_DIR/", "$POETRY_VIRTUALENVS_PATH/"]),
-            ],
             default_places: &[
                 ("PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip"),
+                ("PIP_CONFIG_FILE", "$XDG_CONFIG_HOME/pip/pip.conf"),
+                ("PYTHONUSERBASE", "~/.local"),
+                ("PYTHONPYCACHEPREFIX", "~"),
                 ("UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"),
+                ("UV_CONFIG_FILE", "$XDG_CONFIG_HOME/uv/uv.toml"),
+                ("UV_TOOL_DIR", "$XDG_DATA_HOME/uv/tools"),
                 ("UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"),
                 ("POETRY_CACHE_DIR", "$XDG_CACHE_HOME/pypoetry"),
+                ("POETRY_VIRTUALENVS_PATH", "$POETRY_CACHE_DIR/virtualenvs"),
             ],
+            fixed_places: &[("PIP_CACHE_DIR", "$PIP_CACHE_DIR"), ("UV_CACHE_DIR", "$UV_CACHE_DIR")],
+            toolchains: &[
+                "~/.pyenv",
+                "$PYENV_ROOT",
+                "$VIRTUAL_ENV",
+                "$PYTHONPATH",
+                "$PYTHONUSERBASE/lib/*/site-packages/*",
+                "$UV_PYTHON_INSTALL_DIR/*",
+                "$REQUESTS_CA_BUNDLE",
+                "$PIP_CERT",
+                "$PIP_FIND_LINKS",
+                "$UV_FIND_LINKS",
+            ],
+            settings: &[
+                "$PIP_CONFIG_FILE",
+                "~/.pip/pip.conf",
+                "$UV_CONFIG_FILE",
+                "$XDG_CONFIG_HOME/pypoetry/config.toml",
+            ],
+            logins: &["$XDG_CONFIG_HOME/pypoetry/auth.toml", "$XDG_DATA_HOME/uv/credentials/credentials.toml"],
+            registry_variables: &[
+                "PIP_INDEX_URL",
+                "PIP_EXTRA_INDEX_URL",
+                "UV_INDEX*",
+                "UV_DEFAULT_INDEX",
+                "UV_EXTRA_INDEX_URL",
+            ],
+            install_variables: &["PYENV_VERSION", "UV_PYTHON", "VIRTUAL_ENV"],
+            downloads: &[
+                ".cache/pip",
+                ".cache/uv",
+                ".cache/pypoetry/cache",
+                ".cache/pypoetry/artifacts",
+                ".local/share/uv/python",
+            ],
+            // uv builds a folder anew only when its manifest changes.
+            built_locally: &["path", "editable"],
+            // Elsewhere they would name the environment after the lab that made it.
+            variables: &[("POETRY_VIRTUALENVS_IN_PROJECT", "true"), ("PIPENV_VENV_IN_PROJECT", "1")],
             config_programs: &["noxfile."],
             ..Facts::default()
         }
@@ -112,13 +152,6 @@ impl Ecosystem for Python {
         Some(complaint.captures(output)?.extract::<1>().1[0])
     }
 
-    fn shared_install(&self, setup: &[String]) -> Option<&'static str> {
-        let any = |pattern: &regex::Regex| setup.iter().any(|line| pattern.is_match(line));
-        let installs_project = any(regex!(r#"\bpip3? install ([^;&|]* )?['"]?(-e|--editable|\.)(['"\s\[/]|$)"#));
-        (installs_project && !any(regex!(r"venv|virtualenv|--target|--prefix")))
-            .then_some("`setup` would replace the installed project with other code; let it make a `.venv` of its own")
-    }
-
     /// Python itself goes by the source's size and second, which a quick rework can leave as they were.
     fn outdated_in(&self, folder: &Path) -> Option<Vec<PathBuf>> {
         let written = |file: &Path| file.symlink_metadata().and_then(|found| found.modified()).ok();
@@ -162,21 +195,4 @@ fn imports_from(site: &str, folder: &Path) -> bool {
     let is_hook = |name: &str| regex!(r"^_+editable_.*\.py$|\.(pth|egg-link)$").is_match(name);
     let mut hooks = files.filter(|file| is_hook(&file.file_name().to_string_lossy()));
     mentions(site, folder) || hooks.any(|hook| mentions(&read_text(&hook.path()), folder))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_an_install_of_the_project_itself_into_a_shared_environment_is_refused() {
-        for (line, shared) in [
-            ("pip install -e .", true),
-            ("python3 -m pip install -q '.[test]'", true),
-            ("pip install -r requirements.txt", false),
-            ("python3 -m venv .venv && .venv/bin/pip install -e .", false),
-        ] {
-            assert_eq!(Python.shared_install(&[line.into()]).is_some(), shared, "{line}");
-        }
-    }
 }

@@ -21,7 +21,21 @@ impl Ecosystem for Ruby {
             launchers: &["bundle"],
             allowed: &["bundle exec rspec *", "rspec *"],
             dependency_files: &["*.gemspec", ".ruby-version"],
-            caches: &[("bundle", &["~/.bundle/cache/"])],
+            default_places: &[("BUNDLE_USER_HOME", "~/.bundle"), ("BUNDLE_USER_CONFIG", "$BUNDLE_USER_HOME/config")],
+            toolchains: &[
+                "~/.rbenv",
+                "$RBENV_ROOT",
+                "~/.rvm",
+                "~/.rubies",
+                "$GEM_HOME",
+                "$GEM_PATH",
+                "$RUBYLIB",
+                "~/.gem/ruby",
+                "$XDG_DATA_HOME/gem/ruby",
+            ],
+            settings: &["$BUNDLE_USER_CONFIG", "~/.gemrc"],
+            install_variables: &["RBENV_VERSION"],
+            downloads: &[".bundle/cache"],
             failure_folders: &["tmp/capybara", "tmp/screenshots"],
             ..Facts::default()
         }

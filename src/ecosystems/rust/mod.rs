@@ -34,16 +34,37 @@ impl Ecosystem for Rust {
             ],
             derived: &["target/"],
             build_caches: &["target"],
-            caches: &[
-                ("cargo", &["$CARGO_HOME/registry/", "$CARGO_HOME/git/", "$SCCACHE_DIR/"]),
-                ("cargo", &["$CARGO_HOME/.package-cache", "$CARGO_HOME/.package-cache-mutate"]),
-                ("cargo", &["$CARGO_TARGET_DIR/", "$CARGO_BUILD_BUILD_DIR/"]),
-                ("rustup", &["$RUSTUP_HOME/toolchains/", "$RUSTUP_HOME/downloads/"]),
-                ("rustup", &["$RUSTUP_HOME/tmp/", "$RUSTUP_HOME/update-hashes/"]),
+            default_places: &[
+                ("CARGO_HOME", "~/.cargo"),
+                ("RUSTUP_HOME", "~/.rustup"),
+                ("SCCACHE_DIR", "$XDG_CACHE_HOME/sccache"),
             ],
-            default_places: &[("CARGO_HOME", "~/.cargo"), ("RUSTUP_HOME", "~/.rustup")],
+            toolchains: &["$RUSTUP_HOME/toolchains/*", "$CARGO_HOME/bin"],
+            settings: &["$CARGO_HOME/config.toml", "$CARGO_HOME/config", "$RUSTUP_HOME/settings.toml"],
+            logins: &["$CARGO_HOME/credentials.toml", "$CARGO_HOME/credentials"],
+            registry_variables: &["CARGO_REGISTRIES_*"],
+            install_variables: &["RUSTUP_TOOLCHAIN"],
+            downloads: &[".cargo/registry", ".cargo/git", ".rustup/toolchains"],
             ..Facts::default()
         }
+    }
+
+    fn fetch_command(&self, _manifest: &str, _has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+        Some("cargo fetch")
+    }
+
+    /// cargo has a folder for each profile, either here or in one for its platform. Tests get `tmp` beside them.
+    fn strays_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut strays = if folder.ends_with("target") { entries(folder) } else { Vec::new() };
+        strays.retain(|path| {
+            let is_mark = ["CACHEDIR.TAG", ".rustc_info.json"].iter().any(|name| path.ends_with(name));
+            !is_mark && !is_profile(path) && !entries(path).iter().any(|inner| is_profile(inner))
+        });
+        // cargo makes it only when it builds a test.
+        strays
+            .into_iter()
+            .flat_map(|path| if path.ends_with("tmp") && !path.is_symlink() { entries(&path) } else { vec![path] })
+            .collect()
     }
 
     /// cargo fetches what it needs, so there is no `setup`.
@@ -140,4 +161,12 @@ impl Ecosystem for Rust {
         let target = own(&["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"], "target-dir");
         target.into_iter().chain(own(&["CARGO_BUILD_BUILD_DIR"], "build-dir")).collect()
     }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+fn is_profile(folder: &Path) -> bool {
+    !folder.is_symlink() && [".fingerprint", ".cargo-lock"].iter().any(|mark| folder.join(mark).exists())
 }

@@ -31,18 +31,13 @@ jobs:
       # ---- YOUR SET-UP: install the toolchain here. caf installs the project's dependencies. ----
       # ---- END OF YOUR SET-UP ----
 
-      # Through Docker, a test could leave the sandbox. If yours need it, set the variable CAF_ALLOW_DOCKER to true.
-      - name: Close the Docker socket
-        id: docker
-        if: runner.environment == 'github-hosted' && vars.CAF_ALLOW_DOCKER != 'true'
-        run: test ! -S /var/run/docker.sock || sudo chmod 600 /var/run/docker.sock
+      # Ubuntu refuses user namespaces by default. With them, each run gets a /tmp and a network of its own.
+      - name: Allow user namespaces
+        if: runner.environment == 'github-hosted' && runner.os == 'Linux'
+        run: test ! -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns || sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
 
       # With --strict, UNPROVED and warnings fail the job too.
       - name: Check the change
         run: exec caf check HEAD --base "$BASE"
         env:
           BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.event.pull_request.base.ref) }}
-      # The runner needs it to end service containers.
-      - name: Open the Docker socket again
-        if: always() && steps.docker.outcome == 'success'
-        run: test ! -S /var/run/docker.sock || sudo chmod 660 /var/run/docker.sock

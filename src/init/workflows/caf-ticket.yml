@@ -49,16 +49,15 @@ jobs:
 
       # ---- YOUR SET-UP: install the toolchain and the agent here ----
       # These steps run outside the sandbox, so they come before any of the agent's work is checked out.
-      # Commands such as `npm ci` belong under `setup` in caf.yaml.
+      # Commands such as `npm ci` belong under `install` in caf.yaml.
       - name: Install the agent
         run: npm install --global --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code@2.1.358
       # ---- END OF YOUR SET-UP ----
 
-      # Through Docker, a test could leave the sandbox. If yours need it, set the variable CAF_ALLOW_DOCKER to true.
-      - name: Close the Docker socket
-        id: docker
-        if: runner.environment == 'github-hosted' && vars.CAF_ALLOW_DOCKER != 'true'
-        run: test ! -S /var/run/docker.sock || sudo chmod 600 /var/run/docker.sock
+      # Ubuntu refuses user namespaces by default. With them, each run gets a /tmp and a network of its own.
+      - name: Allow user namespaces
+        if: runner.environment == 'github-hosted' && runner.os == 'Linux'
+        run: test ! -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns || sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
 
       # On a cancel the runner signals only a step's first process; `exec` makes that caf.
       - name: Act on labels and comments
@@ -134,10 +133,6 @@ jobs:
           if-no-files-found: ignore
           overwrite: true
           retention-days: 14
-      # The runner needs it to end service containers.
-      - name: Open the Docker socket again
-        if: always() && steps.docker.outcome == 'success'
-        run: test ! -S /var/run/docker.sock || sudo chmod 660 /var/run/docker.sock
 
   publish:
     name: Publish

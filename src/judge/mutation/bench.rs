@@ -1,7 +1,9 @@
-//! One lab, as a thread sees it: a file is given other text, the stages run, and the file is put back.
+//! One lab, as a thread sees it: a file is given other text, the stages run, and the lab is put back.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -10,20 +12,24 @@ use super::guard::Guard;
 use super::stage::{Fate, Stage};
 use crate::config::Config;
 use crate::ecosystems::ECOSYSTEMS;
+use crate::files::paths::clear_way_to;
 use crate::files::{self, names};
+use crate::judge::context::Judge;
 use crate::judge::plan::Planner;
 use crate::judge::run::Executor;
-use crate::judge::workspace::Workspace;
-use crate::sandbox::Confinement;
+use crate::judge::services::ServiceFault;
+use crate::lab::Area;
+use crate::sandbox::{Confinement, Denial, Work};
 
 /// A stage may take this many times as long as on the unchanged code, and then some.
 const SLOWER: u32 = 3;
 const SLACK: Duration = Duration::from_secs(2);
 
 pub struct Bench {
-    root: PathBuf,
+    area: Arc<Area>,
     config: Config,
     confinement: Confinement,
+    services_lock: PathBuf,
 }
 
 /// What holds for every run.
@@ -35,6 +41,8 @@ pub struct Terms {
     pub most_memory: u64,
     /// The tests use what `setup` builds, so it runs for each mutant.
     pub needs_setup: bool,
+    /// The unchanged code meets these too.
+    pub usual_denials: BTreeSet<Denial>,
 }
 
 /// How the unchanged code did.
@@ -42,45 +50,57 @@ pub struct Unchanged {
     /// For each stage its time, or `None` if it cannot be used.
     pub times: Vec<Option<Duration>>,
     pub peak_memory: u64,
+    pub denials: BTreeSet<Denial>,
 }
 
+/// Tracked files, each with the text that it is given.
+type Texts<'t> = [(&'t str, String)];
+
 impl Bench {
-    pub fn of(workspace: &Workspace) -> Result<Self> {
-        let (root, config) = (workspace.root().to_owned(), workspace.executor().config.clone());
-        Ok(Self { confinement: Confinement::for_lab(&config, &root)?, root, config })
+    /// The judge's lab must hold the change, set up.
+    pub fn of(judge: &Judge) -> Result<Self> {
+        judge.lab.distrust_builds()?;
+        Ok(Self {
+            area: judge.lab.area.clone(),
+            config: judge.config.clone(),
+            confinement: judge.confinement(Work::Mutant)?,
+            services_lock: judge.services_lock.clone(),
+        })
     }
 
     /// `touched` are files with a harmless edit, so that the times include a build.
-    pub fn try_unchanged(&self, touched: &[(&str, String)], terms: &Terms) -> Result<Unchanged> {
-        let guard = Guard::new(terms.deadline, None, [&self.root, self.confinement.temp_dir()]);
-        let time = |stage: &Stage| {
-            let started = Instant::now();
-            Ok((self.run(stage, &self.config, &guard)? == Some(Fate::Survived)).then(|| started.elapsed()))
-        };
-        let times = self.with_texts(touched, || terms.stages.iter().map(time).collect())?;
-        Ok(Unchanged { times, peak_memory: guard.peak_memory.get() })
+    pub fn try_unchanged(&self, touched: &Texts, terms: &Terms) -> Result<Unchanged> {
+        let guard = Guard::new(terms.deadline, None, self.area.root());
+        let mut times = Vec::new();
+        let mut denials = BTreeSet::new();
+        self.with_texts(touched, || {
+            for stage in &terms.stages {
+                let started = Instant::now();
+                let (fate, denied) = self.run(stage, touched, &self.config, &guard)?.unzip();
+                times.push((fate == Some(Fate::Survived)).then(|| started.elapsed()));
+                denials.extend(denied.into_iter().flatten());
+            }
+            Ok(())
+        })?;
+        Ok(Unchanged { times, peak_memory: guard.peak_memory.get(), denials })
     }
 
     pub fn try_text(&self, path: &str, text: String, terms: &Terms) -> Result<Fate> {
-        let guard = Guard::new(terms.deadline, Some(terms.most_memory), [&self.root, self.confinement.temp_dir()]);
-        let fate = self.with_texts(&[(path, text)], || {
-            for line in self.config.setup.iter().filter(|_| terms.needs_setup) {
-                if !self
-                    .executor(&self.config, &|| guard.is_out_of_time())
-                    .run(&self.planner().shell(line), false)?
-                    .exited_zero()
-                {
-                    return Ok(Fate::Unbuildable);
-                }
+        let guard = Guard::new(terms.deadline, Some(terms.most_memory), self.area.root());
+        let texts = [(path, text)];
+        let fate = self.with_texts(&texts, || {
+            if terms.needs_setup && !self.set_up(path, &guard)? {
+                return Ok(Fate::Unbuildable);
             }
             let mut config = self.config.clone();
             for stage in &terms.stages {
                 // The first stage's time has a build in it, which a later one may need as well.
                 let limit = (stage.took + terms.stages[0].took * u32::from(stage.is_check())) * SLOWER + SLACK;
                 config.agents.validator.timeout = limit.min(self.config.agents.validator.timeout);
-                match self.run(stage, &config, &guard)? {
-                    None | Some(Fate::Survived) => {}
-                    Some(fate) => return Ok(fate),
+                match self.run(stage, &texts, &config, &guard)? {
+                    None | Some((Fate::Survived, _)) => {}
+                    Some((_, denials)) if !denials.is_subset(&terms.usual_denials) => return Ok(Fate::Denied),
+                    Some((fate, _)) => return Ok(fate),
                 }
             }
             Ok(Fate::Survived)
@@ -88,42 +108,83 @@ impl Bench {
         Ok(if guard.is_out_of_time() { Fate::NotRun } else { fate })
     }
 
-    fn run(&self, stage: &Stage, config: &Config, guard: &Guard) -> Result<Option<Fate>> {
+    /// Returns whether it passed. What it builds stays for the stages of this mutant.
+    fn set_up(&self, path: &str, guard: &Guard) -> Result<bool> {
+        for line in &self.config.setup {
+            let executor = Executor { services_lock: None, ..self.executor(&self.config, &|| false) };
+            let run =
+                Executor { enough: &|| guard.is_out_of_time(), ..executor }.run(&self.planner().shell(line), false)?;
+            if !run.exited_zero() {
+                return Ok(false);
+            }
+        }
+        self.area.keep_as_it_is(&[path]).map(|_| true)
+    }
+
+    /// With what the sandbox denied it. `None` if it did not run.
+    fn run(
+        &self,
+        stage: &Stage,
+        texts: &Texts,
+        config: &Config,
+        guard: &Guard,
+    ) -> Result<Option<(Fate, BTreeSet<Denial>)>> {
+        self.write(texts)?;
         let Some(plan) = stage.plan(&self.planner()).filter(|_| !guard.is_out_of_time()) else { return Ok(None) };
-        let run = self.executor(config, &|| guard.has_had_enough()).run(&plan, stage.verbatim)?;
-        Ok(Some(stage.fate(&plan, &run)))
+        let run = self.executor(config, &|| guard.has_had_enough()).run(&plan, stage.verbatim);
+        self.area.put_back(&Vec::from_iter(texts.iter().map(|(path, _)| *path)))?;
+        match run {
+            Ok(run) => Ok(Some((stage.fate(&plan, &run), run.denials))),
+            // It may be made of the code that was broken, and no test has noticed anything.
+            Err(error) if error.is::<ServiceFault>() => Ok(Some((Fate::Unbuildable, BTreeSet::new()))),
+            Err(error) => Err(error),
+        }
     }
 
     fn planner(&self) -> Planner<'_> {
-        Planner { config: &self.config, root: &self.root, confinement: &self.confinement }
+        Planner { config: &self.config, root: self.area.root(), environment: self.confinement.environment() }
     }
 
     fn executor<'a>(&'a self, config: &'a Config, enough: &'a dyn Fn() -> bool) -> Executor<'a> {
-        Executor { config, root: &self.root, confinement: &self.confinement, log: None, on_base: false, enough }
+        Executor {
+            config,
+            root: self.area.root(),
+            confinement: &self.confinement,
+            log: None,
+            on_base: false,
+            enough,
+            services_lock: Some(&self.services_lock),
+            watched: false,
+        }
     }
 
-    fn with_texts<T>(&self, texts: &[(&str, String)], run: impl FnOnce() -> Result<T>) -> Result<T> {
-        let read = |path: &str| {
-            fs::read(self.root.join(names::path(path))).with_context(|| format!("cannot read {path} in the lab"))
-        };
-        let originals = texts.iter().map(|(path, _)| read(path)).collect::<Result<Vec<_>>>()?;
-        let result = texts.iter().try_for_each(|(path, text)| self.write(path, text.as_bytes())).and_then(|()| run());
-        texts.iter().zip(originals).try_for_each(|((path, _), bytes)| self.write(path, &bytes))?;
+    fn with_texts<T>(&self, texts: &Texts, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (snapshot, _) = self.area.snapshot();
+        let result = self.write(texts).and_then(|()| run());
+        texts.iter().try_for_each(|(path, _)| files::remove(&clear_way_to(self.area.root(), &names::path(path))?))?;
+        self.area.put_back(&[])?;
+        if self.area.snapshot().0 != snapshot {
+            self.area.switch_to(&snapshot)?;
+        }
         result
     }
 
-    fn write(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        let file = self.root.join(names::path(path));
-        // A test may have left a link there, which would lead out of the lab.
-        anyhow::ensure!(
-            files::is_reachable(&self.root, path) && !file.is_symlink(),
-            "a test removed or replaced {path} in the lab"
-        );
-        fs::write(&file, bytes).with_context(|| format!("cannot write {path} in the lab"))?;
-        let beside = file.parent().into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-        let mut outdated = beside
-            .filter_map(|folder| ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.outdated_in(&folder)))
-            .flatten();
-        outdated.try_for_each(|file| files::remove(&file))
+    /// Only where a file has other text, so that nothing is built twice.
+    fn write(&self, texts: &Texts) -> Result<()> {
+        for (path, text) in texts {
+            let file = clear_way_to(self.area.root(), &names::path(path))?;
+            // A test may have left a link there, which would lead out of the lab.
+            if !file.symlink_metadata().is_ok_and(|found| found.is_file()) {
+                files::remove(&file)?;
+            } else if fs::read(&file).is_ok_and(|present| present == text.as_bytes()) {
+                continue;
+            }
+            fs::write(&file, text).with_context(|| format!("cannot write {path} in the lab"))?;
+            for beside in file.with_file_name("").read_dir()?.flatten() {
+                let outdated = ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.outdated_in(&beside.path()));
+                outdated.iter().flatten().try_for_each(|file| files::remove(file))?;
+            }
+        }
+        Ok(())
     }
 }

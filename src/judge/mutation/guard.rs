@@ -1,7 +1,7 @@
 //! Ends a mutant that runs away with the machine's memory or disk, or past the budget.
 
 use std::cell::Cell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::process::footprint::{free_space, memory_of_children};
@@ -9,19 +9,19 @@ use crate::process::footprint::{free_space, memory_of_children};
 const PAUSE: Duration = Duration::from_millis(250);
 const MOST_WRITTEN: u64 = 1 << 30;
 
-pub struct Guard<'a> {
+pub struct Guard {
     deadline: Instant,
     /// `None` for the unchanged code, which is only measured.
     most_memory: Option<u64>,
     /// Each folder, with its free space at the start.
-    disks: [(&'a Path, u64); 2],
+    disks: [(PathBuf, u64); 2],
     looked: Cell<Instant>,
     pub peak_memory: Cell<u64>,
 }
 
-impl<'a> Guard<'a> {
-    pub fn new(deadline: Instant, most_memory: Option<u64>, folders: [&'a Path; 2]) -> Self {
-        let disks = folders.map(|folder| (folder, free_space(folder)));
+impl Guard {
+    pub fn new(deadline: Instant, most_memory: Option<u64>, lab: &Path) -> Self {
+        let disks = [lab.to_owned(), std::env::temp_dir()].map(|folder| (folder.clone(), free_space(&folder)));
         Self { deadline, most_memory, disks, looked: Instant::now().into(), peak_memory: Cell::new(0) }
     }
 

@@ -22,6 +22,8 @@ pub enum Fate {
     Survived,
     Unbuildable,
     NotRun,
+    /// It failed, and had asked for something that the sandbox denies.
+    Denied,
 }
 
 /// A check that ran tests with the change.
@@ -75,7 +77,7 @@ pub fn stages(files: &[TestsOfFile], trials: &[(&Trial, &OnBase)], suites: &[Sui
             || !trial.expect.output.is_empty()
             || shows_change(on_base)
     };
-    let mut trials: Vec<_> = trials.iter().filter(tests_code).filter(|(trial, _)| !trial.needs_local_files).collect();
+    let mut trials: Vec<_> = trials.iter().filter(tests_code).collect();
     trials.sort_by_key(|(_, on_base)| !shows_change(on_base));
     let stage = |trial: &Trial, names| Stage {
         command: Command::Proof(trial.runnable.clone(), names),

@@ -3,7 +3,7 @@
 use super::stage::Fate;
 use crate::judge::evidence::{Mutants, Survivor};
 use crate::mutants::Mutant;
-use crate::process::redact;
+use crate::process::{logins, redact};
 use crate::syntax::FaultKind;
 use crate::text::shorten;
 use crate::warning::{Warning, WarningKind};
@@ -23,7 +23,7 @@ pub fn tally(all: &[Mutant], fates: &[Fate], notes: Vec<String>, too_slow: Vec<S
         caught: count(Fate::Caught),
         survived: count(Fate::Survived),
         unbuildable: count(Fate::Unbuildable),
-        not_run: count(Fate::NotRun),
+        not_run: count(Fate::NotRun) + count(Fate::Denied),
         too_slow: if survivors.is_empty() { Vec::new() } else { too_slow },
         survivors,
         note: Some(notes.join("; ")).filter(|note| !note.is_empty()),
@@ -38,6 +38,7 @@ fn survivor(mutant: &Mutant) -> Survivor {
             mutant.fault.replacement.split(' ').next().unwrap_or_default()
         }
         FaultKind::Deleted => "",
+        FaultKind::Reverted => &without_removed_secrets(&mutant.fault.replacement, &mutant.file.after),
         _ => &mutant.fault.replacement,
     };
     Survivor {
@@ -47,6 +48,20 @@ fn survivor(mutant: &Mutant) -> Survivor {
         replacement: short(replacement),
         code: short(mutant.file.after.lines().nth(mutant.line - 1).unwrap_or_default()),
     }
+}
+
+/// The old code may hold the very key that the change takes out. Such a value has no space, and is not in `new_file`.
+fn without_removed_secrets(old_code: &str, new_file: &str) -> String {
+    let quoted = regex!(r#"["'`]([^\s"'`]{8,})["'`]|([\w+/=-]{20,})"#).captures_iter(old_code);
+    let mut values: Vec<_> =
+        quoted.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned())).collect();
+    values.retain(|value| {
+        value.contains(|letter: char| letter.is_ascii_digit())
+            || !value.chars().all(|letter| letter.is_lowercase() || letter == '_')
+    });
+    values.extend(logins::found_in(old_code));
+    values.retain(|value| !new_file.contains(value));
+    values.iter().fold(old_code.to_owned(), |code, value| code.replace(value, "[redacted]"))
 }
 
 pub fn nothing_pinned(mutants: Option<&Mutants>) -> Option<Warning> {
@@ -61,4 +76,25 @@ pub fn nothing_pinned(mutants: Option<&Mutants>) -> Option<Warning> {
         Warning::new(WarningKind::NothingPinned, format!("The tests {which} in the changed lines."))
             .at(&first.path, first.line),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_that_the_change_removes_is_not_quoted_if_it_could_be_a_secret() {
+        for (old_code, expected) in [
+            ("client = Client('sk-live-4eC39HqLyjWD')", "client = Client('[redacted]')"),
+            ("password = \"hunter\"", "password = \"[redacted]\""),
+            ("header = \"Bearer eyJhbGciOiJIUzI1NiJ9x\"", "header = \"Bearer [redacted]\""),
+            ("url = 'https://shop.example/v1'", "url = 'https://shop.example/v1'"),
+            (
+                "raise Error('the code is too long', 'too_long_code')",
+                "raise Error('the code is too long', 'too_long_code')",
+            ),
+        ] {
+            assert_eq!(without_removed_secrets(old_code, "URL = 'https://shop.example/v1'"), expected);
+        }
+    }
 }

@@ -16,9 +16,10 @@ use crate::judge::context::Judge;
 use crate::judge::evidence::{Mutants, WithoutChange};
 use crate::judge::set_up::set_up;
 use crate::judge::trial::{OnBase, Trial};
-use crate::judge::workspace::{Side, Workspace};
+use crate::judge::workspace::Side;
 use crate::mutants::{self, Mutant};
 use crate::process::redact;
+use crate::sandbox::{Denial, Level, level};
 use crate::syntax::FaultKind;
 use crate::text::list;
 
@@ -26,9 +27,9 @@ use crate::text::list;
 const NONSENSE: &str = ")]} caf: do the tests load this file? {[(\n";
 const SPARE_MEMORY: u64 = 1 << 30;
 const MOST_LABS: usize = 4;
-/// With less to do, a further lab is not worth its set-up, or its first install.
+/// With less to do, a further lab is not worth its set-up, or its first copy of the dependencies.
 const WORTH_A_LAB: Duration = Duration::from_secs(4);
-const WORTH_AN_INSTALL: Duration = Duration::from_secs(15);
+const WORTH_A_COPY: Duration = Duration::from_secs(15);
 
 /// `None` if they are turned off, or if there is no line to break or no test to notice.
 /// `trials` are the proofs that have a passing test.
@@ -52,9 +53,15 @@ pub fn try_mutants(
         return Ok(None);
     }
     let deadline = Instant::now() + settings.mutant_budget;
-    let terms = Terms { stages, deadline, most_memory: 0, needs_setup: false };
+    let terms = Terms { stages, deadline, most_memory: 0, needs_setup: false, usual_denials: Default::default() };
     let mut work = Work { judge, all: &all, fates: vec![Fate::NotRun; all.len()], terms, notes: Vec::new() };
-    work.carry_out(log)?;
+    match level(judge.config.sandbox.mode)? {
+        Level::Missing(_) => work.notes.push("caf runs mutants only in a sandbox, or with `sandbox.mode: off`".into()),
+        level => work.carry_out(level == Level::Namespaces, log)?,
+    }
+    if work.fates.contains(&Fate::Denied) {
+        work.notes.push("some reached for what caf's sandbox denies".into());
+    }
     let Work { fates, mut notes, .. } = work;
     if Instant::now() >= deadline && fates.contains(&Fate::NotRun) {
         notes = vec![format!("`mutantBudget`, {:#}, ran out", jiff::SignedDuration::try_from(settings.mutant_budget)?)];
@@ -82,41 +89,41 @@ impl Drop for Twins<'_> {
 }
 
 impl<'a> Work<'_, 'a> {
-    fn carry_out(&mut self, log: Option<PathBuf>) -> Result<()> {
-        let (judge, twins) = (self.judge, self.twins()?);
-        let Some(mut workspace) = ready(judge, log)? else {
+    fn carry_out(&mut self, has_namespaces: bool, log: Option<PathBuf>) -> Result<()> {
+        let (judge, twins) = (self.judge, self.twins(has_namespaces)?);
+        let Some(bench) = ready(judge, log)? else {
             self.notes.push("the set-up failed when it ran again".into());
             return Ok(());
         };
-        workspace.require_services()?;
-        let mut labs = vec![(judge, Bench::of(&workspace)?)];
+        let mut labs = vec![bench];
         for twin in &twins.0 {
-            labs.extend(
-                ready(twin, None)?.map(|workspace| Bench::of(&workspace)).transpose()?.map(|bench| (twin, bench)),
-            );
+            labs.extend(ready(twin, None)?);
         }
         judge.progress.action("mutants: the unchanged code");
         // Tests that cannot run side by side show it here.
-        if !self.confirm(&labs)? && (labs.drain(1..).count() == 0 || !self.confirm(&labs)?) {
-            self.notes.push("the tests did not pass again on the unchanged code".into());
-            return Ok(());
+        if self.confirm(&labs)? || (labs.drain(1..).count() > 0 && self.confirm(&labs)?) {
+            return self.hand_out(&labs);
         }
-        self.hand_out(&labs)?;
-        // Whatever a service that has ended made fail was not caught.
-        workspace.require_services()
+        let is_of_network = |denial: &Denial| matches!(denial, Denial::Host(_) | Denial::Socket(_));
+        self.notes.push(match self.terms.usual_denials.iter().any(is_of_network) {
+            true => "the tests need a server that is not among `services`, and mutants reach no other".into(),
+            false => "the tests did not pass again on the unchanged code".into(),
+        });
+        Ok(())
     }
 
     /// Further labs, where there are cores for them, enough to do, and nothing that tests would share.
-    fn twins(&self) -> Result<Twins<'a>> {
-        let Judge { config, lab, sources, test_files, .. } = self.judge;
+    fn twins(&self, has_namespaces: bool) -> Result<Twins<'a>> {
+        let Judge { config, sources, test_files, .. } = self.judge;
         let shares = regex!(
             r"(?i)\b(listen|bind|serve_forever|localhost|playwright|postgres\w*|mysql|redis|django)\b|127\.0\.0\.1|/tmp/"
         );
-        let may_share = !config.services.is_empty()
-            || sources.iter().any(|file| shares.is_match(&file.after))
-            || test_files
-                .iter()
-                .any(|file| shares.is_match(&self.judge.change.text_after(self.judge.repo, &file.path)));
+        let may_share = !has_namespaces
+            && (!config.services.is_empty()
+                || sources.iter().any(|file| shares.is_match(&file.after))
+                || test_files
+                    .iter()
+                    .any(|file| shares.is_match(&self.judge.change.text_after(self.judge.repo, &file.path))));
         let expected = self.terms.stages[0].took * u32::try_from(self.all.len()).unwrap_or(u32::MAX);
         let installs_nothing = config.install.is_empty() && self.judge.diff.installed.is_empty();
         let mut twins = Twins(Vec::new());
@@ -124,7 +131,7 @@ impl<'a> Work<'_, 'a> {
         while !may_share && expected >= WORTH_A_LAB && twins.0.len() + 1 < cores.min(MOST_LABS).min(self.all.len() / 4)
         {
             let is_worth_it =
-                |twin: &Judge| expected >= WORTH_AN_INSTALL || installs_nothing || twin.lab.is_installed_like(lab);
+                |twin: &Judge| expected >= WORTH_A_COPY || installs_nothing || !twin.lab.area.snapshot().0.is_empty();
             let Some(twin) = self.judge.twin()?.filter(is_worth_it) else { break };
             twins.0.push(twin);
         }
@@ -132,7 +139,7 @@ impl<'a> Work<'_, 'a> {
     }
 
     /// Runs the unchanged code in all labs at once. If it passes, that sets the limits.
-    fn confirm(&mut self, labs: &[(&Judge, Bench)]) -> Result<bool> {
+    fn confirm(&mut self, labs: &[Bench]) -> Result<bool> {
         let compiled =
             self.all.iter().map(|mutant| mutant.file).filter(|file| regex!(r"\.(go|rs|java)$").is_match(&file.path));
         let compiled: BTreeMap<_, _> = compiled.map(|file| (file.path.as_str(), &file.after)).collect();
@@ -144,20 +151,20 @@ impl<'a> Work<'_, 'a> {
         let (terms, touched) = (&self.terms, &touched);
         let found = thread::scope(|scope| {
             let threads: Vec<_> =
-                labs.iter().map(|(_, bench)| scope.spawn(move || bench.try_unchanged(touched, terms))).collect();
+                labs.iter().map(|bench| scope.spawn(move || bench.try_unchanged(touched, terms))).collect();
             threads
                 .into_iter()
                 .map(|thread| thread.join().expect("a bench does not panic"))
                 .collect::<Result<Vec<Unchanged>>>()
         })?;
-        labs.iter().try_for_each(|(judge, _)| judge.lab.put_back(false).map(drop))?;
+        self.terms.usual_denials = found.iter().flat_map(|one| one.denials.clone()).collect();
         let slowest = |at: usize| found.iter().map(|one| one.times[at]).collect::<Option<Vec<_>>>()?.into_iter().max();
         let mut stages = Vec::new();
         for (at, stage) in self.terms.stages.iter().enumerate() {
             match slowest(at) {
                 Some(took) => stages.push_mut(stage.clone()).took = took,
                 None if stage.is_selection() => {}
-                // It trips over what the stages before it leave, so it would catch every mutant.
+                // It needs what mutants do not get, so it would catch every one.
                 None if stage.is_check() && labs.len() == 1 => {}
                 None => return Ok(false),
             }
@@ -168,7 +175,7 @@ impl<'a> Work<'_, 'a> {
         Ok(true)
     }
 
-    fn hand_out(&mut self, labs: &[(&Judge, Bench)]) -> Result<()> {
+    fn hand_out(&mut self, labs: &[Bench]) -> Result<()> {
         let (all, progress) = (self.all, self.judge.progress);
         let (mut is_loaded, (sender, finished)) = (BTreeMap::new(), mpsc::channel());
         let (mut idle, mut waiting) = (Vec::from_iter(0..labs.len()), all.iter().enumerate());
@@ -178,9 +185,9 @@ impl<'a> Work<'_, 'a> {
                 if let Some(&lab) = idle.last().filter(|_| has_time)
                     && let Some((at, mutant)) = waiting.next()
                 {
-                    let (path, bench) = (&mutant.file.path, &labs[lab].1);
+                    let (path, bench) = (&mutant.file.path, &labs[lab]);
                     if !is_loaded.contains_key(path) {
-                        is_loaded.insert(path, self.is_loaded(path, labs, lab)?);
+                        is_loaded.insert(path, self.is_loaded(path, bench)?);
                     }
                     if !is_loaded[path] {
                         continue;
@@ -191,7 +198,6 @@ impl<'a> Work<'_, 'a> {
                     idle.pop();
                 } else if idle.len() < labs.len() {
                     let (lab, at, fate) = finished.recv()?;
-                    labs[lab].0.lab.put_back(self.terms.needs_setup)?;
                     self.fates[at] = fate?;
                     idle.push(lab);
                 } else {
@@ -207,22 +213,19 @@ impl<'a> Work<'_, 'a> {
     }
 
     /// Whether the tests notice that the file is nonsense, at once or after `setup`.
-    fn is_loaded(&mut self, path: &str, labs: &[(&Judge, Bench)], lab: usize) -> Result<bool> {
-        let (judge, bench) = &labs[lab];
+    fn is_loaded(&mut self, path: &str, bench: &Bench) -> Result<bool> {
         loop {
             let fate = bench.try_text(path, NONSENSE.into(), &self.terms)?;
-            judge.lab.put_back(self.terms.needs_setup)?;
-            if fate != Fate::Survived || self.terms.needs_setup || judge.config.setup.is_empty() {
-                return Ok(matches!(fate, Fate::Caught | Fate::Unbuildable));
+            if fate != Fate::Survived || self.terms.needs_setup || self.judge.config.setup.is_empty() {
+                return Ok(matches!(fate, Fate::Caught | Fate::Unbuildable | Fate::Denied));
             }
             self.terms.needs_setup = true;
-            labs.iter().try_for_each(|(judge, _)| judge.lab.distrust_set_up())?;
         }
     }
 }
 
 /// The lab with the change in it, unless its set-up fails.
-fn ready<'a>(judge: &'a Judge<'a>, log: Option<PathBuf>) -> Result<Option<Workspace<'a>>> {
-    let (workspace, ran) = set_up(judge, Side::WithChange, judge.diff.head, &judge.uncommitted, log)?;
-    Ok(ran.passed().then_some(workspace))
+fn ready<'a>(judge: &'a Judge<'a>, log: Option<PathBuf>) -> Result<Option<Bench>> {
+    let (_, ran) = set_up(judge, Side::WithChange, judge.diff.head, &judge.uncommitted, log)?;
+    ran.passed().then(|| Bench::of(judge)).transpose()
 }

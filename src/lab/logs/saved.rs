@@ -1,7 +1,7 @@
-//! Exact copies of what caf undoes. They may hold secrets, so they lie apart from the logs, which CI uploads.
+//! Exact copies of what caf drops. They may hold secrets, so they lie apart from the logs, which CI uploads.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder};
+use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -10,69 +10,78 @@ use git2::{ObjectType, Oid};
 
 use super::{new_log, next_in};
 use crate::files::{self, names};
-use crate::git::Repo;
-use crate::lab::notes::snapshot_file;
+use crate::git::{Git, Repo};
+use crate::lab::copies::bring;
+use crate::lab::mirror::{Mirror, by_mirror};
 use crate::process::redact_bytes;
 
-/// A path for the next copy.
-pub fn new_copy(repo: &Repo, owner: &str, name: &str) -> Result<PathBuf> {
+/// Saves how `paths` differ from what the lab was given, and logs the same without secrets.
+pub fn save_patch(repo: &Repo, owner: &str, mirrors: &[Mirror], paths: Vec<&str>) -> Result<PathBuf> {
     let dir = repo.store.git.commondir().join("caf/saved").join(owner);
     let made = DirBuilder::new().recursive(true).mode(0o700).create(&dir);
     made.with_context(|| format!("cannot create {}", dir.display()))?;
-    Ok(next_in(&dir, name))
-}
+    let patch = next_in(&dir, "undone.patch");
 
-/// Saves how `paths` differ from the commit `head`, and logs the same without secrets.
-pub fn save_patch(repo: &Repo, owner: &str, head: &str, paths: &[&str]) -> Result<PathBuf> {
-    let index = snapshot_file(repo, "patch-index");
-    fs::create_dir_all(snapshot_file(repo, ""))?;
-    let git = |name| repo.store.command_with(&["-c", "core.safecrlf=false"], name).envs([("GIT_INDEX_FILE", &index)]);
-    git("read-tree").args([head]).run()?;
-    let (nested, plain) = repo.submodules.patch(paths.iter().copied().filter(|path| !path.ends_with('/')))?;
-    let (present, gone): (Vec<_>, Vec<_>) = plain.into_iter().partition(|path| files::is_reachable(repo.root(), path));
-    git("update-index").args(["--force-remove", "-z", "--stdin"]).list(gone).run()?;
-    git("update-index").args(["--add", "--replace", "-z", "--stdin"]).list(&present).run()?;
-
-    let patch = new_copy(repo, owner, "undone.patch")?;
-    let staged = names::text(&git("ls-files").args(["--stage", "-z"]).bytes()?);
-    let converted = converted(repo, &staged, present);
-    for path in &converted {
-        files::copy(&repo.store.file(path), &beside(&patch, path))?;
+    // A patch cannot hold a nested repository, or the bytes of a file that git converts.
+    let (mut whole, plain): (Vec<_>, Vec<_>) =
+        paths.into_iter().map(str::to_owned).partition(|path| path.ends_with('/'));
+    let mut exact = Vec::new();
+    let mut readable = Vec::new();
+    for (mirror, paths) in by_mirror(mirrors, plain.iter().map(String::as_str).collect()) {
+        if paths.is_empty() {
+            continue;
+        }
+        whole.extend(stage(mirror, &paths)?.iter().map(|path| format!("{}{path}", mirror.prefix)));
+        exact.extend(diff(mirror, &["--binary"])?);
+        // A binary patch is encoded, which would hide a secret from redaction.
+        readable.extend(diff(mirror, &[])?);
     }
-    let whole = converted.iter().chain(paths.iter().filter(|path| path.ends_with('/')));
-    let preface: String = whole.map(|path| format!("Kept whole: {}\n", repo.shown(&beside(&patch, path)))).collect();
-    let text = |options: &[&str]| -> Result<_> {
-        let diff = git("diff-index").args(["--cached", "--patch"]).args(options).args([head]).bytes()?;
-        Ok([preface.as_bytes(), &diff, &nested].concat())
-    };
-    files::write_atomically(&patch, &text(&["--binary"])?)?;
-    // A binary patch is encoded, which would hide a secret from redaction.
-    files::write_atomically(&new_log(repo, owner, "undone.patch")?, &redact_bytes(&text(&[])?))?;
+    let mut preface = String::new();
+    for path in &whole {
+        bring(&mirrors[0].root, &patch.with_extension(""), path)?;
+        preface += &format!("Kept whole: {}\n", repo.shown(&beside(&patch, path)));
+    }
+    files::write_atomically(&patch, &[preface.as_bytes(), &exact].concat())?;
+    files::write_atomically(
+        &new_log(repo, owner, "undone.patch")?,
+        &redact_bytes(&[preface.as_bytes(), &readable].concat()),
+    )?;
     Ok(patch)
 }
 
-/// Moves a nested repository, which a patch cannot hold, to the place that `patch` names for it.
-pub fn move_beside(repo: &Repo, patch: &Path, path: &str) -> Result<()> {
-    let place = beside(patch, path);
-    let moved =
-        place.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(repo.store.file(path), &place));
-    moved.with_context(|| format!("cannot move {path}"))
+/// With an index of its own, so that the mirror's still says what the lab was given.
+fn git(mirror: &Mirror, subcommand: &'static str) -> Git {
+    mirror.git(subcommand).envs([("GIT_INDEX_FILE", mirror.git_dir.join("patch-index"))])
+}
+
+/// Returns the files whose bytes git changed on the way into the index, as with line endings or a filter.
+fn stage<'p>(mirror: &Mirror, paths: &[&'p str]) -> Result<Vec<&'p str>> {
+    files::remove(&mirror.git_dir.join("patch-index.lock"))?;
+    git(mirror, "read-tree").args(["HEAD"]).run()?;
+    let paths = paths.iter().copied().filter(|path| !mirror.file(path).join(".git").exists());
+    let (mut present, gone): (Vec<_>, Vec<_>) = paths.partition(|path| files::is_reachable(&mirror.root, path));
+    git(mirror, "update-index").args(["--force-remove", "-z", "--stdin"]).list(gone).run()?;
+    git(mirror, "update-index").args(["--add", "--replace", "-z", "--stdin"]).list(&present).run()?;
+
+    let staged = names::text(&git(mirror, "ls-files").args(["--stage", "-z"]).bytes()?);
+    let entries = staged.split('\0').filter_map(|entry| entry.split_once('\t'));
+    let ids: BTreeMap<_, _> = entries.filter_map(|(about, path)| Some((path, about.split(' ').nth(1)?))).collect();
+    present.retain(|path| {
+        !mirror.file(path).is_symlink() && !ids.get(path).is_some_and(|id| has_id(&mirror.file(path), id))
+    });
+    Ok(present)
+}
+
+fn has_id(file: &Path, id: &str) -> bool {
+    let format = if id.len() == 64 { git2::ObjectFormat::Sha256 } else { git2::ObjectFormat::Sha1 };
+    Oid::hash_file_ext(ObjectType::Blob, file, format).is_ok_and(|found| found.to_string() == id)
+}
+
+fn diff(mirror: &Mirror, options: &[&str]) -> Result<Vec<u8>> {
+    let prefixes = [format!("--src-prefix=a/{}", mirror.prefix), format!("--dst-prefix=b/{}", mirror.prefix)];
+    git(mirror, "diff-index").args(["--cached", "--patch"]).args(prefixes).args(options).args(["HEAD"]).bytes()
 }
 
 fn beside(patch: &Path, path: &str) -> PathBuf {
     patch.with_extension("").join(names::path(path.trim_end_matches('/')))
-}
-
-/// The files whose bytes git changed on the way into the index, as with line endings or a filter.
-fn converted<'p>(repo: &Repo, staged: &str, mut paths: Vec<&'p str>) -> Vec<&'p str> {
-    let entries = staged.split('\0').filter_map(|entry| entry.split_once('\t'));
-    let ids: BTreeMap<_, _> = entries.map(|(about, path)| (path, about.split(' ').nth(1))).collect();
-    paths.retain(|path| {
-        let file = repo.store.file(path);
-        let id = || {
-            Oid::hash_file_ext(ObjectType::Blob, &file, repo.store.git.object_format()).ok().map(|id| id.to_string())
-        };
-        !file.is_symlink() && ids.get(path).copied().flatten() != id().as_deref()
-    });
-    paths
 }

@@ -12,9 +12,11 @@ struct Ran {
 struct Unconfined(tempfile::TempDir);
 
 impl Confine for Unconfined {
-    fn confine(&self, command: &mut Command) -> Result<()> {
+    fn launch(&self, program: &Program) -> Result<Launch<'_>> {
+        let mut command = Command::new(&program.argv[0]);
+        command.args(&program.argv[1..]).current_dir(program.dir).env_clear();
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        Ok(())
+        Ok(Launch::plain(command))
     }
 
     fn temp_dir(&self) -> &Path {

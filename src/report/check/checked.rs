@@ -20,11 +20,12 @@ impl Checked {
     }
 }
 
-spelled!(CheckStatus { Pass = "PASS", Fail = "FAIL", FailsOnBase = "FAILS_ON_BASE" });
+spelled!(CheckStatus { Pass = "PASS", Fail = "FAIL", FailsOnBase = "FAILS_ON_BASE", NoResult = "NO_RESULT" });
 
 pub fn check_status(run: &CommandRun) -> CheckStatus {
     match run.excuse {
         Some(Excuse::FailsOnBase) => CheckStatus::FailsOnBase,
+        Some(Excuse::Denied) => CheckStatus::NoResult,
         _ if run.failed => CheckStatus::Fail,
         _ => CheckStatus::Pass,
     }

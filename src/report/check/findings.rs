@@ -22,7 +22,8 @@ pub fn findings(Checked { examination, .. }: &Checked) -> Vec<Finding<'_>> {
     let unproved = (examination.conclusion == Conclusion::Unproved)
         .then(|| general("unproved", Level::Warning, format!("UNPROVED: {}", examination.reason)));
     let checks = examination.checks().filter_map(|run| match check_status(run) {
-        CheckStatus::Pass => None,
+        // The verdict names a check that gave no result.
+        CheckStatus::Pass | CheckStatus::NoResult => None,
         CheckStatus::Fail => {
             Some(general("check-fails", Level::Error, format!("`{}` fails ({})", run.command, run.ending)))
         }

@@ -1,0 +1,27 @@
+//! What holds for all the processes of one run.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::sandbox::grants::Grants;
+use crate::sandbox::network::Gate;
+
+pub struct Terms {
+    pub grants: Grants,
+    /// With namespaces: a folder that no child sees, in which the run's `/tmp` lies.
+    pub scratch: Option<PathBuf>,
+    /// A path, and the folder that is mounted there.
+    pub alias: Option<(PathBuf, PathBuf)>,
+    /// Whatever is in these, the run has made itself.
+    pub own_folders: Vec<PathBuf>,
+    pub may_use_sockets: bool,
+    pub gate: Arc<Gate>,
+    pub proxy_port: Option<u16>,
+    pub watched: bool,
+}
+
+impl Terms {
+    pub fn has_namespaces(&self) -> bool {
+        self.scratch.is_some()
+    }
+}
