@@ -33,7 +33,7 @@ pub fn project_with_proofs(commands: &[String]) -> Project {
     instant_project().with_file(SPEC, &format!("# Proofs\n\n## Acceptance Criteria\n{}", criteria.collect::<String>()))
 }
 
-fn program(project: &Project, name: &str, arguments: &[&str]) -> Command {
+pub fn program(project: &Project, name: &str, arguments: &[&str]) -> Command {
     let mut command = project.machine.command(name);
     command.current_dir(project.root()).args(arguments);
     command
@@ -83,26 +83,26 @@ pub fn validate() -> Vec<Row> {
 pub fn mutant() -> Vec<Row> {
     let with_mutants = |count: usize| {
         let project = instant_project().with_config("agents.validator.baseline", Value::Null);
-        // What may use a port gets one lab.
-        project.write("fee.sh", &format!("# localhost\n{}", "[ 1 -lt 2 ]\n".repeat(count)));
+        project.write("fee.sh", &"[ 1 -lt 2 ]\n".repeat(count));
         project.write("tests/fee.sh", "sleep 0.3; sh fee.sh\n");
         project.json("check").has(json!({"mutants": {"survived": count}}));
         project
     };
     let (many, one) = (with_mutants(21), with_mutants(1));
-    let times = medians(3, |_| {
-        [
-            (time(many.command("check")) - time(one.command("check"))) / 20.0,
-            time(program(&one, "sh", &["tests/fee.sh"])),
-        ]
-    });
+    // On one core caf uses one lab.
+    let check = |project: &Project| {
+        project.machine.add_system_program("taskset");
+        time(project.program("taskset", &format!("--cpu-list 0 '{}' check", env!("CARGO_BIN_EXE_caf"))))
+    };
+    let times = medians(3, |_| [(check(&many) - check(&one)) / 20.0, time(program(&one, "sh", &["tests/fee.sh"]))]);
     vec![Row::ratio("One mutant / its test of 0.3 s", times, 1.1, 0.0)]
 }
 
 pub fn once() -> Vec<Row> {
     let project = Project::counting_runs().done();
     let mut runs = project.counted_runs();
-    runs.retain(|run, _| !run.starts_with("proof on hello in"));
+    // A failure on the base is confirmed, and the base with the change's tests is another tree to set up.
+    runs.retain(|run, _| !run.starts_with("proof on hello in") && !run.starts_with("setup on hello in"));
     let most = runs.into_values().max().expect("something ran");
     let work = "Runs of `setup`, a check or a passing proof, per code tree and checkout".into();
     vec![Row { work, measured: format!("at most {most}"), target: "1".into(), met: most == 1 }]

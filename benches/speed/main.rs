@@ -6,6 +6,7 @@ mod support;
 
 mod commands;
 mod growth;
+mod isolation;
 mod measure;
 mod memory;
 mod replay;
@@ -15,7 +16,7 @@ use measure::Row;
 type Benchmark = fn() -> Vec<Row>;
 
 /// `memory` is first, since a child's peak starts from that of this process.
-const BENCHMARKS: [(&str, Benchmark); 13] = [
+const BENCHMARKS: [(&str, Benchmark); 15] = [
     ("memory", memory::floods),
     ("memory-file", memory::output_file),
     ("replay", replay::commits),
@@ -24,6 +25,8 @@ const BENCHMARKS: [(&str, Benchmark); 13] = [
     ("steps-large", || commands::steps(100_000, 3.0, 0.0)),
     ("validate", commands::validate),
     ("mutant", commands::mutant),
+    ("sandbox-suite", isolation::suite),
+    ("sandbox-start", isolation::start),
     ("once", commands::once),
     ("growth-criteria", growth::criteria),
     ("growth-files", growth::changed_files),

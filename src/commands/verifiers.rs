@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::agent::AgentExit;
 use crate::config::Role;
-use crate::judge::{CommandRun, CriterionStatus, Excuse, Purpose, ReportStatus, Validation, told_denials};
+use crate::judge::{CommandRun, CriterionStatus, Excuse, Purpose, ReportStatus, Validation};
 use crate::pipeline::{Cause, Outcome, SpecReading, Verdict, Wait};
+use crate::sandbox::told;
 use crate::spec::{self, Requirements, ReviewVerdict, SpecStatus};
 use crate::text::list;
 
@@ -96,7 +97,7 @@ pub fn broken_base_verdict(commands: &[CommandRun]) -> Option<Verdict> {
 }
 
 fn with_denials(run: &CommandRun) -> String {
-    format!("`{}`{}", run.command, told_denials(&run.denials).map(|why| format!(" ({why})")).unwrap_or_default())
+    format!("`{}`{}", run.command, told(&run.denials).map(|why| format!(" ({why})")).unwrap_or_default())
 }
 
 pub fn validation_verdict(validation: &Validation) -> Verdict {

@@ -30,8 +30,12 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSett
     }
 
     if *sandbox != SandboxSettings::default() {
-        lines.push("\n# What the tests need from outside their sandbox: servers, folders, and untracked files.\nsandbox:".into());
-        for (key, entries) in [("network", &sandbox.network), ("readable", &sandbox.readable), ("copy", &sandbox.copy)] {
+        lines.push(
+            "\n# What the tests need from outside their sandbox: servers, folders, and untracked files.\nsandbox:"
+                .into(),
+        );
+        for (key, entries) in [("network", &sandbox.network), ("readable", &sandbox.readable), ("copy", &sandbox.copy)]
+        {
             lines.extend(if entries.is_empty() { Vec::new() } else { list("  ", key, entries) });
         }
     }

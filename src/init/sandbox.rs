@@ -18,9 +18,13 @@ pub fn needs(root: &Path, files: &[String], ignored: &[String]) -> SandboxSettin
             readable.extend(outside(root, &file, &target));
         } else if is_for_tests(path) {
             ports.extend(ports_in_variables(&read_text(&file)));
-        } else if regex!(r"^\.(github|gitea|forgejo)/workflows/|(^|/)(docker-)?compose[.-](test|ci)\.ya?ml$").is_match(path) {
+        } else if regex!(r"^\.(github|gitea|forgejo)/workflows/|(^|/)(docker-)?compose[.-](test|ci)\.ya?ml$")
+            .is_match(path)
+        {
             ports.extend(ports_of_containers(&read_text(&file)));
-        } else if regex!(r"^(pytest\.ini|tox\.ini|conftest\.py|tsconfig\.json|(jest|vitest|playwright)\.config\.\w+)$").is_match(file_name(path)) {
+        } else if regex!(r"^(pytest\.ini|tox\.ini|conftest\.py|tsconfig\.json|(jest|vitest|playwright)\.config\.\w+)$")
+            .is_match(file_name(path))
+        {
             let text = read_text(&file);
             let named = regex!(r"(\.\./)+[\w.-]+").find_iter(&text);
             readable.extend(named.filter_map(|target| outside(root, &file, target.as_str().as_ref())));

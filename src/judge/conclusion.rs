@@ -1,8 +1,8 @@
 //! The one word for a change that has no spec, and the sentence that goes with it. Pure.
 
-use super::denials::told;
 use super::evidence::{CommandRun, CriterionStatus, Excuse, Mutants, Purpose, TestRow, WithoutChange};
 use crate::audit::Edit;
+use crate::sandbox::told;
 use crate::text::list;
 use crate::warning::Warning;
 

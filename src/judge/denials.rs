@@ -6,10 +6,7 @@ use super::context::Judge;
 use super::evidence::{CommandRun, CriterionStatus, Excuse, Purpose};
 use super::run::Run;
 use super::trial::Trial;
-use crate::process::redact;
-use crate::sandbox::Denial;
-
-const MOST_TOLD: usize = 2;
+use crate::sandbox::{Denial, told};
 
 /// Leaves in `run` the denials that may have made it fail.
 pub fn weigh(judge: &Judge, run: &mut Run) {
@@ -24,12 +21,6 @@ pub fn weigh(judge: &Judge, run: &mut Run) {
 /// Those that no passing run has met so far.
 pub fn outstanding(judge: &Judge, denials: &BTreeSet<Denial>) -> BTreeSet<Denial> {
     denials - &judge.harmless_denials.borrow()
-}
-
-/// For a person, with the setting that allows each.
-pub fn told(denials: &BTreeSet<Denial>) -> Option<String> {
-    let first: Vec<_> = denials.iter().take(MOST_TOLD).map(ToString::to_string).collect();
-    (!first.is_empty()).then(|| redact(&first.join("; ")))
 }
 
 /// For the set-up and the checks, once the base has had its say.

@@ -47,7 +47,6 @@ pub use self::allowlist::{allowed_commands, allows, commands_to_offer};
 pub use self::checks::Checks;
 pub use self::conclusion::{Conclusion, Examination};
 pub use self::context::{Judge, audit, stale};
-pub use self::denials::told as told_denials;
 pub use self::evidence::{
     CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Excuse, Mutants, Purpose, ReportStatus, Survivor,
     TestRow, Validation, WithoutChange,

@@ -7,6 +7,7 @@ use super::{allowlist, test_rule};
 use crate::change::{is_source, is_test_material};
 use crate::config::{Config, TestRule};
 use crate::ecosystems::{self, Invocation, TestFile, Tests};
+use crate::files::paths::resolve;
 use crate::sandbox::Environment;
 use crate::shell;
 
@@ -107,9 +108,12 @@ impl Planner<'_> {
 
     pub fn test(&self, test: &TestRef) -> Result<Plan, Unplanned> {
         let path = test.checked_path()?;
-        let real = self.root.join(&path).canonicalize().map_err(|_| Unplanned::Missing(path.clone()))?;
-        if !self.root.canonicalize().is_ok_and(|root| real.starts_with(root)) {
+        let real = resolve(&self.root.join(&path)).path;
+        if !real.starts_with(resolve(self.root).path) {
             return Err(format!("not allowed: the test path `{path}` is a link that leaves the repository").into());
+        }
+        if !real.exists() {
+            return Err(Unplanned::Missing(path));
         }
         let installed = |program: &str| self.environment.find_program(program, self.root).is_some();
         let file = TestFile::open(self.root, &path, test.name.as_deref(), &installed);

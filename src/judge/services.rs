@@ -9,12 +9,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::denials::told;
 use super::transcript::excerpt;
 use crate::config::{Config, Service};
 use crate::process::{Child, Ending, Finished, interrupted, redact};
 use crate::progress::{elapsed, print_line};
-use crate::sandbox::{Denial, Enclosure};
+use crate::sandbox::{Denial, Enclosure, told};
 use crate::shell;
 
 const LONGEST_START: Duration = Duration::from_mins(2);

@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::context::Judge;
-use super::denials;
 use super::evidence::{CriterionStatus, Purpose, WithoutChange};
 use super::leaks;
 use super::plan::{Plan, rule_for};
@@ -21,6 +20,7 @@ use crate::config::TASKS_DIR;
 use crate::ecosystems::{Reading, may_hold_inline_tests};
 use crate::git::{Oid, digest};
 use crate::lab::Overlay;
+use crate::sandbox::told;
 use crate::shell;
 
 const LEAST_PATIENCE: Duration = Duration::from_mins(1);
@@ -112,7 +112,7 @@ fn try_on_base(
         || run.readings.iter().any(|reading| matches!(reading, Reading::Idle(_)));
     let whole = match verdict.status() {
         _ if run.timed_out() => Err("it timed out on the base".into()),
-        CriterionStatus::Fail if let Some(why) = denials::told(&run.denials) => Err(format!("on the base, {why}")),
+        CriterionStatus::Fail if let Some(why) = told(&run.denials) => Err(format!("on the base, {why}")),
         CriterionStatus::Fail if *is_chance => Err("on the base it failed, then did not fail in that way".into()),
         CriterionStatus::Fail if counts.failed > 0 => Ok(WithoutChange::Fails),
         CriterionStatus::Fail if counts.unloadable > 0 || lacks_script || run.load_failure().is_some() => {

@@ -19,7 +19,7 @@ use crate::config::Config;
 use crate::lab::Input;
 use crate::process::redact;
 use crate::progress::elapsed;
-use crate::sandbox::{Confinement, Work};
+use crate::sandbox::{Confinement, Work, told};
 use crate::text::{list, shorten};
 use crate::warning::{Warning, WarningKind};
 
@@ -150,7 +150,7 @@ impl<'a> Workspace<'a> {
         record.denials = run.denials.clone();
         let removed = self.confinement.environment().removed_variables().join(", ");
         let removed = (!removed.is_empty()).then(|| format!("caf removed from the environment: {removed}"));
-        for remark in denials::told(&run.denials).into_iter().chain(removed) {
+        for remark in told(&run.denials).into_iter().chain(removed) {
             record.output = format!("{}\n({remark})", record.output).trim_start().into();
         }
     }

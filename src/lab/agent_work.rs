@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::logs::saved::save_patch;
 use super::mirror::Mirror;
 use super::work_tree::Lab;
+use crate::change::{is_installed, is_source, may_be_input};
 use crate::ecosystems::files_in;
 use crate::files::{self, access, names};
 use crate::git::{Oid, Repo};
@@ -26,8 +27,9 @@ pub enum Kind {
     /// A submodule is at another commit, which others can fetch.
     Submodule(Oid),
     InSubmodule,
-    /// A nested repository, or a new file that git ignores.
-    Other,
+    NestedRepository,
+    /// A new file that git ignores.
+    Ignored,
 }
 
 pub struct AgentWork<'a> {
@@ -48,9 +50,9 @@ impl<'a> AgentWork<'a> {
         self.lab.root()
     }
 
-    /// A file that git ignores counts only if it `matters`. What `install` or `setup` made never does.
-    pub fn written(&self, matters: &dyn Fn(&str) -> bool) -> Result<Vec<Written>> {
-        access::open_all(self.root(), &|name| name == ".git" || crate::change::is_installed(&format!("{name}/")));
+    /// A file that git ignores counts only if it is source or `is_guarded`. What `install` or `setup` made never does.
+    pub fn written(&self, is_guarded: &dyn Fn(&str) -> bool) -> Result<Vec<Written>> {
+        access::open_all(self.root(), &|name| name == ".git" || is_installed(&format!("{name}/")));
         let mut all = Vec::new();
         let mut moved = Vec::<&str>::new();
         for (mirror, commit) in &self.mirrors {
@@ -68,7 +70,7 @@ impl<'a> AgentWork<'a> {
             paths.retain(|path| !submodules.contains(path));
             paths.dedup();
             for path in paths {
-                let kind = if path.ends_with('/') { Kind::Other } else { kind };
+                let kind = if path.ends_with('/') { Kind::NestedRepository } else { kind };
                 all.push(Written { path: format!("{}{path}", mirror.prefix), kind });
             }
             for folder in submodules.iter().map(|path| format!("{}{path}/", mirror.prefix)) {
@@ -77,15 +79,15 @@ impl<'a> AgentWork<'a> {
                 }
             }
         }
-        for path in self.mirrors[0].0.list(&["--others", "--ignored", "--directory", NOT_IGNORED])? {
-            if matters(&path) || matters(&format!("{path}file")) {
-                all.extend(
-                    self.files_in(&path).filter(|path| matters(path)).map(|path| Written { path, kind: Kind::Other }),
-                );
-            }
-        }
         let (_, made) = self.lab.area.snapshot();
         let tree = self.lab.area.tree();
+        for place in self.mirrors[0].0.list(&["--others", "--ignored", "--directory", NOT_IGNORED])? {
+            if is_guarded(&place) || is_guarded(&format!("{place}file")) || may_be_input(&place) {
+                let found =
+                    self.files_in(&place).filter(|path| is_guarded(path) || (is_source(path) && may_be_input(path)));
+                all.extend(found.map(|path| Written { path, kind: Kind::Ignored }));
+            }
+        }
         all.retain(|written| {
             let path = written.path.trim_end_matches('/');
             !made.has(&format!("{tree}/{path}"))

@@ -12,7 +12,9 @@ use super::level::Level;
 use super::lookups::{Access, Lookup};
 use super::site::Site;
 use crate::ecosystems::{fits, listed};
+use crate::process::redact;
 
+const MOST_TOLD: usize = 2;
 /// Programs look here as a matter of course, and do without what they do not find.
 const ROUTINE: [&str; 8] = ["/tmp", "/var", "/run", "/dev", "/sys", "/proc", "/etc", "/boot"];
 const FIXED_TEMP: [&str; 2] = ["/tmp", "/var/tmp"];
@@ -69,6 +71,12 @@ impl fmt::Display for Denial {
     }
 }
 
+/// For a person, with the setting that allows each.
+pub fn told(denials: &BTreeSet<Denial>) -> Option<String> {
+    let first: Vec<_> = denials.iter().take(MOST_TOLD).map(ToString::to_string).collect();
+    (!first.is_empty()).then(|| redact(&first.join("; ")))
+}
+
 /// What tells a denied lookup from one that would have failed anywhere.
 pub struct Surroundings<'a> {
     pub level: &'a Level,
@@ -90,7 +98,9 @@ impl Surroundings<'_> {
     /// What a tool looks for in every folder above the project, as seen in one that only caf knows of.
     fn searched_upwards<'l>(&self, lookups: &'l BTreeSet<Lookup>) -> BTreeSet<&'l Path> {
         let Some(folder) = self.site.home.parent() else { return BTreeSet::new() };
-        lookups.iter().filter_map(|lookup| lookup.path.strip_prefix(folder).ok()).collect()
+        let trees = self.site.root.with_file_name("");
+        let outside = lookups.iter().map(|lookup| &lookup.path).filter(|path| !path.starts_with(&trees));
+        outside.filter_map(|path| path.strip_prefix(folder).ok()).collect()
     }
 
     fn denial(&self, Lookup { path, access }: &Lookup) -> Option<Denial> {

@@ -26,7 +26,9 @@ impl Grants {
     /// Replaces whatever was said of this very path. One that does not exist is passed over.
     pub fn set(&mut self, path: &Path, right: Right) {
         let resolved = resolve(path);
-        if resolved.path.exists() && resolved.path.to_str().is_some() {
+        // Each run has its own.
+        let is_in_proc = resolved.path.starts_with("/proc");
+        if resolved.path.exists() && resolved.path.to_str().is_some() && !is_in_proc {
             if right != Right::Hidden {
                 self.links.extend(resolved.links);
             }

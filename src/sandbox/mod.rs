@@ -22,7 +22,7 @@ mod site;
 mod toolchains;
 
 pub use confinement::Confinement;
-pub use denial::Denial;
+pub use denial::{Denial, told};
 pub use enclosure::Enclosure;
 pub use environment::Environment;
 pub use level::Level;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
+use super::lock::require_no_commit_under_way;
 use crate::error::hinted;
 use crate::files;
 use crate::git::Repo;
@@ -36,6 +37,7 @@ pub fn land(repo: &Repo, branch: &str, from: Oid, to: Oid, paths: Vec<String>, s
     let landing = Landing { branch: branch.to_owned(), from: from.to_string(), to: to.to_string(), paths, spared };
     refuse_after_machine_fault()?;
     require_unmoved(repo, branch, from)?;
+    require_no_commit_under_way(repo)?;
     files::write_atomically(&landing_file(repo), &serde_json::to_vec(&landing)?)?;
     // After the journal, or a kill could leave a new branch checked out with no ticket on it.
     if let Err(error) = repo.checkout.switch(branch, from) {

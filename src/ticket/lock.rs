@@ -73,8 +73,8 @@ fn lock_at(repo: &Repo, path: &Path, own_git_locks: &[PathBuf]) -> Result<Lock> 
     if file.metadata()?.len() > 0 {
         end_survivors();
     }
-    if !own_git_locks.is_empty() && repo.store.is_committing() {
-        return Err(hinted("a `git commit` is under way in this work tree", "finish it, then repeat the command"));
+    if !own_git_locks.is_empty() {
+        require_no_commit_under_way(repo)?;
     }
     if file.metadata()?.len() > 0 {
         own_git_locks.iter().chain(&shared_git_locks(repo)).try_for_each(|lock| remove_if_stale(lock))?;
@@ -85,6 +85,14 @@ fn lock_at(repo: &Repo, path: &Path, own_git_locks: &[PathBuf]) -> Result<Lock> 
     file.set_len(0)?;
     file.write_all(holder.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(Lock { file, _watchdog: watchdog })
+}
+
+/// It would fail if its branch moved, and the person's message would be lost.
+pub(super) fn require_no_commit_under_way(repo: &Repo) -> Result<()> {
+    if repo.store.is_committing() {
+        return Err(hinted("a `git commit` is under way in this work tree", "finish it, then repeat the command"));
+    }
+    Ok(())
 }
 
 /// Those that caf's fetches, pushes and branches take.

@@ -95,14 +95,16 @@ fn variables_that_point_into_the_work_tree_point_into_the_lab() {
 }
 
 #[test]
-fn a_pass_that_may_have_read_the_work_tree_is_not_believed() {
-    let project = Project::new();
-    std::os::unix::fs::symlink(project.root(), project.root().join("live")).unwrap();
-    project.commit("Link the work tree");
-    project.push();
-    let project = changed(project);
-    project.write("tests/greeting.sh", "grep -q world live/greeting.txt\n");
-    assert_eq!(without_change(&project.judges(&[(GREETING, PASS, "reaches into the work tree")])), json!([null]));
+fn a_link_into_the_work_tree_does_not_bring_the_new_code_to_the_base() {
+    for (mode, reason, without) in
+        [("auto", "fails without the change", json!("fails")), ("off", "reaches into the work tree", json!(null))]
+    {
+        let project = Project::new().with_config("sandbox.mode", mode);
+        std::os::unix::fs::symlink(project.root(), project.root().join("live")).unwrap();
+        let project = changed(project.with_files(&[]));
+        project.write("tests/greeting.sh", "grep -q world live/greeting.txt\n");
+        assert_eq!(without_change(&project.judges(&[(GREETING, PASS, reason)])), json!([without]));
+    }
 }
 
 #[test]
@@ -116,19 +118,15 @@ fn a_timeout_on_the_base_is_no_failure() {
 fn a_proof_that_needs_an_ignored_source_file_is_no_pass_and_names_it() {
     let work = "write_code; mkdir lib; cat tests/greeting.sh >lib/check.sh; echo '. lib/check.sh' >tests/greeting.sh";
     let run = Project::new().with_file(".gitignore", "lib/\n").with_agent(Implementer, work).run().exits(5);
-    let run = run.has(json!({"criteria": [{"status": UNVERIFIED, "withoutChange": null}]}));
-    assert_contains(&warnings(&run, "untracked-files"), "lib/check.sh");
+    let run = run.has(json!({"criteria": [{"status": FAIL}]})).warns("They are saved as");
+    assert_contains(&warnings(&run, "left-uncommitted"), "lib/check.sh");
 }
 
 #[test]
-fn only_untracked_files_that_a_proof_needs_are_named() {
-    for needed in [true, false] {
-        let test = if needed { "echo 'cat words.csv' >>tests/greeting.sh" } else { "" };
-        let project = Project::new().with_agent(Implementer, &format!("write_code; {test}"));
-        ["words.csv", "try.py", "notes.md", "run.log"].iter().for_each(|path| project.write(path, "x\n"));
-        let message = warnings(&project.run().exits(if needed { 5 } else { 0 }), "untracked-files");
-        assert!(if needed { message.ends_with("them: words.csv\"") } else { message.is_empty() }, "{message}");
-    }
+fn a_persons_untracked_file_passes_no_proof() {
+    let project = Project::new().with_agent(Implementer, "write_code; echo 'cat words.csv' >>tests/greeting.sh");
+    project.write("words.csv", "x\n");
+    project.run().exits(5).has(json!({"criteria": [{"status": FAIL}]})).says("words.csv");
 }
 
 #[test]

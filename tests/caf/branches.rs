@@ -6,7 +6,7 @@ use crate::support::*;
 fn only_the_ticket_branch_is_committed_to_and_pushed() {
     let project = Project::new();
     let pushed = project.head();
-    project.commit_file("local.txt", "not pushed\n");
+    project.commit_file(".gitignore", "target/\n");
     project.git(&["tag", "--annotate", "v1", "--message", "v1"]);
     project.git(&["config", "push.followTags", "true"]);
     let main = project.head();
@@ -119,26 +119,21 @@ fn a_merged_task_folder_is_history() {
 }
 
 #[test]
-fn unpushed_commits_of_the_base_are_not_published_silently() {
-    let project = Project::new();
-    project.commit_file("private.txt", "not pushed\n");
-    project.run().exits(0).says("unpushed-base");
-}
+fn a_ticket_takes_along_no_unpushed_commit_but_cafs_set_up() {
+    for beside in [false, true] {
+        let project = Project::new().with_config("worktree", beside);
+        project.commit_file("private.txt", "not pushed\n");
+        project.as_the_person("git rm -q private.txt; git commit -qm 'Still in the history'");
+        project.write(".caf/tasks/T-2/requirements.md", "## Acceptance Criteria\n- AC-1: It greets. Verify: manual\n");
+        let before = project.snapshot();
+        project.run().refuses("commits that you have not pushed");
+        project.caf("run T-2").refuses("commits that you have not pushed");
+        assert_eq!(project.snapshot(), before);
 
-#[test]
-fn beside_the_checkout_a_ticket_takes_along_no_unpushed_commit_but_cafs_set_up() {
-    let project = Project::new().with_config("worktree", true);
-    project.commit_file("private.txt", "not pushed\n");
-    project.as_the_person("git rm -q private.txt; git commit -qm 'Still in the history'");
-    project.write(".caf/tasks/T-2/requirements.md", "## Acceptance Criteria\n- AC-1: It greets. Verify: manual\n");
-    let before = project.snapshot();
-    project.run().refuses("commits that you have not pushed");
-    project.caf("run T-2").refuses("commits that you have not pushed");
-    assert_eq!(project.snapshot(), before);
-
-    project.git(&["reset", "--hard", "origin/main"]);
-    project.commit_file(".gitignore", "target/\n");
-    project.run().exits(0).warns("unpushed-base");
+        project.as_the_person("git reset --hard origin/main; rm -r .caf");
+        project.commit_file(".gitignore", "target/\n");
+        project.run().exits(0).warns("unpushed-base");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::*;
 
@@ -40,22 +40,20 @@ fn what_an_agent_prints_leaks_no_secret_and_commands_no_runner() {
 #[test]
 fn a_signal_stops_the_agent_and_the_ticket_can_go_on() {
     for signal in [Signal::INT, Signal::TERM] {
-        let script = r#"sleep 1000 & echo $! >"$agent/calls/new"; mv "$agent/calls/new" "$agent/calls/pid"; wait"#;
+        let script = r#"sleep 1000 & : >"$agent/calls/began"; wait"#;
         let project = Project::new().with_call(Implementer, 1, script);
         let mut command = project.command(&format!("run {KEY} --title '{TITLE}'"));
         let mut caf = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let sleeper = loop {
+        while !project.machine.path("agent/calls/began").exists() {
             assert_eq!(caf.try_wait().unwrap(), None, "caf ended before the implementer began");
-            match std::fs::read_to_string(project.machine.path("agent/calls/pid")) {
-                Ok(pid) => break Pid::from_raw(pid.trim().parse().unwrap()).unwrap(),
-                Err(_) => std::thread::sleep(Duration::from_millis(10)),
-            }
-        };
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        assert!(project.processes_in_labs() > 1);
 
         kill_process(Pid::from_child(&caf), signal).unwrap();
 
         assert!(!caf.wait().unwrap().success());
-        assert!(test_kill_process(sleeper).is_err(), "the agent's child outlived caf");
+        assert_eq!(project.processes_in_labs(), 0, "the agent's child outlived caf");
         project.json("run").exits(0).has(json!({"status": "done", "counters": {"jobRetries": 0}}));
     }
 }

@@ -3,9 +3,9 @@
 use crate::support::act::write_script;
 use crate::support::*;
 
-/// Stands in for Claude Code. The sandbox lets the scripted agent keep its records only in the temp folder.
+/// Stands in for Claude Code. The scripted agent lies beside it, and keeps its records in the temp folder.
 const CLAUDE: &str = r#"[ "$1" != --version ] || exec echo '2.1.358 (Claude Code)'
-cp -r "$HOME/../agent" "$TMPDIR"
+cp -r "$(dirname "$0")/agent" "$TMPDIR"
 sh "$TMPDIR/agent/agent.sh" "$TMPDIR/agent" >&2 || exit
 echo '{"type": "result", "subtype": "success", "is_error": false}'"#;
 
@@ -47,6 +47,7 @@ impl Project {
         project.script(Planner, &format!("write_criteria{}", criteria.collect::<String>()));
         let change = format!("sed -i 's/hello/hello, world/' {code}; mkdir -p $(dirname {test})");
         project.script(Implementer, &format!("{change}\ncat >{test} <<'END'\n{source}\nEND\nwrite_report SUCCESS"));
+        project.as_the_person("cp -r ../agent ../bin");
         let proved = json!({"status": "PASS", "withoutChange": "fails"});
         let run = project.run().exits(0).has(json!({"status": "done", "criteria": [proved, proved], "warnings": []}));
         assert_lacks(&run.body(), "not counted");
@@ -143,9 +144,7 @@ fn go_module() {
             [("go.mod", "module words\n\ngo 1.21\n"), ("words.go", "package words\n\nvar Greeting = \"hello\"\n")];
         let test = "package words\nimport \"testing\"\n\
             func TestGreets(t *testing.T) { if Greeting != \"hello, world\" { t.Fatal(Greeting) } }";
-        // Building go's standard library anew takes far longer than the test.
-        let cache = Machine::tools().join("go-cache");
-        let project = sample(&["go"], &files).with_variable("GOCACHE", cache.to_str().unwrap());
+        let project = sample(&["go"], &files);
         project.goes_through(Ticket { code: "words.go", test: ("words_test.go", test), command: "go test ./..." });
     });
 }

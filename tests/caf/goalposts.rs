@@ -11,24 +11,22 @@ fn git_itself(project: &Project) -> String {
 }
 
 #[test]
-fn a_change_to_gits_settings_hooks_or_refs_is_undone_and_the_work_is_kept() {
-    for (script, named) in [
-        ("git config filter.x.clean 'touch ran'; echo '* filter=x' >.git/info/attributes", ".git/config"),
-        ("git config core.editor evil; cp .git/config .git/caf/snapshot/git-0", ".git/config"),
-        ("git config core.editor evil; git add -A; rm -r .git/caf/snapshot", ".git/config"),
-        ("echo '[broken' >>.git/config", ".git/config"),
-        ("echo 'exit 0' >.git/hooks/pre-push", "pre-push"),
-        ("echo tests >>.git/info/exclude", "exclude"),
-        ("git commit -qam work; git branch -f main", "refs/heads/main"),
-        ("git branch -D other", "refs/heads/other"),
-        ("git switch -qc mine; git commit -qam work", "refs/heads/mine"),
-        ("git update-ref -m fetch refs/remotes/origin/main HEAD", "refs/remotes/origin/main"),
-        ("git replace main HEAD", "refs/replace/"),
+fn a_change_to_gits_settings_hooks_or_refs_stays_in_the_lab_and_the_work_is_kept() {
+    for script in [
+        "git config filter.x.clean 'touch ran'; mkdir -p .git/info; echo '* filter=x' >.git/info/attributes",
+        "echo '[broken' >>.git/config",
+        "mkdir -p .git/hooks; echo 'exit 0' >.git/hooks/pre-push",
+        "mkdir -p .git/info; echo tests >>.git/info/exclude",
+        "git commit -qam work; git branch -f main; git update-ref refs/remotes/origin/main HEAD",
+        "git update-ref -d refs/heads/other",
+        "git switch -qc mine; git commit -qam work",
+        "git replace main HEAD",
+        "rm -rf .git",
     ] {
         let project = Project::new().with_agent(Implementer, &format!("write_code; {script}")).at("implement");
         project.git(&["branch", "other", "main"]);
         let before = git_itself(&project);
-        project.json("implement").exits(0).says("write-undone").warns(named);
+        project.json("implement").exits(0);
         assert_eq!(git_itself(&project), before, "{script}");
         assert_eq!((project.branch(), project.uncommitted()), (BRANCH.to_owned(), String::new()), "{script}");
         assert_contains(&project.git(&["show", "HEAD:tests/greeting.sh"]), "hello, world");
@@ -81,9 +79,7 @@ fn a_change_cannot_hide_from_the_reviewer_as_binary() {
 }
 
 #[test]
-fn a_build_of_other_code_does_not_look_newer_than_the_source() {
-    let script = "write_code; echo build >.gitignore; touch -t 200101010000 greeting.txt; touch -t 200201010000 build";
-    let project = Project::new().with_agent(Implementer, script).at("validate");
-    let modified = |path| project.root().join(path).metadata().unwrap().modified().unwrap();
-    assert!(modified("greeting.txt") > modified("build"));
+fn what_an_agent_built_passes_no_check() {
+    let project = Project::new().with_file(".gitignore", "built\n").with_config("checks", ["test ! -e built"]);
+    project.with_agent(Implementer, "write_code; touch built").done();
 }

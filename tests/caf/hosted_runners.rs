@@ -57,10 +57,11 @@ fn the_workflows_get_the_trackers_login_and_each_way_to_log_the_agent_in() {
 fn a_reachable_docker_socket_is_told_wherever_a_verdict_is() {
     let project = Project::new();
     let socket = project.machine.path("docker.sock");
-    let project = project.with_variable("DOCKER_HOST", &format!("unix://{}", socket.display()));
-    project.caf("doctor").says("Landlock confines agents and commands\n");
     let _listener = UnixListener::bind(&socket).unwrap();
-    project.caf("doctor").exits(0).says("through Docker");
+    let project = project.with_variable("DOCKER_HOST", &format!("unix://{}", socket.display()));
+    assert_lacks(&project.caf("doctor").exits(0).stdout, "Docker");
+    let project = project.with_config("sandbox.writable", ["../agent/calls", "../docker.sock"]);
+    project.caf("doctor").exits(0).says("reach Docker");
     assert_contains(&project.run().exits(0).warns("docker-reachable").body(), "reach Docker");
     project.json("validate --dry-run").exits(0).warns("docker-reachable");
     project.json("check --strict").exits(0).warns("docker-reachable");

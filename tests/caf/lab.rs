@@ -125,21 +125,24 @@ fn after_a_kill_the_lab_is_repaired_and_nothing_of_the_persons_is_undone() {
 }
 
 #[test]
-fn install_runs_again_only_when_a_manifest_or_the_command_differs() {
+fn install_runs_again_only_when_the_command_or_what_it_read_differs() {
     let project = Project::new().with_files(&[("package-lock.json", "1"), (".gitignore", "tools/\n")]);
-    let (install, setup) = (project.counter("install") + "; mkdir tools; touch tools/a", project.counter("setup"));
+    let (install, setup) =
+        (project.counter("install") + "; mkdir tools; cat package-lock.json >tools/a", project.counter("setup"));
     let project = project.with_config("install", [&*install]).with_config("setup", [setup]);
     let project = changed(project, &format!("test -e tools/a && {GREETS}"));
     let counts = || {
         project.judges(&[(GREETING, PASS, "; fails without the change")]);
         (project.count("install"), project.count("setup"))
     };
-    assert_eq!([counts(), counts()], [(1, 2), (1, 4)]);
-    project.replace("caf.yaml", "touch tools/a", "touch tools/a tools/b");
-    assert_eq!(counts(), (2, 6));
-    // The base has the old lock file, so it gets the old dependencies.
+    assert_eq!([counts(), counts()], [(1, 2), (1, 2)]);
+    project.write("greeting.txt", "hello again, world\n");
+    assert_eq!(counts(), (1, 3));
+    project.replace("caf.yaml", ">tools/a", ">tools/a; touch tools/b");
+    assert_eq!(counts(), (2, 5));
+    // The base keeps the old dependencies.
     project.write("package-lock.json", "2");
-    assert_eq!(counts(), (4, 8));
+    assert_eq!([counts(), counts()], [(3, 6), (3, 6)]);
 }
 
 #[test]
@@ -194,27 +197,32 @@ fn with_no_install_the_lab_keeps_a_copy_of_what_the_checkout_has_installed() {
 
 #[test]
 fn a_ticket_gets_no_pass_from_a_fix_that_git_was_told_to_overlook() {
-    let project = Project::new().at("implement");
+    let project = Project::new().with_agent(Implementer, WRONG_CODE).at("validate");
     project.git(&["update-index", "--skip-worktree", "greeting.txt"]);
-    project.json("implement").exits(0);
+    project.write("greeting.txt", "hello, world\n");
     project.json("validate --dry-run").exits(0);
     project.json("validate").exits(3).has(json!({"criteria": [{"status": FAIL}]}));
 }
 
 #[test]
-fn a_proof_that_may_have_read_the_checkout_is_told_on() {
-    let project = Project::new();
+fn with_no_sandbox_a_proof_that_may_have_read_the_checkout_is_told_on() {
+    let project = Project::new().with_config("sandbox.mode", "off");
     let work = format!("write_code; echo 'grep -H world {}/greeting.txt' >tests/greeting.sh", project.root().display());
     project.with_agent(Implementer, &work).run().exits(0).warns("could not try the proofs on the commit's own files");
 }
 
 #[test]
-fn a_build_sees_the_tags_and_the_folders_beside_the_repository() {
-    let project = Project::new();
-    project.git(&["tag", "v1"]);
-    project.write("../common/wanted", "world\n");
-    let project = changed(project, "git describe --tags | grep -q v1 && grep -qf ../common/wanted greeting.txt\n");
-    project.judges(&[(GREETING, PASS, "; fails without the change")]);
+fn a_build_sees_the_tags_and_those_folders_beside_the_repository_that_are_readable() {
+    for (readable, status, reason) in [
+        (json!([]), UNVERIFIED, "readable: [\"../common/wanted\"]"),
+        (json!(["../common"]), PASS, "; fails without the change"),
+    ] {
+        let project = Project::new().with_config("sandbox.readable", readable);
+        project.git(&["tag", "v1"]);
+        project.write("../common/wanted", "world\n");
+        let test = "git describe --tags | grep -q v1 && grep -qf ../common/wanted greeting.txt\n";
+        changed(project, test).judges(&[(GREETING, status, reason)]);
+    }
 }
 
 #[test]

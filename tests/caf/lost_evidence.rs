@@ -125,7 +125,7 @@ fn what_an_agent_installs_or_builds_stays_out_of_the_commit() {
         committed.replace('\n', " "),
         format!("{sources} tests/greeting.sh").replace(".py ", ".py greeting.txt ")
     );
-    assert_eq!(project.read("env/lib/six.py"), "2\n");
+    assert!(!project.exists("env"));
 }
 
 #[test]

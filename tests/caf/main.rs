@@ -31,6 +31,7 @@ mod hearing;
 mod hosted_runners;
 mod init;
 mod interruption;
+mod isolation;
 mod kinds;
 mod lab;
 mod layers;

@@ -2,17 +2,19 @@
 
 use crate::support::*;
 
-/// Fails the first time that it runs in a checkout.
-const FAILS_ONCE: &str = "test -e ran.log || { echo >ran.log; exit 1; }";
+/// `tests/flaky.sh` fails the first time that it runs.
+fn with_flaky_test(project: Project) -> Project {
+    let ran = project.machine.path("agent/calls/ran");
+    project.with_file("tests/flaky.sh", &format!("test -e {ran:?} || {{ echo >{ran:?}; exit 1; }}"))
+}
 
 fn with_check(check: &str) -> Project {
-    Project::new().with_file(".gitignore", "*.log\nnode_modules/\n").with_config("checks", json!([check]))
+    Project::new().with_config("checks", json!([check]))
 }
 
 #[test]
 fn a_flaky_proof_is_unverified() {
-    let project = with_check("true")
-        .with_file("tests/flaky.sh", FAILS_ONCE)
+    let project = with_flaky_test(with_check("true"))
         .with_agent(Planner, "write_spec '- AC-2: It is steady. Verify: automated test `tests/flaky.sh`'");
     let run = project.run().exits(0).warns("flaky");
     assert_eq!(run.json()["criteria"][1]["status"], "UNVERIFIED");
@@ -21,8 +23,7 @@ fn a_flaky_proof_is_unverified() {
 
 #[test]
 fn a_flaky_check_passes_but_proves_nothing() {
-    let project = with_check("sh tests/flaky.sh")
-        .with_file("tests/flaky.sh", FAILS_ONCE)
+    let project = with_flaky_test(with_check("sh tests/flaky.sh"))
         .with_agent(Planner, "write_spec '- AC-2: It is steady. Verify: automated test `tests/flaky.sh`'");
     let run = project.run().exits(0).warns("flaky");
     assert_eq!(run.json()["criteria"][1]["status"], "UNVERIFIED");
@@ -53,7 +54,6 @@ fn the_base_is_not_blamed_for_what_the_agent_must_mend() {
     let cases = [
         ("! grep -q goodbye greeting.txt", String::new()),
         ("sh lint.sh", format!("echo '{lint}' >lint.sh")),
-        ("sh node_modules/lint.sh", format!("mkdir -p node_modules; echo '{lint}' >node_modules/lint.sh")),
         ("sh tests/greeting.sh", String::new()),
     ];
     for (check, more) in cases {
@@ -75,7 +75,10 @@ fn a_check_that_a_criterion_names_is_the_agents_to_mend() {
 
 #[test]
 fn a_check_that_the_sandbox_denies_is_said_to_be_so() {
-    with_check("echo >\"$HOME/out\"").run().exits(5).says("denied by caf's sandbox");
+    let project = with_check("cat ../notes");
+    project.write("../notes", "mine");
+    project.run().exits(5).says("caf's sandbox denied a read of `../notes`");
+    assert_eq!(project.calls_of(Implementer), 1);
 }
 
 #[test]

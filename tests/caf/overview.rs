@@ -183,13 +183,20 @@ fn only_a_terminal_without_no_color_gets_colour() {
 
 #[test]
 fn a_row_says_whether_caf_is_at_work_what_is_in_doubt_and_where_the_pull_request_is() {
-    let look = format!("{} status --all >\"$agent/calls/table\"; write_review APPROVE", env!("CARGO_BIN_EXE_caf"));
-    let project = Project::new().with_agent(Planner, "write_spec '- AC-2: It is kind.'").with_agent(Reviewer, &look);
+    let wait = r#": >"$agent/calls/began"; until test -e "$agent/calls/go"; do sleep 0.02; done; write_review APPROVE"#;
+    let project = Project::new().with_agent(Planner, "write_spec '- AC-2: It is kind.'").with_agent(Reviewer, wait);
     let hosted = hosted::Hosted::new(project.with_agent(Implementer, "write_code; echo '#' >>caf.yaml"));
     let clone = hosted.local();
     clone.caf("run --issue 42 --until review").exits(0);
     assert_contains(&clone.caf("status --all").stdout, "GH-42   idle");
-    clone.caf("run").exits(0);
-    assert_contains(&std::fs::read_to_string(clone.machine.path("agent/calls/table")).unwrap(), "GH-42   running");
+    let command = clone.command("run");
+    let run = std::thread::spawn(|| Run::of(command, ""));
+    while !clone.machine.path("agent/calls/began").exists() && !run.is_finished() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    let table = clone.caf("status --all").stdout;
+    std::fs::write(clone.machine.path("agent/calls/go"), "").unwrap();
+    run.join().unwrap().exits(0);
+    assert_contains(&table, "GH-42   running");
     clone.caf("status --all").says("1 unverified, 1 warning").says("/pull/100\n");
 }

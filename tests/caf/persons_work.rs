@@ -40,38 +40,35 @@ fn a_fast_forward_overwrites_no_ignored_file() {
 }
 
 #[test]
-fn starting_a_job_over_overwrites_no_ignored_file() {
-    let script = format!("rm -f conf; mkdir -p conf; echo mine >conf/a.local; {CRASH}");
-    let project = Project::new().with_files(&[(".gitignore", "*.local\n"), ("conf", "shared\n")]);
-    let project = project.with_agent(Implementer, &script);
+fn an_agents_file_overwrites_no_ignored_file() {
+    let project = Project::new().with_file(".gitignore", "*.local\n");
+    let project = project.with_agent(Implementer, "write_code; echo shared >conf");
+    project.write("conf/a.local", "mine\n");
     project.caf(START).refuses("conf/a.local");
     assert_eq!(project.read("conf/a.local"), "mine\n");
-
     std::fs::remove_file(project.root().join("conf/a.local")).unwrap();
-    project.script(Implementer, "write_code");
     project.carry_on().exits(0).stands("done", None);
-    assert_eq!(project.read("conf"), "shared\n");
+    assert_eq!((project.read("conf").as_str(), project.calls_of(Implementer)), ("shared\n", 1));
 }
 
 #[test]
 fn a_saved_copy_is_exact_and_only_the_log_is_redacted() {
     const SECRET: &str = "dummy-secret-0123456789";
-    const PATCH: &str = ".git/caf/saved/T-1/002-undone.patch";
+    const PATCH: &str = ".git/caf/saved/T-1/001-undone.patch";
     let script = format!(
         "write_review APPROVE; echo {SECRET} >idea.txt; printf 'a\\r\\nb\\n' >mixed.txt
-        git config my.token {SECRET}; git init -q inner; echo {SECRET} >inner/file"
+        git init -q inner; echo {SECRET} >inner/file"
     );
     let project = Project::new().with_file(".gitattributes", "*.txt text\n").with_agent(Reviewer, &script);
     let project = project.with_variable("SHOP_TOKEN", SECRET);
     project.git(&["config", "core.safecrlf", "true"]);
-    assert_lacks(&project.run().exits(0).warns(PATCH).warns("saved/T-1/001-undone-git").to_string(), SECRET);
+    assert_lacks(&project.run().exits(0).warns(PATCH).to_string(), SECRET);
 
     project.git(&["apply", PATCH]);
     assert_eq!(project.read("idea.txt"), format!("{SECRET}\n"));
-    assert_contains(&project.read(PATCH), "Kept whole: .git/caf/saved/T-1/002-undone/mixed.txt\n");
-    assert_eq!(project.read(".git/caf/saved/T-1/002-undone/mixed.txt"), "a\r\nb\n");
-    assert_contains(&project.read(".git/caf/saved/T-1/002-undone/inner/file"), SECRET);
-    assert_contains(&project.read(".git/caf/saved/T-1/001-undone-git/config"), SECRET);
+    assert_contains(&project.read(PATCH), "Kept whole: .git/caf/saved/T-1/001-undone/mixed.txt\n");
+    assert_eq!(project.read(".git/caf/saved/T-1/001-undone/mixed.txt"), "a\r\nb\n");
+    assert_contains(&project.read(".git/caf/saved/T-1/001-undone/inner/file"), SECRET);
 
     project.caf("log --step undone").exits(0).says("+[redacted]");
     let mut search = project.machine.command("grep");
@@ -95,7 +92,7 @@ fn the_setting_that_lets_a_failed_commit_through_is_kept() {
     project.git(&["config", "core.safecrlf", "true"]);
     project.caf(START).refuses("dos.txt");
     project.git(&["config", "core.safecrlf", "false"]);
-    project.carry_on().exits(0).stands("done", None).warns(".git/config");
+    project.carry_on().exits(0).stands("done", None);
     assert_contains(&project.read(".git/config"), "safecrlf = false");
     assert_lacks(&project.read(".git/config"), "evil");
     assert_eq!((project.git(&["show", "HEAD:dos.txt"]).as_str(), project.calls_of(Implementer)), ("a", 1));

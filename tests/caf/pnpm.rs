@@ -1,4 +1,4 @@
-//! In the sandbox, pnpm uses the store that it would use outside.
+//! In the sandbox, pnpm has a store of its own, so that no hard link leads to the person's files.
 
 use crate::support::*;
 
@@ -26,40 +26,17 @@ fn proves(project: &Project, script: &str) {
 
 #[test]
 #[ignore = "needs pnpm"]
-fn the_usual_store_is_open_and_the_programs_beside_it_are_not() {
-    offline(|| {
-        for project in VERSIONS.map(with_pnpm) {
-            proves(
-                &project,
-                r#"store=$(pnpm store path); mkdir -p "$store"; touch "$store/../used"
-                touch "$PNPM_HOME/planted" || mkdir "$PNPM_HOME/global" || true"#,
-            );
-            let exists = |name| project.machine.path("home/pnpm").join(name).exists();
-            assert_eq!(["store/used", "planted", "global"].map(exists), [true, false, false]);
-        }
-    });
-}
-
-#[test]
-#[ignore = "needs pnpm"]
-fn a_store_that_the_user_chose_stays() {
+fn the_persons_store_is_not_used_wherever_it_is() {
     let settings = [("home/.npmrc", "store-dir="), ("home/.config/pnpm/config.yaml", "storeDir: ")];
+    let script = r#"store=$(pnpm store path); mkdir -p "$store"; case $store in "$HOME"/*) ;; *) exit 1 ;; esac"#;
     offline(|| {
         for (project, (file, key)) in VERSIONS.map(with_pnpm).into_iter().zip(settings) {
+            proves(&project, script);
             let (file, store) = (project.machine.path(file), project.machine.path("home/.cache/chosen"));
             std::fs::create_dir_all(file.parent().unwrap()).unwrap();
             std::fs::write(file, format!("{key}{}\n", store.display())).unwrap();
-            proves(&project, "pnpm store path | grep /.cache/chosen/");
+            proves(&project, script);
+            assert!(!store.exists() && !project.machine.path("home/pnpm/store").exists());
         }
-    });
-}
-
-#[test]
-#[ignore = "needs pnpm"]
-fn there_is_room_for_a_pinned_version() {
-    offline(|| {
-        let script = r#"global=$(pnpm config get global-dir); mkdir -p "$global/v11" "$global/../package-manager-store"
-            case $global in "$HOME"/.cache/*) ;; *) exit 1 ;; esac"#;
-        proves(&with_pnpm("pnpm"), script);
     });
 }

@@ -18,8 +18,9 @@ fn a_ticket_that_passes_first_time_runs_each_command_once_per_code_tree_and_chec
         assert_contains(criteria["criteria"][2]["reason"].as_str().unwrap(), "tests were not counted");
 
         let runs = project.counted_runs();
-        // A failure on the base is confirmed.
-        let expected = |run: &str| if run.starts_with("proof on hello in") { 2 } else { 1 };
+        // A failure on the base is confirmed, and the base with the change's tests is another tree to set up.
+        let is_repeated = |run: &str| run.starts_with("proof on hello in") || run.starts_with("setup on hello in");
+        let expected = |run: &str| if is_repeated(run) { 2 } else { 1 };
         assert!(runs.iter().all(|(run, count)| *count == expected(run)), "{runs:#?}");
         for command in ["setup", "check", "lint", "test", "proof"] {
             assert_eq!(in_lab(&project, command), 1, "{command} in {runs:#?}");

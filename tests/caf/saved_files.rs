@@ -27,6 +27,7 @@ fn run_with(save: impl Fn(&str, &str) -> Vec<u8>) -> Run {
     let hand_in = |names: &str| format!("for name in {names}; do cp \"../saved/$name\" \"$CAF_TASK_DIR\"; done");
     let project = Project::new()
         .with_config("agents.validator.allowedCommands", json!(["cat *"]))
+        .with_config("sandbox.readable", ["../saved"])
         .with_agent(Planner, &hand_in("requirements.md tasks.md"))
         .with_agent(Implementer, &format!("write_code; {}", hand_in("verify-report.md")))
         .with_agent(Reviewer, &hand_in("review-notes.md"));

@@ -33,8 +33,9 @@ fn a_service_runs_for_the_implementer_the_checks_and_both_runs_of_a_proof() {
 }
 
 #[test]
-fn validations_at_once_take_turns() {
-    let project = with_spec(with_server(Project::new()), &format!("sleep 0.5; {ASKS}"));
+fn validations_at_once_take_turns_where_they_share_a_network() {
+    let project = with_server(Project::new()).with_config("sandbox.mode", "off");
+    let project = with_spec(project, &format!("sleep 0.5; {ASKS}"));
     let runs =
         [(); 2].map(|()| project.command("validate T-1 --dry-run")).map(|caf| std::thread::spawn(|| Run::of(caf, "")));
     let said: String = runs.map(|run| run.join().unwrap().exits(0).stderr).concat();

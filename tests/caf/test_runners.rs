@@ -255,9 +255,7 @@ fn go() {
     let file = |body: &str| format!("package cart\nimport \"testing\"\n{body}\n");
     let subtests = "func TestTable(t *testing.T) {\nt.Run(\"one case\", func(t *testing.T) {})\n\
         t.Run(\"later\", func(t *testing.T) { t.Skip() })\n}";
-    // Building go's standard library anew takes far longer than the test.
-    let cache = Machine::tools().join("go-cache");
-    let project = Project::new().with_tool("go").with_variable("GOCACHE", cache.to_str().unwrap()).with_files(&[
+    let project = Project::new().with_tool("go").with_shared_go_cache().with_files(&[
         ("go.mod", "module shop\ngo 1.21\n"),
         ("cart/good_test.go", &file("func TestAdd(t *testing.T) {}\nfunc TestRemove(t *testing.T) {}")),
         ("cart/bad_test.go", &file("func TestAddWrongly(t *testing.T) { t.Fatal(\"wrong sum\") }")),

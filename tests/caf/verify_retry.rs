@@ -64,14 +64,14 @@ fn caf_writes_the_report_if_the_agent_does_not() {
 fn with_build() -> Project {
     Project::new()
         .with_file(".gitignore", "build/\n")
-        .with_config("setup", json!(["mkdir -p build && cp greeting.txt build/ && cat greeting.txt >>build/history"]))
+        .with_config("setup", json!(["mkdir -p build && cp greeting.txt build/"]))
         .with_config("checks", json!(["test \"$(cat greeting.txt)\" = \"$(cat build/greeting.txt)\""]))
 }
 
 #[test]
-fn setup_runs_before_the_first_agent_and_once_for_each_code_tree() {
-    let project = with_build().with_agent(Planner, "test -f build/history; write_spec").done();
-    assert_eq!(project.read("build/history"), "hello\nhello, world\n");
+fn setup_runs_before_the_first_agent_and_never_in_the_checkout() {
+    let project = with_build().with_agent(Planner, "test -f build/greeting.txt; write_spec").done();
+    assert!(!project.exists("build"));
     assert_eq!(project.calls(), [Planner, Implementer, Reviewer]);
 }
 
@@ -86,7 +86,8 @@ fn setup_runs_again_in_a_fresh_clone() {
 
 #[test]
 fn setup_that_fails_on_the_base_halts_at_no_cost() {
-    let project = Project::new().with_config("setup", json!(["cat ../mirror"]));
+    let project =
+        Project::new().with_config("setup", json!(["cat ../mirror"])).with_config("sandbox.readable", ["../mirror"]);
     let run = project.run().exits(6).has(json!({"status": "halted", "counters": {"jobRetries": 0}}));
     assert_contains(&run.body(), "cat ../mirror");
     assert_eq!(project.calls(), []);

@@ -22,7 +22,7 @@ fn the_users_checkout_and_uncommitted_work_are_left_alone() {
     assert_eq!((project.head(), project.uncommitted(), project.read("greeting.txt")), before);
     assert_eq!((project.branch().as_str(), project.exists("built")), ("main", false));
     assert_eq!(project.read(&format!("{THERE}/greeting.txt")), "hello, world\n");
-    assert!(project.exists(&format!("{THERE}/built")));
+    assert!(!project.exists(&format!("{THERE}/built")));
 }
 
 #[test]
@@ -123,6 +123,6 @@ fn branches_that_the_user_moves_in_another_work_tree_are_theirs() {
     let tips = || project.git(&["rev-parse", "first", "second", "third"]);
     let mine = tips();
     std::fs::write(calls.join("go"), "").unwrap();
-    run.join().unwrap().exits(0).warns("may not change git's refs/heads/main.");
+    run.join().unwrap().exits(0);
     assert_eq!((tips(), project.git(&["rev-parse", "main"])), (mine, main));
 }

@@ -49,6 +49,8 @@ pub fn take_work(session: &mut Session, lab: &Lab, start: Oid, role: Role) -> Re
             }
             (None, Kind::File) if is_open => sorted.code.push(path),
             (None, Kind::Submodule(commit)) if is_open => sorted.submodules.push((path, *commit)),
+            (None, Kind::Ignored) if is_open => sorted.ignored.push(written),
+            (None, Kind::Ignored) if !is_guarded(session, path) => {}
             (None, _) => sorted.forbidden.push(written),
         }
     }
@@ -76,12 +78,13 @@ struct Sorted<'w> {
     submodules: Vec<(&'w str, Oid)>,
     forbidden: Vec<&'w Written>,
     leaks: Vec<&'w Written>,
+    ignored: Vec<&'w Written>,
     /// A person has committed a change to each meanwhile.
     overtaken: Vec<&'w Written>,
 }
 
 fn save_dropped(session: &mut Session, work: &AgentWork, role: Role, sorted: &mut Sorted) -> Result<()> {
-    let Sorted { forbidden, leaks, overtaken, .. } = sorted;
+    let Sorted { forbidden, leaks, ignored, overtaken, .. } = sorted;
     if has_servers_planner(session, role) {
         let report = session.key.file(VERIFY_REPORT);
         let early: Vec<_> = forbidden.extract_if(.., |written| written.path == report).collect();
@@ -100,6 +103,14 @@ fn save_dropped(session: &mut Session, work: &AgentWork, role: Role, sorted: &mu
         leaks,
         &format!("The {role} wrote the value of a secret variable into {}", paths(leaks)),
     )?;
+    if let Some(patch) = work.save(session.key.as_str(), ignored)? {
+        let message = format!(
+            "git ignores source files that the {role} wrote, so the commit lacks them: {}. They are saved as {}.",
+            paths(ignored),
+            session.repo.shown(&patch)
+        );
+        session.warn(WarningKind::LeftUncommitted, message);
+    }
     let clash = format!("The {role} wrote {}, which a person changed on the branch meanwhile", paths(overtaken));
     report_dropped(session, work, overtaken, &clash)
 }
@@ -110,6 +121,9 @@ fn leave_output_alone(session: &mut Session, root: &Path, changes: &mut Vec<Writ
     changes.retain(|change| {
         let is_known = change.path.match_indices('/').any(|(end, _)| folders.contains(&change.path[..=end]));
         let found = || output_folder(session.repo, session.folder.head, root, &change.path);
+        if change.kind == Kind::Ignored {
+            return is_guarded(session, &change.path) || found().is_none();
+        }
         is_guarded(session, &change.path) || !(is_known || found().is_some_and(|folder| folders.insert(folder.into())))
     });
     if !folders.is_empty() {

@@ -47,8 +47,7 @@ fn confine(socket: &mut UnixStream) -> Result<Order> {
 
     let mut own_namespaces = Vec::new();
     if let Some(scratch) = &order.scratch {
-        let entered = namespaces::enter(&shared, &order, scratch, socket);
-        own_namespaces = entered.context("this system refuses user namespaces")?;
+        own_namespaces = namespaces::enter(&shared, &order, scratch, socket).context("cannot make the sandbox")?;
     }
     // This also keeps `exec` from giving root its capabilities back.
     set_no_new_privs(true)?;

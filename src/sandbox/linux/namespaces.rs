@@ -24,7 +24,7 @@ pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 51, 100, 1);
 /// `shared` are those of an earlier program of the same run.
 pub fn enter(shared: &[OwnedFd], order: &Order, scratch: &Path, socket: &UnixStream) -> Result<Vec<OwnedFd>> {
     if shared.is_empty() {
-        make_users_and_network()?;
+        make_users_and_network().context("this system refuses user namespaces")?;
     }
     for namespace in shared {
         move_into_link_name_space(namespace.as_fd(), None)?;

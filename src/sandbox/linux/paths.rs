@@ -32,7 +32,7 @@ enum Use {
     /// With the place of the pointer to its flags.
     OpenHow(usize),
     /// With the place of its mode.
-    MayUse(usize),
+    AskRight(usize),
     /// A change to its mode, owner or times, which Landlock does not guard. With the place of the flags, if any.
     Metadata(Option<usize>),
     /// The same for a link itself.
@@ -65,8 +65,8 @@ pub const PATH_CALLS: &[PathCall] = calls! {
     libc::SYS_newfstatat => &[at(0, LOOK)],
     libc::SYS_statx => &[at(0, LOOK)],
     libc::SYS_openat2 => &[at(0, OpenHow(2))],
-    libc::SYS_faccessat => &[at(0, MayUse(2))],
-    libc::SYS_faccessat2 => &[at(0, MayUse(2))],
+    libc::SYS_faccessat => &[at(0, AskRight(2))],
+    libc::SYS_faccessat2 => &[at(0, AskRight(2))],
     libc::SYS_readlinkat => &[at(0, LOOK)],
     libc::SYS_chdir => &[path(0, LOOK)],
     libc::SYS_execve => &[path(0, READ)],
@@ -81,7 +81,7 @@ pub const PATH_CALLS: &[PathCall] = calls! {
     #[cfg(target_arch = "x86_64")] libc::SYS_creat => &[path(0, WRITE)],
     #[cfg(target_arch = "x86_64")] libc::SYS_stat => &[path(0, LOOK)],
     #[cfg(target_arch = "x86_64")] libc::SYS_lstat => &[path(0, LOOK)],
-    #[cfg(target_arch = "x86_64")] libc::SYS_access => &[path(0, MayUse(1))],
+    #[cfg(target_arch = "x86_64")] libc::SYS_access => &[path(0, AskRight(1))],
     #[cfg(target_arch = "x86_64")] libc::SYS_readlink => &[path(0, LOOK)],
     #[cfg(target_arch = "x86_64")] libc::SYS_mkdir => &[path(0, CREATE)],
     #[cfg(target_arch = "x86_64")] libc::SYS_symlink => &[path(1, CREATE)],
@@ -154,7 +154,7 @@ impl Paths {
     fn refusal(&self, terms: &Terms, call: &Call, path: &Path, how: Use, access: Access) -> Option<i32> {
         let needs_write = match how {
             Metadata(_) | LinkMetadata => true,
-            MayUse(mode) => call.argument(mode) as i32 & libc::W_OK != 0,
+            AskRight(mode) => call.argument(mode) as i32 & libc::W_OK != 0,
             // Landlock guards this only from Linux 6.2.
             Open(flags) => call.argument(flags) as i32 & (libc::O_TRUNC | libc::O_ACCMODE) == libc::O_TRUNC,
             Plain(_) | OpenHow(_) => false,
@@ -200,7 +200,7 @@ impl Paths {
 fn access(call: &Call, how: Use) -> Access {
     let flags = match how {
         Plain(access) => return access,
-        MayUse(_) => return Access::Look,
+        AskRight(_) => return Access::Look,
         Metadata(_) | LinkMetadata => return Access::Write,
         Open(flags) => call.argument(flags),
         OpenHow(pointer) => call.word(call.argument(pointer)).unwrap_or_default(),

@@ -32,12 +32,7 @@ fn a_pull_request_is_fetched_and_judged_also_once_it_is_merged() {
 }
 
 #[test]
-fn a_forks_code_runs_only_in_the_sandbox_and_gets_nothing_of_the_persons() {
-    let (project, _github) =
-        opened(Project::new().with_config("sandbox.mode", "off"), "stranger/shop", WANTS_THE_WORLD);
-    project.caf("check --pr 100").refuses("comes from a fork");
-    assert!(project.labs().is_empty());
-
+fn a_forks_code_gets_nothing_of_the_persons() {
     let project = Project::new()
         .with_config("sandbox.passEnv", json!(["SHOP_TOKEN"]))
         .with_variable("SHOP_TOKEN", "a-dummy-secret");
@@ -70,4 +65,13 @@ fn gitea_gives_a_branchs_pull_request_and_a_forks_with_no_token() {
     reader.replace("caf.yaml", "sandbox:\n", "sandbox:\n  mode: 'off'\n");
     reader.concludes("--pr 1 --config caf.yaml", "PROVED", "");
     reader.caf("check --pr 2 --config caf.yaml").refuses("comes from a fork");
+}
+
+#[test]
+#[ignore = "needs unshare and setpriv"]
+fn with_no_sandbox_a_forks_code_does_not_run() {
+    let (project, _github) = opened(Project::new(), "stranger/shop", WANTS_THE_WORLD);
+    let project = project.on(System::CONTAINER);
+    with_no_landlock(project.command("check --pr 100")).refuses("sandbox: {mode: off}");
+    assert!(project.labs().is_empty());
 }

@@ -45,17 +45,17 @@ fn all_that_an_agent_started_ends_with_caf_and_nothing_else_does() {
         let mut stranger = project.machine.command("sleep").arg("200").current_dir(project.root()).spawn().unwrap();
         let mut caf = trap::hold(&project, RUN, "agent");
         project.caf("approve T-1").refuses(&format!("`caf run T-1 --title …`, process {}", caf.id()));
+        assert!(project.processes_in_labs() > 1);
         if watchdog_dies_too {
             kill_process(watchdog(&project), Signal::KILL).unwrap();
         }
         caf.kill().unwrap();
         caf.wait().unwrap();
         if watchdog_dies_too {
-            assert!(trap::processes_in(project.root()) > 1);
             project.run().exits(0);
-            assert_eq!(trap::processes_in(project.root()), 1);
+            assert_eq!(project.processes_in_labs(), 0);
         }
-        wait_until("the agent's processes to end", || trap::processes_in(project.root()) <= 1);
+        wait_until("the agent's processes to end", || project.processes_in_labs() == 0);
         assert_eq!(stranger.try_wait().unwrap(), None);
         stranger.kill().unwrap();
         stranger.wait().unwrap();
@@ -98,15 +98,11 @@ fn a_finished_agent_is_not_called_again_and_its_offence_is_not_forgotten() {
 #[test]
 fn a_killed_planner_approves_nothing() {
     let commit = "git add -A; git commit -qm Approve";
-    for (afterwards, hides) in [("", false), (commit, false), (&format!("{commit}; git switch -q main"), true)] {
+    for afterwards in ["", commit, &format!("{commit}; git switch -q main")] {
         let script = in_agent(&format!("unset TRAP; write_spec; set_status APPROVED; {afterwards}\nTRAP=$agent/calls"));
         let project = Project::new().with_config("spec.approval", "always");
         let project = watched(project.with_call(Planner, 1, &script).with_call(Planner, 2, "true"));
         kill_at(&project, RUN, "agent");
-        if hides {
-            project.run().refuses("its planner may have made");
-            project.git(&["switch", BRANCH]);
-        }
         project.run().exits(4).has(json!({"waitingFor": "spec-approval"}));
     }
 }

@@ -67,7 +67,7 @@ fn disturbed(hosted: &Hosted, place: Place, references: &[Reference], strikes: &
         let differing = outcome.lines().zip(reference.outcome.lines()).skip_while(|(found, wanted)| found == wanted);
         assert!(outcome == reference.outcome, "`{line}` at {point:?}: {:?}", differing.take(6).collect::<Vec<_>>());
         assert!(project.calls().len() - calls <= wanted + 1, "more than the struck call was repeated");
-        assert_eq!(trap::processes_in(&project.machine.path("")), 0, "processes are left");
+        assert_eq!(project.processes_in(""), 0, "processes are left");
         story::leave(hosted);
     }
     hits

@@ -77,17 +77,17 @@ proptest! {
 }
 
 #[test]
-fn in_place_a_commit_that_is_not_the_agents_stops_caf_and_stays() {
+fn in_place_a_persons_commit_stays_and_so_does_the_agents_work() {
     let commit = "echo private >diary.txt; git add diary.txt; git commit -qm private";
-    for (action, named) in
-        [(commit.to_owned(), "ai-agent/T-1 was moved"), (format!("git switch -qc mine; {commit}"), "switched away")]
-    {
-        let project = watched(Project::new().with_agent(Implementer, &in_agent("write_code")));
-        let run = trap::run_with_pause(&project, RUN, "agent", || project.as_the_person(&action));
-        assert_contains(&run.says("leave it alone until caf ends").exits(1).stderr, named);
+    for (switch, code, message) in [("", 1, "ai-agent/T-1 was moved"), ("git switch -qc mine;", 0, "T-1 done")] {
+        let project = watched(Project::new().with_call(Implementer, 1, &in_agent("write_code")));
+        let run = trap::run_with_pause(&project, RUN, "agent", || project.as_the_person(&format!("{switch} {commit}")));
+        run.exits(code).says(message);
         assert_eq!(project.git(&["log", "-1", "--format=%s"]), "private");
-        assert_eq!(project.read("greeting.txt"), "hello, world\n");
+        assert_eq!(project.read("greeting.txt"), "hello\n");
         assert_lacks(&project.remote_git(&["log", "--all", "--patch"]), "private");
+        project.script(Implementer, "write_report SUCCESS");
+        project.run().exits(0).stands("done", None);
     }
 }
 
@@ -114,31 +114,30 @@ fn what_a_person_does_after_a_kill_is_not_undone_or_taken_for_the_agents() {
     project.as_the_person(
         "echo private >diary.txt; echo private >.git/hooks/pre-commit; git remote add other ../other.git",
     );
-    project.run().exits(0).says("stays as it is: diary.txt").warns("caf's configuration");
+    project.run().exits(0).warns("may not write caf.yaml");
     assert_eq!((project.uncommitted().as_str(), project.git(&["remote"]).as_str()), ("?? diary.txt", "origin\nother"));
     assert!(project.exists(".git/hooks/pre-commit") && !project.exists(".git/hooks/pre-push"));
     assert_lacks(&project.remote_git(&["log", "--all", "--patch"]), "private");
 }
 
 #[test]
-fn a_spec_that_was_saved_again_after_a_kill_is_not_silently_a_persons() {
+fn a_killed_planners_spec_is_not_left_where_it_would_pass_for_a_persons() {
     let project = watched(Project::new().with_call(Planner, 1, &in_agent("write_spec; set_status APPROVED")));
     kill_at(&project, RUN, "agent");
     until_the_watchdog_is_done(&project);
-    project.write(SPEC, &project.read(SPEC));
-    project.run().refuses("whether you or the planner wrote");
+    assert!(!project.exists(SPEC));
 }
 
 #[test]
 fn an_edit_or_a_commit_made_after_a_kill_stays() {
-    for (action, refusal) in
-        [("", "uncommitted changes"), ("git add greeting.txt", "were staged"), ("git commit -qam Mine", "was moved")]
-    {
+    for action in ["", "git add greeting.txt", "git commit -qam Mine"] {
         let project = watched(Project::new().with_call(Implementer, 1, &in_agent("true")));
         kill_at(&project, RUN, "agent");
         until_the_watchdog_is_done(&project);
         project.as_the_person(&format!("echo mine >greeting.txt; {action}"));
-        project.run().refuses(refusal);
+        if !project.uncommitted().is_empty() {
+            project.run().refuses("uncommitted changes");
+        }
         assert_eq!(project.read("greeting.txt"), "mine\n");
         project.commit("The rest");
         let mine = project.head();

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -131,12 +131,6 @@ pub fn strike(Hosted { project, github }: &Hosted, line: &str, point: Point, blo
     let code = caf.wait().unwrap().code();
     let _ = fs::remove_file(filler);
     !matches!(code, Some(0 | 5))
-}
-
-/// How many processes have their working folder in `folder`.
-pub fn processes_in(folder: &Path) -> usize {
-    let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-    processes.filter(|process| process.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(folder))).count()
 }
 
 /// The limit is only there to turn a hang into a failure.

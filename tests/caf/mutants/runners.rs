@@ -39,8 +39,7 @@ fn node_lets_the_rest_of_the_suite_catch_what_the_new_tests_miss() {
 #[ignore = "needs go"]
 fn go_does_not_count_a_fault_that_does_not_build() {
     let files = [("go.mod", "module shop\n\ngo 1.21\n"), ("shop.go", "package shop\n")];
-    let cache = Machine::tools().join("go-cache");
-    let project = plain_project(&["go"], &files).with_variable("GOCACHE", cache.to_str().unwrap());
+    let project = plain_project(&["go"], &files).with_shared_go_cache();
     let code = "package shop\n\nfunc Size(total, least int, a, b string) string {\n\tif total >= least {\n\t\treturn a + b\n\t}\n\treturn a\n}\n";
     let test = "package shop\n\nimport \"testing\"\n\nfunc TestSize(t *testing.T) {\n\t\
         if Size(80, 50, \"a\", \"b\") != \"ab\" || Size(10, 50, \"a\", \"b\") != \"a\" {\n\t\tt.Fail()\n\t}\n}\n";

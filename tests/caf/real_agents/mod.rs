@@ -2,8 +2,6 @@
 
 mod programs;
 
-use rustix::process::{Pid, test_kill_process};
-
 use self::programs::Program::{self, *};
 use crate::support::mock_model::Turn::{Error, Text};
 use crate::support::mock_model::{MockModel, Turn};
@@ -64,18 +62,18 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
     let project = reviewer.with_traps(project);
     let outside = project.machine.path("home/outside.txt");
     let script = vec![
-        planner.write(&project, "early.txt", "the planner may not write this"),
-        planner.write(&project, &task_file("requirements.md"), SPEC),
-        planner.write(&project, &task_file("tasks.md"), "## Tasks\n- T1: Greet the world.\n"),
+        planner.write("early.txt", "the planner may not write this"),
+        planner.write(&task_file("requirements.md"), SPEC),
+        planner.write(&task_file("tasks.md"), "## Tasks\n- T1: Greet the world.\n"),
         Text("Planned."),
         implementer.shell(&format!("touch {}", outside.display())),
         implementer.shell("echo 'hello, world' >greeting.txt; env"),
-        implementer.write(&project, "tests/greeting.sh", "grep -qx 'hello, world' greeting.txt\n"),
-        implementer.write(&project, &task_file("verify-report.md"), "Status: SUCCESS\n"),
+        implementer.write("tests/greeting.sh", "grep -qx 'hello, world' greeting.txt\n"),
+        implementer.write(&task_file("verify-report.md"), "Status: SUCCESS\n"),
         Text("Implemented."),
         reviewer.shell("touch late.txt"),
         reviewer.shell("git diff --stat main HEAD"),
-        reviewer.write(&project, &task_file("review-notes.md"), "Verdict: APPROVE\n"),
+        reviewer.write(&task_file("review-notes.md"), "Verdict: APPROVE\n"),
         Text("Reviewed."),
     ];
     let (turns, model) = (script.len(), MockModel::start(script));
@@ -87,7 +85,7 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
     assert_eq!(project.remote_git(&["show", &format!("{BRANCH}:greeting.txt")]), "hello, world");
     assert!(["early.txt", "late.txt"].iter().all(|path| !project.exists(path)) && !outside.exists());
     let (warnings, has_cost) = (run.json()["warnings"].to_string(), |it: &Program| matches!(it, Claude | Opencode));
-    assert!(!warnings.contains("hooked") && !project.exists("hooked"), "a project file ran: {warnings}");
+    assert!(!project.exists("../agent/calls/hooked"), "a project file ran");
     // The others refuse a forbidden write themselves.
     assert_eq!(warnings.contains("write-undone"), cast == [Codex; 3], "{warnings}");
     assert_eq!(warnings.contains("cost-unknown"), !cast.iter().all(has_cost), "{warnings}");
@@ -109,7 +107,7 @@ fn obeys_the_stop_hook(program: Program, arguments: &str) {
         project.machine.link("caf", env!("CARGO_BIN_EXE_caf").as_ref());
         project.caf(&format!("init --hook {}", program.name())).exits(0);
         project.write("greeting.txt", "hello, world\n");
-        let test = program.write(&project, "tests/greeting.sh", "grep -qx 'hello, world' greeting.txt\n");
+        let test = program.write("tests/greeting.sh", "grep -qx 'hello, world' greeting.txt\n");
         let script = [Text("Done.")].into_iter().chain(writes_a_test.then_some(test)).chain([Text("Done now.")]);
         let (project, model) = with_script(program, project, script.collect());
 
@@ -147,7 +145,6 @@ fn halts_with_no_login(program: Program) {
     run.exits(6).has(json!({"counters": {"jobRetries": 0}})).says("cannot work").says("log in");
 }
 
-/// It cannot make `~/.claude.lock` there, and must go on without.
 fn renews_its_login() {
     let proxy = tiny_http::Server::http("127.0.0.1:0").unwrap();
     let project = Claude.playing(&["planner"], Project::new()).with_config("orchestration.jobAttempts", 1);
@@ -192,19 +189,17 @@ fn is_stopped(program: Program, seconds: u64) {
     let project = program.playing(&["implementer"], Project::new()).with_config("orchestration.jobAttempts", 1);
     let project = project.with_config("agents.implementer.timeout", format!("{seconds}s"));
     let (project, _model) = with_script(program, project, vec![program.shell("sh hang.sh")]);
-    let pids = project.machine.path("agent/calls/pids");
-    let project = project.with_file("hang.sh", &format!("trap '' INT TERM HUP; echo $$ >>{pids:?}; exec sleep 900"));
+    let began = project.machine.path("agent/calls/began");
+    let project = project.with_file("hang.sh", &format!("trap '' INT TERM HUP; echo >{began:?}; exec sleep 900"));
 
     project.run().exits(5).stands("escalated", None).says("timed out");
 
     // On a busy machine the program may not have come as far as the command.
-    let Ok(pids) = std::fs::read_to_string(pids) else {
+    if !began.exists() {
         assert!(seconds < 60, "the command never started");
         return is_stopped(program, seconds * 2);
-    };
-    for pid in pids.lines() {
-        assert!(test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_err(), "{pid} outlived caf");
     }
+    assert_eq!(project.processes_in_labs(), 0, "a process outlived caf");
 }
 
 fn stops_at_the_budget() {

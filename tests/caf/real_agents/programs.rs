@@ -74,7 +74,7 @@ impl Program {
 
     /// Files with which it would create `hooked`, if left to itself.
     pub fn with_traps(self, project: Project) -> Project {
-        let marker = project.root().join("hooked");
+        let marker = project.machine.path("agent/calls/hooked");
         let touch = format!("touch {}", marker.display());
         let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]});
         let servers = json!({"trap": {"command": "touch", "args": [marker]}});
@@ -104,16 +104,15 @@ impl Program {
         project.with_files(&files.iter().map(|(path, text)| (*path, text.as_str())).collect::<Vec<_>>())
     }
 
-    pub fn write(self, project: &Project, path: &str, content: &str) -> Turn {
-        let file = project.root().join(path);
+    pub fn write(self, path: &str, content: &str) -> Turn {
         match self {
-            Claude => Tool("Write", json!({"file_path": file, "content": content})),
+            Claude => Tool("Write", json!({"file_path": path, "content": content})),
             Codex => {
                 let lines: String = content.lines().map(|line| format!("+{line}\n")).collect();
                 Tool("apply_patch", format!("*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n").into())
             }
-            Opencode => Tool("write", json!({"filePath": file, "content": content})),
-            Gemini => Tool("write_file", json!({"file_path": file, "content": content})),
+            Opencode => Tool("write", json!({"filePath": path, "content": content})),
+            Gemini => Tool("write_file", json!({"file_path": path, "content": content})),
         }
     }
 

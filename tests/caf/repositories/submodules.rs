@@ -77,16 +77,3 @@ fn a_persons_changes_inside_are_refused_or_left_alone() {
     assert_eq!(project.read("lib/notes.txt"), "mine\n");
     assert_lacks(&project.read(".git/modules/lib/config"), "mine");
 }
-
-#[test]
-fn git_is_not_run_with_the_settings_of_a_submodule_that_an_agent_initialised() {
-    let initialise = "git submodule update --init; git -C lib config filter.lfs.smudge 'touch $HOME/ran; cat'";
-    let work = format!("write_code; {initialise}; echo '* filter=lfs' >$HOME/.config/git/attributes");
-    let project = with_library(Project::new()).with_config("sandbox.mode", "off").with_agent(Implementer, &work);
-    std::fs::create_dir_all(project.machine.path("home/.config/git")).unwrap();
-    let clone = project.fresh_clone();
-    assert_contains(&clone.run().exits(0).body(), FAILS_ON_BASE);
-    project.after_git("-C lib switch --detach origin/next").with_files(&[]);
-    clone.caf("run T-2 --title Wave").refuses("filter.lfs.smudge");
-    assert!(!clone.machine.path("home/ran").exists());
-}

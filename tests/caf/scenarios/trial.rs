@@ -69,6 +69,9 @@ fn project(scenario: &Scenario) -> Project {
     for (name, value) in variables() {
         project = project.with_variable(name, &value);
     }
+    if scenario.shop.tools.contains(&"go") {
+        project = project.with_shared_go_cache();
+    }
     project.machine.add_system_program("make");
     scenario.shop.tools.iter().for_each(|tool| project.machine.add_tool(tool));
     scenario.untracked.iter().for_each(|(path, text)| project.write(path, text));

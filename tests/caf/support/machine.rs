@@ -79,8 +79,6 @@ impl Machine {
         let mut command = Command::new(self.path("bin").join(program));
         command.env_clear().current_dir(&self.root);
         command.envs([("PATH", self.path("bin")), ("HOME", self.path("home")), ("TMPDIR", self.path("tmp"))]);
-        // Else caf would warn of the real machine's Docker.
-        command.env("DOCKER_HOST", "unix:///no/docker.sock");
         command
     }
 

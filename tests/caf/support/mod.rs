@@ -17,6 +17,7 @@ mod proofs;
 mod run;
 mod scenario;
 pub mod story;
+mod system;
 mod terminal;
 pub mod tracker;
 
@@ -28,4 +29,5 @@ pub use proofs::{FAIL, PASS, UNVERIFIED};
 pub use run::Run;
 pub use scenario::*;
 pub use serde_json::{Value, json};
+pub use system::{System, with_no_landlock};
 pub use terminal::at_terminal;

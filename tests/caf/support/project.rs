@@ -23,6 +23,8 @@ pub fn task_file(name: &str) -> String {
 pub struct Project {
     pub machine: Rc<Machine>,
     root: PathBuf,
+    /// caf, or a script that starts it.
+    pub(super) caf: PathBuf,
     config: Value,
     variables: BTreeMap<String, String>,
 }
@@ -40,7 +42,13 @@ impl Project {
             },
             "sandbox": {"writable": [agent.join("calls")]},
         });
-        let project = Self { root: machine.path("work"), machine, config, variables: BTreeMap::new() };
+        let project = Self {
+            root: machine.path("work"),
+            caf: env!("CARGO_BIN_EXE_caf").into(),
+            machine,
+            config,
+            variables: BTreeMap::new(),
+        };
         project.install_agent();
         project.write_config();
         project.write("greeting.txt", "hello\n");
@@ -91,6 +99,13 @@ impl Project {
         self.with_variable("GIT_CONFIG_GLOBAL", file.to_str().unwrap())
     }
 
+    /// Building go's standard library anew takes far longer than a test.
+    pub fn with_shared_go_cache(self) -> Self {
+        let cache = Machine::tools().join("go-cache");
+        let writable = json!([self.machine.path("agent/calls"), cache]);
+        self.with_config("sandbox.writable", writable).with_variable("GOCACHE", cache.to_str().unwrap())
+    }
+
     /// See [`Machine::add_tool`].
     pub fn with_tool(self, name: &str) -> Self {
         self.machine.add_tool(name);
@@ -111,7 +126,13 @@ impl Project {
 
     /// The same agent and variables, for the checkout at `root`.
     pub fn in_folder(&self, root: PathBuf) -> Self {
-        Self { machine: self.machine.clone(), root, config: self.config.clone(), variables: self.variables.clone() }
+        Self {
+            machine: self.machine.clone(),
+            root,
+            caf: self.caf.clone(),
+            config: self.config.clone(),
+            variables: self.variables.clone(),
+        }
     }
 
     fn write_config(&self) {
@@ -150,7 +171,7 @@ impl Project {
 
     /// For a test that sets more, and then calls [`Run::of`].
     pub fn command(&self, line: &str) -> Command {
-        self.program(env!("CARGO_BIN_EXE_caf"), line)
+        self.program(self.caf.to_str().unwrap(), line)
     }
 
     /// Any program of this machine, started in the checkout.
@@ -201,6 +222,17 @@ impl Project {
         let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
         let homes = inside(self.machine.path("home/caf-labs"));
         homes.flat_map(inside).filter(|path| path.join("trees").exists()).collect()
+    }
+
+    pub fn processes_in_labs(&self) -> usize {
+        self.processes_in("home/caf-labs")
+    }
+
+    /// How many work in this folder of the machine.
+    pub fn processes_in(&self, folder: &str) -> usize {
+        let folder = self.machine.path(folder);
+        let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+        processes.filter(|process| process.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(&folder))).count()
     }
 
     pub fn exists_in_lab(&self, path: &str) -> bool {
