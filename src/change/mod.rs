@@ -14,5 +14,5 @@ pub use files::ChangedFile;
 pub use hunks::{Hunk, hunks};
 pub use output::output_folder;
 pub use paths::{
-    belongs_to_caf, is_installed, is_named_like_test, is_source, is_test_material, is_tooling, may_be_input,
+    belongs_to_caf, is_derived, is_installed, is_named_like_test, is_source, is_test_material, is_tooling, may_be_input,
 };

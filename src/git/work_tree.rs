@@ -93,6 +93,11 @@ impl WorkTree {
         }
     }
 
+    /// A folder that is ignored as a whole is one entry. This needs no commit.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        Ok(self.status(false, "--ignored=matching", &[])?.ignored)
+    }
+
     fn status(&self, refresh: bool, ignored: &str, paths: &[String]) -> Result<Scan> {
         let options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
         let status = self.store.command("status").args(options).args([ignored, "--"]).args(paths);

@@ -134,7 +134,7 @@ fn first_config(repo: &Repo, root: &Folder, toolchain: &mut Toolchain, writer: &
         let first = &PROGRAMS[0];
         writer.next(format!("no agent is on PATH; install one, such as {}: `{}`", first.title, first.install()));
     }
-    let needs = sandbox::needs(repo.root(), &repo.work_tree.project_files()?, &repo.work_tree.scan(false)?.ignored);
+    let needs = sandbox::needs(repo.root(), &repo.work_tree.project_files()?, &repo.work_tree.ignored()?);
     if needs != Default::default() {
         writer.next("check `sandbox` in caf.yaml: tests and agents will reach the servers and files that it names");
     }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::layout::stale_in_cache;
 use super::logs::saved::save_patch;
 use super::mirror::Mirror;
 use super::work_tree::Lab;
-use crate::change::{is_installed, is_source, may_be_input};
+use crate::change::{is_derived, is_installed, is_source, may_be_input};
 use crate::ecosystems::files_in;
 use crate::files::{self, access, names};
 use crate::git::{Oid, Repo};
@@ -91,11 +92,20 @@ impl<'a> AgentWork<'a> {
         all.retain(|written| {
             let path = written.path.trim_end_matches('/');
             !made.has(&format!("{tree}/{path}"))
+                && !self.is_in_cache(path)
                 && !self.copied.iter().any(|copied| Path::new(path).starts_with(copied))
         });
         all.sort_by(|one, other| one.path.cmp(&other.path));
         all.dedup_by(|one, other| one.path == other.path);
         Ok(all)
+    }
+
+    /// The lab keeps compilers' caches, so what is there may be an earlier run's.
+    fn is_in_cache(&self, path: &str) -> bool {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        folders.any(|folder| {
+            is_derived(&format!("{folder}/")) && stale_in_cache(&self.root().join(names::path(folder))).is_some()
+        }) && !self.lab.tracked().paths().contains(&path)
     }
 
     fn files_in(&self, folder: &str) -> impl Iterator<Item = String> {

@@ -92,7 +92,10 @@ impl Surroundings<'_> {
             let mut above = self.site.root.ancestors().skip(1);
             above.any(|folder| path.strip_prefix(folder).is_ok_and(|name| searched.contains(name)))
         };
-        lookups.iter().filter(|lookup| !is_search(&lookup.path)).filter_map(|lookup| self.denial(lookup)).collect()
+        let asked: BTreeSet<_> = lookups.iter().map(|lookup| lookup.path.as_path()).collect();
+        let denied = lookups.iter().filter_map(|lookup| Some((&lookup.path, self.denial(lookup)?)));
+        let is_passed_by = |path: &Path| !path.starts_with(&self.site.root) && is_sought_further_up(path, &asked);
+        denied.filter(|(path, _)| !is_search(path) && !is_passed_by(path)).map(|(_, denial)| denial).collect()
     }
 
     /// What a tool looks for in every folder above the project, as seen in one that only caf knows of.
@@ -172,7 +175,25 @@ impl Surroundings<'_> {
     }
 }
 
+/// Whether the same name was `asked` for one folder higher too, as by Node for `node_modules`, wherever a search began.
+fn is_sought_further_up(path: &Path, asked: &BTreeSet<&Path>) -> bool {
+    let mut higher =
+        path.ancestors().skip(1).filter_map(|folder| Some(folder.parent()?.join(path.strip_prefix(folder).ok()?)));
+    higher.any(|path| asked.contains(path.as_path()))
+}
+
 /// Such as bytecode, which a program does without where it cannot write it.
 fn is_derived(name: &str) -> bool {
     listed(|facts| facts.derived).any(|pattern| fits(name, pattern.trim_end_matches('/')))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_of_an_upward_search_is_told_from_a_file_that_is_wanted() {
+        let asked = ["/a/b/node_modules/x", "/a/node_modules/x", "/a/b/data.csv", "/a/c/data.csv"].map(Path::new);
+        assert_eq!(asked.map(|path| is_sought_further_up(path, &asked.into())), [true, false, false, false]);
+    }
 }

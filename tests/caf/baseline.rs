@@ -159,6 +159,8 @@ fn python_runs_the_old_code_or_says_that_it_may_not_have() {
     let project = project.with_variable("PYTHONPATH", site.to_str().unwrap());
     project.write("src/calc.py", NEW_CALC);
     project.write("tests/test_calc.py", CALC_TEST);
+    project.judges(&[("automated test `tests/test_calc.py`", PASS, "fails without the change")]);
+    project.replace("caf.yaml", "sandbox:\n", "sandbox:\n  mode: 'off'\n");
     project.judges(&[("automated test `tests/test_calc.py`", PASS, "editable mode")]);
 }
 

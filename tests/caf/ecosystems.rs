@@ -186,13 +186,12 @@ fn wheels() -> String {
 #[ignore = "needs uv"]
 fn python_package_with_uv() {
     offline(|| {
-        let more = format!(
-            "[dependency-groups]\ntest = ['pytest']\n\
-            [tool.uv]\noffline = true\nno-index = true\nfind-links = ['{}']\n\
-            environments = [\"sys_platform == 'linux' and python_version >= '3.11'\"]\n",
-            wheels()
-        );
-        let project = python_package(&["uv"], ("uv_build", "uv_build"), &more);
+        let more = "[dependency-groups]\ntest = ['pytest']\n\
+            [tool.uv]\noffline = true\nno-index = true\nfind-links = ['wheels']\n\
+            environments = [\"sys_platform == 'linux' and python_version >= '3.11'\"]\n";
+        let project = python_package(&["uv"], ("uv_build", "uv_build"), more);
+        // `caf init` opens what a link leads to.
+        std::os::unix::fs::symlink(wheels(), project.root().join("wheels")).unwrap();
         python_goes_through(project.after("uv lock"), "uv run pytest");
     });
 }

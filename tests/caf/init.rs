@@ -312,3 +312,18 @@ fn formatters_no_longer_trip_over_a_task_folder() {
         run_tool(&project, &format!("{tool} {arguments}")).exits(0);
     }
 }
+
+#[test]
+fn what_the_tests_need_from_outside_is_filled_in_before_the_first_commit_too() {
+    let project = Project::new();
+    project.as_the_person("git switch --orphan fresh; mkdir ../fixtures; ln -s ../fixtures data");
+    project.write(".gitignore", ".env*\n");
+    project.write(".env", "DB=postgres://localhost:5433/live\n");
+    project.write(".env.test", "DB=postgres://localhost/test\n");
+    project.caf("init").exits(0).says("check `sandbox`");
+    let written: Value = serde_yaml::from_str(&project.read("caf.yaml")).unwrap();
+    assert_eq!(
+        written["sandbox"],
+        json!({"network": ["localhost:5432"], "readable": ["../fixtures"], "copy": [".env.test"]})
+    );
+}

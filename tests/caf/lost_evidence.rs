@@ -118,7 +118,7 @@ fn what_an_agent_installs_or_builds_stays_out_of_the_commit() {
     let project =
         Project::new().with_file("package.json", "{}").with_agent(Implementer, &format!("write_code; {write}"));
     let project = project.with_call(Reviewer, 1, "write_review CHANGES_REQUESTED");
-    let run = project.run().exits(0).warns("kept out of the commit: dist/, env/, node_modules/, src/__pycache__/.");
+    let run = project.run().exits(0).warns("kept out of the commit: dist/, env/, node_modules/.");
     assert_lacks(&run.stdout, "write-undone");
     let committed = project.git(&["diff", "--name-only", "main", BRANCH, "--", ":!.caf"]);
     assert_eq!(

@@ -24,11 +24,9 @@ fn set_up(tools: &[&str], files: &[(&str, &str)], check: &str) -> Project {
 impl Project {
     /// In place of an install, which would need the network.
     fn with_packages(self, folder: &str) -> Self {
-        self.replace(
-            "caf.yaml",
-            "npm install --no-package-lock",
-            &format!("ln -s {} .", Machine::tools().join(folder).join("node_modules").display()),
-        );
+        let packages = Machine::tools().join(folder).join("node_modules");
+        self.replace("caf.yaml", "npm install --no-package-lock", &format!("ln -s {} .", packages.display()));
+        self.write("caf.yaml", &format!("{}\nsandbox: {{readable: [{packages:?}]}}\n", self.read("caf.yaml")));
         self.write(".gitignore", "node_modules\n");
         self.with_variable("npm_config_update_notifier", "false").with_files(&[])
     }
@@ -90,7 +88,9 @@ fn mocha() {
 #[ignore = "needs Playwright and Chromium"]
 fn playwright() {
     let chromium = which::which("chromium").expect("this test needs Chromium; .ci/run installs it");
-    let use_ = json!({"screenshot": "only-on-failure", "trace": "retain-on-failure", "launchOptions": {"executablePath": chromium}});
+    // Debian's build looks for updates, and a failure after a denied connection is no result.
+    let launch = json!({"executablePath": chromium, "args": ["--host-resolver-rules=MAP * ~NOTFOUND"]});
+    let use_ = json!({"screenshot": "only-on-failure", "trace": "retain-on-failure", "launchOptions": launch});
     offline(|| {
         for version in ["runners", "old_runners"] {
             let settings = format!("module.exports = {{ testDir: './e2e', use: {use_} }};\n");

@@ -71,6 +71,7 @@ fn a_cached_success_is_no_pass() {
             });
             let project =
                 workspace(scripts, &[settings]).with_config("install", [format!("ln -s {} .", packages.display())]);
+            let project = project.with_config("sandbox.readable", json!([packages]));
             let project = project.with_config("env", json!({"NX_DAEMON": "false", "NX_CACHE_DIRECTORY": ".nx/cache"}));
             project.judges(&[
                 ("command: `npm run test:cached`", UNVERIFIED, "a cache replayed an earlier result"),

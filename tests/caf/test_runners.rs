@@ -171,7 +171,7 @@ fn stale_bytecode_does_not_stand_in_for_source() {
 
 #[test]
 #[ignore = "needs python3"]
-fn the_lab_keeps_only_the_bytecode_of_files_that_it_has_not_rewritten() {
+fn no_run_gets_the_bytecode_of_another_version_of_a_file() {
     let test = "import unittest, shop\nclass Shop(unittest.TestCase):\n  def test_a(self): assert shop.PRICE == 2\n";
     // Python never compares such bytecode with its source.
     let compile = "python3 -m compileall -q --invalidation-mode=unchecked-hash";
@@ -180,13 +180,9 @@ fn the_lab_keeps_only_the_bytecode_of_files_that_it_has_not_rewritten() {
     let project = python().with_files(&[("shop.py", "PRICE = 1\n"), ("test_shop.py", test), (".gitignore", "*.pyc\n")]);
     let project = project.with_config("setup", [setup]);
     project.write("shop.py", "PRICE = 2\n");
-    let compiled = || {
+    for _ in 0..2 {
         project.judges(&[("automated test `test_shop.py`", PASS, "; fails without the change")]);
-        let cached = project.labs()[0].join("trees/work/__pycache__").read_dir().unwrap().flatten();
-        let mut cached = cached.filter(|file| file.file_name().to_string_lossy().starts_with("test_shop."));
-        cached.next().unwrap().metadata().unwrap().modified().unwrap()
-    };
-    assert_eq!(compiled(), compiled());
+    }
 }
 
 fn workspace() -> Project {

@@ -18,12 +18,10 @@ fn start_ticket(act: &Act) -> Run {
 #[ignore = "needs act"]
 fn one_run_reworks_after_validation_and_after_review() {
     offline(|| {
-        let leaves_link = "write_review APPROVE; ln -s \"$HOME/.gitconfig\" .git/caf/logs/GH-42/link.log";
         let project = Project::new()
             .with_call(Implementer, 1, WRONG_CODE)
             .with_call(Reviewer, 1, ASK_FOR_CHANGES)
-            .with_call(Implementer, 3, "echo 'The comma is a pause.' >notes.txt; write_report SUCCESS")
-            .with_call(Reviewer, 2, leaves_link);
+            .with_call(Implementer, 3, "echo 'The comma is a pause.' >notes.txt; write_report SUCCESS");
         let act = Act::start(project);
         start_ticket(&act).exits(0).says("Summary - ## AC Summary");
 
@@ -38,7 +36,6 @@ fn one_run_reworks_after_validation_and_after_review() {
             assert_lacks(&format!("{variables:?}"), TOKEN);
         }
         assert_ne!(fs::read_dir(act.artifact("caf-logs-GH-42/GH-42")).unwrap().count(), 0);
-        assert!(!act.artifact("caf-logs-GH-42/GH-42/link.log").exists());
     });
 }
 

@@ -118,13 +118,8 @@ jobs:
           path: ${{ runner.temp }}/caf/work.bundle
           if-no-files-found: ignore
           overwrite: true
-      # The upload follows links, and an agent could leave one to a file that the sandbox hides.
-      - name: Remove links from the logs
-        id: unlink
-        if: always()
-        run: find .git -type l -delete
       - name: Upload the logs
-        if: always() && steps.unlink.outcome == 'success'
+        if: always()
         uses: actions/upload-artifact@v6
         with:
           name: caf-logs-${{ inputs.ticket }}

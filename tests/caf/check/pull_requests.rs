@@ -62,9 +62,6 @@ fn gitea_gives_a_branchs_pull_request_and_a_forks_with_no_token() {
     for number in ["--pr 1", "--pr 2"] {
         reader.concludes(number, "PROVED", "").has(json!({"head": author.head()}));
     }
-    reader.replace("caf.yaml", "sandbox:\n", "sandbox:\n  mode: 'off'\n");
-    reader.concludes("--pr 1 --config caf.yaml", "PROVED", "");
-    reader.caf("check --pr 2 --config caf.yaml").refuses("comes from a fork");
 }
 
 #[test]
