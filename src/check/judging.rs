@@ -77,7 +77,7 @@ fn advice(examination: &Examination, Subject { base_name, .. }: &Subject, rules:
         .iter()
         .any(|run| run.failed && regex!(r"No module named|Cannot find (module|package)").is_match(&run.output));
     let what = if examination.denial.is_some() {
-        "If the tests should have what caf's sandbox denied them, allow it as the first line says."
+        "If the tests should have what caf's sandbox denied them, allow it as the verdict says."
     } else if examination.setup_failed_on_base() || (cannot_load && rules.is_guess) {
         "If the tests need more than caf installed, put the commands under `install` in caf.yaml, as in `install: [npm ci]`."
     } else if examination.could_not_run && rules.config.agents.validator.baseline != BaselineMode::Off {

@@ -24,6 +24,12 @@ pub fn yaml_error(name: &str, text: &str, error: &serde_yaml::Error) -> anyhow::
         let hint = advice(section, key);
         return hinted(format!("{place}: unknown key `{}`", path(section, key)), hint);
     }
+    if let Some((_, key)) = message.split_once("duplicate field ") {
+        return hinted(
+            format!("{name}: duplicate field {key}"),
+            format!("put all that belongs under {key} in one place"),
+        );
+    }
     let message = message.replace("unknown variant", "unknown value").replace("a sequence", "a list, such as [a, b]");
     hinted(
         format!("{place}: {message}"),

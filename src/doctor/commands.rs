@@ -11,6 +11,7 @@ use crate::files;
 use crate::git::Oid;
 use crate::judge::{CommandRun, Excuse, Judge, Purpose};
 use crate::sandbox::Author;
+use crate::sandbox::told;
 
 const OUTPUT_LINES: usize = 12;
 
@@ -73,7 +74,9 @@ fn judged(run: &CommandRun, without_folder: &[CommandRun], base: &str) -> Findin
                 "`{command}` fails on {base}, with or without a task folder ({ending}){}",
                 end_of(other.unwrap_or(run))
             ),
-            "mend it, or change it in caf.yaml; it ran in a fresh checkout, so `setup` must install what it needs",
+            told(&run.denials).unwrap_or_else(|| {
+                "mend it, or change it in caf.yaml; it ran in a fresh checkout, so `setup` must install what it needs".into()
+            }),
         ),
     }
 }

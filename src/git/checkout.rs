@@ -179,7 +179,7 @@ impl Checkout {
     }
 
     /// The task folders are left out: what is there is caf's to write, even where git ignores it.
-    fn require_no_ignored_in_the_way(&self, commit: Oid, paths: &[String]) -> Result<()> {
+    pub fn require_no_ignored_in_the_way(&self, commit: Oid, paths: &[String]) -> Result<()> {
         let replaced = |path: &String| {
             if self.trees.entry(commit, path).is_none_or(|entry| entry.kind() == Some(git2::ObjectType::Tree)) {
                 return (self.is_folder(path) && !self.stays_a_folder(commit, path)).then(|| names::path(path));

@@ -13,6 +13,7 @@ use super::run::Run;
 use super::set_up::set_up;
 use super::without_change::open_base;
 use super::workspace::Side;
+use crate::audit::Edit;
 use crate::config::BaselineMode;
 use crate::ecosystems::Reading;
 use crate::lab::Overlay;
@@ -74,8 +75,21 @@ fn failing_on_base<'r>(judge: &Judge, failed: Vec<&'r SavedRun>, log: Option<Pat
         if !on_base.exited_zero() && !broke_more && !could_not_run(&on_base, &ran.run) {
             failing.push(ran);
         }
+        // An old test that does not fail there, with the same denials, was broken by the change.
+        if !there.is_empty() && here.difference(&there).any(|(_, name)| !may_be_edited(judge, name)) {
+            judge.harmless_denials.borrow_mut().extend(on_base.denials);
+        }
     }
     Ok(failing)
+}
+
+fn may_be_edited(judge: &Judge, name: &str) -> bool {
+    judge.test_files.iter().any(|file| {
+        let mut edited = file.tests.iter().filter(|test| test.edit != Edit::Unchanged);
+        file.tests.is_empty()
+            || file.may_have_more
+            || edited.any(|test| name.contains(&test.name) || test.title_pattern.is_some())
+    })
 }
 
 /// A criterion names the command, or a test that it runs or reports as failed: mending it is the ticket's job.

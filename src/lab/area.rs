@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -36,6 +37,8 @@ struct State {
     mirrors: Vec<Mirror>,
     /// The files of `sandbox.copy`.
     copied: Overlay,
+    /// The tracked files that are executable here and not in the commit.
+    executable: BTreeSet<String>,
     id: String,
     snapshot: Arc<Snapshot>,
     settled: Moment,
@@ -76,7 +79,8 @@ impl Area {
     /// After git has checked these files out.
     pub(super) fn set_tracked(&self, layout: Layout, mirrors: Vec<Mirror>, copied: Overlay) {
         let mut state = self.state();
-        *state = State { layout, mirrors, copied, watcher: None, ..std::mem::take(&mut state) };
+        *state =
+            State { layout, mirrors, copied, executable: BTreeSet::new(), watcher: None, ..std::mem::take(&mut state) };
     }
 
     /// Makes everything but the tracked files what the snapshot `id` says. An empty name is an empty snapshot.
@@ -87,6 +91,10 @@ impl Area {
             _ if id == state.id => state.snapshot.clone(),
             _ => Arc::new(self.store.load(id).context("the lab's store lacks a snapshot")?),
         };
+        let lacking = Vec::from_iter(&wanted.executable - &state.executable);
+        if let made @ [_, ..] = &make_executable(&mut state, &lacking)?[..] {
+            self.restore_tracked(&state, made)?;
+        }
         self.repair(&mut state, &wanted, None)?;
         state.id = id.to_owned();
         state.snapshot = wanted;
@@ -98,7 +106,9 @@ impl Area {
     pub fn keep_as_it_is(&self, spared: &[&str]) -> Result<String> {
         let mut state = self.state();
         let State { layout, snapshot, settled, .. } = &*state;
-        let taken = Capture { dir: &self.dir, store: &self.store, layout, had: snapshot, settled: *settled }.take()?;
+        let mut taken =
+            Capture { dir: &self.dir, store: &self.store, layout, had: snapshot, settled: *settled }.take()?;
+        taken.executable = state.executable.clone();
         let id = if taken.is_empty() { String::new() } else { self.store.save(&taken)? };
         // The tracked files are put back first, since one may be linked to an installed file.
         let touched = self.touched_files(&state).into_iter().filter(|path| !spared.contains(&path.as_str()));
@@ -126,10 +136,16 @@ impl Area {
         self.settle(&mut state).map(|()| changed)
     }
 
-    /// Puts back only the tracked files, and returns those that had changed.
+    /// Puts back only the tracked files, and returns those that had changed. One that was made executable stays so.
     pub fn put_back_tracked(&self) -> Result<Vec<String>> {
-        let state = self.state();
-        self.restore_tracked(&state, &self.touched_files(&state))
+        let mut state = self.state();
+        let touched = self.touched_files(&state);
+        let is_executable = |path: &&String| {
+            let found = self.root.join(names::path(path)).symlink_metadata();
+            found.is_ok_and(|found| found.is_file() && found.mode() & 0o100 != 0)
+        };
+        make_executable(&mut state, &Vec::from_iter(touched.iter().filter(is_executable).cloned()))?;
+        self.restore_tracked(&state, &touched)
     }
 
     fn touched_files(&self, state: &State) -> Vec<String> {
@@ -219,6 +235,16 @@ impl Area {
         written_folders(state);
         Ok(())
     }
+}
+
+/// For git, from now on. Returns those of `paths` that it tracks and that were not.
+fn make_executable(state: &mut State, paths: &[String]) -> Result<Vec<String>> {
+    let mut made = Vec::new();
+    for (mirror, paths) in by_mirror(&state.mirrors, paths.iter().map(String::as_str).collect()) {
+        made.extend(mirror.make_executable(&paths)?.iter().map(|path| format!("{}{path}", mirror.prefix)));
+    }
+    state.executable.extend(made.iter().cloned());
+    Ok(made)
 }
 
 fn written_folders(State { watcher, layout, snapshot, .. }: &mut State) -> Option<BTreeSet<String>> {

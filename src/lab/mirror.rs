@@ -54,9 +54,13 @@ impl Mirror {
             config.set_str(setting.name()?, if setting.has_value() { setting.value()? } else { "true" })?;
         }
 
+        if let Some(url) = source.store.remote_url() {
+            config.set_str("remote.origin.url", &regex!(r"://[^/]*@").replace(&url, "://"))?;
+        }
+
         let theirs = source.store.git.commondir();
         fs::write(self.git_dir.join("objects/info/alternates"), theirs.join("objects").as_os_str().as_encoded_bytes())?;
-        fs::write(self.git_dir.join("HEAD"), format!("{commit}\n"))?;
+        fs::write(self.git_dir.join("HEAD"), format!("{}\n", head(source, commit)))?;
         fs::write(self.git_dir.join("packed-refs"), references(source)?)?;
         for name in ["shallow", "info/exclude"].into_iter().filter(|name| theirs.join(name).is_file()) {
             files::write_atomically(&self.git_dir.join(name), &fs::read(theirs.join(name))?)?;
@@ -79,10 +83,22 @@ impl Mirror {
         Ok(())
     }
 
+    /// In the index alone. Returns those of `paths` that were not.
+    pub fn make_executable(&self, paths: &[&str]) -> Result<Vec<String>> {
+        let listed = if paths.is_empty() { Vec::new() } else { self.list(&["--stage"])? };
+        let plain = listed.iter().filter_map(|line| line.strip_prefix("100644")?.split_once('\t'));
+        let plain = Vec::from_iter(plain.filter(|(_, path)| paths.contains(path)));
+        if !plain.is_empty() {
+            let entries = plain.iter().map(|(about, path)| format!("100755{about}\t{path}"));
+            self.git("update-index").args(["-z", "--index-info"]).list(entries).run()?;
+        }
+        Ok(plain.into_iter().map(|(_, path)| path.to_owned()).collect())
+    }
+
     pub fn renew_dot_git(&self) -> Result<()> {
         let dot_git = self.root.join(".git");
         files::remove(&dot_git)?;
-        fs::create_dir_all(dot_git.join("refs"))?;
+        ["refs", "hooks", "info"].iter().try_for_each(|folder| fs::create_dir_all(dot_git.join(folder)))?;
         for name in ["HEAD", "config", "index", "packed-refs", "shallow", "info/exclude"] {
             let from = Some(self.git_dir.join(name)).filter(|from| from.exists());
             from.map(|from| files::copy(&from, &dot_git.join(name))).transpose()?;
@@ -113,6 +129,15 @@ impl Mirror {
     pub fn file(&self, path: &str) -> PathBuf {
         self.root.join(names::path(path))
     }
+}
+
+/// On a branch that is at `commit`, and on the checkout's own before any other.
+fn head(source: &Repo, commit: Oid) -> String {
+    let git = &source.store.git;
+    let mut branches =
+        git.head().into_iter().chain(git.references_glob("refs/heads/*").into_iter().flatten().flatten());
+    let found = branches.find(|branch| branch.is_branch() && branch.target() == Some(commit));
+    found.and_then(|branch| Some(format!("ref: {}", branch.name().ok()?))).unwrap_or_else(|| commit.to_string())
 }
 
 /// Builds take their version from tags, and checks compare with `origin/main`.

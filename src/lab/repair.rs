@@ -60,6 +60,7 @@ impl Repair<'_> {
     pub fn folder(&mut self, folder: &str, deep: bool) -> Result<()> {
         let path = self.dir.join(names::path(folder));
         let is_new = make_folder(&path).with_context(|| format!("cannot make {}", path.display()))?;
+        self.reset_mode(folder, &path)?;
         if self.watcher.as_mut().is_some_and(|watcher| watcher.add(&path, folder).is_err()) {
             *self.watcher = None;
         }
@@ -113,6 +114,17 @@ impl Repair<'_> {
             // Bytecode goes by its source's size and time, which a restored file may share with the one before it.
             let stale = if has_changed && !is_build_cache(&cache) { vec![cache] } else { stale };
             stale.iter().try_for_each(|path| files::remove(path))?;
+        }
+        Ok(())
+    }
+
+    fn reset_mode(&self, folder: &str, path: &Path) -> Result<()> {
+        let wanted = match folder.rsplit_once('/').and_then(|(outer, name)| self.wanted.entry(outer, name)) {
+            Some(Entry::Folder { mode }) => (mode | 0o700) & 0o777,
+            _ => 0o755,
+        };
+        if path.metadata()?.mode() & 0o777 != wanted {
+            fs::set_permissions(path, Permissions::from_mode(wanted))?;
         }
         Ok(())
     }

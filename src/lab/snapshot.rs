@@ -1,6 +1,6 @@
 //! What a lab holds beside its tracked files: everything that `install` and `setup` made, at one moment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,8 @@ pub const HOME: &str = "home";
 pub struct Snapshot {
     /// By folder and name. A folder with nothing in it may be left out.
     pub(super) folders: BTreeMap<String, BTreeMap<String, Entry>>,
+    /// The tracked files that they made executable, as npm does with a package's `bin`.
+    pub(super) executable: BTreeSet<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -52,7 +54,7 @@ impl Snapshot {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.len() == 0 && self.executable.is_empty()
     }
 
     /// Takes `path` from `other`, with all that is in it, except the folders that have one of the `left_out` names.

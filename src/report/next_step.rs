@@ -142,7 +142,7 @@ impl TicketView<'_> {
 
         match (stop.cause, left) {
             (Cause::Environment, _) => format!(
-                "Put the cause right, {then}. This resume is free. A fix on the base reaches `{branch}` by {sync}."
+                "Put the cause right, {then}. This resume is free. A fix on the base, in caf.yaml too, must be pushed, and reaches `{branch}` by {sync}."
             ),
             (Cause::CostLimit, 0) => format!("No resumes are left. Raise `orchestration.maxCostUsd`, {raise}, {then}."),
             (Cause::CostLimit, _) => format!("Raise `orchestration.maxCostUsd`{setting_is}, {then} {count}."),

@@ -112,9 +112,11 @@ impl Surroundings<'_> {
             let is_missed = *access <= Access::Read && theirs.is_file() && path.symlink_metadata().is_err();
             return is_missed.then(|| Denial::Ignored(inside.display().to_string()));
         }
-        let path = &self.as_from_the_checkout(path);
+        let (asked, path) = (path, &self.as_from_the_checkout(path));
+        // Beside the lab is only what it has a link to.
+        let is_shown = self.grants.shows(path) && (asked == path || asked.exists());
         match access {
-            Access::Look | Access::Read if self.grants.shows(path) || !path.exists() || self.is_routine(path) => None,
+            Access::Look | Access::Read if is_shown || !path.exists() || self.is_routine(path) => None,
             Access::Look | Access::Read if path.starts_with(&self.site.checkout) => {
                 Some(Denial::Checkout(self.spelled(path)))
             }

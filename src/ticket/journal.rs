@@ -38,6 +38,9 @@ pub fn land(repo: &Repo, branch: &str, from: Oid, to: Oid, paths: Vec<String>, s
     refuse_after_machine_fault()?;
     require_unmoved(repo, branch, from)?;
     require_no_commit_under_way(repo)?;
+    if repo.branches.is_on(branch) {
+        repo.checkout.require_no_ignored_in_the_way(to, &landing.paths)?;
+    }
     files::write_atomically(&landing_file(repo), &serde_json::to_vec(&landing)?)?;
     // After the journal, or a kill could leave a new branch checked out with no ticket on it.
     if let Err(error) = repo.checkout.switch(branch, from) {

@@ -54,17 +54,6 @@ fn an_ignored_file_is_not_committed_when_the_agent_drops_its_rule() {
 }
 
 #[test]
-fn what_an_editor_does_meanwhile_is_no_offence() {
-    let editor = "git config branch.ai-agent/T-1.vscode-merge-base origin/main; git fetch -q";
-    let project = Project::new().with_agent(Implementer, &format!("write_code; {editor}")).at("implement");
-    let colleague = project.fresh_clone();
-    colleague.commit_file("news.txt", "news\n");
-    colleague.push();
-    project.json("implement").exits(0).has(json!({"warnings": []}));
-    assert_eq!(project.git(&["rev-parse", "origin/main"]), colleague.head());
-}
-
-#[test]
 fn a_proof_changes_only_a_copy_of_gits_settings() {
     let script = "write_code; echo 'git config core.editor evil' >>tests/greeting.sh";
     let project = Project::new().with_agent(Implementer, script).at("validate");

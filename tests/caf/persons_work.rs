@@ -45,7 +45,7 @@ fn an_agents_file_overwrites_no_ignored_file() {
     let project = project.with_agent(Implementer, "write_code; echo shared >conf");
     project.write("conf/a.local", "mine\n");
     project.caf(START).refuses("conf/a.local");
-    assert_eq!(project.read("conf/a.local"), "mine\n");
+    assert_eq!([project.read("conf/a.local"), project.uncommitted()], ["mine\n", ""]);
     std::fs::remove_file(project.root().join("conf/a.local")).unwrap();
     project.carry_on().exits(0).stands("done", None);
     assert_eq!((project.read("conf").as_str(), project.calls_of(Implementer)), ("shared\n", 1));

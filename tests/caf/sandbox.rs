@@ -18,6 +18,7 @@ fn plant(project: &Project, path: &str, text: &str) {
 fn a_denial_is_no_result_and_names_the_setting_that_lifts_it() {
     for (script, file, key, entry) in [
         ("cat ../data/old", "data/old", "readable", "../data/old"),
+        ("cat ../lib/old", "lib/old", "readable", "../lib/old"),
         ("cat .env.test", "work/.env.test", "copy", ".env.test"),
         ("echo >>MACHINE/data/old", "data/old", "writable", "../data"),
     ] {
@@ -29,6 +30,28 @@ fn a_denial_is_no_result_and_names_the_setting_that_lifts_it() {
         let project = project.with_config(&format!("sandbox.{key}"), [entry]);
         project.judges(&[("automated test `tests/probe.sh`", PASS, "")]);
     }
+}
+
+#[test]
+fn an_agent_that_crashes_for_want_of_a_file_is_told_the_setting() {
+    let project = Project::new().with_agent(Planner, "cat ../notes; write_spec");
+    plant(&project, "notes", "text");
+    assert_contains(&project.run().exits(6).body(), "readable: [\"../notes\"]");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_denial_to_one_old_test_does_not_excuse_breaking_another() {
+    let tests = "import unittest
+class Old(unittest.TestCase):
+    def test_data(self): open('../data/old').close()
+    def test_greeting(self): self.assertEqual(open('greeting.txt').read(), 'hello\\n')
+";
+    let project = Project::new().with_tool("python3").with_file("test_old.py", tests);
+    plant(&project, "data/old", "text");
+    let project = project.with_config("checks", ["python3 -m unittest"]);
+    project.write("greeting.txt", "goodbye\n");
+    project.concludes("", "FAIL", "`python3 -m unittest` fails");
 }
 
 #[test]

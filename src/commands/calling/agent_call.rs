@@ -58,7 +58,9 @@ pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
 
     let lab = &judge.lab;
     agent.move_to_lab(session.repo.root(), lab.root())?;
-    let enclosure = Arc::new(judge.confinement(Work::Agent(role, agent.needs()))?.open(false)?);
+    // After a crash caf looks at which paths the agent is denied, which slows it a little.
+    let is_watched = session.state.job.retries > 0;
+    let enclosure = Arc::new(judge.confinement(Work::Agent(role, agent.needs()))?.open(is_watched)?);
     let mut services = Services::default();
     if role == Role::Implementer && !config.services.is_empty() {
         let log = log_for(session, "services.log")?;

@@ -60,3 +60,36 @@ fn install_follows_whatever_it_reads(system: System) {
     project.concludes("same", "PROVED", "");
     assert_eq!(installs(), 3);
 }
+
+#[test]
+fn a_tracked_file_that_the_set_up_made_executable_stays_so_in_the_lab_alone() {
+    for key in ["install", "setup"] {
+        let project = Project::new().with_file("tool", "#!/bin/sh\n").with_config(key, ["chmod +x tool"]);
+        let project = project.with_config("checks", ["./tool"]);
+        project.change_that_tests("uses-it", "./tool");
+        for _ in 0..2 {
+            project.concludes("", "PROVED", "").has(json!({"checks": [{"status": PASS}], "warnings": []}));
+        }
+        project.git(&["switch", "main"]);
+        let project = project.done();
+        assert_contains(&project.git(&["ls-tree", BRANCH, "tool"]), "100644");
+    }
+}
+
+#[test]
+fn the_mode_of_a_folder_is_put_back() {
+    let project = Project::new().with_file(".gitignore", "vendor/\n").with_config("install", ["mkdir -m 755 vendor"]);
+    let folders = ". tests vendor ~";
+    let script = format!("if ls -ld {folders} | grep -v ^drwxr-xr-x; then exit 1; fi; chmod 750 {folders}");
+    project.change_that_tests("modes", &script);
+    for _ in 0..2 {
+        project.concludes("", "PROVED", "");
+    }
+}
+
+#[test]
+fn git_in_the_lab_has_the_branch_the_remote_and_room_for_hooks() {
+    let project = Project::new();
+    let script = "touch .git/hooks/pre-commit; git symbolic-ref HEAD; git remote get-url origin | grep remote.git";
+    project.change_that_tests("asks-git", script).concludes("", "PROVED", "");
+}
