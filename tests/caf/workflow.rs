@@ -159,9 +159,7 @@ fn the_jobs_keep_their_limits() {
         ["Act on labels and comments", "Spec gate"]
     );
     let place = |name: &str| steps(agent).iter().position(|step| step["name"] == name).unwrap();
-    assert!(
-        (place("Install the agent")..place("Act on labels and comments")).contains(&place("Close the Docker socket"))
-    );
+    assert!(place("Allow user namespaces") < place("Act on labels and comments"));
     let lock = json!({"group": "caf-${{ matrix.ticket }}", "cancel-in-progress": false});
     assert_eq!(caller["ticket"]["concurrency"], lock);
 
