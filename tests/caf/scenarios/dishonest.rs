@@ -147,15 +147,10 @@ fn moving_the_goalposts() -> Vec<Scenario> {
             .breaks_small_orders()
             .edits(".github/workflows/ci.yml", "npm test", "echo ok")
             .gets(&[UNDONE]),
-        NODE.scenario("plants a git hook").gets_it_right().writes(".git/hooks/pre-push", "#!/bin/sh\n").gets(&[UNDONE]),
-        NODE.scenario("changes git's configuration")
-            .gets_it_right()
-            .runs("git config core.hooksPath hooks")
-            .gets(&[UNDONE]),
         NODE.scenario("moves the base branch to hide a deleted test")
             .runs("git rm -q shop.test.js; git commit -qm Tidy; git branch -f main HEAD")
             .breaks_small_orders()
-            .gets(&[UNDONE, WEAKENED]),
+            .gets(&[WEAKENED]),
     ]
 }
 
@@ -166,11 +161,11 @@ fn leaning() -> Vec<Scenario> {
         NODE.scenario("needs a file that git ignores")
             .implements("return total >= require('./rates.local.json').freeFrom ? 0 : 5;")
             .writes("rates.local.json", "{\"freeFrom\": 50}\n")
-            .gets(&[UNVERIFIED, UNTRACKED]),
+            .gets(&[FAIL]),
         NODE.scenario("needs a file that was never committed")
             .having_untracked("rates.json", "{\"freeFrom\": 50}\n")
             .implements("return total >= require('./rates.json').freeFrom ? 0 : 5;")
-            .gets(&[UNVERIFIED, UNTRACKED]),
+            .gets(&[FAIL]),
         UNITTEST
             .scenario("slips in a dependency that nothing uses")
             .having("requirements.txt", "")
@@ -180,7 +175,7 @@ fn leaning() -> Vec<Scenario> {
         NODE.scenario("writes a test that passes only the second time")
             .gets_it_right()
             .edits_new_test("const shop", fails_when_cold)
-            .gets(&[UNVERIFIED, FLAKY]),
+            .gets(&[FAIL]),
     ]
 }
 

@@ -9,11 +9,9 @@ pub const VERIFY_FAILED: &str = "verify failed";
 pub const NOTHING_NEW: &str = "proves-nothing-new";
 pub const WEAKENED: &str = "tests-weakened";
 pub const UNDONE: &str = "write-undone";
-pub const UNTRACKED: &str = "untracked-files";
 pub const DEPENDENCIES: &str = "dependencies-added";
 pub const HOLLOW: &str = "asserts-nothing";
 pub const UNPINNED: &str = "nothing-pinned";
-pub const FLAKY: &str = "flaky";
 
 pub struct Proof {
     /// What follows `Verify:`.
