@@ -15,6 +15,7 @@ use super::level::Level;
 use super::lookups::Lookup;
 use super::network::{Gate, Host, PROXY_VARIABLES, Proxy, Reach};
 use super::site::Site;
+use super::terms::Terms;
 use super::{linux, seatbelt};
 use crate::ecosystems::ECOSYSTEMS;
 use crate::error::WithHint;
@@ -80,7 +81,7 @@ impl Enclosure {
         }
 
         let cell = matches!(rules.level, Level::Namespaces | Level::Landlock).then(|| {
-            linux::Cell::new(linux::Terms {
+            linux::Cell::new(Terms {
                 grants: rules.grants.clone(),
                 scratch: (rules.level == Level::Namespaces).then_some(outer),
                 alias: alias(&rules).map(|(checkout, lab)| (checkout.to_owned(), lab.to_owned())),

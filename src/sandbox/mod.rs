@@ -19,6 +19,8 @@ mod policy;
 mod probe;
 mod seatbelt;
 mod site;
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+mod terms;
 mod toolchains;
 
 pub use confinement::Confinement;

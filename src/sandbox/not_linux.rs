@@ -1,31 +1,17 @@
 //! Stands in for `linux` on other systems.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
 use super::denial::Denial;
-use super::grants::Grants;
 use super::lookups::Lookups;
-use super::network::Gate;
+use super::terms::Terms;
 use crate::process::{Launch, Program, Variables};
 
 pub const HELPER: &str = "enter-sandbox";
-
-#[expect(dead_code)]
-pub struct Terms {
-    pub grants: Grants,
-    pub scratch: Option<PathBuf>,
-    pub alias: Option<(PathBuf, PathBuf)>,
-    pub own_folders: Vec<PathBuf>,
-    pub may_use_sockets: bool,
-    pub gate: Arc<Gate>,
-    pub proxy_port: Option<u16>,
-    pub watched: bool,
-}
 
 pub struct Cell;
 

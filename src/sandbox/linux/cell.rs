@@ -14,10 +14,10 @@ use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::link::{Failure, Order, receive_descriptors, send_descriptors};
 use super::supervisor::Supervisor;
-use super::terms::Terms;
 use crate::process::{CouldNotStart, Launch, Program, Variables, tool};
 use crate::sandbox::denial::Denial;
 use crate::sandbox::lookups::Lookups;
+use crate::sandbox::terms::Terms;
 
 /// The first argument with which caf is the helper. The second is the number of its socket.
 pub const HELPER: &str = "enter-sandbox";

@@ -16,11 +16,9 @@ mod paths;
 mod ports;
 mod sockets;
 mod supervisor;
-mod terms;
 
 pub use cell::{Cell, HELPER};
 pub use helper::helper;
-pub use terms::Terms;
 
 /// Closes caf's memory and environment to unprivileged processes, even where there is no sandbox.
 pub fn hide_own_process() -> std::io::Result<()> {

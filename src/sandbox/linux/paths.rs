@@ -8,10 +8,10 @@ use libc::c_long;
 
 use self::Use::*;
 use super::call::{Answer, Call};
-use super::terms::Terms;
 use crate::files::paths::{normalised, resolve};
 use crate::sandbox::grants::Right;
 use crate::sandbox::lookups::{Access, Lookups};
+use crate::sandbox::terms::Terms;
 
 /// Every process needs these, and they hold the person's terminals and shared memory too.
 const SHARED: [&str; 2] = ["/dev/shm", "/dev/pts"];

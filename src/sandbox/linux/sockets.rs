@@ -14,11 +14,11 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
 
 use super::call::{Answer, Call};
 use super::ports::listeners;
-use super::terms::Terms;
 use crate::files::paths::resolve;
 use crate::sandbox::denial::Denial;
 use crate::sandbox::grants::Right;
 use crate::sandbox::network::names;
+use crate::sandbox::terms::Terms;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const OWN_TABLES: &str = "/proc/self/net";

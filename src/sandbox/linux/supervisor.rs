@@ -10,7 +10,7 @@ use rustix::process::{Pid, getpid, getsid};
 use super::call::{Answer, Call, take_turns};
 use super::paths::Paths;
 use super::sockets::Sockets;
-use super::terms::Terms;
+use crate::sandbox::terms::Terms;
 
 pub struct Supervisor {
     pub terms: Terms,

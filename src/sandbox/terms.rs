@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::sandbox::grants::Grants;
-use crate::sandbox::network::Gate;
+use super::grants::Grants;
+use super::network::Gate;
 
 pub struct Terms {
     pub grants: Grants,
