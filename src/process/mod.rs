@@ -14,6 +14,7 @@ mod secrets;
 mod signals;
 #[cfg_attr(not(target_os = "linux"), path = "survivors_unsupported.rs")]
 mod survivors;
+pub mod table;
 pub mod tool;
 mod trace;
 pub mod transfer;

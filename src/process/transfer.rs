@@ -12,6 +12,7 @@ use super::capture::Stream;
 use super::ending::Ending;
 use super::environment::variable;
 use super::machine_fault::note_end_of;
+use super::table;
 use super::trace::{command_line, trace};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(120);
@@ -103,19 +104,7 @@ fn end(child: &mut Child) -> Result<()> {
     Ok(())
 }
 
-/// Only `root` itself where there is no `/proc`.
 fn with_descendants(root: Pid) -> Vec<Pid> {
-    let with_parent = |entry: std::fs::DirEntry| {
-        let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // After the name, which may hold anything: state, parent.
-        let parent = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-        Some((process, Pid::from_raw(parent)?))
-    };
-    let mut all: Vec<_> = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect();
-    let mut found = vec![root];
-    while let Some(at) = all.iter().position(|(_, parent)| found.contains(parent)) {
-        found.push(all.swap_remove(at).0);
-    }
-    found
+    let descendants = table::descendants(root).into_iter().map(|process| process.id);
+    [root].into_iter().chain(descendants).collect()
 }

@@ -138,24 +138,10 @@ fn orphans() -> Vec<(Pid, Pid)> {
     if ended_child().is_err() {
         return Vec::new();
     }
-    let lineage = |process: &str| {
-        let stat = std::fs::read(format!("/proc/{process}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        // After the name, which may hold anything: state, parent, group, session.
-        let mut fields = stat.rsplit_once(") ")?.1.split(' ').map(str::parse::<i32>);
-        Some((fields.nth(1)?.ok()?, fields.nth(1)?.ok()?))
-    };
-    let (Some((_, own_session)), Ok(processes)) = (lineage("self"), std::fs::read_dir("/proc")) else {
-        return Vec::new();
-    };
-    let caf = rustix::process::getpid().as_raw_nonzero().get();
-    let orphan = |entry: std::fs::DirEntry| {
-        let name = entry.file_name().into_string().ok()?;
-        let pid = Pid::from_raw(name.parse().ok()?)?;
-        let (_, session) = lineage(&name).filter(|&(parent, session)| parent == caf && session != own_session)?;
-        Some((pid, Pid::from_raw(session.max(0))?))
-    };
-    processes.flatten().filter_map(orphan).collect()
+    let Some(caf) = super::table::find(rustix::process::getpid()) else { return Vec::new() };
+    let mut children = super::table::all();
+    children.retain(|process| process.parent == Some(caf.id) && process.session != caf.session);
+    children.into_iter().filter_map(|process| Some((process.id, process.session?))).collect()
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -1,15 +1,15 @@
 //! Answers the system calls that a run's filter hands over.
 
-use std::fs;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{Pid, getpid, getsid};
+use rustix::process::{Pid, getpid};
 
 use super::call::{Answer, Call, take_turns};
 use super::paths::Paths;
 use super::sockets::Sockets;
+use crate::process::table::{self, Entry};
 use crate::sandbox::terms::Terms;
 
 pub struct Supervisor {
@@ -40,7 +40,7 @@ impl Supervisor {
                     call.answer(answer);
                 }
                 libc::SYS_kill => {
-                    let is_own = is_of_a_run(call.argument(0) as i32);
+                    let is_own = is_of_a_run(call.argument(0) as i32, getpid(), table::find);
                     call.answer(if is_own { Answer::Proceed } else { Answer::Fail(libc::EPERM) });
                 }
                 _ => {
@@ -59,16 +59,37 @@ fn has_call(source: &OwnedFd) -> bool {
 
 /// Whether a signal to `target`, as `kill` takes it, reaches only what a run started. Landlock sees to that only from
 /// Linux 6.12. caf adopts every orphan, and its own helpers stay in its session.
-fn is_of_a_run(target: i32) -> bool {
-    let Some(process) = target.checked_abs().and_then(Pid::from_raw) else { return target == 0 };
+fn is_of_a_run(target: i32, caf: Pid, find: impl Fn(Pid) -> Option<Entry>) -> bool {
+    let Some(id) = target.checked_abs().and_then(Pid::from_raw) else { return target == 0 };
     // What has ended cannot be harmed, and a group may outlive its leader.
-    let Ok(session) = getsid(Some(process)) else { return true };
-    let mut ancestors = std::iter::successors(parent_of(process), |process| parent_of(*process));
-    getsid(None) != Ok(session) && ancestors.any(|ancestor| ancestor == getpid())
+    let Some(process) = find(id) else { return true };
+    let mut ancestors = std::iter::successors(process.parent, |parent| find(*parent)?.parent);
+    find(caf).is_some_and(|caf| caf.session != process.session) && ancestors.any(|ancestor| ancestor == caf)
 }
 
-fn parent_of(process: Pid) -> Option<Pid> {
-    let status = fs::read(format!("/proc/{}/status", process.as_raw_nonzero())).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    Pid::from_raw(status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_reaches_only_a_runs_processes_also_where_a_session_began_outside_the_container() {
+        for outer_session in [0, 1] {
+            // Each with its parent and session: init, a stranger, caf, its helper, a run and the run's child.
+            let rows = [
+                (1, 0, outer_session),
+                (5, 1, outer_session),
+                (7, 1, outer_session),
+                (8, 7, outer_session),
+                (9, 7, 9),
+                (10, 9, 9),
+            ];
+            let find = |id: Pid| {
+                let (_, parent, session) = rows.into_iter().find(|row| row.0 == id.as_raw_pid())?;
+                Some(Entry { id, parent: Pid::from_raw(parent), session: Pid::from_raw(session), resident_bytes: 0 })
+            };
+            let mut targets = vec![-9, -5, -1, 0, 1, 5, 7, 8, 9, 10, i32::MIN];
+            targets.retain(|target| is_of_a_run(*target, Pid::from_raw(7).unwrap(), find));
+            assert_eq!(targets, [-9, 0, 9, 10]);
+        }
+    }
 }
