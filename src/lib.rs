@@ -24,44 +24,15 @@ macro_rules! spelled {
     };
 }
 
-mod agent;
-mod audit;
-mod change;
-mod check;
-mod ci;
 mod cli;
-mod commands;
-mod config;
-#[cfg(test)]
-mod damaged;
-mod demo;
-mod discussion;
-mod doctor;
-mod ecosystems;
-mod error;
-mod files;
-mod forge;
-mod git;
-mod host;
-mod http;
-mod init;
-mod jira;
 mod judge;
-mod lab;
-mod linear;
-mod mutants;
-mod pipeline;
-mod process;
-mod progress;
-mod report;
-mod sandbox;
-mod shell;
-mod spec;
-mod syntax;
-mod text;
-mod ticket;
-mod tracker;
-mod warning;
+mod sys;
+mod tickets;
+
+/// For `sys`, which names no language.
+fn toolings() -> impl Iterator<Item = &'static dyn sys::tools::Tooling> {
+    judge::languages::LANGUAGES.iter().map(|language| *language as _)
+}
 
 #[doc(hidden)]
 pub use cli::main;

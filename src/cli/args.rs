@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::init::HookAgent;
-use crate::pipeline::{Gate, Step};
+use crate::cli::setup::init::HookAgent;
+use crate::tickets::pipeline::{Gate, Step};
 
 /// Takes a ticket to a pull request with coding agents, and lets work through only on evidence
 #[derive(Parser)]
@@ -51,8 +51,8 @@ pub enum Command {
         #[arg(long, value_name = "AGENT", ignore_case = true)]
         hook: Option<HookAgent>,
         /// Where the workflows get caf's action; alone, it fills in those that you have
-        #[arg(long, value_name = "OWNER/REPO@REF", value_parser = crate::init::Action::parse)]
-        action: Option<crate::init::Action>,
+        #[arg(long, value_name = "OWNER/REPO@REF", value_parser = crate::cli::setup::init::Action::parse)]
+        action: Option<crate::cli::setup::init::Action>,
         /// Write only a template for this ticket's spec
         #[arg(long, value_name = "KEY", conflicts_with_all = ["github", "check", "hook", "action"])]
         spec: Option<String>,
@@ -81,7 +81,7 @@ pub enum Command {
     /// Count what caf has done here: outcomes, what each gate caught, reworks, cost and time
     Stats {
         /// Only tickets that took a step in this time, such as 30d, or since this date
-        #[arg(long, value_name = "TIME", value_parser = super::stats::since)]
+        #[arg(long, value_name = "TIME", value_parser = super::report::stats::since)]
         since: Option<jiff::Timestamp>,
     },
     /// Show an agent's transcript, or what checks and proofs printed
@@ -238,8 +238,8 @@ pub struct Start {
     #[command(flatten)]
     pub ticket: Ticket,
     /// Start from this issue: the forge's number, or a key such as ENG-12 in Linear or Jira
-    #[arg(long, value_name = "N", group = "source", value_parser = crate::pipeline::Id::of_issue)]
-    pub issue: Option<crate::pipeline::Id>,
+    #[arg(long, value_name = "N", group = "source", value_parser = crate::tickets::pipeline::Id::of_issue)]
+    pub issue: Option<crate::tickets::pipeline::Id>,
     /// Start from this file, whose first line is the title, or from a spec's folder; `-` is stdin
     #[arg(long = "ticket", value_name = "FILE", group = "source")]
     pub file: Option<PathBuf>,

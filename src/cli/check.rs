@@ -6,18 +6,22 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::args::{Check, Format};
+use super::exit_code;
 use super::output::{lines, print, to_json};
-use super::styles::{BOLD, CYAN, GREEN, RED, YELLOW};
-use super::{exit_code, mutant_lines, test_lines};
-use crate::check::{Request, answer_hook, check};
-use crate::ci::{self, CiRun};
-use crate::commands::Context;
+use super::report::styles::{BOLD, CYAN, GREEN, RED, YELLOW};
+use super::report::{mutant_lines, test_lines};
+use crate::cli::hook::answer_hook;
+use crate::cli::report;
 use crate::judge::Conclusion;
-use crate::process::{variable, watch_signals};
-use crate::progress::{Progress, plain, print_line};
-use crate::report::check::{self as report, CheckStatus, Checked, check_status};
-use crate::report::failures;
-use crate::text::shorten;
+use crate::judge::check::{CheckStatus, Checked, check_status};
+use crate::judge::check::{Request, judge};
+use crate::judge::wording::commands::failures;
+use crate::sys::ci;
+use crate::sys::ci::CiRun;
+use crate::sys::context::Context;
+use crate::sys::process::{variable, watch_signals};
+use crate::sys::progress::{Progress, plain, print_line};
+use crate::sys::text::shorten;
 
 const WARNINGS_SHOWN: usize = 6;
 const WARNING_CHARS: usize = 400;
@@ -37,7 +41,9 @@ pub fn run(arguments: &Check, dir: &Path, config: Option<&Path>, is_json: bool) 
         print(&format!("{answer}\n"));
         return Ok(exit_code::FINE);
     }
-    let checked = check(&open(None)?, &request)?;
+    let context = open(None)?;
+    let (subject, rules) = super::subject::find(&context, &request)?;
+    let checked = judge(&context, &subject, &rules)?;
     if let Some(failed) = Some(failures(&checked.examination.commands)).filter(|failed| !failed.is_empty()) {
         print_line(&format!("\n{}", lines(&failed)));
     }

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::exit_code;
 use super::output::{print, to_json};
-use super::styles::{CYAN, GREEN, RED, YELLOW};
-use crate::doctor::{Finding, Health, Report};
-use crate::progress::plain;
+use super::report::styles::{CYAN, GREEN, RED, YELLOW};
+use crate::cli::setup::doctor::{Finding, Health, Report};
+use crate::sys::progress::plain;
 
 /// Prints the report, and gives the exit code.
 pub fn show(report: &Report, json: bool) -> Result<u8> {

@@ -1,10 +1,10 @@
 //! Exit codes. 2, for usage, is clap's.
 
-use crate::commands::{Reply, Signal};
+use crate::judge::warning::WarningKind;
 use crate::judge::{Conclusion, Examination};
-use crate::pipeline::Status;
-use crate::process::{Interrupted, interrupted};
-use crate::warning::WarningKind;
+use crate::sys::process::{Interrupted, interrupted};
+use crate::tickets::pipeline::Status;
+use crate::tickets::summary::{Reply, Signal};
 
 /// Proceeding, or done.
 pub const FINE: u8 = 0;

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::output::{print, to_json};
-use super::styles::{CYAN, GREEN};
-use crate::init::Report;
-use crate::progress::plain;
+use super::report::styles::{CYAN, GREEN};
+use crate::cli::setup::init::Report;
+use crate::sys::progress::plain;
 
 pub fn report(report: &Report, json: bool) -> Result<()> {
     print(&if json { to_json(report)? } else { for_people(report) });

@@ -2,18 +2,15 @@
 
 mod args;
 mod check;
-mod columns;
 mod doctor;
 mod examples;
 mod exit_code;
+mod hook;
 mod init;
-mod mutant_lines;
 mod output;
-mod overview;
-mod stats;
-mod styles;
-mod test_lines;
-mod timeline;
+mod report;
+mod setup;
+mod subject;
 mod verbose;
 
 use std::path::Path;
@@ -22,12 +19,23 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
 
-use crate::commands::{self, Act, Context, Reply, Request, Source};
-use crate::init::Extras;
-use crate::pipeline::Step;
-use crate::process::{self, variable};
-use crate::progress::Progress;
-use crate::{ci, demo, sandbox};
+use crate::cli::setup::demo;
+use crate::cli::setup::init::Extras;
+use crate::sys::ci;
+use crate::sys::context::Context;
+use crate::sys::process::{self, variable};
+use crate::sys::progress::Progress;
+use crate::sys::sandbox;
+use crate::tickets::opening::{lookup, source::Source, start::Request, work_tree};
+use crate::tickets::people::{
+    accept, resume,
+    spec_verdict::{self, Act},
+    sync,
+};
+use crate::tickets::pipeline::Step;
+use crate::tickets::steps::{publish, run, standalone};
+use crate::tickets::summary::Reply;
+use crate::tickets::{clean, jobs, views};
 use args::{Cli, Command, Start, Ticket};
 
 pub fn main() -> ExitCode {
@@ -51,9 +59,9 @@ fn dispatch(cli: &Cli) -> Result<u8> {
     let context = || Context::open(dir, config, Progress::stderr());
     match &cli.command {
         Command::Demo { folder } => demo::run(folder.as_ref().map(|folder| dir.join(folder)).as_deref())?,
-        Command::Init { spec: Some(key), .. } => init::report(&crate::init::spec(dir, key)?, cli.json)?,
+        Command::Init { spec: Some(key), .. } => init::report(&crate::cli::setup::init::spec(dir, key)?, cli.json)?,
         &Command::Init { github, check, hook, ref action, .. } => init::report(
-            &crate::init::repository(dir, &Extras { github, check, hook, action: action.clone() })?,
+            &crate::cli::setup::init::repository(dir, &Extras { github, check, hook, action: action.clone() })?,
             cli.json,
         )?,
         Command::Check(arguments) => {
@@ -64,18 +72,18 @@ fn dispatch(cli: &Cli) -> Result<u8> {
         Command::EndSurvivors => process::end_survivors(),
         Command::Doctor => {
             process::watch_signals()?;
-            return doctor::show(&crate::doctor::examine(dir, config)?, cli.json);
+            return doctor::show(&crate::cli::setup::doctor::examine(dir, config)?, cli.json);
         }
         Command::Completions { shell } => output::print(&completions(*shell)?),
-        Command::Clean => output::cleaned(&commands::clean(&context()?)?, cli.json)?,
-        Command::Schema => output::print(&crate::config::json_schema()),
-        Command::Status { all: true, .. } => output::overview(&commands::overview(&context()?)?, cli.json)?,
+        Command::Clean => output::cleaned(&clean::clean(&context()?)?, cli.json)?,
+        Command::Schema => output::print(&crate::sys::config::json_schema()),
+        Command::Status { all: true, .. } => output::overview(&views::overview::overview(&context()?)?, cli.json)?,
         Command::Stats { since } => {
-            let found = commands::stats(&context()?, *since)?;
-            output::print(&if cli.json { output::to_json(&found)? } else { stats::text(&found) })
+            let found = views::stats::stats(&context()?, *since)?;
+            output::print(&if cli.json { output::to_json(&found)? } else { report::stats::text(&found) })
         }
         Command::Log { ticket, step } => {
-            output::log(&commands::log(&context()?, ticket.key().as_deref(), step.as_deref())?, cli.json)?
+            output::log(&views::log::log(&context()?, ticket.key().as_deref(), step.as_deref())?, cli.json)?
         }
         _ => {
             let reply = ticket_command(cli, context()?, dir)?;
@@ -102,14 +110,14 @@ fn completions(shell: clap_complete::Shell) -> Result<String> {
 
 fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> {
     if let Command::Status { ticket, .. } = &cli.command {
-        return commands::status(&context, ticket.key().as_deref());
+        return views::status::status(&context, ticket.key().as_deref());
     }
     process::watch_signals()?;
     let bundle = cli.bundle.as_ref().filter(|file| !file.is_empty());
     let bundle = bundle.map(|file| std::path::absolute(dir.join(file))).transpose()?;
     match (&cli.command, bundle) {
         (Command::OpenPr { ticket, dry_run: false }, Some(bundle)) => {
-            return commands::publish_bundle(&context, ticket.key().as_deref(), &bundle);
+            return jobs::publish_bundle(&context, ticket.key().as_deref(), &bundle);
         }
         (Command::OpenPr { .. }, _) => {}
         (_, bundle) => context.bundle = bundle,
@@ -118,52 +126,52 @@ fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> 
     let is_asked_for = matches!(cli.command, Command::Run { worktree: true, .. });
     if is_asked_for
         || (cli.command.changes_ticket()
-            && commands::wants_work_tree(&context, &request, matches!(cli.command, Command::Validate { .. }))?)
+            && work_tree::wants_work_tree(&context, &request, matches!(cli.command, Command::Validate { .. }))?)
     {
-        return commands::in_work_tree(&context, &request, |there, request| carry_out(cli, there, request));
+        return work_tree::in_work_tree(&context, &request, |there, request| carry_out(cli, there, request));
     }
-    carry_out(cli, &commands::elsewhere(&context, &request)?.unwrap_or(context), &request)
+    carry_out(cli, &work_tree::elsewhere(&context, &request)?.unwrap_or(context), &request)
 }
 
 fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
     let step = |step, ticket: &Ticket| {
-        commands::step(context, step, &Request { key: ticket.key(), ..Request::default() }, cli.chain)
+        run::step(context, step, &Request { key: ticket.key(), ..Request::default() }, cli.chain)
     };
     match &cli.command {
-        Command::Run { until, .. } => commands::run(context, request, until.map(Step::from)),
-        Command::Plan(_) => commands::step(context, Step::Plan, request, cli.chain),
-        Command::Gate { ticket, dry_run: true } => commands::preview_gate(context, ticket.key().as_deref()),
+        Command::Run { until, .. } => run::run(context, request, until.map(Step::from)),
+        Command::Plan(_) => run::step(context, Step::Plan, request, cli.chain),
+        Command::Gate { ticket, dry_run: true } => views::gate_preview::preview_gate(context, ticket.key().as_deref()),
         Command::Gate { ticket, .. } => step(Step::Gate, ticket),
         Command::Implement(ticket) => step(Step::Implement, ticket),
-        Command::Validate { ticket, dry_run, only } => match commands::named_key(context, ticket.key().as_deref())? {
-            key if !cli.command.changes_ticket() || commands::has_no_pipeline(context, &key) => {
-                commands::validate_work_tree(context, &key, *dry_run, only)
+        Command::Validate { ticket, dry_run, only } => match lookup::named_key(context, ticket.key().as_deref())? {
+            key if !cli.command.changes_ticket() || lookup::has_no_pipeline(context, &key) => {
+                standalone::validate_work_tree(context, &key, *dry_run, only)
             }
             _ => step(Step::Validate, ticket),
         },
         Command::Review(ticket) => step(Step::Review, ticket),
-        Command::OpenPr { ticket, dry_run: true } => commands::preview(context, ticket.key().as_deref()),
+        Command::OpenPr { ticket, dry_run: true } => publish::preview(context, ticket.key().as_deref()),
         Command::OpenPr { ticket, .. } => step(Step::OpenPr, ticket),
-        Command::Resume { ticket, from_gate, notes, run } => commands::resume(
+        Command::Resume { ticket, from_gate, notes, run } => resume::resume(
             context,
             ticket.key().as_deref(),
             from_gate.flatten().map(Into::into),
             notes.as_deref(),
             *run,
         ),
-        Command::Sync { run, .. } => commands::sync(context, request.key.as_deref(), *run),
+        Command::Sync { run, .. } => sync::sync(context, request.key.as_deref(), *run),
         Command::Accept { words, note } => {
             let criteria = Vec::from_iter(words.last().into_iter().flat_map(|ids| ids.split(',')).map(str::to_owned));
-            commands::accept(context, request.key.as_deref(), &criteria, note.as_deref().unwrap_or_default())
+            accept::accept(context, request.key.as_deref(), &criteria, note.as_deref().unwrap_or_default())
         }
-        Command::Event { dry_run } => commands::event(context, variable("CAF_TICKET").as_deref(), *dry_run),
-        Command::Approve(ticket) => commands::give(context, ticket.key().as_deref(), &Act::Approve),
+        Command::Event { dry_run } => jobs::event(context, variable("CAF_TICKET").as_deref(), *dry_run),
+        Command::Approve(ticket) => spec_verdict::give(context, ticket.key().as_deref(), &Act::Approve),
         Command::Reject { ticket, notes } => {
-            commands::give(context, ticket.key().as_deref(), &Act::Reject { notes: notes.clone() })
+            spec_verdict::give(context, ticket.key().as_deref(), &Act::Reject { notes: notes.clone() })
         }
         Command::Answer { words } => {
             let [id, text] = words.last_chunk().expect("clap requires two words");
-            commands::give(context, request.key.as_deref(), &Act::Answer { id: id.clone(), text: text.clone() })
+            spec_verdict::give(context, request.key.as_deref(), &Act::Answer { id: id.clone(), text: text.clone() })
         }
         _ => unreachable!("handled by the callers"),
     }

@@ -5,14 +5,17 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::styles::{BOLD, CYAN, GREEN, RED, YELLOW, status_style};
-use super::{mutant_lines, overview, test_lines, timeline};
-use crate::commands::{Cleaned, Listed, Log, Reply, Summary};
-use crate::error::hint_of;
+use super::report::styles::{BOLD, CYAN, GREEN, RED, YELLOW, status_style};
+use super::report::{mutant_lines, overview, test_lines, timeline};
 use crate::judge::CriterionStatus;
+use crate::sys::error::hint_of;
+use crate::tickets::clean::Cleaned;
+use crate::tickets::summary::{Reply, Summary};
+use crate::tickets::views::log::Log;
+use crate::tickets::views::overview::Listed;
 
-use crate::process::Interrupted;
-use crate::progress::plain;
+use crate::sys::process::Interrupted;
+use crate::sys::progress::plain;
 
 pub fn reply(reply: &Reply, json: bool) -> Result<()> {
     print(&if json { to_json(&reply.summary)? } else { for_people(reply)? });
@@ -57,7 +60,7 @@ pub fn error(error: &anyhow::Error, json: bool) {
     });
     let _ = write!(anstream::stderr(), "{RED}error:{RED:#} {}\n{CYAN}hint:{CYAN:#} {}\n", lines(&message), plain(hint));
     if json {
-        let object = serde_json::json!({ "error": crate::process::redact(&message), "hint": hint });
+        let object = serde_json::json!({ "error": crate::sys::process::redact(&message), "hint": hint });
         print(&to_json(&object).unwrap_or_default());
     }
 }

@@ -6,9 +6,9 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::process::variable;
-use crate::progress::{plain, print_line};
-use crate::text::shorten;
+use crate::sys::process::variable;
+use crate::sys::progress::{plain, print_line};
+use crate::sys::text::shorten;
 
 const LONGEST_LINE: usize = 2000;
 

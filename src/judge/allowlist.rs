@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::config::Config;
-use crate::ecosystems::{ECOSYSTEMS, allowlist_for, default_allowlist};
-use crate::shell;
+use crate::judge::languages::{LANGUAGES, allowlist_for, default_allowlist};
+use crate::sys::config::Config;
+use crate::sys::shell;
 
 /// The patterns that a spec's command must match; `None` if `restrictBash` is off.
 pub fn allowed_commands(config: &Config) -> Option<Vec<String>> {
@@ -25,7 +25,7 @@ pub fn admit(patterns: &[String], line: &str, root: &Path) -> Result<Vec<Vec<Str
     let mut dir = root.to_owned();
     let admitted = |argv: Vec<String>| {
         dir.extend(argv.get(1).filter(|_| argv[0] == "cd"));
-        let long_form = || ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.spelled_out(&argv, &dir));
+        let long_form = || LANGUAGES.iter().find_map(|language| language.spelled_out(&argv, &dir));
         let other = patterns.iter().find(|pattern| pattern.split(' ').skip(1).any(|word| word == argv[0]));
         let other = other.map(|pattern| format!(", which has `{pattern}`")).unwrap_or_default();
         let refusal = format!(

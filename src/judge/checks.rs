@@ -9,8 +9,8 @@ use super::evidence::{CommandRun, Excuse, Purpose};
 use super::plan::Plan;
 use super::run::Run;
 use super::workspace::{self, Workspace};
-use crate::process::redacted;
-use crate::warning::{Warning, WarningKind};
+use crate::judge::warning::{Warning, WarningKind};
+use crate::sys::process::redacted;
 
 #[derive(Default)]
 pub struct Checks {

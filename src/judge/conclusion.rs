@@ -1,10 +1,10 @@
 //! The one word for a change that has no spec, and the sentence that goes with it. Pure.
 
 use super::evidence::{CommandRun, CriterionStatus, Excuse, Mutants, Purpose, TestRow, WithoutChange};
-use crate::audit::Edit;
-use crate::sandbox::told;
-use crate::text::list;
-use crate::warning::Warning;
+use crate::judge::audit::Edit;
+use crate::judge::warning::Warning;
+use crate::sys::sandbox::told;
+use crate::sys::text::list;
 
 spelled!(Conclusion { Fail = "FAIL", NoCodeChange = "NO_CODE_CHANGE", Proved = "PROVED", Unproved = "UNPROVED" });
 

@@ -8,15 +8,16 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::{copied, rules_changed};
-use crate::audit::{Audit, Harness, TestsOfFile, Versions};
-use crate::change::{Change, ChangedFile, Diff, belongs_to_caf};
-use crate::config::{Config, TASKS_DIR};
-use crate::git::Repo;
-use crate::lab::{Lab, Overlay};
-use crate::process::redact;
-use crate::progress::Progress;
-use crate::sandbox::{Author, Confinement, Denial, Work};
-use crate::warning::{Warning, WarningKind};
+use crate::judge::audit::{Audit, Harness, TestsOfFile, Versions};
+use crate::judge::change::{Change, ChangedFile, Diff};
+use crate::judge::warning::{Warning, WarningKind};
+use crate::sys::config::{Config, TASKS_DIR};
+use crate::sys::git::Repo;
+use crate::sys::lab::{Lab, Overlay};
+use crate::sys::process::redact;
+use crate::sys::progress::Progress;
+use crate::sys::sandbox::{Author, Confinement, Denial, Work};
+use crate::sys::tools::belongs_to_caf;
 
 pub struct Judge<'a> {
     pub(super) repo: &'a Repo,

@@ -4,11 +4,11 @@ use std::path::{Component, Path};
 
 use anyhow::Result;
 
-use crate::ecosystems::files_in;
-use crate::error::hinted;
-use crate::files::{self, names};
-use crate::lab::{Lab, Overlay};
-use crate::process::{keep_secret, logins};
+use crate::sys::error::hinted;
+use crate::sys::files::walk::files_in;
+use crate::sys::files::{self, names};
+use crate::sys::lab::{Lab, Overlay};
+use crate::sys::process::{keep_secret, logins};
 
 /// As they are now. One that is missing, as in a fresh clone, is passed over. Their secrets are never printed.
 pub fn hold(lab: &Lab, entries: &[String]) -> Result<Overlay> {

@@ -20,11 +20,12 @@ use super::trial::Trial;
 use super::verdict::Verdict;
 use super::without_change::{compare, tests_for_base};
 use super::workspace::Workspace;
-use crate::change::{is_source, is_test_material};
-use crate::config::BaselineMode;
-use crate::process::redact;
-use crate::text::{list, shorten};
-use crate::warning::{Warning, WarningKind};
+use crate::judge::change::is_test_material;
+use crate::judge::warning::{Warning, WarningKind};
+use crate::sys::config::BaselineMode;
+use crate::sys::process::redact;
+use crate::sys::text::{list, shorten};
+use crate::sys::tools::is_source;
 
 /// A ticket stores them.
 const MOST_TEST_ROWS: usize = 100;

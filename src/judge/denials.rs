@@ -6,7 +6,7 @@ use super::context::Judge;
 use super::evidence::{CommandRun, CriterionStatus, Excuse, Purpose};
 use super::run::Run;
 use super::trial::Trial;
-use crate::sandbox::{Denial, told};
+use crate::sys::sandbox::{Denial, told};
 
 /// Leaves in `run` the denials that may have made it fail.
 pub fn weigh(judge: &Judge, run: &mut Run) {

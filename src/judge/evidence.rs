@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::audit::{Edit, Versions};
-use crate::sandbox::Denial;
-use crate::warning::Warning;
+use crate::judge::audit::{Edit, Versions};
+use crate::judge::warning::Warning;
+use crate::sys::sandbox::Denial;
 
 spelled!(CriterionStatus { Pass = "PASS", Fail = "FAIL", Unverified = "UNVERIFIED" });
 spelled!(ReportStatus { Pass = "PASS", Fail = "FAIL", NeedsHuman = "NEEDS_HUMAN" });

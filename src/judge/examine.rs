@@ -19,10 +19,10 @@ use super::trial::{OnBase, Trial};
 use super::verdict::Verdict;
 use super::without_change::{compare, open_base, tests_for_base};
 use super::workspace::Workspace;
-use crate::config::BaselineMode;
-use crate::ecosystems::Outcome;
-use crate::lab::Overlay;
-use crate::text::{list, shorten};
+use crate::judge::languages::Outcome;
+use crate::sys::config::BaselineMode;
+use crate::sys::lab::Overlay;
+use crate::sys::text::{list, shorten};
 
 /// Each file is a call of its runner on both sides.
 const MOST_FILES_RUN: usize = 50;

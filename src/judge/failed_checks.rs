@@ -13,11 +13,11 @@ use super::run::Run;
 use super::set_up::set_up;
 use super::without_change::open_base;
 use super::workspace::Side;
-use crate::audit::Edit;
-use crate::config::BaselineMode;
-use crate::ecosystems::Reading;
-use crate::lab::Overlay;
-use crate::shell;
+use crate::judge::audit::Edit;
+use crate::judge::languages::Reading;
+use crate::sys::config::BaselineMode;
+use crate::sys::lab::Overlay;
+use crate::sys::shell;
 
 /// Marks a failed set-up, or each failed check that no criterion names, if it fails on the merge base too.
 /// Then marks those that the sandbox may have failed.

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::ecosystems::{files_in, in_projects, listed};
-use crate::files;
+use crate::judge::languages::listed;
+use crate::sys::files;
+use crate::sys::files::walk::{files_in, in_projects};
 
 /// For one command.
 const MOST_BYTES: u64 = 200 << 20;

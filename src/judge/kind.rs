@@ -2,8 +2,8 @@
 
 use super::context::Judge;
 use super::evidence::{CriterionResult, EvidenceKind, WithoutChange};
-use crate::text::list;
-use crate::warning::{Warning, WarningKind};
+use crate::judge::warning::{Warning, WarningKind};
+use crate::sys::text::list;
 
 spelled!(Kind { Fix = "fix", Feature = "feature", Refactor = "refactor", Dependencies = "dependencies", Docs = "docs" });
 

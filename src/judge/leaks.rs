@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::plan::{Link, Plan};
 use super::run::{Executor, Run};
-use crate::change::Diff;
-use crate::ecosystems::{ECOSYSTEMS, LabRun, Tests, mentions};
-use crate::shell;
+use crate::judge::change::Diff;
+use crate::judge::languages::{LANGUAGES, LabRun, Tests, mentions};
+use crate::sys::shell;
 
 /// Why a pass in `checkout` may have been a pass of the work tree's code.
 pub fn find(
@@ -38,7 +38,7 @@ pub fn find(
     };
     let changed = Vec::from_iter(diff.paths.iter().cloned());
     let run = LabRun { work_tree, changed: &changed, commands: &commands, programs: &programs, stdout_of: &stdout_of };
-    ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.leak(&run).transpose()).transpose()
+    LANGUAGES.iter().find_map(|language| language.leak(&run).transpose()).transpose()
 }
 
 /// Reaches `node_modules/@scope/package`.

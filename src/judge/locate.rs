@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::proof::TestRef;
-use crate::text::list;
+use crate::sys::text::list;
 
 /// `test` with its whole path, if it is not under `root` and exactly one of the project's `files` ends so.
 /// The error names the candidates if there are several.

@@ -4,6 +4,9 @@
 //! ([`without_change`]).
 
 mod allowlist;
+pub mod audit;
+pub mod change;
+pub mod check;
 mod checks;
 mod conclusion;
 mod context;
@@ -16,8 +19,10 @@ mod expect;
 mod failed_checks;
 mod failure_files;
 mod kind;
+pub mod languages;
 mod leaks;
 mod locate;
+mod mutants;
 mod mutation;
 mod own_tests;
 mod plan;
@@ -27,6 +32,7 @@ mod prover;
 mod rows;
 mod rules_changed;
 mod run;
+pub mod sandboxing;
 mod scope;
 mod services;
 mod set_up;
@@ -36,7 +42,9 @@ mod test_rule;
 mod transcript;
 mod trial;
 mod verdict;
+pub mod warning;
 mod without_change;
+pub mod wording;
 mod workspace;
 
 use std::path::PathBuf;

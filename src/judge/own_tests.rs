@@ -1,9 +1,10 @@
 //! A proof does not pass on the strength of old tests while the change's own were skipped.
 
 use super::run::Run;
-use crate::audit::{ListedTest, TestsOfFile};
-use crate::ecosystems::{Counts, Outcome, Reading, TestResult, file_name, of_file};
-use crate::text::list;
+use crate::judge::audit::{ListedTest, TestsOfFile};
+use crate::judge::languages::{Counts, Outcome, Reading, TestResult, of_file};
+use crate::sys::files::paths::file_name;
+use crate::sys::text::list;
 
 /// Why `run` says nothing of the tests that the change adds or edits. `file` is the one that the proof names whole.
 pub fn not_run(files: &[TestsOfFile], run: &Run, file: Option<&str>) -> Option<String> {

@@ -4,12 +4,13 @@ use std::path::{Component, Path, PathBuf};
 
 use super::proof::{Runnable, TestRef};
 use super::{allowlist, test_rule};
-use crate::change::{is_source, is_test_material};
-use crate::config::{Config, TestRule};
-use crate::ecosystems::{self, Invocation, TestFile, Tests};
-use crate::files::paths::resolve;
-use crate::sandbox::Environment;
-use crate::shell;
+use crate::judge::change::is_test_material;
+use crate::judge::languages::{self, Invocation, TestFile, Tests};
+use crate::sys::config::{Config, TestRule};
+use crate::sys::files::paths::resolve;
+use crate::sys::sandbox::Environment;
+use crate::sys::shell;
+use crate::sys::tools::is_source;
 
 /// An `&&` chain.
 pub struct Plan {
@@ -95,7 +96,7 @@ impl Planner<'_> {
             // Without the shell in between, the runner can be asked for its report.
             Some(plan) if plan.links.iter().any(calls_runner) && plan.links.iter().all(startable) => plan,
             _ => {
-                let tests = ecosystems::behind_line(line, self.root);
+                let tests = languages::behind_line(line, self.root);
                 let link = Link::new(shell::owned(&["sh", "-c", line]), Path::new(""), tests);
                 Plan {
                     line: plain.map_or_else(|| line.trim().into(), |plan| plan.line),
@@ -122,7 +123,7 @@ impl Planner<'_> {
             plan.links.iter_mut().for_each(|link| link.is_part = true);
             return Ok(plan);
         }
-        let mut runners = ecosystems::runners_for(&path);
+        let mut runners = languages::runners_for(&path);
         let link = runners.find_map(|runner| {
             Some(Link { call: runner.invocation(&file)?, tests: Tests::Direct(runner), is_part: true })
         });
@@ -188,7 +189,7 @@ impl Planner<'_> {
             match argv.as_slice() {
                 [cd, folder] if cd == "cd" => dir = enter(dir, folder)?,
                 _ => {
-                    let tests = ecosystems::recognise(&argv, &self.root.join(&dir));
+                    let tests = languages::recognise(&argv, &self.root.join(&dir));
                     links.push(Link::new(argv, &dir, tests));
                 }
             }

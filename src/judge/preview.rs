@@ -6,12 +6,12 @@ use super::locate::located;
 use super::plan::{self, Plan, Planner, Unplanned};
 use super::proof::{Criterion, Proof, TestRef};
 use super::{allowlist, test_rule};
-use crate::change::is_named_like_test;
-use crate::config::Config;
-use crate::ecosystems::{self, TestFile, Tests};
-use crate::git::Repo;
-use crate::sandbox::Environment;
-use crate::shell;
+use crate::judge::change::is_named_like_test;
+use crate::judge::languages::{self, TestFile, Tests};
+use crate::sys::config::Config;
+use crate::sys::git::Repo;
+use crate::sys::sandbox::Environment;
+use crate::sys::shell;
 
 pub const NO_PROOF: &str = "the criterion names no proof";
 
@@ -52,8 +52,8 @@ fn of_test(config: &Config, root: &Path, test: &TestRef) -> Result<Readiness, St
     let path = test.checked_path()?;
     match plan::rule_for(config, &path) {
         Some(rule) => test_rule::fill(&rule.run, &path, test.name.as_deref()).map(|_| Readiness::Runnable),
-        None => ecosystems::of_file(&path)
-            .filter(|ecosystem| !ecosystem.has_other_runner(&TestFile::open(root, &path, None, &|_| true)))
+        None => languages::of_file(&path)
+            .filter(|language| !language.has_other_runner(&TestFile::open(root, &path, None, &|_| true)))
             .map(|_| Readiness::Runnable)
             .ok_or_else(|| plan::no_runner(&path)),
     }
@@ -116,7 +116,7 @@ pub fn preview(config: &Config, repo: &Repo, environment: &Environment, proof: &
                 None => {
                     // The file's own text may yet choose another.
                     let file = TestFile::open(repo.root(), &path, None, &|_| true);
-                    let chosen = ecosystems::runners_for(&path).find(|runner| runner.invocation(&file).is_some());
+                    let chosen = languages::runners_for(&path).find(|runner| runner.invocation(&file).is_some());
                     chosen.map_or("its project's runner", |runner| runner.name()).to_owned()
                 }
             };
@@ -149,7 +149,7 @@ pub fn command_for(config: &Config, repo: &Repo, environment: &Environment, proo
             others.iter().filter(is_alike).max_by_key(|other| Path::new(other).parent() == file.path.parent());
         file.source = nearest.map(|other| file.read(other)).unwrap_or_default();
     }
-    ecosystems::runners_for(&path)
+    languages::runners_for(&path)
         .find_map(|runner| runner.invocation(&file))
         .map(|call| plan::typed(&call.dir, &call.argv))
 }

@@ -14,8 +14,8 @@ use super::proof::{Expectation, Runnable, TestRef};
 use super::trial::{Reported, Trial};
 use super::verdict::Verdict;
 use super::workspace::{self, Workspace};
-use crate::ecosystems::{Reading, Results, Tests};
-use crate::warning::{Warning, WarningKind};
+use crate::judge::languages::{Reading, Results, Tests};
+use crate::judge::warning::{Warning, WarningKind};
 
 pub struct Prover<'a> {
     judge: &'a Judge<'a>,

@@ -3,9 +3,9 @@
 use super::evidence::{CriterionResult, CriterionStatus, EvidenceKind, WithoutChange};
 use super::proof::Criterion;
 use super::verdict::Verdict;
-use crate::process::redact;
-use crate::text::shorten;
-use crate::warning::{Warning, WarningKind};
+use crate::judge::warning::{Warning, WarningKind};
+use crate::sys::process::redact;
+use crate::sys::text::shorten;
 
 const REASON_CHARS: usize = 600;
 

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::change::ChangedFile;
-use crate::config::{CONFIG_FILE, Config};
-use crate::text::{list, shorten};
-use crate::warning::{Warning, WarningKind};
+use crate::judge::change::ChangedFile;
+use crate::judge::warning::{Warning, WarningKind};
+use crate::sys::config::{CONFIG_FILE, Config};
+use crate::sys::text::{list, shorten};
 
 const VALUE_CHARS: usize = 120;
 

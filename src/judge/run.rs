@@ -14,11 +14,13 @@ use super::plan::{Link, Plan, obstacle, typed};
 use super::services::Services;
 use super::transcript::{Recorder, Transcript};
 use super::{scope, test_rule};
-use crate::config::Config;
-use crate::ecosystems::{self, Counts, Outcome, Reading, ReportFiles, Reporting, Results, TestId, TestResult, Tests};
-use crate::files::paths::normalised;
-use crate::process::{self, Child, Ending, Finished};
-use crate::sandbox::{Confinement, Denial, Enclosure, Host, Lookup};
+use crate::judge::languages::{
+    self, Counts, Outcome, Reading, ReportFiles, Reporting, Results, TestId, TestResult, Tests,
+};
+use crate::sys::config::Config;
+use crate::sys::files::paths::normalised;
+use crate::sys::process::{self, Child, Ending, Finished};
+use crate::sys::sandbox::{Confinement, Denial, Enclosure, Host, Lookup};
 
 /// Marks the lines in which a runner mentions the report that caf asked for.
 const REPORT_NAME: &str = "caf-test-report";
@@ -218,7 +220,7 @@ impl Running<'_> {
         let fresh = folder.path().join(format!("{REPORT_NAME}.xml")).display().to_string();
         let (line, mut argv) = (typed(&link.call.dir, &plain), plain.clone());
         let asked = match link.tests {
-            Tests::Direct(runner) => ecosystems::ask_for_report(runner, &mut argv, &fresh, verbatim),
+            Tests::Direct(runner) => languages::ask_for_report(runner, &mut argv, &fresh, verbatim),
             _ => None,
         };
         let Some(asked) = asked else { return self.read(link, line, plain, &fresh, None) };
@@ -325,8 +327,7 @@ impl Running<'_> {
             let present = self.enclosure.environment().get(name);
             (name.to_owned(), present.into_iter().chain([value]).collect::<Vec<_>>().join(separator))
         };
-        let options =
-            ecosystems::listed(|facts| facts.options).map(|(name, option)| extended(name, " ", option.into()));
+        let options = languages::listed(|facts| facts.options).map(|(name, option)| extended(name, " ", option.into()));
         let search_path = link.call.search_path.map(|name| extended(name, ":", dir.display().to_string()));
         // As when the environment is activated, since a test may start the project's own command.
         let programs = dir.join(&link.call.argv[0]).with_file_name("");

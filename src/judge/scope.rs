@@ -1,8 +1,8 @@
 //! A proof that is about some of the tests is not judged by the others, or by a threshold for all of them.
 
 use super::plan::Link;
-use crate::ecosystems::{Counts, Reading};
-use crate::process::Ending;
+use crate::judge::languages::{Counts, Reading};
+use crate::sys::process::Ending;
 
 /// Leaves the tests that count in `reading`. If the run failed only for another cause, returns that.
 pub fn narrow(link: &Link, reading: &mut Reading, ending: Ending, output: &str) -> Option<&'static str> {

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::transcript::excerpt;
-use crate::config::{Config, Service};
-use crate::process::{Child, Ending, Finished, interrupted, redact};
-use crate::progress::{elapsed, print_line};
-use crate::sandbox::{Denial, Enclosure, told};
-use crate::shell;
+use crate::sys::config::{Config, Service};
+use crate::sys::process::{Child, Ending, Finished, interrupted, redact};
+use crate::sys::progress::{elapsed, print_line};
+use crate::sys::sandbox::{Denial, Enclosure, told};
+use crate::sys::shell;
 
 const LONGEST_START: Duration = Duration::from_mins(2);
 const LONGEST_LIFE: Duration = Duration::from_hours(24 * 7);

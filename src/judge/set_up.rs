@@ -11,11 +11,11 @@ use super::checks::Checks;
 use super::context::Judge;
 use super::evidence::Purpose;
 use super::workspace::{Side, Workspace};
-use crate::ecosystems::fetch_commands;
-use crate::files::read_regular;
-use crate::git::{Oid, digest};
-use crate::lab::{Input, Overlay, fingerprint};
-use crate::sandbox::{Author, Work};
+use crate::judge::languages::fetch_commands;
+use crate::sys::files::read_regular;
+use crate::sys::git::{Oid, digest};
+use crate::sys::lab::{Input, Overlay, fingerprint};
+use crate::sys::sandbox::{Author, Work};
 
 spelled!(Stage {
     Install = "install",

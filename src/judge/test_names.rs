@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::own_tests::is_near;
 use super::trial::Reported;
-use crate::audit::{ListedTest, TestsOfFile};
-use crate::ecosystems::{Outcome, TestResult};
+use crate::judge::audit::{ListedTest, TestsOfFile};
+use crate::judge::languages::{Outcome, TestResult};
 
 /// For each test of a file, its results: several if it has cases or subtests.
 pub struct Sorted<'r> {

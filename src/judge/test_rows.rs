@@ -7,10 +7,10 @@ use super::proof::{Runnable, TestRef};
 use super::test_names::{may_be_of, sort};
 use super::trial::{OnBase, OrWhyNot, Reported, Trial};
 use super::verdict::Verdict;
-use crate::audit::{Edit, ListedTest, TestsOfFile};
-use crate::ecosystems::Outcome;
-use crate::process::redact;
-use crate::text::shorten;
+use crate::judge::audit::{Edit, ListedTest, TestsOfFile};
+use crate::judge::languages::Outcome;
+use crate::sys::process::redact;
+use crate::sys::text::shorten;
 
 const NOTE_CHARS: usize = 300;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::shell;
+use crate::sys::shell;
 
 /// Stands for a fresh temp file in a link's arguments, until it runs. No value can hold a NUL.
 pub const REPORT_SLOT: &str = "\0report\0";

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::process::{self, Stream};
-use crate::text::shorten;
+use crate::sys::process::{self, Stream};
+use crate::sys::text::shorten;
 
 /// Kept of the start of the output, and of its end. A proof's runs in three checkouts may be held at once.
 const HEAD_BYTES: usize = 4 << 20;

@@ -7,8 +7,8 @@ use super::evidence::WithoutChange;
 use super::proof::{Expectation, Runnable};
 use super::run::Run;
 use super::verdict::Verdict;
-use crate::ecosystems::{Outcome, TestId, TestResult};
-use crate::sandbox::Denial;
+use crate::judge::languages::{Outcome, TestId, TestResult};
+use crate::sys::sandbox::Denial;
 
 /// A value, or the words that say why there is none.
 pub type OrWhyNot<T> = Result<T, String>;

@@ -5,9 +5,9 @@ use super::expect::{self, Finding};
 use super::plan::Unplanned;
 use super::proof::Expectation;
 use super::run::{End, Run};
-use crate::ecosystems::{Counts, Reading, missing_tool};
-use crate::process::{Ending, Finished};
-use crate::text::list;
+use crate::judge::languages::{Counts, Reading, missing_tool};
+use crate::sys::process::{Ending, Finished};
+use crate::sys::text::list;
 
 #[derive(Clone)]
 pub struct Verdict {

@@ -16,12 +16,12 @@ use super::set_up::set_up;
 use super::trial::{OnBase, OrWhyNot, Reported, Trial};
 use super::verdict::Verdict;
 use super::workspace::{Side, Workspace};
-use crate::config::TASKS_DIR;
-use crate::ecosystems::{Reading, may_hold_inline_tests};
-use crate::git::{Oid, digest};
-use crate::lab::Overlay;
-use crate::sandbox::told;
-use crate::shell;
+use crate::judge::languages::{Reading, may_hold_inline_tests};
+use crate::sys::config::TASKS_DIR;
+use crate::sys::git::{Oid, digest};
+use crate::sys::lab::Overlay;
+use crate::sys::sandbox::told;
+use crate::sys::shell;
 
 const LEAST_PATIENCE: Duration = Duration::from_mins(1);
 

@@ -15,13 +15,13 @@ use super::proof::Expectation;
 use super::run::{End, Executor, Run, Seen};
 use super::transcript::excerpt;
 use super::verdict::{Verdict, changed_files};
-use crate::config::Config;
-use crate::lab::Input;
-use crate::process::redact;
-use crate::progress::elapsed;
-use crate::sandbox::{Confinement, Work, told};
-use crate::text::{list, shorten};
-use crate::warning::{Warning, WarningKind};
+use crate::judge::warning::{Warning, WarningKind};
+use crate::sys::config::Config;
+use crate::sys::lab::Input;
+use crate::sys::process::redact;
+use crate::sys::progress::elapsed;
+use crate::sys::sandbox::{Confinement, Work, told};
+use crate::sys::text::{list, shorten};
 
 const COMMAND_CHARS: usize = 300;
 

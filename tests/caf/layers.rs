@@ -16,13 +16,23 @@ fn sources() -> BTreeMap<PathBuf, String> {
         let name = path.strip_prefix(&src).unwrap().to_owned();
         if path.is_dir() {
             paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-        } else if path.extension().is_some_and(|end| end == "rs") && !name.to_string_lossy().contains("tests") {
+        } else if path.extension().is_some_and(|end| end == "rs") && !is_only_for_tests(&path) {
             let text = fs::read_to_string(&path).unwrap();
             let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
             found.insert(name, code.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"));
         }
     }
     found
+}
+
+/// Whether the file, or a module around it, is declared under `#[cfg(test)]`.
+fn is_only_for_tests(file: &Path) -> bool {
+    file.with_extension("").ancestors().take_while(|module| !module.ends_with("src")).any(|module| {
+        let parent = module.parent().unwrap();
+        let texts = [parent.join("mod.rs"), parent.with_extension("rs")].map(fs::read_to_string);
+        let declaration = format!("#[cfg(test)]\nmod {};", module.file_name().unwrap().display());
+        texts.into_iter().flatten().any(|text| text.replace("pub mod", "mod").contains(&declaration))
+    })
 }
 
 /// The module that a file is, such as `["git", "trees"]`.
@@ -52,17 +62,19 @@ fn imports_point_down_the_table_of_modules() {
     let page = fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
     let table = page.split("\n## ").find(|section| section.starts_with("Modules")).unwrap();
     let first_cells = table.lines().filter_map(|line| line.strip_prefix("| `")?.split('|').next());
-    let order: Vec<_> =
-        first_cells.flat_map(|cell| cell.split(['`', ',', ' ']).filter(|name| !name.is_empty())).collect();
-    let place = |name: &str| order.iter().position(|listed| *listed == name);
+    let mut rows = BTreeMap::new();
+    for (row, cell) in first_cells.enumerate() {
+        rows.extend(cell.split(['`', ',', ' ']).filter(|name| !name.is_empty()).map(|name| (name, row)));
+    }
+    let row_of = |module: &[String]| (1..=module.len()).rev().find_map(|length| rows.get(&*module[..length].join("/")));
     let mut faults = BTreeSet::new();
     for (file, text) in sources() {
-        let own = module(&file).remove(0);
-        if !matches!(own.as_str(), "lib" | "main" | "damaged") {
-            assert!(place(&own).is_some(), "docs/architecture.md does not list `{own}`");
-            let above = named_paths(&file, &text).into_iter().filter(|path| place(&path[0]) < place(&own));
-            faults.extend(above.map(|path| format!("{} imports {}", file.display(), path[0])));
-        }
+        let Some(own) = row_of(&module(&file)) else {
+            assert!(module(&file).len() == 1, "docs/architecture.md does not list {}", file.display());
+            continue;
+        };
+        let above = named_paths(&file, &text).into_iter().filter(|path| row_of(path).is_some_and(|row| row < own));
+        faults.extend(above.map(|path| format!("{} imports {}", file.display(), path.join("::"))));
     }
     assert!(faults.is_empty(), "{faults:#?}");
 }

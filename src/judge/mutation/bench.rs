@@ -10,16 +10,16 @@ use anyhow::{Context, Result};
 
 use super::guard::Guard;
 use super::stage::{Fate, Stage};
-use crate::config::Config;
-use crate::ecosystems::ECOSYSTEMS;
-use crate::files::paths::clear_way_to;
-use crate::files::{self, names};
 use crate::judge::context::Judge;
+use crate::judge::languages::LANGUAGES;
 use crate::judge::plan::Planner;
 use crate::judge::run::Executor;
 use crate::judge::services::ServiceFault;
-use crate::lab::Area;
-use crate::sandbox::{Confinement, Denial, Work};
+use crate::sys::config::Config;
+use crate::sys::files::paths::clear_way_to;
+use crate::sys::files::{self, names};
+use crate::sys::lab::Area;
+use crate::sys::sandbox::{Confinement, Denial, Work};
 
 /// A stage may take this many times as long as on the unchanged code, and then some.
 const SLOWER: u32 = 3;
@@ -181,7 +181,7 @@ impl Bench {
             }
             fs::write(&file, text).with_context(|| format!("cannot write {path} in the lab"))?;
             for beside in file.with_file_name("").read_dir()?.flatten() {
-                let outdated = ECOSYSTEMS.iter().find_map(|ecosystem| ecosystem.outdated_in(&beside.path()));
+                let outdated = LANGUAGES.iter().find_map(|language| language.outdated_in(&beside.path()));
                 outdated.iter().flatten().try_for_each(|file| files::remove(file))?;
             }
         }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::process::footprint::{free_space, memory_of_children};
+use crate::sys::process::footprint::{free_space, memory_of_children};
 
 const PAUSE: Duration = Duration::from_millis(250);
 const MOST_WRITTEN: u64 = 1 << 30;

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::audit::{Edit, TestsOfFile};
-use crate::ecosystems::{Counts, Outcome, Tests};
+use crate::judge::audit::{Edit, TestsOfFile};
 use crate::judge::checks::Checks;
 use crate::judge::evidence::{CriterionStatus, Purpose, WithoutChange};
+use crate::judge::languages::{Counts, Outcome, Tests};
 use crate::judge::plan::{Plan, Planner};
 use crate::judge::proof::{Expectation, Runnable, TestRef};
 use crate::judge::run::Run;

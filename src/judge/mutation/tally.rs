@@ -2,11 +2,11 @@
 
 use super::stage::Fate;
 use crate::judge::evidence::{Mutants, Survivor};
-use crate::mutants::Mutant;
-use crate::process::{logins, redact};
-use crate::syntax::FaultKind;
-use crate::text::shorten;
-use crate::warning::{Warning, WarningKind};
+use crate::judge::languages::syntax::FaultKind;
+use crate::judge::mutants::Mutant;
+use crate::judge::warning::{Warning, WarningKind};
+use crate::sys::process::{logins, redact};
+use crate::sys::text::shorten;
 
 /// A ticket stores them.
 const MOST_SURVIVORS: usize = 100;

@@ -11,17 +11,17 @@ use anyhow::Result;
 use super::bench::{Bench, Terms, Unchanged};
 use super::stage::{Fate, Suite, stages};
 use super::tally::tally;
-use crate::config::MutantMode;
 use crate::judge::context::Judge;
 use crate::judge::evidence::{Mutants, WithoutChange};
+use crate::judge::languages::syntax::FaultKind;
+use crate::judge::mutants::{self, Mutant};
 use crate::judge::set_up::set_up;
 use crate::judge::trial::{OnBase, Trial};
 use crate::judge::workspace::Side;
-use crate::mutants::{self, Mutant};
-use crate::process::redact;
-use crate::sandbox::{Denial, Level, level};
-use crate::syntax::FaultKind;
-use crate::text::list;
+use crate::sys::config::MutantMode;
+use crate::sys::process::redact;
+use crate::sys::sandbox::{Denial, Level, level};
+use crate::sys::text::list;
 
 /// No language can load it.
 const NONSENSE: &str = ")]} caf: do the tests load this file? {[(\n";
@@ -47,7 +47,8 @@ pub fn try_mutants(
     let mut all = mutants::of_change(&judge.sources, &settings.mutant_exclude);
     // Tests that pass with all of the change taken back say no more of a part, and a lone hunk is all of it.
     let shows_change = trials.iter().any(|(_, on_base)| on_base.whole != Ok(WithoutChange::Passes));
-    let is_lone = matches!(&judge.sources[..], [file] if crate::change::hunks(&file.before, &file.after).len() == 1);
+    let is_lone =
+        matches!(&judge.sources[..], [file] if crate::judge::change::hunks(&file.before, &file.after).len() == 1);
     all.retain(|mutant| mutant.fault.kind != FaultKind::Reverted || (shows_change && !is_lone));
     if all.is_empty() {
         return Ok(None);

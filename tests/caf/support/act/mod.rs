@@ -11,8 +11,8 @@ use super::{Project, Run};
 pub use releases::{Release, Releases, write_script};
 
 pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
-pub const CALLER: &str = include_str!("../../../../src/init/workflows/caf.yml");
-pub const CALLED: &str = include_str!("../../../../src/init/workflows/caf-ticket.yml");
+pub const CALLER: &str = include_str!("../../../../src/cli/setup/init/workflows/caf.yml");
+pub const CALLED: &str = include_str!("../../../../src/cli/setup/init/workflows/caf-ticket.yml");
 pub const MODEL_KEY: &str = "dummy-model-key-0123456789";
 
 const CAF: &str = "__OWNER__/caf";

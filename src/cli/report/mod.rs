@@ -1,0 +1,21 @@
+//! Results as text for a terminal, and what `caf check` found in each of its formats. Pure.
+
+mod annotations;
+pub mod columns;
+mod findings;
+mod for_agent;
+mod json;
+mod markdown;
+pub mod mutant_lines;
+pub mod overview;
+mod sarif;
+pub mod stats;
+pub mod styles;
+pub mod test_lines;
+pub mod timeline;
+
+pub use annotations::annotations;
+pub use for_agent::objection;
+pub use json::json;
+pub use markdown::markdown;
+pub use sarif::sarif;

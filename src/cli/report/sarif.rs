@@ -1,0 +1,56 @@
+//! Findings as SARIF 2.1.0, with what GitHub's code scanning asks for beyond the schema.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::findings::{Finding, findings};
+use crate::judge::check::Checked;
+use crate::sys::config::CONFIG_FILE;
+use crate::sys::git::digest;
+use crate::sys::progress::plain;
+
+/// GitHub shows no more.
+const MOST_RESULTS: usize = 5000;
+const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn sarif(checked: &Checked) -> Value {
+    let (all, examination) = (findings(checked), &checked.examination);
+    let rules = BTreeSet::from_iter(all.iter().map(|finding| &finding.rule)).into_iter().map(|id| {
+        let text = format!("caf check: {}", id.replace('-', " "));
+        json!({"id": id, "shortDescription": {"text": text}, "fullDescription": {"text": text}, "help": {"text": "Run `caf check` on the branch to see this again."}})
+    });
+    // GitHub refuses a result with no place.
+    let somewhere = (examination.first_path.as_deref().unwrap_or(CONFIG_FILE), 1);
+    let mut seen = BTreeMap::<_, usize>::new();
+    let results = all.iter().take(MOST_RESULTS).map(|Finding { rule, level, message, place }| {
+        let (path, line) = place.unwrap_or(somewhere);
+        let print = digest(format!("{rule}{path}{}", regex!(r":\d+").replace_all(message, "")));
+        let count = seen.entry(print.clone()).and_modify(|count| *count += 1).or_insert(1);
+        json!({
+            "ruleId": rule,
+            "level": level,
+            "message": {"text": as_text(message)},
+            "locations": [{"physicalLocation": {
+                "artifactLocation": {"uri": utf8_percent_encode(path, IN_A_PATH).to_string()},
+                "region": {"startLine": line.clamp(1, i32::MAX as usize)},
+            }}],
+            "partialFingerprints": {"primaryLocationLineHash": format!("{print:.16}:{count}")},
+        })
+    });
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "caf", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules)}},
+            "results": Vec::from_iter(results),
+            "properties": {"verdict": examination.conclusion, "reason": plain(&examination.reason)},
+        }],
+    })
+}
+
+/// In a message, `[a](b)` is a link, and `{0}` stands for an argument.
+fn as_text(message: &str) -> String {
+    plain(message).replace("](", "] (").replace('{', "{{").replace('}', "}}")
+}

@@ -1,0 +1,143 @@
+//! `caf init`: sets a repository up from what its files show. It starts no program and overwrites nothing.
+
+mod checklist;
+mod config_file;
+mod formatters;
+mod github;
+mod hook;
+mod sandbox;
+mod spec;
+mod writer;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use self::config_file::SCHEMA_FILE;
+use self::writer::Writer;
+use crate::judge::languages::{self, Folder, Toolchain};
+use crate::sys::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
+use crate::sys::error::hinted;
+use crate::sys::files;
+use crate::sys::files::read_text;
+use crate::sys::git::{Oid, Repo};
+use crate::tickets::agent::{PROGRAMS, Program};
+use crate::tickets::pipeline::Key;
+use crate::tickets::spec::REQUIREMENTS;
+pub use github::{ACTION_PLACEHOLDER, Action, WORKFLOWS};
+pub use hook::HookAgent;
+pub use writer::Report;
+
+const ATTRIBUTES: &str = "tasks/** linguist-generated\ncaf.schema.json linguist-generated\n";
+
+/// What to set up beside `caf.yaml`. The last three need none, and so bring none.
+pub struct Extras {
+    pub github: bool,
+    pub check: bool,
+    pub hook: Option<HookAgent>,
+    pub action: Option<Action>,
+}
+
+pub fn repository(dir: &Path, extras: &Extras) -> Result<Report> {
+    let repo = Repo::discover_even_if_empty(dir)?;
+    let mut writer = Writer::new(repo.root());
+    let action = extras.action.as_ref();
+    if action.map(|action| github::fill_in_action(action, &mut writer)).transpose()? == Some(false)
+        && !(extras.github || extras.check)
+    {
+        let hint = "add `--github` or `--check` to write the workflows; to change the action, edit their `uses` lines";
+        return Err(hinted(format!("no workflow of caf's has the placeholder {ACTION_PLACEHOLDER}"), hint));
+    }
+    if extras.github || !(extras.check || extras.hook.is_some() || action.is_some()) {
+        for_tickets(&repo, extras, &mut writer)?;
+    }
+    if extras.check {
+        github::add_check_workflow(&toolchain_of(&repo)?, action, &mut writer);
+    }
+    extras.hook.map(|agent| hook::install(agent, &mut writer)).transpose()?;
+    writer.finish()
+}
+
+/// What `caf init` would write into `caf.yaml` at `commit`.
+pub fn config_for(repo: &Repo, commit: Oid) -> Result<Config> {
+    let files = repo.trees.files(commit)?;
+    let read = |path: &str| {
+        let text = repo.trees.behind_links(commit, path).and_then(|path| repo.trees.text_at(commit, &path).ok()?);
+        text.unwrap_or_default().trim_start_matches('\u{feff}').to_owned()
+    };
+    let root = Folder::root(&files, &read);
+    let mut toolchain = languages::detect(&root);
+    checklist::adopt(&root, &mut toolchain);
+    Config::parse(CONFIG_FILE, &config_file::text(&toolchain, &[], &Default::default()))
+}
+
+fn toolchain_of(repo: &Repo) -> Result<Toolchain> {
+    let read = |path: &str| read_text(&repo.root().join(path));
+    Ok(languages::detect(&Folder::root(&repo.work_tree.project_files()?, &read)))
+}
+
+fn for_tickets(repo: &Repo, extras: &Extras, writer: &mut Writer) -> Result<()> {
+    let files = repo.work_tree.project_files()?;
+    let read = |path: &str| read_text(&repo.root().join(path));
+    let root = Folder::root(&files, &read);
+    let mut toolchain = languages::detect(&root);
+
+    let text = match files::read_regular(repo.root(), CONFIG_FILE)? {
+        Some(text) => text,
+        None => first_config(repo, &root, &mut toolchain, writer)?,
+    };
+    let config = Config::parse(CONFIG_FILE, &text)?;
+    writer.create(CONFIG_FILE, &text);
+    if text.contains(SCHEMA_FILE) {
+        writer.create(SCHEMA_FILE, &json_schema());
+    }
+    writer.create(".caf/.gitattributes", ATTRIBUTES);
+    formatters::keep_away(&root, extras.github, writer)?;
+    if repo.work_tree.would_ignore(&format!("{}/KEY/{REQUIREMENTS}", TASKS_DIR))? {
+        writer.next("git ignores .caf/tasks/, where caf commits each ticket's state; remove that ignore rule");
+    }
+    if extras.github {
+        github::add_workflows(&config, &toolchain, extras.action.as_ref(), writer)?;
+    }
+    if writer.has_changes() {
+        writer.next("read caf.yaml, commit these files on your base branch and push it");
+    }
+    writer.next("`caf doctor` tries the set-up; then start a ticket with `caf run fix-login --title \"Fix login\"`");
+    Ok(())
+}
+
+pub fn spec(dir: &Path, key: &str) -> Result<Report> {
+    let key = Key::parse(key)?;
+    let repo = Repo::discover_even_if_empty(dir)?;
+    let toolchain = toolchain_of(&repo)?;
+    let config = Config::parse(CONFIG_FILE, &files::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default())?;
+    let path = key.file(REQUIREMENTS);
+    let mut writer = Writer::new(repo.root());
+    writer.create(&path, &spec::template(&key, &config, &toolchain));
+    writer.next(format!("write the title and the criteria in {path}"));
+    writer.next(format!("`caf gate {key} --dry-run` says how they were read, and `caf run {key}` starts the work"));
+    writer.finish()
+}
+
+/// The text of a new `caf.yaml`. Also has git ignore what its commands leave behind.
+fn first_config(repo: &Repo, root: &Folder, toolchain: &mut Toolchain, writer: &mut Writer) -> Result<String> {
+    checklist::adopt(root, toolchain);
+    for (pattern, example) in &toolchain.to_ignore {
+        if !repo.work_tree.would_ignore(example)? {
+            writer.append(".gitignore", pattern)?;
+        }
+    }
+    if toolchain.checks.is_empty() {
+        writer.next("caf found no lint or test command; name yours under `checks` in caf.yaml");
+    }
+    let installed: Vec<&Program> = PROGRAMS.iter().filter(|program| which::which(program.name).is_ok()).collect();
+    if installed.is_empty() {
+        let first = &PROGRAMS[0];
+        writer.next(format!("no agent is on PATH; install one, such as {}: `{}`", first.title, first.install()));
+    }
+    let needs = sandbox::needs(repo.root(), &repo.work_tree.project_files()?, &repo.work_tree.ignored()?);
+    if needs != Default::default() {
+        writer.next("check `sandbox` in caf.yaml: tests and agents will reach the servers and files that it names");
+    }
+    Ok(config_file::text(toolchain, &installed, &needs))
+}

@@ -1,0 +1,54 @@
+//! New comments and attributes that tell a linter or a type checker to look away.
+
+use super::finding::Finding;
+use super::weakened::surplus;
+use crate::judge::change::{ChangedFile, is_test_material};
+use crate::judge::languages::syntax::{Source, is_readable};
+use crate::sys::text::shorten;
+
+struct Suppression<'a> {
+    path: &'a str,
+    line: usize,
+    text: String,
+}
+
+pub fn findings(files: &[ChangedFile]) -> Vec<Finding> {
+    let old: Vec<_> = files.iter().flat_map(|file| suppressions(&file.old_path, &file.before)).collect();
+    let new: Vec<_> = files.iter().flat_map(|file| suppressions(&file.path, &file.after)).collect();
+    // One that is gone from its own file may have moved to another with its code.
+    let (gone, added) =
+        (surplus(&old, &new, |one| (one.path, &one.text)), surplus(&new, &old, |one| (one.path, &one.text)));
+    let added = surplus(&added, &gone, |one| &one.text);
+    added
+        .iter()
+        .map(|one| Finding::new(one.path, one.line, format!("`{}` was added", shorten(&one.text, 80))))
+        .collect()
+}
+
+fn suppressions<'a>(path: &'a str, text: &str) -> Vec<Suppression<'a>> {
+    let directives = regex!(
+        r"(?mx) (?-u:\b) ((ruff|flake8):\ *)?(?i:noqa)(?-u:\b)(:\ *[A-Z]+\d+(,\ *[A-Z]+\d+)*)?
+        | (?-u:\b)(type|pyright|ty|pyrefly):\ *ignore(\[[^\]\n]*\])? | mypy:\ *(ignore-errors|disable-error-code.*)
+        | pylint:\ *(disable\S*|skip-file) | (?-u:\b)nosec(?-u:\b) | ruff:\ *(disable|ignore)\S* | fmt:\ *(off|skip)
+        | (eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*(\ +[\w@][\w@/-]*,?)* | @ts-(ignore|nocheck|expect-error)
+        | biome-ignore\S*\ [\w/]+ | prettier-ignore | nolint(:[\w,-]+)? | lint:(file-)?ignore\ \w+
+        | rubocop:\ *(disable|todo)(\ [\w/]+,?)* | shellcheck\ disable=\S+ | (?i:caf:\ *no-mutants)
+        | ^[\ \t]*(?<attribute>\#!?\[(allow|expect)\([^)]*\) | \#!?\[rustfmt::skip | @Suppress(Warnings)?\([^)]*\))"
+    );
+    if !is_readable(path) || !directives.is_match(text) {
+        return Vec::new();
+    }
+    let Ok(Source { code, comments, .. }) = Source::read(path, text) else { return Vec::new() };
+    let in_comment =
+        |at| comments.get(comments.partition_point(|span| span.end <= at)).is_some_and(|span| span.contains(&at));
+    let suppression = |found: regex::Captures| {
+        let (attribute, all) = (found.name("attribute"), found.get_match());
+        let start = attribute.unwrap_or(all).start();
+        // A test of how wrong types are refused must say that it means them.
+        let is_of_types = regex!(r"@ts-expect-error|ignore\[").is_match(all.as_str()) && is_test_material(path);
+        let counts = if attribute.is_some() { !code.of(&(start..all.end())).is_empty() } else { in_comment(start) };
+        let text = all.as_str().split_whitespace().collect::<Vec<_>>().join(" ");
+        (counts && !is_of_types).then(|| Suppression { path, line: code.line(start), text })
+    };
+    directives.captures_iter(text).filter_map(suppression).collect()
+}

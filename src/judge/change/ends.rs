@@ -1,0 +1,34 @@
+//! The two ends of a change.
+
+use crate::sys::files::read_regular;
+use crate::sys::git::{Oid, Repo};
+
+#[derive(Clone, Copy)]
+pub struct Change {
+    /// The merge base; `None` if there is no base branch.
+    pub base: Option<Oid>,
+    /// `None` is the work tree, with its untracked files.
+    pub head: Option<Oid>,
+}
+
+impl Change {
+    pub fn text_after(self, repo: &Repo, path: &str) -> String {
+        text(repo, self.head, path)
+    }
+
+    /// Any file, as the base has it.
+    pub fn text_before(self, repo: &Repo, path: &str) -> String {
+        self.base.map(|base| text(repo, Some(base), path)).unwrap_or_default()
+    }
+}
+
+/// In `commit`, or with none in the work tree; empty if it cannot be read.
+pub fn text(repo: &Repo, commit: Option<Oid>, path: &str) -> String {
+    read(repo, commit, path).unwrap_or_default()
+}
+
+/// The error says why a file that is there has no text.
+pub fn read(repo: &Repo, commit: Option<Oid>, path: &str) -> anyhow::Result<String> {
+    let read = commit.map_or_else(|| read_regular(repo.root(), path), |commit| repo.trees.text_at(commit, path));
+    Ok(read?.unwrap_or_default())
+}

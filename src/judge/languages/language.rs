@@ -1,0 +1,150 @@
+//! The questions that caf asks of a language. Each but the first two may be left unanswered.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::folder::Folder;
+use super::runner::Runner;
+use super::settings::Settings;
+use super::test_file::TestFile;
+use super::toolchain::Toolchain;
+use crate::sys::tools::{Names, Tooling};
+
+/// A name and its version, which may be empty.
+pub type Dependency = (String, String);
+
+pub trait Language: Tooling {
+    fn facts(&self) -> Facts;
+
+    /// For `caf init`: adds how to install and check `project`, which holds one of the manifests.
+    fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain);
+
+    /// Whether a runner with its default settings looks for tests in this source file, which is test material.
+    fn collects(&self, _path: &str) -> bool {
+        true
+    }
+
+    /// The outside packages that a file names, if it is a manifest.
+    fn dependencies(&self, _path: &str, _text: &str) -> Vec<Dependency> {
+        Vec::new()
+    }
+
+    /// The packages whose version a file fixes, although the project need not name them.
+    fn locked(&self, _path: &str, _text: &str) -> Vec<Dependency> {
+        Vec::new()
+    }
+
+    /// The shell lines that a file names, if it is a manifest.
+    fn declared_scripts(&self, _path: &str, _text: &str) -> Settings {
+        Settings::new()
+    }
+
+    /// What a file says about how tests run.
+    fn test_settings(&self, _path: &str, _text: &str) -> Settings {
+        Settings::new()
+    }
+
+    /// Whether a setting, as its name and value, can leave tests out or hide their result.
+    fn narrows_tests(&self, _setting: &str) -> bool {
+        false
+    }
+
+    /// The command that `program` starts, if it is a launcher that takes more than [`Facts::launchers`] can say.
+    fn launched<'a>(&self, _program: &str, _args: &'a [String]) -> Option<&'a [String]> {
+        None
+    }
+
+    /// The project's own script that `argv` calls in `dir`.
+    fn script(&self, _argv: &[String], _dir: &Path) -> Option<Script> {
+        None
+    }
+
+    /// The long form of `argv`, if that is short for running one of the project's scripts in `dir`.
+    fn spelled_out(&self, _argv: &[String], _dir: &Path) -> Option<Vec<String>> {
+        None
+    }
+
+    /// Whether the project runs this test file, which need not exist yet, with none of [`Facts::runners`].
+    fn has_other_runner(&self, _file: &TestFile) -> bool {
+        false
+    }
+
+    /// Whether one of its task runners says that it took a result from its cache.
+    fn replayed(&self, _output: &str) -> bool {
+        false
+    }
+
+    /// The tool that one of its programs says it could not find.
+    fn missing_tool<'a>(&self, _output: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// Where tests fetch as they go: the command that does so beforehand, in the folder that has `manifest`.
+    fn fetch_command(&self, _manifest: &str, _has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+        None
+    }
+
+    /// Why the run may have used the work tree's code.
+    fn leak(&self, _run: &LabRun) -> Result<Option<&'static str>> {
+        Ok(None)
+    }
+}
+
+#[derive(Default)]
+pub struct Facts {
+    /// The source files that hold only tests, without their extension. One `*` stands for any text.
+    pub test_names: Names,
+    /// Whether a source file may hold its own tests.
+    pub inline_tests: bool,
+    /// Whether a project's commands also cover the projects in the folders below it.
+    pub covers_nested: bool,
+    /// The first that takes a test file runs it.
+    pub runners: &'static [&'static dyn Runner],
+    /// Programs that run tests which caf cannot count.
+    pub other_runners: Names,
+    /// How the names start of test settings that are programs, in which any part may matter.
+    pub config_programs: Names,
+    /// Programs that start whatever follows them.
+    pub launchers: Names,
+    /// Programs that run the file which they are given.
+    pub interpreters: Names,
+    /// Its patterns in the default allowlist, and those that end the list.
+    pub allowed: Names,
+    pub allowed_last: Names,
+    /// A word of those patterns, and the name of a file without which a project does not use it.
+    pub allowed_with: &'static [(&'static str, &'static str)],
+    /// A variable of options, and an option that every command gets in it.
+    pub options: &'static [(&'static str, &'static str)],
+    /// Where its runners leave the screenshots and traces of failed tests, in a project's folder.
+    pub failure_folders: Names,
+}
+
+pub enum Script {
+    /// A shell line that runs in `dir`.
+    Line { name: String, dir: PathBuf, line: String },
+    /// The words that say that there is none.
+    Missing(String),
+    /// Of packages that the package manager picks.
+    InWorkspace { name: String, optional: bool },
+}
+
+/// A proof that passed in the lab.
+pub struct LabRun<'a> {
+    pub work_tree: &'a Path,
+    /// The paths that differ between the two.
+    pub changed: &'a [String],
+    pub commands: &'a [Vec<String>],
+    /// Where the commands' programs really are.
+    pub programs: &'a [PathBuf],
+    /// Runs another program where the proof ran.
+    pub stdout_of: &'a dyn Fn(Vec<String>) -> Result<String>,
+}
+
+/// Whether `text` names `folder`, or a path inside it.
+pub fn mentions(text: &str, folder: &Path) -> bool {
+    let ends_name = |rest: &str| !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next));
+    let starts_path = |before: &str| !before.ends_with(|last: char| last.is_alphanumeric() || "-_.".contains(last));
+    let folder = folder.to_string_lossy();
+    text.match_indices(&*folder).any(|(at, _)| starts_path(&text[..at]) && ends_name(&text[at + folder.len()..]))
+}

@@ -1,0 +1,105 @@
+//! `event`: finds the ticket that woke a CI run, re-reads the forge, and arms the next step.
+
+use anyhow::Result;
+
+use super::schedule::{NONE_IS_DUE, due_tickets};
+use super::subject::{Label, Subject, event_of_this_run, subject_of, with_history};
+use crate::sys::context::Context;
+use crate::sys::error::hinted;
+use crate::sys::text::list;
+use crate::tickets::ci::Event;
+use crate::tickets::opening::existing::{require_clean, resume_session};
+use crate::tickets::opening::lookup::unknown_ticket;
+use crate::tickets::opening::recovery::take_over;
+use crate::tickets::opening::rules::current_settings;
+use crate::tickets::opening::session::Session;
+use crate::tickets::opening::source::Source;
+use crate::tickets::opening::start::{Request, start};
+use crate::tickets::opening::sync::bring_up_to_date;
+use crate::tickets::opening::work_tree::elsewhere;
+use crate::tickets::people::conversation::commands::{Scope, take_commands};
+use crate::tickets::pipeline::{Key, SpecReading, Status, Step};
+use crate::tickets::remote::settings::Settings;
+use crate::tickets::steps::gate::{rearm_on_status, spec_reading};
+use crate::tickets::steps::syncing::land_merge;
+use crate::tickets::steps::tracking::keep_reading;
+use crate::tickets::summary::{Reply, Signal, reply_of};
+
+/// Where the event is about several tickets, `named` picks one. Otherwise it is the first.
+pub fn event(context: &Context, named: Option<&str>, dry_run: bool) -> Result<Reply> {
+    let no_event = || hinted("there is no event: GITHUB_EVENT_PATH is not set", "outside CI, use `caf run --issue N`");
+    let settings = current_settings(context)?;
+    let (mut subjects, why_none) = match event_of_this_run(&settings, named)?.ok_or_else(no_event)? {
+        Event::Schedule => (due_tickets(context, &settings)?, NONE_IS_DUE),
+        event => subject_of(context, &settings, &event)?.map_or_else(|why| (Vec::new(), why), |one| (vec![one], "")),
+    };
+    let keys = Vec::from_iter(subjects.iter().map(|subject| subject.key.clone()));
+    let (mut reply, armed) = match subjects.drain(..).next() {
+        None => (Reply::idle(None, why_none), false),
+        Some(subject) if dry_run && keys.len() == 1 => {
+            (Reply::idle(Some(&subject.key), "The event is about this ticket."), false)
+        }
+        Some(subject) if dry_run => {
+            let all = list(&Vec::from_iter(keys.iter().map(Key::as_str)));
+            (Reply::idle(Some(&subject.key), &format!("The event is about {all}.")), false)
+        }
+        Some(subject) => {
+            settings.require_tokens(subject.issue.as_ref())?;
+            let there = elsewhere(context, &Request { key: Some(subject.key.to_string()), ..Request::default() })?;
+            let context = there.as_ref().unwrap_or(context);
+            let _lock = take_over(context)?;
+            arm(&with_history(context, &settings, &subject.key)?, settings, &subject)?
+        }
+    };
+    (reply.summary.armed, reply.summary.tickets) = (Some(armed), dry_run.then_some(keys));
+    Ok(reply)
+}
+
+fn arm(context: &Context, settings: Settings, subject: &Subject) -> Result<(Reply, bool)> {
+    let key = &subject.key;
+    let edited = require_clean(context, key)?;
+    let (mut session, started) = match (bring_up_to_date(context, key)?, subject.issue.clone()) {
+        (Some((tip, state)), _) => (resume_session(context, settings, tip, state, &edited)?, false),
+        (None, None) => return Err(unknown_ticket(context, key)),
+        (None, Some(issue)) => {
+            let mut session = start(context, settings, key.clone(), &Source::Issue(issue), &[])?;
+            match subject.label(&session.settings)? {
+                Label::Valid { at } => session.state.mark_labelled(at),
+                Label::Refused { why, .. } => return Ok((Reply::idle(Some(key), &why), false)),
+                Label::Absent => return Ok((Reply::idle(Some(key), "No label has started this ticket."), false)),
+            }
+            (session, true)
+        }
+    };
+    let unchanged = session.draft();
+    let armed = wake(&mut session)? || started;
+    if armed {
+        keep_reading(&mut session)?;
+        session.commit(if started { "start" } else { "take in what people did" })?;
+        land_merge(&mut session)?;
+    } else {
+        session.restore(unchanged);
+        session.land()?;
+    }
+    Ok((reply_of(&session, Signal::Fine)?, armed))
+}
+
+/// Returns whether there is work to do that a person has asked for.
+fn wake(session: &mut Session) -> Result<bool> {
+    // A push to a finished ticket only makes its summary stale.
+    if session.state.status() != Status::Done {
+        session.catch_up()?;
+    }
+    let was_stopped = session.state.stop().is_some();
+    let acted = take_commands(session, Scope::All)?;
+    rearm_on_status(session)?;
+    if let Some(wait) = session.state.waiting_for()
+        && !matches!(spec_reading(session)?, SpecReading::Wait(still) if still == wait)
+    {
+        let (now, stamp) = (session.folder.observe()?, session.stamp("a person"));
+        session.state.take_verdict(&now, "The spec or the ticket's labels have changed", stamp);
+        return Ok(true);
+    }
+    let rearmed = was_stopped && session.state.next() == Some(Step::Gate);
+    Ok(session.state.carry_on(false) || acted || rearmed)
+}

@@ -1,0 +1,56 @@
+//! What people with write access ask for in their reviews. Anyone can review a public pull request, and the
+//! implementer would do as it is told.
+
+use anyhow::Result;
+
+use crate::sys::process::redact;
+use crate::tickets::opening::session::Session;
+use crate::tickets::pipeline::{Id, Position};
+use crate::tickets::remote::host::ReviewComment;
+use crate::tickets::spec::SlashCommand;
+
+pub struct Requests {
+    /// Those that the implementer has not been given. A summary that holds a command speaks through that.
+    summaries: Vec<String>,
+    unresolved: Vec<ReviewComment>,
+    pub last_review: u64,
+}
+
+impl Requests {
+    pub fn read(session: &Session, pull_request: &Id) -> Result<Self> {
+        let (host, passed_on) = (&session.settings.host, session.state.inbox.reviews_passed_on);
+        let writes = |author: &Option<String>| author.as_ref().is_some_and(|author| host.can_write(author));
+        let mut unresolved = host.unresolved_review_comments(pull_request)?;
+        unresolved.retain(|remark| writes(&remark.author));
+        let (mut summaries, mut last_review) = (Vec::new(), passed_on);
+        for review in host.review_summaries(pull_request)? {
+            let Position::Review(position) = review.position else { continue };
+            last_review = last_review.max(position);
+            if position > passed_on
+                && !review.by_bot
+                && SlashCommand::in_review(&review.body).is_none()
+                && writes(&review.author)
+            {
+                summaries.push(review.body.trim().replace("\r\n", "\n"));
+            }
+        }
+        Ok(Self { summaries, unresolved, last_review })
+    }
+
+    pub fn count(&self) -> usize {
+        self.summaries.len() + self.unresolved.len()
+    }
+
+    /// For the implementer. `None` if nothing is asked.
+    pub fn with_notes(&self, notes: &str) -> Option<String> {
+        let listed: String = self.unresolved.iter().map(list_item).collect();
+        let mut parts = [&[notes.to_owned()], &self.summaries[..], &[listed]].concat();
+        parts.retain(|part| !part.is_empty());
+        (!parts.is_empty()).then(|| redact(parts.join("\n\n").trim()))
+    }
+}
+
+fn list_item(ReviewComment { path, line, body, .. }: &ReviewComment) -> String {
+    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+    format!("- {path}{line}: {}\n", body.trim().replace('\n', "\n  "))
+}

@@ -1,0 +1,85 @@
+//! Where branches and pull requests live. No method merges or approves.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::discussion::{Comment, Discussion};
+use crate::tickets::pipeline::Id;
+
+pub struct ReviewComment {
+    pub author: Option<String>,
+    pub path: String,
+    pub line: Option<u64>,
+    pub body: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum PullState {
+    Open,
+    Closed,
+    Merged,
+}
+
+pub struct PullRequest {
+    pub id: Id,
+    pub url: String,
+    pub state: PullState,
+    /// `None` if it comes from a fork.
+    pub branch: Option<String>,
+    pub base_branch: String,
+    /// A commit of the base that does not hold the pull request, even once that is merged.
+    pub base_commit: String,
+    /// It is a Draft, or says so in its title.
+    pub draft: bool,
+    pub closed_at: Option<Timestamp>,
+}
+
+/// What a pull request should say.
+pub struct Proposal<'a> {
+    pub branch: &'a str,
+    pub base: &'a str,
+    /// For a new pull request. An existing one keeps its title, which a person may have changed.
+    pub title: &'a str,
+    /// Makes the body from the present one, which is empty for a new pull request.
+    pub body: &'a dyn Fn(&str) -> String,
+    pub draft: bool,
+}
+
+pub trait Host: Discussion {
+    /// Variables that let one git command reach the remote with the token; empty if it needs none.
+    fn git_credentials(&self) -> Vec<(String, String)>;
+    /// `None` if no pull request has that id.
+    fn pull_request_by_id(&self, id: &Id) -> Result<Option<PullRequest>>;
+    /// The comments on a pull request's code that nobody has resolved, oldest first.
+    fn unresolved_review_comments(&self, id: &Id) -> Result<Vec<ReviewComment>>;
+    /// The summaries of the reviews that were sent and still stand, oldest first.
+    fn review_summaries(&self, id: &Id) -> Result<Vec<Comment>>;
+    /// The branch's open pull request, else its latest closed one. It is expected to be into `base`.
+    fn pull_request(&self, branch: &str, base: &str) -> Result<Option<PullRequest>>;
+    /// Opens the pull request, or brings `existing` in line. `None` if this host has no pull requests.
+    fn publish(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Option<PullRequest>>;
+    /// `None` for `local`.
+    fn inspect(&self) -> Option<&dyn Inspect>;
+
+    fn is_hosted(&self) -> bool {
+        self.inspect().is_some()
+    }
+}
+
+pub enum Protection {
+    NeedsReview,
+    Open,
+}
+
+/// What `caf doctor` asks of a host. Nothing here writes.
+pub trait Inspect {
+    /// The repository, the kind of forge and its address.
+    fn description(&self) -> String;
+    /// Fails if that cannot be read.
+    fn protection(&self, branch: &str) -> Result<Protection>;
+}
+
+/// A host may trim a title or a body, and its web editor saves CRLF.
+pub fn same_text(one: &str, other: &str) -> bool {
+    one.trim().lines().eq(other.trim().lines())
+}

@@ -1,0 +1,43 @@
+//! `status`: where a ticket stands. It switches no branch and writes nothing.
+
+use anyhow::Result;
+
+use crate::sys::context::Context;
+use crate::tickets::opening::lookup::{find_ticket, has_no_pipeline, named_key, unknown_ticket};
+use crate::tickets::opening::migration::state_at;
+use crate::tickets::opening::recovery::warn_of_killed_command;
+use crate::tickets::opening::rules::{current_settings, settings_at};
+use crate::tickets::opening::session::Session;
+use crate::tickets::pipeline::Key;
+use crate::tickets::steps::standalone;
+use crate::tickets::summary::{Reply, Signal, reply_of};
+
+pub fn status(context: &Context, key: Option<&str>) -> Result<Reply> {
+    warn_of_killed_command(context);
+    let key = named_key(context, key)?;
+    if has_no_pipeline(context, &key) && find_ticket(context, &key)?.is_none() {
+        return standalone::status(context, &key);
+    }
+    reply_of(&look_at(context, &key)?, Signal::Fine)
+}
+
+/// The ticket as the next step would find it, in a session that is never saved.
+pub fn look_at<'a>(context: &'a Context, key: &Key) -> Result<Session<'a>> {
+    let head = context.repo.head()?;
+    let at = |tip, merged| anyhow::Ok(state_at(context, tip, key)?.map(|state| (tip, state, merged)));
+    let found = match context.repo.branches.newest_tip(&key.branch()).map_or(Ok(None), |tip| at(tip, false))? {
+        None => at(head, true)?,
+        found => found,
+    };
+    let (tip, state, merged) = found.ok_or_else(|| unknown_ticket(context, key))?;
+    let settings = if tip == head {
+        current_settings(context)?
+    } else {
+        settings_at(context, tip, &state.base, current_settings(context)?)?
+    };
+    let mut session = Session::at(context, settings, tip, state)?;
+    if !merged {
+        session.catch_up()?;
+    }
+    Ok(session)
+}
