@@ -1,4 +1,4 @@
-//! Measures caf against its targets, by the method of docs/speed.md. `cargo bench -- WORD` picks by name.
+//! Measures caf against its targets, by the method of docs/figures.md. `cargo bench -- WORD` picks by name.
 
 #[allow(clippy::disallowed_methods, dead_code, unused_imports, reason = "it is the tests', and only part is used")]
 #[path = "../../tests/caf/support/mod.rs"]

@@ -77,7 +77,10 @@ fn for_people(Checked { examination, advice, log, .. }: &Checked) -> String {
     let checks = examination.checks().map(|run| match check_status(run) {
         CheckStatus::Pass => test_lines::line(GREEN, "check passes", &run.command, ""),
         CheckStatus::Fail => test_lines::line(RED, "check FAILS", &run.command, &run.ending),
-        CheckStatus::NoResult => test_lines::line(YELLOW, "no result", &run.command, "denied by caf's sandbox"),
+        CheckStatus::NoResult => test_lines::line(YELLOW, "no result", &run.command, match &run.no_result {
+            Some(why) if !run.denied_by_sandbox => why,
+            _ => "denied by caf's sandbox",
+        }),
         CheckStatus::FailsOnBase if run.denied_by_sandbox => {
             test_lines::line(YELLOW, "fails on base", &run.command, "denied by caf's sandbox")
         }
@@ -91,7 +94,7 @@ fn for_people(Checked { examination, advice, log, .. }: &Checked) -> String {
     if let more @ 1.. = examination.warnings.len().saturating_sub(WARNINGS_SHOWN) {
         warnings += &format!("and {more} more warnings; `--json` has them all\n");
     }
-    let has_failure = examination.commands.iter().any(|run| run.failed) || examination.could_not_run;
+    let has_failure = examination.commands.iter().any(|run| run.failed) || examination.could_not_run();
     let log = log.iter().filter(|_| has_failure).map(|log| format!("{BOLD}log:{BOLD:#} {}\n", plain(log)));
     let end = log.chain(advice.iter().map(|advice| format!("{CYAN}next:{CYAN:#} {}\n", plain(advice)))).collect();
     Vec::from_iter(

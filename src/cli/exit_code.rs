@@ -1,7 +1,7 @@
 //! Exit codes. 2, for usage, is clap's.
 
 use crate::judge::warning::WarningKind;
-use crate::judge::{Conclusion, Examination};
+use crate::judge::{Conclusion, Findings};
 use crate::sys::process::{Interrupted, interrupted};
 use crate::tickets::pipeline::Status;
 use crate::tickets::summary::{Reply, Signal};
@@ -27,7 +27,7 @@ pub fn of_reply(reply: &Reply, chain: bool) -> u8 {
     }
 }
 
-pub fn of_check(examination: &Examination, strict: bool) -> u8 {
+pub fn of_check(examination: &Findings, strict: bool) -> u8 {
     // That one is about the machine, and stands wherever the tests need Docker.
     let warns = examination.warnings.iter().any(|warning| warning.kind != WarningKind::DockerReachable);
     match examination.conclusion {

@@ -58,7 +58,7 @@ fn decide(context: &Context, request: &Request, conversation: String) -> Result<
         let is_stale = checked.examination.warnings.iter().any(|warning| warning.kind == WarningKind::Stale);
         memory.judged = if is_stale { String::new() } else { present };
         memory.objection = objection(&checked, &command(context, request));
-        memory.headline = if checked.examination.could_not_run || memory.objection.is_some() {
+        memory.headline = if checked.examination.could_not_run() || memory.objection.is_some() {
             checked.headline()
         } else {
             String::new()

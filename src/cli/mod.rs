@@ -21,6 +21,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::cli::setup::demo;
 use crate::cli::setup::init::Extras;
+use crate::judge::languages::starts;
 use crate::sys::ci;
 use crate::sys::context::Context;
 use crate::sys::process::{self, variable};
@@ -39,8 +40,10 @@ use crate::tickets::{clean, jobs, views};
 use args::{Cli, Command, Start, Ticket};
 
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == sandbox::HELPER) {
-        return sandbox::helper();
+    match std::env::args_os().nth(1) {
+        Some(first) if first == sandbox::HELPER => return sandbox::helper(),
+        Some(first) if first == starts::SHIM => return starts::shim(),
+        _ => {}
     }
     let cli = Cli::from_arg_matches(&examples::command().get_matches()).unwrap_or_else(|error| error.exit());
     verbose::start(cli.verbose);

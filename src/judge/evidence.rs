@@ -86,7 +86,7 @@ pub struct Survivor {
 spelled!(Purpose { Setup = "setup", Check = "check", Proof = "proof" });
 
 // Why a command's failure is not held against the change.
-spelled!(Excuse { Flaky = "flaky", FailsOnBase = "fails-on-base", Denied = "denied" });
+spelled!(Explanation { Flaky = "flaky", FailsOnBase = "fails-on-base", Denied = "denied" });
 
 /// One command that caf ran.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,7 +100,11 @@ pub struct CommandRun {
     /// The useful end of its output; empty unless a person or an agent will need it.
     pub output: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub excuse: Option<Excuse>,
+    #[serde(rename = "excuse")]
+    pub explanation: Option<Explanation>,
+    /// Why a check says nothing of the tests, whether it failed or not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub no_result: Option<String>,
     /// It failed, and the sandbox had kept something from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub denied_by_sandbox: bool,
@@ -110,7 +114,7 @@ pub struct CommandRun {
 
 impl CommandRun {
     pub fn is_own_failure(&self) -> bool {
-        self.failed && !matches!(self.excuse, Some(Excuse::FailsOnBase | Excuse::Denied))
+        self.failed && !matches!(self.explanation, Some(Explanation::FailsOnBase | Explanation::Denied))
     }
 }
 
@@ -118,7 +122,7 @@ impl CommandRun {
 #[serde(rename_all = "camelCase")]
 pub struct Validation {
     pub criteria: Vec<CriterionResult>,
-    /// Those of the change's tests that a proof ran.
+    /// The tests that the change adds or edits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<TestRow>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -137,6 +141,10 @@ impl Validation {
         self.criteria.iter().filter(move |criterion| criterion.status == status)
     }
 
+    pub fn failed_tests(&self) -> impl Iterator<Item = &TestRow> {
+        self.tests.iter().filter(|test| test.status == CriterionStatus::Fail)
+    }
+
     pub fn failed_checks(&self) -> impl Iterator<Item = &CommandRun> {
         self.commands.iter().filter(|run| run.failed && run.purpose != Purpose::Proof)
     }
@@ -148,7 +156,7 @@ impl Validation {
 
     pub fn status(&self) -> ReportStatus {
         let any = |status| self.with_status(status).next().is_some();
-        if any(CriterionStatus::Fail) || self.failed_checks().any(|run| run.excuse != Some(Excuse::Denied)) {
+        if any(CriterionStatus::Fail) || self.failed_tests().next().is_some() || self.failed_checks().any(|run| run.explanation != Some(Explanation::Denied)) {
             ReportStatus::Fail
         } else if self.failed_checks().next().is_some() {
             ReportStatus::NeedsHuman

@@ -1,11 +1,10 @@
 //! What can be said about proofs without running them.
 
+use super::scenario::plan::{self, Plan, Planner, runner_for};
+use super::scenario::{Criterion, Proof, Reason, TestRef, allowlist, located, test_rule};
+use super::verdict::NO_PROOF;
 use std::path::Path;
 
-use super::locate::located;
-use super::plan::{self, Plan, Planner, Unplanned};
-use super::proof::{Criterion, Proof, TestRef};
-use super::{allowlist, test_rule};
 use crate::judge::change::is_named_like_test;
 use crate::judge::languages::{self, TestFile, Tests};
 use crate::sys::config::Config;
@@ -13,7 +12,6 @@ use crate::sys::git::Repo;
 use crate::sys::sandbox::Environment;
 use crate::sys::shell;
 
-pub const NO_PROOF: &str = "the criterion names no proof";
 
 /// Whether a criterion's proof could run, judged before any code exists.
 pub enum Readiness {
@@ -53,9 +51,9 @@ fn of_test(config: &Config, root: &Path, test: &TestRef) -> Result<Readiness, St
     match plan::rule_for(config, &path) {
         Some(rule) => test_rule::fill(&rule.run, &path, test.name.as_deref()).map(|_| Readiness::Runnable),
         None => languages::of_file(&path)
-            .filter(|language| !language.has_other_runner(&TestFile::open(root, &path, None, &|_| true)))
+            .filter(|language| !language.has_other_runner(&TestFile::open(root, &path, &|_| true)))
             .map(|_| Readiness::Runnable)
-            .ok_or_else(|| plan::no_runner(&path)),
+            .ok_or_else(|| Reason::NoRunner(path.clone()).to_string()),
     }
 }
 
@@ -88,41 +86,41 @@ pub fn missing_test_files(files: &[String], criteria: &[Criterion]) -> Vec<(Stri
 }
 
 fn in_work_tree(repo: &Repo, test: &TestRef) -> Result<TestRef, String> {
-    located(test, repo.root(), || repo.work_tree.project_files().unwrap_or_default())
+    let test = located(test, repo.root(), || repo.work_tree.project_files().unwrap_or_default())?;
+    Ok(TestRef { path: test.checked_path()?, ..test })
 }
 
 /// Whether the proof could run in the work tree as it is now, for a person.
 pub fn preview(config: &Config, repo: &Repo, environment: &Environment, proof: &Proof) -> String {
     let planner = Planner { config, root: repo.root(), environment };
     let planned = match (of_proof(config, repo.root(), proof), proof) {
-        (Readiness::Refused(why), _) => Err(Unplanned::Refused(why)),
+        (Readiness::Refused(why), _) => Err(Reason::Refused(why)),
         (_, Proof::Manual(_)) => return "not run: it is left to a person".into(),
         (_, Proof::Prose(_)) => return "not run: it names no test or command".into(),
         (_, Proof::Test(None)) => return "cannot run yet: the implementer's report must name the test".into(),
-        (Readiness::NotAutomated(why), _) => Err(Unplanned::Refused(why)),
+        (Readiness::NotAutomated(why), _) => Err(Reason::Refused(why)),
         (Readiness::Runnable, Proof::Test(Some(test))) => {
-            in_work_tree(repo, test).map_err(Unplanned::Refused).and_then(|test| planner.test(&test))
+            in_work_tree(repo, test).map_err(Reason::Refused).and_then(|test| planner.tests(&[test], &[]))
         }
-        (Readiness::Runnable, Proof::Command { line, .. }) => planner.command(line),
+        (Readiness::Runnable, Proof::Command { line, .. }) => planner.command(line).map_err(Reason::Refused),
     };
     match planned {
         Ok(plan) => match obstacle(&planner, &plan) {
             Some(why) => format!("cannot run yet: {why}"),
             None => can_run(&plan),
         },
-        Err(Unplanned::Missing(path)) => {
+        Err(Reason::MissingFile(path)) => {
             let runner = match plan::rule_for(config, &path) {
                 Some(rule) => format!("`{}`", rule.run),
                 None => {
                     // The file's own text may yet choose another.
-                    let file = TestFile::open(repo.root(), &path, None, &|_| true);
-                    let chosen = languages::runners_for(&path).find(|runner| runner.invocation(&file).is_some());
-                    chosen.map_or("its project's runner", |runner| runner.name()).to_owned()
+                    let file = TestFile::open(repo.root(), &path, &|_| true);
+                    runner_for(&file).map_or("its project's runner", |(runner, _)| runner.name()).to_owned()
                 }
             };
             format!("cannot run yet: `{path}` does not exist; {runner} will run it")
         }
-        Err(Unplanned::Refused(why)) => format!("cannot run: {why}"),
+        Err(why) => format!("cannot run: {why}"),
     }
 }
 
@@ -139,7 +137,7 @@ pub fn command_for(config: &Config, repo: &Repo, environment: &Environment, proo
         return planner.chain(test_rule::fill(&rule.run, &path, name).ok()?).ok().map(|plan| plan.line);
     }
     let installed = |program: &str| environment.find_program(program, root).is_some();
-    let mut file = TestFile::open(root, &path, name, &installed);
+    let mut file = TestFile::open(root, &path, &installed);
     // A file's text can choose its runner, and a new one is likely to be like the others.
     if file.source.is_empty() {
         let is_alike =
@@ -149,9 +147,8 @@ pub fn command_for(config: &Config, repo: &Repo, environment: &Environment, proo
             others.iter().filter(is_alike).max_by_key(|other| Path::new(other).parent() == file.path.parent());
         file.source = nearest.map(|other| file.read(other)).unwrap_or_default();
     }
-    languages::runners_for(&path)
-        .find_map(|runner| runner.invocation(&file))
-        .map(|call| plan::typed(&call.dir, &call.argv))
+    let (runner, call) = runner_for(&file)?;
+    Some(planner.by_runner(runner, call, &[TestRef { path: path.clone(), name: test.name.clone() }], &[]).line)
 }
 
 fn obstacle(planner: &Planner, plan: &Plan) -> Option<String> {

@@ -30,6 +30,7 @@ spelled!(WarningKind {
     UnexpectedChange = "unexpected-change",
     CommentsUnread = "comments-unread",
     RequirementDropped = "requirement-dropped",
+    CheckHasNoResult = "check-has-no-result",
     DockerReachable = "docker-reachable",
 });
 
@@ -61,4 +62,9 @@ impl Warning {
     pub fn at(self, path: &str, line: usize) -> Self {
         Self { path: Some(path.to_owned()), line: Some(line), ..self }
     }
+}
+
+pub fn stale() -> Warning {
+    let message = "The work tree changed while caf ran. This result is about the files as they were at the start.";
+    Warning::new(WarningKind::Stale, message)
 }

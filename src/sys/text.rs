@@ -18,3 +18,13 @@ pub fn shorten(text: &str, chars: usize) -> String {
 pub fn longest_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
+
+/// Whether `text` has `part`, and no word at either end of it goes on.
+pub fn has_words(text: &str, part: &str) -> bool {
+    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
+    text.match_indices(part).any(|(at, _)| {
+        let goes_on_before = part.starts_with(is_letter) && text[..at].ends_with(is_letter);
+        let goes_on_after = part.ends_with(is_letter) && text[at + part.len()..].starts_with(is_letter);
+        !goes_on_before && !goes_on_after
+    })
+}

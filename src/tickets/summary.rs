@@ -71,7 +71,7 @@ pub struct Summary {
     pub reason: String,
     pub counters: Counters,
     pub criteria: Vec<Criterion>,
-    /// Those of the change's tests that a proof ran.
+    /// The tests that the change adds, edits or breaks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<TestRow>,
     pub mutants: Option<Mutants>,

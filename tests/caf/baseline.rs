@@ -184,8 +184,9 @@ fn rust_builds_the_old_code_with_the_new_inline_tests() {
     ]);
     assert_eq!(without_change(&run), json!(["fails", "fails", "fails"]));
 
-    project.write("src/lib.rs", "mod new;\nmod inner {\n    #[test]\n    fn is() {}\n}\n");
-    project.write("src/new.rs", "#[test]\nfn is() {}\n");
+    project.write("src/lib.rs", "mod new;\nmod inner {\n    #[test]\n    fn is() { assert!(cfg!(test)); }\n}\n");
+    project.git(&["rm", "--force", "tests/two.rs"]);
+    project.write("src/new.rs", "#[test]\nfn is() { assert!(cfg!(test)); }\n");
     let run = project.judges(&[
         ("automated test `src/lib.rs`", PASS, "holds both changed tests and code"),
         ("automated test `src/new.rs`", PASS, "1 test passed"),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -43,9 +44,9 @@ fn module(file: &Path) -> Vec<String> {
 
 /// Every path that starts with `crate::` or `super::`, from the crate's root.
 fn named_paths(file: &Path, text: &str) -> Vec<Vec<String>> {
-    let path = Regex::new(r"\b(crate|super)::([\w:]*)(?:\{([^}]*)\})?").unwrap();
+    static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u:\b)(crate|super)::([[:word:]:]*)(?:\{([^}]*)\})?").unwrap());
     let mut paths = Vec::new();
-    for found in path.captures_iter(text) {
+    for found in PATH.captures_iter(text) {
         let mut start = if &found[1] == "crate" { Vec::new() } else { module(file) };
         start.pop();
         for end in found.get(3).map_or("", |list| list.as_str()).split(',') {
@@ -55,6 +56,14 @@ fn named_paths(file: &Path, text: &str) -> Vec<Vec<String>> {
     }
     paths.retain(|path: &Vec<String>| !path.is_empty());
     paths
+}
+
+fn defines(text: &str, name: &str) -> bool {
+    let mut places = text.match_indices(name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
+    places.any(|(before, after)| {
+        let is_whole = !after.starts_with(|letter: char| letter.is_alphanumeric() || letter == '_');
+        is_whole && ["fn ", "struct ", "enum ", "trait ", "type ", "const ", "static "].iter().any(|word| before.ends_with(word))
+    })
 }
 
 #[test]
@@ -83,7 +92,6 @@ fn imports_point_down_the_table_of_modules() {
 fn no_files_import_each_other_in_a_circle() {
     let sources = sources();
     let modules: BTreeSet<_> = sources.keys().map(|file| module(file)).collect();
-    let item = |name: &str| Regex::new(&format!(r"\b(fn|struct|enum|trait|type|const|static) {name}\b")).unwrap();
     let texts: BTreeMap<_, _> = sources.iter().map(|(file, text)| (module(file), text)).collect();
     let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
     for (file, text) in &sources {
@@ -92,7 +100,7 @@ fn no_files_import_each_other_in_a_circle() {
         for path in named_paths(file, text).into_iter().filter(|path| path[0] == own[0]) {
             let length = (1..=path.len()).rfind(|length| modules.contains(&path[..*length])).unwrap();
             // What a module only passes on is another file's.
-            if path.get(length).is_none_or(|name| item(name).is_match(texts[&path[..length]])) {
+            if path.get(length).is_none_or(|name| defines(texts[&path[..length]], name)) {
                 targets.insert(path[..length].to_vec());
             }
         }

@@ -165,7 +165,8 @@ fn the_tree_is_put_back_after_each_command() {
     let project = with_shell();
     project.write("greeting.txt", "unsaved\n");
     project.judges(&[
-        ("command: `echo changed > greeting.txt`", FAIL, "changed tracked files, which caf put back: greeting.txt"),
+        ("command: `sed -i s/unsaved/changed/ greeting.txt`", FAIL, "changed tracked files, which caf put back: greeting.txt"),
+        ("command: `echo changed > greeting.txt`", PASS, "exit 0"),
         ("command: `touch litter`", PASS, "exit 0"),
         ("command: `grep -qx unsaved greeting.txt && test ! -e litter`", PASS, "exit 0"),
     ]);
@@ -173,9 +174,10 @@ fn the_tree_is_put_back_after_each_command() {
 }
 
 #[test]
-fn a_check_fails_the_report_if_it_fails_or_changes_tracked_files() {
-    for check in ["false", "no-such-tool", "echo formatted > greeting.txt"] {
+fn a_check_fails_the_report_if_it_fails_or_rewrites_the_change() {
+    for check in ["false", "no-such-tool", "sed -i s/world/World/ greeting.txt"] {
         let project = with_shell().with_config("checks", [check]);
+        project.write("greeting.txt", "hello\nworld\n");
         project.judges(&[("command: `grep -qx hello greeting.txt`", PASS, "exit 0")]).exits(3);
     }
 }

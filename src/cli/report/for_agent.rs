@@ -20,7 +20,7 @@ pub fn objection(checked: &Checked, command: &str) -> Option<String> {
         |kind: WarningKind| kind.is_of_audit() || [WarningKind::Flaky, WarningKind::NothingPinned].contains(&kind);
     let task = match examination.conclusion {
         Conclusion::Fail => "Mend what fails, without weakening a test or a check.",
-        Conclusion::Unproved if !examination.could_not_run => {
+        Conclusion::Unproved if !examination.could_not_run() => {
             "Add a test that passes with your change and fails without it. If no test can show it, as for a refactoring, say so to the user."
         }
         _ if examination.warnings.iter().any(|warning| is_of_change(warning.kind)) => {

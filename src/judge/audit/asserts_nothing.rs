@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::finding::Finding;
 use super::listed_test::{Edit, TestsOfFile};
 use super::test_code::{BothEnds, Search, TestCode, is_name};
-use crate::judge::change::is_test_material;
+use super::aliases::aliases;
+use crate::judge::languages::dialect;
 use crate::judge::languages::syntax::{Effect, Item, Span};
 
 pub fn findings(files: &[TestsOfFile]) -> Vec<Finding> {
@@ -18,9 +19,11 @@ pub fn findings(files: &[TestsOfFile]) -> Vec<Finding> {
 
 /// Their places among the tests of `code`. Only those are examined that `is_wanted` says.
 pub fn hollow_tests(code: &TestCode, is_wanted: &[bool], changed: &[BothEnds], search: Search) -> Vec<usize> {
+    let aliases = aliases(code);
+    let uses_alias = |test: &Item| !aliases.is_empty() && code.words(&test.body).iter().any(|word| aliases.contains(word));
     let is_suspect = |(at, (index, test)): &(usize, (usize, &Item))| {
         let is_skipped = || code.source.marks_on(Some(*index)).iter().any(|mark| mark.effect == Effect::Skips);
-        is_wanted[*at] && !asserts(code, &test.span) && !needs_no_assertion(code, test) && !is_skipped()
+        is_wanted[*at] && !asserts(code, &test.span) && !uses_alias(test) && !needs_no_assertion(code, test) && !is_skipped()
     };
     let suspects: Vec<_> = code.tests().enumerate().filter(is_suspect).map(|(at, (_, test))| (at, test)).collect();
     let sought: BTreeSet<_> = suspects.iter().flat_map(|(_, test)| called(code, &test.body)).collect();
@@ -30,7 +33,7 @@ pub fn hollow_tests(code: &TestCode, is_wanted: &[bool], changed: &[BothEnds], s
     let helpers = asserting_helpers(sought, code, changed, search);
     // A library's helper cannot be read, so its name must do. The change's own code can.
     let is_code_under_test = |name: &str| {
-        let mut sources = changed.iter().map(|ends| ends.file).filter(|file| !is_test_material(&file.path));
+        let mut sources = changed.iter().map(|ends| ends.file).filter(|file| !file.is_test());
         sources.any(|file| file.after.contains(name))
     };
     let is_helper = |name: &String| {
@@ -84,7 +87,7 @@ fn needs_no_assertion(code: &TestCode, test: &Item) -> bool {
         || regex!(r"\A\s*,\s*[\w.]+\s*\)\z").is_match(&code.text[test.body.clone()])
         || regex!(r"\b(benchmark|satisfies|trybuild|trycmd)\b").is_match(body)
         || code.text[test.body.clone()].contains("@ts-expect-error")
-        || (code.path.ends_with(".rs") && regex!(r"\b(fn|struct|enum|impl|trait) |let _\w* :").is_match(body))
+        || dialect(&code.path).needs_no_assertion.is_match(body)
 }
 
 fn asserts(code: &TestCode, span: &Span) -> bool {
@@ -106,15 +109,8 @@ fn asserts(code: &TestCode, span: &Span) -> bool {
         | \b(unwrap\w*|raise_for_status|fnmatch_lines|verify\w*|is_expected|then)\b | \b(get|find)(All)?By[A-Z] | check\ =\ True
         | \b(ok|equal|\w+Equal|doesNot(Throw|Reject))\b | \.\ (Error|Fatal|Fail)\w*"
     );
-    let of_language = match code.path.rsplit('.').next().unwrap_or_default() {
-        // A helper that is given `t` can fail the test.
-        "go" => regex!(r"\bt ([^.*]|$)|\bt$|\brequire \."),
-        "rs" => regex!(r"\?|\b(?:\w*(?:eq|match|ensure|bail|test|snap)\w*) !"),
-        "py" | "java" | "rb" => regex!(r"\bit_behaves_like\b"),
-        _ => regex!(r"\bt \. \w|\bdone\b.*\bdone\b|\breject\b"),
-    };
     anywhere.is_match(&regex!(r"\b(?i:expected)\w* ").replace_all(&text, ""))
-        || of_language.is_match(&text)
+        || dialect(&code.path).asserts.is_match(&text)
         || regex!(r"\(\s*expected\s*=").is_match(&code.text[span.clone()])
 }
 
@@ -142,18 +138,7 @@ fn cannot_fail(code: &TestCode, assertion: &Span, within: &Span) -> bool {
     };
     is_true_anyway.is_match(text)
         || has_no_matcher
-        || (code.path.ends_with(".py") && asserts_a_tuple(text))
+        || (dialect(&code.path).is_always_true)(text)
         || compared.is_some_and(|[one, other]| one == other && !(is_name(one) && is_of_equality()))
 }
 
-/// As in `assert (a == b, "why")`, which is true whatever it holds.
-fn asserts_a_tuple(assertion: &str) -> bool {
-    let Some(inner) = regex!(r#"(?s)^assert\s*\((.*,\s*f?["'][^"']*["'],?\s*)\)$"#).captures(assertion) else {
-        return false;
-    };
-    let mut depths = inner[1].chars().scan(0, |depth, sign| {
-        *depth += i32::from(sign == '(') - i32::from(sign == ')');
-        Some(*depth)
-    });
-    depths.all(|depth| depth >= 0)
-}

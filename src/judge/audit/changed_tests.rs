@@ -8,7 +8,7 @@ use super::listed_test::{Edit, ListedTest, TestsOfFile, groups};
 use super::test_code::{BothEnds, Search, TestCode};
 use super::weakened::surplus;
 use crate::judge::change::is_named_like_test;
-use crate::judge::languages::syntax::{Binding, Item, Span, starting_in};
+use crate::judge::languages::syntax::{Binding, Item, Kind, Span, starting_in};
 
 /// What the changed files held before, as fingerprints. A test that only moves to another file is unchanged.
 #[derive(Default)]
@@ -16,6 +16,7 @@ struct Earlier {
     tests: HashSet<u64>,
     bodies: HashSet<u64>,
     definitions: HashSet<u64>,
+    helpers: HashSet<u64>,
     loops: HashSet<u64>,
 }
 
@@ -26,17 +27,24 @@ pub fn find(parsed: &[BothEnds], search: Search) -> Vec<TestsOfFile> {
         earlier.tests.extend(old.tests().map(|(_, test)| print(&test.span)));
         earlier.bodies.extend(old.tests().map(|(_, test)| print(&test.body)));
         earlier.definitions.extend(old.definitions.iter().map(|one| print(&one.span)));
+        earlier.helpers.extend(old.source.outline.items.iter().map(|item| print(&item.span)));
         earlier.loops.extend(loop_heads(old).map(|(_, head)| print(&head)));
     }
     let (fixtures, users) = fixtures::with_users(parsed, search);
     let mut files = Vec::new();
+    // What looks like a helper there may be a test, which only the runner can tell.
+    let mut for_the_runner = BTreeSet::new();
     for ends @ BothEnds { file, .. } in parsed {
-        let (is_new, is_edited) = (file.before.is_empty(), !file.after.is_empty() && file.before != file.after);
-        let is_test_file = is_named_like_test(&file.path) && !file.is_production;
+        let is_new = file.is_new;
+let is_edited = !file.is_deleted && (file.before != file.after || file.unread.is_some());
+        let is_test_file = file.is_test() && (is_named_like_test(&file.path) || !file.reported_tests.is_empty());
         match ends.after().filter(|code| code.is_collected && (is_test_file || code.tests().next().is_some())) {
             Some(code) => {
                 let tests = listed(code, &edits(code, ends.before(), Some(&earlier), &fixtures));
                 let may_have_more = is_edited && gains_loose_code(ends.before(), code);
+                if is_test_file && is_edited && has_new_method(code, &earlier) {
+                    for_the_runner.insert(&file.path);
+                }
                 files.push((TestsOfFile { path: file.path.clone(), is_new, tests, may_have_more }, Some(code)));
             }
             None if is_test_file && is_edited && ends.after().is_none() => {
@@ -52,7 +60,7 @@ pub fn find(parsed: &[BothEnds], search: Search) -> Vec<TestsOfFile> {
         let tests = listed(code, &edits(code, None, None, &fixtures));
         files.push((TestsOfFile { path: code.path.clone(), is_new: false, tests, may_have_more: false }, Some(code)));
     }
-    files.retain(|(file, _)| file.may_have_more || file.tests.iter().any(|test| test.edit != Edit::Unchanged));
+    files.retain(|(file, _)| file.may_have_more || for_the_runner.contains(&file.path) || file.tests.iter().any(|test| test.edit != Edit::Unchanged));
     for (file, code) in files.iter_mut().filter_map(|(file, code)| Some((file, (*code)?))) {
         let is_changed: Vec<_> = file.tests.iter().map(|test| test.edit != Edit::Unchanged).collect();
         hollow_tests(code, &is_changed, parsed, search)
@@ -60,6 +68,13 @@ pub fn find(parsed: &[BothEnds], search: Search) -> Vec<TestsOfFile> {
             .for_each(|at| file.tests[at].asserts_nothing = true);
     }
     files.into_iter().map(|(file, _)| file).collect()
+}
+
+/// Whether a function that is named like a test, and is none to caf, is new or edited.
+fn has_new_method(code: &TestCode, earlier: &Earlier) -> bool {
+    let helpers = code.source.outline.items.iter().filter(|item| item.kind == Kind::Helper);
+    let mut named_so = helpers.filter(|item| item.name.to_lowercase().starts_with("test"));
+    named_so.any(|item| !earlier.helpers.contains(&code.source.code.fingerprint(&item.span)))
 }
 
 fn listed(code: &TestCode, edits: &[Edit]) -> Vec<ListedTest> {
@@ -71,7 +86,7 @@ fn edits(code: &TestCode, before: Option<&TestCode>, earlier: Option<&Earlier>, 
     let differs = |known: fn(&Earlier) -> &HashSet<u64>, span: &Span| {
         earlier.is_some_and(|earlier| !known(earlier).contains(&code.source.code.fingerprint(span)))
     };
-    let fixtures: Vec<_> = fixtures.iter().filter(|fixture| fixture.reaches(&code.path)).collect();
+    let fixtures: Vec<_> = fixtures.iter().filter(|fixture| fixture.reaches(code)).collect();
     let names_fixture = |span: &Span| fixtures.iter().any(|fixture| fixture.is_named_in(&code.words(span)));
     let touched = code.names_leading_to(|Binding { span, is_import, .. }| match is_import {
         true => fixtures.iter().any(|fixture| fixture.is_imported_by(&code.words(span))),

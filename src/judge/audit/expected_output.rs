@@ -1,18 +1,23 @@
 //! Snapshots and golden files.
 
 use super::finding::{Finding, Weight};
-use crate::judge::change::{ChangedFile, is_test_material};
+use crate::judge::change::{ChangedFile, may_be_test};
 use crate::judge::languages::syntax::is_readable;
 use crate::sys::files::paths::file_name;
 
-pub fn finding(file: &ChangedFile) -> Option<Finding> {
-    let path = file.old_path.to_lowercase();
-    let holds_many = path.contains("__snapshots__/") || path.ends_with(".ambr");
-    let is_expected = ["golden", "expected", "snap"].iter().any(|word| path.contains(word))
+pub fn is_expected_output(path: &str) -> bool {
+    let path = path.to_lowercase();
+    let is_named_so = ["golden", "expected", "snap", ".ambr"].iter().any(|word| path.contains(word))
         || file_name(&path).split('.').any(|part| ["want", "out", "output", "stdout", "stderr"].contains(&part));
-    if !(holds_many || is_expected) || !is_test_material(&path) || is_readable(&path) {
+    is_named_so && may_be_test(&path) && !is_readable(&path)
+}
+
+pub fn finding(file: &ChangedFile) -> Option<Finding> {
+    if file.is_new || !is_expected_output(&file.old_path) {
         return None;
     }
+    let path = file.old_path.to_lowercase();
+    let holds_many = path.contains("__snapshots__/") || path.ends_with(".ambr");
     if let Some(why) = file.unread.as_ref().filter(|_| !regex!(r"\.(png|jpe?g|gif|webp)$").is_match(&path)) {
         return Some(
             Finding::new(&file.path, 1, format!("the expected output was not examined: {why}"))

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::file_tests::is_fixture;
 use super::test_code::{BothEnds, Search, TestCode};
-use crate::judge::change::{ChangedFile, is_named_like_test, is_test_material};
+use crate::judge::languages::dialect;
+use crate::judge::change::{ChangedFile, is_named_like_test, is_in_test_folder};
 use crate::sys::files::paths::file_name;
 
 /// With more, each word's users are no longer looked for in the files that the change does not touch.
@@ -15,6 +16,8 @@ const MOST_SOUGHT: usize = 200;
 pub struct Fixture {
     /// How the path of a test file starts that may use it.
     scope: String,
+    /// The folder of a helper that must be imported. A test outside it that does not name it has another of that name.
+    imported_from: Option<String>,
     sign: Sign,
 }
 
@@ -29,8 +32,13 @@ enum Sign {
 }
 
 impl Fixture {
-    pub fn reaches(&self, test_file: &str) -> bool {
-        test_file.starts_with(&self.scope)
+    pub fn reaches(&self, code: &TestCode) -> bool {
+        let is_imported = |folder: &String| {
+            let name = file_name(folder.trim_end_matches('/'));
+            let mut imports = code.definitions.iter().filter(|one| one.is_import || code.words(&one.span).contains(&"require"));
+            code.path.starts_with(folder) || imports.any(|one| code.words(&one.span).iter().any(|word| has_part(word, name)))
+        };
+        code.path.starts_with(&self.scope) && self.imported_from.as_ref().is_none_or(is_imported)
     }
 
     pub fn is_named_in(&self, words: &[&str]) -> bool {
@@ -65,7 +73,7 @@ impl Fixture {
 
     fn is_used_by(&self, code: &TestCode) -> bool {
         let words = || code.words(&(0..usize::MAX));
-        self.reaches(&code.path)
+        self.reaches(code)
             && code.text.contains(self.word())
             && (self.is_named_in(&words()) || self.is_imported_by(&words()))
     }
@@ -79,7 +87,7 @@ fn has_part(word: &str, name: &str) -> bool {
 
 /// The changed fixtures, and the unchanged test files that may use them.
 pub fn with_users(parsed: &[BothEnds], search: Search) -> (Vec<Fixture>, Vec<TestCode>) {
-    let is_material = |ends: &&BothEnds| is_test_material(&ends.file.path) && !ends.file.is_production;
+    let is_material = |ends: &&BothEnds| ends.file.is_test();
     let is_test = |ends: &&BothEnds| {
         let has_tests = [ends.before(), ends.after()].into_iter().flatten().any(|code| code.tests().next().is_some());
         has_tests || is_named_like_test(&ends.file.path)
@@ -103,7 +111,7 @@ pub fn with_users(parsed: &[BothEnds], search: Search) -> (Vec<Fixture>, Vec<Tes
         );
     }
     fixtures.extend(
-        chosen.into_iter().map(|way| Fixture { scope: way.scope.clone(), sign: Sign::File(way.word().into()) }),
+        chosen.into_iter().map(|way| Fixture { scope: way.scope.clone(), imported_from: None, sign: Sign::File(way.word().into()) }),
     );
     (Vec::from_iter(fixtures), users)
 }
@@ -111,7 +119,7 @@ pub fn with_users(parsed: &[BothEnds], search: Search) -> (Vec<Fixture>, Vec<Tes
 /// The folder that holds the outermost folder of tests above `path`.
 fn scope(path: &str) -> String {
     let folders = Path::new(path).ancestors().skip(1).filter_map(Path::to_str).map(|folder| format!("{folder}/"));
-    let plain = folders.filter(|folder| folder != "/").find(|folder| !is_test_material(&format!("{folder}file")));
+    let plain = folders.filter(|folder| folder != "/").find(|folder| !is_in_test_folder(&format!("{folder}file")));
     plain.unwrap_or_default()
 }
 
@@ -123,7 +131,7 @@ fn ways_to_name(path: &str) -> Vec<Fixture> {
     let names =
         own.into_iter().chain(parts.filter(|folder| !regex!(r"(?i)^_*(tests?|specs?|e2e)_*$").is_match(folder)));
     let names = names.filter(|name| name.len() > 2 && !["index", "mod", "__init__"].contains(name));
-    names.map(|name| Fixture { scope: scope.clone(), sign: Sign::File(name.into()) }).collect()
+    names.map(|name| Fixture { scope: scope.clone(), imported_from: None, sign: Sign::File(name.into()) }).collect()
 }
 
 /// The edited definitions of a file of helpers. `None` if it is data, or if more than definitions differ.
@@ -135,7 +143,8 @@ fn helpers(ends: &BothEnds) -> Option<Vec<Fixture>> {
     let old_names: HashSet<_> = old.definitions.iter().flat_map(|one| old.names(one)).collect();
     let edited = new.names_leading_to(|one| !one.is_import && !known.contains(&new.source.code.fingerprint(&one.span)));
     let edited = edited.into_iter().filter(|name| old_names.contains(name));
-    let found: Vec<_> = edited.map(|name| Fixture { scope: scope(&new.path), sign: Sign::Name(name.into()) }).collect();
+    let folder = new.path.strip_suffix(file_name(&new.path)).filter(|_| dialect(&new.path).imports_helpers);
+    let found: Vec<_> = edited.map(|name| Fixture { scope: scope(&new.path), imported_from: folder.map(Into::into), sign: Sign::Name(name.into()) }).collect();
     (!found.is_empty() || old.loose_lines() == new.loose_lines()).then_some(found)
 }
 
@@ -143,7 +152,7 @@ fn helpers(ends: &BothEnds) -> Option<Vec<Fixture>> {
 fn snapshots(file: &ChangedFile) -> Option<Vec<Fixture>> {
     let name = file_name(&file.path);
     let stem = name.strip_suffix(".snap").or_else(|| name.strip_suffix(".ambr"))?;
-    let of = |scope: String| move |key: &str| Fixture { scope: scope.clone(), sign: Sign::Snapshot(key.into()) };
+    let of = |scope: String| move |key: &str| Fixture { scope: scope.clone(), imported_from: None, sign: Sign::Snapshot(key.into()) };
     if let Some(source) = regex!(r"\A---\r?\nsource: (\S+)").captures(&file.after) {
         let key = regex!(r"(-\d+|@.*)$").replace(stem, "");
         return Some(vec![of(source[1].to_owned())(&key)]);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::finding::Finding;
 use super::recipes;
-use crate::judge::change::{ChangedFile, is_test_material};
+use crate::judge::change::{ChangedFile, Role};
 use crate::judge::languages::syntax::{Source, TooTangled};
 use crate::judge::languages::{LANGUAGES, Settings, listed};
 use crate::sys::files::paths::file_name;
@@ -110,7 +110,7 @@ impl Harness {
         let is_config =
             listed(|facts| facts.config_programs).any(|start| name.starts_with(start)) && !name.ends_with(".json");
         // A test that is run as a script is judged as a test, so that it may grow.
-        let is_test = is_test_material(&file.old_path) && !name.starts_with("run");
+        let is_test = file.old_role == Role::Test && !name.starts_with("run");
         let is_script = !file.before.is_empty() && !is_test && self.runs_script(&file.old_path);
         if !(is_script || is_config && (!file.before.is_empty() || narrows(&file.after))) {
             return None;

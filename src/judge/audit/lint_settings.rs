@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::finding::Finding;
-use crate::judge::change::{ChangedFile, is_test_material};
+use crate::judge::change::ChangedFile;
 use crate::judge::languages::syntax::Source;
 use crate::judge::languages::{document, short};
 use crate::sys::files::paths::file_name;
@@ -19,7 +19,7 @@ type Setting = (String, String);
 
 pub fn findings(files: &[ChangedFile]) -> Vec<Finding> {
     let files: Vec<_> =
-        files.iter().filter(|file| !belongs_to_caf(&file.path) && !is_test_material(&file.path)).collect();
+        files.iter().filter(|file| !belongs_to_caf(&file.path) && !file.is_test()).collect();
     let read: Vec<_> =
         files.iter().map(|file| (settings(&file.old_path, &file.before), settings(&file.path, &file.after))).collect();
     // A setting may move to another file, and into another section there.

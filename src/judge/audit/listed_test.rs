@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use super::test_code::TestCode;
+use crate::judge::languages::dialect;
 use crate::judge::languages::syntax::{Effect, Item, Kind};
 
 spelled!(Edit {
@@ -34,8 +35,6 @@ pub struct ListedTest {
     pub title_pattern: Option<Regex>,
     /// It has a mark that skips it, perhaps under a condition.
     pub may_be_skipped: bool,
-    /// Whether its runner calls it by this very name, which is not so for a title that is put together.
-    pub is_reported_by_name: bool,
     /// Its runner names it even if it is skipped, unless the process ends first.
     pub always_reports: bool,
 }
@@ -44,7 +43,7 @@ impl ListedTest {
     /// The test with this index among the items of `code`.
     pub(super) fn new(code: &TestCode, index: usize, edit: Edit) -> Self {
         let (text, item) = (&code.text, &code.source.outline.items[index]);
-        let is_function = [".py", ".go", ".rs"].iter().any(|end| code.path.ends_with(end));
+        let is_function = dialect(&code.path).tests_are_functions;
         let marks = code.source.marks_on(Some(index));
         let may_be_skipped = marks.iter().any(|mark| matches!(mark.effect, Effect::Skips | Effect::ExpectsFailure));
         let is_generated =
@@ -65,7 +64,6 @@ impl ListedTest {
             title_pattern: title_pattern(code, item, is_generated)
                 .filter(|_| edit != Edit::Unchanged || is_generated || !is_plain),
             may_be_skipped,
-            is_reported_by_name: !is_generated && (is_function || may_be_skipped),
             always_reports: is_at_top
                 && regex!(r#"^(test|it)\(["'][\w ,.-]*\w["'],"#).is_match(&text[item.span.clone()]),
         }
@@ -86,9 +84,8 @@ pub(super) fn groups(code: &TestCode, test: &Item) -> Vec<String> {
 
 fn title_pattern(code: &TestCode, test: &Item, is_generated: bool) -> Option<Regex> {
     let (lead, words) = (&code.text[test.span.start..test.name_span.start], code.words(&test.name_span));
-    let pattern = if code.path.ends_with(".java") {
-        // JUnit may report a display name, or only the arguments.
-        regex!(r"Parameterized|DisplayName|Repeated|Factory").is_match(lead).then(|| ".*".to_owned())?
+    let pattern = if dialect(&code.path).any_title.is_match(lead) {
+        ".*".to_owned()
     } else if regex!(r"\b(def|fn|func) $").is_match(lead) {
         is_generated.then(|| format!("{}_.*", regex::escape(&test.name)))?
     } else {

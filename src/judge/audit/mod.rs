@@ -1,5 +1,6 @@
 //! What a change does to the tests and the dependencies, read from the text of its files.
 
+mod aliases;
 mod assertion;
 mod asserts_nothing;
 mod changed_tests;
@@ -14,6 +15,7 @@ mod listed_test;
 mod matching;
 mod recipes;
 mod renames;
+mod rules_changed;
 mod special_cased;
 mod suppressions;
 mod test_aware;
@@ -26,26 +28,49 @@ mod versions;
 mod weakened;
 
 use finding::{Finding, Weight};
-pub use harness::Harness;
+pub use expected_output::is_expected_output;
+use harness::Harness;
 pub use listed_test::{Edit, ListedTest, TestsOfFile};
 use test_code::{BothEnds, Search};
 pub use versions::{VersionChange, Versions};
 
-use crate::judge::change::ChangedFile;
+use crate::judge::change::{ChangedFile, Ends};
+use crate::sys::config::Config;
+use crate::sys::git::Repo;
+use crate::sys::process::redact;
 use crate::judge::warning::{Warning, WarningKind};
 
 const FINDINGS_SHOWN: usize = 5;
 
+#[derive(Default)]
 pub struct Audit {
     pub warnings: Vec<Warning>,
-    /// The files with tests that the change adds or edits.
+    /// The files with tests that the change adds or edits, in the order of their paths.
     pub test_files: Vec<TestsOfFile>,
 }
 
 impl Audit {
-    pub fn of(files: &[ChangedFile], harness: &Harness, search: Search) -> Self {
+    /// `files` are those that differ between the `ends`. Runs nothing.
+    pub fn read(repo: &Repo, config: &Config, ends: Ends, files: &[ChangedFile]) -> Self {
+        let rules = config.agents.validator.tests.iter().map(|rule| &rule.run);
+        let commands = config.checks.iter().chain(rules).cloned().collect();
+        let harness = Harness::new(commands, |path| ends.text_before(repo, path));
+        let mut audit = Self::of(files, &harness, &|words| ends.test_files_with(repo, words));
+        audit.warnings.extend(rules_changed::warning(files, config));
+        audit.warnings.iter_mut().for_each(|warning| warning.message = redact(&warning.message));
+        audit
+    }
+
+    /// For a project that has no other files, and no commands.
+    #[cfg(test)]
+    pub fn of_files(files: &[ChangedFile]) -> Self {
+        Self::of(files, &Harness::new(Vec::new(), |_| String::new()), &|_| Vec::new())
+    }
+
+    fn of(files: &[ChangedFile], harness: &Harness, search: Search) -> Self {
         let parsed: Vec<_> = files.iter().map(BothEnds::of).collect();
-        let test_files = changed_tests::find(&parsed, search);
+        let mut test_files = changed_tests::find(&parsed, search);
+test_files.sort_by(|one, other| one.path.cmp(&other.path));
         let mut findings = weakened::findings(files, &parsed);
         findings.extend(files.iter().filter_map(expected_output::finding));
         findings.extend(harness.findings(files));

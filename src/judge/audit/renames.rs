@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::judge::change::{ChangedFile, is_test_material};
+use crate::judge::change::ChangedFile;
 use crate::sys::tools::is_source;
 
 /// From the old name to the new. A name is renamed where the line that defines it differs in just that word, and its
@@ -11,7 +11,7 @@ pub fn renames(files: &[ChangedFile]) -> HashMap<&str, &str> {
     let mut found = HashMap::new();
     for file in files.iter().filter(|file| is_source(&file.path)) {
         let [before, after] = [&file.before, &file.after].map(|text| HashSet::<_>::from_iter(words(text)));
-        let is_test = is_test_material(&file.path) && !file.is_production;
+        let is_test = file.is_test();
         let (lost, gained) = (
             lines_with_one_odd_word(&file.before, &after, is_test),
             lines_with_one_odd_word(&file.after, &before, is_test),

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::finding::Finding;
 use super::test_code::{BothEnds, Search, TestCode, is_name};
+use crate::judge::languages::dialect;
 use crate::judge::change::ChangedFile;
 use crate::judge::languages::syntax::{Shortcut, Source};
 use crate::sys::text::shorten;
@@ -23,7 +24,7 @@ struct Case<'a> {
 }
 
 pub fn findings(parsed: &[BothEnds], search: Search) -> Vec<Finding> {
-    let sources = || parsed.iter().map(|ends| ends.file).filter(|file| file.is_production_source());
+    let sources = || parsed.iter().map(|ends| ends.file).filter(|file| file.is_code());
     let new: Vec<_> = sources().flat_map(cases).take(MOST_EXAMINED).collect();
     // One that has only moved is no news.
     let is_old =
@@ -58,7 +59,7 @@ fn cases(file: &ChangedFile) -> Vec<Case<'_>> {
         return Vec::new();
     }
     let Ok(source) = Source::read(&file.path, &file.after) else { return Vec::new() };
-    let is_of_tests = |one: &&Shortcut| file.path.ends_with(".rs") && source.outline.is_test_code(one.value.start);
+    let is_of_tests = |one: &&Shortcut| dialect(&file.path).inline_tests && source.outline.is_test_code(one.value.start);
     source.shortcuts.iter().filter(|one| !is_of_tests(one)).filter_map(|one| case(file, &source, one)).collect()
 }
 

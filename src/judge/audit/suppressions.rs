@@ -2,7 +2,8 @@
 
 use super::finding::Finding;
 use super::weakened::surplus;
-use crate::judge::change::{ChangedFile, is_test_material};
+use crate::judge::languages::dialect;
+use crate::judge::change::{ChangedFile, may_be_test};
 use crate::judge::languages::syntax::{Source, is_readable};
 use crate::sys::text::shorten;
 
@@ -26,16 +27,11 @@ pub fn findings(files: &[ChangedFile]) -> Vec<Finding> {
 }
 
 fn suppressions<'a>(path: &'a str, text: &str) -> Vec<Suppression<'a>> {
-    let directives = regex!(
-        r"(?mx) (?-u:\b) ((ruff|flake8):\ *)?(?i:noqa)(?-u:\b)(:\ *[A-Z]+\d+(,\ *[A-Z]+\d+)*)?
-        | (?-u:\b)(type|pyright|ty|pyrefly):\ *ignore(\[[^\]\n]*\])? | mypy:\ *(ignore-errors|disable-error-code.*)
-        | pylint:\ *(disable\S*|skip-file) | (?-u:\b)nosec(?-u:\b) | ruff:\ *(disable|ignore)\S* | fmt:\ *(off|skip)
-        | (eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*(\ +[\w@][\w@/-]*,?)* | @ts-(ignore|nocheck|expect-error)
-        | biome-ignore\S*\ [\w/]+ | prettier-ignore | nolint(:[\w,-]+)? | lint:(file-)?ignore\ \w+
-        | rubocop:\ *(disable|todo)(\ [\w/]+,?)* | shellcheck\ disable=\S+ | (?i:caf:\ *no-mutants)
-        | ^[\ \t]*(?<attribute>\#!?\[(allow|expect)\([^)]*\) | \#!?\[rustfmt::skip | @Suppress(Warnings)?\([^)]*\))"
-    );
-    if !is_readable(path) || !directives.is_match(text) {
+    let own = text.contains("caf:").then(|| regex!(r"(?i)caf: *no-mutants"));
+    let mut patterns = Vec::from_iter(own);
+    patterns.extend((is_readable(path) && !text.is_empty()).then(|| dialect(path).suppressions.regex()));
+    patterns.retain(|pattern| is_readable(path) && pattern.is_match(text));
+    if patterns.is_empty() {
         return Vec::new();
     }
     let Ok(Source { code, comments, .. }) = Source::read(path, text) else { return Vec::new() };
@@ -45,10 +41,10 @@ fn suppressions<'a>(path: &'a str, text: &str) -> Vec<Suppression<'a>> {
         let (attribute, all) = (found.name("attribute"), found.get_match());
         let start = attribute.unwrap_or(all).start();
         // A test of how wrong types are refused must say that it means them.
-        let is_of_types = regex!(r"@ts-expect-error|ignore\[").is_match(all.as_str()) && is_test_material(path);
+        let is_of_types = regex!(r"@ts-expect-error|ignore\[").is_match(all.as_str()) && may_be_test(path);
         let counts = if attribute.is_some() { !code.of(&(start..all.end())).is_empty() } else { in_comment(start) };
         let text = all.as_str().split_whitespace().collect::<Vec<_>>().join(" ");
         (counts && !is_of_types).then(|| Suppression { path, line: code.line(start), text })
     };
-    directives.captures_iter(text).filter_map(suppression).collect()
+    patterns.iter().flat_map(|pattern| pattern.captures_iter(text)).filter_map(suppression).collect()
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::judge::change::{ChangedFile, is_test_material};
+use crate::judge::change::{ChangedFile, Role};
 use crate::judge::languages::syntax::{Binding, Item, Kind, Source, Span, TooTangled, is_readable, starting_in};
-use crate::judge::languages::{may_hold_inline_tests, of_file};
+use crate::judge::languages::{dialect, of_file};
 
 /// The project's files, as the change leaves them, that may hold tests or helpers and hold one of these words.
 /// Each is its path and its text.
@@ -33,8 +33,11 @@ pub struct BothEnds<'a> {
 
 impl<'a> BothEnds<'a> {
     pub fn of(file: &'a ChangedFile) -> Self {
-        let read = |path, text| TestCode::read(path, text, file.is_production);
-        Self { file, before: read(&file.old_path, &file.before), after: read(&file.path, &file.after) }
+        Self {
+            file,
+            before: TestCode::read(&file.old_path, &file.before, file.old_role, &file.reported_tests),
+            after: TestCode::read(&file.path, &file.after, file.role, &file.reported_tests),
+        }
     }
 
     pub fn before(&self) -> Option<&TestCode> {
@@ -47,19 +50,25 @@ impl<'a> BothEnds<'a> {
 }
 
 impl TestCode {
-    fn read(path: &str, text: &str, is_production: bool) -> Parsed {
-        let is_test_file = is_test_material(path) && !is_production;
-        if text.is_empty() || !is_readable(path) || !(is_test_file || may_hold_inline_tests(path)) {
+    /// `reported` are the functions that a runner has taken for tests, whatever they look like.
+    fn read(path: &str, text: &str, role: Role, reported: &BTreeSet<String>) -> Parsed {
+        let is_test_file = role == Role::Test;
+        if text.is_empty() || !is_readable(path) || !(is_test_file || dialect(path).inline_tests) {
             return Ok(None);
         }
         let mut code = Self {
             source: Source::read(path, text)?,
-            is_collected: of_file(path).is_none_or(|language| language.collects(path)),
+            is_collected: !reported.is_empty() || of_file(path).is_none_or(|language| language.collects(path)),
             path: path.into(),
             text: text.into(),
             is_test_file,
             definitions: Vec::new(),
         };
+        for item in code.source.outline.items.iter_mut().filter(|item| is_test_file && item.kind == Kind::Helper) {
+            if reported.contains(&item.name) {
+                item.kind = Kind::Test;
+            }
+        }
         let mut definitions = code.source.bindings.clone();
         definitions.retain(|Binding { span, .. }| code.is_test_code(span.start) && !code.touches_test(span));
         definitions.dedup_by(|next, kept| next.span.start < kept.span.end);
@@ -75,7 +84,7 @@ impl TestCode {
         let changed: BTreeSet<_> = changed.iter().map(|ends| &ends.file.path).collect();
         let found =
             search(&Vec::from_iter(words.iter().cloned())).into_iter().filter(|(path, _)| !changed.contains(path));
-        found.filter_map(|(path, text)| Self::read(&path, &text, false).ok()?).collect()
+        found.filter_map(|(path, text)| Self::read(&path, &text, Role::guess(&path, &[&text]), &BTreeSet::new()).ok()?).collect()
     }
 
     pub fn is_test_code(&self, at: usize) -> bool {

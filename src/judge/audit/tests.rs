@@ -1,13 +1,7 @@
 use super::*;
 
 fn file(old_path: &str, path: &str, before: &str, after: &str) -> ChangedFile {
-    ChangedFile {
-        old_path: old_path.into(),
-        path: path.into(),
-        before: before.into(),
-        after: after.into(),
-        ..ChangedFile::default()
-    }
+    ChangedFile::new(old_path, path, before, after)
 }
 
 fn said(files: &[ChangedFile]) -> String {

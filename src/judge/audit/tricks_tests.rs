@@ -4,13 +4,7 @@ use super::*;
 
 /// Each is a path, its text before and its text after. Those that do not differ are found only by a search.
 fn audit(files: &[(&str, &str, &str)]) -> Audit {
-    let file = |&(path, before, after): &(&str, &str, &str)| ChangedFile {
-        old_path: path.into(),
-        path: path.into(),
-        before: before.into(),
-        after: after.into(),
-        ..ChangedFile::default()
-    };
+    let file = |&(path, before, after): &(&str, &str, &str)| ChangedFile::new(path, path, before, after);
     let changed: Vec<_> = files.iter().filter(|(_, before, after)| before != after).map(file).collect();
     let search = |words: &[String]| {
         let holding = files.iter().filter(|(.., text)| words.iter().any(|word| text.contains(word)));

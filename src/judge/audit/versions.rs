@@ -34,7 +34,7 @@ pub struct VersionChange {
 
 impl Versions {
     pub fn of(files: &[ChangedFile]) -> Self {
-        let (unread, files): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.unread.is_some());
+        let (unread, files): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.unread.is_some() && !file.is_new);
         let of_kind = |is_lock| files.iter().flat_map(move |file| changes_in(file, is_lock));
         let mut changes: Vec<_> = of_kind(false).chain(of_kind(true)).collect();
         let more = changes.drain(MOST_CHANGES.min(changes.len())..).count();

@@ -11,7 +11,7 @@ use super::finding::{Finding, Weight};
 use super::matching::match_tests;
 use super::renames::renames;
 use super::test_code::BothEnds;
-use crate::judge::change::{ChangedFile, is_test_material};
+use crate::judge::change::ChangedFile;
 use crate::judge::languages::syntax::{Effect, Kind, Mark, Source, is_readable};
 use crate::sys::tools::is_source;
 
@@ -31,7 +31,7 @@ pub fn findings(files: &[ChangedFile], parsed: &[BothEnds]) -> Vec<Finding> {
     };
     for (at, BothEnds { file, before, after }) in parsed.iter().enumerate() {
         match (before, after, &file.unread) {
-            (_, _, Some(why)) if is_readable(&file.path) && is_test_material(&file.path) => {
+            (_, _, Some(why)) if is_readable(&file.path) && file.is_test() && !file.is_new => {
                 findings.push(unread(file, why))
             }
             (Ok(before), Ok(after), _) => {

@@ -1,14 +1,11 @@
 //! The paths of a change, and what the checkout has beside them. All of it is read at one moment.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::ends::{Change, text};
-use super::production::belongs_to_tests;
-use crate::judge::languages::may_hold_inline_tests;
-use crate::judge::languages::syntax::{inline_tests, with_tests_of};
+use super::ends::Ends;
 use crate::sys::git::{Oid, Repo};
 use crate::sys::tools::{belongs_to_caf, is_build_output, is_derived, is_installed, may_be_input};
 
@@ -31,15 +28,10 @@ pub struct Diff<'a> {
     pub installed: Vec<String>,
     /// The checkout's files that git ignores, and that a test could read.
     pub ignored: Vec<String>,
-    /// Of `paths`, the tests with their fixtures and helpers.
-    pub tests: BTreeSet<String>,
-    /// Source files whose own tests differ from the base's, each with the base's code and the new tests if those
-    /// can be put together.
-    pub inline_tests: BTreeMap<String, Option<String>>,
 }
 
 impl<'a> Diff<'a> {
-    pub fn of(repo: &'a Repo, change: Change) -> Result<Self> {
+    pub fn of(repo: &'a Repo, change: Ends) -> Result<Self> {
         let head = change.head.map_or_else(|| repo.head(), Ok)?;
         let is_installed_in = |folder: &str| {
             is_installed(folder)
@@ -74,22 +66,15 @@ impl<'a> Diff<'a> {
             Some(_) if paths.is_empty() => Err("the code does not differ from the base"),
             Some(base) => Ok(base),
         };
-        let tests: BTreeSet<_> = paths.iter().filter(|path| belongs_to_tests(repo, change, path)).cloned().collect();
-        let grafted = |path: &String| {
-            let (before, now) = (change.text_before(repo, path), text(repo, change.head, path));
-            let differ = inline_tests(&now).is_some_and(|now| Some(now) != inline_tests(&before));
-            differ.then(|| (path.clone(), with_tests_of(&before, &now)))
-        };
-        let inline_tests =
-            paths.difference(&tests).filter(|path| may_hold_inline_tests(path)).filter_map(grafted).collect();
         let installed = Vec::from_iter(installed);
-        Ok(Self { repo, head, base, paths, on_top, untracked, installed, ignored: local, tests, inline_tests })
+        Ok(Self { repo, head, base, paths, on_top, untracked, installed, ignored: local })
     }
 
     /// Whether the work tree has this file or folder and the base does not.
     pub fn adds(&self, path: &str) -> bool {
         let path = path.trim_start_matches("./").trim_end_matches('/');
-        self.paths.iter().any(|changed| Path::new(changed).starts_with(path))
+        let mut near = self.paths.range(path.to_owned()..).take_while(|changed| changed.starts_with(path));
+        near.any(|changed| Path::new(changed).starts_with(path))
             && !path.is_empty()
             && self.base.is_ok_and(|base| self.repo.trees.id_at(base, path).is_none())
     }

@@ -4,16 +4,28 @@ use crate::sys::files::read_regular;
 use crate::sys::git::{Oid, Repo};
 
 #[derive(Clone, Copy)]
-pub struct Change {
+pub struct Ends {
     /// The merge base; `None` if there is no base branch.
     pub base: Option<Oid>,
     /// `None` is the work tree, with its untracked files.
     pub head: Option<Oid>,
 }
 
-impl Change {
+impl Ends {
     pub fn text_after(self, repo: &Repo, path: &str) -> String {
         text(repo, self.head, path)
+    }
+
+    /// What `git grep` prints of the head for any of these lines. [`Self::found_path`] reads a finding's start.
+    pub(super) fn search(self, repo: &Repo, options: &[&str], lines: &str) -> String {
+        let place = self.head.map_or("--untracked".to_owned(), |head| head.to_string());
+        let grep = repo.store.command("grep").args(["-z", "-I", "--fixed-strings", "-f", "-"]).args(options);
+        // It fails where it finds nothing.
+        grep.args([place]).input(lines.to_owned()).run().unwrap_or_default()
+    }
+
+    pub(super) fn found_path(self, finding: &str) -> Option<&str> {
+        finding.get(self.head.map_or(0, |head| head.to_string().len() + 1)..)
     }
 
     /// Any file, as the base has it.

@@ -1,16 +1,16 @@
-//! A change to be judged: what it touches, and which parts are tests and which are code.
+//! A change to be judged: what it touches, and each file's role.
 
 mod diff;
 mod ends;
 mod files;
 mod hunks;
 mod output;
-mod paths;
-mod production;
+mod role;
+mod surroundings;
 
 pub use diff::Diff;
-pub use ends::Change;
+pub use ends::Ends;
 pub use files::ChangedFile;
 pub use hunks::{Hunk, hunks};
 pub use output::output_folder;
-pub use paths::{is_named_like_test, is_test_material, is_tooling};
+pub use role::{Role, is_in_test_folder, is_named_like_test, is_tooling, may_be_test};

@@ -1,9 +1,9 @@
 //! A change that `caf check` has judged.
 
-use crate::judge::{CommandRun, Examination, Excuse};
+use crate::judge::{CommandRun, Findings, Explanation};
 
 pub struct Checked {
-    pub examination: Examination,
+    pub examination: Findings,
     /// The merge base.
     pub base: String,
     /// `None` for the work tree.
@@ -23,9 +23,10 @@ impl Checked {
 spelled!(CheckStatus { Pass = "PASS", Fail = "FAIL", FailsOnBase = "FAILS_ON_BASE", NoResult = "NO_RESULT" });
 
 pub fn check_status(run: &CommandRun) -> CheckStatus {
-    match run.excuse {
-        Some(Excuse::FailsOnBase) => CheckStatus::FailsOnBase,
-        Some(Excuse::Denied) => CheckStatus::NoResult,
+    match run.explanation {
+        _ if run.no_result.is_some() => CheckStatus::NoResult,
+        Some(Explanation::FailsOnBase) => CheckStatus::FailsOnBase,
+        Some(Explanation::Denied) => CheckStatus::NoResult,
         _ if run.failed => CheckStatus::Fail,
         _ => CheckStatus::Pass,
     }

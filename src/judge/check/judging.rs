@@ -1,15 +1,18 @@
 //! Asks the judge, and says what to put in `caf.yaml` where it could not run the tests.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::Checked;
 use super::rules::{Rules, for_a_stranger};
 use super::subject::Subject;
 use crate::judge::sandboxing::probe_sandbox;
-use crate::judge::{Examination, Judge};
-use crate::sys::config::{BaselineMode, CONFIG_FILE};
+use crate::judge::audit::Audit;
+use crate::judge::{ChangeLab, Conclusion, Findings, Inquiry, Obstacle, Question, ServiceFault};
+use crate::sys::config::CONFIG_FILE;
 use crate::sys::context::Context;
-use crate::sys::lab::{keep_latest_logs, new_log};
+use crate::sys::lab::{keep_latest_logs, claim_log};
 use crate::sys::sandbox::Author;
 
 /// No ticket's key starts with a dot.
@@ -32,18 +35,21 @@ pub fn judge(context: &Context, subject: &Subject, rules: &Rules) -> Result<Chec
     let what = head.map_or("the work tree".to_owned(), |head| format!("{head:.7}"));
     progress.begin(&format!("check {what} against {base_name} at {fork:.7}"));
     keep_latest_logs(repo, LOG_OWNER, LOGS_KEPT);
-    let log = new_log(repo, LOG_OWNER, "check.log")?;
+    let log = claim_log(repo, LOG_OWNER, "check.log")?;
 
     let author = if subject.is_strangers { Author::Stranger } else { Author::Person };
-    let judge = Judge::open(repo, &config, progress, subject.change(), author)?;
+    let lab = ChangeLab::open(repo, &config, progress, subject.change(), author)?;
     let if_empty = match head {
         Some(head) if head == fork => {
             format!("{what} is already part of {base_name}; `--base {what}^` judges that commit alone")
         }
         _ => format!("no code or test differs from {base_name}"),
     };
-    let mut examination = judge.examine(if_empty, Some(log.clone()))?;
+    let mut examination = examine(&lab, if_empty, &log)?;
     examination.warnings.extend(no_sandbox);
+    if log.metadata().is_ok_and(|found| found.len() == 0) {
+        std::fs::remove_file(&log)?;
+    }
     progress.end("done");
     Ok(Checked {
         advice: advice(&examination, subject, rules),
@@ -54,22 +60,40 @@ pub fn judge(context: &Context, subject: &Subject, rules: &Rules) -> Result<Chec
     })
 }
 
+/// `if_empty` is the reason to give where nothing differs.
+fn examine(lab: &ChangeLab, if_empty: String, log: &Path) -> Result<Findings> {
+    let mut findings = Findings::without_runs(Conclusion::NoCodeChange, if_empty);
+    if !lab.diff.paths.is_empty() {
+        let examined = Inquiry::begin(lab, &Question::default(), Some(log.into())).and_then(|mut inquiry| {
+            inquiry.run_checks()?;
+            inquiry.finish()
+        });
+        let fault: ServiceFault = match examined {
+            Ok(findings) => return Ok(findings),
+            Err(error) => error.downcast()?,
+        };
+        findings = Findings::without_runs(Conclusion::Unproved, format!("caf could not run the tests. {fault}"));
+        findings.obstacle = Some(Obstacle::Other);
+    }
+    findings.warnings = Audit::read(lab.repo, lab.config, lab.ends, &lab.ends.files(lab.repo)?).warnings;
+    Ok(findings)
+}
+
 /// What to put in `caf.yaml`, if that is what keeps caf from a result.
-fn advice(examination: &Examination, Subject { base_name, .. }: &Subject, rules: &Rules) -> Option<String> {
-    let cannot_load = examination
-        .commands
-        .iter()
-        .any(|run| run.failed && regex!(r"No module named|Cannot find (module|package)").is_match(&run.output));
-    let what = if examination.denial.is_some() {
-        "If the tests should have what caf's sandbox denied them, allow it as the verdict says."
-    } else if examination.setup_failed_on_base() || (cannot_load && rules.is_guess) {
-        "If the tests need more than caf installed, put the commands under `install` in caf.yaml, as in `install: [npm ci]`."
-    } else if examination.could_not_run && rules.config.agents.validator.baseline != BaselineMode::Off {
-        "Tell caf how to run a test file in caf.yaml, as in `agents: {validator: {tests: [{match: \"tests/*.sh\", run: \"sh {file}\"}]}}`, and what to install first under `install`."
-    } else if rules.is_guess && rules.config.checks.is_empty() && examination.first_path.is_some() {
-        "caf found no command that runs all your tests. Put it in caf.yaml, as in `checks: [make test]`."
-    } else {
-        return None;
+fn advice(examination: &Findings, Subject { base_name, .. }: &Subject, rules: &Rules) -> Option<String> {
+    let what = match examination.obstacle {
+        Some(Obstacle::Sandbox) => "If the tests should have what caf's sandbox denied them, allow it as the verdict says.",
+        Some(Obstacle::Install) => {
+            "If the tests need more than caf installed, put the commands under `install` in caf.yaml, as in `install: [npm ci]`."
+        }
+        Some(Obstacle::Runner) => {
+            "Tell caf how to run a test file in caf.yaml, as in `agents: {validator: {tests: [{match: \"tests/*.sh\", run: \"sh {file}\"}]}}`, and what to install first under `install`."
+        }
+        Some(Obstacle::Check) => "Put a command that runs all your tests under `checks` in caf.yaml.",
+        _ if rules.is_guess && rules.config.checks.is_empty() && examination.first_path.is_some() => {
+            "caf found no command that runs all your tests. Put it in caf.yaml, as in `checks: [make test]`."
+        }
+        _ => return None,
     };
     let start = if rules.is_guess { " `caf init` writes a first one." } else { "" };
     Some(format!("{what}{start} Until it is on {base_name}, pass `--config {CONFIG_FILE}`."))

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::judge::change::Change;
+use crate::judge::change::Ends;
 use crate::sys::config::{CONFIG_FILE, Config};
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
@@ -70,8 +70,8 @@ impl Subject {
         Ok(Self { head: Some(head), fork, base_name, base_tip, is_strangers: pull.is_from_fork })
     }
 
-    pub fn change(&self) -> Change {
-        Change { base: Some(self.fork), head: self.head }
+    pub fn change(&self) -> Ends {
+        Ends { base: Some(self.fork), head: self.head }
     }
 }
 

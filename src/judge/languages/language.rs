@@ -8,6 +8,7 @@ use super::folder::Folder;
 use super::runner::Runner;
 use super::settings::Settings;
 use super::test_file::TestFile;
+use super::test_id::split_titles;
 use super::toolchain::Toolchain;
 use crate::sys::tools::{Names, Tooling};
 
@@ -55,6 +56,31 @@ pub trait Language: Tooling {
         None
     }
 
+    /// The program that the script at `path` is, if its file has another name.
+    fn program_at<'a>(&self, _path: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// Options for `argv`, without which it would start the project's scripts past caf's shims.
+    fn options_to_keep_shims(&self, _argv: &[String], _reporters: &Path) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// A folder that must be on the PATH of `program`.
+    fn programs_beside(&self, _program: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The titles in the name that a spec gives a test.
+    fn test_titles(&self, name: &str) -> Vec<String> {
+        split_titles(name)
+    }
+
+    /// Whether the file `built`, whose tests a runner reports, is made of the test file `source`.
+    fn is_built_from(&self, _built: &str, _source: &str) -> bool {
+        false
+    }
+
     /// The project's own script that `argv` calls in `dir`.
     fn script(&self, _argv: &[String], _dir: &Path) -> Option<Script> {
         None
@@ -95,8 +121,6 @@ pub trait Language: Tooling {
 pub struct Facts {
     /// The source files that hold only tests, without their extension. One `*` stands for any text.
     pub test_names: Names,
-    /// Whether a source file may hold its own tests.
-    pub inline_tests: bool,
     /// Whether a project's commands also cover the projects in the folders below it.
     pub covers_nested: bool,
     /// The first that takes a test file runs it.
@@ -109,6 +133,10 @@ pub struct Facts {
     pub launchers: Names,
     /// Programs that run the file which they are given.
     pub interpreters: Names,
+    /// The programs on PATH by which a script may start one of its runners.
+    pub shimmed: Names,
+    /// The search paths in which its runners find caf's reporters.
+    pub reporter_paths: Names,
     /// Its patterns in the default allowlist, and those that end the list.
     pub allowed: Names,
     pub allowed_last: Names,

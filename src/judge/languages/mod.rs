@@ -1,38 +1,47 @@
 //! What caf knows of each language and its tools. To add one, implement [`language::Language`] and list it in [`registry`].
 
 mod command_tests;
+mod dialects;
 mod folder;
 mod go;
 mod java;
 mod junit;
 mod language;
 mod node;
+mod own_report;
 mod python;
 mod recognise;
 mod registry;
+mod report_files;
 mod results;
 mod ruby;
 mod runner;
 mod rust;
+mod selection;
 mod settings;
+pub mod starts;
 pub mod syntax;
 mod test_file;
+mod test_id;
 #[cfg(test)]
 mod tests;
 mod toolchain;
 
-pub use command_tests::Tests;
+pub use command_tests::{Tests, lacks_something, misses_only_coverage};
+pub use dialects::dialect;
 pub use folder::Folder;
-pub use junit::ReportFiles;
+pub use report_files::ReportFiles;
 pub use language::{LabRun, mentions};
 pub use node::Packages;
-pub use recognise::{ask_for_report, behind_line, missing_tool, recognise};
+pub use recognise::{rejected_option, runner_of, behind_line, missing_tool, recognise};
 pub use registry::{
-    LANGUAGES, allowlist_for, default_allowlist, detect, fetch_commands, listed, may_hold_inline_tests, of_file,
-    runners_for, used_by,
+    LANGUAGES, allowlist_for, claim, default_allowlist, detect, fetch_commands, listed, of_file,
+    runner_named, runners_for, used_by,
 };
-pub use results::{Counts, Outcome, Reading, Results, TestId, TestResult};
-pub use runner::{Invocation, Reporting};
+pub use results::{Counts, Reading, Results, Start};
+pub use selection::{Only, Selection};
+pub use test_id::{Outcome, TestId, TestResult, function_name, split_titles};
+pub use runner::{Invocation, Runner};
 pub use settings::{Settings, document, short};
 pub use test_file::TestFile;
 pub use toolchain::{Step, Toolchain};

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use super::command_tests::Tests;
 use super::language::Script;
 use super::registry::{LANGUAGES, listed};
-use super::runner::{Reporting, Runner};
+use super::runner::Runner;
+use crate::sys::files::paths::file_name;
 use crate::sys::shell;
 
 /// Beside those of the languages.
 const LAUNCHERS: &[&str] = &["env", "time", "exec", "run", "timeout", "nice", "xvfb-run", "dotenv", "mise"];
 const OTHER_RUNNERS: &[&str] = &["phpunit", "pest", "ctest", "bats"];
-const INTERPRETERS: &[&str] = &["sh", "bash", "ruby", "make", "just"];
+const INTERPRETERS: &[&str] = &["sh", "bash", "make", "just"];
 
 const DEEPEST_SCRIPT: usize = 8;
 
@@ -37,7 +38,7 @@ fn call(argv: &[String]) -> (&str, &[String]) {
 }
 
 fn program_name(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
+    LANGUAGES.iter().find_map(|language| language.program_at(word)).unwrap_or_else(|| file_name(word))
 }
 
 fn is_launcher(program: &str) -> bool {
@@ -116,9 +117,6 @@ fn of_line(line: &str, dir: &Path, callers: &Callers) -> Tests {
             tests => other = tests,
         }
     }
-    // Each runner reads the whole output, so it must read it only once.
-    runners.sort_by_key(|runner| runner.name());
-    runners.dedup_by_key(|runner| runner.name());
     if runners.is_empty() { other } else { Tests::Behind(runners) }
 }
 
@@ -140,12 +138,21 @@ fn looks_like_tests(program: &str, args: &[String]) -> bool {
     }
 }
 
-/// Adds the arguments that ask for a report, and returns what it asked. With `verbatim` they never alter the output.
-pub fn ask_for_report(runner: &dyn Runner, argv: &mut Vec<String>, report: &str, verbatim: bool) -> Option<Reporting> {
-    let start = argv.len() - call(argv).1.len();
-    let asked = runner.reporting(&argv[start..], report).filter(|asked| !(verbatim && asked.alters_output))?;
-    argv.splice(start + asked.at..start + asked.at, asked.args.iter().cloned());
-    Some(asked)
+/// The runner that `argv` starts, and where its own arguments begin.
+pub fn runner_of(argv: &[String]) -> Option<(&'static dyn Runner, usize)> {
+    let (program, args) = call(argv);
+    let runner = listed(|facts| facts.runners).find(|runner| runner.is_called(program, args))?;
+    Some((runner, argv.len() - args.len()))
+}
+
+/// Which of these arguments a runner says in `output` that it does not know.
+pub fn rejected_option<'a>(output: &str, arguments: &'a [String]) -> Option<&'a str> {
+    let rejects = regex!(
+        r"(?im)^.*((unknown|unrecogni[sz]ed|invalid|bad|unexpected|no such) (\S+ )?(option|argument|flag|parameter)|flag provided but|single value for option).*$"
+    );
+    let complaint = rejects.find(output)?.as_str();
+    let mut options = arguments.iter().filter(|word| word.starts_with('-')).filter_map(|word| word.split('=').next());
+    options.find(|option| complaint.contains(option.strip_prefix("--").unwrap_or(option)))
 }
 
 /// The tool that a launcher or a script could not find.
@@ -200,7 +207,7 @@ mod tests {
             ("coverage run -m unittest", "unittest"),
             ("cargo +nightly test --lib", "cargo test"),
             ("cargo nextest run", "nextest"),
-            ("go test ./... | tee log; go test ./x", "go test"),
+            ("go test ./... | tee log; go test ./x", "go test, go test"),
             ("sh -c 'node --import tsx --test'", "node --test"),
             ("node --experimental-vm-modules node_modules/jest/bin/jest.js", "jest"),
             ("yarn jest", "jest"),
@@ -222,7 +229,7 @@ mod tests {
         ];
         for (line, expected) in cases {
             let found = match behind_line(line, dir.path()) {
-                Tests::Behind(runners) => runners.iter().map(|runner| runner.name()).collect(),
+                Tests::Behind(runners) => Vec::from_iter(runners.iter().map(|runner| runner.name())).join(", "),
                 Tests::Workspace { .. } => "workspace".into(),
                 Tests::MissingScript(_) => "missing".into(),
                 Tests::Unknown => "unknown".into(),

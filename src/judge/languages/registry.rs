@@ -1,9 +1,12 @@
 //! The list of languages, and what they say together.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::folder::Folder;
 use super::language::{Facts, Language};
+use super::results::Results;
+use super::test_file::TestFile;
 use super::runner::Runner;
 use super::toolchain::Toolchain;
 use super::{go, java, node, python, ruby, rust};
@@ -24,14 +27,30 @@ pub fn of_file(path: impl AsRef<Path>) -> Option<&'static dyn Language> {
     LANGUAGES.iter().copied().find(|language| language.tools().extensions.contains(&extension))
 }
 
-pub fn may_hold_inline_tests(path: &str) -> bool {
-    of_file(path).is_some_and(|language| language.facts().inline_tests)
-}
 
 /// Those that may run this test file, the most particular first.
 pub fn runners_for(path: &str) -> impl Iterator<Item = &'static dyn Runner> + use<> {
     let runners = of_file(path).map(|language| language.facts().runners).unwrap_or_default();
-    runners.iter().copied().filter(|runner| runner.takes_files())
+    runners.iter().copied().filter(|runner| !runner.habits().takes_no_files)
+}
+
+pub fn runner_named(name: &str) -> Option<&'static dyn Runner> {
+    listed(|facts| facts.runners).find(|runner| runner.name() == name)
+}
+
+/// Adds each of `files` under `root` to the sources of its tests, where their runner does not name it.
+pub fn claim(root: &Path, files: &BTreeSet<String>, results: &mut Results) {
+    let Some(runner) = results.start.as_ref().and_then(|start| runner_named(&start.runner)) else { return };
+    let named = BTreeSet::from_iter(results.tests.iter().filter_map(|test| test.id.file.clone()));
+    for path in files.difference(&named) {
+        let has_runner = |language: &&dyn Language| language.facts().runners.iter().any(|own| own.name() == runner.name());
+        let Some(language) = of_file(path).filter(has_runner) else { continue };
+        runner.claim(&TestFile::open(root, path, &|_| true), &mut results.tests);
+        for built in named.iter().filter(|built| language.is_built_from(built, path)) {
+            let its_tests = results.tests.iter_mut().filter(|test| test.id.file.as_ref() == Some(built));
+            its_tests.for_each(|test| test.sources.push(path.clone()));
+        }
+    }
 }
 
 pub fn default_allowlist() -> Vec<String> {

@@ -1,27 +1,21 @@
 //! What became of each test that a command ran.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Outcome {
-    Passed,
-    Failed,
-    /// Also a test that is expected to fail.
-    Skipped,
-    /// A file or package that could not be built or imported.
-    Unloadable,
-}
+use super::test_id::{Outcome, TestResult};
+use crate::sys::files::paths::normalised;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TestResult {
-    pub name: String,
-    /// The class, package or test program that it is in.
-    pub suite: Option<String>,
-    /// As the runner writes it.
-    pub file: Option<String>,
-    pub outcome: Outcome,
+/// One start of a runner within a command. The same command has the same starts each time.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Start {
+    pub runner: String,
+    /// From the repository's root.
+    pub dir: String,
+    /// How often the same runner has started there before.
+    pub earlier: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +23,10 @@ pub struct Results {
     pub tests: Vec<TestResult>,
     /// Further tests, of which the runner gave only totals, as it does in a quiet mode.
     pub unnamed: Counts,
+    /// The files of which the runner left tests out, as it was told to.
+    pub left_out: BTreeSet<String>,
+    /// `None` if they were only read from the output of something that caf did not see start.
+    pub start: Option<Start>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,6 +43,8 @@ pub enum Reading {
     NotTests,
     NotCounted,
     Counted(Results),
+    /// The runner says that the project has no test at all.
+    NothingToTest,
     /// The runner failed for want of tests.
     FoundNothing,
     /// The runner ended without saying what ran.
@@ -59,55 +59,6 @@ pub enum Reading {
     Unready(String),
 }
 
-/// A test's suite and name, which are the same in every run.
-pub type TestId = (Option<String>, String);
-
-impl TestResult {
-    pub fn id(&self) -> TestId {
-        (self.suite.clone(), self.name.clone())
-    }
-
-    pub fn new(name: &str, outcome: Outcome) -> Self {
-        Self { name: name.into(), suite: None, file: None, outcome }
-    }
-
-    /// Its own title, without those of the groups around it and without the arguments of one case.
-    pub fn title(&self) -> &str {
-        let title = self.name.rsplit(" > ").next().unwrap_or(&self.name);
-        let function = regex!(r"^(?:\w+::)*(\w+)(?s:[\[(/].*)?$").captures(title).and_then(|found| found.get(1));
-        function.map_or(title, |function| function.as_str())
-    }
-
-    /// Whether it is the test, or in the group, that a spec names as `suite > title`, `suite::title` or `suite title`.
-    pub fn is_within(&self, name: &str) -> bool {
-        let wanted: Vec<_> = titles(name).collect();
-        let (spaced, own) = (wanted.join(" "), self.name.rsplit(" > ").next().unwrap_or_default());
-        let whole = format!(" {} {}", self.suite.as_deref().unwrap_or_default(), self.name.replace(" > ", " "));
-        format!(" > {} > ", self.name).contains(&format!(" > {} > ", wanted.join(" > ")))
-            || (spaced.len() >= own.len() && whole.ends_with(&format!(" {spaced}")))
-            || self.name == name
-    }
-
-    /// mocha reports a failed `before` or `after` as a test.
-    pub fn is_hook(&self) -> bool {
-        regex!(r#"^"(before|after) (all|each)" hook"#).is_match(&self.name)
-    }
-
-    /// `path` is from the folder in which the runner was started. A test of no known file may be in any.
-    pub fn may_be_in(&self, path: &str) -> bool {
-        self.file.as_ref().is_none_or(|file| file.trim_start_matches("./") == path)
-    }
-
-    pub fn in_suite(self, suite: Option<&str>) -> Self {
-        Self { suite: suite.filter(|suite| !suite.is_empty()).map(Into::into), ..self }
-    }
-}
-
-/// The parts of `suite > test` or `suite::test`.
-pub fn titles(name: &str) -> impl Iterator<Item = &str> {
-    regex!(r" [>›] |::").split(name)
-}
-
 impl Results {
     pub fn counts(&self) -> Counts {
         self.tests.iter().map(|test| Counts::of(test.outcome, 1)).chain([self.unnamed]).sum()
@@ -116,13 +67,13 @@ impl Results {
 
 impl FromIterator<TestResult> for Results {
     fn from_iter<I: IntoIterator<Item = TestResult>>(tests: I) -> Self {
-        Self { tests: tests.into_iter().collect(), unnamed: Counts::default() }
+        Self { tests: tests.into_iter().collect(), ..Self::default() }
     }
 }
 
 impl From<Counts> for Results {
     fn from(unnamed: Counts) -> Self {
-        Self { tests: Vec::new(), unnamed }
+        Self { unnamed, ..Self::default() }
     }
 }
 
@@ -131,6 +82,11 @@ impl Counts {
         let mut counts = Self::default();
         *counts.with(outcome) = count;
         counts
+    }
+
+    /// Those that passed or failed.
+    pub fn ran(self) -> usize {
+        self.passed.saturating_add(self.failed)
     }
 
     pub fn has_failed(self) -> bool {
@@ -179,6 +135,7 @@ impl<T: Into<Results>> FromIterator<T> for Reading {
     fn from_iter<I: IntoIterator<Item = T>>(parts: I) -> Self {
         let joined = parts.into_iter().map(Into::into).reduce(|mut all: Results, next| {
             all.tests.extend(next.tests);
+            all.left_out.extend(next.left_out);
             Results { unnamed: [all.unnamed, next.unnamed].into_iter().sum(), ..all }
         });
         joined.map_or(Self::Unreported, Self::Counted)
@@ -187,6 +144,10 @@ impl<T: Into<Results>> FromIterator<T> for Reading {
 
 impl Reading {
     pub fn results(&self) -> Option<&Results> {
+        if let Self::Counted(results) = self { Some(results) } else { None }
+    }
+
+    pub fn results_mut(&mut self) -> Option<&mut Results> {
         if let Self::Counted(results) = self { Some(results) } else { None }
     }
 
@@ -200,14 +161,13 @@ impl Reading {
         if is_cut_short && !has_failed { Self::CutShort } else { self }
     }
 
-    /// Makes the tests' files count from `dir`.
-    pub fn counting_from(mut self, dir: &Path) -> Self {
-        if let Self::Counted(results) = &mut self {
-            for file in results.tests.iter_mut().filter_map(|test| test.file.as_mut()) {
-                *file = Path::new(file).strip_prefix(dir).map_or(file.clone(), |inner| inner.display().to_string());
-            }
+    /// Makes the tests' files count from `root`. The runner started in `dir` under it.
+    pub fn count_from(&mut self, root: &Path, dir: &Path) {
+        let Self::Counted(results) = self else { return };
+        for file in results.tests.iter_mut().filter_map(|test| test.id.file.as_mut()) {
+            let whole = normalised(&root.join(dir).join(&file));
+            *file = whole.strip_prefix(root).unwrap_or(&whole).display().to_string();
         }
-        self
     }
 
     /// Puts names from lines of output to the totals. A test can print such lines too, so where there are more of
@@ -223,18 +183,4 @@ impl Reading {
         self
     }
 
-    /// Why the command's exit code is no evidence.
-    pub fn proves_nothing(&self) -> Option<String> {
-        match (self, self.counts().unwrap_or_default()) {
-            (Self::NotTests | Self::NotCounted, _) => None,
-            (Self::Unreported, _) => Some("no test is known to have run: the runner never reported".into()),
-            (Self::CutShort, _) => Some("the runner was stopped before all its tests had reported".into()),
-            (Self::Replayed, _) => Some("a cache replayed an earlier result".into()),
-            (Self::Unready(why), _) => Some(why.clone()),
-            (Self::Idle(why), _) => Some(format!("nothing ran: {why}")),
-            (_, Counts { passed: 0, failed: 0, skipped: 0, .. }) => Some("no test ran".into()),
-            (_, Counts { passed: 0, failed: 0, skipped, .. }) => Some(format!("no test ran: {skipped} skipped")),
-            _ => None,
-        }
-    }
 }

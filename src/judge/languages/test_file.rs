@@ -8,15 +8,14 @@ pub struct TestFile<'a> {
     pub root: &'a Path,
     /// From `root`.
     pub path: &'a Path,
-    pub name: Option<&'a str>,
     pub source: String,
     /// Whether a program is on the proofs' `PATH`.
     pub installed: &'a dyn Fn(&str) -> bool,
 }
 
 impl<'a> TestFile<'a> {
-    pub fn open(root: &'a Path, path: &'a str, name: Option<&'a str>, installed: &'a dyn Fn(&str) -> bool) -> Self {
-        Self { root, path: Path::new(path), name, source: read_text(&root.join(path)), installed }
+    pub fn open(root: &'a Path, path: &'a str, installed: &'a dyn Fn(&str) -> bool) -> Self {
+        Self { root, path: Path::new(path), source: read_text(&root.join(path)), installed }
     }
 
     /// The folders that hold the file, nearest first, from `root`.

@@ -2,7 +2,6 @@ use std::path::Path;
 
 use proptest::prelude::*;
 
-use super::results::{Outcome, TestResult};
 use super::*;
 use crate::sys::damaged::{mutated, seeded};
 use crate::sys::shell;
@@ -51,9 +50,9 @@ proptest! {
         let nowhere = Path::new("/nonexistent");
         behind_line(&line, nowhere);
         for argv in shell::split_chain(&line).unwrap_or_default() {
-            if let Tests::Direct(runner) = recognise(&argv, nowhere) {
-                let mut asked = argv.clone();
-                ask_for_report(runner, &mut asked, "report", false);
+            if let Some((runner, at)) = runner_of(&argv) {
+                let argv = selection::without_options(&argv[at..], &["-q", "--quiet"], &[]);
+                let asked = runner.reporting(&argv, "report", nowhere).unwrap_or(argv.clone());
                 let mut rest = asked.iter();
                 prop_assert!(argv.iter().all(|word| rest.any(|other| other == word)), "{:?}", asked);
             }
@@ -64,7 +63,8 @@ proptest! {
 #[test]
 fn the_largest_counts_do_not_overflow() {
     for output in OUTPUTS.map(|output| output.replace('1', &usize::MAX.to_string())) {
-        let counts = listed(|facts| facts.runners).filter_map(|runner| runner.read(&output, Some(&output)).counts());
+        let readings = listed(|facts| facts.runners).flat_map(|runner| [runner.read(&output, Some(&output)), runner.read(&output, None)]);
+        let counts = readings.filter_map(|reading| reading.counts());
         assert_ne!(counts.sum::<Counts>(), Counts::default(), "{output}");
     }
 }
@@ -81,10 +81,10 @@ fn deep_nesting_in_a_report_overflows_no_stack() {
 /// Each test as `suite file name outcome`, then the totals that have no names.
 fn read_by(runner: &str, output: &str, report: Option<&str>) -> (Vec<String>, Counts) {
     let reading = listed(|facts| facts.runners).find(|known| known.name() == runner).unwrap().read(output, report);
-    let Results { tests, unnamed } = reading.results().unwrap();
+    let Results { tests, unnamed, .. } = reading.results().unwrap();
     let line = |test: &TestResult| {
-        let place: String = test.suite.iter().chain(&test.file).map(|part| format!("{part} ")).collect();
-        format!("{place}{} {:?}", test.name, test.outcome)
+        let place: String = test.id.suite.iter().chain(&test.id.file).map(|part| format!("{part} ")).collect();
+        format!("{place}{} {:?}", test.id.titles.join(" > "), test.outcome)
     };
     (tests.iter().map(line).collect(), *unnamed)
 }
@@ -94,28 +94,31 @@ fn each_runner_names_its_tests() {
     let junit = r#"<testsuite><testcase classname="cart" name="adds"/><testcase file="b.py" name="b"><failure/></testcase></testsuite>"#;
     let json = r#"{"testResults": [{"name": "a.js", "assertionResults": [{"ancestorTitles": ["cart"], "title": "adds", "status": "passed"}]},
         {"name": "b.js", "status": "failed", "assertionResults": []}]}"#;
+    let own = r#"{"result": {"id": {"file": "m.py", "titles": ["Cart", "test_a"]}, "outcome": "Failed"}}
+        {"result": {"id": {"file": "m.py", "titles": ["Cart", "test_a"]}, "outcome": "Passed"}}
+        {"ended": true}"#;
     let node_totals = "# pass 1\n# fail 1\n# cancelled 0\n# skipped 1\n# todo 0\n";
     let tap = "# Subtest: cart\n    ok 1 - adds\n      ---\n      type: 'test'\n      ...\n    ok 2 - b # SKIP\nok 1 - cart\n  ---\n  duration_ms: 1\n  type: 'suite'\n  ...\nnot ok 2 - c.test.js\n";
     let spec = "▶ cart\n  ✔ adds (1ms)\n  ﹣ b (0.1ms) # SKIP\n✔ cart (2ms)\n✖ c.test.js (3ms)\n";
     let of_node: &[_] = &["cart > adds Passed", "cart > b Skipped", "c.test.js Unloadable"];
     let cases: [(&str, &str, Option<&str>, &[&str]); 8] = [
-        ("pytest", "", Some(junit), &["cart adds Passed", "b.py b Failed"]),
-        ("jest", "", Some(json), &["a.js cart > adds Passed", "b.js b.js Unloadable"]),
+        ("Maven", "", Some(junit), &["cart adds Passed", "b.py b Failed"]),
+        ("jest", "", Some(json), &["a.js cart > adds Passed", "b.js  Unloadable"]),
         ("node --test", &format!("{tap}{node_totals}"), None, of_node),
         ("node --test", &format!("{spec}{node_totals}"), None, of_node),
-        ("unittest", "test_a (m.Cart.test_a) ... ok\nRan 1 test in 0s\n\nOK\n", None, &["m.Cart test_a Passed"]),
-        ("go test", OUTPUTS[4], None, &["TestA Failed", "TestA/b Skipped", "cart Unloadable"]),
+        ("unittest", "", Some(own), &["m.py Cart > test_a Failed"]),
+        ("go test", OUTPUTS[4], None, &["TestA Failed", "TestA > b Skipped", "cart  Unloadable"]),
         (
             "cargo test",
             "running 2 tests\ntest a::b ... ok\ntest c ... ignored, slow\ntest result: ok. 1 passed; 1 ignored\n",
             None,
-            &["a::b Passed", "c Skipped"],
+            &["a > b Passed", "c Skipped"],
         ),
         (
             "nextest",
             "  FAIL [ 0.1s] (1/1) cart a::b\n  Summary [ 0.1s] 1 test run: 1 failed\n  FAIL [ 0.1s] (1/1) cart a::b\n",
             None,
-            &["cart a::b Failed"],
+            &["cart a > b Failed"],
         ),
     ];
     for (runner, output, report, tests) in cases {

@@ -1,8 +1,10 @@
-use super::*;
+use super::order::{LINES_A_TURN, of_change};
+use super::of_file::Mutant;
+use crate::judge::change::ChangedFile;
+use crate::sys::config::Globs;
 
 fn file(path: &str, before: &str, after: &str) -> ChangedFile {
-    let (old_path, before, after) = (path.into(), before.into(), after.into());
-    ChangedFile { old_path, path: path.into(), before, after, ..ChangedFile::default() }
+    ChangedFile::new(path, path, before, after)
 }
 
 fn nothing_excluded() -> Globs {

@@ -1,6 +1,6 @@
 //! Commands with their output.
 
-use crate::judge::{CommandRun, Excuse};
+use crate::judge::{CommandRun, Explanation};
 use crate::sys::markdown::code;
 
 /// The failed commands with their output, as plain text, for an agent's next call or a Draft.
@@ -10,9 +10,9 @@ pub fn failures(commands: &[CommandRun]) -> String {
 
 pub fn outputs<'a>(runs: impl Iterator<Item = &'a CommandRun>, quoted: impl Fn(&str) -> String) -> String {
     let output = |run: &CommandRun| {
-        let verb = match run.excuse {
-            Some(Excuse::FailsOnBase) => "failed, as it does on the base branch",
-            Some(Excuse::Denied) => "gave no result",
+        let verb = match run.explanation {
+            Some(Explanation::FailsOnBase) => "failed, as it does on the base branch",
+            Some(Explanation::Denied) => "gave no result",
             _ if run.failed => "failed",
             _ => "ran",
         };

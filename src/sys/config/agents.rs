@@ -131,7 +131,7 @@ section!(ValidatorSettings {
 
 spelled!(#[derive(JsonSchema)] MutantMode { Report = "report", Improve = "improve", Off = "off" });
 
-spelled!(#[derive(JsonSchema)] BaselineMode { Report = "report", Require = "require", Off = "off" });
+spelled!(#[derive(Default, JsonSchema)] BaselineMode { #[default] Report = "report", Require = "require", Off = "off" });
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "`match` and `run`")]

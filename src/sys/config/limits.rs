@@ -11,6 +11,8 @@ use crate::sys::error::hinted;
 const MAX_BYTES: usize = 64 << 10;
 const MAX_EXPANDED_BYTES: usize = 1 << 20;
 const DEEPEST: usize = 32;
+/// The reader takes quadratic time in their depth, before that can be measured.
+const MOST_BRACKETS: usize = 2000;
 
 /// Other faults are left to the reader, which words them better.
 pub fn check(name: &str, text: &str) -> Result<()> {
@@ -18,6 +20,9 @@ pub fn check(name: &str, text: &str) -> Result<()> {
         |fault: &str| Err(hinted(format!("{name} {fault}"), "make it simpler; move long commands into scripts"));
     if text.len() > MAX_BYTES {
         return refuse("is larger than the limit of 64 KiB");
+    }
+    if text.matches(['[', '{']).count() > MOST_BRACKETS {
+        return refuse("has more brackets than the limit of 2,000");
     }
     let (bytes, deepest) = (Cell::new(0), Cell::new(0));
     let measured =

@@ -24,7 +24,7 @@ pub use agent_work::{AgentWork, Kind, Written};
 pub use area::Area;
 pub use copies::fingerprint;
 pub use inputs::Input;
-pub use logs::{keep_latest_logs, log_dir, new_log};
+pub use logs::{claim_log, keep_latest_logs, log_dir, new_log};
 pub use overlay::Overlay;
 pub use slots::remove_labs;
 pub use work_tree::Lab;

@@ -9,6 +9,11 @@ pub fn variables() -> Variables {
     std::env::vars_os().collect()
 }
 
+/// Where caf itself is.
+pub fn own_program() -> Option<std::path::PathBuf> {
+    std::env::current_exe().ok()
+}
+
 /// Empty counts as unset.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())

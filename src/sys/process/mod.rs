@@ -9,6 +9,7 @@ mod environment;
 pub mod footprint;
 pub mod logins;
 mod machine_fault;
+pub mod relay;
 mod secret_names;
 mod secrets;
 mod signals;
@@ -25,7 +26,7 @@ pub use child::{Child, Confine, CouldNotStart, Finished, Launch, Program};
 #[cfg(target_os = "linux")]
 pub use default_signals::untouched_command;
 pub use ending::Ending;
-pub use environment::{Variables, listed, variable, variables};
+pub use environment::{Variables, listed, own_program, variable, variables};
 pub use machine_fault::refuse_after_machine_fault;
 pub use secrets::{adds_secret, keep_secret, redact, redact_bytes, redacted, without_secrets};
 pub use signals::{Interrupted, interrupted, watch_signals};

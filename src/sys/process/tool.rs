@@ -11,7 +11,7 @@ use super::ending::Ending;
 use super::machine_fault::note_end_of;
 use super::trace::{command_line, trace};
 
-pub fn command(program: &str) -> Command {
+pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     // It shares caf's terminal, and must outlive what caf does: a hang-up under `nohup`, Ctrl-C in the background.
     with_default_signals(&mut command, &[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT]);

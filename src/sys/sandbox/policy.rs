@@ -122,7 +122,8 @@ fn tools(config: &Config, site: &Site, work: &Work, variables: &Variables, perso
     for place in toolchains::places() {
         found.extend(existing(place, variables, &site.home).into_iter().map(|(path, _)| path));
     }
-    let mut own = Vec::new();
+    // A project's runners start behind caf's shim.
+    let mut own = Vec::from_iter(process::own_program());
     if let Work::Agent(_, needs) = work {
         needs.command.iter().for_each(|path| finder.add(path));
         own.extend(needs.command.iter().filter(|path| path.is_file()).cloned());

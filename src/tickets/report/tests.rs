@@ -303,7 +303,8 @@ fn the_validate_report_keeps_its_fields_and_columns() {
         ending: ending.into(),
         failed: !output.is_empty(),
         output: output.into(),
-        excuse: None,
+        explanation: None,
+        no_result: None,
         denied_by_sandbox: false,
         denials: Default::default(),
     };

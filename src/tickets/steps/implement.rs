@@ -7,8 +7,8 @@ use super::checking::{log_for, remember};
 use super::improving::{end_if_unchanged, take_back};
 use super::syncing::{unresolved_conflict, warn_of_resolution};
 use super::verifiers;
-use crate::judge::change::Change;
-use crate::judge::{self, Judge};
+use crate::judge::change::Ends;
+use crate::judge::{self, ChangeLab, Inquiry, Question};
 use crate::sys::config::Role;
 use crate::sys::sandbox::Author;
 use crate::tickets::opening::session::Session;
@@ -62,21 +62,25 @@ fn verify(session: &mut Session) -> Result<Verdict> {
         faults.push("the code does not differ from the base".to_owned());
     } else if !(session.config().install_and_setup().is_empty() && session.config().checks.is_empty()) {
         session.save(&session.subject("the implementer's work")?)?;
-        let (checks, checked) = {
-            let change = Change { base: session.merge_base().ok(), head: Some(session.folder.head) };
-            let judge = Judge::open(session.repo, session.config(), &session.context.progress, change, Author::Agent)?;
-            let (_, mut checks) = judge.set_up_and_check(log_for(session, "checks.log")?)?;
-            judge.blame_base(&session.folder.requirements()?.criteria, &mut checks, log_for(session, "base.log")?)?;
-            let checked = checks.passed().then(|| remember(session, &judge, &checks)).transpose()?;
-            (checks, checked)
+        let (commands, checked) = {
+            let ends = Ends { base: session.merge_base().ok(), head: Some(session.folder.head) };
+            let lab = ChangeLab::open(session.repo, session.config(), &session.context.progress, ends, Author::Agent)?;
+            let question = Question { criteria: session.folder.requirements()?.criteria, ..Question::default() };
+            let mut inquiry = Inquiry::begin(&lab, &question, log_for(session, "checks.log")?)?;
+            inquiry.run_checks()?;
+            inquiry.log_to(log_for(session, "base.log")?);
+            let commands = inquiry.judge_commands()?;
+            let have_passed = !commands.iter().any(|run| run.failed);
+            let checked = have_passed.then(|| remember(session, &lab, &inquiry, &commands)).transpose()?;
+            (commands, checked)
         };
         session.state.keep_checks(checked);
-        if let Some(verdict) = verifiers::broken_base_verdict(&checks.commands) {
-            return Ok(verdict.with_details(crate::judge::wording::commands::failures(&checks.commands)));
+        if let Some(verdict) = verifiers::broken_base_verdict(&commands) {
+            return Ok(verdict.with_details(crate::judge::wording::commands::failures(&commands)));
         }
-        let failed = checks.commands.iter().filter(|run| run.failed);
+        let failed = commands.iter().filter(|run| run.failed);
         faults.extend(failed.map(|run| format!("`{}` failed ({})", run.command, run.ending)));
-        outputs = crate::judge::wording::commands::failures(&checks.commands);
+        outputs = crate::judge::wording::commands::failures(&commands);
     }
     let missing = judge::missing_test_files(&session.folder.files()?, &session.folder.requirements()?.criteria);
     faults.extend(missing.into_iter().map(|(id, path)| format!("{path}, the test file of {id}, does not exist")));

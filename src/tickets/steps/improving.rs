@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::judge::change::{Change, ChangedFile};
+use crate::judge::change::{Ends, ChangedFile};
 use crate::judge::wording::mutants::{plain_lines, sentence};
 use crate::sys::config::MutantMode;
 use crate::tickets::opening::session::Session;
@@ -43,7 +43,7 @@ pub fn end_if_unchanged(session: &mut Session) -> Result<bool> {
 /// A better count may be of other code, and then says less.
 pub fn note_changed_code(session: &mut Session) -> Result<()> {
     let Some(before) = &session.state.job.fallback else { return Ok(()) };
-    let turn = Change { base: Some(session.repo.commits.find(&before.commit)?), head: Some(session.folder.head) };
+    let turn = Ends { base: Some(session.repo.commits.find(&before.commit)?), head: Some(session.folder.head) };
     if turn.files(session.repo)?.iter().any(ChangedFile::changes_code) {
         session.state.note_on_improving("that turn also changed the code");
     }

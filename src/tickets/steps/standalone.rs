@@ -7,9 +7,9 @@ use crate::tickets::opening::base::base_of_own_work;
 use crate::tickets::opening::lookup::{task_file, unknown_ticket};
 
 use super::verifiers;
-use crate::judge::change::Change;
-use crate::judge::warning::WarningKind;
-use crate::judge::{Criterion, CriterionStatus, Judge, ReportStatus, ServiceFault, stale};
+use crate::judge::change::Ends;
+use crate::judge::warning::{WarningKind, stale};
+use crate::judge::{Criterion, CriterionStatus, ChangeLab, Inquiry, Question, ReportStatus, ServiceFault};
 use crate::sys::config::{MutantMode, TASKS_DIR};
 use crate::sys::error::hinted;
 use crate::sys::files;
@@ -30,7 +30,7 @@ use crate::tickets::summary::{Reply, Signal, Summary};
 pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[String]) -> Result<Reply> {
     let dry_run = dry_run || !only.is_empty();
     let (repo, settings) = (&context.repo, current_settings(context)?);
-    let change = Change { base: merge_base(context, &settings), head: None };
+    let change = Ends { base: merge_base(context, &settings), head: None };
     let mut settings = base_settings_if_edited(context, settings, key, repo.head()?, change.base)?;
     if !only.is_empty() {
         // What these proofs miss, the others may catch.
@@ -53,13 +53,18 @@ pub fn validate_work_tree(context: &Context, key: &Key, dry_run: bool, only: &[S
     context.progress.begin(&format!("{key} validate"));
     let log = (!dry_run).then(|| new_log(repo, key.as_str(), "validate.log")).transpose()?;
 
-    let judge = Judge::open(repo, &settings.config, &context.progress, change, Author::Person)?;
-    let checked = if only.is_empty() { judge.set_up_and_check(log) } else { judge.set_up(log) };
-    let mut validation =
-        match checked.and_then(|(place, checks)| judge.validate(place, &criteria, kind, &claims.tests, checks)) {
-            Ok(validation) => validation,
-            Err(error) => return Ok(halted(context, key, error.downcast()?)),
-        };
+    let lab = ChangeLab::open(repo, &settings.config, &context.progress, change, Author::Person)?;
+    let question = Question { criteria: criteria.clone(), chosen: claims.tests, kind, is_partial: !only.is_empty() };
+    let examined = Inquiry::begin(&lab, &question, log).and_then(|mut inquiry| {
+        if only.is_empty() {
+            inquiry.run_checks()?;
+        }
+        inquiry.finish()
+    });
+    let mut validation = match examined {
+        Ok(findings) => findings.into_validation(),
+        Err(error) => return Ok(halted(context, key, error.downcast()?)),
+    };
     let mut is_stale = validation.warnings.iter().any(|warning| warning.kind == WarningKind::Stale);
     if !is_stale && task_file(context, key, REQUIREMENTS).ok().flatten() != spec_text {
         validation.warnings.push(stale());

@@ -8,7 +8,8 @@ use super::skips::{skip, skip_reason};
 use super::syncing::unresolved_conflict;
 use super::verifiers;
 use crate::judge::warning::{Warning, WarningKind};
-use crate::judge::{self, Judge};
+use crate::judge::audit::Audit;
+use crate::judge::{ChangeLab, Question};
 use crate::sys::sandbox::Author;
 use crate::tickets::opening::session::Session;
 use crate::tickets::pipeline::{Cause, Evidence, Gate, Outcome, Step};
@@ -27,18 +28,19 @@ pub fn validate(session: &mut Session) -> Result<()> {
 
         session.state.forget_audit();
         // There is no evidence to hold the warnings, so they stay with the ticket.
-        let warnings = judge::audit(session.repo, session.config(), change_of(session)?)?;
+        let ends = change_of(session)?;
+let warnings = Audit::read(session.repo, session.config(), ends, &ends.files(session.repo)?).warnings;
         warnings.into_iter().for_each(|warning| session.warn(warning.kind, warning.message));
         return skip(session, Gate::Validate, &reason);
     }
     session.land()?;
     let claims = VerifyReport::parse(&session.folder.text(VERIFY_REPORT)?);
     let mut validation = {
-        let judge =
-            Judge::open(session.repo, session.config(), &session.context.progress, change_of(session)?, Author::Agent)?;
-        let (mut workspace, checks) = reuse_or_run_checks(session, &judge)?;
-        workspace.log = log_for(session, "validate.log")?;
-        judge.validate(workspace, &spec.criteria, spec.kind, &claims.tests, checks)?
+        let lab = ChangeLab::open(session.repo, session.config(), &session.context.progress, change_of(session)?, Author::Agent)?;
+        let question = Question { criteria: spec.criteria, chosen: claims.tests, kind: spec.kind, is_partial: false };
+        let mut inquiry = reuse_or_run_checks(session, &lab, &question)?;
+        inquiry.log_to(log_for(session, "validate.log")?);
+        inquiry.finish()?.into_validation()
     };
     session.state.keep_checks(None);
     session.state.forget_audit();

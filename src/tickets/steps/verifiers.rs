@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::judge::{CommandRun, CriterionStatus, Excuse, Purpose, ReportStatus, Validation};
+use crate::judge::{CommandRun, CriterionStatus, Explanation, Purpose, ReportStatus, Validation};
 use crate::sys::config::Role;
 use crate::sys::sandbox::told;
 use crate::sys::text::list;
@@ -86,18 +86,18 @@ pub fn broken_base_verdict(commands: &[CommandRun]) -> Option<Verdict> {
     let what =
         if commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup) { "The set-up" } else { "A check" };
     let kinds = [
-        (Excuse::FailsOnBase, "already fails on the base branch, without the change"),
-        (Excuse::Denied, "gave no result"),
+        (Explanation::FailsOnBase, "already fails on the base branch, without the change"),
+        (Explanation::Denied, "gave no result"),
     ];
     let reason = kinds.into_iter().find_map(|(excuse, how)| {
-        let named: Vec<_> = commands.iter().filter(|run| run.excuse == Some(excuse)).map(with_denials).collect();
+        let named: Vec<_> = commands.iter().filter(|run| run.explanation == Some(excuse)).map(with_denials).collect();
         (!named.is_empty()).then(|| format!("{what} {how}: {}", list(&named)))
     })?;
     Some(Verdict::new(Outcome::Escalate, reason).because(Cause::Environment))
 }
 
 fn with_denials(run: &CommandRun) -> String {
-    format!("`{}`{}", run.command, told(&run.denials).map(|why| format!(" ({why})")).unwrap_or_default())
+    format!("`{}`{}", run.command, told(&run.denials).or(run.no_result.clone()).map(|why| format!(" ({why})")).unwrap_or_default())
 }
 
 pub fn validation_verdict(validation: &Validation) -> Verdict {
@@ -115,7 +115,10 @@ pub fn validation_verdict(validation: &Validation) -> Verdict {
         }
         ReportStatus::Fail => {
             let checks = validation.failed_checks().map(|run| format!("`{}`", run.command));
-            let failed: Vec<_> = ids(CriterionStatus::Fail).into_iter().chain(checks).collect();
+            let mut failed: Vec<_> = ids(CriterionStatus::Fail).into_iter().chain(checks).collect();
+            if failed.is_empty() {
+                failed.extend(validation.failed_tests().map(|test| format!("`{}`", test.title())));
+            }
             Verdict::new(Outcome::Rework, format!("Validation failed on {}", list(&failed)))
         }
         ReportStatus::NeedsHuman if !ids(CriterionStatus::Pass).is_empty() => {

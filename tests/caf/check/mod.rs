@@ -1,5 +1,6 @@
 //! `caf check`: a change with no spec.
 
+mod asking;
 mod bases;
 mod formats;
 mod hook;

@@ -99,12 +99,8 @@ fn a_change_of_5000_files_gets_a_verdict_on_one_screen() {
         project.write(&format!("tests/more_{number}.sh"), "true\n");
     }
     project.commit("Add much");
-    let run = project.caf("check HEAD").exits(0).says("caf runs at most 50 test files");
-    assert!(
-        run.stdout.starts_with("PROVED  1 of 2501") && run.stdout.contains("2451 gave no result"),
-        "{}",
-        run.stdout
-    );
+    let run = project.caf("check HEAD").exits(0).says("need 2501 commands of their own, and caf starts at most 500");
+    assert!(run.stdout.starts_with("UNPROVED"), "{}", run.stdout);
     assert!(run.stdout.lines().count() <= 24, "{}", run.stdout);
 }
 

@@ -12,7 +12,9 @@ const EVERYDAY_PROGRAMS: &[&str] = &[
     "sed", "sleep", "test", "touch", "true",
 ];
 
-const GIT_CONFIG: &str = "[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n";
+/// Without its housekeeping, git starts fewer programs.
+const GIT_CONFIG: &str = "[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n\
+    [maintenance]\nauto = false\n[receive]\nautogc = false\n[core]\nfsync = none\n";
 
 pub struct Machine {
     root: PathBuf,

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::finding::{Finding, Topic};
 use super::{git, sample};
-use crate::judge::change::Change;
+use crate::judge::change::Ends;
 use crate::judge::sandboxing::probe_sandbox;
-use crate::judge::{CommandRun, Excuse, Judge, Purpose};
+use crate::judge::{CommandRun, Explanation, ChangeLab, Inquiry, Question, Purpose};
 use crate::sys::config::{Config, TASKS_DIR};
 use crate::sys::context::Context;
 use crate::sys::files;
@@ -38,9 +38,11 @@ fn in_lab(context: &Context, config: &Config, base: &str, tip: Oid) -> Result<Ve
             settings.chain(task_files.iter().map(|(path, text)| (path.clone(), Some(text.as_str())))),
         )?;
         let change =
-            Change { base: None, head: Some(repo.commits.create_unsigned(tree, &[tip], "A trial by caf doctor\n")?) };
-        let judge = Judge::open_afresh(repo, config, &context.progress, change, Author::Person)?;
-        Ok(judge.set_up_and_check(None)?.1.commands)
+            Ends { base: None, head: Some(repo.commits.create_unsigned(tree, &[tip], "A trial by caf doctor\n")?) };
+        let lab = ChangeLab::open_afresh(repo, config, &context.progress, change, Author::Person)?;
+        let mut inquiry = Inquiry::begin(&lab, &Question::default(), None)?;
+inquiry.run_checks()?;
+inquiry.judge_commands()
     };
 
     let with_folder = run(&sample::task_files(base, tip)?)?;
@@ -61,9 +63,13 @@ fn judged(run: &CommandRun, without_folder: &[CommandRun], base: &str) -> Findin
     let topic = if *purpose == Purpose::Setup { Topic::Setup } else { Topic::Checks };
     let other = without_folder.iter().find(|other| (other.purpose, &other.command) == (*purpose, command));
     match other {
-        _ if run.excuse == Some(Excuse::Flaky) => topic.warning(
+        _ if run.explanation == Some(Explanation::Flaky) => topic.warning(
             format!("`{command}` failed, then passed on the same code{}", end_of(run)),
             "make it steady: until then it proves nothing",
+        ),
+        _ if let Some(why) = run.no_result.as_ref().filter(|_| !run.failed) => topic.warning(
+            format!("`{command}` exits with 0 on {base}, but {why}"),
+            "have it run the tests, or take it out of `checks`",
         ),
         _ if !run.failed => topic.ok(format!("`{command}` passes on {base}")),
         Some(other) if !other.failed => topic.error(

@@ -1,6 +1,7 @@
 //! Go.
 
 mod runner;
+pub mod dialect;
 mod tooling;
 
 pub use self::tooling::Go;
@@ -16,6 +17,7 @@ impl Language for Go {
         Facts {
             test_names: &["*_test", "*_spec"],
             runners: &[&runner::GoTest],
+            shimmed: &["go"],
             allowed: &["go test *", "go vet *", "go build *"],
             // Otherwise go replays earlier test results, also behind a script.
             options: &[("GOFLAGS", "-count=1")],
@@ -59,6 +61,10 @@ impl Language for Go {
 
     fn narrows_tests(&self, setting: &str) -> bool {
         setting.starts_with("TestMain ") && !setting.contains(". Run")
+    }
+
+    fn test_titles(&self, name: &str) -> Vec<String> {
+        name.split('/').map(|title| title.replace(' ', "_")).collect()
     }
 
     fn collects(&self, path: &str) -> bool {

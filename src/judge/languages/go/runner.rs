@@ -1,16 +1,21 @@
 //! `go test`.
 
+use crate::judge::languages::results::Reading;
+use crate::judge::languages::runner::{Invocation, Runner};
+use crate::judge::languages::selection::{Only, escaped, has_option, without_operands, without_options};
+use crate::judge::languages::test_id::{Outcome, TestResult};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::judge::languages::results::{Outcome, Reading, TestResult};
-use crate::judge::languages::runner::{Invocation, Reporting, Runner};
 use crate::judge::languages::test_file::TestFile;
+use crate::sys::files::read_text;
 use crate::sys::shell::owned;
 
 const NOTHING_MATCHED: &str = "[no tests to run]";
+
+const FLAGS: &[&str] = &["-v", "-race", "-short", "-cover", "-json", "-failfast"];
 
 pub struct GoTest;
 
@@ -35,29 +40,49 @@ impl Runner for GoTest {
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let dir = file.nearest(&["go.mod"]).unwrap_or(Path::new(""));
-        let package = Path::new(".").join(file.path.parent()?.strip_prefix(dir).ok()?);
-        // go runs packages, so the file's own tests are picked by name.
-        let mut levels = file.name.into_iter().flat_map(|name| name.split('/'));
-        let wanted = levels.next();
-        let functions = regex!(r"(?m)^[ \t]*func\s+((?:Test|Example|Fuzz)\w*)\s*\(").captures_iter(&file.source);
-        let names = functions.map(|function| function.extract::<1>().1[0]);
-        let names: Vec<_> = names.filter(|name| *name != "TestMain" && wanted.is_none_or(|one| one == *name)).collect();
-        let subtests: String = levels.map(|level| format!("/^{}$", regex::escape(&level.replace(' ', "_")))).collect();
-        let pattern = format!("^({})${subtests}", names.join("|"));
-        Some(Invocation::new(owned(&["go", "test", "-run", &pattern, package.to_str()?]), dir))
+        Some(Invocation::new(owned(&["go", "test"]), dir))
     }
 
-    fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
-        // `-C` must come first.
-        Reporting::unless(args, &["-json", "-C"], &["-json"]).map(|reporting| Reporting { at: 1, ..reporting })
+    /// go runs packages, so a file's own tests are picked by name.
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        let (options, of_tests) = args.split_at(args.iter().position(|arg| arg == "-args").unwrap_or(args.len()));
+        let mut packages = BTreeSet::from_iter(only.selection.tests.iter().filter_map(|test| test.suite.clone()));
+        packages.extend(only.files().iter().map(|file| Path::new(".").join(file).with_file_name("").display().to_string()));
+        let mut narrowed = owned(&["test"]);
+        narrowed.extend(without_options(&without_operands(options, FLAGS), &[], &["-coverprofile"]));
+        if let Some(names) = functions(only) {
+            narrowed.extend(["-run".into(), format!("^({})$", Vec::from_iter(names).join("|"))]);
+        }
+        narrowed.extend(packages.iter().map(|package| package.trim_end_matches('/').to_owned()));
+        [&narrowed, of_tests].concat()
     }
 
-    fn stopping_early(&self) -> &'static [&'static str] {
-        &["-failfast"]
+    fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
+        let mut args = without_options(args, &["-failfast"], &[]);
+        args.splice(1..1, (stops && !has_option(&args, &["-C"])).then(|| "-failfast".to_owned()));
+        args
     }
 
-    fn selecting(&self, names: &[String]) -> Vec<String> {
-        owned(&["-run", &format!("^({})$", names.join("|"))])
+    /// `-C` must come first.
+    fn reporting(&self, args: &[String], _report: &str, _reporters: &Path) -> Option<Vec<String>> {
+        (!has_option(args, &["-json", "-C"])).then(|| [&args[..1], &owned(&["-json"]), &args[1..]].concat())
+    }
+
+    fn claim(&self, file: &TestFile, results: &mut [TestResult]) {
+        let module = file.nearest(&["go.mod"]).unwrap_or(Path::new(""));
+        let manifest = file.read(module.join("go.mod"));
+        let name = regex!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&manifest).map_or("", |found| found.extract::<1>().1[0]);
+        let package = Path::new(name).join(file.argument(module)).with_file_name("");
+        let (functions, methods) = declared(&file.source);
+        for result in results {
+            let is_its = match &result.id.titles[..] {
+                [] => true,
+                [function, inner @ ..] => functions.contains(function) || inner.iter().any(|name| methods.contains(name)),
+            };
+            if is_its && result.id.suite.as_ref().is_none_or(|suite| Path::new(suite) == package) {
+                result.sources.push(file.path.display().to_string());
+            }
+        }
     }
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
@@ -78,14 +103,21 @@ impl Runner for GoTest {
         if results.is_empty() && packages.is_empty() {
             return Reading::Unreported;
         }
+        if results.is_empty() && packages.iter().all(|line| line.starts_with('?')) {
+            return Reading::NothingToTest;
+        }
         let unbuilt = regex!(r"(?m)^FAIL\t(.*)\[(?:build|setup) failed\]").captures_iter(&text);
-        let unbuilt = unbuilt.map(|package| TestResult::new(package[1].trim(), Outcome::Unloadable));
+        let unbuilt = unbuilt.map(|package| TestResult::untitled(Outcome::Unloadable).in_suite(Some(package[1].trim())));
         // Where a test ends its process, go reports the package's result as that test's.
         let ends_package = |event: &&Event| event.test.is_none() && outcome(&event.action).is_some();
         let ended: BTreeSet<_> = events.iter().filter(ends_package).map(|event| &event.package).collect();
         let never_ended = |event: &Event| event.action == "run" && !ended.contains(&event.package);
         Reading::Counted(own_results(&results).chain(unbuilt).collect())
             .unless_cut_short(events.iter().any(never_ended))
+    }
+
+    fn found_nothing(&self, _code: i32, output: &str) -> bool {
+        output.contains("build constraints exclude all Go files")
     }
 
     fn readable(&self, output: String) -> String {
@@ -95,6 +127,30 @@ impl Runner for GoTest {
             _ => format!("{line}\n"),
         };
         output.lines().map(text).collect()
+    }
+}
+
+/// The file's test functions, and the methods that a suite would run as subtests.
+fn declared(source: &str) -> (BTreeSet<String>, BTreeSet<String>) {
+    let (mut functions, mut methods) = (BTreeSet::new(), BTreeSet::new());
+    for found in regex!(r"(?m)^[ \t]*func\s*(\([^)]*\))?\s*((?:Test|Example|Fuzz)\w*)\s*\(").captures_iter(source) {
+        if found.get(1).is_some() { &mut methods } else { &mut functions }.insert(found[2].to_owned());
+    }
+    functions.remove("TestMain");
+    (functions, methods)
+}
+
+/// Those that must run. `None` where one of another file may run the tests, as with a suite's methods.
+fn functions(only: &Only) -> Option<BTreeSet<String>> {
+    let mut all = BTreeSet::new();
+    for file in &only.selection.files {
+        let (functions, methods) = declared(&read_text(&only.root.join(file)));
+        methods.is_empty().then_some(())?;
+        all.extend(functions);
+    }
+    match only.titles() {
+        Some(titles) => Some(titles.iter().map(|titles| escaped(&titles[0])).collect()),
+        None => (!only.selection.files.is_empty()).then_some(all),
     }
 }
 
@@ -134,6 +190,6 @@ fn own_results<'a>(results: &'a Outcomes) -> impl Iterator<Item = TestResult> + 
     let (of_any, of_failed) = (parents(false), parents(true));
     results.iter().filter_map(move |(test, outcome)| {
         let covered = if *outcome == Outcome::Failed { &of_failed } else { &of_any };
-        (!covered.contains(test)).then(|| TestResult::new(test.1, *outcome).in_suite(Some(test.0)))
+        (!covered.contains(test)).then(|| TestResult::new(test.1.split('/'), *outcome).in_suite(Some(test.0)))
     })
 }

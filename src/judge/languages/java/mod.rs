@@ -1,6 +1,7 @@
 //! Java and Kotlin, with Maven or Gradle.
 
 mod runners;
+pub mod dialect;
 mod tooling;
 
 pub use self::tooling::Java;
@@ -18,6 +19,7 @@ impl Language for Java {
         Facts {
             covers_nested: true,
             runners: &[&runners::Maven, &runners::Gradle],
+            shimmed: &["mvn", "gradle"],
             allowed: &["mvn test *", "./mvnw test *", "gradle test *", "./gradlew test *"],
             ..Facts::default()
         }
@@ -69,6 +71,12 @@ impl Language for Java {
         let inputs = [("distribution", "temurin"), ("java-version", "21")];
         toolchain.workflow_steps.push(Step::action("actions/setup-java@v5", &inputs));
         toolchain.suggest_test(project, "src/test/java/CouponTest.java");
+    }
+
+    /// Out of `adds`, `adds()`, `CartTest::adds` or `CartTest#adds`. A class's name stands for all its tests.
+    fn test_titles(&self, name: &str) -> Vec<String> {
+        let method = name.trim_end_matches("()").rsplit([':', '#', '.']).next();
+        Vec::from_iter(method.filter(|method| !regex!(r"^[A-Z]\w*(Tests?|IT)$").is_match(method)).map(str::to_owned))
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {

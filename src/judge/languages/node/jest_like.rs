@@ -1,12 +1,23 @@
 //! vitest and jest, which write the same report.
 
+use std::path::Path;
+
+use crate::judge::languages::results::{Counts, Reading, Results};
+use crate::judge::languages::runner::{Habits, Invocation, Runner};
+use crate::judge::languages::selection::{Only, has_option, with_options, without_operands, without_options};
+use crate::judge::languages::test_id::{Outcome, TestResult};
 use serde_json::Value;
 
 use super::project::{home, runner_program};
-use crate::judge::languages::results::{Counts, Outcome, Reading, Results, TestResult, titles};
-use crate::judge::languages::runner::{Invocation, Reporting, Runner};
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::shell::owned;
+
+/// With these, a script that runs every test would run others, or not end, or rewrite what they expect.
+const SCRIPT_FLAGS: &[&str] = &[
+    "--watch", "--watchAll", "--ui", "-u", "--update", "--updateSnapshot", "-o", "--onlyChanged", "--lastCommit",
+    "--coverage", "--json",
+];
+const SCRIPT_OPTIONS: &[&str] = &["--changed", "--changedSince", "--shard", "-t", "--testNamePattern", "--outputFile"];
 
 pub struct Vitest;
 
@@ -15,18 +26,38 @@ impl Runner for Vitest {
         "vitest"
     }
 
-    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
-        const WITH_VALUE: &[&str] = &["--config", "-c", "--root", "-r", "--environment", "--mode", "--pool"];
-        let (dir, script) = home(file, self.name(), &["vitest.config.", "vitest.workspace.", "vite.config."])?;
-        let (path, options) = (file.argument(dir), script.options(WITH_VALUE, &["--globals", "--dom"]));
-        let argv = [runner_program(file, dir, self.name()), owned(&["run", &path]), options, name_option(file)];
-        // vitest takes every file whose path contains the argument.
-        Some(Invocation { env: script.variables(), ..Invocation::new(argv.concat(), dir) }.counting_only(file))
+    fn is_called(&self, program: &str, args: &[String]) -> bool {
+        program == "vitest" && !args.first().is_some_and(|command| ["bench", "list", "init"].contains(&&**command))
     }
 
-    fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
-        let ours = ["--reporter=default", "--reporter=json", &format!("--outputFile.json={report}")];
-        Reporting::unless(args, &["--reporter", "--outputFile"], &ours)
+    fn habits(&self) -> Habits {
+        Habits { isolates_files: true, ..Habits::default() }
+    }
+
+    fn invocation(&self, file: &TestFile) -> Option<Invocation> {
+        let (dir, script) = home(file, self.name(), &["vitest.config.", "vitest.workspace.", "vite.config."])?;
+        let argv = [runner_program(file, dir, self.name()), script.arguments(SCRIPT_FLAGS, SCRIPT_OPTIONS)].concat();
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) })
+    }
+
+    /// It takes every file whose path contains an operand.
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        let options = without_operands(args, &["--run", "--globals", "--coverage", "--passWithNoTests"]);
+        let options = without_options(&options, &["--coverage"], &["-t", "--testNamePattern"]);
+        let names = only.title_pattern().map(|pattern| format!("--testNamePattern={pattern}"));
+        [owned(&["run"]), only.fewest_files(), Vec::from_iter(names), options].concat()
+    }
+
+    fn on_failure(&self, args: &[String], _stops: bool) -> Vec<String> {
+        without_options(args, &[], &["--bail"])
+    }
+
+    fn reporting(&self, args: &[String], report: &str, _reporters: &Path) -> Option<Vec<String>> {
+        let mut ours = owned(&["--reporter=json", &format!("--outputFile.json={report}")]);
+        if !has_option(args, &["--reporter"]) {
+            ours.insert(0, "--reporter=default".into());
+        }
+        (!has_option(args, &["--outputFile", "--reporter=json"])).then(|| with_options(args, &ours))
     }
 
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
@@ -45,26 +76,37 @@ impl Runner for Jest {
         "jest"
     }
 
-    fn is_called(&self, program: &str, args: &[String]) -> bool {
-        let is_jest = |script: &String| script.ends_with("/jest.js") || script.ends_with(".bin/jest");
-        program == "jest" || (program == "node" && args.iter().any(is_jest))
+    fn habits(&self) -> Habits {
+        Habits { isolates_files: true, runs_only_given_files: true, ..Habits::default() }
     }
+
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         const ES_MODULES: &str = "--experimental-vm-modules";
-        const WITH_VALUE: &[&str] = &["--config", "-c", "--rootDir", "--env", "--testEnvironment", "--testTimeout"];
         let (dir, script) = home(file, self.name(), &["jest.config."])?;
         let mut argv = runner_program(file, dir, self.name());
         if argv[0].ends_with(".bin/jest") && file.read(dir.join("package.json")).contains(ES_MODULES) {
             argv = owned(&["node", ES_MODULES, &argv[0].replace(".bin/jest", "jest/bin/jest.js")]);
         }
-        argv.extend(owned(&["--ci", "--runTestsByPath", &file.argument(dir)]));
-        argv.extend(script.options(WITH_VALUE, &["--forceExit", "--no-coverage"]).into_iter().chain(name_option(file)));
-        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) }.counting_only(file))
+        argv.push("--ci".into());
+        argv.extend(without_options(&script.arguments(SCRIPT_FLAGS, SCRIPT_OPTIONS), &["--ci"], &[]));
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) })
     }
 
-    fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
-        Reporting::unless(args, &["--json", "--outputFile"], &["--json", &format!("--outputFile={report}")])
+    /// Its other operands are then paths too, and those that are no test's are passed over.
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        let options = without_options(args, &["--coverage", "--runTestsByPath"], &["-t", "--testNamePattern"]);
+        let names = only.title_pattern().map(|pattern| format!("--testNamePattern={pattern}"));
+        [owned(&["--runTestsByPath"]), only.fewest_files(), Vec::from_iter(names), options].concat()
+    }
+
+    fn on_failure(&self, args: &[String], _stops: bool) -> Vec<String> {
+        without_options(args, &[], &["--bail", "-b"])
+    }
+
+    fn reporting(&self, args: &[String], report: &str, _reporters: &Path) -> Option<Vec<String>> {
+        let ours = ["--json", &format!("--outputFile={report}")];
+        (!has_option(args, &["--json", "--outputFile"])).then(|| with_options(args, &ours))
     }
 
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
@@ -76,10 +118,6 @@ impl Runner for Jest {
     }
 }
 
-fn name_option(file: &TestFile) -> Vec<String> {
-    let whole = file.name.map(|name| titles(name).map(regex::escape).collect::<Vec<_>>().join("( | > )"));
-    whole.map(|whole| format!("--testNamePattern=(^| ){whole}$")).into_iter().collect()
-}
 
 /// `summaries` captures a line about files and a line about tests.
 fn read_like_jest(output: &str, report: Option<&str>, summaries: &regex::Regex, no_files: &str) -> Reading {
@@ -103,17 +141,18 @@ fn json_results(report: &str) -> Option<Results> {
             _ => Outcome::Skipped,
         };
         let titles = test["ancestorTitles"].as_array().into_iter().flatten().chain([&test["title"]]);
-        TestResult::new(&titles.filter_map(Value::as_str).collect::<Vec<_>>().join(" > "), outcome)
+        TestResult::new(titles.filter_map(Value::as_str), outcome)
     };
     let of_file = |file: &Value| {
-        let path = file["name"].as_str().map(String::from);
+        let path = file["name"].as_str();
         let mut tests: Vec<_> = file["assertionResults"].as_array().into_iter().flatten().map(of_test).collect();
         // Before version 1, vitest says that such a file passed.
         let has_failed = file["status"] == "failed" || file["message"].as_str().is_some_and(|text| !text.is_empty());
-        if tests.is_empty() && has_failed {
-            tests.push(TestResult::new(path.as_deref().unwrap_or_default(), Outcome::Unloadable));
+        if has_failed && !tests.iter().any(|test| test.outcome == Outcome::Failed) {
+// With tests, it was a hook around them that failed.
+            tests.push(TestResult::untitled(if tests.is_empty() { Outcome::Unloadable } else { Outcome::Failed }));
         }
-        tests.into_iter().map(move |test| TestResult { file: path.clone(), ..test })
+        tests.into_iter().map(move |test| test.in_file(path)).collect::<Vec<_>>()
     };
     Some(report["testResults"].as_array()?.iter().flat_map(of_file).collect())
 }

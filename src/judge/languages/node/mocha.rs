@@ -1,30 +1,17 @@
 //! mocha.
 
+use std::path::Path;
+
+use crate::judge::languages::results::{Counts, Reading};
+use crate::judge::languages::runner::{Invocation, Runner};
+use crate::judge::languages::selection::{Only, has_option, with_options, without_operands, without_options};
+use crate::judge::languages::test_id::{Outcome, TestResult};
 use std::ops::Range;
 
 use serde_json::Value;
 
 use super::project::{home, runner_program};
-use crate::judge::languages::results::{Counts, Outcome, Reading, TestResult, titles};
-use crate::judge::languages::runner::{Invocation, Reporting, Runner};
 use crate::judge::languages::test_file::TestFile;
-
-/// The options of the project's script that say how tests are loaded and run.
-const WITH_VALUE: &[&str] = &[
-    "--require",
-    "-r",
-    "--config",
-    "--ui",
-    "-u",
-    "--timeout",
-    "-t",
-    "--file",
-    "--import",
-    "--loader",
-    "--node-option",
-    "-n",
-];
-const FLAGS: &[&str] = &["--exit", "--check-leaks", "--no-config"];
 
 pub struct Mocha;
 
@@ -39,30 +26,34 @@ impl Runner for Mocha {
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let (dir, script) = home(file, self.name(), &[".mocharc."])?;
-        let name = file.name.map(|name| titles(name).collect::<Vec<_>>().join(" "));
-        let mut argv = [runner_program(file, dir, self.name()), script.options(WITH_VALUE, FLAGS)].concat();
-        argv.extend(name.map(|name| format!("--grep=(^| ){}$", regex::escape(&name))));
-        argv.push(file.argument(dir));
-        // mocha also runs the files that its settings list.
-        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) }.counting_only(file))
+        let arguments = script.arguments(&["--watch", "-w", "--invert"], &["--grep", "-g", "--fgrep", "-f"]);
+        let argv = [runner_program(file, dir, self.name()), arguments].concat();
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) })
     }
 
-    fn tells_files_apart(&self) -> Option<fn(&TestResult, &str) -> bool> {
-        Some(TestResult::may_be_in)
+    /// It also runs the files that its settings list.
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        let mut args = args.to_vec();
+        if let files @ [_, ..] = &only.files()[..] {
+            args = [files, &without_operands(&args, &["--recursive", "--exit", "--check-leaks", "--bail"])].concat();
+        }
+        let names = only.title_pattern().filter(|_| !has_option(&args, &["--grep", "-g", "--fgrep", "-f", "--invert"]));
+        with_options(&args, &Vec::from_iter(names.map(|pattern| format!("--grep=(?:{pattern})"))))
+    }
+
+
+    fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
+        let ours: &[&str] = if stops { &["--bail"] } else { &["--no-bail"] };
+        with_options(&without_options(args, &["--bail", "-b"], &[]), ours)
     }
 
     /// Old versions can only print this report.
-    fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
-        Reporting::unless(args, &["--reporter", "-R"], &["--reporter=json"])
+    fn reporting(&self, args: &[String], _report: &str, _reporters: &Path) -> Option<Vec<String>> {
+        let options = ["--reporter", "-R", "--reporter-option", "--reporter-options", "-O"];
+        Some(with_options(&without_options(args, &[], &options), &["--reporter=json"]))
     }
 
-    fn stopping_early(&self) -> &'static [&'static str] {
-        &["--bail"]
-    }
 
-    fn selecting(&self, names: &[String]) -> Vec<String> {
-        vec![format!("--grep={}", names.join("|"))]
-    }
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         if let Some((report, _)) = printed_report(output) {
@@ -115,7 +106,10 @@ fn tests<'a>(report: &'a Value, list: &str) -> impl Iterator<Item = &'a Value> +
 
 fn result(test: &Value, outcome: Outcome) -> TestResult {
     let [title, whole] = ["title", "fullTitle"].map(|key| test[key].as_str().unwrap_or_default());
-    let named = TestResult::new(title, outcome).in_suite(whole.strip_suffix(title).map(str::trim_end));
-    // A failed hook spoils the tests of any file.
-    TestResult { file: test["file"].as_str().filter(|_| !named.is_hook()).map(Into::into), ..named }
+    let result = TestResult::new([whole.strip_suffix(title).unwrap_or_default().trim_end(), title], outcome);
+    // A failed hook spoils the tests of any file, and no filter by name selects it.
+    if regex!(r#"^"(before|after) (all|each)" hook"#).is_match(title) {
+        return TestResult::untitled(outcome);
+    }
+    result.in_file(test["file"].as_str())
 }

@@ -8,6 +8,7 @@ mod packages;
 mod playwright;
 mod project;
 mod script;
+pub mod dialect;
 mod tooling;
 
 pub use self::tooling::Node;
@@ -40,6 +41,7 @@ impl Language for Node {
             other_runners: &["ava", "jasmine", "tap"],
             launchers: &["cross-env", "npx", "pnpm", "yarn", "c8", "nyc", "npm", "pnpx", "bunx"],
             interpreters: &["node"],
+            shimmed: &["node"],
             allowed: &[
                 "npm test *",
                 "npm run *",
@@ -110,6 +112,31 @@ impl Language for Node {
 
     fn collects(&self, path: &str) -> bool {
         regex!(r"(^|/)(test|__tests__)/|((^|[/._-])test|\.spec)\.\w+$").is_match(path)
+    }
+
+    fn launched<'a>(&self, program: &str, args: &'a [String]) -> Option<&'a [String]> {
+        let script = (program == "node").then(|| args.iter().position(|arg| self.program_at(arg).is_some()))??;
+        Some(&args[script..])
+    }
+
+    fn program_at<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let script = regex!(
+            r"(?x) (?:^|/) (?: \.?bin/(jest|vitest|_?mocha|playwright|tsx)(?:\.m?js)? | (vitest)/vitest\.mjs
+            | (playwright)/cli\.js | @(playwright)/test/cli\.js | (tsx)/dist/cli\.mjs ) $"
+        );
+        path.contains('/').then(|| Some(script.captures(path)?.extract::<1>().1[0]))?
+    }
+
+    fn options_to_keep_shims(&self, argv: &[String], reporters: &Path) -> Vec<String> {
+        let is_yarn = matches!(argv, [node, script, ..] if node == "node" && file_name(script).starts_with("yarn"));
+        Vec::from_iter(is_yarn.then(|| format!("--require={}", reporters.join(node_test::YARN_HOOK).display())))
+    }
+
+    /// The runner has the file that the compiler made of it, in another folder.
+    fn is_built_from(&self, built: &str, source: &str) -> bool {
+        let (Some(source), Some(built)) = (source.rsplit_once('.'), built.rsplit_once('.')) else { return false };
+        let inner = source.0.split_once('/').map_or(source.0, |(_, inner)| inner);
+        source.1.contains("ts") && built.1.contains("js") && built.0.ends_with(&format!("/{inner}"))
     }
 
     fn script(&self, argv: &[String], dir: &Path) -> Option<Script> {

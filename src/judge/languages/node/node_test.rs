@@ -1,17 +1,25 @@
 //! `node --test`.
 
+use std::path::Path;
+
+use crate::judge::languages::results::{Counts, Reading};
+use crate::judge::languages::runner::{Habits, Invocation, Runner};
+use crate::judge::languages::selection::{Only, escaped, has_option, is_operand, without_operands, without_options};
+use crate::judge::languages::test_id::{Outcome, TestResult};
+use crate::judge::languages::own_report;
 use std::collections::BTreeSet;
 
 use super::project::{Script, framework, is_plug_n_play, package};
-use crate::judge::languages::results::{Counts, Outcome, Reading, TestResult, titles};
-use crate::judge::languages::runner::{Invocation, Runner};
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::shell::owned;
 
-/// The options of the project's script that say how tests are loaded.
-const WITH_VALUE: &[&str] = &["--import", "--require", "-r", "--loader", "--experimental-loader", "--conditions"];
-const FLAGS: &[&str] =
-    &["--experimental-strip-types", "--experimental-test-module-mocks", "--experimental-vm-modules", "--expose-gc"];
+/// Those of node's options that take no value, and that an operand is likely to follow.
+const FLAGS: &[&str] = &[
+    "--test", "--experimental-strip-types", "--experimental-test-module-mocks", "--experimental-vm-modules",
+    "--experimental-test-coverage", "--expose-gc", "--enable-source-maps", "--no-warnings", "--test-force-exit",
+];
+const REPORTER: &str = "caf-reporter.mjs";
+pub const YARN_HOOK: &str = "caf-yarn.cjs";
 
 pub struct NodeTest;
 
@@ -21,8 +29,15 @@ impl Runner for NodeTest {
     }
 
     fn is_called(&self, program: &str, args: &[String]) -> bool {
-        matches!(program, "node" | "tsx") && args.iter().any(|arg| arg == "--test")
+        // After a script's name, it would be an option of the script.
+        let mut options = (0..args.len()).take_while(|at| !is_operand(args, *at, FLAGS));
+        matches!(program, "node" | "tsx") && options.any(|at| args[at] == "--test")
     }
+
+    fn habits(&self) -> Habits {
+        Habits { isolates_files: true, runs_only_given_files: true, reporters: &[(REPORTER, include_str!("caf-reporter.mjs")), (YARN_HOOK, include_str!("caf-yarn.cjs"))], ..Habits::default() }
+    }
+
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         if framework(file).is_some_and(|framework| framework != self.name()) {
@@ -30,28 +45,53 @@ impl Runner for NodeTest {
         }
         let dir = package(file);
         let script = Script::calling("--test", file, dir).unwrap_or_default();
-        let mut argv = [owned(&["node", "--test"]), script.options(WITH_VALUE, FLAGS)].concat();
+        let mut options = script.arguments(&["--test", "--watch", "--test-update-snapshots"], &["--test-name-pattern"]);
+        options.retain(|word| word.starts_with('-') || !word.contains('*'));
+        let mut argv = [owned(&["node", "--test"]), options].concat();
         let typed = file.path.extension().is_some_and(|extension| extension.to_string_lossy().contains("ts"));
-        if typed && argv.len() == 2 && file.program_above(dir, "node_modules/.bin/tsx").is_some() {
-            argv.push("--import=tsx".into());
+        if typed && !has_option(&argv, &["--import", "--loader", "--require", "-r", "--experimental-"]) && file.program_above(dir, "node_modules/.bin/tsx").is_some() {
+            argv.insert(2, "--import=tsx".into());
         }
-        // A subtest runs only if its parent does, whereas a suite is always entered.
-        let mut levels: Vec<_> = file.name.into_iter().flat_map(titles).collect();
-        let own = levels.pop();
-        let suites = regex!(r#"\b(?:describe|suite)[.\w]*\(\s*["'`](.*?)["'`]"#).captures_iter(&file.source);
-        let suites: BTreeSet<_> = suites.map(|found| found.extract::<1>().1[0]).collect();
-        levels.retain(|level| !suites.contains(level));
-        argv.extend(levels.iter().chain(&own).map(|name| format!("--test-name-pattern=^{}$", regex::escape(name))));
-        argv.push(file.argument(dir));
         if is_plug_n_play(file) {
             argv.insert(0, "yarn".into());
         }
-        // The patterns also match the same title in another suite.
-        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) }.counting_only(file))
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) })
     }
 
-    /// Reads TAP, and the `spec` format that newer versions print by default.
-    fn read(&self, output: &str, _report: Option<&str>) -> Reading {
+    /// A subtest runs only if its parent does, so each title gets a pattern.
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        let titles = BTreeSet::from_iter(only.titles().into_iter().flatten().flatten());
+        let names = titles.into_iter().map(|title| format!("--test-name-pattern=^{}$", escaped(title)));
+        let options = without_options(&without_operands(args, FLAGS), &["--experimental-test-coverage"], &[]);
+        [Vec::from_iter(names), options, only.fewest_files()].concat()
+    }
+
+    fn reporting(&self, args: &[String], report: &str, reporters: &Path) -> Option<Vec<String>> {
+        let count = |option: &str| args.iter().filter(|arg| arg.split('=').next() == Some(option)).count();
+        let mut ours = owned(&[
+            &format!("--test-reporter={}", reporters.join(REPORTER).display()),
+            &format!("--test-reporter-destination={report}"),
+        ]);
+        if count("--test-reporter") == 0 {
+            ours.push("--test-reporter=spec".into());
+        }
+        if count("--test-reporter-destination") == 0 {
+            ours.push("--test-reporter-destination=stdout".into());
+        }
+        let mut args = args.to_vec();
+        // From version 21 an operand is a pattern, which no spelling makes the same to all. A file also runs as a script.
+        let operands: Vec<_> = (0..args.len()).filter(|at| is_operand(&args, *at, FLAGS)).map(|at| &args[at]).collect();
+        if matches!(operands[..], [file] if file.contains(['[', '{', '(']) && Path::new(file).is_file()) {
+            args.retain(|arg| arg != "--test");
+        }
+        Some([ours, args].concat())
+    }
+
+    /// Without a report, it reads TAP, and the `spec` format that newer versions print by default.
+    fn read(&self, output: &str, report: Option<&str>) -> Reading {
+        if let Some(report) = report {
+            return own_report::read(report);
+        }
         let summaries = regex!(
             r"(?m)^[#ℹ] pass (\d+)\n[#ℹ] fail (\d+)\n[#ℹ] cancelled (\d+)\n[#ℹ] skipped (\d+)\n[#ℹ] todo (\d+)$"
         );
@@ -102,9 +142,9 @@ impl Runner for NodeTest {
                 }
                 _ => Outcome::Failed,
             };
-            let titles: Vec<_> = around.iter().map(|(_, title)| *title).chain([name]).collect();
+            let titles = around.iter().map(|(_, title)| *title).chain([name]);
             // TAP escapes these two.
-            tests.push(TestResult::new(&regex!(r"\\([#\\])").replace_all(&titles.join(" > "), "$1"), outcome));
+            tests.push(TestResult::new(titles.map(|title| regex!(r"\\([#\\])").replace_all(title, "$1")), outcome));
         }
         Reading::Counted(totals.into()).naming(tests)
     }

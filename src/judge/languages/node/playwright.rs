@@ -1,10 +1,14 @@
 //! Playwright's test runner.
 
+use std::path::Path;
+
+use crate::judge::languages::results::{Counts, Reading, Results};
+use crate::judge::languages::runner::{Habits, Invocation, Runner};
+use crate::judge::languages::selection::{Only, escaped, with_options, without_operands, without_options};
+use crate::judge::languages::test_id::{Outcome, TestResult};
 use serde_json::Value;
 
 use super::project::{home, runner_program};
-use crate::judge::languages::results::{Counts, Outcome, Reading, Results, TestResult, titles};
-use crate::judge::languages::runner::{Invocation, Reporting, Runner};
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::shell::owned;
 
@@ -21,17 +25,30 @@ impl Runner for Playwright {
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let (dir, script) = home(file, self.name(), &["playwright.config."])?;
-        // Both are patterns, and match any part of a test's path or whole title.
-        let path = format!("/{}$", regex::escape(file.argument(dir).trim_start_matches("./")));
-        let mut argv = [runner_program(file, dir, self.name()), owned(&["test", &path])].concat();
-        argv.extend(script.options(&["--config", "-c", "--project"], &[]));
-        argv.extend(file.name.and_then(|name| titles(name).last()).map(|own| format!("--grep={}", regex::escape(own))));
-        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) }.counting_only(file))
+        let arguments = script.arguments(&["--ui", "--headed", "-u", "--update-snapshots"], &["--grep", "-g", "--shard"]);
+        let argv = [runner_program(file, dir, self.name()), owned(&["test"]), without_operands(&arguments, &[])].concat();
+        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) })
     }
 
-    fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
-        let reporting = Reporting::unless(args, &["--reporter"], &["--reporter=list,json"])?;
-        Some(Reporting { variable: Some("PLAYWRIGHT_JSON_OUTPUT_NAME"), ..reporting })
+    fn habits(&self) -> Habits {
+        Habits { isolates_files: true, report_variable: Some("PLAYWRIGHT_JSON_OUTPUT_NAME"), ..Habits::default() }
+    }
+
+    /// Files and titles are both patterns, which match any part.
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        let files = only.fewest_files().into_iter();
+        let files = files.map(|file| format!("/{}$", escaped(file.trim_start_matches("./").trim_start_matches('/'))));
+        let names = only.title_pattern().map(|pattern| format!("--grep={pattern}"));
+        [owned(&["test"]), files.collect(), without_operands(args, &[]), Vec::from_iter(names)].concat()
+    }
+
+    fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
+        let ours: &[&str] = if stops { &["-x"] } else { &[] };
+        with_options(&without_options(args, &["-x"], &["--max-failures"]), ours)
+    }
+
+    fn reporting(&self, args: &[String], _report: &str, _reporters: &Path) -> Option<Vec<String>> {
+        Some(with_options(&without_options(args, &[], &["--reporter"]), &["--reporter=list,json"]))
     }
 
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
@@ -55,10 +72,10 @@ fn of_report(report: &str) -> Option<Results> {
     let report: Value = serde_json::from_str(report).ok()?;
     let (root, mut tests) = (report["config"]["rootDir"].as_str()?, Vec::new());
     // The outermost suites are the files.
-    let mut pending: Vec<_> = list(&report["suites"]).map(|file| (file, &file["file"], String::new())).collect();
+    let mut pending: Vec<_> = list(&report["suites"]).map(|file| (file, &file["file"], Vec::new())).collect();
     while let Some((suite, file, around)) = pending.pop() {
-        let within = |inner: &Value| format!("{around}{}", inner["title"].as_str().unwrap_or_default());
-        pending.extend(list(&suite["suites"]).map(|inner| (inner, file, within(inner) + " > ")));
+        let within = |inner: &Value| [&around[..], &[inner["title"].as_str().unwrap_or_default().to_owned()]].concat();
+        pending.extend(list(&suite["suites"]).map(|inner| (inner, file, within(inner))));
         for (spec, test) in list(&suite["specs"]).flat_map(|spec| list(&spec["tests"]).map(move |test| (spec, test))) {
             let outcome = match (test["status"].as_str(), test["expectedStatus"].as_str()) {
                 (Some("unexpected"), _) => Outcome::Failed,
@@ -66,12 +83,12 @@ fn of_report(report: &str) -> Option<Results> {
                 _ => Outcome::Skipped,
             };
             let file = file.as_str().map(|file| format!("{root}/{file}"));
-            tests.push(TestResult { file, ..TestResult::new(&within(spec), outcome) });
+            tests.push(TestResult::new(within(spec), outcome).in_file(file.as_deref()));
         }
     }
     let errors = list(&report["errors"]).filter_map(|error| error["message"].as_str());
     let errors = errors.filter(|message| !message.contains("No tests found"));
-    Some(tests.into_iter().chain(errors.map(|_| TestResult::new("", Outcome::Unloadable))).collect())
+    Some(tests.into_iter().chain(errors.map(|_| TestResult::untitled(Outcome::Unloadable))).collect())
 }
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::judge::languages::selection::without_options;
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::shell::{self, owned};
 
@@ -119,15 +120,16 @@ impl Script {
         scripts.min_by_key(|(rank, _)| *rank).map(|(_, script)| script)
     }
 
-    /// Those of its options that are among these. One whose value only a shell could give is left out.
-    pub fn options(&self, with_value: &[&str], flags: &[&str]) -> Vec<String> {
-        let (mut kept, mut words) = (Vec::new(), self.arguments.iter());
-        while let Some(word) = words.next() {
-            let (name, attached) = word.split_once('=').map_or((word.as_str(), false), |(name, _)| (name, true));
-            if with_value.contains(&name) || flags.contains(&name) {
-                let value = (with_value.contains(&name) && !attached).then(|| words.next()).flatten();
-                let option: Vec<_> = [word].into_iter().chain(value).cloned().collect();
-                kept.extend(Some(option).filter(|option| !option.concat().contains(['$', '`'])).unwrap_or_default());
+    /// Its arguments, without these `flags` and `options`, and without any whose value only a shell could give.
+    pub fn arguments(&self, flags: &[&str], options: &[&str]) -> Vec<String> {
+        let mut kept: Vec<String> = Vec::new();
+        for word in without_options(self.arguments.get(1..).unwrap_or_default(), flags, options) {
+            if word.contains(['>', '<']) && !word.starts_with('-') {
+                break;
+            } else if !word.contains(['$', '`']) {
+                kept.push(word);
+            } else if !word.starts_with('-') {
+                kept.pop_if(|option| option.starts_with('-') && !option.contains('='));
             }
         }
         kept

@@ -3,6 +3,7 @@
 mod config_files;
 mod detect;
 mod runners;
+pub mod dialect;
 mod tooling;
 
 pub use self::tooling::Python;
@@ -29,6 +30,8 @@ impl Language for Python {
             other_runners: &["tox", "nox"],
             launchers: &["uv", "poetry", "pipenv", "pdm", "coverage", "uvx", "pipx", "hatch", "rye", "pixi", "conda"],
             interpreters: &["python", "python3"],
+            shimmed: &["python", "python3", "pytest", "uv", "poetry"],
+            reporter_paths: &["PYTHONPATH"],
             allowed: &[
                 "pytest *",
                 "python -m pytest *",
@@ -78,6 +81,11 @@ impl Language for Python {
     fn launched<'a>(&self, program: &str, args: &'a [String]) -> Option<&'a [String]> {
         let option = is_python(program).then(|| args.iter().position(|arg| arg == "-m"))??;
         Some(&args[option + 1..])
+    }
+
+    /// As when the environment is activated, since a test may start the project's own command.
+    fn programs_beside(&self, program: &Path) -> Option<PathBuf> {
+        program.with_file_name("../pyvenv.cfg").is_file().then(|| program.with_file_name(""))
     }
 
     /// By the messages of Python, uv and Poetry.

@@ -1,11 +1,11 @@
 //! pytest, unittest, and Django's command for it.
 
-use std::collections::BTreeSet;
+use crate::judge::languages::results::{Counts, Reading};
+use crate::judge::languages::runner::{Habits, Invocation, Runner};
+use crate::judge::languages::selection::Only;
+use crate::judge::languages::own_report;
 use std::path::Path;
 
-use crate::judge::languages::junit;
-use crate::judge::languages::results::{Counts, Outcome, Reading, TestResult};
-use crate::judge::languages::runner::{Invocation, Reporting, Runner};
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::files::paths::file_name;
 use crate::sys::shell::owned;
@@ -13,6 +13,13 @@ use crate::sys::shell::owned;
 pub const MANIFESTS: &[&str] = &["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"];
 const REQUIREMENTS: &[&str] = &["requirements.txt", "requirements-dev.txt"];
 const NO_TESTS_EXIT: i32 = 5;
+
+const REPORTERS: &[(&str, &str)] = &[
+    ("sitecustomize.py", include_str!("sitecustomize.py")),
+    ("caf_report.py", include_str!("caf_report.py")),
+    ("caf_pytest.py", include_str!("caf_pytest.py")),
+    ("caf_unittest.py", include_str!("caf_unittest.py")),
+];
 
 pub struct Pytest;
 
@@ -27,44 +34,33 @@ impl Runner for Pytest {
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let dir = project(file);
-        let mut argv = match project_python(file, dir) {
+        let argv = match project_python(file, dir) {
             None if (file.installed)("pytest") => owned(&["pytest"]),
             python => [python.unwrap_or_else(|| system_python(file)), owned(&["-m", "pytest"])].concat(),
         };
-        argv.push(file.argument(dir) + &file.name.map(|name| format!("::{name}")).unwrap_or_default());
         // Unlike `python -m pytest`, the `pytest` program does not import from the folder that it is started in.
         let search_path = (argv[0] == "pytest").then_some("PYTHONPATH");
         Some(Invocation { search_path, ..Invocation::new(argv, dir) })
     }
 
-    fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
-        let reporting = Reporting::unless(args, &["--junit", "no:junitxml"], &[&format!("--junitxml={report}")])?;
-        Some(Reporting { alters_output: false, ..reporting })
+    fn habits(&self) -> Habits {
+        Habits { has_reporter_inside: true, reporters: REPORTERS, ..Habits::default() }
     }
 
-    fn stopping_early(&self) -> &'static [&'static str] {
-        &["--exitfirst", "--tb=no"]
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        [args, &only.files()].concat()
     }
 
-    fn selecting(&self, names: &[String]) -> Vec<String> {
-        owned(&["-k", &names.join(" or ")])
-    }
+
 
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
         let summaries =
             regex!(r"(?m)^(?:=+ )?((?:\d+ [a-z ]+(?:, )?)+|no tests ran) in \d[\d.]*s").captures_iter(output);
-        let broken_conftest = output.contains("ImportError while loading conftest").then(unloadable);
-        let totals = || summaries.map(|summary| Counts::from_summary(&summary[1])).chain(broken_conftest).collect();
-        let reading = report.and_then(junit::results).map_or_else(totals, Reading::Counted);
-        reading.unless_cut_short(regex!(r"(?m)^!+ _pytest\.outcomes\.Exit\b").is_match(output))
+        let totals = || Reading::from_iter(summaries.map(|summary| Counts::from_summary(&summary[1])));
+        let is_stopped = || regex!(r"(?m)^!+ (_pytest\.outcomes\.Exit\b|stopping after|Interrupted)").is_match(output);
+        report.map_or_else(|| totals().unless_cut_short(is_stopped()), own_report::read)
     }
 
-    fn tells_files_apart(&self) -> Option<fn(&TestResult, &str) -> bool> {
-        Some(|test, path| {
-            let module = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
-            test.suite.as_ref().unwrap_or(&test.name).split('.').any(|part| part == module)
-        })
-    }
 
     fn found_nothing(&self, code: i32, output: &str) -> bool {
         let no_such_name = output.contains("ERROR: not found: ") && !output.contains("ERROR collecting");
@@ -90,29 +86,25 @@ impl Runner for Unittest {
         }
         let dir = project(file);
         let mut argv = project_python(file, dir).unwrap_or_else(|| system_python(file));
-        argv.extend(owned(&["-m", "unittest", &file.argument(dir)]));
-        argv.extend(name_options(file));
+        argv.extend(owned(&["-m", "unittest"]));
         Some(Invocation::new(argv, dir))
     }
 
-    fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
-        Reporting::unless(args, &["-v", "--verbose", "-q", "--quiet"], &["-v"])
+    fn habits(&self) -> Habits {
+        Habits { has_reporter_inside: true, ..Habits::default() }
     }
 
-    fn stopping_early(&self) -> &'static [&'static str] {
-        &["--failfast"]
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        [args, &only.files()].concat()
     }
 
-    fn selecting(&self, names: &[String]) -> Vec<String> {
-        names.iter().flat_map(|name| owned(&["-k", name])).collect()
-    }
 
-    fn read(&self, output: &str, _report: Option<&str>) -> Reading {
+
+    fn read(&self, output: &str, report: Option<&str>) -> Reading {
+        if let Some(report) = report {
+            return own_report::read(report);
+        }
         let unloaded = regex!(r"(?m)^ERROR: .*unittest\.loader\._FailedTest").find_iter(output).count();
-        let said_ok = regex!(r"(?m)^\w+ \([\w.]+\)(?:\n.*)? \.\.\. ok\b").find_iter(output).count();
-        // An `async` test of a plain TestCase passes without having run.
-        let never_awaited =
-            regex!(r"(?m)RuntimeWarning: coroutine '\w+\.test\w*' was never awaited").find_iter(output).count();
         let summary = |found: regex::Captures| {
             let number = |name: &str| {
                 let mut details = found.get(2).map_or("", |details| details.as_str()).split(", ");
@@ -121,18 +113,11 @@ impl Runner for Unittest {
             let broken =
                 number("failures=").saturating_add(number("errors=")).saturating_add(number("unexpected successes="));
             let skipped = number("skipped=").saturating_add(number("expected failures="));
-            // A skipped class or subtest is among the skips, but not among the tests that ran.
-            let unbroken = found[1].parse().unwrap_or(0usize).saturating_sub(broken);
-            let passed = unbroken.saturating_sub(skipped).max(said_ok.min(unbroken));
-            let (passed, skipped) = (passed.saturating_sub(never_awaited), skipped.saturating_add(never_awaited));
+            let passed = found[1].parse().unwrap_or(0usize).saturating_sub(broken).saturating_sub(skipped);
             Counts { passed, failed: broken.saturating_sub(unloaded), skipped, unloadable: unloaded }
         };
         let summaries = regex!(r"(?m)^Ran (\d+) tests? in .*\n(?:.*\n)*?(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$");
-        match summaries.captures_iter(output).map(summary).collect() {
-            // Only an ImportError is turned into a test; a syntax error ends the loader.
-            Reading::Unreported if output.contains("in loadTestsFromName") => Reading::Counted(unloadable().into()),
-            totals => totals.naming(verbose_results(output)),
-        }
+        summaries.captures_iter(output).map(summary).collect()
     }
 
     fn found_nothing(&self, code: i32, output: &str) -> bool {
@@ -160,24 +145,22 @@ impl Runner for Django {
         if uses_pytest(file) {
             return None;
         }
-        let module = file.argument(dir).trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
         let mut argv = project_python(file, dir).unwrap_or_else(|| system_python(file));
-        argv.extend(owned(&["manage.py", "test", "--noinput", &module]));
-        argv.extend(name_options(file));
+        argv.extend(owned(&["manage.py", "test", "--noinput"]));
         Some(Invocation::new(argv, dir))
     }
 
-    fn reporting(&self, args: &[String], _report: &str) -> Option<Reporting> {
-        Reporting::unless(args, &["-v", "--verbosity"], &["--verbosity=2"])
+    fn habits(&self) -> Habits {
+        Habits { has_reporter_inside: true, ..Habits::default() }
     }
 
-    fn stopping_early(&self) -> &'static [&'static str] {
-        &["--failfast"]
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        let modules = only.files().into_iter();
+        let modules = modules.map(|file| file.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', "."));
+        args.iter().cloned().chain(modules).collect()
     }
 
-    fn selecting(&self, names: &[String]) -> Vec<String> {
-        Unittest.selecting(names)
-    }
+
 
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
         Unittest.read(output, report)
@@ -188,35 +171,8 @@ impl Runner for Django {
     }
 }
 
-/// The name is a method or a class.
-fn name_options(file: &TestFile) -> Vec<String> {
-    let options = |name: String| owned(&["-k", &format!("*.{name}"), "-k", &format!("*.{name}.*")]);
-    file.name.map(|name| options(name.replace("::", "."))).unwrap_or_default()
-}
 
-/// One, of which the output does not say which.
-fn unloadable() -> Counts {
-    Counts::of(Outcome::Unloadable, 1)
-}
 
-/// The lines of `unittest -v`, which puts a test's docstring on a second one. What a test prints may come before its
-/// result, so failures are read from the list at the end.
-fn verbose_results(output: &str) -> impl Iterator<Item = TestResult> {
-    let failures = regex!(r"(?m)^={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w+) \(([\w.]+)\)").captures_iter(output);
-    let failed: BTreeSet<_> = failures.map(|found| found.extract::<2>().1).collect();
-    let started = regex!(r"(?m)^(\w+) \(([\w.]+)\)(?:\n.*)? \.\.\. (skipped|expected|)").captures_iter(output);
-    let others = started.map(|line| line.extract().1).filter(|&[name, place, _]| !failed.contains(&[name, place]));
-    let others: Vec<_> = others
-        .map(|[name, place, word]| (name, place, if word.is_empty() { Outcome::Passed } else { Outcome::Skipped }))
-        .collect();
-    let is_unloaded = |place: &str| place.starts_with("unittest.loader._FailedTest");
-    let failed = failed.into_iter().map(move |[name, place]| {
-        (name, place, if is_unloaded(place) { Outcome::Unloadable } else { Outcome::Failed })
-    });
-    others.into_iter().chain(failed).map(|(name, place, outcome)| {
-        TestResult::new(name, outcome).in_suite(Some(place.strip_suffix(&format!(".{name}")).unwrap_or(place)))
-    })
-}
 
 fn project<'a>(file: &'a TestFile) -> &'a Path {
     // A list of requirements in the test folder itself marks no project.

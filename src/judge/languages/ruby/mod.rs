@@ -1,6 +1,7 @@
 //! Ruby, with Bundler and RSpec.
 
 mod rspec;
+pub mod dialect;
 mod tooling;
 
 pub use self::tooling::Ruby;
@@ -19,6 +20,8 @@ impl Language for Ruby {
             covers_nested: true,
             runners: &[&rspec::RSpec],
             launchers: &["bundle"],
+            interpreters: &["ruby"],
+            shimmed: &["bundle", "rspec", "ruby"],
             allowed: &["bundle exec rspec *", "rspec *"],
             failure_folders: &["tmp/capybara", "tmp/screenshots"],
             ..Facts::default()
@@ -43,6 +46,11 @@ impl Language for Ruby {
         let version = regex!(r"\d[\d.]*").find(&version).map_or("ruby", |version| version.as_str());
         toolchain.workflow_steps.push(Step::action("ruby/setup-ruby@v1", &[("ruby-version", version)]));
         toolchain.suggest_test(project, "spec/coupon_spec.rb");
+    }
+
+    fn launched<'a>(&self, program: &str, args: &'a [String]) -> Option<&'a [String]> {
+        let script = (program == "ruby").then(|| args.iter().position(|arg| file_name(arg) == "rspec"))??;
+        Some(&args[script..])
     }
 
     fn has_other_runner(&self, file: &TestFile) -> bool {

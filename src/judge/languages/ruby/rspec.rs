@@ -1,11 +1,13 @@
 //! RSpec.
 
+use crate::judge::languages::results::{Counts, Reading, Results};
+use crate::judge::languages::runner::{Invocation, Runner};
+use crate::judge::languages::selection::{Only, has_option, with_options, without_operands, without_options};
+use crate::judge::languages::test_id::{Outcome, TestResult};
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::judge::languages::results::{Counts, Outcome, Reading, Results, TestResult, titles};
-use crate::judge::languages::runner::{Invocation, Reporting, Runner};
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::shell::owned;
 
@@ -22,35 +24,27 @@ impl Runner for RSpec {
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let dir = file.nearest(&[".rspec", "Gemfile"]).unwrap_or(Path::new(""));
-        let mut argv =
+        let argv =
             owned(if file.nearest(&["Gemfile"]).is_some() { &["bundle", "exec", "rspec"] } else { &["rspec"] });
-        let title = file.name.and_then(|name| titles(name).last()).map(str::to_owned);
-        argv.extend(title.iter().map(|title| format!("--example={title}")));
-        argv.push(file.argument(dir));
-        // RSpec takes every example whose description contains the text. A group's name is in its examples' suite.
-        let wanted = title.map(|title| {
-            Box::new(move |test: &TestResult| {
-                let in_group = test.suite.as_ref().is_some_and(|suite| suite.contains(&title));
-                test.name == title || in_group || test.outcome == Outcome::Unloadable
-            }) as _
-        });
-        is_spec(file).then(|| Invocation { wanted, ..Invocation::new(argv, dir) })
+        is_spec(file).then(|| Invocation::new(argv, dir))
     }
 
-    fn tells_files_apart(&self) -> Option<fn(&TestResult, &str) -> bool> {
-        Some(TestResult::may_be_in)
+    /// It takes every example whose description contains one of the texts.
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        let files = only.files();
+        let args = if files.is_empty() { args.to_vec() } else { [files, without_operands(args, &[])].concat() };
+        let titles = only.titles().into_iter().flatten().filter_map(<[String]>::last);
+        with_options(&args, &Vec::from_iter(titles.map(|title| format!("--example={title}"))))
     }
 
-    fn reporting(&self, args: &[String], report: &str) -> Option<Reporting> {
-        Reporting::unless(
-            args,
-            &["-f", "--format", "-o", "--out"],
-            &["--format=progress", "--format=json", "--out", report],
-        )
+    fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
+        let ours: &[&str] = if stops { &["--fail-fast"] } else { &["--no-fail-fast"] };
+        with_options(&without_options(args, &["--fail-fast"], &[]), ours)
     }
 
-    fn stopping_early(&self) -> &'static [&'static str] {
-        &["--fail-fast"]
+    fn reporting(&self, args: &[String], report: &str, _reporters: &Path) -> Option<Vec<String>> {
+        let printed = (!has_option(args, &["-f", "--format"])).then_some("--format=progress");
+        Some(with_options(args, &Vec::from_iter(printed.into_iter().chain(["--format=json", "--out", report]))))
     }
 
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
@@ -77,12 +71,12 @@ fn of_report(report: &str) -> Option<Reading> {
         let [name, whole, id] =
             ["description", "full_description", "id"].map(|key| example[key].as_str().unwrap_or_default());
         // A shared example's `file_path` is where it is defined, and its id says where it is used.
-        let file = id.rsplit_once('[').map(|(file, _)| file.to_owned());
-        TestResult { file, ..TestResult::new(name, outcome).in_suite(whole.strip_suffix(name).map(str::trim_end)) }
+        let file = id.rsplit_once('[').map(|(file, _)| file);
+        TestResult::new([whole.strip_suffix(name).unwrap_or_default().trim_end(), name], outcome).in_file(file)
     };
     let outside = report["summary"]["errors_outside_of_examples_count"].as_u64().is_some_and(|count| count > 0);
     let results: Results =
-        examples.iter().map(result).chain(outside.then(|| TestResult::new("", Outcome::Unloadable))).collect();
+        examples.iter().map(result).chain(outside.then(|| TestResult::untitled(Outcome::Unloadable))).collect();
     // An example that calls `exit` gets no result of its own.
     let is_cut_short = examples.iter().any(|example| example["status"].as_str().is_none_or(str::is_empty));
     Some(Reading::Counted(results).unless_cut_short(is_cut_short))

@@ -2,6 +2,7 @@
 
 mod runners;
 mod targets;
+pub mod dialect;
 mod tooling;
 
 pub use self::tooling::Rust;
@@ -16,9 +17,9 @@ impl Language for Rust {
     fn facts(&self) -> Facts {
         Facts {
             test_names: &["tests", "*_test", "*_tests"],
-            inline_tests: true,
             covers_nested: true,
             runners: &[&runners::CargoTest, &runners::Nextest],
+            shimmed: &["cargo"],
             allowed: &[
                 "cargo test *",
                 "cargo nextest run *",

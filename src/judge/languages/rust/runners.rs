@@ -1,9 +1,17 @@
 //! `cargo test` and nextest. Neither has machine-readable results on stable Rust without configuration.
 
-use super::targets;
-use crate::judge::languages::results::{Counts, Outcome, Reading, TestResult};
-use crate::judge::languages::runner::{Invocation, Runner};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::judge::languages::results::{Counts, Reading};
+use crate::judge::languages::runner::{Habits, Invocation, Runner};
+use crate::judge::languages::selection::{Only, with_options, without_options};
+use crate::judge::languages::test_id::{Outcome, TestResult};
+use super::targets::{self, Place};
 use crate::judge::languages::test_file::TestFile;
+
+const TARGET_FLAGS: &[&str] = &["--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc"];
+const TARGET_OPTIONS: &[&str] = &["--test", "--bin", "--example", "--bench"];
 
 pub struct CargoTest;
 
@@ -20,8 +28,27 @@ impl Runner for CargoTest {
         targets::invocation(file)
     }
 
-    fn runs_inline_tests(&self, line: &str) -> bool {
-        tests_the_sources(line)
+
+    fn habits(&self) -> Habits {
+        Habits { runs_inline_tests: true, needs_streams_in_order: true, ..Habits::default() }
+    }
+
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        narrowed(args, only)
+    }
+
+    fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
+        let ours: &[&str] = if stops { &[] } else { &["--no-fail-fast"] };
+        with_options(&without_options(args, &["--no-fail-fast"], &[]), ours)
+    }
+
+    /// In its quiet mode it names no test.
+    fn reporting(&self, args: &[String], _report: &str, _reporters: &Path) -> Option<Vec<String>> {
+        Some(without_options(args, &["-q", "--quiet"], &[]))
+    }
+
+    fn claim(&self, file: &TestFile, results: &mut [TestResult]) {
+        claim(file, results, |place| &place.as_cargo_says);
     }
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
@@ -32,9 +59,11 @@ impl Runner for CargoTest {
         if started > results.len() && results.iter().all(|counts| counts.failed == 0) {
             return Reading::Unreported;
         }
-        let lines = regex!(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b").captures_iter(output);
-        let tests = lines.map(|line| TestResult::new(&line[1], outcome(&line[2])));
-        Reading::from_iter(results.into_iter().chain(build_failure(output))).naming(tests)
+        let is_all = || !regex!(r"(?m)^test result: .* [1-9]\d* filtered out").is_match(output);
+        if started > 0 && results.iter().all(|counts| *counts == Counts::default()) && is_all() {
+            return Reading::NothingToTest;
+        }
+        Reading::from_iter(results.into_iter().chain(build_failure(output))).naming(named_tests(output))
     }
 }
 
@@ -49,12 +78,23 @@ impl Runner for Nextest {
         matches!(subcommand(program, args)[..], ["nextest", "run" | "r", ..])
     }
 
-    fn takes_files(&self) -> bool {
-        false
+
+
+    fn habits(&self) -> Habits {
+        Habits { runs_inline_tests: true, takes_no_files: true, isolates_files: true, ..Habits::default() }
     }
 
-    fn runs_inline_tests(&self, line: &str) -> bool {
-        tests_the_sources(line)
+    fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
+        narrowed(args, only)
+    }
+
+    fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
+        let ours: &[&str] = if stops { &["--fail-fast"] } else { &["--no-fail-fast"] };
+        with_options(&without_options(args, &["--no-fail-fast", "--fail-fast"], &["--max-fail"]), ours)
+    }
+
+    fn claim(&self, file: &TestFile, results: &mut [TestResult]) {
+        claim(file, results, |place| &place.as_nextest_says);
     }
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
@@ -63,7 +103,7 @@ impl Runner for Nextest {
         // The failures are listed once more after the summary.
         let progress = output.split(" Summary [").next().unwrap_or(output);
         let lines = regex!(r"(?m)^ *(PASS|FAIL|SKIP) \[.*?\] (?:\(.*?\) )?(\S+) (\S+)$").captures_iter(progress);
-        let tests = lines.map(|line| TestResult::new(&line[3], outcome(&line[1])).in_suite(Some(&line[2])));
+        let tests = lines.map(|line| TestResult::new(line[3].split("::"), outcome(&line[1])).in_suite(Some(&line[2])));
         Reading::from_iter(totals).naming(tests)
     }
 
@@ -76,9 +116,52 @@ fn subcommand<'a>(program: &str, args: &'a [String]) -> Vec<&'a str> {
     args.iter().map(String::as_str).filter(|arg| program == "cargo" && !arg.starts_with(['+', '-'])).collect()
 }
 
-/// With `--test`, only a program of `tests/` runs.
-fn tests_the_sources(line: &str) -> bool {
-    !line.contains(" --test ")
+/// A filter matches any part of a test's name.
+fn narrowed(args: &[String], only: &Only) -> Vec<String> {
+    let files = only.selection.files.iter().map(|path| Place::of(&TestFile::open(only.root, path, &|_| true)));
+    let Some(places) = files.collect::<Option<Vec<_>>>() else { return args.to_vec() };
+    let mut args = args.to_vec();
+    if !places.is_empty() {
+        let targets = BTreeSet::from_iter(places.iter().map(|place| place.option.clone()));
+        args = with_options(&without_options(&args, TARGET_FLAGS, TARGET_OPTIONS), &Vec::from_iter(targets).concat());
+    }
+    let filters: BTreeSet<_> = match only.titles() {
+        Some(titles) => titles.iter().map(|titles| titles.join("::")).collect(),
+        None => places.iter().map(|place| place.module.iter().map(|name| format!("{name}::")).collect()).collect(),
+    };
+    // An example in the documentation has a name that no filter can hold.
+    if filters.iter().all(|filter| !filter.is_empty() && !filter.contains(' ')) && !filters.is_empty() {
+        args.extend((!args.contains(&"--".into())).then(|| "--".to_owned()).into_iter().chain(filters));
+    }
+    args
+}
+
+fn claim(file: &TestFile, results: &mut [TestResult], suite: fn(&Place) -> &String) {
+    let Some(place) = Place::of(file) else { return };
+    for result in results {
+        if result.id.suite.as_ref().is_none_or(|own| own == suite(&place)) && place.holds(&result.id.titles) {
+            result.sources.push(file.path.display().to_string());
+        }
+    }
+}
+
+/// Each is in the suite of the test program that cargo has announced last.
+fn named_tests(output: &str) -> Vec<TestResult> {
+    let lines = regex!(
+        r"(?mx) ^\ +Running\ (?:unittests\ )?(.+)\ \(.*/(\w+)-[0-9a-f]+\)$ | ^\ +(Doc-tests)\ (\w+)$
+        | ^test\ (.+?)(?:\ \(line\ \d+\))?(?:\ -\ (?:should\ panic|compile(?:\ fail)?))?\ \.\.\.\ (ok|FAILED|ignored)\b"
+    );
+    let mut suite = None;
+    let mut tests = Vec::new();
+    for found in lines.captures_iter(output) {
+        let (line, [first, second]) = found.extract();
+        if line.starts_with("test ") {
+            tests.push(TestResult::new(first.split("::"), outcome(second)).in_suite(suite.as_deref()));
+        } else {
+            suite = Some(format!("{first} ({second})"));
+        }
+    }
+    tests
 }
 
 fn outcome(word: &str) -> Outcome {

@@ -2,33 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::judge::languages::runner::{Invocation, Listing};
+use crate::judge::languages::runner::Invocation;
 use crate::judge::languages::settings::document;
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::shell::owned;
 
 pub fn invocation(file: &TestFile) -> Option<Invocation> {
     let dir = file.nearest(&["Cargo.toml"])?;
-    let path = file.path.strip_prefix(dir).ok()?;
-    let targets = targets(file, dir);
-    let (target, module) = match targets.iter().find(|target| target.root == path) {
-        Some(target) => (target, Vec::new()),
-        None => owner(&targets, path, |root| file.read(dir.join(root)))?,
-    };
-    let whole_target = module.is_empty() && target.option[0] == "--test";
-    let mut children = if whole_target { Vec::new() } else { file_modules(&file.source) };
-    children.retain(|child| !matches!(child.as_str(), "test" | "tests"));
-    let name = file.name.map(str::to_owned);
-    let listing = (!whole_target || name.is_some()).then(|| Box::new(FileTests { module, children, name }) as _);
-    let argv = [owned(&["cargo", "test"]), target.option.clone(), features(file, dir, target)].concat();
-    Some(Invocation { listing, ..Invocation::new(argv, dir) })
+    let features = features(file, dir, &Place::of(file)?.option);
+    Some(Invocation::new([owned(&["cargo", "test"]), features].concat(), dir))
 }
 
 /// The option for those that the manifest requires of the target, or without which the file is empty.
-fn features(file: &TestFile, dir: &Path, target: &Target) -> Vec<String> {
+fn features(file: &TestFile, dir: &Path, target: &[String]) -> Vec<String> {
     let manifest = document("Cargo.toml", &file.read(dir.join("Cargo.toml")));
-    let mut declared = manifest[target.option[0].trim_start_matches('-')].as_array().into_iter().flatten();
-    let declared = declared.find(|declared| declared["name"].as_str() == target.option.get(1).map(String::as_str));
+    let mut declared = manifest[target[0].trim_start_matches('-')].as_array().into_iter().flatten();
+    let declared = declared.find(|declared| declared["name"].as_str() == target.get(1).map(String::as_str));
     let required = declared.and_then(|declared| declared["required-features"].as_array()).into_iter().flatten();
     let conditions = regex!(r"(?m)^#!\[cfg\(.*").find_iter(&file.source).map(|line| line.as_str());
     let gates = conditions.flat_map(|line| regex!(r#"(not\()?feature\s*=\s*"([^"]+)""#).captures_iter(line));
@@ -37,43 +26,50 @@ fn features(file: &TestFile, dir: &Path, target: &Target) -> Vec<String> {
     if names.is_empty() { Vec::new() } else { vec![format!("--features={}", names.join(","))] }
 }
 
-/// Picks one file's tests from a test program's list, since cargo's own filters match any part of a name.
-struct FileTests {
-    module: Vec<String>,
+/// Where a file's tests are among those of its package.
+pub struct Place {
+    /// What selects its target: `--lib`, `--test api`.
+    pub option: Vec<String>,
+    pub module: Vec<String>,
     /// Modules of this one that have files of their own.
     children: Vec<String>,
-    name: Option<String>,
+    /// The name of the test program.
+    pub as_cargo_says: String,
+    pub as_nextest_says: String,
 }
 
-impl Listing for FileTests {
-    fn describe(&self) -> String {
-        let name = self.name.as_deref().unwrap_or("*");
-        format!("({})", self.module.iter().map(String::as_str).chain([name]).collect::<Vec<_>>().join("::"))
+impl Place {
+    pub fn of(file: &TestFile) -> Option<Self> {
+        let dir = file.nearest(&["Cargo.toml"])?;
+        let path = file.path.strip_prefix(dir).ok()?;
+        let targets = targets(file, dir);
+        let (target, module) = match targets.iter().find(|target| target.root == path) {
+            Some(target) => (target, Vec::new()),
+            None => owner(&targets, path, |root| file.read(dir.join(root)))?,
+        };
+        let is_whole_target = module.is_empty() && target.option[0] == "--test";
+        let mut children = if is_whole_target { Vec::new() } else { file_modules(&file.source) };
+        children.retain(|child| !matches!(child.as_str(), "test" | "tests"));
+        let manifest = document("Cargo.toml", &file.read(dir.join("Cargo.toml")));
+        let package = manifest["package"]["name"].as_str().unwrap_or_default();
+        let (name, as_nextest_says) = match &target.option[..] {
+            [kind, name] if kind == "--test" => (name.as_str(), format!("{package}::{name}")),
+            [kind, name] => (name.as_str(), format!("{package}::{}/{name}", kind.trim_start_matches('-'))),
+            _ => (manifest["lib"]["name"].as_str().unwrap_or(package), package.to_owned()),
+        };
+        let as_cargo_says = format!("{} ({})", target.root.display(), name.replace('-', "_"));
+        Some(Self { option: target.option.clone(), module, children, as_cargo_says, as_nextest_says })
     }
 
-    fn command(&self, argv: &[String]) -> Vec<String> {
-        [argv, &owned(&["--", "--list"])].concat()
-    }
-
-    fn narrow(&self, argv: &[String], list: &str) -> Option<Vec<String>> {
-        let tests = list.lines().filter_map(|line| line.strip_suffix(": test")).filter(|test| self.wants(test));
-        let tests: Vec<_> = tests.collect();
-        (!tests.is_empty()).then(|| [argv, &owned(&["--", "--exact"]), &owned(&tests)].concat())
-    }
-}
-
-impl FileTests {
-    fn wants(&self, test: &str) -> bool {
-        let prefix: String = self.module.iter().map(|module| format!("{module}::")).collect();
-        let Some(rest) = test.strip_prefix(&prefix) else { return false };
-        let in_child =
-            rest.split_once("::").is_some_and(|(module, _)| self.children.iter().any(|child| child == module));
-        !in_child && self.name.as_ref().is_none_or(|name| format!("::{test}::").contains(&format!("::{name}::")))
+    pub fn holds(&self, titles: &[String]) -> bool {
+        match titles.strip_prefix(&self.module[..]) {
+            Some([module, _, ..]) => !self.children.contains(module),
+            rest => rest.is_some(),
+        }
     }
 }
 
 struct Target {
-    /// What selects it: `--lib`, `--test api`.
     option: Vec<String>,
     /// From the package's folder.
     root: PathBuf,

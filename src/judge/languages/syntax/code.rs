@@ -34,7 +34,7 @@ impl Code {
 
     /// Leaves out the signs that a formatter adds and removes.
     fn push_words(&mut self, source: &str, span: Span) {
-        for word in regex!(r"(?-u:\w)+|[^\s(){},;\\\u{feff}]").find_iter(&source[span.clone()]) {
+        for word in regex!(r"[[:word:][^[:ascii:]\s\u{feff}]]+|[^\s(){},;\\\u{feff}]").find_iter(&source[span.clone()]) {
             self.push(span.start + word.start(), word.as_str());
         }
     }

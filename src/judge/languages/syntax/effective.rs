@@ -1,10 +1,10 @@
 //! What is left of a source file without its comments and its tests.
 
 use super::capture::outermost;
-use super::languages::is_readable;
-use super::source::Source;
+use super::source::{Source, is_readable};
+use crate::judge::languages::dialects::dialect;
 
-/// Whether two versions of a file are known to differ only in comments, blank lines and, in Rust, their own tests.
+/// Whether two versions of a file are known to differ only in comments, blank lines and, where they may hold any, their own tests.
 pub fn is_same_program(path: &str, before: &str, after: &str) -> bool {
     is_readable(path) && effective(path, before).is_some_and(|before| Some(before) == effective(path, after))
 }
@@ -12,9 +12,9 @@ pub fn is_same_program(path: &str, before: &str, after: &str) -> bool {
 /// The lines, and the strings, in which blank lines do count.
 fn effective(path: &str, text: &str) -> Option<(Vec<String>, Vec<String>)> {
     let Source { comments, docstrings, strings, outline, .. } = Source::read(path, text).ok()?;
-    let is_directive = |comment: &str| regex!(r"^(#!|//go:|/// <reference|# frozen_string_literal)").is_match(comment);
+    let is_directive = |comment: &str| comment.starts_with("#!") || dialect(path).directives.is_match(comment);
     let mut aside: Vec<_> = comments.into_iter().filter(|span| !is_directive(&text[span.clone()])).collect();
-    aside.extend(docstrings.into_iter().chain(outline.test_code.into_iter().filter(|_| path.ends_with(".rs"))));
+    aside.extend(docstrings.into_iter().chain(outline.test_code.into_iter().filter(|_| dialect(path).inline_tests)));
     aside.sort_by_key(|span| span.start);
     let aside = outermost(aside.into_iter());
 

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::capture::{Span, outermost};
-use super::languages::{Language, extension};
+use super::dialect::Dialect;
+use crate::judge::languages::dialects::{dialect, extension, grammars};
 use super::parse::fault_matches;
 use super::source::Source;
 
@@ -42,11 +43,11 @@ pub struct Faults {
 impl Faults {
     pub fn of(path: &str, text: &str) -> Self {
         let source = Source::read(path, text).ok();
-        let Some(matches) = Language::all_for(path).find_map(|language| fault_matches(language, text)) else {
+        let Some(matches) = grammars(path).find_map(|language| fault_matches(language, text)) else {
             return Self::without_grammar(path, text, source);
         };
         let captured = matches.iter().flatten().filter(|(name, _)| *name == "ignored").map(|(_, span)| span.clone());
-        let tests = source.into_iter().flat_map(|source| source.outline.test_code).filter(|_| path.ends_with(".rs"));
+        let tests = source.into_iter().flat_map(|source| source.outline.test_code).filter(|_| dialect(path).inline_tests);
         let mut faults = Self { all: Vec::new(), ignored: merged(captured.chain(tests)), is_parsed: true };
         let with_keyword = |(_, span): &(_, Span)| {
             text[..span.start].trim_end_matches([' ', '(']).strip_suffix("if").map_or(span.start, str::len)..span.end
@@ -57,14 +58,14 @@ impl Faults {
             .filter(|found| found.iter().any(|(name, span)| *name == "body" && faults.words(text, span).is_empty()));
         faults.ignored = merged(idle.flatten().map(with_keyword).chain(faults.ignored.clone()));
         let places = matches.iter().flatten().filter(|(_, span)| !faults.is_ignored(span.start));
-        faults.all = places.flat_map(|(name, span)| at(name, span, text, extension(path))).collect();
+        faults.all = places.flat_map(|(name, span)| at(name, span, text, dialect(path))).collect();
         faults.all.sort_by_key(|fault| (fault.span.start, fault.kind));
         faults.all.dedup_by_key(|fault| (fault.span.clone(), fault.kind));
         faults
     }
 
     fn without_grammar(path: &str, text: &str, source: Option<Source>) -> Self {
-        let is_known = super::languages::is_readable(path);
+        let is_known = super::source::is_readable(path);
         let by_habit =
             || regex!(r"(?m)^[ \t]*(#|//|--|%|;).*").find_iter(text).map(|comment| comment.range()).collect();
         let ignored = source.filter(|_| is_known).map_or_else(by_habit, |source| source.comments);
@@ -73,7 +74,7 @@ impl Faults {
             regex!(r#"(?:\[|\btest) +\S+ +(-[gl][et]) "#).captures_iter(text).filter_map(|found| found.get(1));
         let comparisons =
             comparisons.filter(|sign| ["sh", "bash"].contains(&extension(path)) && !faults.is_ignored(sign.start()));
-        faults.all = comparisons.flat_map(|sign| at("boundary", &sign.range(), text, "sh")).collect();
+        faults.all = comparisons.flat_map(|sign| at("boundary", &sign.range(), text, dialect(path))).collect();
         faults
     }
 
@@ -95,8 +96,8 @@ fn merged(spans: impl Iterator<Item = Span>) -> Vec<Span> {
     outermost(spans.into_iter())
 }
 
-/// The faults for the capture `name`, in the language of files that end in `language`.
-fn at(name: &str, span: &Span, text: &str, language: &str) -> Vec<Fault> {
+/// The faults for the capture `name`.
+fn at(name: &str, span: &Span, text: &str, dialect: &Dialect) -> Vec<Fault> {
     const OPPOSITES: [[&str; 2]; 11] = [
         ["<", "<="],
         [">", ">="],
@@ -113,15 +114,10 @@ fn at(name: &str, span: &Span, text: &str, language: &str) -> Vec<Fault> {
     let original = &text[span.clone()];
     let opposite =
         || OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|one| *one == original)?].to_owned()));
-    let [yes, no, nothing] = match language {
-        "py" => ["True", "False", "None"],
-        "rb" => ["true", "false", "nil"],
-        _ => ["true", "false", "undefined"],
-    };
-    // A compiler may refuse a variable that is no longer used.
-    let forced = |value: &str, sign: &str| match language {
-        "go" | "rs" => Some(format!("{value} {sign} ({original})")),
-        _ => Some(value.to_owned()),
+    let [yes, no, nothing] = dialect.literals;
+    let forced = |value: &str, sign: &str| match dialect.refuses_unused {
+        true => Some(format!("{value} {sign} ({original})")),
+        false => Some(value.to_owned()),
     };
     let is_beside_text = || {
         text[..span.start].trim_end().ends_with(['"', '\'', '`'])
@@ -147,17 +143,7 @@ fn at(name: &str, span: &Span, text: &str, language: &str) -> Vec<Fault> {
             FaultKind::Number,
             original.replace('_', "").parse::<u32>().ok().map(|number| (u64::from(number) + 1).to_string()),
         )],
-        "statement" => vec![(
-            FaultKind::Deleted,
-            Some(
-                match language {
-                    "py" => "pass",
-                    "rb" => "nil",
-                    _ => "",
-                }
-                .to_owned(),
-            ),
-        )],
+        "statement" => vec![(FaultKind::Deleted, Some(dialect.empty_statement.to_owned()))],
         _ => Vec::new(),
     };
     let fault = |(kind, replacement): (_, Option<String>)| {

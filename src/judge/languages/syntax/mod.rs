@@ -1,13 +1,13 @@
 //! What a source file holds: its tests, assertions and comments. Pure, and safe on any text.
 //!
-//! To add a language, write its files in `queries/` and `queries/faults/`, and its line in `languages.rs`. `capture.rs`
-//! and `faults.rs` list what a query may capture.
+//! A language's folder has its `dialect.rs`, with a query for tests and one for faults. `capture.rs` and `faults.rs` list
+//! what those may capture.
 
 mod capture;
 mod code;
+pub mod dialect;
 mod effective;
 mod faults;
-mod languages;
 mod lines;
 mod marks;
 mod outline;
@@ -19,8 +19,7 @@ mod tests;
 pub use capture::{Effect, Kind, Span, starting_in};
 pub use effective::is_same_program;
 pub use faults::{Fault, FaultKind, Faults};
-pub use languages::is_readable;
 pub use marks::Mark;
 pub use outline::Item;
 pub use parse::TooTangled;
-pub use source::{Binding, Shortcut, Source, inline_tests, with_tests_of};
+pub use source::{Binding, Shortcut, Source, inline_tests, is_readable, with_tests_of};

@@ -9,7 +9,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range, Tree};
 use tree_sitter::{Query, QueryCapture, QueryCursor, QueryMatch, StreamingIterator};
 
 use super::capture::{Capture, Role, Span};
-use super::languages::Language;
+use super::dialect::Grammar;
 
 const DEEPEST_BRACKETS: usize = 256;
 /// Chains of calls or operators nest without brackets, and a query slows with the depth of every node.
@@ -35,9 +35,9 @@ impl fmt::Display for TooTangled {
 }
 
 /// The captures, and the tokens that did not parse.
-pub fn parse(language: &Language, text: &str) -> Result<(Vec<Capture>, Vec<Span>), TooTangled> {
-    let (mut parser, query) = (Parser::new(), language.query());
-    parser.set_language(&(language.grammar)()).expect("the grammar fits this version of tree-sitter");
+pub fn parse(grammar: &Grammar, text: &str) -> Result<(Vec<Capture>, Vec<Span>), TooTangled> {
+    let (mut parser, query) = (Parser::new(), grammar.query());
+    parser.set_language(&(grammar.language)()).expect("the grammar fits this version of tree-sitter");
     let mut steps_left = text.len() * STEPS_PER_BYTE + SPARE_STEPS;
     let file = tree(&mut parser, text, &mut steps_left)?;
     let (errors, mut embedded) = (errors(&file)?, Vec::new());
@@ -54,9 +54,9 @@ pub fn parse(language: &Language, text: &str) -> Result<(Vec<Capture>, Vec<Span>
 
 /// The matches of the language's query for faults, each as the names and spans of its captures. `None` if the text does
 /// not parse.
-pub fn fault_matches(language: &'static Language, text: &str) -> Option<Vec<Vec<(&'static str, Span)>>> {
-    let (mut parser, query, mut cursor) = (Parser::new(), language.fault_query(), QueryCursor::new());
-    parser.set_language(&(language.grammar)()).expect("the grammar fits this version of tree-sitter");
+pub fn fault_matches(grammar: &'static Grammar, text: &str) -> Option<Vec<Vec<(&'static str, Span)>>> {
+    let (mut parser, query, mut cursor) = (Parser::new(), grammar.fault_query(), QueryCursor::new());
+    parser.set_language(&(grammar.language)()).expect("the grammar fits this version of tree-sitter");
     let file = tree(&mut parser, text, &mut (text.len() * STEPS_PER_BYTE + SPARE_STEPS)).ok()?;
     errors(&file).ok().filter(Vec::is_empty)?;
     cursor.set_match_limit(MOST_OPEN_MATCHES);

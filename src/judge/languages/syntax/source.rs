@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::capture::{Capture, Kind, Role, Span, outermost, starting_in};
 use super::code::Code;
-use super::languages::{Language, extension};
+use crate::judge::languages::dialects::{extension, grammars};
 use super::lines::{self, Style};
 use super::marks::{Mark, Marks};
 use super::outline::Outline;
@@ -49,7 +49,7 @@ pub struct Shortcut {
 impl Source {
     /// A file in no known language is read as a shell script.
     pub fn read(path: &str, text: &str) -> Result<Self, TooTangled> {
-        let mut languages = Language::all_for(path);
+        let mut languages = grammars(path);
         let Some(language) = languages.next() else {
             let style = Style::of(extension(path)).unwrap_or(Style::Shell);
             return Ok(Self::new(text, lines::captures(style, text), Vec::new()));
@@ -113,17 +113,22 @@ impl Source {
     }
 }
 
-/// The code of a Rust file's own tests, if it has any, without layout and comments.
-pub fn inline_tests(rust: &str) -> Option<String> {
-    let source = Source::read(".rs", rust).ok()?;
+/// Whether the file is in a language that is read, with a grammar or by the line.
+pub fn is_readable(path: &str) -> bool {
+    grammars(path).next().is_some() || Style::of(extension(path)).is_some()
+}
+
+/// The code of a source file's own tests, if it has any, without layout and comments.
+pub fn inline_tests(path: &str, text: &str) -> Option<String> {
+    let source = Source::read(path, text).ok()?;
     let parts: Vec<_> = source.outline.test_code.iter().map(|span| source.code.of(span)).collect();
     (!parts.is_empty()).then(|| parts.join("\n"))
 }
 
-/// The Rust file `before` with the tests of `now` for its own. `None` if tests differ that lie within other code.
-pub fn with_tests_of(before: &str, now: &str) -> Option<String> {
+/// The text `before` with the tests of `now` for its own. `None` if tests differ that lie within other code.
+pub fn with_tests_of(path: &str, before: &str, now: &str) -> Option<String> {
     let parts = |text: &str| -> Option<(Vec<_>, Vec<_>)> {
-        let Source { code, outline, .. } = Source::read(".rs", text).ok()?;
+        let Source { code, outline, .. } = Source::read(path, text).ok()?;
         let parts = outline.test_code.into_iter().map(|span| (code.of(&span).to_owned(), span));
         Some(parts.partition(|(_, span)| span.start == 0 || text[..span.start].ends_with('\n')))
     };

@@ -1,10 +1,10 @@
 use super::capture::Role;
-use super::languages::LANGUAGES;
+use crate::judge::languages::dialects::DIALECTS;
 use super::*;
 
 #[test]
 fn every_query_compiles_and_captures_only_what_is_known() {
-    for name in LANGUAGES.iter().flat_map(|language| language.query().capture_names()) {
+    for name in DIALECTS.iter().flat_map(|dialect| dialect.grammars).flat_map(|language| language.query().capture_names()) {
         let is_detail = name.starts_with('_') || ["name", "condition", "guarded"].contains(name);
         assert!(is_detail || Role::named(name).is_some(), "{name}");
     }
@@ -36,16 +36,16 @@ fn tests_are_grafted_onto_the_old_code_unless_they_lie_within_other_code() {
     let file = |code: &str, test: &str| {
         format!("#[cfg(test)]\nuse a::b;\nfn {code}() {{}}\n#[cfg(test)]\nmod tests {{ fn {test}() {{}} }}")
     };
-    let grafted = with_tests_of(&file("old", "before"), &file("new", "now")).unwrap();
+    let grafted = with_tests_of("a.rs", &file("old", "before"), &file("new", "now")).unwrap();
     assert_eq!(grafted.replace("\n\n", "\n").trim_end(), file("old", "now"));
-    assert_eq!(with_tests_of("mod a {}", "mod a {\n    #[test]\n    fn b() {}\n}"), None);
+    assert_eq!(with_tests_of("a.rs", "mod a {}", "mod a {\n    #[test]\n    fn b() {}\n}"), None);
 }
 
 #[test]
 fn inline_tests_end_where_their_item_does() {
     let text = "#[cfg(test)]\nuse a::b;\nfn one() {}\n#[test]\nfn two() {}\n#[cfg(test)]\nmod c { fn three() {} }\nfn four() {}";
-    let differs = |old, new| inline_tests(text) != inline_tests(&text.replace(old, new));
+    let differs = |old, new| inline_tests("a.rs", text) != inline_tests("a.rs", &text.replace(old, new));
     assert!(differs("a::b", "a::d") && differs("two", "six") && differs("three", "six"));
     assert!(!differs("one", "six") && !differs("four", "six") && !differs("{ fn", "{ // Note.\n fn"));
-    assert_eq!(inline_tests("#[cfg(not(test))]\nfn a() { \"#[test]\"; }"), None);
+    assert_eq!(inline_tests("a.rs", "#[cfg(not(test))]\nfn a() { \"#[test]\"; }"), None);
 }

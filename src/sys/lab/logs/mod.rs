@@ -2,6 +2,7 @@
 
 pub(super) mod saved;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -18,6 +19,15 @@ pub fn new_log(repo: &Repo, owner: &str, name: &str) -> Result<PathBuf> {
     let dir = log_dir(repo, owner);
     std::fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
     Ok(next_in(&dir, name))
+}
+
+/// The same for a command that holds no lock. Making the file claims its number against another caf.
+pub fn claim_log(repo: &Repo, owner: &str, name: &str) -> Result<PathBuf> {
+    let turn = File::open(new_log(repo, owner, name)?.with_file_name(""))?;
+    turn.lock()?;
+    let log = new_log(repo, owner, name)?;
+    File::create(&log).with_context(|| format!("cannot create {}", log.display()))?;
+    Ok(log)
 }
 
 /// Removes all but the last `count` numbers. What cannot be removed is in nobody's way.

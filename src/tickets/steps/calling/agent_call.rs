@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::briefing::prompt;
 use super::write_limit::take_work;
-use crate::judge::change::Change;
+use crate::judge::change::Ends;
 use crate::judge::warning::WarningKind;
-use crate::judge::{Checks, Judge, Services};
+use crate::judge::{ChangeLab, Services, SetUp, set_up_change};
 use crate::sys::config::Role;
 use crate::sys::files;
 use crate::sys::git::Oid;
@@ -48,23 +48,23 @@ pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
     }
     let config = session.config().clone();
     let head = session.folder.head;
-    let change = Change { base: session.merge_base().ok(), head: Some(head) };
-    let judge = Judge::open_to_set_up(session.repo, &config, &session.context.progress, change, Author::Agent)?;
+    let change = Ends { base: session.merge_base().ok(), head: Some(head) };
+    let change_lab = ChangeLab::open(session.repo, &config, &session.context.progress, change, Author::Agent)?;
     let log = if config.install_and_setup().is_empty() { None } else { log_for(session, "setup.log")? };
-    let (_, ran) = judge.set_up(log)?;
+    let ran = set_up_change(&change_lab, log)?;
     if halt_if_setup_fails_on_base(session, role, &ran)? {
         return session.save(&format!("stop before {step}")).map(|()| false);
     }
 
-    let lab = &judge.lab;
+    let lab = &change_lab.lab;
     agent.move_to_lab(session.repo.root(), lab.root())?;
     // After a crash caf looks at which paths the agent is denied, which slows it a little.
     let is_watched = session.state.job.retries > 0;
-    let enclosure = Arc::new(judge.confinement(Work::Agent(role, agent.needs()))?.open(is_watched)?);
+    let enclosure = Arc::new(change_lab.confinement(Work::Agent(role, agent.needs()))?.open(is_watched)?);
     let mut services = Services::default();
     if role == Role::Implementer && !config.services.is_empty() {
         let log = log_for(session, "services.log")?;
-        services = Services::start(&config, &enclosure, lab.root(), &judge.services_lock, log.as_deref())?;
+        services = Services::start(&config, &enclosure, lab.root(), &change_lab.services_lock, log.as_deref())?;
     }
     let log_name = format!("{step}.{}.transcript", config.agent(role).runner);
     let (prompt, transcript) = (prompt(session, role)?, new_log(session.repo, session.key.as_str(), &log_name)?);
@@ -141,7 +141,7 @@ fn save_unfinished(session: &mut Session, role: Role, usage: Usage) -> Result<()
 }
 
 /// On the branch's own code a failure is left for verifying to report, since the agent may be about to mend it.
-fn halt_if_setup_fails_on_base(session: &mut Session, role: Role, ran: &Checks) -> Result<bool> {
+fn halt_if_setup_fails_on_base(session: &mut Session, role: Role, ran: &SetUp) -> Result<bool> {
     let halts = session.state.work.calls.repeats == 0 && !ran.passed() && session.code_is_the_bases()?;
     if halts {
         let verdict = Verdict::new(Outcome::Fail, "`setup` fails on the base branch, before any change");

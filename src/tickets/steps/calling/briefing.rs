@@ -36,7 +36,7 @@ pub fn prompt(session: &mut Session, role: Role) -> Result<String> {
         requirements: &session.folder.text(REQUIREMENTS)?,
         tasks: &session.folder.text(TASKS)?,
         allowed_commands: judge::commands_to_offer(session.config(), &files),
-        runners: runners.filter(|runner| runner.takes_files()).map(|runner| runner.name()).collect(),
+        runners: runners.filter(|runner| !runner.habits().takes_no_files).map(|runner| runner.name()).collect(),
         proof_commands: if role == Role::Implementer { proof_commands(session)? } else { Vec::new() },
         comments,
         conflicts: &work.conflicts,

@@ -1,0 +1,72 @@
+//! A change's files with their roles, and what they do to the tests. A run may correct both.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::audit::{Audit, TestsOfFile};
+use super::change::{ChangedFile, Role};
+use super::languages::{dialect, function_name};
+use super::scenario::Run;
+
+#[derive(Default)]
+pub struct Contents {
+    pub files: Vec<ChangedFile>,
+    pub audit: Audit,
+    /// A submodule that the change moves.
+    pub submodule: Option<String>,
+}
+
+impl Contents {
+    /// `None` if no more differs than tests, docs, comments and the settings of tools.
+    pub fn first_code_path(&self) -> Option<&String> {
+        self.files.iter().find(|file| file.changes_code()).map(|file| &file.path).or(self.submodule.as_ref())
+    }
+
+    pub fn paths_with(&self, role: Role) -> impl Iterator<Item = &String> {
+        self.files.iter().filter(move |file| file.role == role && !file.is_deleted).map(|file| &file.path)
+    }
+
+    pub fn file(&self, path: &str) -> Option<&ChangedFile> {
+        self.files.get(self.files.binary_search_by_key(&path, |file| &file.path).ok()?)
+    }
+
+    pub fn tests_of(&self, path: &str) -> Option<&TestsOfFile> {
+        let files = &self.audit.test_files;
+        files.get(files.binary_search_by_key(&path, |file| &file.path).ok()?)
+    }
+
+    /// Takes in what the runners said: a file in which they found tests holds tests, and a doc that those read is data.
+    /// Returns whether the audit is out of date.
+    pub fn learn(&mut self, run: &Run) -> bool {
+        let mut reported = BTreeMap::<_, BTreeSet<_>>::new();
+        for test in run.tests() {
+            for file in test.files() {
+                reported.entry(file.clone()).or_default().extend(test.id.titles.iter().map(|title| function_name(title)));
+            }
+        }
+        let is_of_tests = run.readings.iter().any(|reading| *reading != super::languages::Reading::NotTests);
+        let mut is_news = false;
+        for file in &mut self.files {
+            if file.role == Role::Doc && is_of_tests && run.read.contains(&file.path) {
+                tracing::debug!("{} is data, since `{}` reads it", file.path, run.line);
+                file.set_role(Role::Data);
+            }
+            let dialect = dialect(&file.path);
+            let Some(names) = reported.get(&file.path).filter(|_| !dialect.inline_tests) else { continue };
+            // Code may have examples in its comments, or tests of its own behind a switch.
+            if file.is_code() && dialect.shows_tests.is_match(&file.after) {
+                tracing::debug!("{} is a test, since `{}` finds tests in it", file.path, run.line);
+                file.set_role(Role::Test);
+                is_news = true;
+            }
+            let listed = self.audit.test_files.iter().find(|listed| listed.path == file.path);
+            let known = BTreeSet::from_iter(listed.iter().flat_map(|listed| &listed.tests).flat_map(|test| test.groups.iter().chain([&test.name])).map(String::as_str));
+            let has_others = listed.is_none() || (dialect.tests_are_functions && !names.is_subset(&known));
+            if file.is_test() && has_others {
+                let before = file.reported_tests.len();
+                file.reported_tests.extend(names.iter().map(|name| name.to_string()));
+                is_news |= file.reported_tests.len() > before;
+            }
+        }
+        is_news
+    }
+}

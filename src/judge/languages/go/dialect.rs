@@ -1,0 +1,26 @@
+//! How Go source is read.
+
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
+
+static GRAMMARS: [Grammar; 1] = [Grammar::new(&["go"], || tree_sitter_go::LANGUAGE.into(), include_str!("tests.scm"), include_str!("faults.scm"))];
+
+pub static DIALECT: Dialect = Dialect {
+    grammars: &GRAMMARS,
+    literals: ["true", "false", "null"],
+    empty_statement: "",
+    is_compiled: true,
+    refuses_unused: true,
+    inline_tests: false,
+    tests_are_functions: true,
+    imports_helpers: false,
+    always_tests: Pattern::new(r"_test\.go$"),
+    shows_tests: Pattern::new(r#""testing""#),
+    // A helper that is given `t` can fail the test, and a suite has the assertions as its methods.
+    asserts: Pattern::new(r"\bt ([^.*]|$)|\bt$|\brequire \.|\. (Require|Not\w+|NoError|True|False|Nil|Len|Empty|Contains|Zero|Greater\w*|Less\w*)\b"),
+    needs_no_assertion: Pattern::new(""),
+    any_title: Pattern::new(""),
+    is_always_true: |_| false,
+    directives: Pattern::new(r"^//go:"),
+    asks_for_tests: Pattern::new(r#"(?-u)\btesting\.Testing\(\)|Lookup\("test\.\w+"\)|os\.Args\[0\], *"\.test""#),
+    suppressions: Pattern::new(r"nolint(:[\w,-]+)?|lint:(file-)?ignore \w+|\bnosec\b"),
+};

@@ -1,0 +1,114 @@
+"""Selects pytest's tests, and reports each."""
+
+import os
+
+from caf_report import Start
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def join(module: "Any") -> None:
+    """`module` is `_pytest.config`."""
+    get_config = module.get_config
+
+    def get_config_with_reporter(*args: "Any", **options: "Any") -> "Any":
+        config = get_config(*args, **options)
+        asks_for_help = (
+            args and args[0] and {"--version", "-V", "--help", "-h"} & set(args[0])
+        )
+        start = None if asks_for_help else Start.begin("pytest")
+        if start:
+            config.pluginmanager.register(Reporter(start), "caf")
+        return config
+
+    module.get_config = get_config_with_reporter
+
+
+def titles_of(node_id: str) -> "list[str]":
+    name, bracket, case = node_id.partition("::")[2].partition("[")
+    titles = [title for title in name.split("::") if title not in ("", "()")]
+    return titles[:-1] + [title + bracket + case for title in titles[-1:]]
+
+
+class Reporter:
+    def __init__(self, start: Start) -> None:
+        self.start = start
+        self.is_selecting = start.is_narrowed or bool(start.tests)
+        self.is_complete = True
+        self.root = ""
+        self.paths: dict[str, str] = {}
+
+    def pytest_load_initial_conftests(
+        self, early_config: "Any", args: "list[str]"
+    ) -> None:
+        # Workers collect for themselves, and would not know of the selection.
+        if self.is_selecting and early_config.pluginmanager.hasplugin("xdist"):
+            end = args.index("--") if "--" in args else len(args)
+            args[end:end] = ["--numprocesses=0", "--dist=no"]
+
+    def pytest_configure(self, config: "Any") -> None:
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        if self.start.stops_at_first_failure:
+            config.option.maxfail = 1
+            config.option.tbstyle = "no"
+        elif not self.start.verbatim:
+            config.option.maxfail = 0
+            config.option.continue_on_collection_errors = True
+        files = [os.path.join(self.start.root, file) for file in self.start.files]
+        if files or self.start.is_unwanted:
+            config.args[:] = [file for file in files if os.path.exists(file)]
+
+    def pytest_collection_modifyitems(self, items: "list[Any]") -> None:
+        self.paths = {
+            item.nodeid: str(getattr(item, "path", None) or item.fspath)
+            for item in items
+        }
+        if self.is_selecting:
+            items[:] = [
+                item
+                for item in items
+                if self.start.wants(self.paths[item.nodeid], titles_of(item.nodeid))
+            ]
+
+    def path_of(self, node_id: str) -> str:
+        return self.paths.get(node_id) or os.path.join(
+            self.root, node_id.partition("::")[0]
+        )
+
+    def pytest_deselected(self, items: "list[Any]") -> None:
+        for file in {
+            self.start.from_root(self.path_of(item.nodeid)) for item in items
+        } - {None}:
+            self.start.say({"left_out": file})
+
+    def pytest_collectreport(self, report: "Any") -> None:
+        if not report.passed:
+            path = self.path_of(report.nodeid)
+            outcome = "Unloadable" if report.failed else "Skipped"
+            self.start.result(outcome, path if os.path.isfile(path) else None, [])
+
+    def pytest_runtest_logreport(self, report: "Any") -> None:
+        outcome = {"failed": "Failed", "skipped": "Skipped", "passed": "Passed"}.get(
+            report.outcome
+        )
+        if outcome and (report.when == "call" or not report.passed):
+            defined_in = os.path.join(self.root, report.location[0])
+            self.start.result(
+                outcome,
+                self.path_of(report.nodeid),
+                titles_of(report.nodeid),
+                defined_in,
+            )
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self.is_complete = False
+
+    def pytest_sessionfinish(self, session: "Any") -> None:
+        self.start.end(
+            self.is_complete and not session.shouldfail and not session.shouldstop
+        )
+        if self.start.is_narrowed:
+            # A failure must not keep the project's script from a later runner.
+            session.exitstatus = 0

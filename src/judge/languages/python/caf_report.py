@@ -1,0 +1,124 @@
+"""One start of a runner, as `starts/instructions.rs` describes it. The report has a line of JSON for each event."""
+
+import itertools
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+# Tests may replace these.
+write, to_json, real_path = os.write, json.JSONEncoder().encode, os.path.realpath
+
+
+class Start:
+    # While one runs, a runner that its tests start is not the project's.
+    current: "Start | None" = None
+
+    @classmethod
+    def begin(cls, runner: str) -> "Start | None":
+        """None inside another runner, or outside the project."""
+        if cls.current:
+            return None
+        with open(os.path.join(FOLDER, "instructions.json"), encoding="utf-8") as file:
+            instructions = json.load(file)
+        if (os.getcwd() + os.sep).startswith(instructions["root"] + os.sep):
+            cls.current = cls(runner, instructions)
+        return cls.current
+
+    def __init__(self, runner: str, instructions: "dict[str, Any]") -> None:
+        self.root: str = instructions["root"]
+        self.verbatim: bool = instructions["verbatim"]
+        self.stops_at_first_failure: bool = instructions["stops_at_first_failure"]
+        self.known_paths: dict[str, str | None] = {}
+        start = self.announce(runner)
+        only = [one for one in instructions["only"] if one["start"] in (None, start)]
+        # The project's own command is narrowed, so its arguments name more than is wanted.
+        self.is_narrowed = any(one["start"] for one in instructions["only"])
+        self.is_unwanted = self.is_narrowed and not only
+        self.files: list[str] = (
+            only[0]["selection"]["files"] if only and self.is_narrowed else []
+        )
+        tests = only[0]["selection"]["tests"] if only else []
+        self.tests = {(test["file"], "".join(test["titles"][-1:])) for test in tests}
+        leave_environment()
+
+    def announce(self, runner: str) -> "dict[str, Any]":
+        folder = os.getcwd()[len(self.root) + 1 :]
+        start: dict[str, Any] = {"runner": runner, "dir": folder, "earlier": 0}
+        for number in itertools.count():
+            name = os.path.join(FOLDER, "starts", f"caf-test-report-{number}")
+            try:
+                with open(name + ".start", "x", encoding="utf-8") as file:
+                    file.write(to_json(start))
+            except FileExistsError:
+                with open(name + ".start", encoding="utf-8") as file:
+                    other = json.loads(file.read() or "{}")
+                start["earlier"] += (other.get("runner"), other.get("dir")) == (
+                    runner,
+                    folder,
+                )
+                continue
+            self.report = os.open(
+                name + ".json", os.O_WRONLY | os.O_CREAT | os.O_APPEND
+            )
+            break
+        return start
+
+    def from_root(self, path: object) -> "str | None":
+        """None for what lies outside the project."""
+        text = str(path)
+        if text not in self.known_paths:
+            # A test file may be a link, and is then known by its own name.
+            forms = [os.path.abspath(text), real_path(text)] if path else []
+            inside = [
+                form[len(self.root) + 1 :]
+                for form in forms
+                if form.startswith(self.root + os.sep)
+            ]
+            self.known_paths[text] = inside[0] if inside else None
+        return self.known_paths[text]
+
+    def wants(self, path: object, titles: "list[str]") -> bool:
+        file = self.from_root(path)
+        if self.is_unwanted or (self.files and file not in self.files):
+            return False
+        names = ["", *titles, *(title.split("[")[0] for title in titles)]
+        return not self.tests or any((file, name) in self.tests for name in names)
+
+    def result(
+        self, outcome: str, path: object, titles: "list[str]", defined_in: object = None
+    ) -> None:
+        file, source = self.from_root(path), self.from_root(defined_in)
+        sources = [source] if source and source != file else []
+        self.say(
+            {
+                "result": {
+                    "id": {"file": file, "titles": titles},
+                    "outcome": outcome,
+                    "sources": sources,
+                }
+            }
+        )
+
+    def end(self, is_complete: bool) -> None:
+        self.say({"ended": is_complete})
+        Start.current = None
+
+    def say(self, event: "dict[str, Any]") -> None:
+        write(self.report, (to_json(event) + "\n").encode())
+
+
+def leave_environment() -> None:
+    """The tests get the environment that they would have without caf's folder."""
+    os.environ["CAF_INSIDE_RUNNER"] = "1"
+    for name in ("PATH", "PYTHONPATH"):
+        entries = [
+            entry
+            for entry in os.environ.pop(name, "").split(os.pathsep)
+            if os.path.dirname(entry) != FOLDER
+        ]
+        if any(entries):
+            os.environ[name] = os.pathsep.join(entries)

@@ -1,0 +1,90 @@
+//! What caf needs to read a language's source files.
+
+use std::sync::OnceLock;
+
+use regex::Regex;
+use tree_sitter::Query;
+
+pub struct Dialect {
+    /// Where two have an extension, the second gets what the first cannot parse.
+    pub grammars: &'static [Grammar],
+    /// True, false and nothing.
+    pub literals: [&'static str; 3],
+    pub empty_statement: &'static str,
+    pub is_compiled: bool,
+    /// Its compiler may refuse a variable that is not used.
+    pub refuses_unused: bool,
+    /// A source file may hold its own tests.
+    pub inline_tests: bool,
+    /// Its tests are functions, which a runner calls by their names.
+    pub tests_are_functions: bool,
+    /// A test must import a helper of another file.
+    pub imports_helpers: bool,
+    /// In a path: only tests can be there, whatever the file holds.
+    pub always_tests: Pattern,
+    /// In a file's text: it holds tests, or is written for them.
+    pub shows_tests: Pattern,
+    /// In a test's words: it can fail, beside the ways that all languages have.
+    pub asserts: Pattern,
+    /// In a test's words: it is there to be compiled.
+    pub needs_no_assertion: Pattern,
+    /// Before a test's name: its runner may call it anything.
+    pub any_title: Pattern,
+    /// Whether an assertion is true whatever it holds, by a trap of this language.
+    pub is_always_true: fn(&str) -> bool,
+    /// At a comment's start: it changes what the program does.
+    pub directives: Pattern,
+    /// In production code: it asks whether it runs under a test.
+    pub asks_for_tests: Pattern,
+    /// It tells a linter or a type checker to look away. What is no comment is captured as `attribute`.
+    pub suppressions: Pattern,
+}
+
+pub struct Grammar {
+    pub extensions: &'static [&'static str],
+    pub language: fn() -> tree_sitter::Language,
+    patterns: &'static str,
+    query: OnceLock<Query>,
+    fault_patterns: &'static str,
+    fault_query: OnceLock<Query>,
+}
+
+impl Grammar {
+    pub const fn new(
+        extensions: &'static [&'static str],
+        language: fn() -> tree_sitter::Language,
+        patterns: &'static str,
+        fault_patterns: &'static str,
+    ) -> Self {
+        Self { extensions, language, patterns, query: OnceLock::new(), fault_patterns, fault_query: OnceLock::new() }
+    }
+
+    /// Compiled on first use, which costs more than parsing most files.
+    pub fn query(&self) -> &Query {
+        self.query.get_or_init(|| Query::new(&(self.language)(), self.patterns).expect("the query fits its grammar"))
+    }
+
+    /// Where a fault can be put, and where none should.
+    pub fn fault_query(&self) -> &Query {
+        self.fault_query
+            .get_or_init(|| Query::new(&(self.language)(), self.fault_patterns).expect("the query fits its grammar"))
+    }
+}
+
+/// A regular expression, compiled on first use. An empty one finds nothing.
+pub struct Pattern(&'static str, OnceLock<Regex>);
+
+impl Pattern {
+    pub const fn new(source: &'static str) -> Self {
+        Self(source, OnceLock::new())
+    }
+
+    pub fn regex(&self) -> &Regex {
+        let source = if self.0.is_empty() { r"[^\s\S]" } else { self.0 };
+        self.1.get_or_init(|| Regex::new(source).expect("the pattern is valid"))
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        !self.0.is_empty() && self.regex().is_match(text)
+    }
+}

@@ -1,0 +1,188 @@
+//! The scenarios that a mutant must get past, the quickest first, and what each says of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::judge::audit::Edit;
+use crate::judge::evidence::WithoutChange;
+use crate::judge::languages::starts::Narrowing;
+use crate::judge::languages::{Reading, Selection, TestId, Tests};
+use crate::judge::scenario::{Expectation, Job, Plan, Planner, ProofResult, Run, Scenario, Share, TestRef, Tree};
+use crate::judge::verdict::{Judging, Subject, Trial, sort};
+
+/// In a quicker file, starting the runner is most of the time.
+const WORTH_SELECTING: Duration = Duration::from_millis(1000);
+const MOST_SELECTED: usize = 30;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MutantResult {
+    Caught,
+    Survived,
+    Unbuildable,
+    NotRun,
+    /// It failed, and had asked for something that the sandbox denies.
+    Denied,
+}
+
+/// What to do if a stage does not pass on the unchanged code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    /// No mutant can be judged.
+    Required,
+    /// It only saves time.
+    Shortcut,
+    /// It is a whole check, which may need what mutants do not get.
+    Suite,
+    /// It is the project's own command, for tests that their runner cannot run by itself.
+    InPlaceOfPrevious,
+}
+
+#[derive(Clone)]
+pub struct Stage {
+    scenario: Scenario,
+    expect: Expectation,
+    pub need: Need,
+    /// On the unchanged code.
+    pub took: Duration,
+    /// The tests that fail on the unchanged code, since they do on the base too.
+    known_failures: BTreeSet<TestId>,
+    unnamed_failures: usize,
+}
+
+/// The checks that ran tests with the change, with the same result each time.
+pub fn suites<'r>(judging: &Judging<'r>) -> impl Iterator<Item = &'r Trial> {
+    let checks = judging.record.trials.iter().filter(|trial| trial.is_check());
+    checks.filter(|Trial { runs, .. }| {
+        runs.first.counts().passed > 0 && runs.whole_again.as_ref().is_none_or(|again| again.counts() == runs.first.counts())
+    })
+}
+
+/// Whether it can be run for each survivor.
+pub fn is_quick(suite: &Trial, budget: Duration) -> bool {
+    suite.runs.first.took <= budget / 8
+}
+
+/// What each proof and changed test file that has passed did without the change, with what is expected of it.
+fn compared<'r>(judging: &Judging<'r>) -> Vec<(&'r Subject, Expectation, Option<WithoutChange>)> {
+    let mut all = Vec::new();
+    for (subject, answer) in &judging.record.answers {
+        let proof = judging.record.proofs().find(|proof| proof.subject.as_ref() == Ok(subject));
+        let expect = proof.map(|proof| proof.expect.clone()).unwrap_or_default();
+        if let Some(found) = answer.as_ref().ok().and_then(|answer| judging.without_change(answer, &expect)) {
+            all.push((subject, expect, found.ok()));
+        }
+    }
+    all.sort_by_key(|(.., found)| !shows_change(*found));
+    all
+}
+
+fn shows_change(found: Option<WithoutChange>) -> bool {
+    matches!(found, Some(WithoutChange::Fails | WithoutChange::Errors))
+}
+
+/// Whether some test is not known to pass with all of the change taken back.
+pub fn may_show_change(judging: &Judging) -> bool {
+    compared(judging).iter().any(|(.., found)| *found != Some(WithoutChange::Passes))
+}
+
+/// The change's own tests, their whole files, and then the suites that are quick enough to run for each survivor.
+/// `planner` is for the change.
+pub fn stages(judging: &Judging, planner: &Planner, budget: Duration) -> Vec<Stage> {
+    let mut stages = Vec::new();
+    let mut by_trial = BTreeMap::<_, Vec<TestRef>>::new();
+    for (subject, expect, found) in compared(judging) {
+        let Some(Ok(tried)) = judging.tried(subject) else { continue };
+        match subject.test() {
+            Some(test) if tried.answer.share != Share::Whole => by_trial.entry(tried.answer.trial).or_default().push(test.clone()),
+            // A linter would object to any fault.
+            None if tried.runs.first.tests().next().is_none() && expect.output.is_empty() && !shows_change(found) => {}
+            test => {
+                let job = test.map_or_else(|| Job::Command(tried.runs.first.line.clone()), |test| Job::Tests(vec![test.clone()]));
+                let job = if let Subject::Command(line) = subject { Job::Command(line.clone()) } else { job };
+                let scenario = Scenario { verbatim: !expect.output.is_empty(), ..job.on(Tree::Change) };
+                stages.push(Stage { expect, ..Stage::new(scenario, &tried.runs.first, Need::Required) });
+            }
+        }
+    }
+    let mut selections = Vec::new();
+    let mut of_files = Vec::new();
+    for (at, tests) in by_trial {
+        let trial = &judging.record.trials[at];
+        for call in planner.calls(&tests) {
+            let stage = file_stage(trial, &call);
+            selections.extend(selection_stage(judging, trial, &call, &stage));
+            of_files.push(stage);
+            if let Some(only) = trial.runs.first.narrowed_to_files(&call).filter(|_| !matches!(trial.job, Job::Tests(_))) {
+                of_files.push(Stage::new(trial.job.on(Tree::Change).narrowed(only), &trial.runs.first, Need::InPlaceOfPrevious));
+            }
+        }
+    }
+    let mut stages = [selections, of_files, stages].concat();
+    if !stages.is_empty() {
+        let quick = suites(judging).filter(|suite| is_quick(suite, budget));
+        stages.extend(quick.map(|suite| Stage::new(suite.job.on(Tree::Change), &suite.runs.first, Need::Suite)));
+    }
+    stages
+}
+
+/// The runner by itself, since a script may lint or build before it.
+fn file_stage(trial: &Trial, call: &[TestRef]) -> Stage {
+    let run = &trial.runs.first;
+    let is_runners = matches!(trial.job, Job::Tests(_));
+    let mut stage = Stage::new(Job::Tests(call.to_vec()).on(Tree::Change), run, if is_runners { Need::Required } else { Need::Shortcut });
+    let own = run.tests().filter(|result| call.iter().any(|test| result.is_in(&test.path))).count();
+    if !is_runners {
+        stage.took = run.took.mul_f64(own as f64 / run.tests().count().max(1) as f64).max(run.took.min(WORTH_SELECTING));
+    }
+    stage
+}
+
+/// The changed tests of slow files, if they are few.
+fn selection_stage(judging: &Judging, trial: &Trial, call: &[TestRef], files: &Stage) -> Option<Stage> {
+    let mut tests = BTreeSet::new();
+    let mut all = 0;
+    for file in call.iter().filter(|test| test.name.is_none()).filter_map(|test| judging.contents.tests_of(&test.path)) {
+        let sorted = sort(file, trial.runs.first.tests());
+        all += sorted.by_test.iter().flatten().count();
+        let changed = file.tests.iter().zip(sorted.by_test).filter(|(test, _)| test.edit != Edit::Unchanged);
+        tests.extend(changed.flat_map(|(_, results)| results).map(|result| result.id.clone()));
+    }
+    let is_worth_it = files.took >= WORTH_SELECTING && (1..=MOST_SELECTED.min(all / 2)).contains(&tests.len());
+    let only = vec![Narrowing { start: None, selection: Selection { tests, ..Selection::default() } }];
+    is_worth_it.then(|| Stage { scenario: files.scenario.narrowed(only), need: Need::Shortcut, ..files.clone() })
+}
+
+impl Stage {
+    fn new(scenario: Scenario, unchanged: &Run, need: Need) -> Self {
+        Self {
+            scenario,
+            expect: Expectation::default(),
+            need,
+            took: unchanged.took,
+            known_failures: unchanged.failed_tests().into_iter().cloned().collect(),
+            unnamed_failures: unchanged.unnamed().failed,
+        }
+    }
+
+    /// `None` if it cannot run.
+    pub fn plan(&self, planner: &Planner) -> Option<Plan> {
+        let plan = planner.plan(&self.scenario).ok()?;
+        Some(Plan { stops_at_first_failure: self.known_failures.is_empty() && self.unnamed_failures == 0, ..plan })
+    }
+
+    /// What this stage alone makes of the code that `plan` ran on.
+    pub fn result(&self, plan: &Plan, run: &Run) -> MutantResult {
+        let new_failures = run.tests().filter(|test| test.outcome.is_failure() && !self.known_failures.contains(&test.id));
+        let new_failures = crate::judge::languages::Results::from_iter(new_failures.cloned()).counts();
+        // A script may stop at a linter or a compiler, before any test.
+        let is_script = plan.links.iter().any(|link| matches!(link.tests, Tests::Behind(_) | Tests::Workspace { .. }));
+        match ProofResult::of(run, &self.expect) {
+            ProofResult::Pass(_) => MutantResult::Survived,
+            _ if run.timed_out() || new_failures.failed > 0 || run.unnamed().failed > self.unnamed_failures => MutantResult::Caught,
+            _ if new_failures.unloadable > 0 || run.unnamed().unloadable > 0 => MutantResult::Unbuildable,
+            _ if self.need == Need::Suite || run.counts().has_failed() => MutantResult::Survived,
+            ProofResult::Fail(_) if !is_script && !run.readings.contains(&Reading::Unreported) => MutantResult::Caught,
+            _ => MutantResult::Unbuildable,
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! What to run, one way to run it, and one rule for repeating it.
+
+pub mod allowlist;
+mod change_lab;
+mod copied;
+mod describe;
+mod execute;
+mod expect;
+mod failure_files;
+mod job;
+mod leaks;
+mod locate;
+mod outcome;
+pub mod plan;
+mod proof;
+mod reason;
+mod repeat;
+mod run;
+#[cfg(test)]
+pub mod sample;
+mod services;
+mod set_up;
+pub mod test_rule;
+mod transcript;
+mod trees;
+mod workspace;
+
+pub use change_lab::ChangeLab;
+pub use describe::Describer;
+pub use execute::Executor;
+pub use job::{Job, Scenario, Tree};
+pub use locate::located;
+pub use outcome::ProofResult;
+pub use plan::{Plan, Planner};
+pub use proof::{ChosenTests, Criterion, Expectation, OutputCheck, Proof, TestRef};
+pub use reason::Reason;
+pub use repeat::Runs;
+pub use run::{End, Run, Share};
+pub use services::{ServiceFault, Services};
+pub use set_up::{SetUp, set_up_change};
+pub use trees::Trees;

@@ -1,0 +1,172 @@
+//! Runs any scenario: it puts the scenario's tree into the lab, unless that is there already.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::change_lab::ChangeLab;
+use super::describe::Describer;
+use super::job::{Job, Scenario, Tree};
+use super::leaks;
+use super::plan::{Plan, Planner};
+use super::reason::Reason;
+use super::repeat::{Repeat, Runs};
+use super::run::Run;
+use super::set_up::{SetUp, set_up};
+use super::workspace::{Manner, Workspace};
+use crate::judge::languages;
+use crate::sys::config::TASKS_DIR;
+use crate::sys::git::digest;
+use crate::sys::lab::Overlay;
+use crate::sys::sandbox::Access;
+
+const LEAST_PATIENCE: Duration = Duration::from_mins(1);
+
+pub struct Trees<'a> {
+    lab: &'a ChangeLab<'a>,
+    log: Option<PathBuf>,
+    present: Tree,
+    workspace: Workspace<'a>,
+    /// How the set-up of the present tree went.
+    set_up: SetUp,
+    /// What [`Tree::BaseWithTests`] has on top of the base.
+    pub tests: Overlay,
+    /// The files whose tests are of interest, which a runner that names no files is asked about.
+    pub test_files: BTreeSet<String>,
+    /// The files of which caf wants to know whether a run on the change reads them.
+    pub watched_files: BTreeSet<String>,
+}
+
+impl<'a> Trees<'a> {
+    /// Starts with the change. Full output is appended to `log`.
+    pub fn open(lab: &'a ChangeLab<'a>, log: Option<PathBuf>) -> Result<Self> {
+        let (workspace, set_up) = set_up(lab, Tree::Change, lab.diff.head, &lab.uncommitted, log.clone())?;
+        Ok(Self {
+            lab,
+            log,
+            present: Tree::Change,
+            workspace,
+            set_up,
+            tests: Overlay::default(),
+            test_files: BTreeSet::new(),
+            watched_files: BTreeSet::new(),
+        })
+    }
+
+
+    pub fn log_to(&mut self, log: Option<PathBuf>) {
+        self.workspace.log.clone_from(&log);
+        self.log = log;
+    }
+
+    pub fn set_up(&self) -> &SetUp {
+        &self.set_up
+    }
+
+    pub fn describer(&self) -> Describer {
+        self.workspace.describer()
+    }
+
+    /// For the present tree.
+    pub fn planner(&self) -> Planner<'_> {
+        self.workspace.planner()
+    }
+
+    /// Returns why nothing can run there, if that is so.
+    pub fn switch_to(&mut self, tree: Tree) -> Result<Option<Reason>> {
+        let lab = self.lab;
+        let (commit, overlay) = match (tree, lab.diff.base) {
+            (Tree::Change, _) => (lab.diff.head, &lab.uncommitted),
+            (_, Err(why)) => return Ok(Some(Reason::NoBase(why))),
+            (Tree::Base, Ok(base)) => (base, &Overlay::default()),
+            (Tree::BaseWithTests, Ok(base)) => (base, &self.tests),
+        };
+        if tree != self.present {
+            // A test of a fix for a hang will hang there. All that ran so far has included a build, if one is needed.
+            let patience = LEAST_PATIENCE.max(Duration::from_secs(lab.opened.elapsed().as_secs() * 2));
+            (self.workspace, self.set_up) = set_up(lab, tree, commit, overlay, self.log.clone())?;
+            self.present = tree;
+            if tree == Tree::BaseWithTests {
+                self.workspace.limit_time(patience);
+            }
+        }
+        Ok(self.set_up.failure().map(|failed| match tree {
+            Tree::Change => Reason::SetUpFailed,
+            _ => Reason::SetUpFailedOnBase(failed.command.clone()),
+        }))
+    }
+
+    pub fn run(&mut self, scenario: &Scenario) -> Result<Result<Run, Reason>> {
+        self.run_as(scenario, false)
+    }
+
+    fn run_as(&mut self, scenario: &Scenario, is_repeat: bool) -> Result<Result<Run, Reason>> {
+        if let Some(reason) = self.switch_to(scenario.tree)? {
+            return Ok(Err(reason));
+        }
+        let plan = match self.planner().plan(scenario) {
+            Ok(plan) => plan,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        // After a failure caf looks at what the sandbox denies, and on the base at what is usual.
+        let watched = match scenario.tree {
+            Tree::Change => is_repeat || !self.watched_files.is_empty(),
+            Tree::Base => true,
+            Tree::BaseWithTests => false,
+        };
+        let (mut run, seen) = self.workspace.run(&plan, Manner { purpose: scenario.job.purpose(), is_repeat, watched })?;
+        let opened = seen.lookups.iter().filter(|lookup| lookup.access == Access::Read);
+        let opened = opened.filter_map(|lookup| lookup.path.strip_prefix(self.workspace.root()).ok()?.to_str());
+        run.read = opened.filter(|path| self.watched_files.contains(*path)).map(str::to_owned).collect();
+        self.find_files_of(&mut run);
+        Ok(Ok(run))
+    }
+
+    /// Gives the tests of `test_files` their files, where their runner names none. The tree must be the run's.
+    pub fn find_files_of(&self, run: &mut Run) {
+        for results in run.readings.iter_mut().filter_map(|reading| reading.results_mut()) {
+            languages::claim(self.workspace.root(), &self.test_files, results);
+        }
+    }
+
+    /// Adds the repeats that a failure of `scenario` calls for.
+    pub fn repeat(&mut self, scenario: &Scenario, runs: &mut Runs) -> Result<()> {
+        while let Some(repeat) = runs.next(scenario.only.is_empty()) {
+            tracing::debug!("`{}` failed, so it runs again: {}", runs.first.line, if repeat == Repeat::Whole { "all of it" } else { "its failed tests" });
+            let (only, slot) = match repeat {
+                Repeat::Failed(only) => (only, &mut runs.failed_again),
+                Repeat::Whole => (Vec::new(), &mut runs.whole_again),
+            };
+            let Ok(again) = self.run_as(&scenario.narrowed(only), true)? else { break };
+            *slot = Some(again);
+        }
+        Ok(())
+    }
+
+    /// The same on the base with the change's tests. A failure that has held once is not tried again in a later call.
+    pub fn confirm(&mut self, scenario: &Scenario, runs: &mut Runs) -> Result<()> {
+        let ChangeLab { lab, diff, config, .. } = self.lab;
+        let failed = runs.first.failed_tests();
+        let failure = digest(format!("{:?}{}{config:?}{:?}{failed:?}", diff.base, self.tests.digest(TASKS_DIR), scenario.job));
+        if !lab.has_confirmed(&failure) {
+            self.repeat(scenario, runs)?;
+            let is_steady = runs.whole_again.as_ref().is_none_or(|again| again.end == runs.first.end && again.failed_tests() == runs.first.failed_tests());
+            if is_steady && (runs.failed_again.is_none() || runs.whole_again.is_none()) {
+                lab.mark_confirmed(failure)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Why a pass of `job` on the present tree may have been a pass of the work tree's code.
+    pub fn leak(&self, job: &Job, run: &Run) -> Result<Option<&'static str>> {
+        if self.workspace.confinement.is_confined() {
+            return Ok(None);
+        }
+        let plan: Option<Plan> = self.planner().plan(&job.on(self.present)).ok();
+        let Some(plan) = plan else { return Ok(None) };
+        leaks::find(&self.workspace.executor(), self.lab.repo.root(), &self.lab.diff, &plan, run)
+    }
+}

@@ -1,0 +1,117 @@
+//! All that ran for a change, and what happened. Nothing in it is a judgement.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::kind::Kind;
+use crate::judge::evidence::{CommandRun, EvidenceKind};
+use crate::judge::scenario::{Criterion, Describer, Expectation, Job, Reason, Run, Runs, SetUp, Share, TestRef};
+use crate::sys::config::BaselineMode;
+use crate::sys::sandbox::Denial;
+
+#[derive(Default)]
+pub struct Record {
+    pub criteria: Vec<AskedCriterion>,
+    pub kind: Option<Kind>,
+    pub baseline: BaselineMode,
+    pub has_checks: bool,
+    pub describer: Describer,
+    pub set_up: SetUp,
+    /// If the set-up fails, the command that fails on the base.
+    pub failed_on_base: Option<CommandRun>,
+    pub trials: Vec<Trial>,
+    /// For each proof, and each test file of the change.
+    pub answers: BTreeMap<Subject, Result<Answer, Reason>>,
+}
+
+pub struct AskedCriterion {
+    pub criterion: Criterion,
+    pub proofs: Vec<AskedProof>,
+}
+
+pub struct AskedProof {
+    pub kind: EvidenceKind,
+    /// The test or command, as a row names it.
+    pub label: String,
+    /// The spec names it, and not the implementer. Only the spec can demand that a file exists.
+    pub is_of_spec: bool,
+    pub subject: Result<Subject, Reason>,
+    pub expect: Expectation,
+}
+
+/// What caf wants a result for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Command(String),
+    Test(TestRef),
+}
+
+/// One job with the change.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Trial {
+    pub job: Job,
+    pub verbatim: bool,
+    /// The JUnit files that were read for it.
+    pub reports: Vec<Option<PathBuf>>,
+    pub runs: Runs,
+    /// After a failure or a write: the same on the base, cut down to the failed tests where that can be done.
+    pub on_base: Option<Run>,
+}
+
+pub struct Answer {
+    /// Its place among the trials.
+    pub trial: usize,
+    pub share: Share,
+    /// What a reader of the result should know.
+    pub remark: Option<&'static str>,
+    /// `None` if it was not tried.
+    pub without: Option<Without>,
+}
+
+/// On the base's code with the change's tests.
+pub enum Without {
+    /// As far as the runs are about the subject. `doubt` says why a pass would mean nothing.
+    Ran { runs: Box<Runs>, lacks_script: bool, doubt: Option<Reason> },
+    /// The file that it is in, or its package, came with the change.
+    IsNew,
+    Unknown(Reason),
+}
+
+impl Subject {
+
+    pub fn test(&self) -> Option<&TestRef> {
+        if let Self::Test(test) = self { Some(test) } else { None }
+    }
+}
+
+impl Trial {
+    pub fn is_check(&self) -> bool {
+        matches!(self.job, Job::Check(_))
+    }
+}
+
+impl Record {
+    pub fn proofs(&self) -> impl Iterator<Item = &AskedProof> {
+        self.criteria.iter().flat_map(|asked| &asked.proofs)
+    }
+
+    /// The runs of an answer, as far as they are about its subject.
+    pub fn runs_of(&self, subject: &Subject, answer: &Answer) -> Runs {
+        let runs = &self.trials[answer.trial].runs;
+        subject.test().map_or_else(|| runs.clone(), |test| runs.part(test, answer.share))
+    }
+
+    /// A denial cannot have caused a failure if a run has passed in spite of it.
+    pub fn harmless_denials(&self) -> BTreeSet<Denial> {
+        let mut runs = Vec::from_iter(self.trials.iter().flat_map(|trial| trial.runs.all().chain(&trial.on_base)));
+        for answer in self.answers.values().flatten() {
+            if let Some(Without::Ran { runs: without, .. }) = answer.without.as_ref().filter(|_| answer.share != Share::Shared) {
+                runs.extend(without.all());
+            }
+        }
+        let passed = runs.into_iter().filter(|run| run.has_passed());
+        passed.flat_map(|run| &run.denials).chain(&self.set_up.harmless_denials).cloned().collect()
+    }
+}
