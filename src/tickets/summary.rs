@@ -3,7 +3,9 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::opening::session::Session;
+use crate::tickets::pipeline::Limits;
+use crate::tickets::remote::settings::Settings;
+use super::opening::open_ticket::OpenTicket;
 use super::steps::syncing::conflicts_with_base;
 use crate::judge::warning::Warning;
 use crate::judge::{CriterionResult, CriterionStatus, Mutants, TestRow, WithoutChange};
@@ -170,35 +172,35 @@ impl Summary {
     }
 }
 
-pub fn reply_of(session: &Session, signal: Signal) -> Result<Reply> {
-    let (summary, next_step) = with_view(session, |view| (Summary::of(view), view.next_step()))?;
+pub fn reply_of(ticket: &OpenTicket, settings: &Settings, signal: Signal) -> Result<Reply> {
+    let (summary, next_step) = with_view(ticket, settings, |view| (Summary::of(view), view.next_step()))?;
     Ok(Reply {
         summary,
         signal,
         next_step,
-        printed: session.printed.clone(),
+        printed: ticket.printed.clone(),
         lists_criteria: false,
-        published: session.published.clone(),
-        state: Some(session.state.clone()),
+        published: ticket.published.clone(),
+        state: Some(ticket.state.clone()),
     })
 }
 
-pub fn with_view<T>(session: &Session, read: impl FnOnce(&TicketView) -> T) -> Result<T> {
-    let (text, present) = (session.folder.text(REQUIREMENTS)?, session.folder.observe()?.revision);
-    let commit = match session.state.evidence(&present) {
+pub fn with_view<T>(ticket: &OpenTicket, settings: &Settings, read: impl FnOnce(&TicketView) -> T) -> Result<T> {
+    let (text, present) = (ticket.folder.text(REQUIREMENTS)?, ticket.folder.observe()?.revision);
+    let commit = match ticket.state.evidence(&present) {
         Some(evidence) => evidence.commit.clone(),
-        None => session.folder.last_change()?.to_string(),
+        None => ticket.folder.last_change()?.to_string(),
     };
     Ok(read(&TicketView {
-        state: &session.state,
+        state: &ticket.state,
         present: &present,
-        limits: session.limits(),
+        limits: Limits::of(&settings.config),
         requirements_text: &text,
         requirements: &Requirements::parse(&text),
-        summary: &VerifyReport::parse(&session.folder.text(VERIFY_REPORT)?).summary,
-        review: &review_passages(&session.folder.text(REVIEW_NOTES)?),
-        conflicts: &conflicts_with_base(session),
+        summary: &VerifyReport::parse(&ticket.folder.text(VERIFY_REPORT)?).summary,
+        review: &review_passages(&ticket.folder.text(REVIEW_NOTES)?),
+        conflicts: &conflicts_with_base(ticket),
         commit: &commit,
-        hosted: session.takes_comments(),
+        hosted: ticket.takes_comments(settings),
     }))
 }

@@ -160,7 +160,7 @@ fn django() {
             project.write("shop/__init__.py", "PRICE = 2\n");
             project.write(
                 "shop/tests.py",
-                &case("  def test_costs(self):\n    'Two.'\n    assert shop.PRICE == 2\n  def test_is(self): pass"),
+                &case("  def test_costs(self):\n    'Two.'\n    assert shop.PRICE == 2\n  def test_is(self): assert shop.PRICE"),
             );
             project.finds_tests("PROVED", &["test_costs | PASS | fails", "test_is | PASS | passes"]);
             project.judges(&[

@@ -7,6 +7,7 @@ mod go;
 mod java;
 mod junit;
 mod language;
+pub mod linters;
 mod node;
 mod own_report;
 mod python;

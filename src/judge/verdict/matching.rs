@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::judge::audit::{ListedTest, TestsOfFile};
-use crate::judge::languages::{Outcome, TestResult, function_name};
+use crate::judge::languages::{Outcome, TestResult, dialect, function_name};
 
 /// For each test of a file, its results: several if it has cases or subtests.
 pub struct Sorted<'r> {
@@ -13,7 +13,7 @@ pub struct Sorted<'r> {
 }
 
 pub fn sort<'r>(file: &TestsOfFile, results: impl Iterator<Item = &'r TestResult>) -> Sorted<'r> {
-    let index = Index::of(&file.tests);
+    let index = Index::of(file);
     let mut sorted = Sorted { by_test: vec![Vec::new(); file.tests.len()], others: Vec::new() };
     for result in results.filter(|result| result.is_in(&file.path) && result.outcome != Outcome::Unloadable) {
         let places = index.places_of(result);
@@ -29,11 +29,13 @@ struct Index<'f> {
     /// By the name and the innermost group, since many classes may have a test of one name.
     by_group: HashMap<(&'f str, &'f str), Vec<usize>>,
     with_pattern: Vec<usize>,
+    tests_are_functions: bool,
 }
 
 impl<'f> Index<'f> {
-    fn of(tests: &'f [ListedTest]) -> Self {
-        let mut index = Self { tests, by_name: HashMap::new(), by_group: HashMap::new(), with_pattern: Vec::new() };
+    fn of(TestsOfFile { path, tests, .. }: &'f TestsOfFile) -> Self {
+        let tests_are_functions = dialect(path).tests_are_functions;
+        let mut index = Self { tests, by_name: HashMap::new(), by_group: HashMap::new(), with_pattern: Vec::new(), tests_are_functions };
         for (at, test) in tests.iter().enumerate() {
             index.by_name.entry(test.name.trim()).or_default().push(at);
             if let Some(group) = test.groups.last() {
@@ -62,8 +64,8 @@ impl<'f> Index<'f> {
             let best = own.iter().map(|at| fit(&self.tests[*at], &place)).max();
             own.retain(|at| Some(fit(&self.tests[*at], &place)) == best);
         }
-        // A subtest's result is its parent's too, and a case of rstest lies in a module that has the test's name.
-        let is_parent = |group: &&String| own.is_empty() || own.iter().any(|at| self.tests[*at].groups.contains(group));
+        // A subtest's result is its parent's too, also if it is a method of a suite. And a case of rstest lies in a module that has the test's name.
+        let is_parent = |group: &&String| own.is_empty() || (self.tests_are_functions && groups.len() == 1) || own.iter().any(|at| self.tests[*at].groups.contains(group));
         let parents = Vec::from_iter(groups.iter().filter(is_parent).flat_map(|group| self.named(None, group)));
         own.extend(parents);
         own.sort_unstable();

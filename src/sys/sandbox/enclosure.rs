@@ -15,7 +15,7 @@ use super::level::Level;
 use super::lookups::Lookup;
 use super::network::{Gate, Host, PROXY_VARIABLES, Proxy, Reach};
 use super::site::Site;
-use super::terms::Terms;
+use super::permissions::Permissions;
 use super::{linux, seatbelt};
 use crate::sys::error::WithHint;
 use crate::sys::files::access::PrivateFolder;
@@ -80,7 +80,7 @@ impl Enclosure {
         }
 
         let cell = matches!(rules.level, Level::Namespaces | Level::Landlock).then(|| {
-            linux::Cell::new(Terms {
+            linux::Cell::new(Permissions {
                 grants: rules.grants.clone(),
                 scratch: (rules.level == Level::Namespaces).then_some(outer),
                 alias: alias(&rules).map(|(checkout, lab)| (checkout.to_owned(), lab.to_owned())),

@@ -20,7 +20,7 @@ mod probe;
 mod seatbelt;
 mod site;
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-mod terms;
+mod permissions;
 mod toolchains;
 
 pub use confinement::Confinement;

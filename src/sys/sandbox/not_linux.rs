@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use super::denial::Denial;
 use super::lookups::Lookups;
-use super::terms::Terms;
+use super::permissions::Permissions;
 use crate::sys::process::{Launch, Program, Variables};
 
 pub const HELPER: &str = "enter-sandbox";
@@ -16,7 +16,7 @@ pub const HELPER: &str = "enter-sandbox";
 pub struct Cell;
 
 impl Cell {
-    pub fn new(_: Terms) -> Self {
+    pub fn new(_: Permissions) -> Self {
         Self
     }
 

@@ -12,7 +12,7 @@ use crate::tickets::opening::existing::{require_clean, resume_session};
 use crate::tickets::opening::lookup::unknown_ticket;
 use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::rules::current_settings;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::source::Source;
 use crate::tickets::opening::start::{Request, start};
 use crate::tickets::opening::sync::bring_up_to_date;
@@ -58,48 +58,48 @@ pub fn event(context: &Context, named: Option<&str>, dry_run: bool) -> Result<Re
 fn arm(context: &Context, settings: Settings, subject: &Subject) -> Result<(Reply, bool)> {
     let key = &subject.key;
     let edited = require_clean(context, key)?;
-    let (mut session, started) = match (bring_up_to_date(context, key)?, subject.issue.clone()) {
+    let ((mut ticket, mut settings), started) = match (bring_up_to_date(context, key)?, subject.issue.clone()) {
         (Some((tip, state)), _) => (resume_session(context, settings, tip, state, &edited)?, false),
         (None, None) => return Err(unknown_ticket(context, key)),
         (None, Some(issue)) => {
-            let mut session = start(context, settings, key.clone(), &Source::Issue(issue), &[])?;
-            match subject.label(&session.settings)? {
-                Label::Valid { at } => session.state.mark_labelled(at),
+            let (mut ticket, settings) = start(context, settings, key.clone(), &Source::Issue(issue), &[])?;
+            match subject.label(&settings)? {
+                Label::Valid { at } => ticket.state.mark_labelled(at),
                 Label::Refused { why, .. } => return Ok((Reply::idle(Some(key), &why), false)),
                 Label::Absent => return Ok((Reply::idle(Some(key), "No label has started this ticket."), false)),
             }
-            (session, true)
+            ((ticket, settings), true)
         }
     };
-    let unchanged = session.draft();
-    let armed = wake(&mut session)? || started;
+    let unchanged = ticket.draft();
+    let armed = wake(&mut ticket, &settings)? || started;
     if armed {
-        keep_reading(&mut session)?;
-        session.commit(if started { "start" } else { "take in what people did" })?;
-        land_merge(&mut session)?;
+        keep_reading(&mut ticket.state, &settings)?;
+        ticket.commit(if started { "start" } else { "take in what people did" })?;
+        land_merge(&mut ticket, &mut settings)?;
     } else {
-        session.restore(unchanged);
-        session.land()?;
+        ticket.restore(unchanged);
+        ticket.land()?;
     }
-    Ok((reply_of(&session, Signal::Fine)?, armed))
+    Ok((reply_of(&ticket, &settings, Signal::Fine)?, armed))
 }
 
 /// Returns whether there is work to do that a person has asked for.
-fn wake(session: &mut Session) -> Result<bool> {
+fn wake(ticket: &mut OpenTicket, settings: &Settings) -> Result<bool> {
     // A push to a finished ticket only makes its summary stale.
-    if session.state.status() != Status::Done {
-        session.catch_up()?;
+    if ticket.state.status() != Status::Done {
+        ticket.catch_up()?;
     }
-    let was_stopped = session.state.stop().is_some();
-    let acted = take_commands(session, Scope::All)?;
-    rearm_on_status(session)?;
-    if let Some(wait) = session.state.waiting_for()
-        && !matches!(spec_reading(session)?, SpecReading::Wait(still) if still == wait)
+    let was_stopped = ticket.state.stop().is_some();
+    let acted = take_commands(ticket, settings, Scope::All)?;
+    rearm_on_status(ticket)?;
+    if let Some(wait) = ticket.state.waiting_for()
+        && !matches!(spec_reading(&ticket.state, &ticket.folder, settings)?, SpecReading::Wait(still) if still == wait)
     {
-        let (now, stamp) = (session.folder.observe()?, session.stamp("a person"));
-        session.state.take_verdict(&now, "The spec or the ticket's labels have changed", stamp);
+        let (now, stamp) = (ticket.folder.observe()?, ticket.stamp("a person"));
+        ticket.state.take_verdict(&now, "The spec or the ticket's labels have changed", stamp);
         return Ok(true);
     }
-    let rearmed = was_stopped && session.state.next() == Some(Step::Gate);
-    Ok(session.state.carry_on(false) || acted || rearmed)
+    let rearmed = was_stopped && ticket.state.next() == Some(Step::Gate);
+    Ok(ticket.state.carry_on(false) || acted || rearmed)
 }

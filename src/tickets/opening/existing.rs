@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::lookup::{already_merged, is_history, unknown_ticket};
 use super::rules::{current_settings, settings_at};
-use super::session::Session;
+use super::open_ticket::OpenTicket;
 use super::sync::{Fetch, bring_up_to_date, fetch, fetch_large_files};
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
@@ -16,7 +16,7 @@ use crate::tickets::remote::settings::Settings;
 use crate::tickets::store::SPEC_FILES;
 
 /// Opens a ticket that must exist.
-pub fn existing<'a>(context: &'a Context, key: &Key, when: Fetch) -> Result<Session<'a>> {
+pub fn existing<'a>(context: &'a Context, key: &Key, when: Fetch) -> Result<(OpenTicket<'a>, Settings)> {
     let settings = current_settings(context)?;
     let edited = require_clean(context, key)?;
     fetch(context, &settings, key, when);
@@ -58,7 +58,7 @@ pub fn resume_session<'a>(
     tip: Oid,
     state: State,
     edited: &[&str],
-) -> Result<Session<'a>> {
+) -> Result<(OpenTicket<'a>, Settings)> {
     let key = state.ticket.key.clone();
     if !context.repo.branches.knows_fork(tip, &state.base.branch)
         && let Some(Err(error)) =
@@ -71,12 +71,12 @@ pub fn resume_session<'a>(
     }
     context.repo.commits.require_signer(tip)?;
     fetch_large_files(context, &settings, tip, &state.base);
-    let mut session = Session::at(context, settings_at(context, tip, &state.base, settings)?, tip, state)?;
+    let (mut ticket, settings) = OpenTicket::at(context, settings_at(context, tip, &state.base, settings)?, tip, state)?;
     if context.repo.branches.is_on(&key.branch()) && !edited.is_empty() {
         for name in edited {
-            session.folder.write(name, files::read_regular(context.repo.root(), &key.file(name))?);
+            ticket.folder.write(name, files::read_regular(context.repo.root(), &key.file(name))?);
         }
-        session.folder.commit("keep a person's edit to the spec")?;
+        ticket.folder.commit("keep a person's edit to the spec")?;
     }
-    Ok(session)
+    Ok((ticket, settings))
 }

@@ -8,7 +8,7 @@ pub mod migration;
 pub mod recovery;
 pub mod rewritten;
 pub mod rules;
-pub mod session;
+pub mod open_ticket;
 pub mod source;
 pub mod start;
 pub mod sync;

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
+use crate::tickets::pipeline::Limits;
 use super::lookup::find_ticket;
 use super::rules::{current_settings, settings_at};
-use super::session::Session;
+use super::open_ticket::OpenTicket;
 use crate::sys::context::Context;
 use crate::sys::git::Oid;
 use crate::sys::lab::{AgentNote, AgentWork, Lab};
@@ -62,18 +63,18 @@ fn take_into_ticket(
 ) -> Result<bool> {
     let step = Step::of(note.role);
     let settings = settings_at(context, tip, &state.base, current_settings(context)?)?;
-    let mut session = Session::at(context, settings, tip, state)?;
-    session.folder.was_checked_out = true;
+    let (mut ticket, settings) = OpenTicket::at(context, settings, tip, state)?;
+    ticket.folder.was_checked_out = true;
     // caf has not read the work tree, so it overwrites no edit there, however old.
-    session.folder.opened = std::time::UNIX_EPOCH;
-    session.catch_up()?;
-    if session.state.next() != Some(step) {
+    ticket.folder.opened = std::time::UNIX_EPOCH;
+    ticket.catch_up()?;
+    if ticket.state.next() != Some(step) {
         return Ok(false);
     }
-    session.state.begin(step, &tip.to_string(), session.limits());
+    ticket.state.begin(step, &tip.to_string(), Limits::of(&settings.config));
     let receipt = note.receipt.clone().and_then(|receipt| serde_json::from_value(receipt).ok());
-    if settle_call(&mut session, lab, start, note.role, receipt.unwrap_or_default())? {
-        session.save(&session.subject(&format!("the {}'s work", note.role))?)?;
+    if settle_call(&mut ticket, &settings, lab, start, note.role, receipt.unwrap_or_default())? {
+        ticket.save(&ticket.subject(&format!("the {}'s work", note.role))?)?;
     }
     Ok(true)
 }

@@ -8,7 +8,7 @@ use super::lookup::{
     already_merged, branch_with_own_commits, find_ticket, has_no_pipeline, is_history, named_key, unknown_ticket,
 };
 use super::rules::{current_settings, settings_at};
-use super::session::Session;
+use super::open_ticket::OpenTicket;
 use super::source::{Source, is_spec_file, key_of_folder, read_ticket};
 use super::sync::{Fetch, bring_up_to_date, fetch, fetch_large_files};
 use super::unpushed::weigh_unpushed_base;
@@ -33,8 +33,8 @@ pub struct Request {
     pub labels: Vec<String>,
 }
 
-/// Opens the ticket, or prepares its start. Nothing is written until the session is saved.
-pub fn open_or_start<'a>(context: &'a Context, request: &Request, when: Fetch, may_adopt: bool) -> Result<Session<'a>> {
+/// Opens the ticket, or prepares its start. Nothing is written until it is saved.
+pub fn open_or_start<'a>(context: &'a Context, request: &Request, when: Fetch, may_adopt: bool) -> Result<(OpenTicket<'a>, Settings)> {
     let settings = current_settings(context)?;
     let first_key = requested_key(context, &settings, request)?;
     fetch(context, &settings, &first_key, when);
@@ -116,7 +116,7 @@ pub fn start<'a>(
     key: Key,
     source: &Source,
     labels: &[String],
-) -> Result<Session<'a>> {
+) -> Result<(OpenTicket<'a>, Settings)> {
     let (branch, base_tip) = base_and_tip(context, &settings)?;
     // A branch with no state is a person's, or that of a start that was killed.
     let tip = context.repo.branches.own_tip(&key.branch()).unwrap_or(base_tip);
@@ -135,9 +135,9 @@ pub fn start<'a>(
             .progress
             .note(&format!("The ticket starts from {base}, without the commits of {own}. `caf check` judges those."));
     }
-    let mut session = Session::new(context, settings_at(context, tip, &state.base, settings)?, folder, state)?;
-    weigh_unpushed_base(&mut session)?;
-    Ok(session)
+    let (mut ticket, settings) = OpenTicket::new(context, settings_at(context, tip, &state.base, settings)?, folder, state)?;
+    weigh_unpushed_base(&mut ticket, &settings)?;
+    Ok((ticket, settings))
 }
 
 fn adopt<'a>(
@@ -146,7 +146,7 @@ fn adopt<'a>(
     key: Key,
     source: Option<&Source>,
     labels: &[String],
-) -> Result<Session<'a>> {
+) -> Result<(OpenTicket<'a>, Settings)> {
     let ((branch, base_tip), head) = (with_tip(context, base_of_own_work(context, &settings)?)?, context.repo.head()?);
     if context.repo.branches.local_tip(&key.branch()).is_some_and(|tip| tip != head) {
         let hint = format!("`git switch {}`, or delete that branch, then repeat the command", key.branch());
@@ -169,7 +169,7 @@ fn adopt<'a>(
         context.progress.note(&format!("{key} takes along the commits of {source}, and will publish them."));
     }
     let state = State::new(ticket, base, seen).adopted(verifiers::answers(&spec), has_code);
-    let mut session = Session::new(context, settings, folder, state)?;
-    weigh_unpushed_base(&mut session)?;
-    Ok(session)
+    let (mut ticket, settings) = OpenTicket::new(context, settings, folder, state)?;
+    weigh_unpushed_base(&mut ticket, &settings)?;
+    Ok((ticket, settings))
 }

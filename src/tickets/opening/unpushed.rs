@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::session::Session;
+use crate::tickets::remote::settings::Settings;
+use super::open_ticket::OpenTicket;
 use crate::judge::warning::WarningKind;
 use crate::sys::config::TASKS_DIR;
 use crate::sys::error::hinted;
@@ -10,15 +11,15 @@ use crate::sys::git::Oid;
 use crate::sys::tools::belongs_to_caf;
 
 /// A ticket may take along only the files that `caf init` writes, and its own spec.
-pub fn weigh_unpushed_base(session: &mut Session) -> Result<()> {
-    let (repo, base) = (session.repo, session.state.base.branch.clone());
-    let (Some(remote), Ok(fork)) = (repo.store.remote_name(), session.merge_base()) else { return Ok(()) };
+pub fn weigh_unpushed_base(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
+    let (repo, base) = (ticket.repo, ticket.state.base.branch.clone());
+    let (Some(remote), Ok(fork)) = (repo.store.remote_name(), ticket.merge_base(settings)) else { return Ok(()) };
     let mut walk = repo.store.history().revwalk()?;
     walk.push(fork)?;
     walk.hide_glob(&format!("refs/remotes/{remote}"))?;
     let unpushed = walk.collect::<Result<Vec<_>, _>>()?;
     let is_of_ticket =
-        |path: &str| belongs_to_caf(path) && (!path.starts_with(TASKS_DIR) || path.starts_with(&session.key.file("")));
+        |path: &str| belongs_to_caf(path) && (!path.starts_with(TASKS_DIR) || path.starts_with(&ticket.key.file("")));
     let is_set_up = |commit: Oid| {
         let paths = repo.commits.first_parent(commit).and_then(|parent| repo.trees.changed_paths(parent, commit).ok());
         let of_init = regex!(r"^(\.\w+ignore|\.github/workflows/caf(-\w+)?\.yml)$");
@@ -33,7 +34,7 @@ pub fn weigh_unpushed_base(session: &mut Session) -> Result<()> {
     if !unpushed.is_empty() {
         let message =
             format!("The branch was cut from commits on {base} that had not been pushed. They go with it, unreviewed.");
-        session.warn(WarningKind::UnpushedBase, message);
+        ticket.warn(WarningKind::UnpushedBase, message);
     }
     Ok(())
 }

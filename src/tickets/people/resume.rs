@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::tickets::pipeline::Limits;
 use super::conversation::commands::{Scope, take_commands};
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
@@ -9,7 +10,7 @@ use crate::sys::process::redact;
 use crate::tickets::opening::existing::existing;
 use crate::tickets::opening::lookup::named_key;
 use crate::tickets::opening::recovery::take_over;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::sync::Fetch;
 use crate::tickets::pipeline::{Gate, Resumed, Status, Step};
 use crate::tickets::steps::run::{require_tools, run_on, take};
@@ -29,67 +30,67 @@ pub fn resume(
         return Err(hinted("the notes are empty", "say what the implementer should do, or leave `-m` out"));
     }
     let _lock = take_over(context)?;
-    let mut session = existing(context, &named_key(context, key)?, Fetch::Always)?;
+    let (mut ticket, mut settings) = existing(context, &named_key(context, key)?, Fetch::Always)?;
     let is_passed_on =
-        |notes: &String| session.state.work.review_notes.as_ref().is_some_and(|open| open.ends_with(notes));
-    if then_run && notes.as_ref().is_none_or(is_passed_on) && repeats_a_resume(&session)? {
-        return run_on(&mut session, None);
+        |notes: &String| ticket.state.work.review_notes.as_ref().is_some_and(|open| open.ends_with(notes));
+    if then_run && notes.as_ref().is_none_or(is_passed_on) && repeats_a_resume(&ticket)? {
+        return run_on(&mut ticket, &mut settings, None);
     }
     // A command on the forge that re-arms the ticket is the same wish, and must not cost a second resume.
-    let has_ended = session.state.stop().is_some() || session.state.status() == Status::Done;
-    let has_acted = has_ended && take_commands(&mut session, Scope::All)?;
-    let resumed = if has_acted && notes.is_none() && session.state.stop().is_none() {
+    let has_ended = ticket.state.stop().is_some() || ticket.state.status() == Status::Done;
+    let has_acted = has_ended && take_commands(&mut ticket, &settings, Scope::All)?;
+    let resumed = if has_acted && notes.is_none() && ticket.state.stop().is_none() {
         Resumed::Armed
     } else {
         if notes.is_some() {
-            session.catch_up()?;
+            ticket.catch_up()?;
         }
-        let (now, stamp, limits) = (session.observe_person()?, session.stamp(&session.person()), session.limits());
+        let (now, stamp, limits) = (ticket.observe_person()?, ticket.stamp(&ticket.person()), Limits::of(&settings.config));
         match &notes {
-            Some(notes) => session.state.send_back(&now, notes, from, limits, stamp),
-            None => session.state.resume(&now, from, limits, stamp),
+            Some(notes) => ticket.state.send_back(&now, notes, from, limits, stamp),
+            None => ticket.state.resume(&now, from, limits, stamp),
         }
     };
     let signal = match resumed {
         Resumed::Refused(why) => {
-            let mut reply = reply_of(&session, Signal::Refused)?;
+            let mut reply = reply_of(&ticket, &settings, Signal::Refused)?;
             reply.summary.reason = why;
             return Ok(reply);
         }
         Resumed::Armed => {
             if notes.is_some() {
-                session.note("Your notes are kept for the implementer's next turn.");
+                ticket.note("Your notes are kept for the implementer's next turn.");
             }
             if then_run {
-                require_tools(&session, session.state.next(), None)?;
-                session.note(&session.state.reason);
+                require_tools(&ticket.state, ticket.repo, &settings, ticket.state.next(), None)?;
+                ticket.note(&ticket.state.reason);
             }
-            session.commit("resume")?;
+            ticket.commit("resume")?;
             match then_run {
                 true => {
-                    LocalNote::Resuming.write(&context.repo, &format!("{} {}", session.key, session.folder.head))?
+                    LocalNote::Resuming.write(&context.repo, &format!("{} {}", ticket.key, ticket.folder.head))?
                 }
                 false => LocalNote::Resuming.clear(&context.repo)?,
             }
-            land_merge(&mut session)?;
+            land_merge(&mut ticket, &mut settings)?;
             Signal::Fine
         }
         Resumed::NotStopped if then_run => Signal::Fine,
         Resumed::NotStopped => {
-            session.catch_up()?;
-            match session.state.status() {
-                Status::Waiting => take(&mut session, Step::Gate)?,
+            ticket.catch_up()?;
+            match ticket.state.status() {
+                Status::Waiting => take(&mut ticket, &mut settings, Step::Gate)?,
                 _ => Signal::Fine,
             }
         }
     };
-    if then_run { run_on(&mut session, None) } else { reply_of(&session, signal) }
+    if then_run { run_on(&mut ticket, &mut settings, None) } else { reply_of(&ticket, &settings, signal) }
 }
 
 /// Whether a `resume --run` was cut short before it could tell where the ticket had come to, untouched since.
-fn repeats_a_resume(session: &Session) -> Result<bool> {
-    let note = LocalNote::Resuming.read(session.repo).unwrap_or_default();
-    let resume = note.strip_prefix(&format!("{} ", session.key)).and_then(|id| session.repo.commits.find(id).ok());
-    Ok(resume.is_some_and(|resume| session.repo.commits.contains(session.folder.head, resume))
-        && session.folder.observe()? == session.state.seen)
+fn repeats_a_resume(ticket: &OpenTicket) -> Result<bool> {
+    let note = LocalNote::Resuming.read(ticket.repo).unwrap_or_default();
+    let resume = note.strip_prefix(&format!("{} ", ticket.key)).and_then(|id| ticket.repo.commits.find(id).ok());
+    Ok(resume.is_some_and(|resume| ticket.repo.commits.contains(ticket.folder.head, resume))
+        && ticket.folder.observe()? == ticket.state.seen)
 }

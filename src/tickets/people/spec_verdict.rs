@@ -10,7 +10,7 @@ use crate::sys::text::list;
 use crate::tickets::opening::existing::existing;
 use crate::tickets::opening::lookup::named_key;
 use crate::tickets::opening::recovery::take_over;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::sync::Fetch;
 use crate::tickets::pipeline::{GivenAnswer, Step};
 use crate::tickets::spec::{self, REQUIREMENTS, Requirements, SpecStatus};
@@ -24,19 +24,19 @@ pub enum Act {
 
 pub fn give(context: &Context, key: Option<&str>, act: &Act) -> Result<Reply> {
     let _lock = take_over(context)?;
-    let mut session = existing(context, &named_key(context, key)?, Fetch::IfUnknown)?;
-    session.catch_up()?;
-    let person = session.person();
-    let what = take_act(&mut session, act, &person)?;
-    session.save(what)?;
-    reply_of(&session, Signal::Fine)
+    let (mut ticket, settings) = existing(context, &named_key(context, key)?, Fetch::IfUnknown)?;
+    ticket.catch_up()?;
+    let person = ticket.person();
+    let what = take_act(&mut ticket, act, &person)?;
+    ticket.save(what)?;
+    reply_of(&ticket, &settings, Signal::Fine)
 }
 
 /// Returns a subject for the commit.
-pub fn take_act(session: &mut Session, act: &Act, by: &str) -> Result<&'static str> {
-    let key = session.key.clone();
-    if !session.state.takes_verdict() {
-        let message = format!("{key} is {}, and not at the spec gate", session.state.status());
+pub fn take_act(ticket: &mut OpenTicket, act: &Act, by: &str) -> Result<&'static str> {
+    let key = ticket.key.clone();
+    if !ticket.state.takes_verdict() {
+        let message = format!("{key} is {}, and not at the spec gate", ticket.state.status());
         return Err(hinted_for_terminal(message, format!("`caf status {key}` says what it needs")));
     }
     let no_spec = || {
@@ -45,8 +45,8 @@ pub fn take_act(session: &mut Session, act: &Act, by: &str) -> Result<&'static s
             format!("`caf resume {key}` runs the planner again"),
         )
     };
-    session.observe_person()?;
-    let text = session.folder.read(REQUIREMENTS)?.ok_or_else(no_spec)?;
+    ticket.observe_person()?;
+    let text = ticket.folder.read(REQUIREMENTS)?.ok_or_else(no_spec)?;
     let spec = Requirements::parse(&text);
     let (edited, what, reason) = match act {
         Act::Approve => {
@@ -68,14 +68,14 @@ pub fn take_act(session: &mut Session, act: &Act, by: &str) -> Result<&'static s
         Act::Answer { id, text: answer } => {
             let (edited, id) = answered(&text, &spec, id, &redact(answer))?;
             let text = Requirements::parse(&edited).question(&id).and_then(|asked| asked.answer.clone());
-            session.state.keep_answer(id.clone(), GivenAnswer { by: by.to_owned(), text: text.unwrap_or_default() });
+            ticket.state.keep_answer(id.clone(), GivenAnswer { by: by.to_owned(), text: text.unwrap_or_default() });
             (edited, "answer a question", format!("{id} was answered"))
         }
     };
-    session.folder.write(REQUIREMENTS, files::decode("the spec with these words", edited.as_bytes())?);
-    let (now, stamp) = (session.folder.observe()?, session.stamp(by));
-    if now != session.state.seen || session.state.next() != Some(Step::Gate) {
-        session.state.take_verdict(&now, &reason, stamp);
+    ticket.folder.write(REQUIREMENTS, files::decode("the spec with these words", edited.as_bytes())?);
+    let (now, stamp) = (ticket.folder.observe()?, ticket.stamp(by));
+    if now != ticket.state.seen || ticket.state.next() != Some(Step::Gate) {
+        ticket.state.take_verdict(&now, &reason, stamp);
     }
     Ok(what)
 }

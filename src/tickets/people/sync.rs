@@ -13,26 +13,26 @@ use crate::tickets::summary::{Reply, Signal, reply_of};
 
 pub fn sync(context: &Context, key: Option<&str>, then_run: bool) -> Result<Reply> {
     let _lock = take_over(context)?;
-    let mut session = existing(context, &named_key(context, key)?, Fetch::Always)?;
-    session.catch_up()?;
-    session.save_findings()?;
-    let (base, person) = (session.state.base.branch.clone(), session.person());
-    let has_merged = merge_base_in(&mut session, &person)?;
-    land_merge(&mut session)?;
+    let (mut ticket, mut settings) = existing(context, &named_key(context, key)?, Fetch::Always)?;
+    ticket.catch_up()?;
+    ticket.save_findings()?;
+    let (base, person) = (ticket.state.base.branch.clone(), ticket.person());
+    let has_merged = merge_base_in(&mut ticket, &settings, &person)?;
+    land_merge(&mut ticket, &mut settings)?;
     if !has_merged {
-        session.note(&format!("{} already holds all of {base}.", session.key.branch()));
+        ticket.note(&format!("{} already holds all of {base}.", ticket.key.branch()));
     } else if let Some(merge) =
-        session.state.history.last().filter(|last| then_run || last.reason != session.state.reason)
+        ticket.state.history.last().filter(|last| then_run || last.reason != ticket.state.reason)
     {
-        session.note(&merge.reason);
+        ticket.note(&merge.reason);
     }
     let local =
-        session.repo.branches.local_tip(&base).filter(|tip| !session.repo.commits.contains(session.folder.head, *tip));
-    if local.zip(session.base_tip()).is_some_and(|(local, pushed)| !session.repo.commits.contains(pushed, local)) {
-        session.note(&format!("Your {base} has commits that are not pushed, and those are left out."));
+        ticket.repo.branches.local_tip(&base).filter(|tip| !ticket.repo.commits.contains(ticket.folder.head, *tip));
+    if local.zip(ticket.base_tip()).is_some_and(|(local, pushed)| !ticket.repo.commits.contains(pushed, local)) {
+        ticket.note(&format!("Your {base} has commits that are not pushed, and those are left out."));
     }
     if then_run {
-        return run_on(&mut session, None);
+        return run_on(&mut ticket, &mut settings, None);
     }
-    reply_of(&session, if has_merged && session.state.stop().is_some() { Signal::ByStatus } else { Signal::Fine })
+    reply_of(&ticket, &settings, if has_merged && ticket.state.stop().is_some() { Signal::ByStatus } else { Signal::Fine })
 }

@@ -2,6 +2,10 @@
 
 use anyhow::Result;
 
+use crate::tickets::store::TaskFolder;
+use crate::tickets::pipeline::State;
+use crate::tickets::pipeline::Limits;
+use crate::tickets::remote::settings::Settings;
 use super::skips::skips_enabled;
 use super::tracking::{asks_approval, keep_reading};
 use super::verifiers;
@@ -9,27 +13,27 @@ use crate::judge::warning::{Warning, WarningKind};
 use crate::judge::{self, Criterion, Readiness};
 use crate::sys::config::Approval;
 use crate::sys::text::list;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::people::conversation::commands::{Scope, take_commands};
 use crate::tickets::pipeline::{Outcome, Route, SpecReading};
 use crate::tickets::spec::{REQUIREMENTS, Requirements, Skip, SpecStatus, TASKS, Tasks, foreign};
 
-pub fn gate(session: &mut Session) -> Result<()> {
-    take_commands(session, Scope::Verdicts)?;
-    if session.state.inbox.reading.is_some() {
-        keep_reading(session)?;
+pub fn gate(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
+    take_commands(ticket, settings, Scope::Verdicts)?;
+    if ticket.state.inbox.reading.is_some() {
+        keep_reading(&mut ticket.state, settings)?;
     }
-    let (spec, mut reading) = (session.folder.spec()?, spec_reading(session)?);
+    let (spec, mut reading) = (ticket.folder.spec()?, spec_reading(&ticket.state, &ticket.folder, settings)?);
     if let SpecReading::Verdict(verdict) = &mut reading
         && spec.as_ref().is_some_and(|spec| spec.status == SpecStatus::NeedsHuman)
     {
-        verdict.details = session.folder.text(REQUIREMENTS)?;
+        verdict.details = ticket.folder.text(REQUIREMENTS)?;
     }
     if let (SpecReading::Verdict(verdict), Some(spec)) = (&mut reading, &spec)
         && verdict.outcome == Outcome::Pass
     {
         let is_refused = |criterion: &&Criterion| {
-            matches!(judge::readiness(session.config(), session.repo.root(), criterion), Readiness::Refused(_))
+            matches!(judge::readiness(&settings.config, ticket.repo.root(), criterion), Readiness::Refused(_))
         };
         if let refused @ [_, ..] =
             &Vec::from_iter(spec.criteria.iter().filter(is_refused).map(|criterion| &criterion.id))[..]
@@ -37,54 +41,54 @@ pub fn gate(session: &mut Session) -> Result<()> {
             verdict.reason = format!("The spec goes on, although caf will not run the proof of {}", list(refused));
         }
         if spec.has_unknown_kind {
-            session.note("The spec's `Kind` is ignored: it is none of fix, feature, refactor, dependencies and docs.");
+            ticket.note("The spec's `Kind` is ignored: it is none of fix, feature, refactor, dependencies and docs.");
         }
     }
-    let stamp = session.stamp("caf");
-    if let (Some(Route::Proceed), Some(spec)) = (session.state.judge_spec(reading, session.limits(), stamp), spec) {
-        session.state.keep_spec_warnings(spec_warnings(session, &spec)?);
-        session.state.work.spec_warnings.iter().for_each(|warning| session.note(&warning.message));
+    let stamp = ticket.stamp("caf");
+    if let (Some(Route::Proceed), Some(spec)) = (ticket.state.judge_spec(reading, Limits::of(&settings.config), stamp), spec) {
+        ticket.state.keep_spec_warnings(spec_warnings(ticket, settings, &spec)?);
+        ticket.state.work.spec_warnings.iter().for_each(|warning| ticket.note(&warning.message));
     }
-    session.save("spec gate")
+    ticket.save("spec gate")
 }
 
-pub fn spec_reading(session: &Session) -> Result<SpecReading> {
+pub fn spec_reading(state: &State, folder: &TaskFolder, settings: &Settings) -> Result<SpecReading> {
     Ok(verifiers::read_spec(
-        session.folder.spec()?.as_ref(),
-        &session.state.work.seen_answers,
-        needs_approval(session)?,
+        folder.spec()?.as_ref(),
+        &state.work.seen_answers,
+        needs_approval(state, settings)?,
     ))
 }
 
 /// A verdict moves a ticket that is escalated at this gate.
-pub fn rearm_on_verdict(session: &mut Session) -> Result<()> {
-    if session.state.stop().is_some() && session.state.takes_verdict() {
-        take_commands(session, Scope::Verdicts)?;
+pub fn rearm_on_verdict(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
+    if ticket.state.stop().is_some() && ticket.state.takes_verdict() {
+        take_commands(ticket, settings, Scope::Verdicts)?;
     }
-    rearm_on_status(session)
+    rearm_on_status(ticket)
 }
 
 /// Setting the Status by hand is a verdict too.
-pub fn rearm_on_status(session: &mut Session) -> Result<()> {
-    if session.state.stop().is_none() || !session.state.takes_verdict() {
+pub fn rearm_on_status(ticket: &mut OpenTicket) -> Result<()> {
+    if ticket.state.stop().is_none() || !ticket.state.takes_verdict() {
         return Ok(());
     }
-    let (now, status) = (session.folder.observe()?, session.folder.requirements()?.status);
+    let (now, status) = (ticket.folder.observe()?, ticket.folder.requirements()?.status);
     if matches!(status, SpecStatus::Approved | SpecStatus::Rejected)
-        && now.spec_status != session.state.seen.spec_status
+        && now.spec_status != ticket.state.seen.spec_status
     {
-        let stamp = session.stamp(&session.person());
-        session.state.take_verdict(&now, &format!("A person set the spec to {status}"), stamp);
+        let stamp = ticket.stamp(&ticket.person());
+        ticket.state.take_verdict(&now, &format!("A person set the spec to {status}"), stamp);
     }
     Ok(())
 }
 
-fn needs_approval(session: &Session) -> Result<bool> {
-    Ok(session.config().spec.approval == Approval::Always || asks_approval(&session.settings, &session.state)?)
+fn needs_approval(state: &State, settings: &Settings) -> Result<bool> {
+    Ok(settings.config.spec.approval == Approval::Always || asks_approval(settings, state)?)
 }
 
-pub fn spec_warnings(session: &Session, spec: &Requirements) -> Result<Vec<Warning>> {
-    let tasks = Tasks::parse(&session.folder.text(TASKS)?);
+pub fn spec_warnings(ticket: &OpenTicket, settings: &Settings, spec: &Requirements) -> Result<Vec<Warning>> {
+    let tasks = Tasks::parse(&ticket.folder.text(TASKS)?);
     let mut ignored = tasks.ignored_skips;
     if !skips_enabled() {
         let refusal = |skip: &Skip| {
@@ -97,16 +101,16 @@ pub fn spec_warnings(session: &Session, spec: &Requirements) -> Result<Vec<Warni
     }
     let mut warnings: Vec<_> = ignored.into_iter().map(|why| Warning::new(WarningKind::SkipIgnored, why)).collect();
     if let dropped @ [_, ..] =
-        &foreign::dropped_ids(&session.state.ticket.body, &session.folder.text(REQUIREMENTS)?)[..]
+        &foreign::dropped_ids(&ticket.state.ticket.body, &ticket.folder.text(REQUIREMENTS)?)[..]
     {
         let message = format!("The spec does not name these requirements of the ticket: {}.", list(dropped));
         warnings.push(Warning::new(WarningKind::RequirementDropped, message));
     }
     if !spec.criteria.iter().any(|criterion| {
-        matches!(judge::readiness(session.config(), session.repo.root(), criterion), Readiness::Runnable)
+        matches!(judge::readiness(&settings.config, ticket.repo.root(), criterion), Readiness::Runnable)
     }) {
         let why = spec.criteria.iter().filter_map(|criterion| {
-            match judge::readiness(session.config(), session.repo.root(), criterion) {
+            match judge::readiness(&settings.config, ticket.repo.root(), criterion) {
                 Readiness::Refused(why) | Readiness::NotAutomated(why) => Some(format!("{}: {why}", criterion.id)),
                 Readiness::Runnable => None,
             }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::tickets::pipeline::State;
 use super::tracking::tell_tracker;
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
@@ -11,7 +12,7 @@ use crate::tickets::opening::base::base_of_ticket;
 use crate::tickets::opening::lookup::{find_ticket, named_key};
 use crate::tickets::opening::rewritten::{dropped_by_remote, require_no_rewrite};
 use crate::tickets::opening::rules::current_settings;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::sync::{Fetch, bring_up_to_date, fetch, join_remote};
 use crate::tickets::people::conversation::commands::read_conversation;
 use crate::tickets::people::conversation::replies::{mark_shown, refuse_idle_commands, send_recorded_replies};
@@ -52,14 +53,14 @@ pub enum DraftState {
 
 /// `caf open-pr --dry-run`.
 pub fn preview(context: &Context, key: Option<&str>) -> Result<Reply> {
-    let mut session = look_at(context, &named_key(context, key)?)?;
-    let publication = publication_of(&session, session.state.pull_request.is_some())?;
+    let (mut ticket, settings) = look_at(context, &named_key(context, key)?)?;
+    let publication = publication_of(&ticket, &settings, ticket.state.pull_request.is_some())?;
     if publication.pull_request.is_some() {
-        let (id, url) = session.state.pull_request.clone().map(|link| (link.id, link.url)).unwrap_or_default();
-        session.state.link_pull_request(Some(PullRequestLink { id, url, draft: !session.state.is_ready() }));
+        let (id, url) = ticket.state.pull_request.clone().map(|link| (link.id, link.url)).unwrap_or_default();
+        ticket.state.link_pull_request(Some(PullRequestLink { id, url, draft: !ticket.state.is_ready() }));
     }
-    session.printed = publication.titled_text();
-    reply_of(&session, Signal::ByStatus)
+    ticket.printed = publication.titled_text();
+    reply_of(&ticket, &settings, Signal::ByStatus)
 }
 
 /// Comments on the ticket or its pull request about a failure. If that fails too, it is only noted.
@@ -97,86 +98,84 @@ pub fn tell_of_conflict(context: &Context, key: Option<&str>, error: &anyhow::Er
 }
 
 /// Returns the position of the first comment whose command still waits to be carried out.
-pub fn publish(session: &mut Session, draft_state: DraftState) -> Result<Option<Position>> {
-    session.settings.require_tokens(session.state.ticket.issue.as_ref())?;
-    let existing = open_pull_request(session)?;
-    session.save_findings()?;
-    let publication = publication_of(session, existing.is_some() || session.state.pull_request.is_some())?;
+pub fn publish(ticket: &mut OpenTicket, settings: &Settings, draft_state: DraftState) -> Result<Option<Position>> {
+    settings.require_tokens(ticket.state.ticket.issue.as_ref())?;
+    let existing = open_pull_request(&ticket.state, &ticket.key, settings)?;
+    ticket.save_findings()?;
+    let publication = publication_of(ticket, settings, existing.is_some() || ticket.state.pull_request.is_some())?;
 
-    let issue = session.state.ticket.issue.clone().filter(|issue| session.settings.has_comments(issue));
+    let issue = ticket.state.ticket.issue.clone().filter(|issue| settings.has_comments(issue));
     let (hosted, known_url) =
-        (session.settings.host.is_hosted(), session.state.pull_request.clone().and_then(|it| it.url));
-    let has_comments = session.takes_comments();
+        (settings.host.is_hosted(), ticket.state.pull_request.clone().and_then(|it| it.url));
+    let has_comments = ticket.takes_comments(settings);
     if has_comments {
-        push(session)?;
-        send_recorded_replies(session)?;
+        push(ticket, settings)?;
+        send_recorded_replies(&ticket.state, &ticket.key, settings)?;
     }
     if let Some((title, _)) = &publication.pull_request {
-        let (branch, draft) = (session.key.branch(), !session.state.is_ready());
+        let (branch, draft) = (ticket.key.branch(), !ticket.state.is_ready());
         let kept = existing.as_ref().filter(|_| draft_state == DraftState::Stays).map(|pull| pull.draft);
-        let published = with_view(session, |view| {
+        let published = with_view(ticket, settings, |view| {
             let (body, base) = (&|present: &str| view.body_after(present), &view.state.base.branch);
             let proposal =
                 Proposal { branch: &branch, base, title, body, draft: kept.unwrap_or(!publication.is_ready) };
-            session.settings.host.publish(existing.as_ref(), &proposal)
+            settings.host.publish(existing.as_ref(), &proposal)
         });
         let (id, url) = published??.map(|pull| (pull.id, pull.url)).unzip();
-        session.state.link_pull_request(Some(PullRequestLink { id, url, draft }));
+        ticket.state.link_pull_request(Some(PullRequestLink { id, url, draft }));
     }
     match (&publication.questions, issue) {
         (Some(questions), Some(issue)) => {
-            session.settings.comment_once(&Thread::Issue(issue), &questions_id(session, questions), questions)?
+            settings.comment_once(&Thread::Issue(issue), &questions_id(&ticket.state, &ticket.key, questions), questions)?
         }
         (None, _) if hosted => {}
         _ => {
-            session.printed = publication.titled_text();
+            ticket.printed = publication.titled_text();
             if let Some(text) = publication.text() {
-                session.folder.write(PULL_REQUEST, text);
+                ticket.folder.write(PULL_REQUEST, text);
             }
         }
     }
-    tell_tracker(session, known_url.as_deref())?;
+    tell_tracker(ticket, settings, known_url.as_deref())?;
     // The local branch says "published" only once the remote does.
-    session.state.mark_published();
-    session.state.keep_reading(None);
-    let conversation = if has_comments { read_conversation(session)? } else { Vec::new() };
+    ticket.state.mark_published();
+    ticket.state.keep_reading(None);
+    let conversation = if has_comments { read_conversation(&ticket.state, &ticket.key, settings)? } else { Vec::new() };
     if has_comments {
-        mark_shown(session, &conversation)?;
+        mark_shown(ticket, &conversation)?;
     }
-    session.commit("publish")?;
-    push(session)?;
-    session.land()?;
-    session.published = publication.text();
-    refuse_idle_commands(session, &conversation)
+    ticket.commit("publish")?;
+    push(ticket, settings)?;
+    ticket.land()?;
+    ticket.published = publication.text();
+    refuse_idle_commands(ticket, settings, &conversation)
 }
 
 /// The same questions are posted once each time that the ticket comes to wait for them.
-fn questions_id(session: &Session, questions: &str) -> String {
-    format!("clarify-{}", &git::digest(format!("{}{}{questions}", session.key, session.state.history.len()))[..12])
+fn questions_id(state: &State, key: &Key, questions: &str) -> String {
+    format!("clarify-{}", &git::digest(format!("{}{}{questions}", key, state.history.len()))[..12])
 }
 
-fn push(session: &Session) -> Result<()> {
-    require_no_rewrite(session.context, &session.key, session.folder.head)?;
-    session
-        .settings
-        .remote(&session.context.repo)
-        .map_or(Ok(()), |remote| remote.push(session.key.as_str(), session.folder.head))
+fn push(ticket: &OpenTicket, settings: &Settings) -> Result<()> {
+    require_no_rewrite(ticket.context, &ticket.key, ticket.folder.head)?;
+    settings
+        .remote(&ticket.context.repo)
+        .map_or(Ok(()), |remote| remote.push(ticket.key.as_str(), ticket.folder.head))
 }
 
-fn open_pull_request(session: &Session) -> Result<Option<PullRequest>> {
-    match session.settings.host.pull_request(&session.key.branch(), &session.state.base.branch)? {
+fn open_pull_request(state: &State, key: &Key, settings: &Settings) -> Result<Option<PullRequest>> {
+    match settings.host.pull_request(&key.branch(), &state.base.branch)? {
         Some(pull) if pull.state != PullState::Open => {
             let fate = if pull.state == PullState::Merged { "merged" } else { "closed" };
-            let again = session
-                .state
+            let again = state
                 .ticket
                 .issue
                 .as_ref()
-                .map_or(format!("{} --title \"…\"", session.key), |number| format!("--issue {number}"));
+                .map_or(format!("{} --title \"…\"", key), |number| format!("--issue {number}"));
             Err(hinted(
                 format!(
                     "the pull request of {} has been {fate}, so caf pushes nothing to it: {}",
-                    session.key, pull.url
+                    key, pull.url
                 ),
                 format!("`caf run {again}` starts the ticket again under a new key"),
             ))
@@ -185,10 +184,10 @@ fn open_pull_request(session: &Session) -> Result<Option<PullRequest>> {
     }
 }
 
-fn publication_of(session: &Session, has_pull_request: bool) -> Result<Publication> {
-    let asks = session.state.waiting_for() == Some(Wait::Clarify);
-    let under_way = session.state.status() == Status::Running && !session.state.is_ready();
-    with_view(session, |view| Publication {
+fn publication_of(ticket: &OpenTicket, settings: &Settings, has_pull_request: bool) -> Result<Publication> {
+    let asks = ticket.state.waiting_for() == Some(Wait::Clarify);
+    let under_way = ticket.state.status() == Status::Running && !ticket.state.is_ready();
+    with_view(ticket, settings, |view| Publication {
         questions: asks.then(|| redact(&view.questions())),
         pull_request: (has_pull_request || !(asks || under_way)).then(|| (redact(&view.title()), redact(&view.body()))),
         is_ready: view.is_ready(),
@@ -196,21 +195,21 @@ fn publication_of(session: &Session, has_pull_request: bool) -> Result<Publicati
 }
 
 /// Takes in what was pushed to the branch while the steps ran.
-pub fn take_in_remote(session: &mut Session) -> Result<()> {
-    fetch(session.context, &session.settings, &session.key, Fetch::Always);
-    if session
+pub fn take_in_remote(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
+    fetch(ticket.context, settings, &ticket.key, Fetch::Always);
+    if ticket
         .repo
         .branches
-        .remote_tip(&session.key.branch())
-        .is_none_or(|remote| session.repo.commits.contains(session.folder.head, remote))
-        && dropped_by_remote(session.context, &session.key, session.folder.head).is_none()
+        .remote_tip(&ticket.key.branch())
+        .is_none_or(|remote| ticket.repo.commits.contains(ticket.folder.head, remote))
+        && dropped_by_remote(ticket.context, &ticket.key, ticket.folder.head).is_none()
     {
         return Ok(());
     }
-    session.save_findings()?;
-    if let Some((tip, state)) = bring_up_to_date(session.context, &session.key)? {
-        session.reload(tip, state)?;
-        session.catch_up()?;
+    ticket.save_findings()?;
+    if let Some((tip, state)) = bring_up_to_date(ticket.context, &ticket.key)? {
+        ticket.reload(tip, state)?;
+        ticket.catch_up()?;
     }
     Ok(())
 }

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
+use crate::tickets::store::TaskFolder;
 use crate::sys::process::variable;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::Gate;
 use crate::tickets::spec::{TASKS, Tasks};
 
@@ -12,13 +13,13 @@ pub fn skips_enabled() -> bool {
 }
 
 /// The planner's reason for skipping `gate`, if that is allowed.
-pub fn skip_reason(session: &Session, gate: Gate) -> Result<Option<String>> {
-    let skips = Tasks::parse(&session.folder.text(TASKS)?).skips;
+pub fn skip_reason(folder: &TaskFolder, gate: Gate) -> Result<Option<String>> {
+    let skips = Tasks::parse(&folder.text(TASKS)?).skips;
     Ok(skips.into_iter().find(|skip| skip.gate == gate && skips_enabled()).map(|skip| skip.reason))
 }
 
-pub fn skip(session: &mut Session, gate: Gate, reason: &str) -> Result<()> {
-    let stamp = session.stamp("planner");
-    session.state.skip(gate, reason, stamp);
-    session.save(&format!("skip {}", gate.step()))
+pub fn skip(ticket: &mut OpenTicket, gate: Gate, reason: &str) -> Result<()> {
+    let stamp = ticket.stamp("planner");
+    ticket.state.skip(gate, reason, stamp);
+    ticket.save(&format!("skip {}", gate.step()))
 }

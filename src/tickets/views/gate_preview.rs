@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
+use crate::tickets::pipeline::Limits;
 use crate::judge::{self, Criterion, CriterionResult, Expectation, OutputCheck, Proof};
 use crate::sys::context::Context;
 use crate::sys::progress::plain;
 use crate::sys::sandbox::Environment;
 use crate::tickets::opening::lookup::{find_ticket, named_key, task_file, unknown_ticket};
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::{Base, Key, Observed, Route, SpecReading, State, Ticket, Verdict, Wait};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::report;
@@ -19,13 +20,13 @@ use crate::tickets::summary::{Reply, Signal, Summary};
 
 pub fn preview_gate(context: &Context, key: Option<&str>) -> Result<Reply> {
     let key = named_key(context, key)?;
-    let mut session = open(context, &key)?;
-    let (spec, reading) = (session.folder.requirements()?, spec_reading(&session)?);
-    let (limits, stamp) = (session.limits(), session.stamp("caf"));
+    let (mut ticket, settings) = open(context, &key)?;
+    let (spec, reading) = (ticket.folder.requirements()?, spec_reading(&ticket.state, &ticket.folder, &settings)?);
+    let (limits, stamp) = (Limits::of(&settings.config), ticket.stamp("caf"));
 
-    let route = session.state.judge_spec(reading.clone(), limits, stamp);
+    let route = ticket.state.judge_spec(reading.clone(), limits, stamp);
 
-    let (config, state) = (session.config(), &session.state);
+    let (config, state) = (&settings.config, &ticket.state);
     let environment = Environment::for_commands(config);
     let explain = |proof: &Proof| (read_as(proof), judge::preview(config, &context.repo, &environment, proof));
     let proofs: Vec<Vec<_>> = spec.criteria.iter().map(|row| row.proofs.iter().map(explain).collect()).collect();
@@ -57,7 +58,7 @@ pub fn preview_gate(context: &Context, key: Option<&str>) -> Result<Reply> {
     let mut summary = Summary::without_pipeline(&key, reason, &results(&spec, &proofs));
     (summary.outcome, summary.waiting_for) = (state.outcome, state.waiting_for());
     if route == Some(Route::Proceed) {
-        summary.warnings = spec_warnings(&session, &spec)?;
+        summary.warnings = spec_warnings(&ticket, &settings, &spec)?;
     }
     let printed = Some(listing(&key, &spec, &proofs));
     Ok(Reply { summary, signal, next_step: Some(next_step), printed, lists_criteria: true, ..Reply::default() })
@@ -123,8 +124,8 @@ fn expected(expect: &Expectation) -> String {
     [exit].into_iter().chain(output).chain(prose).collect::<Vec<_>>().join(" and ")
 }
 
-/// A session that is never saved, with the work tree's spec in it.
-fn open<'a>(context: &'a Context, key: &Key) -> Result<Session<'a>> {
+/// The ticket with the work tree's spec in it. It is never saved.
+fn open<'a>(context: &'a Context, key: &Key) -> Result<(OpenTicket<'a>, Settings)> {
     let found = find_ticket(context, key)?;
     if found.is_none() && task_file(context, key, REQUIREMENTS)?.is_none() {
         return Err(unknown_ticket(context, key));
@@ -136,7 +137,7 @@ fn open<'a>(context: &'a Context, key: &Key) -> Result<Session<'a>> {
     let answers = verifiers::answers(&folder.requirements()?);
     let unstarted = || State::new(Ticket::titled(key.clone(), String::new()), Base::default(), Observed::default());
     let state = found.map_or_else(|| unstarted().adopted(answers, false), |(_, state)| state.at_spec_gate());
-    let mut session = Session::new(context, Settings::of_work_tree(context)?, folder, state)?;
-    session.observe_person()?;
-    Ok(session)
+    let (mut ticket, settings) = OpenTicket::new(context, Settings::of_work_tree(context)?, folder, state)?;
+    ticket.observe_person()?;
+    Ok((ticket, settings))
 }

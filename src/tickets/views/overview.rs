@@ -10,7 +10,7 @@ use crate::sys::context::Context;
 use crate::sys::git::Oid;
 use crate::tickets::opening::migration::state_at;
 use crate::tickets::opening::recovery::warn_of_killed_command;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::{Key, State, Status};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::store::{is_locked, merged_into, ticket_keys};
@@ -61,9 +61,9 @@ pub fn overview(context: &Context) -> Result<Vec<Listed>> {
 
 fn reply(context: &Context, key: &Key, tip: Oid, state: Result<State>) -> Reply {
     let reply = state.and_then(|state| {
-        let mut session = Session::at(context, Settings::of_work_tree(context)?, tip, state)?;
-        session.catch_up()?;
-        reply_of(&session, Signal::Fine)
+        let (mut ticket, settings) = OpenTicket::at(context, Settings::of_work_tree(context)?, tip, state)?;
+        ticket.catch_up()?;
+        reply_of(&ticket, &settings, Signal::Fine)
     });
     reply.unwrap_or_else(|error| Reply::idle(Some(key), &format!("{error:#}")))
 }

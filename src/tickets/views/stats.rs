@@ -15,13 +15,13 @@ use crate::tickets::remote::settings::Settings;
 use crate::tickets::report::Spending;
 use crate::tickets::store::ticket_keys;
 
-spelled!(Fate { Merged = "merged", Ready = "ready", Running = "running", Waiting = "waiting", Escalated = "escalated", Halted = "halted" });
+spelled!(Standing { Merged = "merged", Ready = "ready", Running = "running", Waiting = "waiting", Escalated = "escalated", Halted = "halted" });
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Stats {
     pub since: Option<Timestamp>,
-    pub outcomes: BTreeMap<Fate, usize>,
+    pub outcomes: BTreeMap<Standing, usize>,
     /// Of the `finished` tickets, which passed every gate or stopped, those that no gate or person sent back.
     pub passed_first_time: usize,
     pub finished: usize,
@@ -44,7 +44,7 @@ pub struct Stats {
 pub struct Counted {
     pub ticket: Key,
     pub title: String,
-    pub outcome: Fate,
+    pub outcome: Standing,
     pub passed_first_time: bool,
     pub reworks: usize,
     pub cost_usd: Option<f64>,
@@ -100,12 +100,12 @@ fn last_step_at(state: &State) -> Option<Timestamp> {
 impl Stats {
     fn add(&mut self, state: &State, is_merged: bool) {
         let outcome = match state.status() {
-            _ if is_merged => Fate::Merged,
-            _ if state.is_ready() => Fate::Ready,
-            Status::Running | Status::Done => Fate::Running,
-            Status::Waiting => Fate::Waiting,
-            Status::Escalated => Fate::Escalated,
-            Status::Halted => Fate::Halted,
+            _ if is_merged => Standing::Merged,
+            _ if state.is_ready() => Standing::Ready,
+            Status::Running | Status::Done => Standing::Running,
+            Status::Waiting => Standing::Waiting,
+            Status::Escalated => Standing::Escalated,
+            Status::Halted => Standing::Halted,
         };
         let setbacks = state.history.iter().filter(|past| past.outcome.is_some_and(|outcome| outcome != Outcome::Pass));
         // An agent's exit is the only decision that has its usage, and no gate's verdict is FAIL.
@@ -117,7 +117,7 @@ impl Stats {
         let seconds = (Decision::seconds(&state.history) * 1e3).round() / 1e3;
 
         *self.outcomes.entry(outcome).or_default() += 1;
-        self.finished += usize::from(!matches!(outcome, Fate::Running | Fate::Waiting));
+        self.finished += usize::from(!matches!(outcome, Standing::Running | Standing::Waiting));
         self.passed_first_time += usize::from(passed_first_time);
         self.agent_failures += failures.iter().filter(|past| past.stamp.usage.is_some()).count();
         self.reworks += reworks;

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
+use crate::tickets::remote::settings::Settings;
 use crate::sys::context::Context;
 use crate::tickets::opening::lookup::{find_ticket, has_no_pipeline, named_key, unknown_ticket};
 use crate::tickets::opening::migration::state_at;
 use crate::tickets::opening::recovery::warn_of_killed_command;
 use crate::tickets::opening::rules::{current_settings, settings_at};
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::Key;
 use crate::tickets::steps::standalone;
 use crate::tickets::summary::{Reply, Signal, reply_of};
@@ -18,11 +19,12 @@ pub fn status(context: &Context, key: Option<&str>) -> Result<Reply> {
     if has_no_pipeline(context, &key) && find_ticket(context, &key)?.is_none() {
         return standalone::status(context, &key);
     }
-    reply_of(&look_at(context, &key)?, Signal::Fine)
+    let (ticket, settings) = look_at(context, &key)?;
+    reply_of(&ticket, &settings, Signal::Fine)
 }
 
-/// The ticket as the next step would find it, in a session that is never saved.
-pub fn look_at<'a>(context: &'a Context, key: &Key) -> Result<Session<'a>> {
+/// The ticket as the next step would find it. It is never saved.
+pub fn look_at<'a>(context: &'a Context, key: &Key) -> Result<(OpenTicket<'a>, Settings)> {
     let head = context.repo.head()?;
     let at = |tip, merged| anyhow::Ok(state_at(context, tip, key)?.map(|state| (tip, state, merged)));
     let found = match context.repo.branches.newest_tip(&key.branch()).map_or(Ok(None), |tip| at(tip, false))? {
@@ -35,9 +37,9 @@ pub fn look_at<'a>(context: &'a Context, key: &Key) -> Result<Session<'a>> {
     } else {
         settings_at(context, tip, &state.base, current_settings(context)?)?
     };
-    let mut session = Session::at(context, settings, tip, state)?;
+    let (mut ticket, settings) = OpenTicket::at(context, settings, tip, state)?;
     if !merged {
-        session.catch_up()?;
+        ticket.catch_up()?;
     }
-    Ok(session)
+    Ok((ticket, settings))
 }

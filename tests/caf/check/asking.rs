@@ -156,7 +156,7 @@ fn go_tests_keep_the_checks_tags_and_may_be_methods_of_a_suite() {
         "shop_test.go",
         "//go:build slow\n\npackage shop\n\nimport \"testing\"\n\ntype Suite struct{}\n\n\
         func (Suite) TestFree(t *testing.T) {\n\tif Fee() != 0 {\n\t\tt.Fatal()\n\t}\n}\n\n\
-        func TestSuite(t *testing.T) {\n\tt.Run(\"TestFree\", Suite{}.TestFree)\n}\n",
+        func TestSuite(t *testing.T) {\n\tt.Run(\"TestFree\", func(t *testing.T) { Suite{}.TestFree(t) })\n}\n",
     );
     project.finds_tests("PROVED", &["TestFree | PASS | fails", "TestSuite | PASS | fails"]);
 }

@@ -17,7 +17,7 @@ use super::supervisor::Supervisor;
 use crate::sys::process::{CouldNotStart, Launch, Program, Variables, tool};
 use crate::sys::sandbox::denial::Denial;
 use crate::sys::sandbox::lookups::Lookups;
-use crate::sys::sandbox::terms::Terms;
+use crate::sys::sandbox::permissions::Permissions;
 
 /// The first argument with which caf is the helper. The second is the number of its socket.
 pub const HELPER: &str = "enter-sandbox";
@@ -29,12 +29,12 @@ pub struct Cell {
 }
 
 impl Cell {
-    pub fn new(terms: Terms) -> Self {
-        Self { supervisor: Arc::new(Supervisor::new(terms)), namespaces: OnceLock::new() }
+    pub fn new(permissions: Permissions) -> Self {
+        Self { supervisor: Arc::new(Supervisor::new(permissions)), namespaces: OnceLock::new() }
     }
 
     pub fn launch(&self, program: &Program, variables: Variables) -> Result<Launch<'_>> {
-        let Terms { grants, scratch, alias, watched, .. } = &self.supervisor.terms;
+        let Permissions { grants, scratch, alias, watched, .. } = &self.supervisor.permissions;
         let order = Order {
             argv: program.argv.to_vec(),
             dir: program.dir.to_owned(),

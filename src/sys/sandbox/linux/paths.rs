@@ -11,7 +11,7 @@ use super::call::{Answer, Call};
 use crate::sys::files::paths::{normalised, resolve};
 use crate::sys::sandbox::grants::Right;
 use crate::sys::sandbox::lookups::{Access, Lookups};
-use crate::sys::sandbox::terms::Terms;
+use crate::sys::sandbox::permissions::Permissions;
 
 /// Every process needs these, and they hold the person's terminals and shared memory too.
 const SHARED: [&str; 2] = ["/dev/shm", "/dev/pts"];
@@ -122,8 +122,8 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn new(terms: &Terms) -> Self {
-        let folders = SHARED.iter().filter(|_| !terms.has_namespaces()).flat_map(std::fs::read_dir);
+    pub fn new(permissions: &Permissions) -> Self {
+        let folders = SHARED.iter().filter(|_| !permissions.has_namespaces()).flat_map(std::fs::read_dir);
         let others = folders.flatten().flatten().map(|entry| entry.path()).filter(|path| !path.ends_with("ptmx"));
         Self { lookups: Mutex::default(), others: others.collect() }
     }
@@ -132,7 +132,7 @@ impl Paths {
         self.lookups.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn decide(&self, terms: &Terms, call: &Call) -> Answer {
+    pub fn decide(&self, permissions: &Permissions, call: &Call) -> Answer {
         let known = PATH_CALLS.iter().chain(METADATA_CALLS).find(|known| known.number == call.number());
         for PathArgument(folder, place, how) in known.iter().flat_map(|known| known.paths) {
             let folder = folder.map_or(libc::AT_FDCWD, |at| call.argument(at) as i32);
@@ -141,7 +141,7 @@ impl Paths {
             // The kernel refuses what caf cannot read, and what is no path is a pipe or a socket.
             let Some(path) = written.and_then(|path| call.absolute(folder, path)) else { continue };
             let access = access(call, *how);
-            let refusal = if terms.has_namespaces() { None } else { self.refusal(terms, call, &path, *how, access) };
+            let refusal = if permissions.has_namespaces() { None } else { self.refusal(permissions, call, &path, *how, access) };
             self.lookups().add(path, access);
             if let Some(number) = refusal {
                 return Answer::Fail(number);
@@ -151,7 +151,7 @@ impl Paths {
     }
 
     /// A hidden file does not exist. Tools that search the folders above a project stop at one that they cannot read.
-    fn refusal(&self, terms: &Terms, call: &Call, path: &Path, how: Use, access: Access) -> Option<i32> {
+    fn refusal(&self, permissions: &Permissions, call: &Call, path: &Path, how: Use, access: Access) -> Option<i32> {
         let needs_write = match how {
             Metadata(_) | LinkMetadata => true,
             AskRight(mode) => call.argument(mode) as i32 & libc::W_OK != 0,
@@ -159,7 +159,7 @@ impl Paths {
             Open(flags) => call.argument(flags) as i32 & (libc::O_TRUNC | libc::O_ACCMODE) == libc::O_TRUNC,
             Plain(_) | OpenHow(_) => false,
         };
-        if !needs_write && self.right_to(terms, &normalised(path)) > Right::Hidden {
+        if !needs_write && self.right_to(permissions, &normalised(path)) > Right::Hidden {
             return None;
         }
         let follows_link = match how {
@@ -173,17 +173,17 @@ impl Paths {
             (Some(folder), Some(name)) if !follows_link => resolve(folder).path.join(name),
             _ => resolve(&path).path,
         };
-        match self.right_to(terms, &real) {
+        match self.right_to(permissions, &real) {
             Right::Write => None,
-            Right::Hidden if access <= Access::Read && !terms.grants.shows(&real) => Some(libc::ENOENT),
+            Right::Hidden if access <= Access::Read && !permissions.grants.shows(&real) => Some(libc::ENOENT),
             _ if needs_write && real.symlink_metadata().is_ok() => Some(libc::EACCES),
             Right::Hidden if real.starts_with("/dev") => Some(libc::EACCES),
             Right::Hidden | Right::Read => None,
         }
     }
 
-    fn right_to(&self, terms: &Terms, path: &Path) -> Right {
-        match terms.grants.right_to(path) {
+    fn right_to(&self, permissions: &Permissions, path: &Path) -> Right {
+        match permissions.grants.right_to(path) {
             Right::Hidden if path.starts_with("/proc") => Right::Read,
             Right::Hidden if path.starts_with("/dev") && !path.ancestors().any(|part| self.others.contains(part)) => {
                 if super::landlock::DEVICES.iter().any(|device| path.starts_with(device)) {

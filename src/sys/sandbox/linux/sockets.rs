@@ -18,7 +18,7 @@ use crate::sys::files::paths::resolve;
 use crate::sys::sandbox::denial::Denial;
 use crate::sys::sandbox::grants::Right;
 use crate::sys::sandbox::network::names;
-use crate::sys::sandbox::terms::Terms;
+use crate::sys::sandbox::permissions::Permissions;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const OWN_TABLES: &str = "/proc/self/net";
@@ -68,15 +68,15 @@ impl Sockets {
     }
 
     /// For `bind` and `listen`.
-    pub fn note_server(&self, terms: &Terms, call: &Call) {
+    pub fn note_server(&self, permissions: &Permissions, call: &Call) {
         let mut seen = self.seen();
-        seen.own_inodes.extend(call.socket_inode().filter(|_| !terms.has_namespaces()));
+        seen.own_inodes.extend(call.socket_inode().filter(|_| !permissions.has_namespaces()));
         if call.number() == libc::SYS_listen {
             return;
         }
         match target(call, call.argument(1), call.argument(2)) {
             Target::Abstract(name) => _ = seen.own_names.insert(name),
-            Target::Internet(address) if address.port() != 0 && terms.has_namespaces() => {
+            Target::Internet(address) if address.port() != 0 && permissions.has_namespaces() => {
                 seen.own_ports.insert(address.port());
             }
             Target::Internet(address) if address.port() != 0 && is_stream(call) => {
@@ -89,30 +89,30 @@ impl Sockets {
         }
     }
 
-    pub fn connect(&self, terms: &Terms, call: Call) {
+    pub fn connect(&self, permissions: &Permissions, call: Call) {
         let target = target(&call, call.argument(1), call.argument(2));
         let answer = match target {
-            Target::Internet(address) if is_name_server(address) && !is_stream(&call) => serve_names(terms, &call),
-            Target::Internet(address) if terms.has_namespaces() => match is_stream(&call) {
-                true if self.leads_outside(terms, &call, address) => return connect_outside(call, address),
+            Target::Internet(address) if is_name_server(address) && !is_stream(&call) => serve_names(permissions, &call),
+            Target::Internet(address) if permissions.has_namespaces() => match is_stream(&call) {
+                true if self.leads_outside(permissions, &call, address) => return connect_outside(call, address),
                 true if !is_local(address.ip()) => Answer::Fail(libc::ENETUNREACH),
                 _ => Answer::Proceed,
             },
-            target => self.decide(terms, &call, target),
+            target => self.decide(permissions, &call, target),
         };
         call.answer(answer);
     }
 
     /// For the calls that can name where a message goes. They are supervised only without namespaces.
-    pub fn send(&self, terms: &Terms, call: &Call) -> Answer {
+    pub fn send(&self, permissions: &Permissions, call: &Call) -> Answer {
         if call.number() == libc::SYS_sendto {
-            return self.decide(terms, call, target(call, call.argument(4), call.argument(5)));
+            return self.decide(permissions, call, target(call, call.argument(4), call.argument(5)));
         }
         let count = if call.number() == libc::SYS_sendmsg { 1 } else { call.argument(2).min(MOST_MESSAGES) };
         for header in (0..count).map(|at| call.argument(1).wrapping_add(at * size_of::<libc::mmsghdr>() as u64)) {
             // A header starts with the address and its length.
             let Some((address, length)) = call.word(header).zip(call.word(header.wrapping_add(8))) else { break };
-            if let refusal @ Answer::Fail(_) = self.decide(terms, call, target(call, address, length)) {
+            if let refusal @ Answer::Fail(_) = self.decide(permissions, call, target(call, address, length)) {
                 return refusal;
             }
         }
@@ -120,11 +120,11 @@ impl Sockets {
     }
 
     /// Whether a run that has its own network is to get the server at `address` of the real one.
-    fn leads_outside(&self, terms: &Terms, call: &Call, address: SocketAddr) -> bool {
+    fn leads_outside(&self, permissions: &Permissions, call: &Call, address: SocketAddr) -> bool {
         if !is_local(address.ip()) {
-            return terms.gate.admits(address);
+            return permissions.gate.admits(address);
         }
-        let is_opened = is_opened(terms, address.port());
+        let is_opened = is_opened(permissions, address.port());
         if !is_opened {
             self.seen().tried_ports.insert(address.port());
         }
@@ -134,26 +134,26 @@ impl Sockets {
     }
 
     /// For a target that the run shares with the person.
-    fn decide(&self, terms: &Terms, call: &Call, target: Target) -> Answer {
+    fn decide(&self, permissions: &Permissions, call: &Call, target: Target) -> Answer {
         let refusal = match target {
             Target::Harmless => None,
             Target::Unknown => Some(libc::EAFNOSUPPORT),
             Target::Abstract(name) => {
-                (!terms.has_namespaces() && !self.seen().own_names.contains(&name)).then_some(libc::ECONNREFUSED)
+                (!permissions.has_namespaces() && !self.seen().own_names.contains(&name)).then_some(libc::ECONNREFUSED)
             }
-            Target::Path(path) => (!self.may_use(terms, call, path)).then_some(libc::ECONNREFUSED),
+            Target::Path(path) => (!self.may_use(permissions, call, path)).then_some(libc::ECONNREFUSED),
             Target::Internet(address) if is_local(address.ip()) => {
-                (!self.is_own_or_opened(terms, call, address.port())).then_some(libc::ECONNREFUSED)
+                (!self.is_own_or_opened(permissions, call, address.port())).then_some(libc::ECONNREFUSED)
             }
-            Target::Internet(address) => (!terms.gate.admits(address)).then_some(libc::ENETUNREACH),
+            Target::Internet(address) => (!permissions.gate.admits(address)).then_some(libc::ENETUNREACH),
         };
         refusal.map_or(Answer::Proceed, Answer::Fail)
     }
 
-    fn is_own_or_opened(&self, terms: &Terms, call: &Call, port: u16) -> bool {
+    fn is_own_or_opened(&self, permissions: &Permissions, call: &Call, port: u16) -> bool {
         let is_stream = is_stream(call);
         let mut seen = self.seen();
-        if is_opened(terms, port) || (is_stream && seen.own_ports.contains(&port)) {
+        if is_opened(permissions, port) || (is_stream && seen.own_ports.contains(&port)) {
             return true;
         }
         if !is_stream {
@@ -171,18 +171,18 @@ impl Sockets {
         are_own
     }
 
-    fn may_use(&self, terms: &Terms, call: &Call, path: PathBuf) -> bool {
+    fn may_use(&self, permissions: &Permissions, call: &Call, path: PathBuf) -> bool {
         let Some(path) = call.absolute(libc::AT_FDCWD, path) else { return false };
         let real = resolve(&path).path;
-        let right = terms.grants.right_to(&real);
-        if terms.own_folders.iter().any(|folder| real.starts_with(folder))
-            || (right == Right::Write && terms.may_use_sockets)
+        let right = permissions.grants.right_to(&real);
+        if permissions.own_folders.iter().any(|folder| real.starts_with(folder))
+            || (right == Right::Write && permissions.may_use_sockets)
         {
             return true;
         }
         // With mounts of its own, whatever it finds at a hidden path is its own.
         let inside = call.about("root").join(path.strip_prefix("/").unwrap_or(&path));
-        if terms.has_namespaces() && right == Right::Hidden && inside.exists() {
+        if permissions.has_namespaces() && right == Right::Hidden && inside.exists() {
             return true;
         }
         if real.exists() && !ROUTINE.iter().any(|routine| real.starts_with(routine)) {
@@ -193,8 +193,8 @@ impl Sockets {
     }
 }
 
-fn is_opened(terms: &Terms, port: u16) -> bool {
-    terms.proxy_port == Some(port) || terms.gate.reach.lists("localhost", Some(port))
+fn is_opened(permissions: &Permissions, port: u16) -> bool {
+    permissions.proxy_port == Some(port) || permissions.gate.reach.lists("localhost", Some(port))
 }
 
 fn is_stream(call: &Call) -> bool {
@@ -218,8 +218,8 @@ fn is_name_server(address: SocketAddr) -> bool {
 }
 
 /// The resolver gets one end of a pair of sockets, and caf answers at the other.
-fn serve_names(terms: &Terms, call: &Call) -> Answer {
-    let gate = terms.gate.clone();
+fn serve_names(permissions: &Permissions, call: &Call) -> Answer {
+    let gate = permissions.gate.clone();
     let pair = socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None);
     outcome(pair.map_err(io::Error::from).and_then(|(ours, theirs)| {
         call.replace_socket(theirs.as_fd())?;

@@ -10,17 +10,17 @@ use super::call::{Answer, Call, take_turns};
 use super::paths::Paths;
 use super::sockets::Sockets;
 use crate::sys::process::table::{self, Entry};
-use crate::sys::sandbox::terms::Terms;
+use crate::sys::sandbox::permissions::Permissions;
 
 pub struct Supervisor {
-    pub terms: Terms,
+    pub permissions: Permissions,
     pub paths: Paths,
     pub sockets: Sockets,
 }
 
 impl Supervisor {
-    pub fn new(terms: Terms) -> Self {
-        Self { paths: Paths::new(&terms), sockets: Sockets::default(), terms }
+    pub fn new(permissions: Permissions) -> Self {
+        Self { paths: Paths::new(&permissions), sockets: Sockets::default(), permissions }
     }
 
     /// Until no process has the filter any more.
@@ -30,13 +30,13 @@ impl Supervisor {
         while has_call(&source) {
             let Some(call) = Call::receive(&source) else { continue };
             match call.number() {
-                libc::SYS_connect => self.sockets.connect(&self.terms, call),
+                libc::SYS_connect => self.sockets.connect(&self.permissions, call),
                 libc::SYS_bind | libc::SYS_listen => {
-                    self.sockets.note_server(&self.terms, &call);
+                    self.sockets.note_server(&self.permissions, &call);
                     call.answer(Answer::Proceed);
                 }
                 libc::SYS_sendto | libc::SYS_sendmsg | libc::SYS_sendmmsg => {
-                    let answer = self.sockets.send(&self.terms, &call);
+                    let answer = self.sockets.send(&self.permissions, &call);
                     call.answer(answer);
                 }
                 libc::SYS_kill => {
@@ -44,7 +44,7 @@ impl Supervisor {
                     call.answer(if is_own { Answer::Proceed } else { Answer::Fail(libc::EPERM) });
                 }
                 _ => {
-                    let answer = self.paths.decide(&self.terms, &call);
+                    let answer = self.paths.decide(&self.permissions, &call);
                     call.answer(answer);
                 }
             }

@@ -20,7 +20,7 @@ use crate::tickets::opening::migration::state_at;
 use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::rewritten::require_no_rewrite;
 use crate::tickets::opening::rules::{current_settings, settings_of_base};
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::sync::{Fetch, fetch, join_remote};
 use crate::tickets::people::conversation::commands::{Posted, unanswered};
 use crate::tickets::people::conversation::replies::send_reply;
@@ -114,10 +114,10 @@ impl Job<'_> {
         Ok(state_at(self.context, tip, &self.subject.key)?.map(|state| (tip, state)))
     }
 
-    fn session(&self, tip: Oid, state: State) -> Result<Session<'_>> {
-        let mut session = Session::at(self.context, settings_of_base(self.context, &state.base)?, tip, state)?;
-        session.checks_out = false;
-        Ok(session)
+    fn ticket(&self, tip: Oid, state: State) -> Result<(OpenTicket<'_>, Settings)> {
+        let (mut ticket, settings) = OpenTicket::at(self.context, settings_of_base(self.context, &state.base)?, tip, state)?;
+        ticket.checks_out = false;
+        Ok((ticket, settings))
     }
 
     fn with_work(&self, work: Oid) -> Result<Reply> {
@@ -133,29 +133,29 @@ impl Job<'_> {
             bail!("the bundle's state names another base branch or issue than {key} has");
         }
         state.link_pull_request(pushed.and_then(|state| state.pull_request.clone()));
-        let mut session = self.session(work, state)?;
-        self.refuse_forbidden_writes(&session, work)?;
+        let (mut ticket, settings) = self.ticket(work, state)?;
+        self.refuse_forbidden_writes(&ticket, &settings, work)?;
 
-        session.catch_up()?;
-        if let Some(step) = session.state.next().filter(|step| *step != Step::OpenPr) {
+        ticket.catch_up()?;
+        if let Some(step) = ticket.state.next().filter(|step| *step != Step::OpenPr) {
             let reason = format!("The job was cancelled, timed out or failed before `{step}` was done");
             let log = self.run.url.as_ref().map(|url| format!("The job's log: {url}")).unwrap_or_default();
             let verdict = Verdict::new(Outcome::Fail, reason).with_details(log).because(Cause::Environment);
-            let stamp = session.stamp("caf");
-            session.state.judge_final(step, verdict, stamp);
+            let stamp = ticket.stamp("caf");
+            ticket.state.judge_final(step, verdict, stamp);
         }
-        session.commit("note how the job ended")?;
+        ticket.commit("note how the job ended")?;
         if let Some(pushed) = self.pushed_tip().filter(|pushed| !repo.commits.contains(work, *pushed)) {
-            require_no_rewrite(self.context, key, session.folder.head)?;
-            let joined = join_remote(self.context, key, session.folder.head, pushed)?;
+            require_no_rewrite(self.context, key, ticket.folder.head)?;
+            let joined = join_remote(self.context, key, ticket.folder.head, pushed)?;
             let state = state_at(self.context, joined, key)?.context("the remote has removed the ticket's state")?;
-            session.reload(joined, state)?;
-            let went_back = session.catch_up()?.is_some();
-            session.state.carry_on(went_back);
+            ticket.reload(joined, state)?;
+            let went_back = ticket.catch_up()?.is_some();
+            ticket.state.carry_on(went_back);
         }
-        publish(&mut session, DraftState::Follows)?;
-        self.tell_of_second_label(&session.state)?;
-        reply_of(&session, Signal::ByStatus)
+        publish(&mut ticket, &settings, DraftState::Follows)?;
+        self.tell_of_second_label(&ticket.state)?;
+        reply_of(&ticket, &settings, Signal::ByStatus)
     }
 
     /// With no event and nothing pushed, the bundle may name the issue that gives its key.
@@ -164,12 +164,12 @@ impl Job<'_> {
         state.ticket.issue.clone().filter(gives_key)
     }
 
-    fn refuse_forbidden_writes(&self, session: &Session, work: Oid) -> Result<()> {
-        let (repo, Base { branch, .. }) = (session.repo, &session.state.base);
+    fn refuse_forbidden_writes(&self, ticket: &OpenTicket, settings: &Settings, work: Oid) -> Result<()> {
+        let (repo, Base { branch, .. }) = (ticket.repo, &ticket.state.base);
         let trusted: Vec<_> = [self.pushed_tip(), repo.branches.remote_tip(branch)].into_iter().flatten().collect();
-        let own_folder = format!("{}/", session.key.dir());
+        let own_folder = format!("{}/", ticket.key.dir());
         let written = bundle::written_since(repo, work, &trusted)?.into_iter();
-        match &written.filter(|path| is_guarded(session, path) && !path.starts_with(&own_folder)).collect::<Vec<_>>()[..]
+        match &written.filter(|path| is_guarded(ticket.context, settings, path) && !path.starts_with(&own_folder)).collect::<Vec<_>>()[..]
         {
             [] => Ok(()),
             paths => Err(hinted(
@@ -206,19 +206,19 @@ impl Job<'_> {
     /// Publishes the remote's branch as it is.
     fn refresh(&self, bundle_is_missing: bool) -> Result<Reply> {
         let (tip, state) = self.pushed()?.ok_or_else(|| unknown_ticket(self.context, &self.subject.key))?;
-        let mut session = self.session(tip, state)?;
-        if session.state.status() != Status::Done {
-            session.catch_up()?;
+        let (mut ticket, settings) = self.ticket(tip, state)?;
+        if ticket.state.status() != Status::Done {
+            ticket.catch_up()?;
         }
         let pushed_to_finished = matches!(self.event, Event::Push(_))
-            && session.folder.observe()? != session.state.seen
-            && session.state.is_ready();
-        let draft = if session.state.next() == Some(Step::OpenPr) || pushed_to_finished {
+            && ticket.folder.observe()? != ticket.state.seen
+            && ticket.state.is_ready();
+        let draft = if ticket.state.next() == Some(Step::OpenPr) || pushed_to_finished {
             DraftState::Follows
         } else {
             DraftState::Stays
         };
-        let pending = publish(&mut session, draft)?;
+        let pending = publish(&mut ticket, &settings, draft)?;
         if let Event::Command { thread, comment } = &self.event
             && bundle_is_missing
             && pending.is_some_and(|first| match (first, comment) {
@@ -234,7 +234,7 @@ impl Job<'_> {
         {
             self.tell_of_lost_runner(&Thread::Issue(issue.clone()))?;
         }
-        self.tell_of_second_label(&session.state)?;
-        reply_of(&session, Signal::ByStatus)
+        self.tell_of_second_label(&ticket.state)?;
+        reply_of(&ticket, &settings, Signal::ByStatus)
     }
 }

@@ -4,11 +4,15 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use crate::tickets::store::TaskFolder;
+use crate::tickets::pipeline::Key;
+use crate::tickets::pipeline::State;
+use crate::tickets::pipeline::Limits;
 use super::requests::Requests;
 use crate::sys::error::hint_for_comment;
 use crate::sys::git;
 use crate::sys::process::redact;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::people::accept::take_acceptance;
 use crate::tickets::people::spec_verdict::{Act, take_act};
 use crate::tickets::pipeline::{CommandReply, Gate, Id, Position, Resumed, Status};
@@ -82,21 +86,21 @@ pub fn unanswered(conversation: &[Posted]) -> impl Iterator<Item = Order<'_>> {
 }
 
 /// Every comment and review on the ticket's issue and pull request, oldest first.
-pub fn read_conversation(session: &Session) -> Result<Vec<Posted>> {
-    let pull_request = match &session.state.pull_request {
+pub fn read_conversation(state: &State, key: &Key, settings: &Settings) -> Result<Vec<Posted>> {
+    let pull_request = match &state.pull_request {
         // The Orchestrator server published its stops, and noted no pull request.
-        None if session.state.stop().is_some_and(|stop| stop.published) => {
-            session.settings.host.pull_request(&session.key.branch(), &session.state.base.branch)?.map(|pull| pull.id)
+        None if state.stop().is_some_and(|stop| stop.published) => {
+            settings.host.pull_request(&key.branch(), &state.base.branch)?.map(|pull| pull.id)
         }
         link => link.as_ref().and_then(|link| link.id.clone()),
     };
     let mut conversation = Vec::new();
-    let issue = session.state.ticket.issue.clone().filter(|issue| !session.settings.is_out_of_reach(issue));
+    let issue = state.ticket.issue.clone().filter(|issue| !settings.is_out_of_reach(issue));
     for thread in issue.map(Thread::Issue).into_iter().chain(pull_request.clone().map(Thread::PullRequest)) {
-        conversation.extend(Posted::all_on(&session.settings, thread)?);
+        conversation.extend(Posted::all_on(settings, thread)?);
     }
     if let Some(id) = pull_request {
-        let summaries = session.settings.host.review_summaries(&id)?.into_iter();
+        let summaries = settings.host.review_summaries(&id)?.into_iter();
         conversation.extend(summaries.map(|comment| Posted { thread: Thread::PullRequest(id.clone()), comment }));
     }
     conversation.sort_by_key(|posted| (posted.comment.at, posted.comment.position));
@@ -104,43 +108,43 @@ pub fn read_conversation(session: &Session) -> Result<Vec<Posted>> {
 }
 
 /// Returns whether any command acted. If none did, the state is as it was.
-pub fn take_commands(session: &mut Session, scope: Scope) -> Result<bool> {
-    let nothing_to_judge = scope == Scope::Verdicts && session.state.inbox.shown.is_empty();
-    if nothing_to_judge || session.settings.host.require_token().is_err() {
+pub fn take_commands(ticket: &mut OpenTicket, settings: &Settings, scope: Scope) -> Result<bool> {
+    let nothing_to_judge = scope == Scope::Verdicts && ticket.state.inbox.shown.is_empty();
+    if nothing_to_judge || settings.host.require_token().is_err() {
         return Ok(false);
     }
     let mut replies = Vec::new();
-    for order in unanswered(&read_conversation(session)?) {
+    for order in unanswered(&read_conversation(&ticket.state, &ticket.key, settings)?) {
         let Comment { id, author, .. } = &order.posted.comment;
-        if scope.holds(&order.command) && !session.state.inbox.replies.contains_key(id) {
-            let reply = obey(session, &order)?;
-            session.note(&format!("Comment {id} by {}: {}", author.as_deref().unwrap_or("nobody"), reply.text));
+        if scope.holds(&order.command) && !ticket.state.inbox.replies.contains_key(id) {
+            let reply = obey(ticket, settings, &order)?;
+            ticket.note(&format!("Comment {id} by {}: {}", author.as_deref().unwrap_or("nobody"), reply.text));
             replies.push((id.clone(), reply));
         }
     }
     // The refusals are recorded too, since what followed them could make them valid at the next reading.
     let acted = replies.iter().any(|(_, reply)| reply.acted);
     if acted {
-        session.state.keep_replies(replies);
+        ticket.state.keep_replies(replies);
     }
     Ok(acted)
 }
 
 /// Carries out all of a command, or none of it.
-pub fn obey(session: &mut Session, order: &Order) -> Result<CommandReply> {
-    let before = session.draft();
-    let done = attempt(session, order)?;
+pub fn obey(ticket: &mut OpenTicket, settings: &Settings, order: &Order) -> Result<CommandReply> {
+    let before = ticket.draft();
+    let done = attempt(ticket, settings, order)?;
     let acted = done.is_ok();
     if !acted {
-        session.restore(before);
+        ticket.restore(before);
     }
     Ok(CommandReply { acted, text: redact(&done.unwrap_or_else(|why| format!("Nothing was done. {why}"))) })
 }
 
-fn attempt(session: &mut Session, Order { posted, command }: &Order) -> Result<Done> {
+fn attempt(ticket: &mut OpenTicket, settings: &Settings, Order { posted, command }: &Order) -> Result<Done> {
     let comment = &posted.comment;
     let by = comment.author.as_deref().unwrap_or_default();
-    if by.is_empty() || !(posted.is_by_writer(&session.settings) || answers_own_ticket(session, by, command)?) {
+    if by.is_empty() || !(posted.is_by_writer(settings) || answers_own_ticket(&ticket.state, settings, by, command)?) {
         return Ok(Err(match comment.position {
             Position::Tracker(_) => "Only a member of the team can direct caf, and the tracker does not confirm that.",
             _ => "This needs write access to the repository, and the forge does not confirm that.",
@@ -152,41 +156,41 @@ fn attempt(session: &mut Session, Order { posted, command }: &Order) -> Result<D
     }
     match command {
         Err(why) => Ok(Err(why.clone())),
-        Ok(command) if command.is_verdict() && !session.state.takes_verdict() => {
-            Ok(Err(format!("{} is {}, and not at the spec gate.", session.key, session.state.status())))
+        Ok(command) if command.is_verdict() && !ticket.state.takes_verdict() => {
+            Ok(Err(format!("{} is {}, and not at the spec gate.", ticket.key, ticket.state.status())))
         }
-        Ok(SlashCommand::Answer(answers)) => answer(session, answers, by, posted),
-        Ok(SlashCommand::ApproveSpec) => judge_shown_spec(session, &Act::Approve, by, comment.position),
+        Ok(SlashCommand::Answer(answers)) => answer(ticket, settings, answers, by, posted),
+        Ok(SlashCommand::ApproveSpec) => judge_shown_spec(ticket, &Act::Approve, by, comment.position),
         Ok(SlashCommand::RejectSpec(notes)) => {
-            judge_shown_spec(session, &Act::Reject { notes: notes.clone() }, by, comment.position)
+            judge_shown_spec(ticket, &Act::Reject { notes: notes.clone() }, by, comment.position)
         }
-        Ok(SlashCommand::RetryPipeline(gate)) => retry(session, *gate, by, comment.position),
-        Ok(SlashCommand::FixReview(notes)) => fix_review(session, notes, by, comment.position),
-        Ok(SlashCommand::Sync) => Ok(match merge_base_in(session, by) {
-            Ok(true) => Ok(session.state.history.last().map(|merge| merge.reason.clone()).unwrap_or_default()),
-            Ok(false) => Err(format!("The branch already holds all of {}.", session.state.base.branch)),
+        Ok(SlashCommand::RetryPipeline(gate)) => retry(ticket, settings, *gate, by, comment.position),
+        Ok(SlashCommand::FixReview(notes)) => fix_review(ticket, settings, notes, by, comment.position),
+        Ok(SlashCommand::Sync) => Ok(match merge_base_in(ticket, settings, by) {
+            Ok(true) => Ok(ticket.state.history.last().map(|merge| merge.reason.clone()).unwrap_or_default()),
+            Ok(false) => Err(format!("The branch already holds all of {}.", ticket.state.base.branch)),
             Err(error) => Err(refusal(&error)),
         }),
-        Ok(SlashCommand::Accept(criteria, note)) => match evidence_item(session) {
-            Some(item) if !session.state.inbox.was_shown_before(&item, comment.position) => {
+        Ok(SlashCommand::Accept(criteria, note)) => match evidence_item(&ticket.state) {
+            Some(item) if !ticket.state.inbox.was_shown_before(&item, comment.position) => {
                 Ok(Err(too_early("the latest validation")))
             }
-            _ => Ok(take_acceptance(session, criteria, note, by).map_err(|error| refusal(&error))),
+            _ => Ok(take_acceptance(ticket, settings, criteria, note, by).map_err(|error| refusal(&error))),
         },
     }
 }
 
-fn answers_own_ticket(session: &Session, by: &str, command: &Result<SlashCommand, String>) -> Result<bool> {
-    match (command, &session.state.ticket.issue) {
+fn answers_own_ticket(state: &State, settings: &Settings, by: &str, command: &Result<SlashCommand, String>) -> Result<bool> {
+    match (command, &state.ticket.issue) {
         (Ok(SlashCommand::Answer(_)), Some(issue)) if !issue.is_in_tracker() => {
-            Ok(session.settings.forge_issues.issue(issue)?.author.as_deref() == Some(by))
+            Ok(settings.forge_issues.issue(issue)?.author.as_deref() == Some(by))
         }
         _ => Ok(false),
     }
 }
 
-fn answer(session: &mut Session, answers: &[(Option<String>, String)], by: &str, posted: &Posted) -> Result<Done> {
-    let (spec, mut answered) = (session.folder.requirements()?, Vec::new());
+fn answer(ticket: &mut OpenTicket, settings: &Settings, answers: &[(Option<String>, String)], by: &str, posted: &Posted) -> Result<Done> {
+    let (spec, mut answered) = (ticket.folder.requirements()?, Vec::new());
     let open: Vec<_> = spec.open_questions().iter().map(|question| question.id.as_str()).collect();
     let open = if open.is_empty() { "None is open.".to_owned() } else { format!("Open: {}.", open.join(", ")) };
     for (id, text) in answers {
@@ -197,16 +201,16 @@ fn answer(session: &mut Session, answers: &[(Option<String>, String)], by: &str,
         };
         let id = match question {
             // Each new answer runs the planner, which someone without write access must not do at will.
-            Ok(question) if question.answer.is_some() && !posted.is_by_writer(&session.settings) => {
+            Ok(question) if question.answer.is_some() && !posted.is_by_writer(settings) => {
                 return Ok(Err(format!("{} has an answer. Changing it needs write access.", question.id)));
             }
-            Ok(question) if session.state.inbox.was_shown_before(&question_item(question), posted.comment.position) => {
+            Ok(question) if ticket.state.inbox.was_shown_before(&question_item(question), posted.comment.position) => {
                 &question.id
             }
             Ok(question) => return Ok(Err(too_early(&question.id))),
             Err(why) => return Ok(Err(why)),
         };
-        if let Err(error) = take_act(session, &Act::Answer { id: id.clone(), text: text.clone() }, by) {
+        if let Err(error) = take_act(ticket, &Act::Answer { id: id.clone(), text: text.clone() }, by) {
             return Ok(Err(refusal(&error)));
         }
         answered.push(id.as_str());
@@ -214,79 +218,79 @@ fn answer(session: &mut Session, answers: &[(Option<String>, String)], by: &str,
     Ok(Ok(format!("The answer to {} is in the spec.", answered.join(" and "))))
 }
 
-fn judge_shown_spec(session: &mut Session, act: &Act, by: &str, comment: Position) -> Result<Done> {
-    if !session.state.inbox.was_shown_before(&spec_item(session)?, comment) {
+fn judge_shown_spec(ticket: &mut OpenTicket, act: &Act, by: &str, comment: Position) -> Result<Done> {
+    if !ticket.state.inbox.was_shown_before(&spec_item(&ticket.folder)?, comment) {
         return Ok(Err(too_early("the present spec")));
     }
     let approves = matches!(act, Act::Approve);
     let said = if approves { "The spec is approved." } else { "The spec goes back to the planner, with your notes." };
-    Ok(take_act(session, act, by).map(|_| said.to_owned()).map_err(|error| refusal(&error)))
+    Ok(take_act(ticket, act, by).map(|_| said.to_owned()).map_err(|error| refusal(&error)))
 }
 
-fn retry(session: &mut Session, from: Option<Gate>, by: &str, comment: Position) -> Result<Done> {
-    let key = session.key.clone();
-    Ok(match (session.state.waiting_for(), session.state.status()) {
+fn retry(ticket: &mut OpenTicket, settings: &Settings, from: Option<Gate>, by: &str, comment: Position) -> Result<Done> {
+    let key = ticket.key.clone();
+    Ok(match (ticket.state.waiting_for(), ticket.state.status()) {
         (Some(wait), _) => Err(format!("{key} has not stopped: it is waiting for {wait}.")),
         (_, Status::Running) => Ok(format!("{key} had not stopped, so it goes on at no cost.")),
-        _ if !session.state.inbox.was_shown_before(&session.state.decision_item(), comment) => {
+        _ if !ticket.state.inbox.was_shown_before(&ticket.state.decision_item(), comment) => {
             Err(too_early("the latest result"))
         }
         _ => {
-            let (now, stamp) = (session.observe_person()?, session.stamp(by));
-            match session.state.resume(&now, from, session.limits(), stamp) {
+            let (now, stamp) = (ticket.observe_person()?, ticket.stamp(by));
+            match ticket.state.resume(&now, from, Limits::of(&settings.config), stamp) {
                 Resumed::Refused(why) => Err(format!(
                     "{why} Raise that setting on the base branch, or push a fix and comment /caf-retry-pipeline."
                 )),
-                Resumed::NotStopped if session.catch_up()?.is_none() => {
+                Resumed::NotStopped if ticket.catch_up()?.is_none() => {
                     Err(format!("{key} is done. To run a gate again, name it: /caf-retry-pipeline validate."))
                 }
-                Resumed::Armed | Resumed::NotStopped => Ok(session.state.reason.clone()),
+                Resumed::Armed | Resumed::NotStopped => Ok(ticket.state.reason.clone()),
             }
         }
     })
 }
 
-fn fix_review(session: &mut Session, notes: &str, by: &str, comment: Position) -> Result<Done> {
-    let number = session.state.pull_request.as_ref().and_then(|link| link.id.clone());
-    let Some(number) = number.filter(|_| session.state.status() == Status::Done) else {
+fn fix_review(ticket: &mut OpenTicket, settings: &Settings, notes: &str, by: &str, comment: Position) -> Result<Done> {
+    let number = ticket.state.pull_request.as_ref().and_then(|link| link.id.clone());
+    let Some(number) = number.filter(|_| ticket.state.status() == Status::Done) else {
         return Ok(Err(format!(
             "That is for a finished pull request, and {} is {}. Comment again once it is; /caf-retry-pipeline resumes one that stopped.",
-            session.key,
-            session.state.status()
+            ticket.key,
+            ticket.state.status()
         )));
     };
-    if !session.state.inbox.was_shown_before(&session.state.decision_item(), comment) {
+    if !ticket.state.inbox.was_shown_before(&ticket.state.decision_item(), comment) {
         return Ok(Err(too_early("the latest result")));
     }
-    let requests = Requests::read(session, &number)?;
+    let requests = Requests::read(&ticket.state, settings, &number)?;
     let Some(text) = requests.with_notes(notes) else {
         return Ok(Err("There are no notes, and no unresolved review comments by people with write access.".into()));
     };
-    let (now, stamp) = (session.observe_person()?, session.stamp(by));
-    if let Resumed::Refused(why) = session.state.send_back(&now, &text, None, session.limits(), stamp) {
+    let (now, stamp) = (ticket.observe_person()?, ticket.stamp(by));
+    if let Resumed::Refused(why) = ticket.state.send_back(&now, &text, None, Limits::of(&settings.config), stamp) {
         return Ok(Err(format!("{why} Raise that setting on the base branch, or push the change yourself.")));
     }
-    session.state.mark_reviews_passed_on(requests.last_review);
-    Ok(Ok(format!("{} Unresolved review comments passed on: {}.", session.state.reason, requests.count())))
+    ticket.state.mark_reviews_passed_on(requests.last_review);
+    Ok(Ok(format!("{} Unresolved review comments passed on: {}.", ticket.state.reason, requests.count())))
 }
 
 /// What a command can be about, once the ticket is published as it stands.
-pub fn items_on_show(session: &Session) -> Result<Vec<String>> {
-    let mut items = vec![session.state.decision_item()];
-    items.extend(evidence_item(session));
-    if session.state.takes_verdict() {
-        items.push(spec_item(session)?);
-        items.extend(session.folder.requirements()?.questions.iter().map(question_item));
+pub fn items_on_show(state: &State, folder: &TaskFolder) -> Result<Vec<String>> {
+    let mut items = vec![state.decision_item()];
+    items.extend(evidence_item(state));
+    if state.takes_verdict() {
+        items.push(spec_item(folder)?);
+        items.extend(folder.requirements()?.questions.iter().map(question_item));
     }
     Ok(items)
 }
 
-fn evidence_item(session: &Session) -> Option<String> {
-    session.state.work.evidence.as_ref().map(|evidence| format!("evidence {:.12}", evidence.commit))
+fn evidence_item(state: &State) -> Option<String> {
+    state.work.evidence.as_ref().map(|evidence| format!("evidence {:.12}", evidence.commit))
 }
 
-fn spec_item(session: &Session) -> Result<String> {
-    Ok(format!("spec {}", session.folder.observe()?.revision.spec))
+fn spec_item(folder: &TaskFolder) -> Result<String> {
+    Ok(format!("spec {}", folder.observe()?.revision.spec))
 }
 
 fn question_item(question: &Question) -> String {

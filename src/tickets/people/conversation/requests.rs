@@ -3,8 +3,9 @@
 
 use anyhow::Result;
 
+use crate::tickets::pipeline::State;
+use crate::tickets::remote::settings::Settings;
 use crate::sys::process::redact;
-use crate::tickets::opening::session::Session;
 use crate::tickets::pipeline::{Id, Position};
 use crate::tickets::remote::host::ReviewComment;
 use crate::tickets::spec::SlashCommand;
@@ -17,8 +18,8 @@ pub struct Requests {
 }
 
 impl Requests {
-    pub fn read(session: &Session, pull_request: &Id) -> Result<Self> {
-        let (host, passed_on) = (&session.settings.host, session.state.inbox.reviews_passed_on);
+    pub fn read(state: &State, settings: &Settings, pull_request: &Id) -> Result<Self> {
+        let (host, passed_on) = (&settings.host, state.inbox.reviews_passed_on);
         let writes = |author: &Option<String>| author.as_ref().is_some_and(|author| host.can_write(author));
         let mut unresolved = host.unresolved_review_comments(pull_request)?;
         unresolved.retain(|remark| writes(&remark.author));

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::tickets::pipeline::Key;
+use crate::tickets::pipeline::Limits;
+use crate::tickets::remote::settings::Settings;
 use super::briefing::prompt;
 use super::write_limit::take_work;
 use crate::judge::change::Ends;
@@ -17,7 +20,7 @@ use crate::sys::git::Oid;
 use crate::sys::lab::{AgentNote, Lab, new_log};
 use crate::sys::sandbox::{Author, Work};
 use crate::tickets::agent::{Agent, AgentExit, Call, Called};
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::{AfterExit, Cause, Outcome, Stamp, Step, Usage, Verdict};
 use crate::tickets::spec::{REVIEW_NOTES, VERIFY_REPORT};
 use crate::tickets::steps::checking::log_for;
@@ -35,58 +38,58 @@ pub struct Receipt {
 }
 
 /// Returns whether there is work to verify. If not, the ticket has stopped or its job starts over, and is saved.
-pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
-    session.land()?;
-    if session.state.work.calls.unverified {
+pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> Result<bool> {
+    ticket.land()?;
+    if ticket.state.work.calls.unverified {
         return Ok(true);
     }
-    let (step, limits) = (Step::of(role), session.limits());
-    let mut agent = Agent::find(session.config(), role, session.repo.root())?;
-    let stamp = session.stamp("caf");
-    if session.state.judge_cost(step, limits, stamp) {
-        return session.save(&format!("stop before {step}")).map(|()| false);
+    let (step, limits) = (Step::of(role), Limits::of(&settings.config));
+    let mut agent = Agent::find(&settings.config, role, ticket.repo.root())?;
+    let stamp = ticket.stamp("caf");
+    if ticket.state.judge_cost(step, limits, stamp) {
+        return ticket.save(&format!("stop before {step}")).map(|()| false);
     }
-    let config = session.config().clone();
-    let head = session.folder.head;
-    let change = Ends { base: session.merge_base().ok(), head: Some(head) };
-    let change_lab = ChangeLab::open(session.repo, &config, &session.context.progress, change, Author::Agent)?;
-    let log = if config.install_and_setup().is_empty() { None } else { log_for(session, "setup.log")? };
+    let config = settings.config.clone();
+    let head = ticket.folder.head;
+    let change = Ends { base: ticket.merge_base(settings).ok(), head: Some(head) };
+    let change_lab = ChangeLab::open(ticket.repo, &config, &ticket.context.progress, change, Author::Agent)?;
+    let log = if config.install_and_setup().is_empty() { None } else { log_for(ticket.repo, &ticket.key, "setup.log")? };
     let ran = set_up_change(&change_lab, log)?;
-    if halt_if_setup_fails_on_base(session, role, &ran)? {
-        return session.save(&format!("stop before {step}")).map(|()| false);
+    if halt_if_setup_fails_on_base(ticket, settings, role, &ran)? {
+        return ticket.save(&format!("stop before {step}")).map(|()| false);
     }
 
     let lab = &change_lab.lab;
-    agent.move_to_lab(session.repo.root(), lab.root())?;
+    agent.move_to_lab(ticket.repo.root(), lab.root())?;
     // After a crash caf looks at which paths the agent is denied, which slows it a little.
-    let is_watched = session.state.job.retries > 0;
+    let is_watched = ticket.state.job.retries > 0;
     let enclosure = Arc::new(change_lab.confinement(Work::Agent(role, agent.needs()))?.open(is_watched)?);
     let mut services = Services::default();
     if role == Role::Implementer && !config.services.is_empty() {
-        let log = log_for(session, "services.log")?;
+        let log = log_for(ticket.repo, &ticket.key, "services.log")?;
         services = Services::start(&config, &enclosure, lab.root(), &change_lab.services_lock, log.as_deref())?;
     }
     let log_name = format!("{step}.{}.transcript", config.agent(role).runner);
-    let (prompt, transcript) = (prompt(session, role)?, new_log(session.repo, session.key.as_str(), &log_name)?);
-    earlier_report(session, role).iter().try_for_each(|path| files::remove(&lab.root().join(path)))?;
+    let (prompt, transcript) = (prompt(ticket, settings, role)?, new_log(ticket.repo, ticket.key.as_str(), &log_name)?);
+    earlier_report(&ticket.key, role).iter().try_for_each(|path| files::remove(&lab.root().join(path)))?;
     lab.distrust_builds()?;
     let mut note = AgentNote {
-        owner: session.key.to_string(),
+        owner: ticket.key.to_string(),
         role,
         head: head.to_string(),
         lab: lab.dir().into(),
         receipt: None,
     };
-    note.leave(session.repo)?;
+    note.leave(ticket.repo)?;
     let usage = Cell::default();
     let called = agent.call(&Call {
         enclosure: &enclosure,
         root: lab.root(),
-        key: &session.key,
+        key: &ticket.key,
         prompt: &prompt,
-        budget_usd: limits.cost_usd.map(|limit| limit - session.state.cost_usd().unwrap_or_default()),
+        budget_usd: limits.cost_usd.map(|limit| limit - ticket.state.cost_usd().unwrap_or_default()),
         transcript: &transcript,
-        progress: &session.context.progress,
+        progress: &ticket.context.progress,
         usage: &usage,
     });
     drop(services);
@@ -97,67 +100,67 @@ pub fn call_agent(session: &mut Session, role: Role) -> Result<bool> {
     };
     let receipt = Receipt { agent: agent.name(), usage: usage.get(), called };
     note.receipt = Some(serde_json::to_value(&receipt)?);
-    let settled = note.leave(session.repo).and_then(|()| {
-        require_unmoved(session.repo, &session.key.branch(), head)?;
-        settle_call(session, lab, head, role, receipt)
+    let settled = note.leave(ticket.repo).and_then(|()| {
+        require_unmoved(ticket.repo, &ticket.key.branch(), head)?;
+        settle_call(ticket, settings, lab, head, role, receipt)
     });
     cut_short.and(settled)
 }
 
 /// Keeps the work that the agent did in `lab` on the commit `start`, and judges its exit. Returns as [`call_agent`] does.
-pub fn settle_call(session: &mut Session, lab: &Lab, start: Oid, role: Role, receipt: Receipt) -> Result<bool> {
-    let (step, limits, Receipt { agent, usage, called }) = (Step::of(role), session.limits(), receipt);
-    take_work(session, lab, start, role)?;
-    let Some(called) = called else { return save_unfinished(session, role, usage).map(|()| false) };
+pub fn settle_call(ticket: &mut OpenTicket, settings: &Settings, lab: &Lab, start: Oid, role: Role, receipt: Receipt) -> Result<bool> {
+    let (step, limits, Receipt { agent, usage, called }) = (Step::of(role), Limits::of(&settings.config), receipt);
+    take_work(ticket, settings, lab, start, role)?;
+    let Some(called) = called else { return save_unfinished(ticket, role, usage).map(|()| false) };
     if limits.cost_usd.is_some() && usage.cost_usd.is_none() && called.exit == AgentExit::Finished {
         let message = format!("`{agent}` reported no cost, so `maxCostUsd` does not limit it.");
-        session.warn(WarningKind::CostUnknown, message);
+        ticket.warn(WarningKind::CostUnknown, message);
     }
     let verdict = verifiers::exit_verdict(role, &called.exit, &called.output);
-    let stamp = Stamp { usage: Some(usage), ..session.stamp(&agent) };
-    if verdict.outcome != Outcome::Pass && take_back(session, step, &verdict.reason, stamp.clone())? {
+    let stamp = Stamp { usage: Some(usage), ..ticket.stamp(&agent) };
+    if verdict.outcome != Outcome::Pass && take_back(ticket, step, &verdict.reason, stamp.clone())? {
         return Ok(false);
     }
-    match session.state.judge_exit(step, verdict, limits, stamp) {
+    match ticket.state.judge_exit(step, verdict, limits, stamp) {
         AfterExit::Verify => return Ok(true),
         AfterExit::Retry(start) => {
-            session.folder.commit(&format!("the {role}'s abandoned work"))?;
-            session.folder.take_files_of(session.repo.commits.find(&start)?)?;
-            session.save("start the job over")?;
+            ticket.folder.commit(&format!("the {role}'s abandoned work"))?;
+            ticket.folder.take_files_of(ticket.repo.commits.find(&start)?)?;
+            ticket.save("start the job over")?;
         }
-        AfterExit::Stopped if session.folder.has_new_code()? => {
-            session.save(&format!("the {role}'s unfinished work"))?
+        AfterExit::Stopped if ticket.folder.has_new_code()? => {
+            ticket.save(&format!("the {role}'s unfinished work"))?
         }
-        AfterExit::Stopped => session.save(&format!("stop at {step}"))?,
+        AfterExit::Stopped => ticket.save(&format!("stop at {step}"))?,
     }
     Ok(false)
 }
 
 /// Keeps what an agent wrote before it was cut short. That spends no attempt, and the step is still next.
-fn save_unfinished(session: &mut Session, role: Role, usage: Usage) -> Result<()> {
-    let stamp = Stamp { usage: Some(usage), ..session.stamp("caf") };
-    session.state.log(Step::of(role), &format!("The {role} was interrupted, and its work is kept"), stamp);
-    session.save(&format!("the {role}'s unfinished work"))
+fn save_unfinished(ticket: &mut OpenTicket, role: Role, usage: Usage) -> Result<()> {
+    let stamp = Stamp { usage: Some(usage), ..ticket.stamp("caf") };
+    ticket.state.log(Step::of(role), &format!("The {role} was interrupted, and its work is kept"), stamp);
+    ticket.save(&format!("the {role}'s unfinished work"))
 }
 
 /// On the branch's own code a failure is left for verifying to report, since the agent may be about to mend it.
-fn halt_if_setup_fails_on_base(session: &mut Session, role: Role, ran: &SetUp) -> Result<bool> {
-    let halts = session.state.work.calls.repeats == 0 && !ran.passed() && session.code_is_the_bases()?;
+fn halt_if_setup_fails_on_base(ticket: &mut OpenTicket, settings: &Settings, role: Role, ran: &SetUp) -> Result<bool> {
+    let halts = ticket.state.work.calls.repeats == 0 && !ran.passed() && ticket.code_is_the_bases(settings)?;
     if halts {
         let verdict = Verdict::new(Outcome::Fail, "`setup` fails on the base branch, before any change");
-        let stamp = session.stamp("caf");
+        let stamp = ticket.stamp("caf");
         let verdict =
             verdict.with_details(crate::judge::wording::commands::failures(&ran.commands)).because(Cause::Environment);
-        session.state.judge_final(Step::of(role), verdict, stamp);
+        ticket.state.judge_final(Step::of(role), verdict, stamp);
     }
     Ok(halts)
 }
 
 /// It is removed, so that whatever report is there afterwards is this call's.
-fn earlier_report(session: &Session, role: Role) -> Option<String> {
+fn earlier_report(key: &Key, role: Role) -> Option<String> {
     match role {
         Role::Planner => None,
-        Role::Implementer => Some(session.key.file(VERIFY_REPORT)),
-        Role::Reviewer => Some(session.key.file(REVIEW_NOTES)),
+        Role::Implementer => Some(key.file(VERIFY_REPORT)),
+        Role::Reviewer => Some(key.file(REVIEW_NOTES)),
     }
 }

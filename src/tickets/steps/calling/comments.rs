@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
+use crate::tickets::remote::settings::Settings;
 use crate::judge::warning::WarningKind;
 use crate::sys::config::Role;
 use crate::sys::process::redact;
 use crate::sys::text::shorten;
-use crate::tickets::opening::session::Session;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::Id;
 use crate::tickets::remote::discussion::Comment;
 use crate::tickets::spec::SlashCommand;
@@ -15,21 +16,21 @@ pub const MOST_COMMENTS: usize = 30;
 const COMMENT_CHARS: usize = 4000;
 
 /// Each as (who, text), oldest first.
-pub fn comments_for(session: &mut Session, role: Role) -> Vec<(String, String)> {
-    let Some(issue) = session.state.ticket.issue.clone().filter(|issue| session.settings.has_comments(issue)) else {
+pub fn comments_for(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> Vec<(String, String)> {
+    let Some(issue) = ticket.state.ticket.issue.clone().filter(|issue| settings.has_comments(issue)) else {
         return Vec::new();
     };
-    let kept = session.state.inbox.reading.clone().filter(|_| session.settings.is_out_of_reach(&issue));
-    let found = kept.map_or_else(|| read(session, &issue), |kept| Ok((kept.comments, session.state.inbox.left_out)));
+    let kept = ticket.state.inbox.reading.clone().filter(|_| settings.is_out_of_reach(&issue));
+    let found = kept.map_or_else(|| read(settings, &issue), |kept| Ok((kept.comments, ticket.state.inbox.left_out)));
     let (mut heard, strangers) = found.unwrap_or_else(|error| {
-        session.warn(WarningKind::CommentsUnread, format!("The {role} did not get the issue's comments: {error}"));
-        (Vec::new(), session.state.inbox.left_out)
+        ticket.warn(WarningKind::CommentsUnread, format!("The {role} did not get the issue's comments: {error}"));
+        (Vec::new(), ticket.state.inbox.left_out)
     });
     let older = heard.drain(..heard.len().saturating_sub(MOST_COMMENTS)).count();
-    session.state.count_left_out(strangers);
+    ticket.state.count_left_out(strangers);
     if heard.len() + strangers > 0 {
         let older = if older > 0 { format!(", and {older} older ones") } else { String::new() };
-        session.note(&format!(
+        ticket.note(&format!(
             "Comments on the issue for the {role}: {}. Left out: {strangers} by people other than its author and writers{older}.",
             heard.len()
         ));
@@ -38,8 +39,8 @@ pub fn comments_for(session: &mut Session, role: Role) -> Vec<(String, String)> 
 }
 
 /// With the number of those that are left out.
-pub fn read(session: &Session, issue: &Id) -> Result<(Vec<(String, String)>, usize)> {
-    let tracker = session.settings.tracker_of(issue)?;
+pub fn read(settings: &Settings, issue: &Id) -> Result<(Vec<(String, String)>, usize)> {
+    let tracker = settings.tracker_of(issue)?;
     let mut comments = tracker.comments(issue)?;
     comments
         .retain(|comment| !comment.by_bot && comment.mark.is_none() && SlashCommand::parse(&comment.body).is_none());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::grants::Grants;
 use super::network::Gate;
 
-pub struct Terms {
+pub struct Permissions {
     pub grants: Grants,
     /// With namespaces: a folder that no child sees, in which the run's `/tmp` lies.
     pub scratch: Option<PathBuf>,
@@ -20,7 +20,7 @@ pub struct Terms {
     pub watched: bool,
 }
 
-impl Terms {
+impl Permissions {
     pub fn has_namespaces(&self) -> bool {
         self.scratch.is_some()
     }

@@ -10,21 +10,20 @@ use super::bundle::require_safe_bundle;
 use super::rules::base_settings_if_edited;
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::ci::CiRun;
-use crate::sys::config::{Config, STATE_FILE};
+use crate::sys::config::STATE_FILE;
 use crate::sys::context::Context;
 use crate::sys::git::merge::has_markers;
 use crate::sys::git::{Oid, Repo, bundle};
 use crate::sys::process::redact;
 use crate::sys::text::list;
-use crate::tickets::pipeline::{Checkpoint, Id, Key, Limits, Observed, Stamp, State, Step};
+use crate::tickets::pipeline::{Checkpoint, Id, Key, Observed, Stamp, State, Step};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::spec::{SpecStatus, VERIFY_REPORT, VerifyReport};
 use crate::tickets::store::{STEPS, TaskFolder, state_file};
 
-pub struct Session<'a> {
+pub struct OpenTicket<'a> {
     pub context: &'a Context,
     pub repo: &'a Repo,
-    pub settings: Settings,
     pub key: Key,
     pub state: State,
     pub folder: TaskFolder<'a>,
@@ -38,13 +37,13 @@ pub struct Session<'a> {
     clock: Instant,
 }
 
-impl<'a> Session<'a> {
-    pub fn at(context: &'a Context, settings: Settings, head: Oid, state: State) -> Result<Self> {
+impl<'a> OpenTicket<'a> {
+    pub fn at(context: &'a Context, settings: Settings, head: Oid, state: State) -> Result<(Self, Settings)> {
         Self::new(context, settings, TaskFolder::at(&context.repo, &state.ticket.key, head)?, state)
     }
 
-    /// `state` need not be in the folder: a new ticket has none yet.
-    pub fn new(context: &'a Context, settings: Settings, mut folder: TaskFolder<'a>, state: State) -> Result<Self> {
+    /// `state` need not be in the folder: a new ticket has none yet. Returns the settings that hold for it.
+    pub fn new(context: &'a Context, settings: Settings, mut folder: TaskFolder<'a>, state: State) -> Result<(Self, Settings)> {
         // Each step of a CI job is a process of its own, and the job's commits leave only at its end.
         folder.is_head_own |= context.bundle.is_some() && CiRun::is_under_way();
         let fork = context.repo.branches.merge_base(folder.head, &state.base.branch, &state.base.commit);
@@ -52,10 +51,9 @@ impl<'a> Session<'a> {
         require_safe_bundle(context, &settings.config)?;
         let (repo, key, clock) = (&context.repo, state.ticket.key.clone(), Instant::now());
         let saved = state_file::exists(repo, folder.head, &key).then(|| state.clone());
-        Ok(Self {
+        let ticket = Self {
             context,
             repo,
-            settings,
             key,
             state,
             folder,
@@ -64,7 +62,8 @@ impl<'a> Session<'a> {
             checks_out: true,
             saved,
             clock,
-        })
+        };
+        Ok((ticket, settings))
     }
 
     /// What [`Self::restore`] goes back to.
@@ -94,8 +93,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn merge_base(&self) -> Result<Oid> {
-        fork_point(self.repo, &self.settings, &self.key, self.folder.head, &self.state.base)
+    pub fn merge_base(&self, settings: &Settings) -> Result<Oid> {
+        fork_point(self.repo, settings, &self.key, self.folder.head, &self.state.base)
     }
 
     /// The base as others see it. Commits on it that were never pushed are not the ticket's to publish.
@@ -105,21 +104,15 @@ impl<'a> Session<'a> {
     }
 
     /// Whether a person can comment on the pull request or on the ticket's issue.
-    pub fn takes_comments(&self) -> bool {
-        self.settings.host.is_hosted() || self.state.ticket.issue.as_ref().is_some_and(Id::is_in_tracker)
+    pub fn takes_comments(&self, settings: &Settings) -> bool {
+        settings.host.is_hosted() || self.state.ticket.issue.as_ref().is_some_and(Id::is_in_tracker)
     }
 
-    pub fn code_is_the_bases(&self) -> Result<bool> {
-        Ok(self.repo.trees.code_digest(self.merge_base()?)? == self.folder.observe()?.revision.code)
+    pub fn code_is_the_bases(&self, settings: &Settings) -> Result<bool> {
+        Ok(self.repo.trees.code_digest(self.merge_base(settings)?)? == self.folder.observe()?.revision.code)
     }
 
-    pub fn config(&self) -> &Config {
-        &self.settings.config
-    }
 
-    pub fn limits(&self) -> Limits {
-        Limits::of(self.config())
-    }
 
     pub fn note(&self, text: &str) {
         self.context.progress.note(text);
