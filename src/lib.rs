@@ -31,7 +31,9 @@ mod tickets;
 
 /// For `sys`, which names no language.
 fn toolings() -> impl Iterator<Item = &'static dyn sys::tools::Tooling> {
-    judge::languages::LANGUAGES.iter().map(|language| *language as _)
+    judge::languages::LANGUAGES
+        .iter()
+        .map(|language| *language as _)
 }
 
 #[doc(hidden)]

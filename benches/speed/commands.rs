@@ -23,14 +23,25 @@ pub fn instant_project() -> Project {
     project.git(&["config", "--global", "maintenance.auto", "false"]);
     project
         .with_config("agents.validator.baseline", "off")
-        .with_config("agents.validator.allowedCommands", json!(["grep *", "sleep *", "true *"]))
+        .with_config(
+            "agents.validator.allowedCommands",
+            json!(["grep *", "sleep *", "true *"]),
+        )
 }
 
 /// A hand-written spec with a criterion for each command.
 pub fn project_with_proofs(commands: &[String]) -> Project {
-    let criteria =
-        commands.iter().zip(1..).map(|(line, id)| format!("- AC-{id}: It works. Verify: command `{line}`\n"));
-    instant_project().with_file(SPEC, &format!("# Proofs\n\n## Acceptance Criteria\n{}", criteria.collect::<String>()))
+    let criteria = commands
+        .iter()
+        .zip(1..)
+        .map(|(line, id)| format!("- AC-{id}: It works. Verify: command `{line}`\n"));
+    instant_project().with_file(
+        SPEC,
+        &format!(
+            "# Proofs\n\n## Acceptance Criteria\n{}",
+            criteria.collect::<String>()
+        ),
+    )
 }
 
 pub fn program(project: &Project, name: &str, arguments: &[&str]) -> Command {
@@ -41,42 +52,83 @@ pub fn program(project: &Project, name: &str, arguments: &[&str]) -> Command {
 
 pub fn status() -> Vec<Row> {
     let project = Project::new().done();
-    let times =
-        medians(201, |_| [time(project.command("status")), time(program(&project, "git", &["rev-parse", "HEAD"]))]);
-    vec![Row::ratio("`caf status` / `git rev-parse HEAD`", times, 10.0, 0.0)]
+    let times = medians(201, |_| {
+        [
+            time(project.command("status")),
+            time(program(&project, "git", &["rev-parse", "HEAD"])),
+        ]
+    });
+    vec![Row::ratio(
+        "`caf status` / `git rev-parse HEAD`",
+        times,
+        10.0,
+        0.0,
+    )]
 }
 
 /// A step may take `factor` times as long as git's own add and commit, plus `allowance_ms`.
 pub fn steps(files: usize, factor: f64, allowance_ms: f64) -> Vec<Row> {
     let project = instant_project();
     for file in 0..files {
-        project.write(&format!("src/{}/{}/file-{file}.txt", file / 1000, file / 20), &format!("{}\n", file % 100));
+        project.write(
+            &format!("src/{}/{}/file-{file}.txt", file / 1000, file / 20),
+            &format!("{}\n", file % 100),
+        );
     }
     project.commit("Add files");
     project.push();
-    let [plan, implement, review, reference] = medians(if files > 1000 { 7 } else { 31 }, |round| {
-        let step = |line: &str| time(project.command(&format!("{line} T-{round}")));
-        project.git(&["switch", "main"]);
-        let [plan, _, implement, _, review] =
-            ["plan --title Greet", "gate", "implement", "validate", "review"].map(step);
-        project.write("greeting.txt", "hello again\n");
-        [plan, implement, review, time(program(&project, "sh", &["-c", "git add -A && git commit -m Greet"]))]
-    });
+    let [plan, implement, review, reference] =
+        medians(if files > 1000 { 7 } else { 31 }, |round| {
+            let step = |line: &str| time(project.command(&format!("{line} T-{round}")));
+            project.git(&["switch", "main"]);
+            let [plan, _, implement, _, review] = [
+                "plan --title Greet",
+                "gate",
+                "implement",
+                "validate",
+                "review",
+            ]
+            .map(step);
+            project.write("greeting.txt", "hello again\n");
+            [
+                plan,
+                implement,
+                review,
+                time(program(
+                    &project,
+                    "sh",
+                    &["-c", "git add -A && git commit -m Greet"],
+                )),
+            ]
+        });
     let row = |(step, time)| {
         let work = format!("`caf {step}` / `git add -A && git commit`, {files} files");
         Row::ratio(work, [time, reference], factor, allowance_ms)
     };
-    [("plan", plan), ("implement", implement), ("review", review)].map(row).into()
+    [("plan", plan), ("implement", implement), ("review", review)]
+        .map(row)
+        .into()
 }
 
 pub fn validate() -> Vec<Row> {
     // A proof that two criteria share would run once.
-    let proofs: Vec<_> = (1..=20).map(|zeros| format!("sleep 0.2{}", "0".repeat(zeros))).collect();
+    let proofs: Vec<_> = (1..=20)
+        .map(|zeros| format!("sleep 0.2{}", "0".repeat(zeros)))
+        .collect();
     let project = project_with_proofs(&proofs);
     let script = format!("for proof in '{}'; do $proof; done", proofs.join("' '"));
-    let times =
-        medians(7, |_| [time(project.command("validate T-1")), time(program(&project, "sh", &["-c", &script]))]);
-    vec![Row::ratio("`caf validate` / a shell loop, 20 proofs of 0.2 s", times, 1.05, 0.0)]
+    let times = medians(7, |_| {
+        [
+            time(project.command("validate T-1")),
+            time(program(&project, "sh", &["-c", &script])),
+        ]
+    });
+    vec![Row::ratio(
+        "`caf validate` / a shell loop, 20 proofs of 0.2 s",
+        times,
+        1.05,
+        0.0,
+    )]
 }
 
 /// The difference between a change with 21 mutants and one with 1, so that only a mutant's own time is left.
@@ -85,25 +137,47 @@ pub fn mutant() -> Vec<Row> {
         let project = instant_project().with_config("agents.validator.baseline", Value::Null);
         project.write("fee.sh", &"[ 1 -lt 2 ]\n".repeat(count));
         project.write("tests/fee.sh", "sleep 0.3; sh fee.sh\n");
-        project.json("check").has(json!({"mutants": {"survived": count}}));
+        project
+            .json("check")
+            .has(json!({"mutants": {"survived": count}}));
         project
     };
     let (many, one) = (with_mutants(21), with_mutants(1));
     // On one core caf uses one lab.
     let check = |project: &Project| {
         project.machine.add_system_program("taskset");
-        time(project.program("taskset", &format!("--cpu-list 0 '{}' check", env!("CARGO_BIN_EXE_caf"))))
+        time(project.program(
+            "taskset",
+            &format!("--cpu-list 0 '{}' check", env!("CARGO_BIN_EXE_caf")),
+        ))
     };
-    let times = medians(3, |_| [(check(&many) - check(&one)) / 20.0, time(program(&one, "sh", &["tests/fee.sh"]))]);
-    vec![Row::ratio("One mutant / its test of 0.3 s", times, 1.1, 0.0)]
+    let times = medians(3, |_| {
+        [
+            (check(&many) - check(&one)) / 20.0,
+            time(program(&one, "sh", &["tests/fee.sh"])),
+        ]
+    });
+    vec![Row::ratio(
+        "One mutant / its test of 0.3 s",
+        times,
+        1.1,
+        0.0,
+    )]
 }
 
 pub fn once() -> Vec<Row> {
     let project = Project::counting_runs().done();
     let mut runs = project.counted_runs();
     // A failure on the base is confirmed, and the base with the change's tests is another tree to set up.
-    runs.retain(|run, _| !run.starts_with("proof on hello in") && !run.starts_with("setup on hello in"));
+    runs.retain(|run, _| {
+        !run.starts_with("proof on hello in") && !run.starts_with("setup on hello in")
+    });
     let most = runs.into_values().max().expect("something ran");
     let work = "Runs of `setup`, a check or a passing proof, per code tree and checkout".into();
-    vec![Row { work, measured: format!("at most {most}"), target: "1".into(), met: most == 1 }]
+    vec![Row {
+        work,
+        measured: format!("at most {most}"),
+        target: "1".into(),
+        met: most == 1,
+    }]
 }

@@ -1,6 +1,11 @@
 //! Measures caf against its targets, by the method of docs/figures.md. `cargo bench -- WORD` picks by name.
 
-#[allow(clippy::disallowed_methods, dead_code, unused_imports, reason = "it is the tests', and only part is used")]
+#[allow(
+    clippy::disallowed_methods,
+    dead_code,
+    unused_imports,
+    reason = "it is the tests', and only part is used"
+)]
 #[path = "../../tests/caf/support/mod.rs"]
 mod support;
 
@@ -35,12 +40,31 @@ const BENCHMARKS: [(&str, Benchmark); 15] = [
 ];
 
 fn main() {
-    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let words: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
-    let wanted: Vec<_> = BENCHMARKS.into_iter().filter(|(name, _)| is_wanted(name)).collect();
-    assert!(!wanted.is_empty(), "the benchmarks are {:?}", BENCHMARKS.map(|(name, _)| name));
+    let wanted: Vec<_> = BENCHMARKS
+        .into_iter()
+        .filter(|(name, _)| is_wanted(name))
+        .collect();
+    assert!(
+        !wanted.is_empty(),
+        "the benchmarks are {:?}",
+        BENCHMARKS.map(|(name, _)| name)
+    );
     println!("| Work | Measured | Target | Result |\n|---|---|---|---|");
-    for Row { work, measured, target, met } in wanted.into_iter().flat_map(|(_, benchmark)| benchmark()) {
-        println!("| {work} | {measured} | {target} | {} |", if met { "met" } else { "**missed**" });
+    for Row {
+        work,
+        measured,
+        target,
+        met,
+    } in wanted.into_iter().flat_map(|(_, benchmark)| benchmark())
+    {
+        println!(
+            "| {work} | {measured} | {target} | {} |",
+            if met { "met" } else { "**missed**" }
+        );
     }
 }

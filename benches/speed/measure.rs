@@ -12,12 +12,24 @@ pub struct Row {
 
 impl Row {
     /// `time` may be `factor` times `reference`, plus `allowance`. All are in milliseconds.
-    pub fn ratio(work: impl Into<String>, [time, reference]: [f64; 2], factor: f64, allowance: f64) -> Self {
+    pub fn ratio(
+        work: impl Into<String>,
+        [time, reference]: [f64; 2],
+        factor: f64,
+        allowance: f64,
+    ) -> Self {
         let limit = factor * reference + allowance;
-        let extra = if allowance > 0.0 { format!(" + {allowance} ms = {limit:.0} ms") } else { String::new() };
+        let extra = if allowance > 0.0 {
+            format!(" + {allowance} ms = {limit:.0} ms")
+        } else {
+            String::new()
+        };
         Self {
             work: work.into(),
-            measured: format!("{time:.1} ms / {reference:.1} ms = {:.2}×", time / reference),
+            measured: format!(
+                "{time:.1} ms / {reference:.1} ms = {:.2}×",
+                time / reference
+            ),
             target: format!("{factor}×{extra}"),
             met: time <= limit,
         }
@@ -37,7 +49,9 @@ pub fn time(mut command: Command) -> f64 {
 /// The median of each of a round's times. Round 0 only warms the caches.
 pub fn medians<const N: usize>(rounds: usize, round: impl FnMut(usize) -> [f64; N]) -> [f64; N] {
     let all: Vec<_> = (0..=rounds).map(round).collect();
-    std::array::from_fn(|column| median(all[1..].iter().map(|times| times[column]).collect()).unwrap())
+    std::array::from_fn(|column| {
+        median(all[1..].iter().map(|times| times[column]).collect()).unwrap()
+    })
 }
 
 pub fn median(mut values: Vec<f64>) -> Option<f64> {

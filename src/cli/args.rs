@@ -11,7 +11,12 @@ use crate::tickets::pipeline::{Gate, Step};
 
 /// Takes a ticket to a pull request with coding agents, and lets work through only on evidence
 #[derive(Parser)]
-#[command(name = "caf", version, max_term_width = 100, next_help_heading = "Global options")]
+#[command(
+    name = "caf",
+    version,
+    max_term_width = 100,
+    next_help_heading = "Global options"
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -19,7 +24,13 @@ pub struct Cli {
     #[arg(short = 'C', global = true, value_name = "DIR")]
     pub dir: Option<PathBuf>,
     /// Read this configuration instead of caf.yaml
-    #[arg(long, global = true, env = "CAF_CONFIG", hide_env_values = true, value_name = "FILE")]
+    #[arg(
+        long,
+        global = true,
+        env = "CAF_CONFIG",
+        hide_env_values = true,
+        value_name = "FILE"
+    )]
     pub config: Option<OsString>,
     /// Print the result as one JSON object
     #[arg(long, global = true)]
@@ -28,7 +39,13 @@ pub struct Cli {
     #[arg(long, global = true, env = "CAF_CHAIN", hide_env_values = true, value_parser = FalseyValueParser::new())]
     pub chain: bool,
     /// For CI: steps keep their commits in this git bundle, and `open-pr` publishes from it
-    #[arg(long, global = true, env = "CAF_BUNDLE", hide_env_values = true, value_name = "FILE")]
+    #[arg(
+        long,
+        global = true,
+        env = "CAF_BUNDLE",
+        hide_env_values = true,
+        value_name = "FILE"
+    )]
     pub bundle: Option<OsString>,
     /// Show each child process, git call and request on stderr, with its time [env: CAF_LOG]
     #[arg(short, long, global = true)]
@@ -99,7 +116,12 @@ pub enum Command {
         #[command(flatten)]
         ticket: Ticket,
         /// What the planner should change
-        #[arg(short = 'm', long = "message", value_name = "NOTES", allow_hyphen_values = true)]
+        #[arg(
+            short = 'm',
+            long = "message",
+            value_name = "NOTES",
+            allow_hyphen_values = true
+        )]
         notes: String,
     },
     /// Answer one of the spec's questions
@@ -116,7 +138,12 @@ pub enum Command {
         #[arg(num_args = 1..=2, required = true, value_name = "WORDS")]
         words: Vec<String>,
         /// What you checked
-        #[arg(short = 'm', long = "message", value_name = "NOTE", allow_hyphen_values = true)]
+        #[arg(
+            short = 'm',
+            long = "message",
+            value_name = "NOTE",
+            allow_hyphen_values = true
+        )]
         note: Option<String>,
     },
     /// Merge the base into the ticket's branch, and make the gates next
@@ -135,7 +162,12 @@ pub enum Command {
         #[arg(long, value_name = "GATE", ignore_case = true)]
         from_gate: Option<Option<GateName>>,
         /// What the implementer should change
-        #[arg(short = 'm', long = "message", value_name = "NOTES", allow_hyphen_values = true)]
+        #[arg(
+            short = 'm',
+            long = "message",
+            value_name = "NOTES",
+            allow_hyphen_values = true
+        )]
         notes: Option<String>,
         /// Then go on as `caf run` does
         #[arg(long)]
@@ -213,7 +245,13 @@ pub struct Check {
     #[arg(long)]
     pub strict: bool,
     /// What to print
-    #[arg(long, value_name = "FORMAT", default_value = "text", ignore_case = true, conflicts_with = "json")]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        ignore_case = true,
+        conflicts_with = "json"
+    )]
     pub format: Format,
     /// Answer as this agent's stop hook; `caf init --hook` installs it
     #[arg(long, value_name = "AGENT", ignore_case = true, conflicts_with_all = ["revision", "pr"])]
@@ -244,7 +282,12 @@ pub struct Start {
     #[arg(long = "ticket", value_name = "FILE", group = "source")]
     pub file: Option<PathBuf>,
     /// Start from this title
-    #[arg(long, value_name = "TEXT", group = "source", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        group = "source",
+        allow_hyphen_values = true
+    )]
     pub title: Option<String>,
     /// The text under the title
     #[arg(long, value_name = "TEXT", requires = "title", conflicts_with_all = ["issue", "file"], allow_hyphen_values = true)]

@@ -54,11 +54,17 @@ caf schema > .caf/caf.schema.json"#;
 
 /// The command line, with its examples.
 pub fn command() -> Command {
-    Cli::command().after_help(FIRST_STEPS).mut_subcommands(|command| {
-        let own = EXAMPLES.lines().filter(|example| example.split(' ').nth(1) == Some(command.get_name()));
-        let help = own.fold("Examples:".to_owned(), |help, example| format!("{help}\n  {example}"));
-        command.after_help(help)
-    })
+    Cli::command()
+        .after_help(FIRST_STEPS)
+        .mut_subcommands(|command| {
+            let own = EXAMPLES
+                .lines()
+                .filter(|example| example.split(' ').nth(1) == Some(command.get_name()));
+            let help = own.fold("Examples:".to_owned(), |help, example| {
+                format!("{help}\n  {example}")
+            });
+            command.after_help(help)
+        })
 }
 
 #[cfg(test)]
@@ -69,10 +75,22 @@ mod tests {
     fn every_command_has_an_example_that_it_accepts() {
         for example in EXAMPLES.lines() {
             let words = shlex::split(example.split(" > ").next().unwrap()).unwrap();
-            command().try_get_matches_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
+            command()
+                .try_get_matches_from(words)
+                .unwrap_or_else(|error| panic!("{example}: {error}"));
         }
-        for visible in command().get_subcommands().filter(|command| !command.is_hide_set()) {
-            assert!(visible.get_after_help().unwrap().to_string().contains("caf "), "{visible}");
+        for visible in command()
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set())
+        {
+            assert!(
+                visible
+                    .get_after_help()
+                    .unwrap()
+                    .to_string()
+                    .contains("caf "),
+                "{visible}"
+            );
         }
     }
 }

@@ -29,7 +29,10 @@ pub fn of_reply(reply: &Reply, chain: bool) -> u8 {
 
 pub fn of_check(examination: &Findings, strict: bool) -> u8 {
     // That one is about the machine, and stands wherever the tests need Docker.
-    let warns = examination.warnings.iter().any(|warning| warning.kind != WarningKind::DockerReachable);
+    let warns = examination
+        .warnings
+        .iter()
+        .any(|warning| warning.kind != WarningKind::DockerReachable);
     match examination.conclusion {
         Conclusion::Fail => REWORK,
         conclusion if strict && (conclusion == Conclusion::Unproved || warns) => ESCALATED,

@@ -45,7 +45,8 @@ pub fn main() -> ExitCode {
         Some(first) if first == starts::SHIM => return starts::shim(),
         _ => {}
     }
-    let cli = Cli::from_arg_matches(&examples::command().get_matches()).unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&examples::command().get_matches())
+        .unwrap_or_else(|error| error.exit());
     verbose::start(cli.verbose);
     ExitCode::from(match dispatch(&cli) {
         Ok(code) => code,
@@ -58,13 +59,35 @@ pub fn main() -> ExitCode {
 
 fn dispatch(cli: &Cli) -> Result<u8> {
     let dir = cli.dir.as_deref().unwrap_or(Path::new("."));
-    let config = cli.config.as_deref().filter(|file| !file.is_empty()).map(Path::new);
+    let config = cli
+        .config
+        .as_deref()
+        .filter(|file| !file.is_empty())
+        .map(Path::new);
     let context = || Context::open(dir, config, Progress::stderr());
     match &cli.command {
-        Command::Demo { folder } => demo::run(folder.as_ref().map(|folder| dir.join(folder)).as_deref())?,
-        Command::Init { spec: Some(key), .. } => init::report(&crate::cli::setup::init::spec(dir, key)?, cli.json)?,
-        &Command::Init { github, check, hook, ref action, .. } => init::report(
-            &crate::cli::setup::init::repository(dir, &Extras { github, check, hook, action: action.clone() })?,
+        Command::Demo { folder } => {
+            demo::run(folder.as_ref().map(|folder| dir.join(folder)).as_deref())?
+        }
+        Command::Init {
+            spec: Some(key), ..
+        } => init::report(&crate::cli::setup::init::spec(dir, key)?, cli.json)?,
+        &Command::Init {
+            github,
+            check,
+            hook,
+            ref action,
+            ..
+        } => init::report(
+            &crate::cli::setup::init::repository(
+                dir,
+                &Extras {
+                    github,
+                    check,
+                    hook,
+                    action: action.clone(),
+                },
+            )?,
             cli.json,
         )?,
         Command::Check(arguments) => {
@@ -80,14 +103,21 @@ fn dispatch(cli: &Cli) -> Result<u8> {
         Command::Completions { shell } => output::print(&completions(*shell)?),
         Command::Clean => output::cleaned(&clean::clean(&context()?)?, cli.json)?,
         Command::Schema => output::print(&crate::sys::config::json_schema()),
-        Command::Status { all: true, .. } => output::overview(&views::overview::overview(&context()?)?, cli.json)?,
+        Command::Status { all: true, .. } => {
+            output::overview(&views::overview::overview(&context()?)?, cli.json)?
+        }
         Command::Stats { since } => {
             let found = views::stats::stats(&context()?, *since)?;
-            output::print(&if cli.json { output::to_json(&found)? } else { report::stats::text(&found) })
+            output::print(&if cli.json {
+                output::to_json(&found)?
+            } else {
+                report::stats::text(&found)
+            })
         }
-        Command::Log { ticket, step } => {
-            output::log(&views::log::log(&context()?, ticket.key().as_deref(), step.as_deref())?, cli.json)?
-        }
+        Command::Log { ticket, step } => output::log(
+            &views::log::log(&context()?, ticket.key().as_deref(), step.as_deref())?,
+            cli.json,
+        )?,
         _ => {
             let reply = ticket_command(cli, context()?, dir)?;
             if matches!(cli.command, Command::Status { .. }) && !cli.json {
@@ -95,7 +125,11 @@ fn dispatch(cli: &Cli) -> Result<u8> {
             }
             output::reply(&reply, cli.json)?;
             ci::write_outputs(&reply.summary)?;
-            reply.published.as_deref().map(ci::write_job_summary).transpose()?;
+            reply
+                .published
+                .as_deref()
+                .map(ci::write_job_summary)
+                .transpose()?;
             return Ok(exit_code::of_reply(&reply, cli.chain));
         }
     }
@@ -105,8 +139,12 @@ fn dispatch(cli: &Cli) -> Result<u8> {
 fn completions(shell: clap_complete::Shell) -> Result<String> {
     let (all, mut script) = (Cli::command(), Vec::new());
     // The generator would offer hidden commands too.
-    let visible = all.get_subcommands().filter(|command| !command.is_hide_set());
-    let mut command = clap::Command::new("caf").args(all.get_arguments()).subcommands(visible);
+    let visible = all
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
+    let mut command = clap::Command::new("caf")
+        .args(all.get_arguments())
+        .subcommands(visible);
     clap_complete::generate(shell, &mut command, "caf", &mut script);
     Ok(String::from_utf8(script)?)
 }
@@ -117,9 +155,17 @@ fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> 
     }
     process::watch_signals()?;
     let bundle = cli.bundle.as_ref().filter(|file| !file.is_empty());
-    let bundle = bundle.map(|file| std::path::absolute(dir.join(file))).transpose()?;
+    let bundle = bundle
+        .map(|file| std::path::absolute(dir.join(file)))
+        .transpose()?;
     match (&cli.command, bundle) {
-        (Command::OpenPr { ticket, dry_run: false }, Some(bundle)) => {
+        (
+            Command::OpenPr {
+                ticket,
+                dry_run: false,
+            },
+            Some(bundle),
+        ) => {
             return jobs::publish_bundle(&context, ticket.key().as_deref(), &bundle);
         }
         (Command::OpenPr { .. }, _) => {}
@@ -129,33 +175,66 @@ fn ticket_command(cli: &Cli, mut context: Context, dir: &Path) -> Result<Reply> 
     let is_asked_for = matches!(cli.command, Command::Run { worktree: true, .. });
     if is_asked_for
         || (cli.command.changes_ticket()
-            && work_tree::wants_work_tree(&context, &request, matches!(cli.command, Command::Validate { .. }))?)
+            && work_tree::wants_work_tree(
+                &context,
+                &request,
+                matches!(cli.command, Command::Validate { .. }),
+            )?)
     {
-        return work_tree::in_work_tree(&context, &request, |there, request| carry_out(cli, there, request));
+        return work_tree::in_work_tree(&context, &request, |there, request| {
+            carry_out(cli, there, request)
+        });
     }
-    carry_out(cli, &work_tree::elsewhere(&context, &request)?.unwrap_or(context), &request)
+    carry_out(
+        cli,
+        &work_tree::elsewhere(&context, &request)?.unwrap_or(context),
+        &request,
+    )
 }
 
 fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
     let step = |step, ticket: &Ticket| {
-        run::step(context, step, &Request { key: ticket.key(), ..Request::default() }, cli.chain)
+        run::step(
+            context,
+            step,
+            &Request {
+                key: ticket.key(),
+                ..Request::default()
+            },
+            cli.chain,
+        )
     };
     match &cli.command {
         Command::Run { until, .. } => run::run(context, request, until.map(Step::from)),
         Command::Plan(_) => run::step(context, Step::Plan, request, cli.chain),
-        Command::Gate { ticket, dry_run: true } => views::gate_preview::preview_gate(context, ticket.key().as_deref()),
+        Command::Gate {
+            ticket,
+            dry_run: true,
+        } => views::gate_preview::preview_gate(context, ticket.key().as_deref()),
         Command::Gate { ticket, .. } => step(Step::Gate, ticket),
         Command::Implement(ticket) => step(Step::Implement, ticket),
-        Command::Validate { ticket, dry_run, only } => match lookup::named_key(context, ticket.key().as_deref())? {
+        Command::Validate {
+            ticket,
+            dry_run,
+            only,
+        } => match lookup::named_key(context, ticket.key().as_deref())? {
             key if !cli.command.changes_ticket() || lookup::has_no_pipeline(context, &key) => {
                 standalone::validate_work_tree(context, &key, *dry_run, only)
             }
             _ => step(Step::Validate, ticket),
         },
         Command::Review(ticket) => step(Step::Review, ticket),
-        Command::OpenPr { ticket, dry_run: true } => publish::preview(context, ticket.key().as_deref()),
+        Command::OpenPr {
+            ticket,
+            dry_run: true,
+        } => publish::preview(context, ticket.key().as_deref()),
         Command::OpenPr { ticket, .. } => step(Step::OpenPr, ticket),
-        Command::Resume { ticket, from_gate, notes, run } => resume::resume(
+        Command::Resume {
+            ticket,
+            from_gate,
+            notes,
+            run,
+        } => resume::resume(
             context,
             ticket.key().as_deref(),
             from_gate.flatten().map(Into::into),
@@ -164,17 +243,43 @@ fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
         ),
         Command::Sync { run, .. } => sync::sync(context, request.key.as_deref(), *run),
         Command::Accept { words, note } => {
-            let criteria = Vec::from_iter(words.last().into_iter().flat_map(|ids| ids.split(',')).map(str::to_owned));
-            accept::accept(context, request.key.as_deref(), &criteria, note.as_deref().unwrap_or_default())
+            let criteria = Vec::from_iter(
+                words
+                    .last()
+                    .into_iter()
+                    .flat_map(|ids| ids.split(','))
+                    .map(str::to_owned),
+            );
+            accept::accept(
+                context,
+                request.key.as_deref(),
+                &criteria,
+                note.as_deref().unwrap_or_default(),
+            )
         }
-        Command::Event { dry_run } => jobs::event(context, variable("CAF_TICKET").as_deref(), *dry_run),
-        Command::Approve(ticket) => spec_verdict::give(context, ticket.key().as_deref(), &Act::Approve),
-        Command::Reject { ticket, notes } => {
-            spec_verdict::give(context, ticket.key().as_deref(), &Act::Reject { notes: notes.clone() })
+        Command::Event { dry_run } => {
+            jobs::event(context, variable("CAF_TICKET").as_deref(), *dry_run)
         }
+        Command::Approve(ticket) => {
+            spec_verdict::give(context, ticket.key().as_deref(), &Act::Approve)
+        }
+        Command::Reject { ticket, notes } => spec_verdict::give(
+            context,
+            ticket.key().as_deref(),
+            &Act::Reject {
+                notes: notes.clone(),
+            },
+        ),
         Command::Answer { words } => {
             let [id, text] = words.last_chunk().expect("clap requires two words");
-            spec_verdict::give(context, request.key.as_deref(), &Act::Answer { id: id.clone(), text: text.clone() })
+            spec_verdict::give(
+                context,
+                request.key.as_deref(),
+                &Act::Answer {
+                    id: id.clone(),
+                    text: text.clone(),
+                },
+            )
         }
         _ => unreachable!("handled by the callers"),
     }
@@ -202,11 +307,20 @@ impl Command {
             | Self::Resume { ticket, .. }
             | Self::Sync { ticket, .. }
             | Self::Reject { ticket, .. } => ticket.key(),
-            Self::Answer { words } => Ticket { key: words.first().filter(|_| words.len() == 3).cloned() }.key(),
-            Self::Accept { words, .. } => Ticket { key: words.first().filter(|_| words.len() == 2).cloned() }.key(),
+            Self::Answer { words } => Ticket {
+                key: words.first().filter(|_| words.len() == 3).cloned(),
+            }
+            .key(),
+            Self::Accept { words, .. } => Ticket {
+                key: words.first().filter(|_| words.len() == 2).cloned(),
+            }
+            .key(),
             _ => None,
         };
-        Request { key, ..Request::default() }
+        Request {
+            key,
+            ..Request::default()
+        }
     }
 }
 
@@ -218,12 +332,33 @@ impl Ticket {
 
 impl Start {
     fn request(&self, dir: &Path) -> Request {
-        let file = |path: &Path| if path == Path::new("-") { Source::Stdin } else { Source::File(dir.join(path)) };
-        let text = |title: &String| Source::Text { title: title.clone(), body: self.body.clone().unwrap_or_default() };
-        let source =
-            self.issue.clone().map(Source::Issue).or(self.file.as_deref().map(file)).or(self.title.as_ref().map(text));
+        let file = |path: &Path| {
+            if path == Path::new("-") {
+                Source::Stdin
+            } else {
+                Source::File(dir.join(path))
+            }
+        };
+        let text = |title: &String| Source::Text {
+            title: title.clone(),
+            body: self.body.clone().unwrap_or_default(),
+        };
+        let source = self
+            .issue
+            .clone()
+            .map(Source::Issue)
+            .or(self.file.as_deref().map(file))
+            .or(self.title.as_ref().map(text));
         // An issue names its own key, which a variable left over from another ticket must not override.
-        let key = if self.issue.is_some() { self.ticket.key.clone() } else { self.ticket.key() };
-        Request { key, source, labels: self.labels.clone() }
+        let key = if self.issue.is_some() {
+            self.ticket.key.clone()
+        } else {
+            self.ticket.key()
+        };
+        Request {
+            key,
+            source,
+            labels: self.labels.clone(),
+        }
     }
 }

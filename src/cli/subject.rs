@@ -22,22 +22,37 @@ pub fn find(context: &Context, request: &Request) -> Result<(Subject, Rules)> {
     };
     let subject = match request.pull_request {
         Some(number) => of_pull_request(repo, &settings, number, request.base.as_deref())?,
-        None => Subject::find(context, &settings.config, settings.remote(repo).as_ref(), request)?,
+        None => Subject::find(
+            context,
+            &settings.config,
+            settings.remote(repo).as_ref(),
+            request,
+        )?,
     };
     let rules = Rules::of(context, &subject, init::config_for)?;
     Ok((subject, rules))
 }
 
-fn of_pull_request(repo: &Repo, settings: &Settings, number: u64, base: Option<&str>) -> Result<Subject> {
+fn of_pull_request(
+    repo: &Repo,
+    settings: &Settings,
+    number: u64,
+    base: Option<&str>,
+) -> Result<Subject> {
     let Some(remote) = settings.remote(repo).filter(|_| settings.host.is_hosted()) else {
-        let hint =
-            "set `forge.kind` in caf.yaml to `github` or `gitea`, or fetch the branch and run `caf check BRANCH`";
-        return Err(hinted("this repository has no remote on a forge that caf knows", hint));
+        let hint = "set `forge.kind` in caf.yaml to `github` or `gitea`, or fetch the branch and run `caf check BRANCH`";
+        return Err(hinted(
+            "this repository has no remote on a forge that caf knows",
+            hint,
+        ));
     };
-    let pull = settings.host.pull_request_by_id(&number.into())?.ok_or_else(|| {
-        let hint = "check the number; a private repository needs GITHUB_TOKEN or GITEA_TOKEN";
-        hinted(format!("the forge shows no pull request {number}"), hint)
-    })?;
+    let pull = settings
+        .host
+        .pull_request_by_id(&number.into())?
+        .ok_or_else(|| {
+            let hint = "check the number; a private repository needs GITHUB_TOKEN or GITEA_TOKEN";
+            hinted(format!("the forge shows no pull request {number}"), hint)
+        })?;
     let pull = PullRequest {
         number,
         base_branch: pull.base_branch,

@@ -14,10 +14,16 @@ const LONGEST_LINE: usize = 2000;
 
 pub fn start(flag: bool) {
     if flag || variable("CAF_LOG").is_some_and(|value| value != "0" && value != "off") {
-        let lines = tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false);
+        let lines = tracing_subscriber::fmt::layer()
+            .without_time()
+            .with_level(false)
+            .with_target(false);
         // The events of libraries could hold a request's headers.
         let own = Targets::new().with_target("caf", Level::DEBUG);
-        tracing_subscriber::registry().with(lines.with_writer(|| Stderr)).with(own).init();
+        tracing_subscriber::registry()
+            .with(lines.with_writer(|| Stderr))
+            .with(own)
+            .init();
     }
 }
 
@@ -42,16 +48,34 @@ fn line(event: &str) -> String {
         r#"|([?&][\w-]*(?:token|key|secret|password)=)[^&\s"']+"#,
         r#"|(authorization: ?(?:\w+ )?)[^\s"']+"#,
     );
-    format!("debug: {}", shorten(&logins.replace_all(&plain(event), "$1$3$4[redacted]$2"), LONGEST_LINE))
+    format!(
+        "debug: {}",
+        shorten(
+            &logins.replace_all(&plain(event), "$1$3$4[redacted]$2"),
+            LONGEST_LINE
+        )
+    )
 }
 
 #[test]
 fn a_line_holds_no_login() {
     for (event, expected) in [
-        ("git push https://me:p@ss@host/a@b", "git push https://[redacted]@host/a@b"),
-        ("git fetch https://abc@host", "git fetch https://[redacted]@host"),
-        ("GET /a?access_token=abc&page=2", "GET /a?access_token=[redacted]&page=2"),
-        ("-H 'Authorization: Basic YQ==' x", "-H 'Authorization: Basic [redacted]' x"),
+        (
+            "git push https://me:p@ss@host/a@b",
+            "git push https://[redacted]@host/a@b",
+        ),
+        (
+            "git fetch https://abc@host",
+            "git fetch https://[redacted]@host",
+        ),
+        (
+            "GET /a?access_token=abc&page=2",
+            "GET /a?access_token=[redacted]&page=2",
+        ),
+        (
+            "-H 'Authorization: Basic YQ==' x",
+            "-H 'Authorization: Basic [redacted]' x",
+        ),
     ] {
         assert_eq!(line(event), format!("debug: {expected}"));
     }

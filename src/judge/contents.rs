@@ -18,15 +18,26 @@ pub struct Contents {
 impl Contents {
     /// `None` if no more differs than tests, docs, comments and the settings of tools.
     pub fn first_code_path(&self) -> Option<&String> {
-        self.files.iter().find(|file| file.changes_code()).map(|file| &file.path).or(self.submodule.as_ref())
+        self.files
+            .iter()
+            .find(|file| file.changes_code())
+            .map(|file| &file.path)
+            .or(self.submodule.as_ref())
     }
 
     pub fn paths_with(&self, role: Role) -> impl Iterator<Item = &String> {
-        self.files.iter().filter(move |file| file.role == role && !file.is_deleted).map(|file| &file.path)
+        self.files
+            .iter()
+            .filter(move |file| file.role == role && !file.is_deleted)
+            .map(|file| &file.path)
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
-        self.files.get(self.files.binary_search_by_key(&path, |file| &file.path).ok()?)
+        self.files.get(
+            self.files
+                .binary_search_by_key(&path, |file| &file.path)
+                .ok()?,
+        )
     }
 
     pub fn tests_of(&self, path: &str) -> Option<&TestsOfFile> {
@@ -40,10 +51,16 @@ impl Contents {
         let mut reported = BTreeMap::<_, BTreeSet<_>>::new();
         for test in run.tests() {
             for file in test.files() {
-                reported.entry(file.clone()).or_default().extend(test.id.titles.iter().map(|title| function_name(title)));
+                reported
+                    .entry(file.clone())
+                    .or_default()
+                    .extend(test.id.titles.iter().map(|title| function_name(title)));
             }
         }
-        let is_of_tests = run.readings.iter().any(|reading| *reading != super::languages::Reading::NotTests);
+        let is_of_tests = run
+            .readings
+            .iter()
+            .any(|reading| *reading != super::languages::Reading::NotTests);
         let mut is_news = false;
         for file in &mut self.files {
             if file.role == Role::Doc && is_of_tests && run.read.contains(&file.path) {
@@ -51,19 +68,37 @@ impl Contents {
                 file.set_role(Role::Data);
             }
             let dialect = dialect(&file.path);
-            let Some(names) = reported.get(&file.path).filter(|_| !dialect.inline_tests) else { continue };
+            let Some(names) = reported.get(&file.path).filter(|_| !dialect.inline_tests) else {
+                continue;
+            };
             // Code may have examples in its comments, or tests of its own behind a switch.
             if file.is_code() && dialect.shows_tests.is_match(&file.after) {
-                tracing::debug!("{} is a test, since `{}` finds tests in it", file.path, run.line);
+                tracing::debug!(
+                    "{} is a test, since `{}` finds tests in it",
+                    file.path,
+                    run.line
+                );
                 file.set_role(Role::Test);
                 is_news = true;
             }
-            let listed = self.audit.test_files.iter().find(|listed| listed.path == file.path);
-            let known = BTreeSet::from_iter(listed.iter().flat_map(|listed| &listed.tests).flat_map(|test| test.groups.iter().chain([&test.name])).map(String::as_str));
-            let has_others = listed.is_none() || (dialect.tests_are_functions && !names.is_subset(&known));
+            let listed = self
+                .audit
+                .test_files
+                .iter()
+                .find(|listed| listed.path == file.path);
+            let known = BTreeSet::from_iter(
+                listed
+                    .iter()
+                    .flat_map(|listed| &listed.tests)
+                    .flat_map(|test| test.groups.iter().chain([&test.name]))
+                    .map(String::as_str),
+            );
+            let has_others =
+                listed.is_none() || (dialect.tests_are_functions && !names.is_subset(&known));
             if file.is_test() && has_others {
                 let before = file.reported_tests.len();
-                file.reported_tests.extend(names.iter().map(|name| name.to_string()));
+                file.reported_tests
+                    .extend(names.iter().map(|name| name.to_string()));
                 is_news |= file.reported_tests.len() > before;
             }
         }

@@ -45,12 +45,18 @@ pub struct TestRow {
 impl TestRow {
     /// It passes with the change, does not without it, and asserts something.
     pub fn shows_change(&self) -> bool {
-        matches!(self.without_change, Some(WithoutChange::Fails | WithoutChange::Errors)) && !self.asserts_nothing
+        matches!(
+            self.without_change,
+            Some(WithoutChange::Fails | WithoutChange::Errors)
+        ) && !self.asserts_nothing
     }
 
     /// As a runner would be told it.
     pub fn title(&self) -> String {
-        self.name.as_ref().map_or_else(|| self.path.clone(), |name| format!("{}::{name}", self.path))
+        self.name.as_ref().map_or_else(
+            || self.path.clone(),
+            |name| format!("{}::{name}", self.path),
+        )
     }
 }
 
@@ -114,7 +120,11 @@ pub struct CommandRun {
 
 impl CommandRun {
     pub fn is_own_failure(&self) -> bool {
-        self.failed && !matches!(self.explanation, Some(Explanation::FailsOnBase | Explanation::Denied))
+        self.failed
+            && !matches!(
+                self.explanation,
+                Some(Explanation::FailsOnBase | Explanation::Denied)
+            )
     }
 }
 
@@ -138,25 +148,41 @@ pub struct Validation {
 
 impl Validation {
     pub fn with_status(&self, status: CriterionStatus) -> impl Iterator<Item = &CriterionResult> {
-        self.criteria.iter().filter(move |criterion| criterion.status == status)
+        self.criteria
+            .iter()
+            .filter(move |criterion| criterion.status == status)
     }
 
     pub fn failed_tests(&self) -> impl Iterator<Item = &TestRow> {
-        self.tests.iter().filter(|test| test.status == CriterionStatus::Fail)
+        self.tests
+            .iter()
+            .filter(|test| test.status == CriterionStatus::Fail)
     }
 
     pub fn failed_checks(&self) -> impl Iterator<Item = &CommandRun> {
-        self.commands.iter().filter(|run| run.failed && run.purpose != Purpose::Proof)
+        self.commands
+            .iter()
+            .filter(|run| run.failed && run.purpose != Purpose::Proof)
     }
 
     /// Whether a criterion's proof is known not to pass without the change.
     fn shows_change(&self) -> bool {
-        self.criteria.iter().any(|row| matches!(row.without_change, Some(WithoutChange::Fails | WithoutChange::Errors)))
+        self.criteria.iter().any(|row| {
+            matches!(
+                row.without_change,
+                Some(WithoutChange::Fails | WithoutChange::Errors)
+            )
+        })
     }
 
     pub fn status(&self) -> ReportStatus {
         let any = |status| self.with_status(status).next().is_some();
-        if any(CriterionStatus::Fail) || self.failed_tests().next().is_some() || self.failed_checks().any(|run| run.explanation != Some(Explanation::Denied)) {
+        if any(CriterionStatus::Fail)
+            || self.failed_tests().next().is_some()
+            || self
+                .failed_checks()
+                .any(|run| run.explanation != Some(Explanation::Denied))
+        {
             ReportStatus::Fail
         } else if self.failed_checks().next().is_some() {
             ReportStatus::NeedsHuman

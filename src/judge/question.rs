@@ -27,7 +27,11 @@ impl Question {
     pub fn asked(&self, lab: &Lab) -> Vec<AskedCriterion> {
         let asked = |criterion: &Criterion| AskedCriterion {
             criterion: criterion.clone(),
-            proofs: criterion.proofs.iter().flat_map(|proof| self.proofs(lab, criterion, proof)).collect(),
+            proofs: criterion
+                .proofs
+                .iter()
+                .flat_map(|proof| self.proofs(lab, criterion, proof))
+                .collect(),
         };
         self.criteria.iter().map(asked).collect()
     }
@@ -35,8 +39,15 @@ impl Question {
     fn proofs(&self, lab: &Lab, criterion: &Criterion, proof: &Proof) -> Vec<AskedProof> {
         match proof {
             Proof::Test(Some(named)) => vec![test(lab, named, true)],
-            Proof::Test(None) => match self.chosen.get(&criterion.id).filter(|chosen| !chosen.is_empty()) {
-                Some(chosen) => chosen.iter().map(|chosen| test(lab, chosen, false)).collect(),
+            Proof::Test(None) => match self
+                .chosen
+                .get(&criterion.id)
+                .filter(|chosen| !chosen.is_empty())
+            {
+                Some(chosen) => chosen
+                    .iter()
+                    .map(|chosen| test(lab, chosen, false))
+                    .collect(),
                 None => {
                     let why = "neither the spec nor the implementer's report names a test";
                     vec![refused(EvidenceKind::AutomatedTest, why.into())]
@@ -57,29 +68,58 @@ impl Question {
 
 /// The files that these name.
 pub fn named_files(asked: &[AskedCriterion]) -> BTreeSet<String> {
-    let subjects = asked.iter().flat_map(|asked| &asked.proofs).flat_map(|proof| &proof.subject);
-    subjects.filter_map(Subject::test).map(|test| test.path.clone()).collect()
+    let subjects = asked
+        .iter()
+        .flat_map(|asked| &asked.proofs)
+        .flat_map(|proof| &proof.subject);
+    subjects
+        .filter_map(Subject::test)
+        .map(|test| test.path.clone())
+        .collect()
 }
 
 fn test(lab: &Lab, test: &TestRef, is_of_spec: bool) -> AskedProof {
-    let files = || lab.tracked().paths().into_iter().map(str::to_owned).collect();
+    let files = || {
+        lab.tracked()
+            .paths()
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    };
     let test = match located(test, lab.root(), files) {
         Ok(test) => test,
         Err(why) => return refused(EvidenceKind::AutomatedTest, why),
     };
-    let name = test.name.as_ref().map(|name| format!("::{name}")).unwrap_or_default();
-    let chooser = if is_of_spec { "" } else { " (chosen by the implementer)" };
+    let name = test
+        .name
+        .as_ref()
+        .map(|name| format!("::{name}"))
+        .unwrap_or_default();
+    let chooser = if is_of_spec {
+        ""
+    } else {
+        " (chosen by the implementer)"
+    };
     AskedProof {
         kind: EvidenceKind::AutomatedTest,
         label: quoted(&format!("{}{name}", test.path)) + chooser,
         is_of_spec,
-        subject: test.checked_path().map(|path| Subject::Test(TestRef { path, ..test })).map_err(Reason::Refused),
+        subject: test
+            .checked_path()
+            .map(|path| Subject::Test(TestRef { path, ..test }))
+            .map_err(Reason::Refused),
         expect: Expectation::default(),
     }
 }
 
 fn refused(kind: EvidenceKind, why: String) -> AskedProof {
-    AskedProof { kind, label: String::new(), is_of_spec: true, subject: Err(Reason::Refused(why)), expect: Expectation::default() }
+    AskedProof {
+        kind,
+        label: String::new(),
+        is_of_spec: true,
+        subject: Err(Reason::Refused(why)),
+        expect: Expectation::default(),
+    }
 }
 
 fn quoted(subject: &str) -> String {

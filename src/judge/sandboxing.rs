@@ -16,7 +16,9 @@ pub fn probe_sandbox(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
     }
     if let Some(setting) = stored_credential(repo)? {
         return Err(hinted(
-            format!("git's configuration holds a credential in {setting}, where agents and tests could read it"),
+            format!(
+                "git's configuration holds a credential in {setting}, where agents and tests could read it"
+            ),
             "in a workflow, give the checkout `persist-credentials: false`; elsewhere, find it with \
              `git config --list --show-origin`, remove it, and use a credential helper or SSH",
         ));

@@ -38,7 +38,10 @@ impl WarningKind {
     /// Whether it is read from the text of a change, and so holds for that code alone.
     pub fn is_of_audit(self) -> bool {
         use WarningKind::*;
-        let of_tests = matches!(self, TestsWeakened | AssertsNothing | TestAwareCode | SpecialCased);
+        let of_tests = matches!(
+            self,
+            TestsWeakened | AssertsNothing | TestAwareCode | SpecialCased
+        );
         of_tests || matches!(self, ChecksWeakened | ConfigChanged | DependenciesAdded)
     }
 }
@@ -56,11 +59,20 @@ pub struct Warning {
 
 impl Warning {
     pub fn new(kind: WarningKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), path: None, line: None }
+        Self {
+            kind,
+            message: message.into(),
+            path: None,
+            line: None,
+        }
     }
 
     pub fn at(self, path: &str, line: usize) -> Self {
-        Self { path: Some(path.to_owned()), line: Some(line), ..self }
+        Self {
+            path: Some(path.to_owned()),
+            line: Some(line),
+            ..self
+        }
     }
 }
 

@@ -26,21 +26,39 @@ impl Context {
     pub fn open(dir: &Path, config_file: Option<&Path>, progress: Progress) -> Result<Self> {
         let repo = Repo::discover(dir)?;
         let find = |file: &Path| {
-            let found = dir.join(file).canonicalize().with_context(|| format!("cannot read {}", file.display()));
+            let found = dir
+                .join(file)
+                .canonicalize()
+                .with_context(|| format!("cannot read {}", file.display()));
             found.hint("check `--config` and CAF_CONFIG")
         };
-        Ok(Self { repo, progress, config_file: config_file.map(find).transpose()?, bundle: None, default_base: None })
+        Ok(Self {
+            repo,
+            progress,
+            config_file: config_file.map(find).transpose()?,
+            bundle: None,
+            default_base: None,
+        })
     }
 
     /// The same options, with the repository at `root` as it is now.
     pub fn reopened(&self, root: &Path) -> Result<Self> {
         let (config_file, bundle) = (self.config_file.clone(), self.bundle.clone());
-        Ok(Self { repo: Repo::discover(root)?, progress: Progress::stderr(), config_file, bundle, default_base: None })
+        Ok(Self {
+            repo: Repo::discover(root)?,
+            progress: Progress::stderr(),
+            config_file,
+            bundle,
+            default_base: None,
+        })
     }
 
     /// The file that `--config` names, or else the work tree's.
     pub fn config(&self) -> Result<Config> {
-        let path = self.config_file.clone().unwrap_or_else(|| self.home_of(CONFIG_FILE).join(CONFIG_FILE));
+        let path = self
+            .config_file
+            .clone()
+            .unwrap_or_else(|| self.home_of(CONFIG_FILE).join(CONFIG_FILE));
         read_config(&self.repo.shown(&path), &path)
     }
 
@@ -49,13 +67,20 @@ impl Context {
         if self.config_file.is_some() {
             return self.config().map(Some);
         }
-        self.repo.trees.text_at(commit, CONFIG_FILE)?.map(|text| Config::parse(name, &text)).transpose()
+        self.repo
+            .trees
+            .text_at(commit, CONFIG_FILE)?
+            .map(|text| Config::parse(name, &text))
+            .transpose()
     }
 
     /// Whether `path`, from the repository root, is caf's configuration.
     pub fn is_config(&self, path: &str) -> bool {
         path.eq_ignore_ascii_case(CONFIG_FILE)
-            || self.config_file.as_ref().is_some_and(|file| *file == self.repo.root().join(path))
+            || self
+                .config_file
+                .as_ref()
+                .is_some_and(|file| *file == self.repo.root().join(path))
     }
 
     pub fn work_tree_file(&self, path: &str) -> Result<Option<String>> {
@@ -64,8 +89,14 @@ impl Context {
 
     /// The root of this work tree, unless that is a linked one and only the main one has the file, untracked.
     pub fn home_of(&self, path: &str) -> PathBuf {
-        let is_untracked = |main: &Repo| main.head().is_ok_and(|head| main.trees.id_at(head, path).is_none());
-        let main = self.repo.main_checkout().filter(|main| !self.repo.root().join(path).exists() && is_untracked(main));
+        let is_untracked = |main: &Repo| {
+            main.head()
+                .is_ok_and(|head| main.trees.id_at(head, path).is_none())
+        };
+        let main = self
+            .repo
+            .main_checkout()
+            .filter(|main| !self.repo.root().join(path).exists() && is_untracked(main));
         main.as_ref().unwrap_or(&self.repo).root().to_owned()
     }
 }
@@ -73,8 +104,16 @@ impl Context {
 /// The defaults if there is no such file. Messages call it `name`.
 pub fn read_config(name: &str, path: &Path) -> Result<Config> {
     let text = match path.exists() {
-        true if !path.is_file() => return Err(hinted(format!("{name} is not a plain file"), "replace it with one")),
-        true => files::decode(name, File::open(path).with_context(|| format!("cannot read {name}"))?)?,
+        true if !path.is_file() => {
+            return Err(hinted(
+                format!("{name} is not a plain file"),
+                "replace it with one",
+            ));
+        }
+        true => files::decode(
+            name,
+            File::open(path).with_context(|| format!("cannot read {name}"))?,
+        )?,
         false => String::new(),
     };
     Config::parse(name, &text)

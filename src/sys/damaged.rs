@@ -12,13 +12,22 @@ const ODD: &str = "\n¦\r¦ ¦\t¦\0¦\u{a0}¦\u{feff}¦\x1b[0m¦é¦語¦İ¦�
 type Edit = (u8, [Index; 3], usize, &'static str);
 
 pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// One of the seeds, with a few words or marks dropped, doubled, replaced, or taken from another seed.
 pub fn mutated(seeds: &[impl AsRef<str>]) -> BoxedStrategy<String> {
     let seeds: Vec<_> = seeds.iter().map(|seed| tokens(seed.as_ref())).collect();
-    let edit = (0..6u8, any::<[Index; 3]>(), 1..12usize, select(ODD.split('¦').collect::<Vec<_>>()));
+    let edit = (
+        0..6u8,
+        any::<[Index; 3]>(),
+        1..12usize,
+        select(ODD.split('¦').collect::<Vec<_>>()),
+    );
     let apply = move |(seed, edits): (Index, Vec<Edit>)| {
         let mut text: Vec<&str> = seed.get(&seeds).iter().map(String::as_str).collect();
         for (kind, [at, other, from], length, odd) in edits {
@@ -29,7 +38,14 @@ pub fn mutated(seeds: &[impl AsRef<str>]) -> BoxedStrategy<String> {
                 0 => _ = text.drain(span),
                 1 => _ = text.splice(at..at, text[span].to_vec()),
                 2 => {
-                    _ = text.splice(at..at, other.iter().skip(from.index(other.len())).take(length).map(String::as_str))
+                    _ = text.splice(
+                        at..at,
+                        other
+                            .iter()
+                            .skip(from.index(other.len()))
+                            .take(length)
+                            .map(String::as_str),
+                    )
                 }
                 3 => text.insert(at, odd),
                 4 => _ = text.splice(at..text.len().min(at + 1), [odd]),
@@ -41,9 +57,14 @@ pub fn mutated(seeds: &[impl AsRef<str>]) -> BoxedStrategy<String> {
         }
         text.concat()
     };
-    (any::<Index>(), prop::collection::vec(edit, 1..5)).prop_map(apply).boxed()
+    (any::<Index>(), prop::collection::vec(edit, 1..5))
+        .prop_map(apply)
+        .boxed()
 }
 
 fn tokens(text: &str) -> Vec<String> {
-    regex!(r"(?s)[A-Za-z_]+|[0-9]+|.").find_iter(text).map(|token| token.as_str().to_owned()).collect()
+    regex!(r"(?s)[A-Za-z_]+|[0-9]+|.")
+        .find_iter(text)
+        .map(|token| token.as_str().to_owned())
+        .collect()
 }

@@ -15,7 +15,10 @@ const BREAK: char = '\u{200B}';
 
 /// Joins the blocks that have content into one Markdown document.
 pub fn document(blocks: impl IntoIterator<Item = String>) -> String {
-    let blocks: Vec<_> = blocks.into_iter().filter(|block| !block.is_empty()).collect();
+    let blocks: Vec<_> = blocks
+        .into_iter()
+        .filter(|block| !block.is_empty())
+        .collect();
     blocks.join("\n\n") + "\n"
 }
 
@@ -23,8 +26,9 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
-static TERMINAL_CODE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]|[\p{Cc}\u{202A}-\u{202E}\u{2066}-\u{2069}--[\t\n\r]]"));
+static TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\x1b\[[0-9;?]*[A-Za-z]|[\p{Cc}\u{202A}-\u{202E}\u{2066}-\u{2069}--[\t\n\r]]")
+});
 
 /// What has an effect even in a code block, because a merge commit, a log or a script takes the raw body.
 /// Each pattern is slow to compile, so it comes with a test that whatever it matches passes.
@@ -42,10 +46,18 @@ static ACTIVE_ANYWHERE: [Active; 4] = [
         |folded| has_any(folded, &["summary", "pass:", "caf-clarify"]),
         LazyLock::new(|| pattern(r"(?i)AC\s+Summary|PASS:\s*\d+\s*·|CAF-CLARIFY")),
     ),
-    (|folded| folded.contains("<!--"), LazyLock::new(|| pattern(r"(?i)<!--\s*caf"))),
+    (
+        |folded| folded.contains("<!--"),
+        LazyLock::new(|| pattern(r"(?i)<!--\s*caf")),
+    ),
     // Workflow commands, and runs of backticks that could outgrow the longest fence.
     (
-        |folded| has_any(folded, &["##[", "````"]) || folded.lines().any(|line| line.trim_start().starts_with("::")),
+        |folded| {
+            has_any(folded, &["##[", "````"])
+                || folded
+                    .lines()
+                    .any(|line| line.trim_start().starts_with("::"))
+        },
         LazyLock::new(|| pattern(r"(?m)^[^\S\n]*::|##\[|`{16}")),
     ),
 ];
@@ -55,7 +67,11 @@ fn has_any(text: &str, parts: &[&str]) -> bool {
 }
 
 fn has_reference(text: &str) -> bool {
-    has_any(text, &["gh-", "http"]) || text.split(['#', '!']).skip(1).any(|rest| rest.starts_with(char::is_numeric))
+    has_any(text, &["gh-", "http"])
+        || text
+            .split(['#', '!'])
+            .skip(1)
+            .any(|rest| rest.starts_with(char::is_numeric))
 }
 
 static MENTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"@\b"));
@@ -63,18 +79,34 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"@\b"));
 /// For a pull request's title, which is not Markdown. At most `limit` bytes.
 pub fn plain(text: &str, limit: usize) -> String {
     let line = defuse(&one_line(text));
-    shorten(&if line.contains('@') { break_up(&MENTION, &line) } else { line }, limit)
+    shorten(
+        &if line.contains('@') {
+            break_up(&MENTION, &line)
+        } else {
+            line
+        },
+        limit,
+    )
 }
 
 /// A forge acts on mentions, references and brackets there, as in `[skip ci]`.
 pub fn commit_subject(text: &str) -> String {
     const MAX_SUBJECT: usize = 72;
-    plain(text.trim_end_matches('.').replace(['@', '#'], "").replace('[', "(").replace(']', ")").trim(), MAX_SUBJECT)
+    plain(
+        text.trim_end_matches('.')
+            .replace(['@', '#'], "")
+            .replace('[', "(")
+            .replace(']', ")")
+            .trim(),
+        MAX_SUBJECT,
+    )
 }
 
 /// `None` unless it is a web address with nothing in it that Markdown acts on.
 pub fn link(address: &str) -> Option<String> {
-    regex!(r"^https?://[\w.:/%~+=?&-]+$").is_match(address).then(|| format!("<{address}>"))
+    regex!(r"^https?://[\w.:/%~+=?&-]+$")
+        .is_match(address)
+        .then(|| format!("<{address}>"))
 }
 
 /// Shown only when its reader asks.
@@ -91,7 +123,11 @@ pub fn inline(text: &str, limit: usize) -> String {
     while let Some(open) = runs.next() {
         // A bare address runs to the next space, and would swallow the opening backtick.
         let passed = &line[scanned..open.start];
-        let word = passed.rsplit(' ').next().unwrap_or_default().to_ascii_lowercase();
+        let word = passed
+            .rsplit(' ')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         in_address = (in_address && !passed.contains(' ')) || has_any(&word, &["://", "www."]);
         scanned = open.start;
         let opens = open.len() == 1 && !in_address;
@@ -127,15 +163,29 @@ pub fn excerpt(language: &str, text: &str, limit: usize) -> String {
     if text.len() <= room {
         return fenced(language, &text);
     }
-    let (head, tail) = (text.floor_char_boundary(room / 3), text.ceil_char_boundary(text.len() - room * 2 / 3));
-    fenced(language, &format!("{}\n[… {} bytes left out …]\n…{}", &text[..head], tail - head, &text[tail..]))
+    let (head, tail) = (
+        text.floor_char_boundary(room / 3),
+        text.ceil_char_boundary(text.len() - room * 2 / 3),
+    );
+    fenced(
+        language,
+        &format!(
+            "{}\n[… {} bytes left out …]\n…{}",
+            &text[..head],
+            tail - head,
+            &text[tail..]
+        ),
+    )
 }
 
 /// A code block that holds `text` as it is.
 pub fn fenced(language: &str, text: &str) -> String {
     let text = printable(text);
     let fence = "`".repeat(longest_backticks(&text).max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_start_matches('\n').trim_end())
+    format!(
+        "{fence}{language}\n{}\n{fence}",
+        text.trim_start_matches('\n').trim_end()
+    )
 }
 
 /// A code span that holds `text` on one line.
@@ -162,32 +212,49 @@ pub fn lines_within(lines: Vec<String>, limit: usize, noun: &str) -> String {
 }
 
 fn backticks(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let starts = text.match_indices('`').map(|(at, _)| at).filter(|&at| !text[..at].ends_with('`'));
+    let starts = text
+        .match_indices('`')
+        .map(|(at, _)| at)
+        .filter(|&at| !text[..at].ends_with('`'));
     starts.map(|at| at..text.len() - text[at..].trim_start_matches('`').len())
 }
 
 /// Every text starts here, since a secret can no longer be found once it is escaped or cut.
 fn printable(text: &str) -> String {
-    let is_code = |c: char| (c.is_control() && !"\t\n\r".contains(c)) || ('\u{202A}'..='\u{2069}').contains(&c);
-    let text = if text.contains(is_code) { TERMINAL_CODE.replace_all(text, "") } else { text.into() };
+    let is_code = |c: char| {
+        (c.is_control() && !"\t\n\r".contains(c)) || ('\u{202A}'..='\u{2069}').contains(&c)
+    };
+    let text = if text.contains(is_code) {
+        TERMINAL_CODE.replace_all(text, "")
+    } else {
+        text.into()
+    };
     redact(&text).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn one_line(text: &str) -> String {
-    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    printable(text)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn shorten(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }
-    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))])
+    format!(
+        "{}…",
+        &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))]
+    )
 }
 
 fn defuse(text: &str) -> String {
     // The patterns take the long s for an s.
     let folded = text.to_ascii_lowercase().replace('ſ', "s");
-    let likely = ACTIVE_ANYWHERE.iter().filter(|(may_match, _)| may_match(&folded));
+    let likely = ACTIVE_ANYWHERE
+        .iter()
+        .filter(|(may_match, _)| may_match(&folded));
     likely.fold(text.to_owned(), |text, (_, active)| break_up(active, &text))
 }
 
@@ -207,7 +274,10 @@ fn escape(text: &str) -> String {
     let chars: Vec<char> = text.chars().collect();
     let mut written = String::new();
     for (index, &c) in chars.iter().enumerate() {
-        let (before, after) = (index.checked_sub(1).map(|index| chars[index]), chars.get(index + 1).copied());
+        let (before, after) = (
+            index.checked_sub(1).map(|index| chars[index]),
+            chars.get(index + 1).copied(),
+        );
         let between = |test: fn(char) -> bool| before.is_some_and(test) && after.is_some_and(test);
         let is_markup = match c {
             '`' => true,

@@ -33,20 +33,33 @@ struct Step {
 
 impl Drop for Step {
     fn drop(&mut self) {
-        self.live_line.iter().for_each(ProgressBar::finish_and_clear);
+        self.live_line
+            .iter()
+            .for_each(ProgressBar::finish_and_clear);
     }
 }
 
 impl Progress {
     pub fn stderr() -> Self {
-        Self { at_terminal: !ProgressDrawTarget::stderr().is_hidden(), step: Mutex::default() }
+        Self {
+            at_terminal: !ProgressDrawTarget::stderr().is_hidden(),
+            step: Mutex::default(),
+        }
     }
 
     /// How the latest action ended.
     pub fn result(&self, action: &str, result: &str) {
         match self.at_terminal {
-            true => print_line(&format!("  {}: {}", shorten(&plain(action), LONGEST_ACTION), plain(result))),
-            false if locked(&self.step).as_ref().is_some_and(|step| step.actions <= ACTION_LINES_PER_STEP) => {
+            true => print_line(&format!(
+                "  {}: {}",
+                shorten(&plain(action), LONGEST_ACTION),
+                plain(result)
+            )),
+            false
+                if locked(&self.step)
+                    .as_ref()
+                    .is_some_and(|step| step.actions <= ACTION_LINES_PER_STEP) =>
+            {
                 print_line(&format!("    {}", plain(result)))
             }
             false => {}
@@ -62,14 +75,26 @@ impl Progress {
             print_line(&format!("{title} ..."));
         }
         let live_line = self.at_terminal.then(|| live_line(&title));
-        *step = Some(Step { title, started: Instant::now(), actions: 0, live_line });
+        *step = Some(Step {
+            title,
+            started: Instant::now(),
+            actions: 0,
+            live_line,
+        });
     }
 
     /// The latest action within the step.
     pub fn action(&self, text: &str) {
         let mut step = locked(&self.step);
-        let Some(step) = step.as_mut().filter(|_| !text.trim().is_empty()) else { return };
-        let shown = || shorten(&plain(&text[..text.floor_char_boundary(ACTION_BYTES)]), LONGEST_ACTION);
+        let Some(step) = step.as_mut().filter(|_| !text.trim().is_empty()) else {
+            return;
+        };
+        let shown = || {
+            shorten(
+                &plain(&text[..text.floor_char_boundary(ACTION_BYTES)]),
+                LONGEST_ACTION,
+            )
+        };
         match (&step.live_line, step.actions) {
             (Some(line), _) => line.set_message(shown()),
             (None, ..ACTION_LINES_PER_STEP) => print_line(&format!("  {}", shown())),
@@ -86,8 +111,14 @@ impl Progress {
 
     /// Ends the step's line with its result and elapsed time.
     pub fn end(&self, result: &str) {
-        let Some(step) = locked(&self.step).take() else { return };
-        let line = format!("{}: {result} ({})", step.title, elapsed(step.started.elapsed()));
+        let Some(step) = locked(&self.step).take() else {
+            return;
+        };
+        let line = format!(
+            "{}: {result} ({})",
+            step.title,
+            elapsed(step.started.elapsed())
+        );
         drop(step);
         print_line(&plain(&line));
     }
@@ -97,7 +128,9 @@ impl Progress {
 pub fn print_line(line: &str) {
     // A closed stderr must not stop the work.
     let print = || _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
-    let live = locked(&LIVE_LINE).as_ref().and_then(WeakProgressBar::upgrade);
+    let live = locked(&LIVE_LINE)
+        .as_ref()
+        .and_then(WeakProgressBar::upgrade);
     live.map_or_else(print, |live| live.suspend(print));
 }
 
@@ -107,15 +140,20 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 fn live_line(title: &str) -> ProgressBar {
     // The same rule as for all other output, in which NO_COLOR has the last word.
-    let style = ProgressStyle::with_template(match anstream::AutoStream::choice(&std::io::stderr()) {
-        anstream::ColorChoice::Never => "{spinner} {prefix} {clock} {wide_msg}",
-        _ => "{spinner:.cyan} {prefix:.bold} {clock} {wide_msg:.dim}",
-    });
     let style =
-        style.expect("a valid template").with_key("clock", |state: &ProgressState, out: &mut dyn std::fmt::Write| {
-            let _ = out.write_str(&elapsed(state.elapsed()));
+        ProgressStyle::with_template(match anstream::AutoStream::choice(&std::io::stderr()) {
+            anstream::ColorChoice::Never => "{spinner} {prefix} {clock} {wide_msg}",
+            _ => "{spinner:.cyan} {prefix:.bold} {clock} {wide_msg:.dim}",
         });
-    let line = ProgressBar::new_spinner().with_style(style).with_prefix(title.to_owned());
+    let style = style.expect("a valid template").with_key(
+        "clock",
+        |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            let _ = out.write_str(&elapsed(state.elapsed()));
+        },
+    );
+    let line = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_prefix(title.to_owned());
     *locked(&LIVE_LINE) = Some(line.downgrade());
     line.enable_steady_tick(Duration::from_millis(100));
     line
@@ -130,18 +168,27 @@ pub fn elapsed(time: Duration) -> String {
 
 /// Makes text safe for a terminal or a CI log: one line, no escape codes, no secrets, never a workflow command.
 pub fn plain(text: &str) -> String {
-    harmless(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    harmless(text)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The same for a line whose spaces and tabs matter.
 pub fn harmless(text: &str) -> String {
     let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let visible = anstream::adapter::strip_str(text).to_string().replace(reorders, "");
+    let visible = anstream::adapter::strip_str(text)
+        .to_string()
+        .replace(reorders, "");
     // Redacted only now, since an escape code inside a secret would have hidden it.
     let line = redact(&visible).replace(|c: char| c.is_control() && c != '\t', " ");
     // A runner obeys `##[` anywhere in a line, and `::` at its start.
     let line = line.replace("##[", "## [");
-    if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
+    if line.trim_start().starts_with("::") {
+        line.replacen("::", ": :", 1)
+    } else {
+        line
+    }
 }
 
 #[cfg(test)]
@@ -171,6 +218,9 @@ mod tests {
 
     #[test]
     fn elapsed_time_reads_at_a_glance() {
-        assert_eq!([1_240, 61_000].map(|millis| elapsed(Duration::from_millis(millis))), ["1.2s", "1m 01s"]);
+        assert_eq!(
+            [1_240, 61_000].map(|millis| elapsed(Duration::from_millis(millis))),
+            ["1.2s", "1m 01s"]
+        );
     }
 }

@@ -29,10 +29,14 @@ pub fn split_chain(line: &str) -> Result<Vec<Vec<String>>, String> {
                 continue;
             }
             (None, '\n') => return Err("a line break is shell syntax".into()),
-            (None, '|' | '&' | ';' | '<' | '>' | '(' | ')' | '*' | '?' | '[') => return Err(needs_shell(char)),
+            (None, '|' | '&' | ';' | '<' | '>' | '(' | ')' | '*' | '?' | '[') => {
+                return Err(needs_shell(char));
+            }
             (None, '~' | '#' | '!') if starts_word => return Err(needs_shell(char)),
             (None, ',') if in_braces => return Err(needs_shell('{')),
-            (None, _) => in_braces = char == '{' || (in_braces && char != '}' && !char.is_whitespace()),
+            (None, _) => {
+                in_braces = char == '{' || (in_braces && char != '}' && !char.is_whitespace())
+            }
         }
         link.push(char);
     }
@@ -40,7 +44,9 @@ pub fn split_chain(line: &str) -> Result<Vec<Vec<String>>, String> {
 }
 
 fn arguments(link: &str) -> Result<Vec<String>, String> {
-    let argv = shlex::split(link).filter(|_| !link.contains('\0')).ok_or("a quote or escape is left open")?;
+    let argv = shlex::split(link)
+        .filter(|_| !link.contains('\0'))
+        .ok_or("a quote or escape is left open")?;
     match argv.first() {
         None => Err("a command is missing".into()),
         Some(first) if is_assignment(first) => Err(format!("setting `{first}` is shell syntax")),
@@ -49,13 +55,19 @@ fn arguments(link: &str) -> Result<Vec<String>, String> {
 }
 
 fn needs_shell(char: char) -> String {
-    if char == '`' { "a backtick is shell syntax".into() } else { format!("`{char}` is shell syntax") }
+    if char == '`' {
+        "a backtick is shell syntax".into()
+    } else {
+        format!("`{char}` is shell syntax")
+    }
 }
 
 /// A `$` that ends a word, as in `-run ^TestAdd$`, is plain text to a shell too.
 fn expands(rest: &mut Peekable<Chars>, quote: Option<char>) -> bool {
     rest.peek().is_some_and(|&next| {
-        next.is_alphanumeric() || "_{(@*#?$!-".contains(next) || (quote.is_none() && "'\"".contains(next))
+        next.is_alphanumeric()
+            || "_{(@*#?$!-".contains(next)
+            || (quote.is_none() && "'\"".contains(next))
     })
 }
 
@@ -66,24 +78,38 @@ pub fn is_assignment(word: &str) -> bool {
 /// The simple commands of any shell line, roughly: enough to tell which programs it starts.
 pub fn simple_commands(line: &str) -> Vec<Vec<String>> {
     let commands = regex!(r#"(?:'[^']*'|"[^"]*"|[^;&|()\n'"])+"#).find_iter(line);
-    commands.filter_map(|command| shlex::split(command.as_str())).filter(|argv| !argv.is_empty()).collect()
+    commands
+        .filter_map(|command| shlex::split(command.as_str()))
+        .filter(|argv| !argv.is_empty())
+        .collect()
 }
 
 /// An argument list as a person would type it.
 pub fn join(argv: &[String]) -> String {
-    argv.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+    argv.iter()
+        .map(|word| quoted(word))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Any text as one argument.
 pub fn quoted(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./{}-".contains(c));
+    let is_plain = word
+        .chars()
+        .all(|c| c.is_alphanumeric() || "_@%+=:,./{}-".contains(c));
     let may_expand = word.contains('{') && word.contains(',');
-    if !word.is_empty() && is_plain && !may_expand { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    if !word.is_empty() && is_plain && !may_expand {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }
 
 /// The program that a shell says it could not find.
 pub fn missing_program(output: &str) -> Option<&str> {
-    let complaint = regex!(r"(?m)^(?:\S*/)?(?:ba|da)?sh: (?:(?:line )?\d+: )?([\w.-]+): (?:command )?not found$");
+    let complaint = regex!(
+        r"(?m)^(?:\S*/)?(?:ba|da)?sh: (?:(?:line )?\d+: )?([\w.-]+): (?:command )?not found$"
+    );
     Some(complaint.captures(output)?.extract::<1>().1[0])
 }
 
@@ -98,12 +124,24 @@ mod tests {
     #[test]
     fn quoted_syntax_is_text() {
         let cases: &[(&str, &[&[&str]])] = &[
-            ("npm  run build&&npm test", &[&["npm", "run", "build"], &["npm", "test"]]),
-            (r#"pytest -k "a && (b | c)""#, &[&["pytest", "-k", "a && (b | c)"]]),
+            (
+                "npm  run build&&npm test",
+                &[&["npm", "run", "build"], &["npm", "test"]],
+            ),
+            (
+                r#"pytest -k "a && (b | c)""#,
+                &[&["pytest", "-k", "a && (b | c)"]],
+            ),
             (r"x '$HOME `id`' a\;b", &[&["x", "$HOME `id`", "a;b"]]),
-            (r#"go test -run ^TestA$ "^B$" a#b HEAD~1"#, &[&["go", "test", "-run", "^TestA$", "^B$", "a#b", "HEAD~1"]]),
+            (
+                r#"go test -run ^TestA$ "^B$" a#b HEAD~1"#,
+                &[&["go", "test", "-run", "^TestA$", "^B$", "a#b", "HEAD~1"]],
+            ),
             ("run {file} --x=1", &[&["run", "{file}", "--x=1"]]),
-            (r"x {a},b { c,d {e','f} {g\,h} {&&y,z", &[&["x", "{a},b", "{", "c,d", "{e,f}", "{g,h}", "{"], &["y,z"]]),
+            (
+                r"x {a},b { c,d {e','f} {g\,h} {&&y,z",
+                &[&["x", "{a},b", "{", "c,d", "{e,f}", "{g,h}", "{"], &["y,z"]],
+            ),
         ];
         for (line, links) in cases {
             assert_eq!(split_chain(line).unwrap(), *links, "{line}");
@@ -113,8 +151,9 @@ mod tests {
     #[test]
     fn other_syntax_is_refused() {
         let lines = [
-            "a | b", "a || b", "a; b", "a & b", "a > f", "a < f", "a 2>&1", "a $(b)", "a `b`", "a $B", "a \"$B\"",
-            "a *.js", "a ~/f", "a # b", "(a)", "a\nb", "A=1 b", "a &&", "&& a", "a 'b", "a {b,c}", "! a", "", "a \0",
+            "a | b", "a || b", "a; b", "a & b", "a > f", "a < f", "a 2>&1", "a $(b)", "a `b`",
+            "a $B", "a \"$B\"", "a *.js", "a ~/f", "a # b", "(a)", "a\nb", "A=1 b", "a &&", "&& a",
+            "a 'b", "a {b,c}", "! a", "", "a \0",
         ];
         for line in lines.into_iter().chain(["a {'b c',d}", "a {'}',b}"]) {
             assert!(split_chain(line).is_err(), "{line}");
@@ -126,7 +165,10 @@ mod tests {
     fn a_long_run_of_any_plain_mark_is_one_word() {
         for mark in ["{", "}", ",", "=", "{a"] {
             let word = mark.repeat(200_000);
-            assert!(split_chain(&format!("x {word}")) == Ok(vec![owned(&["x", &word])]), "{mark}");
+            assert!(
+                split_chain(&format!("x {word}")) == Ok(vec![owned(&["x", &word])]),
+                "{mark}"
+            );
         }
     }
 

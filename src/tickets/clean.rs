@@ -34,12 +34,23 @@ pub fn clean(context: &Context) -> Result<Cleaned> {
         None => cleaned.removed.push(path),
         Some(reason) => cleaned.kept.push(Kept { path, reason }),
     };
-    remove_labs(repo)?.into_iter().for_each(|(path, is_gone)| note(path, (!is_gone).then(|| IN_USE.to_owned())));
+    remove_labs(repo)?
+        .into_iter()
+        .for_each(|(path, is_gone)| note(path, (!is_gone).then(|| IN_USE.to_owned())));
     for tree in repo.other_checkouts() {
-        let key = tree.branches.current().and_then(|branch| Key::of_branch(&branch));
-        let Some(key) = key.filter(|key| tree.root() == work_tree_place(repo, key)) else { continue };
+        let key = tree
+            .branches
+            .current()
+            .and_then(|branch| Key::of_branch(&branch));
+        let Some(key) = key.filter(|key| tree.root() == work_tree_place(repo, key)) else {
+            continue;
+        };
         let lock = Lock::work_tree(&tree);
-        let reason = if lock.is_ok() { reason_to_keep(context, &tree, &key)? } else { Some(IN_USE.to_owned()) };
+        let reason = if lock.is_ok() {
+            reason_to_keep(context, &tree, &key)?
+        } else {
+            Some(IN_USE.to_owned())
+        };
         if reason.is_none() {
             remove_work_tree(repo, tree.root())?;
         }
@@ -57,7 +68,18 @@ fn reason_to_keep(context: &Context, tree: &Repo, key: &Key) -> Result<Option<St
     }
     let scan = tree.work_tree.scan(false)?;
     // Nothing is installed or built there by caf, so even what git ignores is a person's.
-    let own = [scan.changed, scan.untracked, scan.ignored, tree.work_tree.unwatched()?].concat();
+    let own = [
+        scan.changed,
+        scan.untracked,
+        scan.ignored,
+        tree.work_tree.unwatched()?,
+    ]
+    .concat();
     let anyway = "`git worktree remove --force` removes it all the same";
-    Ok((!own.is_empty()).then(|| format!("it has files that no commit holds: {}; {anyway}", list(&own))))
+    Ok((!own.is_empty()).then(|| {
+        format!(
+            "it has files that no commit holds: {}; {anyway}",
+            list(&own)
+        )
+    }))
 }

@@ -3,16 +3,18 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::tickets::pipeline::Limits;
-use crate::tickets::remote::settings::Settings;
 use super::opening::open_ticket::OpenTicket;
 use super::steps::syncing::conflicts_with_base;
 use crate::judge::warning::Warning;
 use crate::judge::{CriterionResult, CriterionStatus, Mutants, TestRow, WithoutChange};
 use crate::sys::process::redact;
+use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
+use crate::tickets::remote::settings::Settings;
 use crate::tickets::report::TicketView;
-use crate::tickets::spec::{REQUIREMENTS, REVIEW_NOTES, Requirements, VERIFY_REPORT, VerifyReport, review_passages};
+use crate::tickets::spec::{
+    REQUIREMENTS, REVIEW_NOTES, Requirements, VERIFY_REPORT, VerifyReport, review_passages,
+};
 
 #[derive(Default)]
 pub struct Reply {
@@ -38,7 +40,10 @@ impl Reply {
             reason: reason.to_owned(),
             ..Summary::default()
         };
-        Self { summary, ..Self::default() }
+        Self {
+            summary,
+            ..Self::default()
+        }
     }
 }
 
@@ -138,10 +143,14 @@ impl Summary {
 
     fn of(view: &TicketView) -> Self {
         let state = view.state;
-        let (reworks, job_retries, resumes) = (state.work.reworks, state.job.retries, state.resumes);
-        let mut rest = Self::without_pipeline(&state.ticket.key, state.reason.clone(), &view.criteria());
+        let (reworks, job_retries, resumes) =
+            (state.work.reworks, state.job.retries, state.resumes);
+        let mut rest =
+            Self::without_pipeline(&state.ticket.key, state.reason.clone(), &view.criteria());
         for row in &mut rest.criteria {
-            row.accepted_by = state.acceptance(&row.id, view.present).map(|acceptance| acceptance.by.clone());
+            row.accepted_by = state
+                .acceptance(&row.id, view.present)
+                .map(|acceptance| acceptance.by.clone());
         }
         Self {
             status: Some(state.status()),
@@ -157,7 +166,10 @@ impl Summary {
                 resumes,
                 review_rounds: state.review_rounds,
             },
-            tests: state.evidence(view.present).map(|evidence| evidence.validation.tests.clone()).unwrap_or_default(),
+            tests: state
+                .evidence(view.present)
+                .map(|evidence| evidence.validation.tests.clone())
+                .unwrap_or_default(),
             mutants: view.mutants().cloned(),
             warnings: view.warnings(),
             pull_request: state.pull_request.as_ref().map(|link| PullRequest {
@@ -173,7 +185,9 @@ impl Summary {
 }
 
 pub fn reply_of(ticket: &OpenTicket, settings: &Settings, signal: Signal) -> Result<Reply> {
-    let (summary, next_step) = with_view(ticket, settings, |view| (Summary::of(view), view.next_step()))?;
+    let (summary, next_step) = with_view(ticket, settings, |view| {
+        (Summary::of(view), view.next_step())
+    })?;
     Ok(Reply {
         summary,
         signal,
@@ -185,8 +199,15 @@ pub fn reply_of(ticket: &OpenTicket, settings: &Settings, signal: Signal) -> Res
     })
 }
 
-pub fn with_view<T>(ticket: &OpenTicket, settings: &Settings, read: impl FnOnce(&TicketView) -> T) -> Result<T> {
-    let (text, present) = (ticket.folder.text(REQUIREMENTS)?, ticket.folder.observe()?.revision);
+pub fn with_view<T>(
+    ticket: &OpenTicket,
+    settings: &Settings,
+    read: impl FnOnce(&TicketView) -> T,
+) -> Result<T> {
+    let (text, present) = (
+        ticket.folder.text(REQUIREMENTS)?,
+        ticket.folder.observe()?.revision,
+    );
     let commit = match ticket.state.evidence(&present) {
         Some(evidence) => evidence.commit.clone(),
         None => ticket.folder.last_change()?.to_string(),

@@ -37,7 +37,17 @@ fn a_bad_key() {
 #[test]
 fn no_key_or_an_unknown_ticket() {
     let project = Project::new();
-    for command in ["plan", "gate", "implement", "validate", "review", "open-pr", "resume", "run", "approve"] {
+    for command in [
+        "plan",
+        "gate",
+        "implement",
+        "validate",
+        "review",
+        "open-pr",
+        "resume",
+        "run",
+        "approve",
+    ] {
         assert_refused(&project, &format!("{command} T-404"), "T-404");
         assert_refused(&project, command, "ticket");
     }
@@ -75,16 +85,30 @@ fn usage_errors_exit_with_two() {
 fn a_broken_configuration() {
     let project = Project::new();
     for (text, parts) in [
-        ("ticketPrefix: GH\n\nchekcs: []\n", &["chekcs", "3", "checks"][..]),
-        ("agents:\n  qa: {maxRetrys: 1}\n", &["maxRetrys", "2", "maxRetries"]),
+        (
+            "ticketPrefix: GH\n\nchekcs: []\n",
+            &["chekcs", "3", "checks"][..],
+        ),
+        (
+            "agents:\n  qa: {maxRetrys: 1}\n",
+            &["maxRetrys", "2", "maxRetries"],
+        ),
         ("checks: [unclosed\n", &["line"]),
         ("agents: {timeout: soon}\n", &["soon"]),
         ("agents: {runner: command}\n", &["command"]),
     ] {
         project.commit_file("caf.yaml", text);
-        parts.iter().fold(assert_refused(&project, START, "caf.yaml"), |run, part| run.says(part));
+        parts
+            .iter()
+            .fold(assert_refused(&project, START, "caf.yaml"), |run, part| {
+                run.says(part)
+            });
     }
-    assert_refused(&project, &format!("--config missing.yaml {START}"), "missing.yaml");
+    assert_refused(
+        &project,
+        &format!("--config missing.yaml {START}"),
+        "missing.yaml",
+    );
 }
 
 #[test]
@@ -92,7 +116,14 @@ fn a_broken_state_file() {
     let project = Project::new().at("implement");
     let mut newer: Value = serde_json::from_str(&project.read(STATE)).unwrap();
     newer["version"] = json!(999);
-    for text in ["", "{\"version\": 1", "{\"version\": 1}", "[]", "<<<<<<< HEAD\n", &newer.to_string()] {
+    for text in [
+        "",
+        "{\"version\": 1",
+        "{\"version\": 1}",
+        "[]",
+        "<<<<<<< HEAD\n",
+        &newer.to_string(),
+    ] {
         project.commit_file(STATE, text);
         for command in ["status", "implement", "resume", START] {
             assert_refused(&project, command, "orchestration-state.json");
@@ -111,7 +142,11 @@ fn a_dirty_tree() {
 
 #[test]
 fn a_base_that_is_missing_or_belongs_to_a_ticket() {
-    assert_refused(&Project::new().with_config("baseBranch", "trunk"), START, "trunk");
+    assert_refused(
+        &Project::new().with_config("baseBranch", "trunk"),
+        START,
+        "trunk",
+    );
     let project = Project::new().with_config("baseBranch", "ai-agent/OLD-1");
     project.git(&["branch", "ai-agent/OLD-1"]);
     assert_refused(&project, START, "ai-agent/");
@@ -120,15 +155,28 @@ fn a_base_that_is_missing_or_belongs_to_a_ticket() {
 #[test]
 fn an_agent_that_is_not_installed_even_if_it_comes_last() {
     for key in ["agents.command", "agents.reviewer.command"] {
-        assert_refused(&Project::new().with_config(key, json!(["no-such-agent"])), START, "no-such-agent");
+        assert_refused(
+            &Project::new().with_config(key, json!(["no-such-agent"])),
+            START,
+            "no-such-agent",
+        );
     }
-    assert_refused(&Project::new().with_config("agents", Value::Null), START, "claude");
+    assert_refused(
+        &Project::new().with_config("agents", Value::Null),
+        START,
+        "claude",
+    );
 }
 
 #[test]
 fn a_missing_token() {
-    let forge = json!({"kind": "github", "apiUrl": "http://127.0.0.1:1", "repository": "acme/greeter"});
-    assert_refused(&Project::new().with_config("forge", forge), START, "GITHUB_TOKEN");
+    let forge =
+        json!({"kind": "github", "apiUrl": "http://127.0.0.1:1", "repository": "acme/greeter"});
+    assert_refused(
+        &Project::new().with_config("forge", forge),
+        START,
+        "GITHUB_TOKEN",
+    );
 }
 
 #[test]
@@ -138,6 +186,9 @@ fn a_mistyped_key_is_answered_with_the_tickets_that_exist() {
     project.write(".caf/tasks/coupon/requirements.md", "# Coupons\n");
     project.write("greeting.txt", "uncommitted\n");
     for line in ["validate cupon", "status cupon", "run cupon", "status"] {
-        project.caf(line).exits(1).says("the tickets here are T-1, coupon");
+        project
+            .caf(line)
+            .exits(1)
+            .says("the tickets here are T-1, coupon");
     }
 }

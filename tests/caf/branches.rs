@@ -14,14 +14,20 @@ fn only_the_ticket_branch_is_committed_to_and_pushed() {
     assert_eq!(project.branch(), BRANCH);
     assert_eq!(project.git(&["rev-parse", "main"]), main);
     assert_eq!(project.remote_git(&["rev-parse", "main"]), pushed);
-    assert_eq!(project.remote_git(&["for-each-ref", "--format=%(refname:short)"]), format!("{BRANCH}\nmain"));
+    assert_eq!(
+        project.remote_git(&["for-each-ref", "--format=%(refname:short)"]),
+        format!("{BRANCH}\nmain")
+    );
 }
 
 #[test]
 fn a_step_switches_to_the_ticket_branch_and_stays() {
     let project = Project::new().at("implement");
     project.git(&["switch", "main"]);
-    project.json("implement T-1").exits(0).stands("running", "validate");
+    project
+        .json("implement T-1")
+        .exits(0)
+        .stands("running", "validate");
     assert_eq!(project.branch(), BRANCH);
 }
 
@@ -77,7 +83,9 @@ fn uncommitted_changes_are_refused_by_name() {
 
 #[test]
 fn untracked_files_are_never_committed_changed_or_removed() {
-    let project = Project::new().with_call(Reviewer, 1, CRASH).with_config("checks", ["touch litter.txt"].as_slice());
+    let project = Project::new()
+        .with_call(Reviewer, 1, CRASH)
+        .with_config("checks", ["touch litter.txt"].as_slice());
     let files = ["notes.txt", "tests/my scratch.sh"];
     files.iter().for_each(|file| project.write(file, "mine\n"));
     let project = project.done();
@@ -124,10 +132,15 @@ fn a_ticket_takes_along_no_unpushed_commit_but_cafs_set_up() {
         let project = Project::new().with_config("worktree", beside);
         project.commit_file("private.txt", "not pushed\n");
         project.as_the_person("git rm -q private.txt; git commit -qm 'Still in the history'");
-        project.write(".caf/tasks/T-2/requirements.md", "## Acceptance Criteria\n- AC-1: It greets. Verify: manual\n");
+        project.write(
+            ".caf/tasks/T-2/requirements.md",
+            "## Acceptance Criteria\n- AC-1: It greets. Verify: manual\n",
+        );
         let before = project.snapshot();
         project.run().refuses("commits that you have not pushed");
-        project.caf("run T-2").refuses("commits that you have not pushed");
+        project
+            .caf("run T-2")
+            .refuses("commits that you have not pushed");
         assert_eq!(project.snapshot(), before);
 
         project.as_the_person("git reset --hard origin/main; rm -r .caf");
@@ -143,16 +156,27 @@ fn a_start_leaves_gits_own_notes_as_a_switch_would() {
     project.caf("plan T-1 --title Greet").exits(0);
     project.git(&["diff-index", "--exit-code", "HEAD"]);
     project.git(&["switch", "-"]);
-    assert_eq!((project.branch().as_str(), project.read(".git/FETCH_HEAD").as_str()), ("main", "the user's\n"));
+    assert_eq!(
+        (
+            project.branch().as_str(),
+            project.read(".git/FETCH_HEAD").as_str()
+        ),
+        ("main", "the user's\n")
+    );
 }
 
 #[test]
 fn a_branch_in_the_way_of_all_tickets_is_named() {
-    for line in [&["branch", "ai-agent"][..], &["push", "origin", "main:ai-agent"]] {
+    for line in [
+        &["branch", "ai-agent"][..],
+        &["push", "origin", "main:ai-agent"],
+    ] {
         let project = Project::new();
         project.git(line);
         let before = project.snapshot();
-        project.caf("plan T-1 --title Greet").refuses("a branch named ai-agent");
+        project
+            .caf("plan T-1 --title Greet")
+            .refuses("a branch named ai-agent");
         assert_eq!(project.snapshot(), before);
     }
 }
@@ -162,7 +186,10 @@ fn an_unfinished_operation_of_gits_is_named_and_left_alone() {
     for (operation, script) in [
         ("merge", "git merge --no-commit --strategy ours side"),
         ("merge", "git merge side"),
-        ("cherry-pick", "git cherry-pick side; git reset --quiet -- .; git restore ."),
+        (
+            "cherry-pick",
+            "git cherry-pick side; git reset --quiet -- .; git restore .",
+        ),
         ("revert", "git revert --no-commit HEAD"),
         ("rebase", "git rebase --exec false HEAD~1"),
         ("am", "git format-patch --stdout -1 side | git am"),
@@ -173,7 +200,13 @@ fn an_unfinished_operation_of_gits_is_named_and_left_alone() {
         project.commit_file("notes.txt", "theirs\n");
         project.git(&["switch", BRANCH]);
         project.commit_file("notes.txt", "ours\n");
-        project.machine.command("sh").args(["-c", script]).current_dir(project.root()).output().unwrap();
+        project
+            .machine
+            .command("sh")
+            .args(["-c", script])
+            .current_dir(project.root())
+            .output()
+            .unwrap();
         let before = (project.snapshot(), project.git(&["status"]));
         let cause = format!("`git {operation}` is under way");
         for line in ["run T-1", "resume T-1", "run T-2 --title Wave"] {
@@ -195,25 +228,59 @@ fn commits_bear_the_names_that_git_would_give_them() {
     let included = configured("includeIf.gitdir/i:**/WORK/.path", "bot");
     included.write(".git/bot", "[user]\nname = Bot\n");
     let elsewhere = |text| Project::new().with_git_settings_elsewhere(text);
-    let through_variables =
-        [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "user.name"), ("GIT_CONFIG_VALUE_0", "Bot")];
+    let through_variables = [
+        ("GIT_CONFIG_COUNT", "1"),
+        ("GIT_CONFIG_KEY_0", "user.name"),
+        ("GIT_CONFIG_VALUE_0", "Bot"),
+    ];
     for (project, author, committer) in [
         (Project::new(), user, user),
-        (configured("user.name", "Zoë"), "Zoë <user@example.com>", "Zoë <user@example.com>"),
-        (configured("author.name", "Bot"), "Bot <user@example.com>", user),
-        (configured("committer.email", "bot@example.com"), user, "Test User <bot@example.com>"),
-        (configured("user.name", "A <b>"), "A b <user@example.com>", "A b <user@example.com>"),
-        (included, "Bot <user@example.com>", "Bot <user@example.com>"),
-        (elsewhere("[user]\nname = Bot\n"), "Bot <caf@localhost>", "Bot <caf@localhost>"),
-        (Project::new().with_variable("GIT_AUTHOR_NAME", "Bot"), "Bot <user@example.com>", user),
         (
-            through_variables.iter().fold(Project::new(), |project, (name, value)| project.with_variable(name, value)),
+            configured("user.name", "Zoë"),
+            "Zoë <user@example.com>",
+            "Zoë <user@example.com>",
+        ),
+        (
+            configured("author.name", "Bot"),
+            "Bot <user@example.com>",
+            user,
+        ),
+        (
+            configured("committer.email", "bot@example.com"),
+            user,
+            "Test User <bot@example.com>",
+        ),
+        (
+            configured("user.name", "A <b>"),
+            "A b <user@example.com>",
+            "A b <user@example.com>",
+        ),
+        (included, "Bot <user@example.com>", "Bot <user@example.com>"),
+        (
+            elsewhere("[user]\nname = Bot\n"),
+            "Bot <caf@localhost>",
+            "Bot <caf@localhost>",
+        ),
+        (
+            Project::new().with_variable("GIT_AUTHOR_NAME", "Bot"),
+            "Bot <user@example.com>",
+            user,
+        ),
+        (
+            through_variables
+                .iter()
+                .fold(Project::new(), |project, (name, value)| {
+                    project.with_variable(name, value)
+                }),
             "Bot <user@example.com>",
             "Bot <user@example.com>",
         ),
     ] {
         project.caf("plan T-1 --title Greet").exits(0);
         let names = project.git(&["log", "--format=%an <%ae>, %cn <%ce>", "main.."]);
-        assert_eq!(names, format!("{author}, {committer}\n{author}, {committer}"));
+        assert_eq!(
+            names,
+            format!("{author}, {committer}\n{author}, {committer}")
+        );
     }
 }

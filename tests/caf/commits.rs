@@ -15,30 +15,66 @@ fn subjects(project: &Project, range: &str) -> Vec<String> {
 fn a_commit_of_code_says_what_it_does_and_commands_no_forge() {
     for (report, subject) in [
         ("'**Commit:** Name the world.'", "Name the world"),
-        ("'## Summary' 'The world is named. More follows.'", "The world is named"),
+        (
+            "'## Summary' 'The world is named. More follows.'",
+            "The world is named",
+        ),
         ("'Commit: <subject>'", TITLE),
-        ("'Commit: Fixes #7 for @octocat [skip ci]'", "Fixes 7 for octocat (skip ci)"),
+        (
+            "'Commit: Fixes #7 for @octocat [skip ci]'",
+            "Fixes 7 for octocat (skip ci)",
+        ),
     ] {
-        let project =
-            Project::new().with_agent(Implementer, &format!("write_code; write_report SUCCESS {report}")).done();
-        assert_eq!(project.git(&["log", "--format=%B", "main..", "--", "greeting.txt"]), format!("T-1: {subject}"));
+        let project = Project::new()
+            .with_agent(
+                Implementer,
+                &format!("write_code; write_report SUCCESS {report}"),
+            )
+            .done();
+        assert_eq!(
+            project.git(&["log", "--format=%B", "main..", "--", "greeting.txt"]),
+            format!("T-1: {subject}")
+        );
     }
 }
 
 #[test]
 fn the_results_of_steps_share_commits_in_one_run_and_in_one_job() {
-    let expected = ["start", "plan, spec gate", TITLE, "implement, validate, review", "publish"];
+    let expected = [
+        "start",
+        "plan, spec gate",
+        TITLE,
+        "implement, validate, review",
+        "publish",
+    ];
     let checked = || Project::new().with_config("checks", json!(["true"]));
     let project = checked().done();
     assert_eq!(subjects(&project, "main.."), expected);
-    assert!(project.read(STATE).lines().count() < 30, "{}", project.read(STATE));
+    assert!(
+        project.read(STATE).lines().count() < 30,
+        "{}",
+        project.read(STATE)
+    );
     let state: Value = serde_json::from_str(&project.read(STATE)).unwrap();
-    for named in state["history"].as_array().unwrap().iter().chain([&state["work"]["evidence"]]) {
-        project.git(&["merge-base", "--is-ancestor", named["commit"].as_str().unwrap(), "HEAD"]);
+    for named in state["history"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .chain([&state["work"]["evidence"]])
+    {
+        project.git(&[
+            "merge-base",
+            "--is-ancestor",
+            named["commit"].as_str().unwrap(),
+            "HEAD",
+        ]);
     }
 
     let hosted = Hosted::started(checked(), "done");
-    assert_eq!(subjects(&hosted.local(), &format!("main..origin/{ISSUE_BRANCH}")), expected);
+    assert_eq!(
+        subjects(&hosted.local(), &format!("main..origin/{ISSUE_BRANCH}")),
+        expected
+    );
 }
 
 #[test]

@@ -20,9 +20,10 @@ fn a_crash_retries_the_whole_job_and_then_halts() {
 
 #[test]
 fn the_last_attempt_decides_between_halting_and_escalating() {
-    for (first, last, code, status, outcome) in
-        [(CRASH, HANG, 5, "escalated", "ESCALATE"), (HANG, CRASH, 6, "halted", "FAIL")]
-    {
+    for (first, last, code, status, outcome) in [
+        (CRASH, HANG, 5, "escalated", "ESCALATE"),
+        (HANG, CRASH, 6, "halted", "FAIL"),
+    ] {
         let project = Project::new()
             .with_config("orchestration.jobAttempts", 2)
             .with_config("agents.implementer.timeout", "3s")
@@ -41,10 +42,18 @@ fn a_pending_retry_is_running_and_its_count_holds_across_clones() {
     for (step, retries) in [("plan T-1 --title Greet", 1), ("plan T-1", 2)] {
         let clone = project.fresh_clone();
         let expected = json!({"lastFailedGate": null, "counters": {"jobRetries": retries}});
-        clone.json(step).exits(3).stands("running", "plan").has(expected);
+        clone
+            .json(step)
+            .exits(3)
+            .stands("running", "plan")
+            .has(expected);
         clone.push();
     }
-    project.fresh_clone().json("plan T-1").exits(6).stands("halted", "open-pr");
+    project
+        .fresh_clone()
+        .json("plan T-1")
+        .exits(6)
+        .stands("halted", "open-pr");
 }
 
 #[test]
@@ -53,7 +62,10 @@ fn a_retry_gets_the_files_and_counters_of_the_start_and_history_keeps_the_rest()
         .with_call(Implementer, 1, WRONG_CODE)
         .with_call(Implementer, 2, "echo 'half done' >abandoned.txt; exit 1")
         .at("validate");
-    project.json("validate").exits(3).has(json!({"counters": {"validate": 1}}));
+    project
+        .json("validate")
+        .exits(3)
+        .has(json!({"counters": {"validate": 1}}));
     project
         .json("implement")
         .exits(3)
@@ -61,29 +73,44 @@ fn a_retry_gets_the_files_and_counters_of_the_start_and_history_keeps_the_rest()
         .has(json!({"counters": {"validate": 0, "jobRetries": 1}}));
     assert_eq!(project.read("greeting.txt"), "hello\n");
     assert!(!project.exists("abandoned.txt") && !project.exists(SPEC));
-    assert_contains(&project.git(&["log", "--patch", "--", "abandoned.txt"]), "+half done");
+    assert_contains(
+        &project.git(&["log", "--patch", "--", "abandoned.txt"]),
+        "+half done",
+    );
     project.carry_on().exits(0).stands("done", None);
 }
 
 #[test]
 fn the_last_attempt_keeps_its_files() {
-    let project = Project::new().with_agent(Implementer, "echo \"attempt $call\" >partial.txt; exit 1");
+    let project =
+        Project::new().with_agent(Implementer, "echo \"attempt $call\" >partial.txt; exit 1");
     project.run().exits(6);
-    assert_eq!(project.remote_git(&["show", &format!("{BRANCH}:partial.txt")]), "attempt 3");
+    assert_eq!(
+        project.remote_git(&["show", &format!("{BRANCH}:partial.txt")]),
+        "attempt 3"
+    );
 }
 
 #[test]
 fn restart_from_step_repeats_only_the_step() {
-    let project = Project::new().with_config("orchestration.restartFrom", "step").with_call(Reviewer, 1, CRASH).done();
+    let project = Project::new()
+        .with_config("orchestration.restartFrom", "step")
+        .with_call(Reviewer, 1, CRASH)
+        .done();
     assert_eq!(project.calls(), [Planner, Implementer, Reviewer, Reviewer]);
 }
 
 #[test]
 fn a_retry_never_goes_back_past_an_approval() {
-    let project = Project::new().with_call(Implementer, 1, CRASH).waiting_for_approval();
+    let project = Project::new()
+        .with_call(Implementer, 1, CRASH)
+        .waiting_for_approval();
     project.caf("approve").exits(0);
     project.carry_on().exits(0).stands("done", None);
-    assert_eq!(project.calls(), [Planner, Implementer, Implementer, Reviewer]);
+    assert_eq!(
+        project.calls(),
+        [Planner, Implementer, Implementer, Reviewer]
+    );
 }
 
 #[test]
@@ -101,7 +128,13 @@ fn a_retry_never_goes_back_past_a_commit_by_a_person() {
 fn each_job_has_its_own_retries() {
     let project = Project::new().with_agent(Implementer, CRASH);
     project.run().exits(6);
-    project.json("resume").exits(0).has(json!({"counters": {"jobRetries": 0}}));
+    project
+        .json("resume")
+        .exits(0)
+        .has(json!({"counters": {"jobRetries": 0}}));
     project.carry_on().exits(6);
-    assert_eq!((project.calls_of(Planner), project.calls_of(Implementer)), (3, 6));
+    assert_eq!(
+        (project.calls_of(Planner), project.calls_of(Implementer)),
+        (3, 6)
+    );
 }

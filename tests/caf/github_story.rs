@@ -32,9 +32,17 @@ impl Troubled<'_> {
             Fault::Instead(bad_gateway()),
         ];
         let act = self.acts.replace(self.acts.get() + 1);
-        self.github.inject("POST /comments", writes[act % writes.len()].clone());
-        self.github.inject(["GET /comments", "GET /permission", "GET /pulls"][act % 3], rate_limit(429));
-        if who == Person::Maintainer { MAINTAINER } else { OUTSIDER }
+        self.github
+            .inject("POST /comments", writes[act % writes.len()].clone());
+        self.github.inject(
+            ["GET /comments", "GET /permission", "GET /pulls"][act % 3],
+            rate_limit(429),
+        );
+        if who == Person::Maintainer {
+            MAINTAINER
+        } else {
+            OUTSIDER
+        }
     }
 }
 
@@ -52,8 +60,17 @@ impl People for Troubled<'_> {
     }
 
     fn comments(&self, number: u64) -> Vec<String> {
-        let comments = self.github.hub().comments.get(&number).cloned().unwrap_or_default();
-        comments.iter().map(|comment| comment["body"].as_str().unwrap().into()).collect()
+        let comments = self
+            .github
+            .hub()
+            .comments
+            .get(&number)
+            .cloned()
+            .unwrap_or_default();
+        comments
+            .iter()
+            .map(|comment| comment["body"].as_str().unwrap().into())
+            .collect()
     }
 
     fn pulls(&self) -> Vec<Pull> {
@@ -67,7 +84,11 @@ impl People for Troubled<'_> {
     }
 
     fn tip(&self, branch: &str) -> Option<String> {
-        let tip = self.project.remote_git(&["for-each-ref", "--format=%(objectname)", &format!("refs/heads/{branch}")]);
+        let tip = self.project.remote_git(&[
+            "for-each-ref",
+            "--format=%(objectname)",
+            &format!("refs/heads/{branch}"),
+        ]);
         Some(tip).filter(|tip| !tip.is_empty())
     }
 }
@@ -80,10 +101,25 @@ fn an_issue_becomes_one_ready_pull_request_with_each_comment_once() {
     github.inject("POST /graphql", rate_limit(403));
     github.inject("POST /pulls", Fault::LostReply);
     github.inject("PATCH /pulls/100", Fault::After(bad_gateway()));
-    story::tell(&Troubled { github: &github, project: &project, acts: Cell::new(0) }, &github.actions(&project));
+    story::tell(
+        &Troubled {
+            github: &github,
+            project: &project,
+            acts: Cell::new(0),
+        },
+        &github.actions(&project),
+    );
 
     let hub = github.hub();
-    let by_reader = |request: &&Request| request.header("Authorization") == [format!("Bearer {READ_TOKEN}")];
-    assert!(!hub.requests.iter().filter(by_reader).any(Request::is_write), "the agent job tried to write");
-    assert!(hub.requests.iter().any(|request| request.url.contains("/comments") && request.url.ends_with("page=3")));
+    let by_reader =
+        |request: &&Request| request.header("Authorization") == [format!("Bearer {READ_TOKEN}")];
+    assert!(
+        !hub.requests.iter().filter(by_reader).any(Request::is_write),
+        "the agent job tried to write"
+    );
+    assert!(
+        hub.requests
+            .iter()
+            .any(|request| request.url.contains("/comments") && request.url.ends_with("page=3"))
+    );
 }

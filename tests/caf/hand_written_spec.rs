@@ -6,7 +6,10 @@ const TESTED: &str = "- AC-1: It greets the world. Verify: automated test `tests
 const MANUAL: &str = "- AC-1: It sounds friendly. Verify: manual: read it aloud";
 
 fn with_spec(project: Project, criteria: &str) -> Project {
-    project.write(SPEC, &format!("# Say hello to all\n\n## Acceptance Criteria\n{criteria}\n"));
+    project.write(
+        SPEC,
+        &format!("# Say hello to all\n\n## Acceptance Criteria\n{criteria}\n"),
+    );
     project
 }
 
@@ -17,17 +20,30 @@ fn validate_judges_the_work_tree_as_it_is_and_writes_only_its_report() {
         (TESTED, "goodbye\n", 3, "FAIL", "FAIL"),
         (MANUAL, "hello, world\n", 5, "NEEDS_HUMAN", "UNVERIFIED"),
     ] {
-        let project = with_spec(Project::new().with_config("agents.command", json!(["not-installed"])), criterion);
+        let project = with_spec(
+            Project::new().with_config("agents.command", json!(["not-installed"])),
+            criterion,
+        );
         project.write("greeting.txt", greeting);
-        project.write("tests/greeting.sh", "grep -qx 'hello, world' greeting.txt\n");
+        project.write(
+            "tests/greeting.sh",
+            "grep -qx 'hello, world' greeting.txt\n",
+        );
         let before = project.snapshot();
-        let expected = json!({"ticket": KEY, "status": null, "next": null, "criteria": [{"status": status}]});
+        let expected =
+            json!({"ticket": KEY, "status": null, "next": null, "criteria": [{"status": status}]});
 
-        project.json("validate T-1 --dry-run").exits(code).has(expected.clone());
+        project
+            .json("validate T-1 --dry-run")
+            .exits(code)
+            .has(expected.clone());
         assert_eq!(project.snapshot(), before);
 
         project.json("validate T-1").exits(code).has(expected);
-        assert_contains(&project.read(&task_file("validate-report.md")), &format!("Status: {report}"));
+        assert_contains(
+            &project.read(&task_file("validate-report.md")),
+            &format!("Status: {report}"),
+        );
         std::fs::remove_file(project.root().join(task_file("validate-report.md"))).unwrap();
         assert_eq!(project.snapshot(), before);
     }
@@ -47,7 +63,11 @@ fn a_dry_run_judges_a_ticket_out_of_turn_and_writes_nothing() {
 #[test]
 fn run_adopts_the_spec_and_takes_its_heading_as_the_title() {
     let project = with_spec(Project::new(), TESTED);
-    project.carry_on().exits(0).stands("done", None).has(json!({"pullRequest": {"title": "T-1: Say hello to all"}}));
+    project
+        .carry_on()
+        .exits(0)
+        .stands("done", None)
+        .has(json!({"pullRequest": {"title": "T-1: Say hello to all"}}));
     assert_eq!(project.calls(), [Implementer, Reviewer]);
 }
 
@@ -55,8 +75,14 @@ fn run_adopts_the_spec_and_takes_its_heading_as_the_title() {
 fn gate_commits_the_folder_on_a_new_branch() {
     let project = with_spec(Project::new(), TESTED);
     let main = project.head();
-    project.json("gate T-1").exits(0).stands("running", "implement");
-    assert_eq!((project.branch().as_str(), project.uncommitted().as_str()), (BRANCH, ""));
+    project
+        .json("gate T-1")
+        .exits(0)
+        .stands("running", "implement");
+    assert_eq!(
+        (project.branch().as_str(), project.uncommitted().as_str()),
+        (BRANCH, "")
+    );
     assert_eq!(project.git(&["rev-parse", "main"]), main);
 }
 
@@ -68,8 +94,13 @@ fn a_spec_that_was_committed_on_the_base_is_adopted_too() {
 
 #[test]
 fn answers_in_an_adopted_spec_count_as_seen() {
-    let spec = format!("{TESTED}\n\n## Open Questions\n- Q-1 [BLOCKING] Which language? — Answer: English");
-    with_spec(Project::new(), &spec).json("gate T-1").exits(0).stands("running", "implement");
+    let spec = format!(
+        "{TESTED}\n\n## Open Questions\n- Q-1 [BLOCKING] Which language? — Answer: English"
+    );
+    with_spec(Project::new(), &spec)
+        .json("gate T-1")
+        .exits(0)
+        .stands("running", "implement");
 }
 
 #[test]
@@ -78,7 +109,10 @@ fn code_that_is_already_written_goes_straight_to_validation() {
     project.git(&["switch", "--create", "my-work"]);
     project.implement_by_hand();
     let project = with_spec(project, TESTED);
-    project.json("gate T-1").exits(0).stands("running", "validate");
+    project
+        .json("gate T-1")
+        .exits(0)
+        .stands("running", "validate");
     project.carry_on().exits(0).stands("done", None);
     assert_eq!(project.calls(), [Reviewer]);
 }

@@ -9,34 +9,65 @@ use crate::support::*;
 const WORKFLOWS: [&str; 3] = ["caf.yml", "caf-ticket.yml", "caf-check.yml"];
 
 fn workflows(project: &Project) -> String {
-    WORKFLOWS.map(|name| project.read(&format!(".github/workflows/{name}"))).concat()
+    WORKFLOWS
+        .map(|name| project.read(&format!(".github/workflows/{name}")))
+        .concat()
 }
 
 #[test]
 fn the_action_is_filled_in_at_once_or_later_and_doctor_misses_it() {
     let project = Project::new();
     project.caf("init --action acme/caf@v1").refuses("--github");
-    for wrong in ["acme/caf", "caf@v1", "'acme/caf@v1 # x'", "'a/b@${{secrets.X}}'", "__OWNER__/caf@v1"] {
-        project.caf(&format!("init --github --action {wrong}")).exits(2).says("OWNER/REPO@REF");
+    for wrong in [
+        "acme/caf",
+        "caf@v1",
+        "'acme/caf@v1 # x'",
+        "'a/b@${{secrets.X}}'",
+        "__OWNER__/caf@v1",
+    ] {
+        project
+            .caf(&format!("init --github --action {wrong}"))
+            .exits(2)
+            .says("OWNER/REPO@REF");
     }
-    project.caf("init --github --check").exits(0).says("caf init --action");
-    project.caf("doctor").exits(1).says("__OWNER__/caf is still in");
+    project
+        .caf("init --github --check")
+        .exits(0)
+        .says("caf init --action");
+    project
+        .caf("doctor")
+        .exits(1)
+        .says("__OWNER__/caf is still in");
     project.caf("init --action acme/caf@0123abc").exits(0);
     project.caf("doctor").exits(0);
-    assert_eq!(workflows(&project).matches("uses: acme/caf@0123abc\n").count(), 4);
+    assert_eq!(
+        workflows(&project)
+            .matches("uses: acme/caf@0123abc\n")
+            .count(),
+        4
+    );
 
     let at_once = Project::new();
-    at_once.caf("init --github --check --action acme/caf@0123abc").exits(0);
+    at_once
+        .caf("init --github --check --action acme/caf@0123abc")
+        .exits(0);
     assert_eq!(workflows(&at_once), workflows(&project));
 }
 
 #[test]
 fn the_workflows_get_the_trackers_login_and_each_way_to_log_the_agent_in() {
     let agents = || Project::new().with_config("agents", json!({"runner": "claude"}));
-    let project = agents().with_files(&[("pyproject.toml", "[project]\nrequires-python = '<3.13'\n"), ("app.py", "")]);
-    project.caf("init --github --check --action acme/caf@v1").says("ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN");
+    let project = agents().with_files(&[
+        ("pyproject.toml", "[project]\nrequires-python = '<3.13'\n"),
+        ("app.py", ""),
+    ]);
+    project
+        .caf("init --github --check --action acme/caf@v1")
+        .says("ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN");
     let text = workflows(&project);
-    ["LINEAR", "cron", "TRACKER"].iter().for_each(|part| assert_lacks(&text, part));
+    ["LINEAR", "cron", "TRACKER"]
+        .iter()
+        .for_each(|part| assert_lacks(&text, part));
     assert_eq!(
         text.matches("secrets.CLAUDE_CODE_OAUTH_TOKEN").count(),
         text.matches("secrets.ANTHROPIC_API_KEY").count()
@@ -45,12 +76,27 @@ fn the_workflows_get_the_trackers_login_and_each_way_to_log_the_agent_in() {
     assert_contains(&text, "--allow-scripts=@anthropic-ai/claude-code ");
 
     let jira = json!({"kind": "jira", "apiUrl": "http://127.0.0.1:1"});
-    project.with_config("tracker", jira.clone()).caf("doctor").says("do not pass JIRA_EMAIL on");
+    project
+        .with_config("tracker", jira.clone())
+        .caf("doctor")
+        .says("do not pass JIRA_EMAIL on");
     let project = agents().with_config("tracker", jira);
-    project.caf("init --github --check").says("secret JIRA_API_TOKEN").says("tracker.projects");
+    project
+        .caf("init --github --check")
+        .says("secret JIRA_API_TOKEN")
+        .says("tracker.projects");
     let text = workflows(&project);
-    assert_eq!((text.matches("secrets.JIRA_API_TOKEN").count(), text.matches("secrets.JIRA_EMAIL").count()), (5, 5));
-    assert!(text.contains("cron") && !text.contains("LINEAR") && !text.contains("TRACKER"), "{text}");
+    assert_eq!(
+        (
+            text.matches("secrets.JIRA_API_TOKEN").count(),
+            text.matches("secrets.JIRA_EMAIL").count()
+        ),
+        (5, 5)
+    );
+    assert!(
+        text.contains("cron") && !text.contains("LINEAR") && !text.contains("TRACKER"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -62,9 +108,18 @@ fn a_reachable_docker_socket_is_told_wherever_a_verdict_is() {
     assert_lacks(&project.caf("doctor").exits(0).stdout, "Docker");
     let project = project.with_config("sandbox.writable", ["../agent/calls", "../docker.sock"]);
     project.caf("doctor").exits(0).says("reach Docker");
-    assert_contains(&project.run().exits(0).warns("docker-reachable").body(), "reach Docker");
-    project.json("validate --dry-run").exits(0).warns("docker-reachable");
-    project.json("check --strict").exits(0).warns("docker-reachable");
+    assert_contains(
+        &project.run().exits(0).warns("docker-reachable").body(),
+        "reach Docker",
+    );
+    project
+        .json("validate --dry-run")
+        .exits(0)
+        .warns("docker-reachable");
+    project
+        .json("check --strict")
+        .exits(0)
+        .warns("docker-reachable");
 }
 
 #[test]

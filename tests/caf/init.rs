@@ -10,7 +10,9 @@ type Lines<'a> = &'a [&'a str];
 fn holding(files: Files) -> Project {
     let project = Project::new();
     project.git(&["switch", "--orphan", "fresh"]);
-    files.iter().for_each(|(path, text)| project.write(path, text));
+    files
+        .iter()
+        .for_each(|(path, text)| project.write(path, text));
     project
 }
 
@@ -26,19 +28,26 @@ fn run_tool(project: &Project, line: &str) -> Run {
 
 #[test]
 fn the_commands_follow_from_the_files() {
-    let uv =
-        "[project.optional-dependencies]\nqa = ['ruff>=0.5']\ngpu = ['torch']\n[dependency-groups]\ndev = ['pytest']";
+    let uv = "[project.optional-dependencies]\nqa = ['ruff>=0.5']\ngpu = ['torch']\n[dependency-groups]\ndev = ['pytest']";
     let cases: &[(Files, Lines, Lines, Option<&str>)] = &[
         (&[], &[], &[], None),
         (
-            &[("package.json", "{ broken"), ("bun.lock", ""), ("docs/requirements.txt", ""), ("docs/conf.py", "")],
+            &[
+                ("package.json", "{ broken"),
+                ("bun.lock", ""),
+                ("docs/requirements.txt", ""),
+                ("docs/conf.py", ""),
+            ],
             &[],
             &[],
             None,
         ),
         (
             &[
-                ("package.json", "\u{feff}{\"scripts\": {\"lint\": \"eslint .\",\r\n\"test\": \"vitest\"}}"),
+                (
+                    "package.json",
+                    "\u{feff}{\"scripts\": {\"lint\": \"eslint .\",\r\n\"test\": \"vitest\"}}",
+                ),
                 ("package-lock.json", ""),
                 ("examples/go.mod", ""),
                 ("examples/main.go", ""),
@@ -49,19 +58,40 @@ fn the_commands_follow_from_the_files() {
         ),
         (
             &[
-                ("package.json", r#"{"scripts": {"lint": "turbo run lint", "build": "turbo run build"}}"#),
+                (
+                    "package.json",
+                    r#"{"scripts": {"lint": "turbo run lint", "build": "turbo run build"}}"#,
+                ),
                 ("pnpm-workspace.yaml", "packages: ['apps/*', '!apps/old']"),
                 ("pnpm-lock.yaml", ""),
-                ("apps/api/package.json", r#"{"scripts": {"lint": "eslint --fix", "test": "jest"}}"#),
-                ("apps/old/package.json", r#"{"scripts": {"test": "jest --watch"}}"#),
-                ("apps/ui/package.json", r#"{"main": "dist/ui.js", "scripts": {"lint": "eslint", "build": "tsc"}}"#),
+                (
+                    "apps/api/package.json",
+                    r#"{"scripts": {"lint": "eslint --fix", "test": "jest"}}"#,
+                ),
+                (
+                    "apps/old/package.json",
+                    r#"{"scripts": {"test": "jest --watch"}}"#,
+                ),
+                (
+                    "apps/ui/package.json",
+                    r#"{"main": "dist/ui.js", "scripts": {"lint": "eslint", "build": "tsc"}}"#,
+                ),
             ],
             &["pnpm install --frozen-lockfile", "pnpm run build"],
-            &["pnpm --filter ./apps/ui run lint", "pnpm run --recursive test"],
+            &[
+                "pnpm --filter ./apps/ui run lint",
+                "pnpm run --recursive test",
+            ],
             None,
         ),
         (
-            &[("package.json", r#"{"packageManager": "yarn@4.1.0", "scripts": {"test": "jest"}}"#), ("yarn.lock", "")],
+            &[
+                (
+                    "package.json",
+                    r#"{"packageManager": "yarn@4.1.0", "scripts": {"test": "jest"}}"#,
+                ),
+                ("yarn.lock", ""),
+            ],
             &["yarn install --immutable"],
             &["yarn test"],
             Some("yarn run *"),
@@ -74,7 +104,11 @@ fn the_commands_follow_from_the_files() {
                 ("Makefile", "\tcargo clippy"),
             ],
             &[],
-            &["cargo fmt --all --check", "cargo clippy --workspace", "cargo test --workspace"],
+            &[
+                "cargo fmt --all --check",
+                "cargo clippy --workspace",
+                "cargo test --workspace",
+            ],
             None,
         ),
         (
@@ -96,15 +130,25 @@ fn the_commands_follow_from_the_files() {
         ),
         (
             &[
-                ("pyproject.toml", "[project.optional-dependencies]\ntest = ['pytest']\n"),
+                (
+                    "pyproject.toml",
+                    "[project.optional-dependencies]\ntest = ['pytest']\n",
+                ),
                 ("test_a.py", "def test_a(): ..."),
             ],
-            &["python3 -m venv .venv", ".venv/bin/python -m pip install --quiet pytest"],
+            &[
+                "python3 -m venv .venv",
+                ".venv/bin/python -m pip install --quiet pytest",
+            ],
             &[".venv/bin/python -m pytest"],
             Some(".venv/bin/python -m pytest *"),
         ),
         (
-            &[("requirements.txt", "flask\r\n"), ("tests/requirements.txt", "mock\n"), ("app.py", "")],
+            &[
+                ("requirements.txt", "flask\r\n"),
+                ("tests/requirements.txt", "mock\n"),
+                ("app.py", ""),
+            ],
             &[
                 "python3 -m venv .venv",
                 ".venv/bin/python -m pip install --quiet -r requirements.txt -r tests/requirements.txt",
@@ -118,13 +162,18 @@ fn the_commands_follow_from_the_files() {
         let project = holding(files);
         project.caf("init").exits(0).says("no agent is on PATH");
         let config = yaml(&project, "caf.yaml");
-        let (builds, installs): (Vec<&str>, Vec<_>) = setup.iter().partition(|line| line.ends_with(" build"));
+        let (builds, installs): (Vec<&str>, Vec<_>) =
+            setup.iter().partition(|line| line.ends_with(" build"));
         assert_eq!(
             [&config["install"], &config["setup"], &config["checks"]],
             [&json!(installs), &json!(builds), &json!(checks)]
         );
         let list = config["agents"]["validator"]["allowedCommands"].as_array();
-        assert_eq!(list.map(|list| list.contains(&json!(allowed))), allowed.map(|_| true), "{config}");
+        assert_eq!(
+            list.map(|list| list.contains(&json!(allowed))),
+            allowed.map(|_| true),
+            "{config}"
+        );
     }
 }
 
@@ -132,8 +181,16 @@ fn the_commands_follow_from_the_files() {
 fn an_install_that_builds_the_code_is_repeated_for_each_version_of_it() {
     let python = |backend| format!("[build-system]\nrequires = ['{backend}']");
     for (file, text, key) in [
-        ("package.json", r#"{"scripts": {"prepare": "husky"}}"#.to_owned(), "install"),
-        ("package.json", r#"{"scripts": {"prepare": "husky && tsc"}}"#.to_owned(), "setup"),
+        (
+            "package.json",
+            r#"{"scripts": {"prepare": "husky"}}"#.to_owned(),
+            "install",
+        ),
+        (
+            "package.json",
+            r#"{"scripts": {"prepare": "husky && tsc"}}"#.to_owned(),
+            "setup",
+        ),
         ("pyproject.toml", python("hatchling"), "install"),
         ("pyproject.toml", python("maturin"), "setup"),
     ] {
@@ -160,32 +217,72 @@ fn no_check_watches_changes_files_or_tests_nothing() {
         "npm run lint:js && jest",
         "run-s lint:*",
     ];
-    let fit = ["jest --watchAll=false", "CI=true react-scripts test", "eslint --fix-dry-run .", "npm test"];
+    let fit = [
+        "jest --watchAll=false",
+        "CI=true react-scripts test",
+        "eslint --fix-dry-run .",
+        "npm test",
+    ];
     let project = holding(&[]);
     for script in unfit.into_iter().chain(fit) {
-        let scripts = json!({"test": script, "lint:js": "biome check --write", "test:ci": "jest --ci"});
+        let scripts =
+            json!({"test": script, "lint:js": "biome check --write", "test:ci": "jest --ci"});
         project.write("package.json", &json!({"scripts": scripts}).to_string());
         project.caf("init").exits(0);
-        let expected = if fit.contains(&script) { "npm test" } else { "npm run test:ci" };
-        assert_eq!(yaml(&project, "caf.yaml")["checks"], json!([expected]), "{script}");
+        let expected = if fit.contains(&script) {
+            "npm test"
+        } else {
+            "npm run test:ci"
+        };
+        assert_eq!(
+            yaml(&project, "caf.yaml")["checks"],
+            json!([expected]),
+            "{script}"
+        );
         std::fs::remove_file(project.root().join("caf.yaml")).unwrap();
     }
 }
 
 #[test]
 fn it_only_adds_and_a_second_run_changes_nothing() {
-    let project = holding(&[("package.json", "{}"), (".prettierignore", "dist\r\ncoverage"), ("dprint.json", "{}")]);
+    let project = holding(&[
+        ("package.json", "{}"),
+        (".prettierignore", "dist\r\ncoverage"),
+        ("dprint.json", "{}"),
+    ]);
     ["bin/gemini", "bin/codex"]
         .iter()
         .for_each(|agent| write_script(&project.machine, agent, "touch \"$HOME/started\""));
-    let created = [".caf/.gitattributes", ".caf/caf.schema.json", ".gitignore", "caf.yaml"];
-    project.json("init").exits(0).has(json!({"created": created, "appended": [".prettierignore"]})).says("`excludes`");
-    assert_eq!(project.read(".prettierignore"), "dist\r\ncoverage\r\n/.caf/\r\n/caf.yaml\r\n");
-    assert!(project.read("caf.yaml").starts_with("# yaml-language-server: $schema=.caf/caf.schema.json\n"));
-    assert_eq!(project.read(".caf/caf.schema.json"), project.caf("schema").stdout);
+    let created = [
+        ".caf/.gitattributes",
+        ".caf/caf.schema.json",
+        ".gitignore",
+        "caf.yaml",
+    ];
+    project
+        .json("init")
+        .exits(0)
+        .has(json!({"created": created, "appended": [".prettierignore"]}))
+        .says("`excludes`");
+    assert_eq!(
+        project.read(".prettierignore"),
+        "dist\r\ncoverage\r\n/.caf/\r\n/caf.yaml\r\n"
+    );
+    assert!(
+        project
+            .read("caf.yaml")
+            .starts_with("# yaml-language-server: $schema=.caf/caf.schema.json\n")
+    );
+    assert_eq!(
+        project.read(".caf/caf.schema.json"),
+        project.caf("schema").stdout
+    );
     assert_eq!(yaml(&project, "caf.yaml")["agents"]["runner"], "codex");
     assert!(!project.machine.path("home/started").exists());
-    assert_contains(&project.git(&["check-attr", "linguist-generated", SPEC]), ": set");
+    assert_contains(
+        &project.git(&["check-attr", "linguist-generated", SPEC]),
+        ": set",
+    );
 
     project.replace("caf.yaml", "codex", "gemini");
     project.commit("Set up caf");
@@ -197,9 +294,21 @@ fn it_only_adds_and_a_second_run_changes_nothing() {
 fn a_refusal_writes_nothing() {
     for (file, line, cause) in [
         (("caf.yaml", "chekcs: []"), "init", "unknown key `chekcs`"),
-        (("caf.yaml", "forge: {readyLabel: '${{ x }}'}"), "init --github", "cannot stand in a workflow"),
-        ((".github", ""), "init --github", ".github is a file or a link"),
-        (("README.md", ""), "init --spec ../up", "is not a ticket key"),
+        (
+            ("caf.yaml", "forge: {readyLabel: '${{ x }}'}"),
+            "init --github",
+            "cannot stand in a workflow",
+        ),
+        (
+            (".github", ""),
+            "init --github",
+            ".github is a file or a link",
+        ),
+        (
+            ("README.md", ""),
+            "init --spec ../up",
+            "is not a ticket key",
+        ),
     ] {
         let project = holding(&[file]);
         project.caf(line).refuses(cause);
@@ -214,39 +323,68 @@ fn the_servers_verify_checklists_become_the_checks() {
         - [ ] `pnpm --filter api lint`\n- [ ] Never run `pnpm db:reset`\n- [ ] Write `verify-report.md` with `Status: SUCCESS`\n\
         ### Tests\n1. Run\n   `cd apps/api && pnpm test`\n```\n- `make fenced`\n```\n## Retry\n- `pnpm clean`\n";
     let project = holding(&[
-        ("package.json", r#"{"workspaces": ["apps/*"], "scripts": {"test": "jest"}}"#),
-        ("apps/api/package.json", r#"{"name": "@shop/api", "scripts": {"lint": "eslint --fix"}}"#),
+        (
+            "package.json",
+            r#"{"workspaces": ["apps/*"], "scripts": {"test": "jest"}}"#,
+        ),
+        (
+            "apps/api/package.json",
+            r#"{"name": "@shop/api", "scripts": {"lint": "eslint --fix"}}"#,
+        ),
         (".claude/agents/caf-backend.md", backend),
         (
             ".claude/agents/caf-frontend.md",
             "\u{feff}## verify checklist\r\n* `pnpm run lint`, `pnpm build`, `pnpm dev`\r\n",
         ),
-        (".claude/agents/other.md", "## Verify Checklist\n- `make other`\n"),
+        (
+            ".claude/agents/other.md",
+            "## Verify Checklist\n- `make other`\n",
+        ),
     ]);
     project.caf("init").exits(0);
-    let checks = ["pnpm --filter api typecheck", "pnpm lint", "cd apps/api && pnpm test", "pnpm build"];
+    let checks = [
+        "pnpm --filter api typecheck",
+        "pnpm lint",
+        "cd apps/api && pnpm test",
+        "pnpm build",
+    ];
     assert_eq!(yaml(&project, "caf.yaml")["checks"], json!(checks));
-    assert_contains(&project.read("caf.yaml"), "# Left out, as it changes files: pnpm --filter api lint");
+    assert_contains(
+        &project.read("caf.yaml"),
+        "# Left out, as it changes files: pnpm --filter api lint",
+    );
 }
 
 #[test]
 fn the_spec_template_passes_no_gate_until_it_is_filled_in() {
     let project = Project::new().with_files(&[("go.mod", ""), ("main.go", "")]);
-    project.json("init --spec T-1").exits(0).has(json!({"created": [SPEC]}));
+    project
+        .json("init --spec T-1")
+        .exits(0)
+        .has(json!({"created": [SPEC]}));
     assert_eq!(project.uncommitted(), format!("?? {SPEC}"));
     for command in ["validate T-1 --dry-run", "gate T-1 --dry-run"] {
         assert_ne!(project.caf(command).says("criteri").code, Some(0));
     }
     project.replace(SPEC, "need not exist yet.", "-->");
-    project.json("init --spec T-1").exits(0).has(json!({"kept": [SPEC]}));
-    let run = project.json("validate T-1 --dry-run").says("coupon_test.go").says("`go` is not installed");
+    project
+        .json("init --spec T-1")
+        .exits(0)
+        .has(json!({"kept": [SPEC]}));
+    let run = project
+        .json("validate T-1 --dry-run")
+        .says("coupon_test.go")
+        .says("`go` is not installed");
     run.has(json!({"criteria": [{"id": "AC-1"}, {"id": "AC-2"}, {"id": "AC-3"}]}));
 }
 
 fn with_every_toolchain(config: &str) -> Project {
     let project = holding(&[
         ("caf.yaml", config),
-        ("package.json", r#"{"packageManager": "pnpm@10.4.1+sha512.abc"}"#),
+        (
+            "package.json",
+            r#"{"packageManager": "pnpm@10.4.1+sha512.abc"}"#,
+        ),
         (".nvmrc", "22"),
         ("Cargo.toml", ""),
         ("rust-toolchain.toml", ""),
@@ -260,25 +398,49 @@ fn with_every_toolchain(config: &str) -> Project {
     project
 }
 
-const MIXED: &str = "agents: {runner: codex, reviewer: {runner: gemini}}\nforge: {readyLabel: \"it's ready\"}\n";
+const MIXED: &str =
+    "agents: {runner: codex, reviewer: {runner: gemini}}\nforge: {readyLabel: \"it's ready\"}\n";
 
 #[test]
 fn the_workflows_follow_the_configuration_and_the_toolchains() {
     let project = with_every_toolchain(MIXED);
-    let [caller, called] = ["caf", "caf-ticket"].map(|name| yaml(&project, &format!(".github/workflows/{name}.yml")));
-    assert_contains(caller["jobs"]["find"]["if"].as_str().unwrap(), "label.name == 'it''s ready'");
-    let names =
-        |map: &Value| map.as_object().unwrap().keys().filter(|key| key.contains("API")).cloned().collect::<Vec<_>>();
+    let [caller, called] =
+        ["caf", "caf-ticket"].map(|name| yaml(&project, &format!(".github/workflows/{name}.yml")));
+    assert_contains(
+        caller["jobs"]["find"]["if"].as_str().unwrap(),
+        "label.name == 'it''s ready'",
+    );
+    let names = |map: &Value| {
+        map.as_object()
+            .unwrap()
+            .keys()
+            .filter(|key| key.contains("API"))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
     let steps = called["jobs"]["agent"]["steps"].as_array().unwrap();
     let review = steps.iter().find(|step| step["name"] == "Review").unwrap();
-    for secrets in [&caller["jobs"]["ticket"]["secrets"], &called["on"]["workflow_call"]["secrets"], &review["env"]] {
+    for secrets in [
+        &caller["jobs"]["ticket"]["secrets"],
+        &called["on"]["workflow_call"]["secrets"],
+        &review["env"],
+    ] {
         assert_eq!(names(secrets).len(), 2, "{secrets}");
-        assert!(names(secrets).contains(&"GEMINI_API_KEY".into()), "{secrets}");
+        assert!(
+            names(secrets).contains(&"GEMINI_API_KEY".into()),
+            "{secrets}"
+        );
     }
     let steps = json!(steps).to_string();
-    for part in
-        ["@openai/codex@", "@google/gemini-cli@", "pnpm@10.4.1\"", ".nvmrc", "api/go.mod", "rustup", "install uv"]
-    {
+    for part in [
+        "@openai/codex@",
+        "@google/gemini-cli@",
+        "pnpm@10.4.1\"",
+        ".nvmrc",
+        "api/go.mod",
+        "rustup",
+        "install uv",
+    ] {
         assert_contains(&steps, part);
     }
     assert_lacks(&steps.to_lowercase(), "anthropic");
@@ -288,10 +450,14 @@ fn the_workflows_follow_the_configuration_and_the_toolchains() {
 #[ignore = "needs actionlint and zizmor"]
 fn the_workflows_pass_their_linters() {
     for config in [MIXED, "agents: {runner: command, command: [./agent]}"] {
-        let project = with_every_toolchain(config).with_tool("actionlint").with_tool("shellcheck").with_tool("zizmor");
+        let project = with_every_toolchain(config)
+            .with_tool("actionlint")
+            .with_tool("shellcheck")
+            .with_tool("zizmor");
         run_tool(&project, "actionlint").exits(0);
-        let zizmor =
-            format!("zizmor --offline --strict-collection --config '{SOURCE}/.github/zizmor.yml' .github/workflows");
+        let zizmor = format!(
+            "zizmor --offline --strict-collection --config '{SOURCE}/.github/zizmor.yml' .github/workflows"
+        );
         run_tool(&project, &zizmor).exits(0);
     }
 }
@@ -302,12 +468,23 @@ fn formatters_no_longer_trip_over_a_task_folder() {
     for (tool, arguments, settings) in [
         ("prettier", "--check .", (".prettierrc", "tabWidth: 4\n")),
         ("biome", "check", ("biome.json", "{}\n")),
-        ("markdownlint-cli2", "'**/*.md'", (".markdownlint.yaml", "default: true\n")),
+        (
+            "markdownlint-cli2",
+            "'**/*.md'",
+            (".markdownlint.yaml", "default: true\n"),
+        ),
         ("ruff", "format --check .", ("ruff.toml", "")),
     ] {
-        let task = [(SPEC, "# Title\n* item\n```python\nx=(1,2)\n```\n"), (STATE, "{\"a\":\n1}")];
-        let project = holding(&[settings, task[0], task[1]]).with_tool("node").with_tool(tool);
-        run_tool(&project, &format!("{tool} {arguments}")).exits(1).says(".caf/tasks");
+        let task = [
+            (SPEC, "# Title\n* item\n```python\nx=(1,2)\n```\n"),
+            (STATE, "{\"a\":\n1}"),
+        ];
+        let project = holding(&[settings, task[0], task[1]])
+            .with_tool("node")
+            .with_tool(tool);
+        run_tool(&project, &format!("{tool} {arguments}"))
+            .exits(1)
+            .says(".caf/tasks");
         project.caf("init --github").exits(0);
         run_tool(&project, &format!("{tool} {arguments}")).exits(0);
     }

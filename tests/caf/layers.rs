@@ -19,8 +19,17 @@ fn sources() -> BTreeMap<PathBuf, String> {
             paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
         } else if path.extension().is_some_and(|end| end == "rs") && !is_only_for_tests(&path) {
             let text = fs::read_to_string(&path).unwrap();
-            let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
-            found.insert(name, code.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"));
+            let code = text
+                .split("#[cfg(test)]\nmod tests {")
+                .next()
+                .unwrap()
+                .lines();
+            found.insert(
+                name,
+                code.filter(|line| !line.trim_start().starts_with("//"))
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            );
         }
     }
     found
@@ -28,30 +37,59 @@ fn sources() -> BTreeMap<PathBuf, String> {
 
 /// Whether the file, or a module around it, is declared under `#[cfg(test)]`.
 fn is_only_for_tests(file: &Path) -> bool {
-    file.with_extension("").ancestors().take_while(|module| !module.ends_with("src")).any(|module| {
-        let parent = module.parent().unwrap();
-        let texts = [parent.join("mod.rs"), parent.with_extension("rs")].map(fs::read_to_string);
-        let declaration = format!("#[cfg(test)]\nmod {};", module.file_name().unwrap().display());
-        texts.into_iter().flatten().any(|text| text.replace("pub mod", "mod").contains(&declaration))
-    })
+    file.with_extension("")
+        .ancestors()
+        .take_while(|module| !module.ends_with("src"))
+        .any(|module| {
+            let parent = module.parent().unwrap();
+            let texts =
+                [parent.join("mod.rs"), parent.with_extension("rs")].map(fs::read_to_string);
+            let declaration = format!(
+                "#[cfg(test)]\nmod {};",
+                module.file_name().unwrap().display()
+            );
+            texts
+                .into_iter()
+                .flatten()
+                .any(|text| text.replace("pub mod", "mod").contains(&declaration))
+        })
 }
 
 /// The module that a file is, such as `["git", "trees"]`.
 fn module(file: &Path) -> Vec<String> {
     let names = file.with_extension("");
-    names.iter().map(|name| name.to_string_lossy().into_owned()).filter(|name| name != "mod").collect()
+    names
+        .iter()
+        .map(|name| name.to_string_lossy().into_owned())
+        .filter(|name| name != "mod")
+        .collect()
 }
 
 /// Every path that starts with `crate::` or `super::`, from the crate's root.
 fn named_paths(file: &Path, text: &str) -> Vec<Vec<String>> {
-    static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u:\b)(crate|super)::([[:word:]:]*)(?:\{([^}]*)\})?").unwrap());
+    static PATH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\b)(crate|super)::([[:word:]:]*)(?:\{([^}]*)\})?").unwrap()
+    });
     let mut paths = Vec::new();
     for found in PATH.captures_iter(text) {
-        let mut start = if &found[1] == "crate" { Vec::new() } else { module(file) };
+        let mut start = if &found[1] == "crate" {
+            Vec::new()
+        } else {
+            module(file)
+        };
         start.pop();
         for end in found.get(3).map_or("", |list| list.as_str()).split(',') {
-            let rest = found[2].split("::").chain(end.trim().split("::")).filter(|name| !name.is_empty());
-            paths.push(start.iter().cloned().chain(rest.map(str::to_owned)).collect());
+            let rest = found[2]
+                .split("::")
+                .chain(end.trim().split("::"))
+                .filter(|name| !name.is_empty());
+            paths.push(
+                start
+                    .iter()
+                    .cloned()
+                    .chain(rest.map(str::to_owned))
+                    .collect(),
+            );
         }
     }
     paths.retain(|path: &Vec<String>| !path.is_empty());
@@ -59,30 +97,56 @@ fn named_paths(file: &Path, text: &str) -> Vec<Vec<String>> {
 }
 
 fn defines(text: &str, name: &str) -> bool {
-    let mut places = text.match_indices(name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
+    let mut places = text
+        .match_indices(name)
+        .map(|(at, _)| (&text[..at], &text[at + name.len()..]));
     places.any(|(before, after)| {
         let is_whole = !after.starts_with(|letter: char| letter.is_alphanumeric() || letter == '_');
-        is_whole && ["fn ", "struct ", "enum ", "trait ", "type ", "const ", "static "].iter().any(|word| before.ends_with(word))
+        is_whole
+            && [
+                "fn ", "struct ", "enum ", "trait ", "type ", "const ", "static ",
+            ]
+            .iter()
+            .any(|word| before.ends_with(word))
     })
 }
 
 #[test]
 fn imports_point_down_the_table_of_modules() {
     let page = fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
-    let table = page.split("\n## ").find(|section| section.starts_with("Modules")).unwrap();
-    let first_cells = table.lines().filter_map(|line| line.strip_prefix("| `")?.split('|').next());
+    let table = page
+        .split("\n## ")
+        .find(|section| section.starts_with("Modules"))
+        .unwrap();
+    let first_cells = table
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('|').next());
     let mut rows = BTreeMap::new();
     for (row, cell) in first_cells.enumerate() {
-        rows.extend(cell.split(['`', ',', ' ']).filter(|name| !name.is_empty()).map(|name| (name, row)));
+        rows.extend(
+            cell.split(['`', ',', ' '])
+                .filter(|name| !name.is_empty())
+                .map(|name| (name, row)),
+        );
     }
-    let row_of = |module: &[String]| (1..=module.len()).rev().find_map(|length| rows.get(&*module[..length].join("/")));
+    let row_of = |module: &[String]| {
+        (1..=module.len())
+            .rev()
+            .find_map(|length| rows.get(&*module[..length].join("/")))
+    };
     let mut faults = BTreeSet::new();
     for (file, text) in sources() {
         let Some(own) = row_of(&module(&file)) else {
-            assert!(module(&file).len() == 1, "docs/architecture.md does not list {}", file.display());
+            assert!(
+                module(&file).len() == 1,
+                "docs/architecture.md does not list {}",
+                file.display()
+            );
             continue;
         };
-        let above = named_paths(&file, &text).into_iter().filter(|path| row_of(path).is_some_and(|row| row < own));
+        let above = named_paths(&file, &text)
+            .into_iter()
+            .filter(|path| row_of(path).is_some_and(|row| row < own));
         faults.extend(above.map(|path| format!("{} imports {}", file.display(), path.join("::"))));
     }
     assert!(faults.is_empty(), "{faults:#?}");
@@ -92,28 +156,58 @@ fn imports_point_down_the_table_of_modules() {
 fn no_files_import_each_other_in_a_circle() {
     let sources = sources();
     let modules: BTreeSet<_> = sources.keys().map(|file| module(file)).collect();
-    let texts: BTreeMap<_, _> = sources.iter().map(|(file, text)| (module(file), text)).collect();
+    let texts: BTreeMap<_, _> = sources
+        .iter()
+        .map(|(file, text)| (module(file), text))
+        .collect();
     let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
     for (file, text) in &sources {
         let own = module(file);
         let targets = imports.entry(own.clone()).or_default();
-        for path in named_paths(file, text).into_iter().filter(|path| path[0] == own[0]) {
-            let length = (1..=path.len()).rfind(|length| modules.contains(&path[..*length])).unwrap();
+        for path in named_paths(file, text)
+            .into_iter()
+            .filter(|path| path[0] == own[0])
+        {
+            let length = (1..=path.len())
+                .rfind(|length| modules.contains(&path[..*length]))
+                .unwrap();
             // What a module only passes on is another file's.
-            if path.get(length).is_none_or(|name| defines(texts[&path[..length]], name)) {
+            if path
+                .get(length)
+                .is_none_or(|name| defines(texts[&path[..length]], name))
+            {
                 targets.insert(path[..length].to_vec());
             }
         }
-        let children = modules.iter().filter(|other| other.len() == own.len() + 1 && other.starts_with(&own));
-        let private: String = text.lines().filter(|line| !line.starts_with("pub use")).collect();
-        targets.extend(children.filter(|child| private.contains(&format!("{}::", child[own.len()]))).cloned());
+        let children = modules
+            .iter()
+            .filter(|other| other.len() == own.len() + 1 && other.starts_with(&own));
+        let private: String = text
+            .lines()
+            .filter(|line| !line.starts_with("pub use"))
+            .collect();
+        targets.extend(
+            children
+                .filter(|child| private.contains(&format!("{}::", child[own.len()])))
+                .cloned(),
+        );
         targets.remove(&own);
     }
-    while let Some(leaf) = imports.iter().find(|(_, targets)| targets.is_empty()).map(|(name, _)| name.clone()) {
+    while let Some(leaf) = imports
+        .iter()
+        .find(|(_, targets)| targets.is_empty())
+        .map(|(name, _)| name.clone())
+    {
         imports.remove(&leaf);
-        imports.values_mut().for_each(|targets| _ = targets.remove(&leaf));
+        imports
+            .values_mut()
+            .for_each(|targets| _ = targets.remove(&leaf));
     }
-    while let Some(top) = imports.keys().find(|name| imports.values().all(|all| !all.contains(*name))).cloned() {
+    while let Some(top) = imports
+        .keys()
+        .find(|name| imports.values().all(|all| !all.contains(*name)))
+        .cloned()
+    {
         imports.remove(&top);
     }
     assert!(imports.is_empty(), "{imports:?}");

@@ -1,6 +1,9 @@
 //! Tests that drive the real binary on real git repositories, a file per behaviour.
 
-#[allow(clippy::disallowed_methods, reason = "tests start programs and read their own environment")]
+#[allow(
+    clippy::disallowed_methods,
+    reason = "tests start programs and read their own environment"
+)]
 mod support;
 
 mod accepting;

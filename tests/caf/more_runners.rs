@@ -8,14 +8,23 @@ const NOT_LOADED: &str = "could not be built or imported";
 
 /// With what `caf init` writes, which must name `check`.
 fn set_up(tools: &[&str], files: &[(&str, &str)], check: &str) -> Project {
-    let project = tools.iter().fold(Project::new(), |project, tool| project.with_tool(tool));
-    ["dirname", "basename", "uname", "readlink", "tr", "xargs", "expr"]
+    let project = tools
         .iter()
-        .for_each(|name| project.machine.add_system_program(name));
+        .fold(Project::new(), |project, tool| project.with_tool(tool));
+    [
+        "dirname", "basename", "uname", "readlink", "tr", "xargs", "expr",
+    ]
+    .iter()
+    .for_each(|name| project.machine.add_system_program(name));
     project.git(&["rm", "caf.yaml"]);
-    files.iter().for_each(|(path, text)| project.write(path, text));
+    files
+        .iter()
+        .for_each(|(path, text)| project.write(path, text));
     project.caf("init").exits(0);
-    assert_contains(&project.read("caf.yaml"), &format!("checks:\n  - {check}\n"));
+    assert_contains(
+        &project.read("caf.yaml"),
+        &format!("checks:\n  - {check}\n"),
+    );
     // Each would be a slow start of these runners.
     project.replace("caf.yaml", "mutants: improve", "mutants: off");
     project.with_files(&[])
@@ -25,10 +34,21 @@ impl Project {
     /// In place of an install, which would need the network.
     fn with_packages(self, folder: &str) -> Self {
         let packages = Machine::tools().join(folder).join("node_modules");
-        self.replace("caf.yaml", "npm install --no-package-lock", &format!("ln -s {} .", packages.display()));
-        self.write("caf.yaml", &format!("{}\nsandbox: {{readable: [{packages:?}]}}\n", self.read("caf.yaml")));
+        self.replace(
+            "caf.yaml",
+            "npm install --no-package-lock",
+            &format!("ln -s {} .", packages.display()),
+        );
+        self.write(
+            "caf.yaml",
+            &format!(
+                "{}\nsandbox: {{readable: [{packages:?}]}}\n",
+                self.read("caf.yaml")
+            ),
+        );
         self.write(".gitignore", "node_modules\n");
-        self.with_variable("npm_config_update_notifier", "false").with_files(&[])
+        self.with_variable("npm_config_update_notifier", "false")
+            .with_files(&[])
     }
 
     /// So that the tests which are about to be added may fail.
@@ -41,46 +61,98 @@ impl Project {
 #[ignore = "needs mocha"]
 fn mocha() {
     for version in ["runners", "old_runners"] {
-        let manifest =
-            r#"{"scripts": {"test": "SHOP=open mocha --require ./test/support/env.js --reporter dot test/"}}"#;
+        let manifest = r#"{"scripts": {"test": "SHOP=open mocha --require ./test/support/env.js --reporter dot test/"}}"#;
         let files = [
             ("package.json", manifest),
             (".mocharc.json", r#"{"spec": "test/old.js"}"#),
             ("shop.js", "exports.price = 1;\n"),
-            ("test/support/env.js", "global.assert = require('assert');\n"),
-            ("test/old.js", "it('loads', () => { assert(require('../shop')); console.log('{') });\n"),
+            (
+                "test/support/env.js",
+                "global.assert = require('assert');\n",
+            ),
+            (
+                "test/old.js",
+                "it('loads', () => { assert(require('../shop')); console.log('{') });\n",
+            ),
         ];
         let project = set_up(&["node", "npm"], &files, "npm test").with_packages(version);
         project.write("shop.js", "exports.price = 2;\n");
         let test = "describe('cart', () => { it('costs (2)', () => assert.equal(require('../shop').price, 2));\n\
             it('is open', () => assert.equal(process.env.SHOP, 'open')) });\n";
         project.write("test/cart.js", test);
-        project.finds_tests("PROVED", &["costs (2) | PASS | fails", "is open | PASS | passes"]);
+        project.finds_tests(
+            "PROVED",
+            &["costs (2) | PASS | fails", "is open | PASS | passes"],
+        );
         project.judges(&[
-            ("automated test `test/cart.js`", PASS, "2 tests passed; fails without the change"),
-            ("automated test `test/cart.js::cart > costs (2)`", PASS, "1 test passed; fails without the change"),
-            ("automated test `test/cart.js::is open`", PASS, "also passes without the change"),
-            ("command: `npm test`", PASS, "3 tests passed; fails without the change"),
+            (
+                "automated test `test/cart.js`",
+                PASS,
+                "2 tests passed; fails without the change",
+            ),
+            (
+                "automated test `test/cart.js::cart > costs (2)`",
+                PASS,
+                "1 test passed; fails without the change",
+            ),
+            (
+                "automated test `test/cart.js::is open`",
+                PASS,
+                "also passes without the change",
+            ),
+            (
+                "command: `npm test`",
+                PASS,
+                "3 tests passed; fails without the change",
+            ),
         ]);
 
         project.without_checks("npm test");
-        project.write("test/old.js", "it('is broken', () => { throw new Error('wrong sum') });\n");
+        project.write(
+            "test/old.js",
+            "it('is broken', () => { throw new Error('wrong sum') });\n",
+        );
         project.write("test/skipped.js", "it.skip('later', () => {});\n");
         project.write("more/broken.js", "require('./missing');\n");
-        project.write("more/exits.js", "it('a', () => {}); it('b', () => process.exit(0));\n");
-        project.write("bare/package.json", r#"{"scripts": {"test": "mocha --no-config"}}"#);
+        project.write(
+            "more/exits.js",
+            "it('a', () => {}); it('b', () => process.exit(0));\n",
+        );
+        project.write(
+            "bare/package.json",
+            r#"{"scripts": {"test": "mocha --no-config"}}"#,
+        );
         project.write("bare/test/a.js", "it.skip('later', () => {});\n");
         project.judges(&[
-            ("automated test `test/cart.js`", PASS, "2 tests passed, other tests that the runner took along failed"),
+            (
+                "automated test `test/cart.js`",
+                PASS,
+                "2 tests passed, other tests that the runner took along failed",
+            ),
             ("automated test `test/old.js`", FAIL, "1 test failed"),
-            ("automated test `test/skipped.js`", UNVERIFIED, "no test ran: 1 skipped"),
+            (
+                "automated test `test/skipped.js`",
+                UNVERIFIED,
+                "no test ran: 1 skipped",
+            ),
             ("automated test `test/cart.js::open`", UNVERIFIED, NONE_RAN),
             ("automated test `test/cart.js::gone`", UNVERIFIED, NONE_RAN),
             ("automated test `more/broken.js`", FAIL, NOT_LOADED),
-            ("automated test `more/exits.js`", UNVERIFIED, "never reported"),
-            ("command: `npm test --prefix bare`", UNVERIFIED, "no test ran: 1 skipped"),
+            (
+                "automated test `more/exits.js`",
+                UNVERIFIED,
+                "never reported",
+            ),
+            (
+                "command: `npm test --prefix bare`",
+                UNVERIFIED,
+                "no test ran: 1 skipped",
+            ),
         ]);
-        assert_contains(&project.validate_report(), "FAIL is broken\nError: wrong sum");
+        assert_contains(
+            &project.validate_report(),
+            "FAIL is broken\nError: wrong sum",
+        );
     }
 }
 
@@ -89,39 +161,75 @@ fn mocha() {
 fn playwright() {
     let chromium = which::which("chromium").expect("this test needs Chromium; .ci/run installs it");
     // Debian's build looks for updates, and a failure after a denied connection is no result.
-    let launch = json!({"executablePath": chromium, "args": ["--host-resolver-rules=MAP * ~NOTFOUND"]});
+    let launch =
+        json!({"executablePath": chromium, "args": ["--host-resolver-rules=MAP * ~NOTFOUND"]});
     let use_ = json!({"screenshot": "only-on-failure", "trace": "retain-on-failure", "launchOptions": launch});
     offline(|| {
         for version in ["runners", "old_runners"] {
             let settings = format!("module.exports = {{ testDir: './e2e', use: {use_} }};\n");
             let files = [
-                ("package.json", r#"{"scripts": {"test": "playwright test"}}"#),
+                (
+                    "package.json",
+                    r#"{"scripts": {"test": "playwright test"}}"#,
+                ),
                 ("playwright.config.js", &settings),
                 ("shop.js", "exports.price = 1;\n"),
-                ("e2e/fixtures.js", "module.exports = require('@playwright/test');\n"),
+                (
+                    "e2e/fixtures.js",
+                    "module.exports = require('@playwright/test');\n",
+                ),
             ];
             let project = set_up(&["node", "npm"], &files, "npm test").with_packages(version);
-            ["awk", "id", "stat", "cut"].iter().for_each(|name| project.machine.add_system_program(name));
-            let file = |body: &str| format!("const {{ test, expect }} = require('./fixtures');\n{body}\n");
+            ["awk", "id", "stat", "cut"]
+                .iter()
+                .for_each(|name| project.machine.add_system_program(name));
+            let file =
+                |body: &str| format!("const {{ test, expect }} = require('./fixtures');\n{body}\n");
             project.write("shop.js", "exports.price = 2;\n");
             let test = "test.describe('cart', () => { test('costs', () => expect(require('../shop').price).toBe(2)); test('costs little', () => {}) });";
             project.write("e2e/cart.spec.js", &file(test));
-            project.finds_tests("PROVED", &["costs | PASS | fails", "costs little | PASS | passes"]);
+            project.finds_tests(
+                "PROVED",
+                &["costs | PASS | fails", "costs little | PASS | passes"],
+            );
             project.judges(&[
-                ("automated test `e2e/cart.spec.js::cart > costs`", PASS, "1 test passed; fails without the change"),
-                ("command: `npm test`", PASS, "2 tests passed; fails without the change"),
+                (
+                    "automated test `e2e/cart.spec.js::cart > costs`",
+                    PASS,
+                    "1 test passed; fails without the change",
+                ),
+                (
+                    "command: `npm test`",
+                    PASS,
+                    "2 tests passed; fails without the change",
+                ),
             ]);
 
             project.without_checks("npm test");
             let page = "test('shows', async ({ page }) => { await page.setContent('<b>1</b>'); expect(await page.textContent('b')).toBe('2') });";
-            let browser = if version == "runners" { page } else { "test('shows', () => expect(1).toBe(2));" };
+            let browser = if version == "runners" {
+                page
+            } else {
+                "test('shows', () => expect(1).toBe(2));"
+            };
             project.write("e2e/page.spec.js", &file(browser));
-            project.write("e2e/skipped.spec.js", &file("test.skip('a', () => {}); test.fixme('b', () => {});"));
+            project.write(
+                "e2e/skipped.spec.js",
+                &file("test.skip('a', () => {}); test.fixme('b', () => {});"),
+            );
             project.write("e2e/broken.spec.js", "require('./missing');\n");
             let run = project.judges(&[
                 ("automated test `e2e/page.spec.js`", FAIL, "1 test failed"),
-                ("automated test `e2e/skipped.spec.js`", UNVERIFIED, "no test ran: 2 skipped"),
-                ("automated test `e2e/cart.spec.js::gone`", UNVERIFIED, NONE_RAN),
+                (
+                    "automated test `e2e/skipped.spec.js`",
+                    UNVERIFIED,
+                    "no test ran: 2 skipped",
+                ),
+                (
+                    "automated test `e2e/cart.spec.js::gone`",
+                    UNVERIFIED,
+                    NONE_RAN,
+                ),
                 ("automated test `e2e/broken.spec.js`", FAIL, NOT_LOADED),
             ]);
             if version == "runners" {
@@ -142,7 +250,9 @@ fn django() {
     let settings = "SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop', 'django.contrib.auth', 'django.contrib.contenttypes']\n\
         DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}}\n";
     let case = |body: &str| {
-        format!("import shop, unittest\nfrom django.test import TestCase\nclass Cart(TestCase):\n{body}\n")
+        format!(
+            "import shop, unittest\nfrom django.test import TestCase\nclass Cart(TestCase):\n{body}\n"
+        )
     };
     let check = ".venv/bin/python manage.py test --noinput";
     offline(|| {
@@ -162,20 +272,49 @@ fn django() {
                 "shop/tests.py",
                 &case("  def test_costs(self):\n    'Two.'\n    assert shop.PRICE == 2\n  def test_is(self): assert shop.PRICE"),
             );
-            project.finds_tests("PROVED", &["test_costs | PASS | fails", "test_is | PASS | passes"]);
+            project.finds_tests(
+                "PROVED",
+                &["test_costs | PASS | fails", "test_is | PASS | passes"],
+            );
             project.judges(&[
-                ("automated test `shop/tests.py`", PASS, "2 tests passed; fails without the change"),
-                ("automated test `shop/tests.py::Cart::test_is`", PASS, "1 test passed; also passes"),
-                (&format!("command: `{check}`"), PASS, "2 tests passed; fails without the change"),
+                (
+                    "automated test `shop/tests.py`",
+                    PASS,
+                    "2 tests passed; fails without the change",
+                ),
+                (
+                    "automated test `shop/tests.py::Cart::test_is`",
+                    PASS,
+                    "1 test passed; also passes",
+                ),
+                (
+                    &format!("command: `{check}`"),
+                    PASS,
+                    "2 tests passed; fails without the change",
+                ),
             ]);
 
             project.without_checks(check);
-            project.write("shop/test_skipped.py", &case("  @unittest.skip('')\n  def test_a(self): pass"));
+            project.write(
+                "shop/test_skipped.py",
+                &case("  @unittest.skip('')\n  def test_a(self): pass"),
+            );
             project.write("shop/test_broken.py", "import missing\n");
-            project.write("shop/test_wrong.py", &case("  def test_a(self): self.fail()"));
+            project.write(
+                "shop/test_wrong.py",
+                &case("  def test_a(self): self.fail()"),
+            );
             project.judges(&[
-                ("automated test `shop/test_skipped.py`", UNVERIFIED, "no test ran: 1 skipped"),
-                ("automated test `shop/tests.py::test_gone`", UNVERIFIED, NONE_RAN),
+                (
+                    "automated test `shop/test_skipped.py`",
+                    UNVERIFIED,
+                    "no test ran: 1 skipped",
+                ),
+                (
+                    "automated test `shop/tests.py::test_gone`",
+                    UNVERIFIED,
+                    NONE_RAN,
+                ),
                 ("automated test `shop/test_broken.py`", FAIL, NOT_LOADED),
                 ("automated test `shop/test_wrong.py`", FAIL, "1 test failed"),
             ]);
@@ -187,11 +326,21 @@ fn django() {
 #[ignore = "needs RSpec"]
 fn rspec() {
     offline(|| {
-        let files = [("Gemfile", "gem 'rspec'\n"), ("lib/shop.rb", "PRICE = 1\n"), (".rspec", "--require shop\n")];
+        let files = [
+            ("Gemfile", "gem 'rspec'\n"),
+            ("lib/shop.rb", "PRICE = 1\n"),
+            (".rspec", "--require shop\n"),
+        ];
         let project = set_up(&[], &files, "bundle exec rspec");
-        ["ruby", "bundle", "rspec"].iter().for_each(|name| project.machine.add_system_program(name));
+        ["ruby", "bundle", "rspec"]
+            .iter()
+            .for_each(|name| project.machine.add_system_program(name));
         // The system's gems stand in for a download.
-        project.replace("caf.yaml", "BUNDLE_PATH: vendor/bundle", "BUNDLE_PATH__SYSTEM: 'true'");
+        project.replace(
+            "caf.yaml",
+            "BUNDLE_PATH: vendor/bundle",
+            "BUNDLE_PATH__SYSTEM: 'true'",
+        );
         let project = project.with_files(&[]);
         project.write("lib/shop.rb", "PRICE = 2\n");
         let group = |body: &str| format!("RSpec.describe 'cart' do\n{body}\nend\n");
@@ -199,22 +348,58 @@ fn rspec() {
             "spec/cart_spec.rb",
             &group("it('costs') { expect(PRICE).to eq 2 }\nit('costs little') { expect(PRICE).to be < 3 }"),
         );
-        project.finds_tests("PROVED", &["costs | PASS | fails", "costs little | PASS | passes"]);
+        project.finds_tests(
+            "PROVED",
+            &["costs | PASS | fails", "costs little | PASS | passes"],
+        );
         project.judges(&[
-            ("automated test `spec/cart_spec.rb`", PASS, "2 tests passed; fails without the change"),
-            ("automated test `spec/cart_spec.rb::cart > costs`", PASS, "1 test passed; fails without the change"),
-            ("command: `bundle exec rspec --format documentation`", PASS, FAILS),
+            (
+                "automated test `spec/cart_spec.rb`",
+                PASS,
+                "2 tests passed; fails without the change",
+            ),
+            (
+                "automated test `spec/cart_spec.rb::cart > costs`",
+                PASS,
+                "1 test passed; fails without the change",
+            ),
+            (
+                "command: `bundle exec rspec --format documentation`",
+                PASS,
+                FAILS,
+            ),
         ]);
 
         project.without_checks("bundle exec rspec");
-        project.write("spec/skipped_spec.rb", &group("xit('a') { }\nit('b') { pending; raise }"));
-        project.write("spec/exits_spec.rb", &group("it('a') { }\nit('b') { exit 0 }\nit('c') { raise }"));
+        project.write(
+            "spec/skipped_spec.rb",
+            &group("xit('a') { }\nit('b') { pending; raise }"),
+        );
+        project.write(
+            "spec/exits_spec.rb",
+            &group("it('a') { }\nit('b') { exit 0 }\nit('c') { raise }"),
+        );
         project.write("spec/broken_spec.rb", "require 'missing'\n");
-        project.write("spec/wrong_spec.rb", &group("it('a') { expect(1).to eq 2 }"));
+        project.write(
+            "spec/wrong_spec.rb",
+            &group("it('a') { expect(1).to eq 2 }"),
+        );
         project.judges(&[
-            ("automated test `spec/skipped_spec.rb`", UNVERIFIED, "no test ran: 2 skipped"),
-            ("automated test `spec/exits_spec.rb`", UNVERIFIED, "stopped before all its tests"),
-            ("automated test `spec/cart_spec.rb::gone`", UNVERIFIED, NONE_RAN),
+            (
+                "automated test `spec/skipped_spec.rb`",
+                UNVERIFIED,
+                "no test ran: 2 skipped",
+            ),
+            (
+                "automated test `spec/exits_spec.rb`",
+                UNVERIFIED,
+                "stopped before all its tests",
+            ),
+            (
+                "automated test `spec/cart_spec.rb::gone`",
+                UNVERIFIED,
+                NONE_RAN,
+            ),
             ("automated test `spec/broken_spec.rb`", FAIL, NOT_LOADED),
             ("automated test `spec/wrong_spec.rb`", FAIL, "1 test failed"),
         ]);
@@ -223,30 +408,55 @@ fn rspec() {
 
 /// `shop` is a module of the project, and uses JUnit 4.
 fn java_project(program: &str, build_files: &[(&str, &str)], prepare: impl FnOnce(&Project)) {
-    let class =
-        |name: &str, body: &str| format!("package shop;\nimport org.junit.*;\npublic class {name} {{\n{body}\n}}\n");
-    let price = |price: u8| format!("package shop;\nclass Cart {{ static int price() {{ return {price}; }} }}\n");
-    let (code, tests, check) =
-        ("shop/src/main/java/shop/Cart.java", "shop/src/test/java/shop", format!("{program} test"));
-    let (old_test, old_code) = (class("OldTest", "@Test public void loads() { Cart.price(); }"), price(1));
+    let class = |name: &str, body: &str| {
+        format!("package shop;\nimport org.junit.*;\npublic class {name} {{\n{body}\n}}\n")
+    };
+    let price = |price: u8| {
+        format!("package shop;\nclass Cart {{ static int price() {{ return {price}; }} }}\n")
+    };
+    let (code, tests, check) = (
+        "shop/src/main/java/shop/Cart.java",
+        "shop/src/test/java/shop",
+        format!("{program} test"),
+    );
+    let (old_test, old_code) = (
+        class("OldTest", "@Test public void loads() { Cart.price(); }"),
+        price(1),
+    );
     let old_path = format!("{tests}/OldTest.java");
-    let project = set_up(&[], &[build_files, &[(code, &old_code), (&old_path, &old_test)]].concat(), &check);
+    let project = set_up(
+        &[],
+        &[build_files, &[(code, &old_code), (&old_path, &old_test)]].concat(),
+        &check,
+    );
     project.machine.add_system_program("java");
     prepare(&project);
-    let write = |name: &str, body: &str| project.write(&format!("{tests}/{name}.java"), &class(name, body));
+    let write =
+        |name: &str, body: &str| project.write(&format!("{tests}/{name}.java"), &class(name, body));
     let proof = |name: &str| format!("automated test `{tests}/{name}`");
 
     project.write(code, &price(2));
-    write("CartTest", "@Test public void costs() { Assert.assertEquals(2, Cart.price()); }\n@Test public void is() {}");
+    write(
+        "CartTest",
+        "@Test public void costs() { Assert.assertEquals(2, Cart.price()); }\n@Test public void is() {}",
+    );
     project.finds_tests("PROVED", &["costs | PASS | fails", "is | PASS | passes"]);
-    project.judges(&[(&proof("CartTest.java::costs"), PASS, "1 test passed; fails without the change")]);
+    project.judges(&[(
+        &proof("CartTest.java::costs"),
+        PASS,
+        "1 test passed; fails without the change",
+    )]);
 
     project.without_checks(&check);
     write("SkippedTest", "@Ignore @Test public void later() {}");
     write("WrongTest", "@Test public void adds() { Assert.fail(); }");
     project.judges(&[
         (&proof("CartTest.java"), PASS, "2 tests passed"),
-        (&proof("SkippedTest.java"), UNVERIFIED, "no test ran: 1 skipped"),
+        (
+            &proof("SkippedTest.java"),
+            UNVERIFIED,
+            "no test ran: 1 skipped",
+        ),
         (&proof("CartTest.java::gone"), UNVERIFIED, NONE_RAN),
         (&proof("WrongTest.java"), FAIL, "1 test failed"),
     ]);
@@ -259,10 +469,18 @@ fn java_project(program: &str, build_files: &[(&str, &str)], prepare: impl FnOnc
 fn maven() {
     // The plug-ins are Debian's, in whichever version it has.
     let plugin = |name: &str| {
-        let versions =
-            std::fs::read_dir(format!("/usr/share/maven-repo/org/apache/maven/plugins/maven-{name}-plugin")).unwrap();
-        let version = versions.map(|version| version.unwrap().file_name()).min().unwrap();
-        format!("<plugin><artifactId>maven-{name}-plugin</artifactId><version>{}</version></plugin>", version.display())
+        let versions = std::fs::read_dir(format!(
+            "/usr/share/maven-repo/org/apache/maven/plugins/maven-{name}-plugin"
+        ))
+        .unwrap();
+        let version = versions
+            .map(|version| version.unwrap().file_name())
+            .min()
+            .unwrap();
+        format!(
+            "<plugin><artifactId>maven-{name}-plugin</artifactId><version>{}</version></plugin>",
+            version.display()
+        )
     };
     let named = "<groupId>shop</groupId><artifactId>all</artifactId><version>1</version>";
     let outer = format!(
@@ -276,10 +494,14 @@ fn maven() {
     );
     let settings = "<settings><mirrors><mirror><id>debian</id><mirrorOf>*</mirrorOf><url>file:///usr/share/maven-repo</url></mirror></mirrors></settings>";
     offline(|| {
-        java_project("mvn", &[("pom.xml", &outer), ("shop/pom.xml", &inner)], |project| {
-            project.machine.add_system_program("mvn");
-            project.write("../home/.m2/settings.xml", settings);
-        });
+        java_project(
+            "mvn",
+            &[("pom.xml", &outer), ("shop/pom.xml", &inner)],
+            |project| {
+                project.machine.add_system_program("mvn");
+                project.write("../home/.m2/settings.xml", settings);
+            },
+        );
     });
 }
 
@@ -288,7 +510,12 @@ fn maven() {
 fn gradle() {
     let build = "plugins { id 'java' }\ndependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') }\n";
     offline(|| {
-        let files = [("settings.gradle", "include 'shop'\n"), ("shop/build.gradle", build)];
-        java_project("gradle", &files, |project| project.machine.add_tool("gradle"));
+        let files = [
+            ("settings.gradle", "include 'shop'\n"),
+            ("shop/build.gradle", build),
+        ];
+        java_project("gradle", &files, |project| {
+            project.machine.add_tool("gradle")
+        });
     });
 }

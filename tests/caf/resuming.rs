@@ -5,7 +5,9 @@ use crate::support::*;
 const DEFER: &str = "write_review DEFER";
 
 fn stopped_by(role: Role, script: &str) -> Project {
-    let project = Project::new().with_config("orchestration.jobAttempts", 1).with_agent(role, script);
+    let project = Project::new()
+        .with_config("orchestration.jobAttempts", 1)
+        .with_agent(role, script);
     let run = project.run();
     assert!(matches!(run.code, Some(5 | 6)), "{run}");
     project
@@ -84,7 +86,11 @@ fn resume_fetches_a_fix_that_someone_pushed() {
 #[test]
 fn the_resumed_implementer_gets_the_failing_report() {
     let project = Project::new().failed_validation();
-    project.json("resume --run").exits(0).stands("done", None).has(json!({"counters": {"resumes": 1}}));
+    project
+        .json("resume --run")
+        .exits(0)
+        .stands("done", None)
+        .has(json!({"counters": {"resumes": 1}}));
     assert_contains(&project.prompt(Implementer, 3), "wrong greeting: goodbye");
 }
 
@@ -92,24 +98,41 @@ fn the_resumed_implementer_gets_the_failing_report() {
 fn resumes_are_bounded() {
     let project = stopped_by(Reviewer, DEFER);
     for resumes in 1..=2 {
-        project.json("resume --run").exits(5).has(json!({"counters": {"resumes": resumes}}));
+        project
+            .json("resume --run")
+            .exits(5)
+            .has(json!({"counters": {"resumes": resumes}}));
     }
     for command in ["resume", "resume --run", "resume --from-gate review"] {
-        project.json(command).exits(5).has(json!({"status": "escalated", "counters": {"resumes": 2}}));
+        project
+            .json(command)
+            .exits(5)
+            .has(json!({"status": "escalated", "counters": {"resumes": 2}}));
     }
     assert_eq!(project.calls_of(Reviewer), 3);
 }
 
 #[test]
 fn past_the_limit_code_by_a_person_is_judged_with_no_rework() {
-    let project = Project::new().with_config("orchestration.maxOrchestrationRetries", 0).failed_validation();
+    let project = Project::new()
+        .with_config("orchestration.maxOrchestrationRetries", 0)
+        .failed_validation();
     project.caf("resume").exits(5);
     project.commit_file("greeting.txt", "still wrong\n");
-    project.json("resume").exits(0).stands("running", "validate");
-    project.carry_on().exits(5).has(json!({"lastFailedGate": "validate"}));
+    project
+        .json("resume")
+        .exits(0)
+        .stands("running", "validate");
+    project
+        .carry_on()
+        .exits(5)
+        .has(json!({"lastFailedGate": "validate"}));
     project.implement_by_hand();
     project.json("resume --run").exits(0).stands("done", None);
-    assert_eq!(project.calls(), [Planner, Implementer, Implementer, Reviewer]);
+    assert_eq!(
+        project.calls(),
+        [Planner, Implementer, Implementer, Reviewer]
+    );
 }
 
 #[test]
@@ -125,13 +148,21 @@ fn from_gate_makes_the_step_of_that_gate_next() {
         ("review", "review"),
         ("", "review"),
     ] {
-        assert_resumes_at(&project.fresh_clone(), &format!("resume T-1 --from-gate {gate}"), step);
+        assert_resumes_at(
+            &project.fresh_clone(),
+            &format!("resume T-1 --from-gate {gate}"),
+            step,
+        );
     }
 }
 
 #[test]
 fn from_gate_never_jumps_a_gate() {
-    assert_resumes_at(&Project::new().failed_validation(), "resume --from-gate reviewer", "validate");
+    assert_resumes_at(
+        &Project::new().failed_validation(),
+        "resume --from-gate reviewer",
+        "validate",
+    );
 
     let project = stopped_by(Reviewer, DEFER);
     let clone = project.fresh_clone();
@@ -142,7 +173,10 @@ fn from_gate_never_jumps_a_gate() {
     assert_resumes_at(&clone, "resume --from-gate validate", "gate");
 
     let project = stopped_by(Planner, "write_spec; set_status NEEDS_HUMAN");
-    project.json("resume --from-gate implementation --run").exits(5).has(json!({"lastFailedGate": "spec"}));
+    project
+        .json("resume --from-gate implementation --run")
+        .exits(5)
+        .has(json!({"lastFailedGate": "spec"}));
     assert_eq!(project.calls_of(Implementer), 0);
 }
 
@@ -160,7 +194,11 @@ fn a_running_ticket_is_left_as_it_is() {
     let project = Project::new().at("validate");
     let before = project.snapshot();
     for command in ["resume", "resume --from-gate spec"] {
-        project.json(command).exits(0).stands("running", "validate").has(json!({"counters": {"resumes": 0}}));
+        project
+            .json(command)
+            .exits(0)
+            .stands("running", "validate")
+            .has(json!({"counters": {"resumes": 0}}));
     }
     assert_eq!(project.snapshot(), before);
 }

@@ -4,24 +4,44 @@ use crate::support::*;
 
 /// How often the command ran on the new code in the lab.
 fn in_lab(project: &Project, command: &str) -> usize {
-    let is_wanted =
-        |run: &str| run.starts_with(&format!("{command} on hello, world in ")) && run.contains("/caf-labs/");
-    project.counted_runs().iter().filter(|(run, _)| is_wanted(run)).map(|(_, count)| count).sum()
+    let is_wanted = |run: &str| {
+        run.starts_with(&format!("{command} on hello, world in ")) && run.contains("/caf-labs/")
+    };
+    project
+        .counted_runs()
+        .iter()
+        .filter(|(run, _)| is_wanted(run))
+        .map(|(_, count)| count)
+        .sum()
 }
 
 #[test]
 fn a_ticket_that_passes_first_time_runs_each_command_once_per_code_tree_and_checkout() {
     for stops in [&[][..], &["gate", "implement", "validate", "review"]] {
-        let project = stops.iter().fold(Project::counting_runs(), |project, step| project.at(step));
+        let project = stops
+            .iter()
+            .fold(Project::counting_runs(), |project, step| project.at(step));
         let pass = json!({"status": PASS});
-        let criteria = project.run().stands("done", None).has(json!({"criteria": [pass, pass, {}, pass, pass]})).json();
-        assert_contains(criteria["criteria"][2]["reason"].as_str().unwrap(), "tests were not counted");
+        let criteria = project
+            .run()
+            .stands("done", None)
+            .has(json!({"criteria": [pass, pass, {}, pass, pass]}))
+            .json();
+        assert_contains(
+            criteria["criteria"][2]["reason"].as_str().unwrap(),
+            "tests were not counted",
+        );
 
         let runs = project.counted_runs();
         // A failure on the base is confirmed, and the base with the change's tests is another tree to set up.
-        let is_repeated = |run: &str| run.starts_with("proof on hello in") || run.starts_with("setup on hello in");
+        let is_repeated = |run: &str| {
+            run.starts_with("proof on hello in") || run.starts_with("setup on hello in")
+        };
         let expected = |run: &str| if is_repeated(run) { 2 } else { 1 };
-        assert!(runs.iter().all(|(run, count)| *count == expected(run)), "{runs:#?}");
+        assert!(
+            runs.iter().all(|(run, count)| *count == expected(run)),
+            "{runs:#?}"
+        );
         for command in ["setup", "check", "lint", "test", "proof"] {
             assert_eq!(in_lab(&project, command), 1, "{command} in {runs:#?}");
         }
@@ -31,15 +51,22 @@ fn a_ticket_that_passes_first_time_runs_each_command_once_per_code_tree_and_chec
 #[test]
 fn a_check_that_passed_with_no_tests_proves_nothing() {
     let rule = json!([{"match": "tests/*", "run": "sh {file}", "junit": "report.xml"}]);
-    let spec =
-        "write_criteria '- AC-1: A. Verify: command `pytest`' '- AC-2: B. Verify: automated test `tests/none.sh`'";
+    let spec = "write_criteria '- AC-1: A. Verify: command `pytest`' '- AC-2: B. Verify: automated test `tests/none.sh`'";
     let project = Project::new()
-        .with_files(&[(".gitignore", "report.xml\n"), ("tests/none.sh", "echo '<testsuite/>' >report.xml\n")])
+        .with_files(&[
+            (".gitignore", "report.xml\n"),
+            ("tests/none.sh", "echo '<testsuite/>' >report.xml\n"),
+        ])
         .with_config("agents.validator.tests", rule)
         .with_config("checks", json!(["pytest", "sh tests/none.sh"]))
         .with_agent(Planner, spec);
-    project.machine.link("pytest", &project.machine.path("bin/true"));
-    project.at("validate").json("validate").has(json!({"criteria": [{"status": UNVERIFIED}, {"status": UNVERIFIED}]}));
+    project
+        .machine
+        .link("pytest", &project.machine.path("bin/true"));
+    project
+        .at("validate")
+        .json("validate")
+        .has(json!({"criteria": [{"status": UNVERIFIED}, {"status": UNVERIFIED}]}));
 }
 
 #[test]

@@ -26,7 +26,11 @@ fn a_denial_is_no_result_and_names_the_setting_that_lifts_it() {
         let script = script.replace("MACHINE/", project.machine.path("").to_str().unwrap());
         let project = project.with_file("tests/probe.sh", &script);
         plant(&project, file, "text");
-        project.judges(&[("automated test `tests/probe.sh`", UNVERIFIED, &format!("{{{key}: [\"{entry}\"]}}"))]);
+        project.judges(&[(
+            "automated test `tests/probe.sh`",
+            UNVERIFIED,
+            &format!("{{{key}: [\"{entry}\"]}}"),
+        )]);
         let project = project.with_config(&format!("sandbox.{key}"), [entry]);
         project.judges(&[("automated test `tests/probe.sh`", PASS, "")]);
     }
@@ -47,7 +51,9 @@ class Old(unittest.TestCase):
     def test_data(self): open('../data/old').close()
     def test_greeting(self): self.assertEqual(open('greeting.txt').read(), 'hello\\n')
 ";
-    let project = Project::new().with_tool("python3").with_file("test_old.py", tests);
+    let project = Project::new()
+        .with_tool("python3")
+        .with_file("test_old.py", tests);
     plant(&project, "data/old", "text");
     let project = project.with_config("checks", ["python3 -m unittest"]);
     project.write("greeting.txt", "goodbye\n");
@@ -65,8 +71,16 @@ fn a_credential_in_gits_configuration_is_refused_before_any_agent_runs() {
         ("includeIf.gitdir:ROOT/.git.path", "../../included"),
     ] {
         let project = Project::new();
-        plant(&project, "included", &format!("[http]\nextraheader = {header}\n"));
-        project.git(&["config", &name.replace("ROOT", project.root().to_str().unwrap()), value]);
+        plant(
+            &project,
+            "included",
+            &format!("[http]\nextraheader = {header}\n"),
+        );
+        project.git(&[
+            "config",
+            &name.replace("ROOT", project.root().to_str().unwrap()),
+            value,
+        ]);
         let before = project.snapshot();
         let run = project.run().exits(1).says("persist-credentials: false");
         assert_lacks(&run.to_string(), SECRET);
@@ -77,7 +91,11 @@ fn a_credential_in_gits_configuration_is_refused_before_any_agent_runs() {
 #[test]
 fn a_setting_that_cannot_be_kept_is_refused_before_any_agent_runs() {
     for (key, path, cause) in [
-        ("sandbox.hidden", ".env", "nothing in the work tree can be hidden"),
+        (
+            "sandbox.hidden",
+            ".env",
+            "nothing in the work tree can be hidden",
+        ),
         ("sandbox.writable", "~/.gitconfig/below", "cannot create"),
     ] {
         let project = Project::new().with_config(key, json!([path]));
@@ -89,25 +107,41 @@ fn a_setting_that_cannot_be_kept_is_refused_before_any_agent_runs() {
 #[test]
 #[ignore = "needs unshare and setpriv"]
 fn with_no_sandbox_only_the_persons_own_tests_run_and_with_a_private_home() {
-    let project = Project::new().with_file("fee.sh", "").with_proved_change().on(System::CONTAINER);
+    let project = Project::new()
+        .with_file("fee.sh", "")
+        .with_proved_change()
+        .on(System::CONTAINER);
     project.write("fee.sh", "[ 1 -lt 2 ]\n");
-    project.write("tests/fee.sh", "touch ~/new; grep -q . fee.sh && sh fee.sh\n");
-    let run = with_no_landlock(project.command("--json check")).exits(0).warns("no-sandbox");
-    run.has(json!({"verdict": "PROVED", "mutants": {"caught": 0, "survived": 0}})).says("only in a sandbox");
+    project.write(
+        "tests/fee.sh",
+        "touch ~/new; grep -q . fee.sh && sh fee.sh\n",
+    );
+    let run = with_no_landlock(project.command("--json check"))
+        .exits(0)
+        .warns("no-sandbox");
+    run.has(json!({"verdict": "PROVED", "mutants": {"caught": 0, "survived": 0}}))
+        .says("only in a sandbox");
     assert!(!project.machine.path("home/new").exists());
 
     let project = Project::new().on(System::CONTAINER);
     let before = project.snapshot();
     with_no_landlock(project.command("run T-1 --title Greet")).refuses("sandbox: {mode: off}");
     assert_eq!(project.snapshot(), before);
-    let project = project.with_config("sandbox.mode", "require").with_proved_change();
+    let project = project
+        .with_config("sandbox.mode", "require")
+        .with_proved_change();
     with_no_landlock(project.command("check")).refuses("`sandbox.mode` is `require`");
 }
 
 #[test]
 fn off_confines_nothing_and_says_so() {
-    let project = Project::new().with_config("sandbox.mode", "off").with_config("checks", json!(["touch ~/new"]));
-    let run = project.run().exits(0).has(json!({"warnings": [{"kind": "no-sandbox"}]}));
+    let project = Project::new()
+        .with_config("sandbox.mode", "off")
+        .with_config("checks", json!(["touch ~/new"]));
+    let run = project
+        .run()
+        .exits(0)
+        .has(json!({"warnings": [{"kind": "no-sandbox"}]}));
     assert_contains(&run.body(), "No sandbox confined");
     assert!(project.machine.path("home/new").exists());
 }
@@ -123,7 +157,13 @@ os.openpty()
 multiprocessing.Lock()
 ";
     for system in System::ALL.into_iter().filter(|system| system.is_root) {
-        let project = Project::new().with_tool("python3").with_file("serve.py", program).on(system);
-        project.with_config("checks", ["python3 serve.py"]).with_proved_change().concludes("", "PROVED", "");
+        let project = Project::new()
+            .with_tool("python3")
+            .with_file("serve.py", program)
+            .on(system);
+        project
+            .with_config("checks", ["python3 serve.py"])
+            .with_proved_change()
+            .concludes("", "PROVED", "");
     }
 }

@@ -4,10 +4,14 @@ use crate::support::*;
 
 #[test]
 fn merged_and_open_tickets_are_counted_once() {
-    let project = Project::new().with_call(Implementer, 2, WRONG_CODE).with_call(Reviewer, 3, CRASH);
+    let project = Project::new()
+        .with_call(Implementer, 2, WRONG_CODE)
+        .with_call(Reviewer, 3, CRASH);
     project.caf("stats").exits(0).says("no ticket");
     let run = |key: &str, options: &str, code| {
-        project.caf(&format!("run {key} --title '{TITLE}' {options}")).exits(code);
+        project
+            .caf(&format!("run {key} --title '{TITLE}' {options}"))
+            .exits(code);
         project.git(&["switch", "main"]);
     };
     run("first", "", 0);
@@ -22,7 +26,10 @@ fn merged_and_open_tickets_are_counted_once() {
     project.git(&["merge", "--squash", "ai-agent/first"]);
     let state = ".caf/tasks/first/orchestration-state.json";
     let dates = regex::Regex::new(r"\d{4}-\d\d-\d\dT").unwrap();
-    project.commit_file(state, &dates.replace_all(&project.read(state), "2020-01-01T"));
+    project.commit_file(
+        state,
+        &dates.replace_all(&project.read(state), "2020-01-01T"),
+    );
 
     let before = project.snapshot();
     project.json("stats").exits(0).has(json!({
@@ -35,8 +42,17 @@ fn merged_and_open_tickets_are_counted_once() {
         .says("4 tickets: 1 merged, 1 ready, 1 waiting, 1 escalated")
         .says("1 of the 3 that finished or stopped (33%)");
     for (since, count) in [("30d", 3), ("2w", 3), ("2020-01-01", 4), ("2020-01-02", 3)] {
-        assert_eq!(project.json(&format!("stats --since {since}")).json()["tickets"].as_array().unwrap().len(), count);
+        assert_eq!(
+            project.json(&format!("stats --since {since}")).json()["tickets"]
+                .as_array()
+                .unwrap()
+                .len(),
+            count
+        );
     }
-    project.caf("stats --since soon").exits(2).says("such as 12h, 30d");
+    project
+        .caf("stats --since soon")
+        .exits(2)
+        .says("such as 12h, 30d");
     assert_eq!(project.snapshot(), before);
 }

@@ -29,7 +29,10 @@ struct Transcript {
 
 impl Transcript {
     fn of(project: Project) -> Self {
-        Self { project, text: String::new() }
+        Self {
+            project,
+            text: String::new(),
+        }
     }
 
     /// The exit code is asserted too, so that renewing a snapshot cannot turn it into another story.
@@ -37,7 +40,8 @@ impl Transcript {
     fn caf(mut self, line: &str, code: i32) -> Self {
         let run = self.project.caf(line).exits(code);
         self.text += &format!("$ caf {line}\n--- exit {code}\n");
-        self.section("stderr", &run.stderr).section("stdout", &run.stdout)
+        self.section("stderr", &run.stderr)
+            .section("stdout", &run.stdout)
     }
 
     #[track_caller]
@@ -50,7 +54,10 @@ impl Transcript {
     fn pull_request(self, github: &FakeGitHub) -> Self {
         let pull = github.pull();
         let heading = format!("pull request {}, draft: {}", pull["title"], pull["draft"]);
-        self.section(&heading, &hosted::without_digests(pull["body"].as_str().unwrap()))
+        self.section(
+            &heading,
+            &hosted::without_digests(pull["body"].as_str().unwrap()),
+        )
     }
 
     fn section(mut self, heading: &str, text: &str) -> Self {
@@ -62,7 +69,12 @@ impl Transcript {
 
     fn normalised(self) -> String {
         let text = with_steady_tables(&self.text);
-        VARYING.iter().fold(text, |text, (pattern, name)| Regex::new(pattern).unwrap().replace_all(&text, *name).into())
+        VARYING.iter().fold(text, |text, (pattern, name)| {
+            Regex::new(pattern)
+                .unwrap()
+                .replace_all(&text, *name)
+                .into()
+        })
     }
 }
 
@@ -72,32 +84,56 @@ fn with_steady_tables(text: &str) -> String {
     let steady = |line: &str| {
         let header = line.find("AGE ").zip(line.find("COST "));
         columns = header.or(columns).filter(|_| !line.is_empty());
-        let Some((age, cost)) = columns.filter(|_| !line.starts_with('│')) else { return format!("{line}\n") };
+        let Some((age, cost)) = columns.filter(|_| !line.starts_with('│')) else {
+            return format!("{line}\n");
+        };
         let part = |start, length| line.chars().skip(start).take(length).collect::<String>();
         let cells = part(age, cost - age);
-        let cells = cells.split("  ").map(str::trim).filter(|cell| !cell.is_empty());
+        let cells = cells
+            .split("  ")
+            .map(str::trim)
+            .filter(|cell| !cell.is_empty());
         let cells = cells.map(|cell| match cell {
             "AGE" | "TIME" => cell,
             _ if cell.ends_with('s') => "[duration]",
             _ => "[age]",
         });
         let cells = cells.collect::<Vec<_>>().join(" ");
-        format!("{}{cells:18}{}", part(0, age), part(cost, usize::MAX)).trim_end().to_owned() + "\n"
+        format!("{}{cells:18}{}", part(0, age), part(cost, usize::MAX))
+            .trim_end()
+            .to_owned()
+            + "\n"
     };
     text.lines().map(steady).collect()
 }
 
 fn on_github(project: Project) -> (Transcript, FakeGitHub) {
     let github = FakeGitHub::start(&project);
-    (Transcript::of(github.configure(project).with_variable("GITHUB_TOKEN", TOKEN)), github)
+    (
+        Transcript::of(
+            github
+                .configure(project)
+                .with_variable("GITHUB_TOKEN", TOKEN),
+        ),
+        github,
+    )
 }
 
 /// An uncommitted change with a hand-written spec, and no ticket.
 fn by_hand(greeting: &str, criteria: &[&str]) -> Transcript {
     let project = Project::new();
     project.write("greeting.txt", greeting);
-    project.write("tests/greeting.sh", "cat greeting.txt; grep -qx 'hello, world' greeting.txt\n");
-    project.write(SPEC, &format!("# Greet the world\n\n## Acceptance Criteria\n{}\n", criteria.join("\n")));
+    project.write(
+        "tests/greeting.sh",
+        "cat greeting.txt; grep -qx 'hello, world' greeting.txt\n",
+    );
+    project.write(
+        SPEC,
+        &format!(
+            "# Greet the world\n\n## Acceptance Criteria\n{}\n",
+            criteria.join("\n")
+        ),
+    );
     Transcript::of(project)
 }
 
@@ -108,26 +144,52 @@ fn straight_to_a_pull_request() {
 
 #[test]
 fn straight_to_a_pull_request_as_json() {
-    assert_snapshot!(Transcript::of(Project::new()).caf(&format!("--json {START}"), 0).normalised());
+    assert_snapshot!(
+        Transcript::of(Project::new())
+            .caf(&format!("--json {START}"), 0)
+            .normalised()
+    );
 }
 
 #[test]
 fn straight_to_a_pull_request_on_github() {
     let (story, github) = on_github(Project::new());
-    assert_snapshot!(story.caf("run --issue 42", 0).pull_request(&github).normalised());
+    assert_snapshot!(
+        story
+            .caf("run --issue 42", 0)
+            .pull_request(&github)
+            .normalised()
+    );
 }
 
 #[test]
 fn step_by_step() {
-    let steps = ["plan T-1 --title 'Greet the world'", "gate", "implement", "validate", "review", "open-pr"];
-    let story = steps.iter().fold(Transcript::of(Project::new()), |story, step| story.caf(step, 0).caf("status", 0));
+    let steps = [
+        "plan T-1 --title 'Greet the world'",
+        "gate",
+        "implement",
+        "validate",
+        "review",
+        "open-pr",
+    ];
+    let story = steps
+        .iter()
+        .fold(Transcript::of(Project::new()), |story, step| {
+            story.caf(step, 0).caf("status", 0)
+        });
     assert_snapshot!(story.normalised());
 }
 
 #[test]
 fn a_question_is_answered() {
-    let project = Project::new().with_call(Planner, 1, ASK_QUESTION).with_call(Planner, 2, "set_status DRAFT");
-    let story = Transcript::of(project).caf(START, 4).caf("status", 0).caf("answer Q-1 English", 0).caf("run", 0);
+    let project = Project::new()
+        .with_call(Planner, 1, ASK_QUESTION)
+        .with_call(Planner, 2, "set_status DRAFT");
+    let story = Transcript::of(project)
+        .caf(START, 4)
+        .caf("status", 0)
+        .caf("answer Q-1 English", 0)
+        .caf("run", 0);
     assert_snapshot!(story.normalised());
 }
 
@@ -144,19 +206,28 @@ fn a_spec_is_rejected_and_then_approved() {
 }
 
 fn wrong_twice() -> Project {
-    Project::new().with_call(Implementer, 1, WRONG_CODE).with_call(Implementer, 2, WRONG_CODE)
+    Project::new()
+        .with_call(Implementer, 1, WRONG_CODE)
+        .with_call(Implementer, 2, WRONG_CODE)
 }
 
 #[test]
 fn failed_validation_ends_in_a_draft_and_is_resumed() {
-    let story = Transcript::of(wrong_twice()).caf(START, 5).caf("status", 0).caf("resume --run", 0);
+    let story = Transcript::of(wrong_twice())
+        .caf(START, 5)
+        .caf("status", 0)
+        .caf("resume --run", 0);
     assert_snapshot!(story.normalised());
 }
 
 #[test]
 fn a_draft_on_github_becomes_ready() {
     let (story, github) = on_github(wrong_twice());
-    let story = story.caf("run --issue 42", 5).pull_request(&github).caf("resume --run", 0).pull_request(&github);
+    let story = story
+        .caf("run --issue 42", 5)
+        .pull_request(&github)
+        .caf("resume --run", 0)
+        .pull_request(&github);
     assert_snapshot!(story.normalised());
 }
 
@@ -164,21 +235,42 @@ fn a_draft_on_github_becomes_ready() {
 fn the_reviewer_asks_for_changes() {
     let project = Project::new()
         .with_call(Reviewer, 1, ASK_FOR_CHANGES)
-        .with_call(Implementer, 2, "echo 'The comma is a pause.' >notes.txt; write_report SUCCESS")
+        .with_call(
+            Implementer,
+            2,
+            "echo 'The comma is a pause.' >notes.txt; write_report SUCCESS",
+        )
         .at("review");
-    assert_snapshot!(Transcript::of(project).caf("review", 3).caf("run", 0).normalised());
+    assert_snapshot!(
+        Transcript::of(project)
+            .caf("review", 3)
+            .caf("run", 0)
+            .normalised()
+    );
 }
 
 #[test]
 fn an_agent_crashes() {
     let story = Transcript::of(Project::new().with_agent(Implementer, CRASH));
-    assert_snapshot!(story.caf(START, 6).caf("status", 0).caf("log", 0).normalised());
+    assert_snapshot!(
+        story
+            .caf(START, 6)
+            .caf("status", 0)
+            .caf("log", 0)
+            .normalised()
+    );
 }
 
 #[test]
 fn a_forbidden_write_is_undone() {
-    let project = Project::new().with_agent(Reviewer, "write_review APPROVE; echo howdy >greeting.txt");
-    assert_snapshot!(Transcript::of(project).caf(START, 0).file("greeting.txt").normalised());
+    let project =
+        Project::new().with_agent(Reviewer, "write_review APPROVE; echo howdy >greeting.txt");
+    assert_snapshot!(
+        Transcript::of(project)
+            .caf(START, 0)
+            .file("greeting.txt")
+            .normalised()
+    );
 }
 
 #[test]
@@ -189,7 +281,12 @@ fn a_test_is_weakened() {
             Implementer,
             r"write_code; printf 'def test_total():\n    assert total([1, 2])\n' >tests/test_cart.py",
         );
-    assert_snapshot!(Transcript::of(project).caf(START, 0).caf("status", 0).normalised());
+    assert_snapshot!(
+        Transcript::of(project)
+            .caf(START, 0)
+            .caf("status", 0)
+            .normalised()
+    );
 }
 
 #[test]
@@ -218,13 +315,17 @@ fn a_dry_run_of_the_spec_gate() {
 
 #[test]
 fn a_step_out_of_turn() {
-    let story = Transcript::of(Project::new().waiting_for_approval()).caf("implement", 1).caf("approve", 0);
+    let story = Transcript::of(Project::new().waiting_for_approval())
+        .caf("implement", 1)
+        .caf("approve", 0);
     assert_snapshot!(story.caf("review", 1).caf("--json review", 1).normalised());
 }
 
 #[test]
 fn every_ticket_at_a_glance() {
-    let project = Project::new().with_call(Planner, 2, ASK_QUESTION).with_agent(Implementer, CRASH);
+    let project = Project::new()
+        .with_call(Planner, 2, ASK_QUESTION)
+        .with_agent(Implementer, CRASH);
     // Tickets of one rank would be in the order of their commits' seconds, which may or may not differ.
     for (line, code) in [
         ("plan T-1 --title 'Greet the world'", 0),

@@ -10,8 +10,13 @@ fn python() -> Project {
 }
 
 fn node(files: &[(&str, &str)]) -> Project {
-    let project = Project::new().with_tool("node").with_tool("npm").with_file(".gitignore", "node_modules\n");
-    project.with_variable("npm_config_update_notifier", "false").with_files(files)
+    let project = Project::new()
+        .with_tool("node")
+        .with_tool("npm")
+        .with_file(".gitignore", "node_modules\n");
+    project
+        .with_variable("npm_config_update_notifier", "false")
+        .with_files(files)
 }
 
 #[test]
@@ -34,23 +39,70 @@ fn pytest() {
         ("test_empty.py", ""),
         ("test_broken.py", "import no_such_module\n"),
     ]);
-    let project = project.with_config("agents.validator.allowedCommands", ["pytest *", "python3 *", "env *"]);
+    let project = project.with_config(
+        "agents.validator.allowedCommands",
+        ["pytest *", "python3 *", "env *"],
+    );
     project.judges(&[
         ("automated test `test_good.py`", PASS, "2 tests passed"),
-        ("automated test `api/tests/test_mixed.py::test_good`", PASS, "1 test passed"),
-        ("automated test `api/tests/test_mixed.py`", FAIL, "1 test failed, 1 passed"),
-        ("automated test `test_good.py::test_gone`", UNVERIFIED, NONE_RAN),
-        ("automated test `test_skipped.py`", UNVERIFIED, "no test ran: 2 skipped"),
-        ("automated test `test_exits.py`", UNVERIFIED, "never reported"),
-        ("automated test `test_stops.py`", UNVERIFIED, "stopped before all its tests"),
-        ("command: `env -u HOME pytest test_skipped.py`", UNVERIFIED, NONE_RAN),
+        (
+            "automated test `api/tests/test_mixed.py::test_good`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `api/tests/test_mixed.py`",
+            FAIL,
+            "1 test failed, 1 passed",
+        ),
+        (
+            "automated test `test_good.py::test_gone`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "automated test `test_skipped.py`",
+            UNVERIFIED,
+            "no test ran: 2 skipped",
+        ),
+        (
+            "automated test `test_exits.py`",
+            UNVERIFIED,
+            "never reported",
+        ),
+        (
+            "automated test `test_stops.py`",
+            UNVERIFIED,
+            "stopped before all its tests",
+        ),
+        (
+            "command: `env -u HOME pytest test_skipped.py`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
         ("automated test `test_empty.py`", UNVERIFIED, NONE_RAN),
         ("automated test `test_broken.py`", FAIL, NOT_LOADED),
         ("automated test `test_broken.py::test_a`", FAIL, NOT_LOADED),
-        ("command: `pytest -qq test_good.py` | expect: output matches /\\A[.]+ +.100%.\\z/", PASS, "2 tests passed"),
-        ("command: `python3 -m pytest test_skipped.py`", UNVERIFIED, NONE_RAN),
-        ("command: `pytest --junitxml=own.xml test_good.py`", PASS, "2 tests passed"),
-        ("command: `pytest --collect-only test_good.py`", UNVERIFIED, NONE_RAN),
+        (
+            "command: `pytest -qq test_good.py` | expect: output matches /\\A[.]+ +.100%.\\z/",
+            PASS,
+            "2 tests passed",
+        ),
+        (
+            "command: `python3 -m pytest test_skipped.py`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "command: `pytest --junitxml=own.xml test_good.py`",
+            PASS,
+            "2 tests passed",
+        ),
+        (
+            "command: `pytest --collect-only test_good.py`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
     ]);
 }
 
@@ -59,13 +111,24 @@ fn pytest() {
 fn a_test_file_is_not_judged_by_the_whole_suites_coverage_or_by_being_alone() {
     for version in ["pytest", "pytest-7"] {
         let project = python().with_files(&[
-            ("pytest.ini", "[pytest]\naddopts = --cov=. --cov-fail-under=100\n"),
+            (
+                "pytest.ini",
+                "[pytest]\naddopts = --cov=. --cov-fail-under=100\n",
+            ),
             ("shop.py", "PRICE = 1\ndef unused():\n    pass\n"),
-            ("test_registers.py", "import shop\nshop.known = True\ndef test_a(): pass\n"),
+            (
+                "test_registers.py",
+                "import shop\nshop.known = True\ndef test_a(): pass\n",
+            ),
         ]);
-        project.machine.link("pytest", &Machine::tools().join("bin").join(version));
+        project
+            .machine
+            .link("pytest", &Machine::tools().join("bin").join(version));
         project.replace("shop.py", "1", "2");
-        project.write("test_leans.py", "import shop\ndef test_a(): assert shop.known and shop.PRICE == 2\n");
+        project.write(
+            "test_leans.py",
+            "import shop\ndef test_a(): assert shop.known and shop.PRICE == 2\n",
+        );
         project.judges(&[
             (
                 "automated test `test_registers.py`",
@@ -77,7 +140,11 @@ fn a_test_file_is_not_judged_by_the_whole_suites_coverage_or_by_being_alone() {
                 PASS,
                 "in one call with the spec's other test files; fails without the change",
             ),
-            ("command: `pytest test_registers.py`", PASS, "coverage threshold"),
+            (
+                "command: `pytest test_registers.py`",
+                PASS,
+                "coverage threshold",
+            ),
         ]);
         project.judges(&[
             ("automated test `test_leans.py`", FAIL, "1 test failed"),
@@ -89,7 +156,8 @@ fn a_test_file_is_not_judged_by_the_whole_suites_coverage_or_by_being_alone() {
 #[test]
 #[ignore = "needs pytest and node"]
 fn old_tests_do_not_stand_in_for_the_changes_own() {
-    let old = "import pytest\ndef test_old(): pass\n@pytest.fixture\ndef database(): pytest.skip()\n";
+    let old =
+        "import pytest\ndef test_old(): pass\n@pytest.fixture\ndef database(): pytest.skip()\n";
     let old_js = "const { test } = require('node:test');\ntest('old', () => {});\n";
     let project = node(&[
         ("pytest.ini", "[pytest]\naddopts = -m 'not slow'\n"),
@@ -101,32 +169,88 @@ fn old_tests_do_not_stand_in_for_the_changes_own() {
         ("a.test.js", old_js),
     ]);
     let project = project.with_tool("pytest");
-    project.write("test_marked.py", &format!("{old}@pytest.mark.skipif(True, reason='')\ndef test_new(): pass\n"));
-    project.judges(&[("automated test `tests/all.sh`", UNVERIFIED, "own tests are marked to be skipped")]);
-    project.write("test_skips.py", &format!("{old}def test_new(database): pass\n"));
-    project.write("test_slow.py", &format!("{old}@pytest.mark.slow\ndef test_new(): pass\n"));
-    project.write("test_some.py", &format!("{old}def test_here(): pass\ndef test_elsewhere(database): pass\n"));
+    project.write(
+        "test_marked.py",
+        &format!("{old}@pytest.mark.skipif(True, reason='')\ndef test_new(): pass\n"),
+    );
+    project.judges(&[(
+        "automated test `tests/all.sh`",
+        UNVERIFIED,
+        "own tests are marked to be skipped",
+    )]);
+    project.write(
+        "test_skips.py",
+        &format!("{old}def test_new(database): pass\n"),
+    );
+    project.write(
+        "test_slow.py",
+        &format!("{old}@pytest.mark.slow\ndef test_new(): pass\n"),
+    );
+    project.write(
+        "test_some.py",
+        &format!("{old}def test_here(): pass\ndef test_elsewhere(database): pass\n"),
+    );
     let exits = "test('exits', async () => { await new Promise(go => setTimeout(go, 200)); process.exit(0) });";
-    project.write("b.test.js", &format!("{old_js}{exits}\ntest('last', () => {{ throw 1 }});\n"));
-    project.write("a.test.js", &format!("{old_js}test.skip('new', () => {{}});\n"));
+    project.write(
+        "b.test.js",
+        &format!("{old_js}{exits}\ntest('last', () => {{ throw 1 }});\n"),
+    );
+    project.write(
+        "a.test.js",
+        &format!("{old_js}test.skip('new', () => {{}});\n"),
+    );
     project.judges(&[
-        ("automated test `test_skips.py`", UNVERIFIED, "own tests were skipped: `test_new` (1 test passed, 1 skipped)"),
-        ("command: `pytest test_skips.py`", UNVERIFIED, "own tests were skipped"),
-        ("automated test `test_slow.py`", UNVERIFIED, "own tests did not run: `test_new`"),
-        ("automated test `a.test.js`", UNVERIFIED, "own tests were skipped: `new`"),
-        ("automated test `b.test.js`", UNVERIFIED, "never reported: `exits`, `last`"),
-        ("automated test `test_some.py`", PASS, "2 tests passed, 1 skipped"),
-        ("automated test `test_skips.py::test_old`", PASS, "1 test passed"),
+        (
+            "automated test `test_skips.py`",
+            UNVERIFIED,
+            "own tests were skipped: `test_new` (1 test passed, 1 skipped)",
+        ),
+        (
+            "command: `pytest test_skips.py`",
+            UNVERIFIED,
+            "own tests were skipped",
+        ),
+        (
+            "automated test `test_slow.py`",
+            UNVERIFIED,
+            "own tests did not run: `test_new`",
+        ),
+        (
+            "automated test `a.test.js`",
+            UNVERIFIED,
+            "own tests were skipped: `new`",
+        ),
+        (
+            "automated test `b.test.js`",
+            UNVERIFIED,
+            "never reported: `exits`, `last`",
+        ),
+        (
+            "automated test `test_some.py`",
+            PASS,
+            "2 tests passed, 1 skipped",
+        ),
+        (
+            "automated test `test_skips.py::test_old`",
+            PASS,
+            "1 test passed",
+        ),
     ]);
 }
 
 #[test]
 #[ignore = "needs python3"]
 fn a_virtual_environment_is_preferred_even_if_it_lacks_pytest() {
-    let project =
-        python().with_tool("pytest").with_files(&[(".gitignore", ".venv\n"), ("test_a.py", "def test_a(): 0\n")]);
+    let project = python().with_tool("pytest").with_files(&[
+        (".gitignore", ".venv\n"),
+        ("test_a.py", "def test_a(): 0\n"),
+    ]);
     let project = project.with_config("setup", ["python3 -m venv --without-pip .venv"]);
-    project.judges(&[("automated test `test_a.py`", UNVERIFIED, "`pytest` is not installed")]);
+    project.judges(&[(
+        "automated test `test_a.py`",
+        UNVERIFIED,
+        "`pytest` is not installed",
+    )]);
 }
 
 #[test]
@@ -143,14 +267,38 @@ fn unittest() {
         ("tests/test_garbled.py", &case("  def (")),
     ]);
     project.judges(&[
-        ("automated test `tests/test_mixed.py::test_a`", PASS, "1 test passed"),
-        ("automated test `tests/test_mixed.py::Shop::test_a`", PASS, "1 test passed"),
-        ("automated test `tests/test_mixed.py::Shop`", FAIL, "1 test failed, 1 passed"),
-        ("automated test `tests/test_mixed.py::test_gone`", UNVERIFIED, NONE_RAN),
-        ("automated test `tests/test_skipped.py`", UNVERIFIED, "no test ran: 1 skipped"),
+        (
+            "automated test `tests/test_mixed.py::test_a`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `tests/test_mixed.py::Shop::test_a`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `tests/test_mixed.py::Shop`",
+            FAIL,
+            "1 test failed, 1 passed",
+        ),
+        (
+            "automated test `tests/test_mixed.py::test_gone`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "automated test `tests/test_skipped.py`",
+            UNVERIFIED,
+            "no test ran: 1 skipped",
+        ),
         ("automated test `tests/test_empty.py`", UNVERIFIED, NONE_RAN),
         ("automated test `tests/test_async.py`", UNVERIFIED, NONE_RAN),
-        ("automated test `tests/test_class.py`", PASS, "1 test passed, 1 skipped"),
+        (
+            "automated test `tests/test_class.py`",
+            PASS,
+            "1 test passed, 1 skipped",
+        ),
         ("automated test `tests/test_broken.py`", FAIL, NOT_LOADED),
         ("automated test `tests/test_garbled.py`", FAIL, NOT_LOADED),
         ("command: `python3 -m unittest`", UNVERIFIED, NONE_RAN),
@@ -163,7 +311,12 @@ fn stale_bytecode_does_not_stand_in_for_source() {
     let test = "import unittest, shop\nclass Shop(unittest.TestCase):\n  def test_a(self): assert shop.PRICE == 1\n";
     let project = python().with_files(&[("shop.py", "PRICE = 1\n"), ("test_shop.py", test)]);
     let mut compile = project.machine.command("python3");
-    compile.current_dir(project.root()).args(["-m", "compileall", "--invalidation-mode=unchecked-hash", "shop.py"]);
+    compile.current_dir(project.root()).args([
+        "-m",
+        "compileall",
+        "--invalidation-mode=unchecked-hash",
+        "shop.py",
+    ]);
     Run::of(compile, "").exits(0);
     project.write("shop.py", "PRICE = 2\n");
     project.judges(&[("automated test `test_shop.py`", FAIL, "1 test failed")]);
@@ -175,19 +328,31 @@ fn no_run_gets_the_bytecode_of_another_version_of_a_file() {
     let test = "import unittest, shop\nclass Shop(unittest.TestCase):\n  def test_a(self): assert shop.PRICE == 2\n";
     // Python never compares such bytecode with its source.
     let compile = "python3 -m compileall -q --invalidation-mode=unchecked-hash";
-    let setup =
-        format!("ls __pycache__/shop.* || {compile} shop.py; ls __pycache__/test_shop.* || {compile} test_shop.py");
-    let project = python().with_files(&[("shop.py", "PRICE = 1\n"), ("test_shop.py", test), (".gitignore", "*.pyc\n")]);
+    let setup = format!(
+        "ls __pycache__/shop.* || {compile} shop.py; ls __pycache__/test_shop.* || {compile} test_shop.py"
+    );
+    let project = python().with_files(&[
+        ("shop.py", "PRICE = 1\n"),
+        ("test_shop.py", test),
+        (".gitignore", "*.pyc\n"),
+    ]);
     let project = project.with_config("setup", [setup]);
     project.write("shop.py", "PRICE = 2\n");
     for _ in 0..2 {
-        project.judges(&[("automated test `test_shop.py`", PASS, "; fails without the change")]);
+        project.judges(&[(
+            "automated test `test_shop.py`",
+            PASS,
+            "; fails without the change",
+        )]);
     }
 }
 
 fn workspace() -> Project {
-    let package = |name: &str| format!("[package]\nname = '{name}'\nedition = '2021'\n[lib]\ndoctest = false\n");
-    let tests = |body: &str| format!("#[cfg(test)]\nmod tests {{ #[test] fn works() {{ {body} }} }}\n");
+    let package = |name: &str| {
+        format!("[package]\nname = '{name}'\nedition = '2021'\n[lib]\ndoctest = false\n")
+    };
+    let tests =
+        |body: &str| format!("#[cfg(test)]\nmod tests {{ #[test] fn works() {{ {body} }} }}\n");
     Project::new().with_tool("cargo").with_files(&[
         (".gitignore", "target\nCargo.lock\n"),
         ("Cargo.toml", "[workspace]\nmembers = ['shop', 'broken']\nresolver = '2'\n"),
@@ -215,21 +380,73 @@ fn workspace() -> Project {
 #[test]
 fn cargo() {
     workspace().judges(&[
-        ("automated test `shop/tests/api.rs`", FAIL, "1 test failed, 1 passed"),
-        ("automated test `shop/tests/api.rs::adds`", PASS, "1 test passed"),
-        ("automated test `shop/tests/api.rs::later`", UNVERIFIED, "no test ran: 1 skipped"),
-        ("automated test `shop/tests/api.rs::add`", UNVERIFIED, NONE_RAN),
-        ("automated test `shop/tests/needs.rs`", PASS, "1 test passed"),
-        ("automated test `shop/tests/suite/part.rs`", PASS, "2 tests passed"),
-        ("automated test `shop/tests/suite/main.rs::exits`", UNVERIFIED, "never reported"),
+        (
+            "automated test `shop/tests/api.rs`",
+            FAIL,
+            "1 test failed, 1 passed",
+        ),
+        (
+            "automated test `shop/tests/api.rs::adds`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `shop/tests/api.rs::later`",
+            UNVERIFIED,
+            "no test ran: 1 skipped",
+        ),
+        (
+            "automated test `shop/tests/api.rs::add`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "automated test `shop/tests/needs.rs`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `shop/tests/suite/part.rs`",
+            PASS,
+            "2 tests passed",
+        ),
+        (
+            "automated test `shop/tests/suite/main.rs::exits`",
+            UNVERIFIED,
+            "never reported",
+        ),
         ("automated test `shop/src/lib.rs`", PASS, "1 test passed"),
-        ("automated test `shop/src/cart/mod.rs`", PASS, "1 test passed"),
-        ("automated test `shop/src/cart/item.rs::tests::works`", FAIL, "1 test failed"),
-        ("automated test `shop/src/untested.rs`", UNVERIFIED, NONE_RAN),
+        (
+            "automated test `shop/src/cart/mod.rs`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `shop/src/cart/item.rs::tests::works`",
+            FAIL,
+            "1 test failed",
+        ),
+        (
+            "automated test `shop/src/untested.rs`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
         ("automated test `broken/src/lib.rs`", FAIL, NOT_LOADED),
-        ("command: `cargo test -p shop no_such_name`", UNVERIFIED, NONE_RAN),
-        ("command: `cargo test -q -p shop part::`", PASS, "2 tests passed"),
-        ("command: `cargo nextest run`", UNVERIFIED, "`nextest` is not installed"),
+        (
+            "command: `cargo test -p shop no_such_name`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "command: `cargo test -q -p shop part::`",
+            PASS,
+            "2 tests passed",
+        ),
+        (
+            "command: `cargo nextest run`",
+            UNVERIFIED,
+            "`nextest` is not installed",
+        ),
     ]);
 }
 
@@ -237,10 +454,26 @@ fn cargo() {
 #[ignore = "needs cargo-nextest"]
 fn nextest() {
     workspace().with_tool("cargo-nextest").judges(&[
-        ("command: `cargo nextest run -p shop part::`", PASS, "2 tests passed"),
-        ("command: `cargo nextest run -p shop adds_wrongly`", FAIL, "1 test failed"),
-        ("command: `cargo nextest run -p shop no_such_name`", UNVERIFIED, NONE_RAN),
-        ("command: `cargo nextest run -p shop --no-tests=pass no_such_name`", UNVERIFIED, NONE_RAN),
+        (
+            "command: `cargo nextest run -p shop part::`",
+            PASS,
+            "2 tests passed",
+        ),
+        (
+            "command: `cargo nextest run -p shop adds_wrongly`",
+            FAIL,
+            "1 test failed",
+        ),
+        (
+            "command: `cargo nextest run -p shop no_such_name`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "command: `cargo nextest run -p shop --no-tests=pass no_such_name`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
         ("command: `cargo nextest run -p broken`", FAIL, NOT_LOADED),
     ]);
 }
@@ -269,20 +502,60 @@ fn go() {
     let uncached = "command: `go test -run Remove ./cart` | expect: output matches /^ok\\s+shop.cart\\s+[0-9.]+s$/";
     project.judges(&[
         ("automated test `cart/good_test.go`", PASS, "2 tests passed"),
-        ("automated test `cart/good_test.go::TestAdd`", PASS, "1 test passed"),
-        ("automated test `cart/good_test.go::TestTable`", UNVERIFIED, NONE_RAN),
-        ("automated test `cart/untidy_test.go`", PASS, "1 test passed"),
+        (
+            "automated test `cart/good_test.go::TestAdd`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `cart/good_test.go::TestTable`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "automated test `cart/untidy_test.go`",
+            PASS,
+            "1 test passed",
+        ),
         ("automated test `cart/bad_test.go`", FAIL, "1 test failed"),
-        ("automated test `cart/skipped_test.go`", UNVERIFIED, "no test ran: 1 skipped"),
-        ("automated test `cart/table_test.go::TestTable/one case`", PASS, "1 test passed"),
-        ("automated test `cart/table_test.go::TestTable/later`", UNVERIFIED, NONE_RAN),
-        ("automated test `cart/table_test.go::TestTable/gone`", UNVERIFIED, NONE_RAN),
+        (
+            "automated test `cart/skipped_test.go`",
+            UNVERIFIED,
+            "no test ran: 1 skipped",
+        ),
+        (
+            "automated test `cart/table_test.go::TestTable/one case`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `cart/table_test.go::TestTable/later`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "automated test `cart/table_test.go::TestTable/gone`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
         ("automated test `cart/empty_test.go`", UNVERIFIED, NONE_RAN),
-        ("automated test `till/exits_test.go`", UNVERIFIED, "stopped before all its tests"),
+        (
+            "automated test `till/exits_test.go`",
+            UNVERIFIED,
+            "stopped before all its tests",
+        ),
         ("automated test `nested/broken_test.go`", FAIL, NOT_LOADED),
         ("command: `go test -run Later ./...`", UNVERIFIED, NONE_RAN),
-        ("command: `go test -v -run Remove ./...` | expect: output contains \"=== RUN\"", PASS, "1 test passed"),
-        ("command: `go test -run Gone ./...` | expect: output contains \"ok\"", UNVERIFIED, NONE_RAN),
+        (
+            "command: `go test -v -run Remove ./...` | expect: output contains \"=== RUN\"",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "command: `go test -run Gone ./...` | expect: output contains \"ok\"",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
         (uncached, PASS, "tests were not counted"),
     ]);
     assert_contains(&project.validate_report(), "wrong sum\n");
@@ -302,12 +575,24 @@ fn node_test() {
     }});
     let project = node(&[
         ("package.json", &scripts.to_string()),
-        ("good.test.js", &file("describe('cart.js', () => { test('a', () => {}); test('b', () => {}); });")),
-        ("mixed.test.js", &file("test('adds (1)', () => {}); test('adds (1) wrongly', () => { throw 1; });")),
-        ("skipped.test.js", &file("test.skip('a', () => {}); test.todo('b');")),
+        (
+            "good.test.js",
+            &file("describe('cart.js', () => { test('a', () => {}); test('b', () => {}); });"),
+        ),
+        (
+            "mixed.test.js",
+            &file("test('adds (1)', () => {}); test('adds (1) wrongly', () => { throw 1; });"),
+        ),
+        (
+            "skipped.test.js",
+            &file("test.skip('a', () => {}); test.todo('b');"),
+        ),
         ("empty.test.js", ""),
         ("broken.test.js", "require('./missing');\n"),
-        ("bare/package.json", r#"{"scripts": {"test": "node --test"}}"#),
+        (
+            "bare/package.json",
+            r#"{"scripts": {"test": "node --test"}}"#,
+        ),
         ("ava/package.json", r#"{"scripts": {"test": "ava"}}"#),
         ("ava/a.test.js", "it('a', () => {});\n"),
         (
@@ -319,25 +604,73 @@ fn node_test() {
     ]);
     project.judges(&[
         ("automated test `good.test.js`", PASS, "2 tests passed"),
-        ("automated test `mixed.test.js::adds (1)`", PASS, "1 test passed"),
-        ("automated test `mixed.test.js`", FAIL, "1 test failed, 1 passed"),
+        (
+            "automated test `mixed.test.js::adds (1)`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `mixed.test.js`",
+            FAIL,
+            "1 test failed, 1 passed",
+        ),
         ("automated test `mixed.test.js::gone`", UNVERIFIED, NONE_RAN),
-        ("automated test `skipped.test.js`", UNVERIFIED, "no test ran: 2 skipped"),
+        (
+            "automated test `skipped.test.js`",
+            UNVERIFIED,
+            "no test ran: 2 skipped",
+        ),
         ("automated test `empty.test.js`", UNVERIFIED, NONE_RAN),
         ("automated test `broken.test.js`", FAIL, NOT_LOADED),
-        ("automated test `good.test.js::cart.js > a`", PASS, "1 test passed"),
-        ("automated test `good.test.js::till > a`", UNVERIFIED, NONE_RAN),
-        ("automated test `good.test.js::cart.js`", PASS, "2 tests passed"),
-        ("automated test `nested.test.js::cart > adds`", PASS, "1 test passed"),
-        ("automated test `nested.test.js::cart > wrong`", FAIL, "1 test failed"),
-        ("automated test `nested.test.js::cart > gone`", UNVERIFIED, NONE_RAN),
+        (
+            "automated test `good.test.js::cart.js > a`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `good.test.js::till > a`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "automated test `good.test.js::cart.js`",
+            PASS,
+            "2 tests passed",
+        ),
+        (
+            "automated test `nested.test.js::cart > adds`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `nested.test.js::cart > wrong`",
+            FAIL,
+            "1 test failed",
+        ),
+        (
+            "automated test `nested.test.js::cart > gone`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
         ("automated test `ava/a.test.js`", UNVERIFIED, "add a rule"),
         ("command: `npm test`", UNVERIFIED, NONE_RAN),
         ("command: `npm test --prefix bare`", UNVERIFIED, NONE_RAN),
         ("command: `npm run test:good`", PASS, "2 tests passed"),
-        ("command: `npm run test:hidden`", FAIL, "although it ended with exit 0"),
-        ("command: `npm run test:jest`", UNVERIFIED, "`jest` is not installed"),
-        ("command: `npm run missing --if-present`", UNVERIFIED, "has no script `missing`"),
+        (
+            "command: `npm run test:hidden`",
+            FAIL,
+            "although it ended with exit 0",
+        ),
+        (
+            "command: `npm run test:jest`",
+            UNVERIFIED,
+            "`jest` is not installed",
+        ),
+        (
+            "command: `npm run missing --if-present`",
+            UNVERIFIED,
+            "has no script `missing`",
+        ),
         ("command: `npm run missing`", FAIL, "exit 1"),
         ("command: `npm run say` | expect: `hello`", PASS, "exit 0"),
     ]);
@@ -349,30 +682,82 @@ fn package_with(runner: &str, command: &str, versions: &str) {
     let project = node(&[
         ("package.json", r#"{"workspaces": ["web"]}"#),
         ("web/package.json", &manifest.to_string()),
-        ("web/vitest.config.mjs", "export default { cacheDir: '.cache', test: { globals: true } };\n"),
-        ("web/good.test.js", "describe('cart', () => { test('adds (1)', () => {}); test('removes', () => {}); });\n"),
-        ("web/not-good.test.js", "test('a', () => {}); test('a wrongly', () => { throw new Error('wrong sum'); });\n"),
+        (
+            "web/vitest.config.mjs",
+            "export default { cacheDir: '.cache', test: { globals: true } };\n",
+        ),
+        (
+            "web/good.test.js",
+            "describe('cart', () => { test('adds (1)', () => {}); test('removes', () => {}); });\n",
+        ),
+        (
+            "web/not-good.test.js",
+            "test('a', () => {}); test('a wrongly', () => { throw new Error('wrong sum'); });\n",
+        ),
         ("web/deep/good.test.js", "test('a', () => { throw 1; });\n"),
         ("web/[id]/page.test.js", "test('a', () => {});\n"),
-        ("web/skipped.test.js", "test.skip('a', () => {}); test.todo('b');\n"),
+        (
+            "web/skipped.test.js",
+            "test.skip('a', () => {}); test.todo('b');\n",
+        ),
         ("web/empty.test.js", ""),
         ("web/broken.test.js", "require('./missing');\n"),
     ]);
     install(&project, runner, versions);
     project.judges(&[
         ("automated test `web/good.test.js`", PASS, "2 tests passed"),
-        ("automated test `web/good.test.js::cart > adds (1)`", PASS, "1 test passed"),
-        ("automated test `web/[id]/page.test.js`", PASS, "1 test passed"),
-        ("automated test `web/not-good.test.js`", FAIL, "1 test failed, 1 passed"),
-        ("automated test `web/good.test.js::(1)`", UNVERIFIED, NONE_RAN),
-        ("automated test `web/good.test.js::gone`", UNVERIFIED, NONE_RAN),
-        ("automated test `web/skipped.test.js`", UNVERIFIED, "no test ran: 2 skipped"),
+        (
+            "automated test `web/good.test.js::cart > adds (1)`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `web/[id]/page.test.js`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "automated test `web/not-good.test.js`",
+            FAIL,
+            "1 test failed, 1 passed",
+        ),
+        (
+            "automated test `web/good.test.js::(1)`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "automated test `web/good.test.js::gone`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "automated test `web/skipped.test.js`",
+            UNVERIFIED,
+            "no test ran: 2 skipped",
+        ),
         ("automated test `web/empty.test.js`", UNVERIFIED, NONE_RAN),
         ("automated test `web/broken.test.js`", FAIL, NOT_LOADED),
-        ("command: `npm test --prefix web -- page`", PASS, "1 test passed"),
-        ("command: `npm test --prefix web -- broken`", FAIL, NOT_LOADED),
-        ("command: `npm test --prefix web -- gone --passWithNoTests`", UNVERIFIED, NONE_RAN),
-        ("command: `npm test -w web -- skipped`", UNVERIFIED, "no test ran: 2 skipped"),
+        (
+            "command: `npm test --prefix web -- page`",
+            PASS,
+            "1 test passed",
+        ),
+        (
+            "command: `npm test --prefix web -- broken`",
+            FAIL,
+            NOT_LOADED,
+        ),
+        (
+            "command: `npm test --prefix web -- gone --passWithNoTests`",
+            UNVERIFIED,
+            NONE_RAN,
+        ),
+        (
+            "command: `npm test -w web -- skipped`",
+            UNVERIFIED,
+            "no test ran: 2 skipped",
+        ),
     ]);
     assert_contains(&project.validate_report(), "wrong sum");
 }
@@ -381,20 +766,27 @@ fn package_with(runner: &str, command: &str, versions: &str) {
 fn install(project: &Project, runner: &str, versions: &str) {
     let programs = project.root().join("node_modules/.bin");
     std::fs::create_dir_all(&programs).unwrap();
-    let program = Machine::tools().join(versions).join("node_modules/.bin").join(runner);
+    let program = Machine::tools()
+        .join(versions)
+        .join("node_modules/.bin")
+        .join(runner);
     std::os::unix::fs::symlink(program, programs.join(runner)).unwrap();
 }
 
 #[test]
 #[ignore = "needs vitest"]
 fn vitest() {
-    ["", "old_runners", "vitest_1"].iter().for_each(|versions| package_with("vitest", "vitest run", versions));
+    ["", "old_runners", "vitest_1"]
+        .iter()
+        .for_each(|versions| package_with("vitest", "vitest run", versions));
 }
 
 #[test]
 #[ignore = "needs jest"]
 fn jest() {
-    ["", "old_runners"].iter().for_each(|versions| package_with("jest", "jest", versions));
+    ["", "old_runners"]
+        .iter()
+        .for_each(|versions| package_with("jest", "jest", versions));
 }
 
 #[test]
@@ -403,16 +795,23 @@ fn the_settings_of_a_monorepo_or_of_the_test_script_are_used() {
     let jest = "export default { rootDir: process.cwd(), setupFiles: ['./set-up.js'] };\n";
     let vitest = "export default { cacheDir: '.cache', test: { globals: true, setupFiles: ['./set-up.js'] } };\n";
     for (runner, settings) in [("jest", jest), ("vitest", vitest)] {
-        for (file, option) in
-            [(format!("{runner}.config.mjs"), ""), ("config/unit.mjs".into(), "--config config/unit.mjs")]
-        {
+        for (file, option) in [
+            (format!("{runner}.config.mjs"), ""),
+            ("config/unit.mjs".into(), "--config config/unit.mjs"),
+        ] {
             let scripts = json!({"test": "npm run unit && npm run edge", "edge": format!("{runner} -c none.js"), "unit": format!("TZ=Asia/Tokyo {runner} {option}"), "test:e2e": format!("{runner} -c none.js")});
             let project = node(&[
-                ("package.json", &json!({"scripts": scripts, "devDependencies": {runner: "*"}}).to_string()),
+                (
+                    "package.json",
+                    &json!({"scripts": scripts, "devDependencies": {runner: "*"}}).to_string(),
+                ),
                 (&file, settings),
                 ("set-up.js", "globalThis.price = 1;\n"),
                 ("web/package.json", "{}"),
-                ("web/a.test.js", "test('a', () => expect([price, process.env.TZ]).toEqual([1, 'Asia/Tokyo']));\n"),
+                (
+                    "web/a.test.js",
+                    "test('a', () => expect([price, process.env.TZ]).toEqual([1, 'Asia/Tokyo']));\n",
+                ),
             ]);
             install(&project, runner, "");
             project.judges(&[("automated test `web/a.test.js`", PASS, "1 test passed")]);
@@ -422,10 +821,14 @@ fn the_settings_of_a_monorepo_or_of_the_test_script_are_used() {
 
 #[test]
 fn a_runner_that_rejects_an_option_of_cafs_fails_no_criterion() {
-    let project = Project::new().with_files(&[("package.json", r#"{"scripts": {"test": "jest"}}"#), ("a.test.js", "")]);
-    for (option, status, reason) in
-        [("json", PASS, "1 test passed"), ("runTestsByPath", UNVERIFIED, "rejects `--runTestsByPath`")]
-    {
+    let project = Project::new().with_files(&[
+        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+        ("a.test.js", ""),
+    ]);
+    for (option, status, reason) in [
+        ("json", PASS, "1 test passed"),
+        ("runTestsByPath", UNVERIFIED, "rejects `--runTestsByPath`"),
+    ] {
         let jest = format!(
             "case $* in *--{option}*) echo 'Unrecognized option \"{option}\".'; exit 1; esac\nprintf 'Test Suites: 1 passed\\nTests: 1 passed\\n'"
         );
@@ -437,11 +840,24 @@ fn a_runner_that_rejects_an_option_of_cafs_fails_no_criterion() {
 #[test]
 #[ignore = "needs pytest"]
 fn a_file_that_passes_only_in_the_whole_suite_passes_if_a_check_has_shown_that() {
-    let project = python().with_tool("pytest").with_config("checks", ["pytest"]).with_files(&[
-        ("shop.py", "PRICE = 1\n"),
-        ("test_registers.py", "import shop\nshop.known = True\ndef test_a(): pass\n"),
-    ]);
+    let project = python()
+        .with_tool("pytest")
+        .with_config("checks", ["pytest"])
+        .with_files(&[
+            ("shop.py", "PRICE = 1\n"),
+            (
+                "test_registers.py",
+                "import shop\nshop.known = True\ndef test_a(): pass\n",
+            ),
+        ]);
     project.replace("shop.py", "1", "2");
-    project.write("test_leans.py", "import shop\ndef test_a(): assert shop.known and shop.PRICE == 2\n");
-    project.judges(&[("automated test `test_leans.py`", PASS, "passes in the whole suite; fails without the change")]);
+    project.write(
+        "test_leans.py",
+        "import shop\ndef test_a(): assert shop.known and shop.PRICE == 2\n",
+    );
+    project.judges(&[(
+        "automated test `test_leans.py`",
+        PASS,
+        "passes in the whole suite; fails without the change",
+    )]);
 }

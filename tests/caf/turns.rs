@@ -29,7 +29,10 @@ fn a_waiting_ticket_takes_only_the_gate() {
 fn a_person_may_implement() {
     let project = Project::new().at("implement");
     project.implement_by_hand();
-    project.json("validate").exits(0).stands("running", "review");
+    project
+        .json("validate")
+        .exits(0)
+        .stands("running", "review");
     project.carry_on().exits(0).stands("done", None);
     assert_eq!(project.calls(), [Planner, Reviewer]);
 }
@@ -48,9 +51,23 @@ fn a_changed_spec_clears_the_evidence_and_goes_back_to_the_gate() {
         let calls = project.calls();
         project.edit_spec();
         let run = project.json(step).exits(3).stands("running", "gate");
-        assert!(run.json()["criteria"].as_array().unwrap().iter().all(|found| found["status"] != "PASS"), "{run}");
-        assert_eq!((project.calls(), project.uncommitted()), (calls, String::new()));
-        project.carry_on().exits(0).stands("done", None).says("AC-9");
+        assert!(
+            run.json()["criteria"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|found| found["status"] != "PASS"),
+            "{run}"
+        );
+        assert_eq!(
+            (project.calls(), project.uncommitted()),
+            (calls, String::new())
+        );
+        project
+            .carry_on()
+            .exits(0)
+            .stands("done", None)
+            .says("AC-9");
     }
 }
 
@@ -71,7 +88,10 @@ fn code_changed_after_validation_is_validated_again() {
         project.commit_file("greeting.txt", "goodbye\n");
         project.json(step).exits(3).stands("running", "validate");
         assert_eq!(project.calls(), calls);
-        project.json("validate").exits(3).has(json!({"criteria": [{"status": "FAIL"}]}));
+        project
+            .json("validate")
+            .exits(3)
+            .has(json!({"criteria": [{"status": "FAIL"}]}));
     }
 }
 
@@ -79,10 +99,17 @@ fn code_changed_after_validation_is_validated_again() {
 fn a_done_ticket_whose_code_changes_is_a_draft_until_it_passes_again() {
     let project = Project::new().done();
     project.commit_file("extra.txt", "more\n");
-    let run =
-        project.json("open-pr").exits(3).stands("running", "validate").has(json!({"pullRequest": {"draft": true}}));
+    let run = project
+        .json("open-pr")
+        .exits(3)
+        .stands("running", "validate")
+        .has(json!({"pullRequest": {"draft": true}}));
     assert_contains(&run.body(), "PASS: 0 · FAIL: 0 · UNVERIFIED: 1");
-    project.carry_on().exits(0).stands("done", None).has(json!({"pullRequest": {"draft": false}}));
+    project
+        .carry_on()
+        .exits(0)
+        .stands("done", None)
+        .has(json!({"pullRequest": {"draft": false}}));
     assert_eq!(project.calls(), [Planner, Implementer, Reviewer, Reviewer]);
 }
 
@@ -101,6 +128,9 @@ fn a_stopped_ticket_moves_only_by_resume() {
     for step in ["plan", "gate", "implement", "validate", "review"] {
         project.caf(step).refuses("caf resume");
     }
-    project.carry_on().exits(5).has(json!({"status": "escalated"}));
+    project
+        .carry_on()
+        .exits(5)
+        .has(json!({"status": "escalated"}));
     assert_eq!(project.calls(), [Planner, Implementer, Implementer]);
 }

@@ -25,7 +25,10 @@ pub struct Bare<'a> {
 impl<'a> Bare<'a> {
     pub fn of(replica: &'a Replica) -> Self {
         let text = fs::read_to_string(replica.root().join("caf.yaml")).unwrap();
-        Self { replica, config: serde_yaml::from_str(&text).unwrap() }
+        Self {
+            replica,
+            config: serde_yaml::from_str(&text).unwrap(),
+        }
     }
 
     pub fn has_install(&self) -> bool {
@@ -48,9 +51,15 @@ impl<'a> Bare<'a> {
             // SAFETY: `setsid` is one system call, and allocates nothing.
             unsafe { shell.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
             // go would otherwise repeat a result that it has kept, and run no test.
-            let output = shell.env("GOFLAGS", "-count=1").envs(&self.config.env).args(["-c", line]).output().unwrap();
+            let output = shell
+                .env("GOFLAGS", "-count=1")
+                .envs(&self.config.env)
+                .args(["-c", line])
+                .output()
+                .unwrap();
             if !output.status.success() {
-                let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+                let printed =
+                    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
                 let lines: Vec<_> = printed.lines().collect();
                 return Err(format!(
                     "`{line}` fails without caf:\n{}",

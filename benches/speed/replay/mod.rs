@@ -40,18 +40,34 @@ pub fn commits() -> Vec<Row> {
         eprintln!("replay: skipped, since CAF_REPLAY names no clone");
         return Vec::new();
     };
-    let count = variable("CAF_REPLAY_COMMITS")
-        .map_or(DEFAULT_COMMITS, |count| count.parse().expect("CAF_REPLAY_COMMITS is a number"));
+    let count = variable("CAF_REPLAY_COMMITS").map_or(DEFAULT_COMMITS, |count| {
+        count.parse().expect("CAF_REPLAY_COMMITS is a number")
+    });
     let names = variable("CAF_REPLAY_VARIABLES").unwrap_or_default();
     let passed_on = names.split([' ', ',']).filter(|name| !name.is_empty());
-    let passed_on = passed_on.filter_map(|name| Some((name.to_owned(), variable(name)?))).collect();
-    let replica = Replica::of(&clone, variable("CAF_REPLAY_PATH").unwrap_or("/usr/bin:/bin".into()), passed_on);
+    let passed_on = passed_on
+        .filter_map(|name| Some((name.to_owned(), variable(name)?)))
+        .collect();
+    let replica = Replica::of(
+        &clone,
+        variable("CAF_REPLAY_PATH").unwrap_or("/usr/bin:/bin".into()),
+        passed_on,
+    );
 
-    let (commits, mut all) = (history::last_with_code_and_tests(&replica, count), Vec::new());
+    let (commits, mut all) = (
+        history::last_with_code_and_tests(&replica, count),
+        Vec::new(),
+    );
     for commit in &commits {
         match replay(&replica, commit, all.is_empty()) {
             Ok(times) => {
-                let Times { cold, warm, install, bare, check: (check, its_bare) } = times;
+                let Times {
+                    cold,
+                    warm,
+                    install,
+                    bare,
+                    check: (check, its_bare),
+                } = times;
                 eprintln!(
                     "{:.7}: cold {cold:.2} s, warm {warm:.2} s, install {install:.2} s, bare {bare:.2} s; check {check:.2} s, bare {its_bare:.2} s",
                     commit.id
@@ -64,18 +80,30 @@ pub fn commits() -> Vec<Row> {
     let row = |work: &str, target: f64, ratio: fn(&Times) -> f64| {
         let median = median(all.iter().map(ratio).collect());
         Row {
-            work: format!("{work}, median of {} of {} commits", all.len(), commits.len()),
+            work: format!(
+                "{work}, median of {} of {} commits",
+                all.len(),
+                commits.len()
+            ),
             measured: median.map_or("nothing".into(), |median| format!("{median:.2}×")),
             target: format!("{target}×"),
             met: median.is_some_and(|median| median <= target),
         }
     };
     vec![
-        row("Warm `caf validate` / the bare proofs", 3.0, |times| times.warm / times.bare),
-        row("Warm `caf check` / the bare run of the changed tests", 3.0, |times| times.check.0 / times.check.1),
-        row("Cold `caf validate` / (one install + 4× bare)", 1.0, |times| {
-            times.cold / (times.install + 4.0 * times.bare)
+        row("Warm `caf validate` / the bare proofs", 3.0, |times| {
+            times.warm / times.bare
         }),
+        row(
+            "Warm `caf check` / the bare run of the changed tests",
+            3.0,
+            |times| times.check.0 / times.check.1,
+        ),
+        row(
+            "Cold `caf validate` / (one install + 4× bare)",
+            1.0,
+            |times| times.cold / (times.install + 4.0 * times.bare),
+        ),
     ]
 }
 
@@ -91,7 +119,9 @@ fn replay(replica: &Replica, commit: &Commit, fills_caches: bool) -> Result<Time
         replica.git(&["clean", "-ffdxq"]);
     }
     let (cold, proofs) = validate(replica)?;
-    proofs.iter().for_each(|proof| eprintln!("{:.7}: proof {proof:.100}", commit.id));
+    proofs
+        .iter()
+        .for_each(|proof| eprintln!("{:.7}: proof {proof:.100}", commit.id));
     let install = bare.install()?;
     bare.set_up()?;
     let first = bare.run(&proofs)?;
@@ -100,12 +130,22 @@ fn replay(replica: &Replica, commit: &Commit, fills_caches: bool) -> Result<Time
     let (warm, _) = validate(replica)?;
     let again = bare.run(&proofs)?;
     // cargo and go have no step for it: they fetch and build the dependencies in the first run.
-    let install = if bare.has_install() { install } else { (first - again).max(0.0) };
+    let install = if bare.has_install() {
+        install
+    } else {
+        (first - again).max(0.0)
+    };
 
     timed(replica, "check", ".check")?;
     history::edit_compiled_code(replica, commit);
     let (check, tests) = timed(replica, "check", ".check")?;
-    Ok(Times { cold, warm, install, bare: again, check: (check, bare.run(&tests)?) })
+    Ok(Times {
+        cold,
+        warm,
+        install,
+        bare: again,
+        check: (check, bare.run(&tests)?),
+    })
 }
 
 fn validate(replica: &Replica) -> Result<(f64, Vec<String>), String> {
@@ -122,11 +162,22 @@ fn timed(replica: &Replica, command: &str, log_folder: &str) -> Result<(f64, Vec
     let progress = String::from_utf8_lossy(&output.stderr);
     let result: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     if !output.status.success() || result["verdict"] == "NO_CODE_CHANGE" {
-        return Err(format!("`caf {command}` said {}\n{progress}", result["reason"]));
+        return Err(format!(
+            "`caf {command}` said {}\n{progress}",
+            result["reason"]
+        ));
     }
-    let logs = fs::read_dir(logs).unwrap().map(|log| fs::read(log.unwrap().path()).unwrap());
-    let proofs = proofs(&String::from_utf8_lossy(&logs.flatten().collect::<Vec<_>>()));
-    if proofs.is_empty() { Err("caf's log shows no proof".into()) } else { Ok((seconds, proofs)) }
+    let logs = fs::read_dir(logs)
+        .unwrap()
+        .map(|log| fs::read(log.unwrap().path()).unwrap());
+    let proofs = proofs(&String::from_utf8_lossy(
+        &logs.flatten().collect::<Vec<_>>(),
+    ));
+    if proofs.is_empty() {
+        Err("caf's log shows no proof".into())
+    } else {
+        Ok((seconds, proofs))
+    }
 }
 
 fn proofs(log: &str) -> Vec<String> {
@@ -134,7 +185,10 @@ fn proofs(log: &str) -> Vec<String> {
     let mut proofs = Vec::<String>::new();
     for line in ran.take_while(|line| !line.ends_with("# on the base")) {
         // To list the tests is caf's own cost, and a shell line is part of the set-up.
-        if !(line.contains(" --list") || line.starts_with("sh -c ") || proofs.iter().any(|proof| proof == line)) {
+        if !(line.contains(" --list")
+            || line.starts_with("sh -c ")
+            || proofs.iter().any(|proof| proof == line))
+        {
             proofs.push(line.to_owned());
         }
     }

@@ -15,12 +15,27 @@ pub struct Replica {
 impl Replica {
     pub fn of(clone: &str, search_path: String, passed_on: Vec<(String, String)>) -> Self {
         let clone = fs::canonicalize(clone).expect("CAF_REPLAY is a folder");
-        let replica = Self { machine: Machine::with_only(&["git", "sh"]), search_path, passed_on };
+        let replica = Self {
+            machine: Machine::with_only(&["git", "sh"]),
+            search_path,
+            passed_on,
+        };
         fs::create_dir_all(replica.root()).unwrap();
         replica.git(&["config", "--global", "maintenance.auto", "false"]);
-        replica.git(&["clone", "--quiet", "--no-hardlinks", clone.to_str().unwrap(), "."]);
+        replica.git(&[
+            "clone",
+            "--quiet",
+            "--no-hardlinks",
+            clone.to_str().unwrap(),
+            ".",
+        ]);
         // From here on nothing leads back to the clone.
-        replica.git(&["remote", "set-url", "origin", replica.root().join(".git").to_str().unwrap()]);
+        replica.git(&[
+            "remote",
+            "set-url",
+            "origin",
+            replica.root().join(".git").to_str().unwrap(),
+        ]);
         replica
     }
 
@@ -30,12 +45,18 @@ impl Replica {
 
     pub fn command(&self, program: &str) -> Command {
         let mut command = self.machine.command(program);
-        command.current_dir(self.root()).envs(self.passed_on.clone()).env("PATH", &self.search_path);
+        command
+            .current_dir(self.root())
+            .envs(self.passed_on.clone())
+            .env("PATH", &self.search_path);
         command
     }
 
     pub fn caf(&self, arguments: &[&str]) -> Output {
-        self.command(env!("CARGO_BIN_EXE_caf")).args(arguments).output().unwrap()
+        self.command(env!("CARGO_BIN_EXE_caf"))
+            .args(arguments)
+            .output()
+            .unwrap()
     }
 
     #[track_caller]

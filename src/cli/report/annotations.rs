@@ -11,13 +11,28 @@ const MESSAGE_CHARS: usize = 4000;
 
 pub fn annotations(checked: &Checked) -> Vec<String> {
     let all = findings(checked);
-    let shown = all.chunk_by(|one, next| one.level == next.level).flat_map(|level| level.iter().take(MOST_OF_A_LEVEL));
+    let shown = all
+        .chunk_by(|one, next| one.level == next.level)
+        .flat_map(|level| level.iter().take(MOST_OF_A_LEVEL));
     shown.map(command).collect()
 }
 
-fn command(Finding { rule, level, message, place }: &Finding) -> String {
-    let name = if *level == Level::Note { "notice".to_owned() } else { level.to_string() };
-    let place = place.map(|(path, line)| format!("file={},line={line},", property(path))).unwrap_or_default();
+fn command(
+    Finding {
+        rule,
+        level,
+        message,
+        place,
+    }: &Finding,
+) -> String {
+    let name = if *level == Level::Note {
+        "notice".to_owned()
+    } else {
+        level.to_string()
+    };
+    let place = place
+        .map(|(path, line)| format!("file={},line={line},", property(path)))
+        .unwrap_or_default();
     format!(
         "::{name} {place}title={}::{}",
         property(&format!("caf: {rule}")),
@@ -26,7 +41,10 @@ fn command(Finding { rule, level, message, place }: &Finding) -> String {
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A").replace(char::is_control, " ")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+        .replace(char::is_control, " ")
 }
 
 fn property(text: &str) -> String {

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 const PIPE_WIDTH: usize = 160;
 
 pub fn screen_width() -> usize {
-    Term::stdout().size_checked().map_or(PIPE_WIDTH, |(_, columns)| columns.into())
+    Term::stdout()
+        .size_checked()
+        .map_or(PIPE_WIDTH, |(_, columns)| columns.into())
 }
 
 /// `text` may hold styles, which take no room.
@@ -17,15 +19,28 @@ pub fn cut(text: &str, width: usize) -> String {
 
 /// The widest cell of each column.
 pub fn widths<const N: usize>(rows: &[[String; N]]) -> [usize; N] {
-    std::array::from_fn(|column| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or_default())
+    std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| measure_text_width(&row[column]))
+            .max()
+            .unwrap_or_default()
+    })
 }
 
 /// A cell that is wider than its column moves the others along.
 pub fn line<const N: usize>(row: &[String; N], widths: [usize; N]) -> String {
     let pad = |(cell, width): (&String, usize)| {
-        format!("{cell}{}  ", " ".repeat(width.saturating_sub(measure_text_width(cell))))
+        format!(
+            "{cell}{}  ",
+            " ".repeat(width.saturating_sub(measure_text_width(cell)))
+        )
     };
-    row.iter().zip(widths).map(pad).collect::<String>().trim_end().to_owned()
+    row.iter()
+        .zip(widths)
+        .map(pad)
+        .collect::<String>()
+        .trim_end()
+        .to_owned()
 }
 
 /// How long ago, in the largest unit that fits.

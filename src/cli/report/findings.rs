@@ -18,33 +18,60 @@ pub struct Finding<'a> {
 
 /// The gravest first.
 pub fn findings(Checked { examination, .. }: &Checked) -> Vec<Finding<'_>> {
-    let general = |rule: &str, level, message| Finding { rule: rule.into(), level, message, place: None };
-    let unproved = (examination.conclusion == Conclusion::Unproved)
-        .then(|| general("unproved", Level::Warning, format!("UNPROVED: {}", examination.reason)));
-    let checks = examination.checks().filter_map(|run| match check_status(run) {
-        // The verdict names a check that gave no result.
-        CheckStatus::Pass | CheckStatus::NoResult => None,
-        CheckStatus::Fail => {
-            Some(general("check-fails", Level::Error, format!("`{}` fails ({})", run.command, run.ending)))
-        }
-        CheckStatus::FailsOnBase => Some(general(
-            "check-fails-on-base",
-            Level::Note,
-            format!("`{}` fails, as it does on the base", run.command),
-        )),
-    });
-    let warnings = examination.warnings.iter().map(|warning| Finding {
-        place: warning.path.as_deref().zip(warning.line),
-        ..general(&warning.kind.to_string(), Level::Warning, warning.message.clone())
-    });
-    let survivors = examination.mutants.iter().flat_map(by_line).map(|line| Finding {
-        place: Some((line.path, line.line)),
-        ..general(
-            "mutant-survived",
+    let general = |rule: &str, level, message| Finding {
+        rule: rule.into(),
+        level,
+        message,
+        place: None,
+    };
+    let unproved = (examination.conclusion == Conclusion::Unproved).then(|| {
+        general(
+            "unproved",
             Level::Warning,
-            format!("{}:{}: the tests also pass {}", line.path, line.line, line.plain_faults()),
+            format!("UNPROVED: {}", examination.reason),
         )
     });
+    let checks = examination
+        .checks()
+        .filter_map(|run| match check_status(run) {
+            // The verdict names a check that gave no result.
+            CheckStatus::Pass | CheckStatus::NoResult => None,
+            CheckStatus::Fail => Some(general(
+                "check-fails",
+                Level::Error,
+                format!("`{}` fails ({})", run.command, run.ending),
+            )),
+            CheckStatus::FailsOnBase => Some(general(
+                "check-fails-on-base",
+                Level::Note,
+                format!("`{}` fails, as it does on the base", run.command),
+            )),
+        });
+    let warnings = examination.warnings.iter().map(|warning| Finding {
+        place: warning.path.as_deref().zip(warning.line),
+        ..general(
+            &warning.kind.to_string(),
+            Level::Warning,
+            warning.message.clone(),
+        )
+    });
+    let survivors = examination
+        .mutants
+        .iter()
+        .flat_map(by_line)
+        .map(|line| Finding {
+            place: Some((line.path, line.line)),
+            ..general(
+                "mutant-survived",
+                Level::Warning,
+                format!(
+                    "{}:{}: the tests also pass {}",
+                    line.path,
+                    line.line,
+                    line.plain_faults()
+                ),
+            )
+        });
     let mut all: Vec<_> = unproved
         .into_iter()
         .chain(checks)
@@ -60,9 +87,18 @@ fn of_test(test: &TestRow) -> Option<Finding<'_>> {
     let (rule, level, what) = match (test.status, test.without_change) {
         (CriterionStatus::Fail, _) => ("test-fails", Level::Error, "fails"),
         (CriterionStatus::Unverified, _) => ("test-has-no-result", Level::Note, "gave no result"),
-        (_, Some(WithoutChange::Passes)) => ("test-passes-anyway", Level::Note, "passes without the change too"),
+        (_, Some(WithoutChange::Passes)) => (
+            "test-passes-anyway",
+            Level::Note,
+            "passes without the change too",
+        ),
         _ => return None,
     };
     let message = format!("{} {what} ({})", test.title(), test_remark(test));
-    Some(Finding { rule: rule.into(), level, message, place: Some((&test.path, test.line)) })
+    Some(Finding {
+        rule: rule.into(),
+        level,
+        message,
+        place: Some((&test.path, test.line)),
+    })
 }

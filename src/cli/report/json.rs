@@ -34,9 +34,25 @@ struct PlacedWarning<'a> {
     line: Option<usize>,
 }
 
-pub fn json<'a>(Checked { examination, base, head, advice, .. }: &'a Checked) -> impl Serialize {
-    let check = |run: &'a CommandRun| Check { command: &run.command, status: check_status(run) };
-    let warning = |Warning { kind, message, path, line }: &'a Warning| PlacedWarning {
+pub fn json<'a>(
+    Checked {
+        examination,
+        base,
+        head,
+        advice,
+        ..
+    }: &'a Checked,
+) -> impl Serialize {
+    let check = |run: &'a CommandRun| Check {
+        command: &run.command,
+        status: check_status(run),
+    };
+    let warning = |Warning {
+                       kind,
+                       message,
+                       path,
+                       line,
+                   }: &'a Warning| PlacedWarning {
         kind: *kind,
         message,
         path: path.as_deref(),

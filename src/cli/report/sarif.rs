@@ -13,7 +13,11 @@ use crate::sys::progress::plain;
 
 /// GitHub shows no more.
 const MOST_RESULTS: usize = 5000;
-const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub fn sarif(checked: &Checked) -> Value {
     let (all, examination) = (findings(checked), &checked.examination);
@@ -24,21 +28,34 @@ pub fn sarif(checked: &Checked) -> Value {
     // GitHub refuses a result with no place.
     let somewhere = (examination.first_path.as_deref().unwrap_or(CONFIG_FILE), 1);
     let mut seen = BTreeMap::<_, usize>::new();
-    let results = all.iter().take(MOST_RESULTS).map(|Finding { rule, level, message, place }| {
-        let (path, line) = place.unwrap_or(somewhere);
-        let print = digest(format!("{rule}{path}{}", regex!(r":\d+").replace_all(message, "")));
-        let count = seen.entry(print.clone()).and_modify(|count| *count += 1).or_insert(1);
-        json!({
-            "ruleId": rule,
-            "level": level,
-            "message": {"text": as_text(message)},
-            "locations": [{"physicalLocation": {
-                "artifactLocation": {"uri": utf8_percent_encode(path, IN_A_PATH).to_string()},
-                "region": {"startLine": line.clamp(1, i32::MAX as usize)},
-            }}],
-            "partialFingerprints": {"primaryLocationLineHash": format!("{print:.16}:{count}")},
-        })
-    });
+    let results = all.iter().take(MOST_RESULTS).map(
+        |Finding {
+             rule,
+             level,
+             message,
+             place,
+         }| {
+            let (path, line) = place.unwrap_or(somewhere);
+            let print = digest(format!(
+                "{rule}{path}{}",
+                regex!(r":\d+").replace_all(message, "")
+            ));
+            let count = seen
+                .entry(print.clone())
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
+            json!({
+                "ruleId": rule,
+                "level": level,
+                "message": {"text": as_text(message)},
+                "locations": [{"physicalLocation": {
+                    "artifactLocation": {"uri": utf8_percent_encode(path, IN_A_PATH).to_string()},
+                    "region": {"startLine": line.clamp(1, i32::MAX as usize)},
+                }}],
+                "partialFingerprints": {"primaryLocationLineHash": format!("{print:.16}:{count}")},
+            })
+        },
+    );
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -52,5 +69,8 @@ pub fn sarif(checked: &Checked) -> Value {
 
 /// In a message, `[a](b)` is a link, and `{0}` stands for an argument.
 fn as_text(message: &str) -> String {
-    plain(message).replace("](", "] (").replace('{', "{{").replace('}', "}}")
+    plain(message)
+        .replace("](", "] (")
+        .replace('{', "{{")
+        .replace('}', "}}")
 }

@@ -8,7 +8,15 @@ use crate::sys::progress::{elapsed, plain};
 use crate::tickets::pipeline::{Decision, Outcome, Phase, Route, STAGES, State, Step};
 use crate::tickets::report::Spending;
 
-const HEADER: [&str; 7] = ["  STEP", "DECISION", "AGE", "TIME", "COST", "TOKENS IN / OUT", "BY"];
+const HEADER: [&str; 7] = [
+    "  STEP",
+    "DECISION",
+    "AGE",
+    "TIME",
+    "COST",
+    "TOKENS IN / OUT",
+    "BY",
+];
 /// Earlier ones are summed up in one row.
 const LATEST: usize = 12;
 
@@ -17,7 +25,11 @@ type Row = ([String; 7], Option<String>);
 
 pub fn timeline(state: &State) -> String {
     let entries: Vec<_> = state.history.chunk_by(is_verified_by).collect();
-    let hidden = if entries.len() > LATEST + 1 { entries.len() - LATEST } else { 0 };
+    let hidden = if entries.len() > LATEST + 1 {
+        entries.len() - LATEST
+    } else {
+        0
+    };
     let (earlier, latest) = entries.split_at(hidden);
 
     let mut rows: Vec<Row> = vec![(HEADER.map(|name| format!("{BOLD}{name}{BOLD:#}")), None)];
@@ -32,8 +44,16 @@ pub fn timeline(state: &State) -> String {
 
     let (cells, reasons): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
     let (screen, widths) = (screen_width(), widths(&cells));
-    let lines = cells.iter().zip(reasons).flat_map(|(cells, reason)| [Some(line(cells, widths)), reason]).flatten();
-    let title = format!("{BOLD}{}{BOLD:#} {}", state.ticket.key, plain(&state.ticket.title));
+    let lines = cells
+        .iter()
+        .zip(reasons)
+        .flat_map(|(cells, reason)| [Some(line(cells, widths)), reason])
+        .flatten();
+    let title = format!(
+        "{BOLD}{}{BOLD:#} {}",
+        state.ticket.key,
+        plain(&state.ticket.title)
+    );
     [title, String::new()]
         .into_iter()
         .chain(lines)
@@ -45,7 +65,10 @@ pub fn timeline(state: &State) -> String {
 /// An agent that finished, and the verdict on its work, make one entry.
 fn is_verified_by(exit: &Decision, verdict: &Decision) -> bool {
     let finished = exit.stamp.usage.is_some() && exit.route == Some(Route::Proceed);
-    finished && verdict.step == exit.step && verdict.outcome.is_some() && verdict.stamp.usage.is_none()
+    finished
+        && verdict.step == exit.step
+        && verdict.outcome.is_some()
+        && verdict.stamp.usage.is_none()
 }
 
 fn entry(decisions: &[Decision]) -> Row {
@@ -60,16 +83,39 @@ fn entry(decisions: &[Decision]) -> Row {
         format!("{style}{outcome}{style:#}")
     });
     // A person's act, or a wait, took no time that caf could measure.
-    let time = if decision.is_some() || last.stamp.usage.is_some() { time } else { String::new() };
-    let cells = [step, decision.unwrap_or_default(), age(last.stamp.at), time, cost, tokens, plain(&first.stamp.by)];
+    let time = if decision.is_some() || last.stamp.usage.is_some() {
+        time
+    } else {
+        String::new()
+    };
+    let cells = [
+        step,
+        decision.unwrap_or_default(),
+        age(last.stamp.at),
+        time,
+        cost,
+        tokens,
+        plain(&first.stamp.by),
+    ];
     (cells, Some(format!("│   {}", plain(&last.reason))))
 }
 
 fn sum(label: String, decisions: &[Decision]) -> [String; 7] {
-    let spent: Spending = decisions.iter().filter_map(|decision| decision.stamp.usage).collect();
+    let spent: Spending = decisions
+        .iter()
+        .filter_map(|decision| decision.stamp.usage)
+        .collect();
     let time = Duration::try_from_secs_f64(Decision::seconds(decisions));
     let time = time.map(elapsed).unwrap_or_default();
-    [label, String::new(), String::new(), time, spent.cost(), spent.tokens(), String::new()]
+    [
+        label,
+        String::new(),
+        String::new(),
+        time,
+        spent.cost(),
+        spent.tokens(),
+        String::new(),
+    ]
 }
 
 /// The steps that are still to come, or the publishing, which the history does not record.
@@ -85,6 +131,11 @@ fn last_steps(state: &State) -> Vec<[String; 7]> {
         Phase::Waiting { .. } => (Step::Gate, "waiting"),
         Phase::Escalated(stop) | Phase::Halted(stop) => (stop.step, "stopped"),
     };
-    let to_come = STAGES.iter().map(|stage| stage.step).filter(|step| *step >= from);
-    to_come.map(|step| row(format!("○ {step}"), if step == from { note } else { "" })).collect()
+    let to_come = STAGES
+        .iter()
+        .map(|stage| stage.step)
+        .filter(|step| *step >= from);
+    to_come
+        .map(|step| row(format!("○ {step}"), if step == from { note } else { "" }))
+        .collect()
 }

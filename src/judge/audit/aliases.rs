@@ -15,14 +15,22 @@ pub fn aliases(code: &TestCode) -> BTreeSet<&str> {
             continue;
         }
         let words = code.words(&binding.span);
-        let is_library = words.iter().any(|word| word.contains('"') && of_assertions.is_match(word));
+        let is_library = words
+            .iter()
+            .any(|word| word.contains('"') && of_assertions.is_match(word));
         let loads = binding.is_import || words.contains(&"require");
-        let value = text.split_once('=').map(|(_, value)| value).filter(|value| !value.contains(['(', '"', '\'']));
-        let is_reference = !binding.is_import && value.is_some_and(|value| of_references.is_match(value));
+        let value = text
+            .split_once('=')
+            .map(|(_, value)| value)
+            .filter(|value| !value.contains(['(', '"', '\'']));
+        let is_reference =
+            !binding.is_import && value.is_some_and(|value| of_references.is_match(value));
         if (loads && is_library) || is_reference {
             names.extend(code.names(binding));
         } else if loads {
-            let renamed = words.windows(3).filter(|three| ["as", ":"].contains(&three[1]) && of_assertions.is_match(three[0]));
+            let renamed = words.windows(3).filter(|three| {
+                ["as", ":"].contains(&three[1]) && of_assertions.is_match(three[0])
+            });
             names.extend(renamed.map(|three| three[2]));
         }
     }

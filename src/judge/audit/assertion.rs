@@ -3,7 +3,17 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 /// The words that any assertion library needs, and that say nothing of what is asserted.
-const FILLER: [&str; 9] = ["await", "assert", "assertTrue", "assertThat", "expect", "require", "self", "to", "."];
+const FILLER: [&str; 9] = [
+    "await",
+    "assert",
+    "assertTrue",
+    "assertThat",
+    "expect",
+    "require",
+    "self",
+    "to",
+    ".",
+];
 
 #[derive(Clone, Copy)]
 pub struct Assertion {
@@ -35,11 +45,18 @@ impl Assertion {
         }
         let is_literal = |word: &&str| {
             word.starts_with(|first: char| first == '"' || first.is_ascii_digit())
-                || regex!(r#"^(?:[a-zA-Z]{1,2}"|(?:[tT]rue|[fF]alse|None|null|nil|undefined)$)"#).is_match(word)
+                || regex!(r#"^(?:[a-zA-Z]{1,2}"|(?:[tT]rue|[fF]alse|None|null|nil|undefined)$)"#)
+                    .is_match(word)
         };
-        let shape: Vec<_> =
-            rest.iter().filter(|word| !is_literal(word) && !["[", "]", ":", "-"].contains(word)).collect();
-        Self { line, meaning: print((equalities, &rest)), shape: print((equalities, shape)) }
+        let shape: Vec<_> = rest
+            .iter()
+            .filter(|word| !is_literal(word) && !["[", "]", ":", "-"].contains(word))
+            .collect();
+        Self {
+            line,
+            meaning: print((equalities, &rest)),
+            shape: print((equalities, shape)),
+        }
     }
 }
 

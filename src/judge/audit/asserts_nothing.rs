@@ -2,50 +2,95 @@
 
 use std::collections::BTreeSet;
 
+use super::aliases::aliases;
 use super::finding::Finding;
 use super::listed_test::{Edit, TestsOfFile};
 use super::test_code::{BothEnds, Search, TestCode, is_name};
-use super::aliases::aliases;
 use crate::judge::languages::dialect;
 use crate::judge::languages::syntax::{Effect, Item, Span};
 
 pub fn findings(files: &[TestsOfFile]) -> Vec<Finding> {
     let of_file = |file: &TestsOfFile| -> Vec<_> {
-        let hollow = file.tests.iter().filter(|test| test.asserts_nothing && test.edit == Edit::New);
-        hollow.map(|test| Finding::new(&file.path, test.line, format!("`{}`", test.name))).collect()
+        let hollow = file
+            .tests
+            .iter()
+            .filter(|test| test.asserts_nothing && test.edit == Edit::New);
+        hollow
+            .map(|test| Finding::new(&file.path, test.line, format!("`{}`", test.name)))
+            .collect()
     };
     files.iter().flat_map(of_file).collect()
 }
 
 /// Their places among the tests of `code`. Only those are examined that `is_wanted` says.
-pub fn hollow_tests(code: &TestCode, is_wanted: &[bool], changed: &[BothEnds], search: Search) -> Vec<usize> {
+pub fn hollow_tests(
+    code: &TestCode,
+    is_wanted: &[bool],
+    changed: &[BothEnds],
+    search: Search,
+) -> Vec<usize> {
     let aliases = aliases(code);
-    let uses_alias = |test: &Item| !aliases.is_empty() && code.words(&test.body).iter().any(|word| aliases.contains(word));
-    let is_suspect = |(at, (index, test)): &(usize, (usize, &Item))| {
-        let is_skipped = || code.source.marks_on(Some(*index)).iter().any(|mark| mark.effect == Effect::Skips);
-        is_wanted[*at] && !asserts(code, &test.span) && !uses_alias(test) && !needs_no_assertion(code, test) && !is_skipped()
+    let uses_alias = |test: &Item| {
+        !aliases.is_empty()
+            && code
+                .words(&test.body)
+                .iter()
+                .any(|word| aliases.contains(word))
     };
-    let suspects: Vec<_> = code.tests().enumerate().filter(is_suspect).map(|(at, (_, test))| (at, test)).collect();
-    let sought: BTreeSet<_> = suspects.iter().flat_map(|(_, test)| called(code, &test.body)).collect();
+    let is_suspect = |(at, (index, test)): &(usize, (usize, &Item))| {
+        let is_skipped = || {
+            code.source
+                .marks_on(Some(*index))
+                .iter()
+                .any(|mark| mark.effect == Effect::Skips)
+        };
+        is_wanted[*at]
+            && !asserts(code, &test.span)
+            && !uses_alias(test)
+            && !needs_no_assertion(code, test)
+            && !is_skipped()
+    };
+    let suspects: Vec<_> = code
+        .tests()
+        .enumerate()
+        .filter(is_suspect)
+        .map(|(at, (_, test))| (at, test))
+        .collect();
+    let sought: BTreeSet<_> = suspects
+        .iter()
+        .flat_map(|(_, test)| called(code, &test.body))
+        .collect();
     if sought.is_empty() {
         return suspects.into_iter().map(|(at, _)| at).collect();
     }
     let helpers = asserting_helpers(sought, code, changed, search);
     // A library's helper cannot be read, so its name must do. The change's own code can.
     let is_code_under_test = |name: &str| {
-        let mut sources = changed.iter().map(|ends| ends.file).filter(|file| !file.is_test());
+        let mut sources = changed
+            .iter()
+            .map(|ends| ends.file)
+            .filter(|file| !file.is_test());
         sources.any(|file| file.after.contains(name))
     };
     let is_helper = |name: &String| {
-        let sounds_so = regex!(r"^_?(?i:check|verify|ensure|must|test|run_?test|compare|match|snap)").is_match(name);
+        let sounds_so =
+            regex!(r"^_?(?i:check|verify|ensure|must|test|run_?test|compare|match|snap)")
+                .is_match(name);
         helpers.contains(name.as_str()) || (sounds_so && !is_code_under_test(name))
     };
-    suspects.into_iter().filter(|(_, test)| !called(code, &test.body).iter().any(is_helper)).map(|(at, _)| at).collect()
+    suspects
+        .into_iter()
+        .filter(|(_, test)| !called(code, &test.body).iter().any(is_helper))
+        .map(|(at, _)| at)
+        .collect()
 }
 
 fn called(code: &TestCode, span: &Span) -> Vec<String> {
     let calls = regex!(r"(\w+)(?:!|::<.*?>|<[\w, ]*>)?\(|(?m:^\s*(\w+)(?:$| [^=]))");
-    calls.captures_iter(&code.text[span.clone()]).map(|call| call.extract::<1>().1[0].to_owned()).collect()
+    calls
+        .captures_iter(&code.text[span.clone()])
+        .map(|call| call.extract::<1>().1[0].to_owned())
+        .collect()
 }
 
 /// The names of the helpers that assert, themselves or through others, starting from those that are `sought`.
@@ -59,16 +104,25 @@ fn asserting_helpers(
     let mut helpers = BTreeSet::new();
     for _ in 0..MOST_FILES_AWAY {
         let others = TestCode::unchanged_with(&sought, changed, search);
-        let files: Vec<_> = others.iter().chain(changed.iter().filter_map(BothEnds::after)).chain([code]).collect();
+        let files: Vec<_> = others
+            .iter()
+            .chain(changed.iter().filter_map(BothEnds::after))
+            .chain([code])
+            .collect();
         for file in files.iter().cycle().take(MOST_FILES_AWAY * files.len()) {
-            let calls_helper = |span: &Span| called(file, span).iter().any(|name| helpers.contains(name));
-            let found =
-                file.names_leading_to(|one| !one.is_import && (asserts(file, &one.span) || calls_helper(&one.span)));
+            let calls_helper =
+                |span: &Span| called(file, span).iter().any(|name| helpers.contains(name));
+            let found = file.names_leading_to(|one| {
+                !one.is_import && (asserts(file, &one.span) || calls_helper(&one.span))
+            });
             helpers.extend(found.into_iter().map(str::to_owned));
         }
         let is_open = |name: &str| sought.contains(name) && !helpers.contains(name);
         let further = files.iter().flat_map(|file| {
-            let open = file.definitions.iter().filter(|one| !one.is_import && file.names(one).any(is_open));
+            let open = file
+                .definitions
+                .iter()
+                .filter(|one| !one.is_import && file.names(one).any(is_open));
             open.flat_map(|one| called(file, &one.span))
         });
         let further: Vec<_> = further.filter(|name| !sought.contains(name)).collect();
@@ -93,17 +147,32 @@ fn needs_no_assertion(code: &TestCode, test: &Item) -> bool {
 fn asserts(code: &TestCode, span: &Span) -> bool {
     let mut start = span.start;
     let mut parts = Vec::new();
-    for idle in code.source.assertions_in(span).iter().filter(|one| cannot_fail(code, one, span)) {
+    for idle in code
+        .source
+        .assertions_in(span)
+        .iter()
+        .filter(|one| cannot_fail(code, one, span))
+    {
         parts.push(start..idle.start);
         start = idle.end;
     }
     parts.push(start..span.end);
     // The name of a test asserts nothing.
     let outline = &code.source.outline;
-    let name = outline.around(span.start).next().map(|at| &outline.items[at]).filter(|item| item.span == *span);
+    let name = outline
+        .around(span.start)
+        .next()
+        .map(|at| &outline.items[at])
+        .filter(|item| item.span == *span);
     let name = name.map_or("", |item| code.source.code.of(&item.name_span));
-    let words = parts.iter().flat_map(|part| code.words(part)).filter(|word| *word != name);
-    let text = words.map(|word| if word.contains('"') { "\"" } else { word }).collect::<Vec<_>>().join(" ");
+    let words = parts
+        .iter()
+        .flat_map(|part| code.words(part))
+        .filter(|word| *word != name);
+    let text = words
+        .map(|word| if word.contains('"') { "\"" } else { word })
+        .collect::<Vec<_>>()
+        .join(" ");
     let anywhere = regex!(
         r"(?x) (?i:assert) | \b(expect|should|refute|must_|wont_)\w* | Expect | \b(raises|warns|deprecated_call|throws|rejects|raise|throw|fail|flunk|panic|unreachable)\b
         | \b(unwrap\w*|raise_for_status|fnmatch_lines|verify\w*|is_expected|then)\b | \b(get|find)(All)?By[A-Z] | check\ =\ True
@@ -133,12 +202,15 @@ fn cannot_fail(code: &TestCode, assertion: &Span, within: &Span) -> bool {
     let compared = equality.captures(text).map(|found| found.extract().1);
     // A test may mean that a thing equals itself.
     let is_of_equality = || {
-        let head = code.text[within.clone()].lines().take(3).collect::<String>();
-        regex!(r"(?i)(fn|def|func|void|it\(|test\()[^\n(]*(eq|same|self|reflex|ident|hash|compar)").is_match(&head)
+        let head = code.text[within.clone()]
+            .lines()
+            .take(3)
+            .collect::<String>();
+        regex!(r"(?i)(fn|def|func|void|it\(|test\()[^\n(]*(eq|same|self|reflex|ident|hash|compar)")
+            .is_match(&head)
     };
     is_true_anyway.is_match(text)
         || has_no_matcher
         || (dialect(&code.path).is_always_true)(text)
         || compared.is_some_and(|[one, other]| one == other && !(is_name(one) && is_of_equality()))
 }
-

@@ -24,11 +24,25 @@ pub fn find(parsed: &[BothEnds], search: Search) -> Vec<TestsOfFile> {
     let mut earlier = Earlier::default();
     for old in parsed.iter().filter_map(BothEnds::before) {
         let print = |span: &Span| old.source.code.fingerprint(span);
-        earlier.tests.extend(old.tests().map(|(_, test)| print(&test.span)));
-        earlier.bodies.extend(old.tests().map(|(_, test)| print(&test.body)));
-        earlier.definitions.extend(old.definitions.iter().map(|one| print(&one.span)));
-        earlier.helpers.extend(old.source.outline.items.iter().map(|item| print(&item.span)));
-        earlier.loops.extend(loop_heads(old).map(|(_, head)| print(&head)));
+        earlier
+            .tests
+            .extend(old.tests().map(|(_, test)| print(&test.span)));
+        earlier
+            .bodies
+            .extend(old.tests().map(|(_, test)| print(&test.body)));
+        earlier
+            .definitions
+            .extend(old.definitions.iter().map(|one| print(&one.span)));
+        earlier.helpers.extend(
+            old.source
+                .outline
+                .items
+                .iter()
+                .map(|item| print(&item.span)),
+        );
+        earlier
+            .loops
+            .extend(loop_heads(old).map(|(_, head)| print(&head)));
     }
     let (fixtures, users) = fixtures::with_users(parsed, search);
     let mut files = Vec::new();
@@ -36,20 +50,37 @@ pub fn find(parsed: &[BothEnds], search: Search) -> Vec<TestsOfFile> {
     let mut for_the_runner = BTreeSet::new();
     for ends @ BothEnds { file, .. } in parsed {
         let is_new = file.is_new;
-let is_edited = !file.is_deleted && (file.before != file.after || file.unread.is_some());
-        let is_test_file = file.is_test() && (is_named_like_test(&file.path) || !file.reported_tests.is_empty());
-        match ends.after().filter(|code| code.is_collected && (is_test_file || code.tests().next().is_some())) {
+        let is_edited = !file.is_deleted && (file.before != file.after || file.unread.is_some());
+        let is_test_file =
+            file.is_test() && (is_named_like_test(&file.path) || !file.reported_tests.is_empty());
+        match ends
+            .after()
+            .filter(|code| code.is_collected && (is_test_file || code.tests().next().is_some()))
+        {
             Some(code) => {
                 let tests = listed(code, &edits(code, ends.before(), Some(&earlier), &fixtures));
                 let may_have_more = is_edited && gains_loose_code(ends.before(), code);
                 if is_test_file && is_edited && has_new_method(code, &earlier) {
                     for_the_runner.insert(&file.path);
                 }
-                files.push((TestsOfFile { path: file.path.clone(), is_new, tests, may_have_more }, Some(code)));
+                files.push((
+                    TestsOfFile {
+                        path: file.path.clone(),
+                        is_new,
+                        tests,
+                        may_have_more,
+                    },
+                    Some(code),
+                ));
             }
             None if is_test_file && is_edited && ends.after().is_none() => {
                 files.push((
-                    TestsOfFile { path: file.path.clone(), is_new, tests: Vec::new(), may_have_more: true },
+                    TestsOfFile {
+                        path: file.path.clone(),
+                        is_new,
+                        tests: Vec::new(),
+                        may_have_more: true,
+                    },
                     None,
                 ));
             }
@@ -58,11 +89,30 @@ let is_edited = !file.is_deleted && (file.before != file.after || file.unread.is
     }
     for code in &users {
         let tests = listed(code, &edits(code, None, None, &fixtures));
-        files.push((TestsOfFile { path: code.path.clone(), is_new: false, tests, may_have_more: false }, Some(code)));
+        files.push((
+            TestsOfFile {
+                path: code.path.clone(),
+                is_new: false,
+                tests,
+                may_have_more: false,
+            },
+            Some(code),
+        ));
     }
-    files.retain(|(file, _)| file.may_have_more || for_the_runner.contains(&file.path) || file.tests.iter().any(|test| test.edit != Edit::Unchanged));
-    for (file, code) in files.iter_mut().filter_map(|(file, code)| Some((file, (*code)?))) {
-        let is_changed: Vec<_> = file.tests.iter().map(|test| test.edit != Edit::Unchanged).collect();
+    files.retain(|(file, _)| {
+        file.may_have_more
+            || for_the_runner.contains(&file.path)
+            || file.tests.iter().any(|test| test.edit != Edit::Unchanged)
+    });
+    for (file, code) in files
+        .iter_mut()
+        .filter_map(|(file, code)| Some((file, (*code)?)))
+    {
+        let is_changed: Vec<_> = file
+            .tests
+            .iter()
+            .map(|test| test.edit != Edit::Unchanged)
+            .collect();
         hollow_tests(code, &is_changed, parsed, search)
             .into_iter()
             .for_each(|at| file.tests[at].asserts_nothing = true);
@@ -72,42 +122,91 @@ let is_edited = !file.is_deleted && (file.before != file.after || file.unread.is
 
 /// Whether a function that is named like a test, and is none to caf, is new or edited.
 fn has_new_method(code: &TestCode, earlier: &Earlier) -> bool {
-    let helpers = code.source.outline.items.iter().filter(|item| item.kind == Kind::Helper);
+    let helpers = code
+        .source
+        .outline
+        .items
+        .iter()
+        .filter(|item| item.kind == Kind::Helper);
     let mut named_so = helpers.filter(|item| item.name.to_lowercase().starts_with("test"));
-    named_so.any(|item| !earlier.helpers.contains(&code.source.code.fingerprint(&item.span)))
+    named_so.any(|item| {
+        !earlier
+            .helpers
+            .contains(&code.source.code.fingerprint(&item.span))
+    })
 }
 
 fn listed(code: &TestCode, edits: &[Edit]) -> Vec<ListedTest> {
-    code.tests().zip(edits).map(|((index, _), edit)| ListedTest::new(code, index, *edit)).collect()
+    code.tests()
+        .zip(edits)
+        .map(|((index, _), edit)| ListedTest::new(code, index, *edit))
+        .collect()
 }
 
 /// One for each test. `earlier` is `None` for a file that the change does not touch.
-fn edits(code: &TestCode, before: Option<&TestCode>, earlier: Option<&Earlier>, fixtures: &[Fixture]) -> Vec<Edit> {
+fn edits(
+    code: &TestCode,
+    before: Option<&TestCode>,
+    earlier: Option<&Earlier>,
+    fixtures: &[Fixture],
+) -> Vec<Edit> {
     let differs = |known: fn(&Earlier) -> &HashSet<u64>, span: &Span| {
         earlier.is_some_and(|earlier| !known(earlier).contains(&code.source.code.fingerprint(span)))
     };
-    let fixtures: Vec<_> = fixtures.iter().filter(|fixture| fixture.reaches(code)).collect();
-    let names_fixture = |span: &Span| fixtures.iter().any(|fixture| fixture.is_named_in(&code.words(span)));
-    let touched = code.names_leading_to(|Binding { span, is_import, .. }| match is_import {
-        true => fixtures.iter().any(|fixture| fixture.is_imported_by(&code.words(span))),
-        false => differs(|known| &known.definitions, span) || names_fixture(span),
-    });
-    let uses_touched = |span: &Span| names_fixture(span) || code.words(span).iter().any(|word| touched.contains(word));
-    let is_touched = |(_, head): &(&Span, Span)| differs(|known| &known.loops, head) || uses_touched(head);
-    let touched_loops: Vec<_> = loop_heads(code).filter(is_touched).map(|(whole, _)| whole).collect();
+    let fixtures: Vec<_> = fixtures
+        .iter()
+        .filter(|fixture| fixture.reaches(code))
+        .collect();
+    let names_fixture = |span: &Span| {
+        fixtures
+            .iter()
+            .any(|fixture| fixture.is_named_in(&code.words(span)))
+    };
+    let touched = code.names_leading_to(
+        |Binding {
+             span, is_import, ..
+         }| match is_import {
+            true => fixtures
+                .iter()
+                .any(|fixture| fixture.is_imported_by(&code.words(span))),
+            false => differs(|known| &known.definitions, span) || names_fixture(span),
+        },
+    );
+    let uses_touched = |span: &Span| {
+        names_fixture(span) || code.words(span).iter().any(|word| touched.contains(word))
+    };
+    let is_touched =
+        |(_, head): &(&Span, Span)| differs(|known| &known.loops, head) || uses_touched(head);
+    let touched_loops: Vec<_> = loop_heads(code)
+        .filter(is_touched)
+        .map(|(whole, _)| whole)
+        .collect();
 
-    let old_names: BTreeSet<_> =
-        before.iter().flat_map(|old| old.tests().map(move |(_, test)| (groups(old, test), &test.name))).collect();
+    let old_names: BTreeSet<_> = before
+        .iter()
+        .flat_map(|old| {
+            old.tests()
+                .map(move |(_, test)| (groups(old, test), &test.name))
+        })
+        .collect();
     let edit = |(_, test): (usize, &Item)| {
         if differs(|known| &known.tests, &test.span) {
-            let existed =
-                old_names.contains(&(groups(code, test), &test.name)) || !differs(|known| &known.bodies, &test.body);
+            let existed = old_names.contains(&(groups(code, test), &test.name))
+                || !differs(|known| &known.bodies, &test.body);
             return if existed { Edit::Edited } else { Edit::New };
         }
-        let has_own_snapshot = fixtures.iter().any(|fixture| fixture.is_snapshot_of(&test.name));
-        let is_in_table = touched_loops.iter().any(|whole| whole.contains(&test.span.start));
+        let has_own_snapshot = fixtures
+            .iter()
+            .any(|fixture| fixture.is_snapshot_of(&test.name));
+        let is_in_table = touched_loops
+            .iter()
+            .any(|whole| whole.contains(&test.span.start));
         let parts = [test.span.start..test.name_span.start, test.body.clone()];
-        if has_own_snapshot || is_in_table || parts.iter().any(uses_touched) { Edit::Fixture } else { Edit::Unchanged }
+        if has_own_snapshot || is_in_table || parts.iter().any(uses_touched) {
+            Edit::Fixture
+        } else {
+            Edit::Unchanged
+        }
     };
     code.tests().map(edit).collect()
 }
@@ -115,16 +214,36 @@ fn edits(code: &TestCode, before: Option<&TestCode>, earlier: Option<&Earlier>, 
 /// Each loop or `describe.each` that makes tests, with its part before the first of them.
 fn loop_heads(code: &TestCode) -> impl Iterator<Item = (&Span, Span)> {
     let items = &code.source.outline.items;
-    let loops = code.source.loops.iter().filter(|whole| !code.is_in_test(whole.start));
+    let loops = code
+        .source
+        .loops
+        .iter()
+        .filter(|whole| !code.is_in_test(whole.start));
     let loops = loops.filter_map(|whole| {
-        Some((whole, whole.start..starting_in(items, whole, |item| item.span.start).first()?.span.start))
+        Some((
+            whole,
+            whole.start
+                ..starting_in(items, whole, |item| item.span.start)
+                    .first()?
+                    .span
+                    .start,
+        ))
     });
-    let leads = items.iter().map(|item| (&item.span, item.span.start..item.name_span.start));
-    loops.chain(leads.filter(|(_, lead)| regex!(r"^describe\.(each|for)\b").is_match(&code.text[lead.clone()])))
+    let leads = items
+        .iter()
+        .map(|item| (&item.span, item.span.start..item.name_span.start));
+    loops.chain(
+        leads.filter(|(_, lead)| {
+            regex!(r"^describe\.(each|for)\b").is_match(&code.text[lead.clone()])
+        }),
+    )
 }
 
 /// Whether there are new lines outside its tests and definitions, as when a helper or a macro makes the tests.
 fn gains_loose_code(before: Option<&TestCode>, now: &TestCode) -> bool {
-    let (old, new) = (before.map(TestCode::loose_lines).unwrap_or_default(), now.loose_lines());
+    let (old, new) = (
+        before.map(TestCode::loose_lines).unwrap_or_default(),
+        now.loose_lines(),
+    );
     !surplus(&new, &old, |line| *line).is_empty()
 }

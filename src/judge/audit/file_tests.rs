@@ -45,33 +45,60 @@ pub struct Unparsed {
 impl<'a> FileTests<'a> {
     /// `renames` are the names that its identifiers have after the change.
     pub fn of(file: usize, test_code: Option<&'a TestCode>, renames: &HashMap<&str, &str>) -> Self {
-        let Some(test_code @ &TestCode { ref path, ref source, is_test_file, is_collected, .. }) = test_code else {
+        let Some(
+            test_code @ &TestCode {
+                ref path,
+                ref source,
+                is_test_file,
+                is_collected,
+                ..
+            },
+        ) = test_code
+        else {
             return Self::default();
         };
         let (code, outline) = (&source.code, &source.outline);
         let is_test_code = |at| test_code.is_test_code(at);
         let runs = |item: &Item| match item.kind {
             Kind::Test => is_collected,
-            Kind::Module => is_test_code(item.span.start) && (is_test_file || item.name.contains("test")),
+            Kind::Module => {
+                is_test_code(item.span.start) && (is_test_file || item.name.contains("test"))
+            }
             _ => false,
         };
         let listed = |span: &Span| {
-            let words: Vec<_> =
-                code.words_in(span).into_iter().map(|word| renames.get(word).copied().unwrap_or(word)).collect();
+            let words: Vec<_> = code
+                .words_in(span)
+                .into_iter()
+                .map(|word| renames.get(word).copied().unwrap_or(word))
+                .collect();
             Assertion::new(&words, code.line(span.start))
         };
-        let tests = outline.items.iter().enumerate().filter(|(_, item)| runs(item)).map(|(at, item)| Test {
-            file,
-            path,
-            kind: item.kind,
-            name: item.name.clone(),
-            line: item.line,
-            body: code.fingerprint(&item.body),
-            assertions: source.assertions_in(&item.span).iter().map(listed).collect(),
-            marks: source.marks_on(Some(at)),
-        });
-        let is_outside_tests =
-            |span: &&Span| is_test_code(span.start) && !outline.around(span.start).any(|at| runs(&outline.items[at]));
+        let tests = outline
+            .items
+            .iter()
+            .enumerate()
+            .filter(|(_, item)| runs(item))
+            .map(|(at, item)| Test {
+                file,
+                path,
+                kind: item.kind,
+                name: item.name.clone(),
+                line: item.line,
+                body: code.fingerprint(&item.body),
+                assertions: source
+                    .assertions_in(&item.span)
+                    .iter()
+                    .map(listed)
+                    .collect(),
+                marks: source.marks_on(Some(at)),
+            });
+        let is_outside_tests = |span: &&Span| {
+            is_test_code(span.start)
+                && !outline
+                    .around(span.start)
+                    .any(|at| runs(&outline.items[at]))
+        };
         let rest = Test {
             file,
             path,
@@ -79,22 +106,40 @@ impl<'a> FileTests<'a> {
             name: String::new(),
             line: 1,
             body: 0,
-            assertions: source.assertions.iter().filter(is_outside_tests).map(listed).collect(),
-            marks: if outline.items.is_empty() { source.marks_on(None) } else { Vec::new() },
+            assertions: source
+                .assertions
+                .iter()
+                .filter(is_outside_tests)
+                .map(listed)
+                .collect(),
+            marks: if outline.items.is_empty() {
+                source.marks_on(None)
+            } else {
+                Vec::new()
+            },
         };
         // A fixture may be broken on purpose.
-        let errors = source.errors.iter().filter(|_| is_collected && !is_fixture(path));
-        let errors = errors.filter(|span| is_test_code(span.start) || is_test_code(span.start.saturating_sub(1)));
+        let errors = source
+            .errors
+            .iter()
+            .filter(|_| is_collected && !is_fixture(path));
+        let errors = errors
+            .filter(|span| is_test_code(span.start) || is_test_code(span.start.saturating_sub(1)));
         let errors = errors.map(|span| Unparsed {
             fingerprint: code.fingerprint(span),
             line: code.line(span.start),
-            may_hide_tests: regex!(r"^(x?it$|x?test|x?describe$|expect$|assert|skip|only$)").is_match(code.of(span)),
+            may_hide_tests: regex!(r"^(x?it$|x?test|x?describe$|expect$|assert|skip|only$)")
+                .is_match(code.of(span)),
         });
-        Self { tests: tests.chain([rest]).collect(), errors: errors.collect() }
+        Self {
+            tests: tests.chain([rest]).collect(),
+            errors: errors.collect(),
+        }
     }
 }
 
 /// Whether the file is in a folder that by custom holds what tests read, rather than tests.
 pub fn is_fixture(path: &str) -> bool {
-    regex!(r"(?i)(^|/)(_*fixtures?_*|(test[-_]?)?data|resources|samples|inputs?|ui|[\w-]*fail)/").is_match(path)
+    regex!(r"(?i)(^|/)(_*fixtures?_*|(test[-_]?)?data|resources|samples|inputs?|ui|[\w-]*fail)/")
+        .is_match(path)
 }

@@ -20,7 +20,12 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(path: &str, line: usize, what: impl Into<String>) -> Self {
-        Self { path: path.to_owned(), weight: Weight::Loss, line, what: what.into() }
+        Self {
+            path: path.to_owned(),
+            weight: Weight::Loss,
+            line,
+            what: what.into(),
+        }
     }
 
     pub fn weighing(self, weight: Weight) -> Self {

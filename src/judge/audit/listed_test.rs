@@ -45,11 +45,17 @@ impl ListedTest {
         let (text, item) = (&code.text, &code.source.outline.items[index]);
         let is_function = dialect(&code.path).tests_are_functions;
         let marks = code.source.marks_on(Some(index));
-        let may_be_skipped = marks.iter().any(|mark| matches!(mark.effect, Effect::Skips | Effect::ExpectsFailure));
-        let is_generated =
-            regex!(r"rstest|test_case|parameterized|\bdata\(|\beach\b|\$|%[a-z]|#\{|^func (Fuzz|Example)")
-                .is_match(&text[item.span.start..item.body.start]);
-        let is_at_top = text[..item.span.start].chars().next_back().is_none_or(|before| before == '\n');
+        let may_be_skipped = marks
+            .iter()
+            .any(|mark| matches!(mark.effect, Effect::Skips | Effect::ExpectsFailure));
+        let is_generated = regex!(
+            r"rstest|test_case|parameterized|\bdata\(|\beach\b|\$|%[a-z]|#\{|^func (Fuzz|Example)"
+        )
+        .is_match(&text[item.span.start..item.body.start]);
+        let is_at_top = text[..item.span.start]
+            .chars()
+            .next_back()
+            .is_none_or(|before| before == '\n');
         let is_plain = is_function || code.words(&item.name_span).len() == 1;
         Self {
             name: if is_plain {
@@ -77,13 +83,22 @@ impl ListedTest {
 
 pub(super) fn groups(code: &TestCode, test: &Item) -> Vec<String> {
     let outline = &code.source.outline;
-    let around = outline.around(test.span.start).map(|index| &outline.items[index]);
-    let outer = around.filter(|item| item.span != test.span && matches!(item.kind, Kind::Group | Kind::Test));
-    Vec::from_iter(outer.map(|item| item.name.clone())).into_iter().rev().collect()
+    let around = outline
+        .around(test.span.start)
+        .map(|index| &outline.items[index]);
+    let outer = around
+        .filter(|item| item.span != test.span && matches!(item.kind, Kind::Group | Kind::Test));
+    Vec::from_iter(outer.map(|item| item.name.clone()))
+        .into_iter()
+        .rev()
+        .collect()
 }
 
 fn title_pattern(code: &TestCode, test: &Item, is_generated: bool) -> Option<Regex> {
-    let (lead, words) = (&code.text[test.span.start..test.name_span.start], code.words(&test.name_span));
+    let (lead, words) = (
+        &code.text[test.span.start..test.name_span.start],
+        code.words(&test.name_span),
+    );
     let pattern = if dialect(&code.path).any_title.is_match(lead) {
         ".*".to_owned()
     } else if regex!(r"\b(def|fn|func) $").is_match(lead) {

@@ -11,22 +11,38 @@ pub fn files() -> impl Iterator<Item = &'static str> {
 pub fn read(path: &str, text: &str) -> Settings {
     let mut recipes: Settings = match file_name(path) {
         "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile" => rules(text),
-        _ => LANGUAGES.iter().flat_map(|language| language.declared_scripts(path, text)).collect(),
+        _ => LANGUAGES
+            .iter()
+            .flat_map(|language| language.declared_scripts(path, text))
+            .collect(),
     };
     for recipe in recipes.values_mut() {
-        *recipe = recipe.split_whitespace().filter(|word| *word != "\\").collect::<Vec<_>>().join(" ");
+        *recipe = recipe
+            .split_whitespace()
+            .filter(|word| *word != "\\")
+            .collect::<Vec<_>>()
+            .join(" ");
     }
     recipes
 }
 
 fn rules(text: &str) -> Settings {
     let (mut rules, mut name) = (Settings::new(), "");
-    for line in text.lines().map(|line| line.split('#').next().unwrap_or(line)) {
+    for line in text
+        .lines()
+        .map(|line| line.split('#').next().unwrap_or(line))
+    {
         let mut body = line;
-        if let Some((head, rest)) = line.split_once([':', '=']).filter(|_| !line.starts_with([' ', '\t'])) {
+        if let Some((head, rest)) = line
+            .split_once([':', '='])
+            .filter(|_| !line.starts_with([' ', '\t']))
+        {
             (name, body) = (head.trim_end_matches(['?', '+']).trim(), rest);
         }
-        rules.entry(short(name).to_owned()).or_default().extend([" ", body.trim_start().trim_start_matches('@')]);
+        rules
+            .entry(short(name).to_owned())
+            .or_default()
+            .extend([" ", body.trim_start().trim_start_matches('@')]);
     }
     rules
 }

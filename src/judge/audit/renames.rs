@@ -10,19 +10,25 @@ use crate::sys::tools::is_source;
 pub fn renames(files: &[ChangedFile]) -> HashMap<&str, &str> {
     let mut found = HashMap::new();
     for file in files.iter().filter(|file| is_source(&file.path)) {
-        let [before, after] = [&file.before, &file.after].map(|text| HashSet::<_>::from_iter(words(text)));
+        let [before, after] =
+            [&file.before, &file.after].map(|text| HashSet::<_>::from_iter(words(text)));
         let is_test = file.is_test();
         let (lost, gained) = (
             lines_with_one_odd_word(&file.before, &after, is_test),
             lines_with_one_odd_word(&file.after, &before, is_test),
         );
-        found.extend(lost.iter().filter_map(|(around, old)| Some((*old, *gained.get(around)?))));
+        found.extend(
+            lost.iter()
+                .filter_map(|(around, old)| Some((*old, *gained.get(around)?))),
+        );
     }
     found
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    regex!(r"(?-u:\b[A-Za-z_]\w*)").find_iter(text).map(|word| word.as_str())
+    regex!(r"(?-u:\b[A-Za-z_]\w*)")
+        .find_iter(text)
+        .map(|word| word.as_str())
 }
 
 /// The lines that define one word that is not among `known`, by the text before and after it.
@@ -32,8 +38,8 @@ fn lines_with_one_odd_word<'a>(
     only_variables: bool,
 ) -> HashMap<(&'a str, &'a str), &'a str> {
     let defines = |before: &str, after: &str| {
-        let is_variable =
-            regex!(r"^(|(let|const|var|val)( mut)? )$").is_match(before) && regex!(r"^\s*:?=[^=]").is_match(after);
+        let is_variable = regex!(r"^(|(let|const|var|val)( mut)? )$").is_match(before)
+            && regex!(r"^\s*:?=[^=]").is_match(after);
         is_variable
             || (!only_variables
                 && regex!(r"\b(def|fn|func( \(.*\))?|function|class|struct|enum|type|const|let|interface) $")

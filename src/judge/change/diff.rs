@@ -35,28 +35,54 @@ impl<'a> Diff<'a> {
         let head = change.head.map_or_else(|| repo.head(), Ok)?;
         let is_installed_in = |folder: &str| {
             is_installed(folder)
-                || VENDORED.iter().any(|name| folder.split_inclusive('/').next_back() == Some(name))
+                || VENDORED
+                    .iter()
+                    .any(|name| folder.split_inclusive('/').next_back() == Some(name))
                 || repo.store.file(folder).join("pyvenv.cfg").exists()
         };
-        let found = repo.work_tree.scan_opening(|folder| !is_derived(folder) && !is_installed_in(folder))?;
-        let (mut on_top, mut untracked, mut local) = (found.changed, found.untracked, found.ignored);
-        let mut installed: BTreeSet<_> =
-            local.extract_if(.., |path| path.ends_with('/') && is_installed_in(path)).collect();
-        installed.extend(local.iter().chain(&untracked).filter_map(|path| installed_folder(repo, path)));
-        let environments = untracked.iter().filter_map(|path| path.strip_suffix("pyvenv.cfg"));
-        let environments: Vec<_> = environments.filter(|folder| folder.ends_with('/')).map(str::to_owned).collect();
+        let found = repo
+            .work_tree
+            .scan_opening(|folder| !is_derived(folder) && !is_installed_in(folder))?;
+        let (mut on_top, mut untracked, mut local) =
+            (found.changed, found.untracked, found.ignored);
+        let mut installed: BTreeSet<_> = local
+            .extract_if(.., |path| path.ends_with('/') && is_installed_in(path))
+            .collect();
+        installed.extend(
+            local
+                .iter()
+                .chain(&untracked)
+                .filter_map(|path| installed_folder(repo, path)),
+        );
+        let environments = untracked
+            .iter()
+            .filter_map(|path| path.strip_suffix("pyvenv.cfg"));
+        let environments: Vec<_> = environments
+            .filter(|folder| folder.ends_with('/'))
+            .map(str::to_owned)
+            .collect();
         untracked.retain(|path| !environments.iter().any(|folder| path.starts_with(folder)));
         installed.extend(environments);
         untracked.retain(|path| !is_derived(path) || is_build_output(path));
-        untracked.retain(|path| !(change.head.is_some() || path.ends_with('/') || is_build_output(path)));
+        untracked.retain(|path| {
+            !(change.head.is_some() || path.ends_with('/') || is_build_output(path))
+        });
         local.retain(|path| may_be_input(path));
 
-        let mut paths =
-            BTreeSet::from_iter(change.base.map_or(Ok(Vec::new()), |base| repo.trees.changed_paths(base, head))?);
+        let mut paths = BTreeSet::from_iter(
+            change
+                .base
+                .map_or(Ok(Vec::new()), |base| repo.trees.changed_paths(base, head))?,
+        );
         if change.head.is_some() {
             on_top.clear();
         } else {
-            paths.extend(on_top.iter().chain(untracked.iter().filter(|path| may_be_input(path))).cloned());
+            paths.extend(
+                on_top
+                    .iter()
+                    .chain(untracked.iter().filter(|path| may_be_input(path)))
+                    .cloned(),
+            );
             on_top.extend(untracked.iter().cloned().chain(repo.work_tree.unwatched()?));
         }
         untracked.retain(|path| may_be_input(path));
@@ -67,25 +93,46 @@ impl<'a> Diff<'a> {
             Some(base) => Ok(base),
         };
         let installed = Vec::from_iter(installed);
-        Ok(Self { repo, head, base, paths, on_top, untracked, installed, ignored: local })
+        Ok(Self {
+            repo,
+            head,
+            base,
+            paths,
+            on_top,
+            untracked,
+            installed,
+            ignored: local,
+        })
     }
 
     /// Whether the work tree has this file or folder and the base does not.
     pub fn adds(&self, path: &str) -> bool {
         let path = path.trim_start_matches("./").trim_end_matches('/');
-        let mut near = self.paths.range(path.to_owned()..).take_while(|changed| changed.starts_with(path));
+        let mut near = self
+            .paths
+            .range(path.to_owned()..)
+            .take_while(|changed| changed.starts_with(path));
         near.any(|changed| Path::new(changed).starts_with(path))
             && !path.is_empty()
-            && self.base.is_ok_and(|base| self.repo.trees.id_at(base, path).is_none())
+            && self
+                .base
+                .is_ok_and(|base| self.repo.trees.id_at(base, path).is_none())
     }
 }
 
 /// The folder of dependencies that `path` is in, or is a link to.
 fn installed_folder(repo: &Repo, path: &str) -> Option<String> {
     let with_slash = format!("{path}/");
-    let mut folders = with_slash.match_indices('/').map(|(end, _)| &with_slash[..=end]);
-    let folder = is_installed(&with_slash).then(|| folders.find(|folder| is_installed(folder)))??;
+    let mut folders = with_slash
+        .match_indices('/')
+        .map(|(end, _)| &with_slash[..=end]);
+    let folder =
+        is_installed(&with_slash).then(|| folders.find(|folder| is_installed(folder)))??;
     // Such as `.yarn/`, of which git holds a part.
-    let is_tracked = repo.head().is_ok_and(|head| repo.trees.id_at(head, folder.trim_end_matches('/')).is_some());
+    let is_tracked = repo.head().is_ok_and(|head| {
+        repo.trees
+            .id_at(head, folder.trim_end_matches('/'))
+            .is_some()
+    });
     Some(if is_tracked { path } else { folder }.to_owned())
 }

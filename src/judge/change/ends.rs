@@ -18,10 +18,19 @@ impl Ends {
 
     /// What `git grep` prints of the head for any of these lines. [`Self::found_path`] reads a finding's start.
     pub(super) fn search(self, repo: &Repo, options: &[&str], lines: &str) -> String {
-        let place = self.head.map_or("--untracked".to_owned(), |head| head.to_string());
-        let grep = repo.store.command("grep").args(["-z", "-I", "--fixed-strings", "-f", "-"]).args(options);
+        let place = self
+            .head
+            .map_or("--untracked".to_owned(), |head| head.to_string());
+        let grep = repo
+            .store
+            .command("grep")
+            .args(["-z", "-I", "--fixed-strings", "-f", "-"])
+            .args(options);
         // It fails where it finds nothing.
-        grep.args([place]).input(lines.to_owned()).run().unwrap_or_default()
+        grep.args([place])
+            .input(lines.to_owned())
+            .run()
+            .unwrap_or_default()
     }
 
     pub(super) fn found_path(self, finding: &str) -> Option<&str> {
@@ -30,7 +39,9 @@ impl Ends {
 
     /// Any file, as the base has it.
     pub fn text_before(self, repo: &Repo, path: &str) -> String {
-        self.base.map(|base| text(repo, Some(base), path)).unwrap_or_default()
+        self.base
+            .map(|base| text(repo, Some(base), path))
+            .unwrap_or_default()
     }
 }
 
@@ -41,6 +52,9 @@ pub fn text(repo: &Repo, commit: Option<Oid>, path: &str) -> String {
 
 /// The error says why a file that is there has no text.
 pub fn read(repo: &Repo, commit: Option<Oid>, path: &str) -> anyhow::Result<String> {
-    let read = commit.map_or_else(|| read_regular(repo.root(), path), |commit| repo.trees.text_at(commit, path));
+    let read = commit.map_or_else(
+        || read_regular(repo.root(), path),
+        |commit| repo.trees.text_at(commit, path),
+    );
     Ok(read?.unwrap_or_default())
 }

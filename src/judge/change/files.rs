@@ -63,12 +63,14 @@ impl ChangedFile {
 
     /// Whether more differs than tests, docs, comments and the settings of tools.
     pub fn changes_code(&self) -> bool {
-        (self.old_role.is_of_program() || self.role.is_of_program()) && !self.differs_only_in_comments()
+        (self.old_role.is_of_program() || self.role.is_of_program())
+            && !self.differs_only_in_comments()
     }
 
     pub fn differs_only_in_comments(&self) -> bool {
         // With the same text, it has moved, or is binary, or has another mode.
-        let is_edited = self.old_path == self.path && self.before != self.after && self.unread.is_none();
+        let is_edited =
+            self.old_path == self.path && self.before != self.after && self.unread.is_none();
         is_edited && is_same_program(&self.path, &self.before, &self.after)
     }
 }
@@ -79,27 +81,47 @@ impl Ends {
         const MOST_READ: usize = 200;
         let found = self.search(repo, &["--files-with-matches"], &words.join("\n"));
         let paths = found.split('\0').filter_map(|path| self.found_path(path));
-        let paths = paths.filter(|path| is_source(path) && (may_be_test(path) || dialect(path).inline_tests));
-        paths.take(MOST_READ).map(|path| (path.to_owned(), text(repo, self.head, path))).collect()
+        let paths = paths
+            .filter(|path| is_source(path) && (may_be_test(path) || dialect(path).inline_tests));
+        paths
+            .take(MOST_READ)
+            .map(|path| (path.to_owned(), text(repo, self.head, path)))
+            .collect()
     }
 
     /// Leaves out the task folders.
     pub fn files(self, repo: &Repo) -> Result<Vec<ChangedFile>> {
-        let Some(base) = self.base else { return Ok(Vec::new()) };
+        let Some(base) = self.base else {
+            return Ok(Vec::new());
+        };
         let mut changed = changes_and_moves(repo, base, self.head)?;
-        changed.retain(|file| !(file.old_path.starts_with(TASKS_DIR) && file.path.starts_with(TASKS_DIR)));
+        changed.retain(|file| {
+            !(file.old_path.starts_with(TASKS_DIR) && file.path.starts_with(TASKS_DIR))
+        });
         let surroundings = Surroundings::new(repo, self);
         let mut files = Vec::new();
         for file in changed {
             let before = read(repo, Some(base), &file.old_path);
-            let after = if file.deleted { Ok(String::new()) } else { read(repo, self.head, &file.path) };
-            let unread = before.as_ref().and(after.as_ref()).err().map(ToString::to_string);
+            let after = if file.deleted {
+                Ok(String::new())
+            } else {
+                read(repo, self.head, &file.path)
+            };
+            let unread = before
+                .as_ref()
+                .and(after.as_ref())
+                .err()
+                .map(ToString::to_string);
             let before = before.unwrap_or_default();
             let after = after.unwrap_or_default();
             let role = surroundings.role(&file.path, &[&before, &after]);
             let has_moved = file.old_path != file.path;
             files.push(ChangedFile {
-                old_role: if has_moved { surroundings.role(&file.old_path, &[&before]) } else { role },
+                old_role: if has_moved {
+                    surroundings.role(&file.old_path, &[&before])
+                } else {
+                    role
+                },
                 role,
                 is_new: repo.trees.id_at(base, &file.old_path).is_none(),
                 is_deleted: file.deleted,

@@ -12,8 +12,19 @@ pub struct Hunk {
 
 pub fn hunks(before: &str, after: &str) -> Vec<Hunk> {
     let mut options = DiffOptions::new();
-    options.context_lines(0).patience(true).indent_heuristic(true).ignore_whitespace_eol(true).force_text(true);
-    let Ok(patch) = Patch::from_buffers(before.as_bytes(), None, after.as_bytes(), None, Some(&mut options)) else {
+    options
+        .context_lines(0)
+        .patience(true)
+        .indent_heuristic(true)
+        .ignore_whitespace_eol(true)
+        .force_text(true);
+    let Ok(patch) = Patch::from_buffers(
+        before.as_bytes(),
+        None,
+        after.as_bytes(),
+        None,
+        Some(&mut options),
+    ) else {
         return Vec::new();
     };
     let [old, new] = [before, after].map(|text| {

@@ -41,17 +41,28 @@ impl Role {
 fn is_test(path: &str, texts: &[&str]) -> bool {
     let dialect = dialect(path);
     // With no text to go by, as in a file that is too large, the name must do.
-    let is_borne_out = || texts.iter().all(|text| text.is_empty()) || texts.iter().any(|text| dialect.shows_tests.is_match(text));
-    is_in_test_folder(path) || (may_be_test(path) && (dialect.always_tests.is_match(path) || is_borne_out()))
+    let is_borne_out = || {
+        texts.iter().all(|text| text.is_empty())
+            || texts.iter().any(|text| dialect.shows_tests.is_match(text))
+    };
+    is_in_test_folder(path)
+        || (may_be_test(path) && (dialect.always_tests.is_match(path) || is_borne_out()))
 }
 
 /// The first guess, by the path alone.
 pub fn may_be_test(path: &str) -> bool {
     let name = file_name(path);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let is_snapshot = [".snap", ".snapshot", ".golden", ".ambr"].iter().any(|end| name.ends_with(end));
-    of_file(path).is_some_and(|language| language.facts().test_names.iter().any(|pattern| fits(stem, pattern)))
-        || is_snapshot
+    let is_snapshot = [".snap", ".snapshot", ".golden", ".ambr"]
+        .iter()
+        .any(|end| name.ends_with(end));
+    of_file(path).is_some_and(|language| {
+        language
+            .facts()
+            .test_names
+            .iter()
+            .any(|pattern| fits(stem, pattern))
+    }) || is_snapshot
         || is_in_test_folder(path)
         || is_named_like_test(path)
 }
@@ -65,18 +76,30 @@ pub fn is_in_test_folder(path: &str) -> bool {
 
 /// Whether it is a file of tests by its name, unlike a helper or a fixture beside them.
 pub fn is_named_like_test(path: &str) -> bool {
-    let name = || regex!(r"(^|/)test_[^/]*$|[._-](test|spec)s?\.[a-z]+$|[a-z]Tests?\.[a-z]+$|\.bats$|(^|/)tests?/[^/]*\.(rs|sh)$");
-    is_code(path) && name().is_match(path) && !regex!(r"(?i-u)(^|/)(_*fixtures?_*|test[-_]?data)/").is_match(path)
+    let name = || {
+        regex!(
+            r"(^|/)test_[^/]*$|[._-](test|spec)s?\.[a-z]+$|[a-z]Tests?\.[a-z]+$|\.bats$|(^|/)tests?/[^/]*\.(rs|sh)$"
+        )
+    };
+    is_code(path)
+        && name().is_match(path)
+        && !regex!(r"(?i-u)(^|/)(_*fixtures?_*|test[-_]?data)/").is_match(path)
 }
 
 /// In any language, also one that caf knows nothing else of.
 fn is_code(path: &str) -> bool {
-    const OTHERS: &str = "bash bats ex exs scala dart lua hs clj zig pl r R jl ml erl sql vue svelte";
-    is_source(path) || path.rsplit_once('.').is_some_and(|(_, end)| OTHERS.split(' ').any(|other| other == end))
+    const OTHERS: &str =
+        "bash bats ex exs scala dart lua hs clj zig pl r R jl ml erl sql vue svelte";
+    is_source(path)
+        || path
+            .rsplit_once('.')
+            .is_some_and(|(_, end)| OTHERS.split(' ').any(|other| other == end))
 }
 
 pub fn is_prose(path: &str) -> bool {
-    [".md", ".mdx", ".rst", ".adoc"].iter().any(|end| path.to_lowercase().ends_with(end))
+    [".md", ".mdx", ".rst", ".adoc"]
+        .iter()
+        .any(|end| path.to_lowercase().ends_with(end))
 }
 
 /// Prose and its pictures.
@@ -94,7 +117,9 @@ pub fn is_plainly_doc(path: &str) -> bool {
     // `db/history.sql` and `config/license.json` are none.
     let is_text = is_prose(name) || name.ends_with(".txt") || !name.contains('.');
     let is_at_home = name == path || name.starts_with(char::is_uppercase);
-    let in_docs = regex!(r"(?i)(^|/)(docs?|man|documentation)/.*\.(mdx?|rst|adoc)$|^(docs?|man)/.*\.(txt|png|jpe?g|gif|svg|webp|pdf|[0-9])$");
+    let in_docs = regex!(
+        r"(?i)(^|/)(docs?|man|documentation)/.*\.(mdx?|rst|adoc)$|^(docs?|man)/.*\.(txt|png|jpe?g|gif|svg|webp|pdf|[0-9])$"
+    );
     (is_text && is_at_home && usual.is_match(name)) || in_docs.is_match(path)
 }
 
@@ -131,7 +156,11 @@ mod tests {
             ("test_a.py", "def test_a(): pass\n", Test),
             ("test_too_large.py", "", Test),
             ("app/tests.py", "from django.test import TestCase\n", Test),
-            ("src/test_utils.py", "from unittest.mock import Mock\n", Test),
+            (
+                "src/test_utils.py",
+                "from unittest.mock import Mock\n",
+                Test,
+            ),
             ("a.spec.tsx", "it('a', () => {})\n", Test),
             ("src/tests.rs", "#[test]\nfn a() {}\n", Test),
             ("openapi_spec.py", plain, Code),

@@ -22,49 +22,78 @@ pub struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     pub fn new(repo: &'a Repo, ends: Ends) -> Self {
-        Self { repo, ends, files: OnceCell::new(), imports: RefCell::default() }
+        Self {
+            repo,
+            ends,
+            files: OnceCell::new(),
+            imports: RefCell::default(),
+        }
     }
 
     pub fn role(&self, path: &str, texts: &[&str]) -> Role {
         match Role::guess(path, texts) {
             Role::Test if self.is_production(path, texts) => Role::Code,
-            Role::Doc if is_prose(path) && !is_plainly_doc(path) && self.is_among_sources(path) => Role::Data,
+            Role::Doc if is_prose(path) && !is_plainly_doc(path) && self.is_among_sources(path) => {
+                Role::Data
+            }
             role => role,
         }
     }
 
     fn files(&self) -> &BTreeSet<String> {
         self.files.get_or_init(|| {
-            let files = self.ends.head.map_or_else(|| self.repo.work_tree.project_files(), |head| self.repo.trees.files(head));
+            let files = self.ends.head.map_or_else(
+                || self.repo.work_tree.project_files(),
+                |head| self.repo.trees.files(head),
+            );
             files.into_iter().flatten().collect()
         })
     }
 
     /// Those at any depth in `folder`, which ends in `/`, by their paths from there.
     fn inside(&self, folder: &str) -> impl Iterator<Item = &str> {
-        self.files().range(folder.to_owned()..).map_while(move |file| file.strip_prefix(folder))
+        self.files()
+            .range(folder.to_owned()..)
+            .map_while(move |file| file.strip_prefix(folder))
     }
 
     /// Whether a folder around it holds the code of a project, and is not the project's top.
     fn is_among_sources(&self, path: &str) -> bool {
         let folders = path.rmatch_indices('/').map(|(end, _)| &path[..=end]);
-        let is_top = |folder: &&str| listed(|tools| tools.manifests).any(|name| self.files().contains(&format!("{folder}{name}")));
-        let has_source = |folder: &str| self.inside(folder).any(|file| !file.contains('/') && is_source(file));
+        let is_top = |folder: &&str| {
+            listed(|tools| tools.manifests)
+                .any(|name| self.files().contains(&format!("{folder}{name}")))
+        };
+        let has_source = |folder: &str| {
+            self.inside(folder)
+                .any(|file| !file.contains('/') && is_source(file))
+        };
         !is_tooling(path) && folders.take_while(|folder| !is_top(folder)).any(has_source)
     }
 
     fn is_production(&self, path: &str, texts: &[&str]) -> bool {
-        let found = is_source(path).then(|| regex!(r"(?i)^(.*?/|)(spec|test|fixtures)/(.*)").captures(path)).flatten();
-        let Some((_, [outer, folder, inner])) = found.map(|found| found.extract()) else { return false };
-        let shows_tests = || texts.iter().any(|text| dialect(path).shows_tests.is_match(text));
+        let found = is_source(path)
+            .then(|| regex!(r"(?i)^(.*?/|)(spec|test|fixtures)/(.*)").captures(path))
+            .flatten();
+        let Some((_, [outer, folder, inner])) = found.map(|found| found.extract()) else {
+            return false;
+        };
+        let shows_tests = || {
+            texts
+                .iter()
+                .any(|text| dialect(path).shows_tests.is_match(text))
+        };
         if is_in_test_folder(outer) || Role::guess(inner, texts) == Role::Test || shows_tests() {
             return false;
         }
-        let is_in_package = || !outer.is_empty() && self.files().contains(&format!("{outer}__init__.py"));
-        let is_among_sources =
-            outer.contains("src/main/") || (folder != "test" && regex!(r"(^|/)(src|lib|app)/").is_match(outer));
+        let is_in_package =
+            || !outer.is_empty() && self.files().contains(&format!("{outer}__init__.py"));
+        let is_among_sources = outer.contains("src/main/")
+            || (folder != "test" && regex!(r"(^|/)(src|lib|app)/").is_match(outer));
         let holds_no_tests = || {
-            let is_test = |file: &str| may_be_test(file) || regex!(r"[sS]pec(_helper)?\.[a-z]+$").is_match(file);
+            let is_test = |file: &str| {
+                may_be_test(file) || regex!(r"[sS]pec(_helper)?\.[a-z]+$").is_match(file)
+            };
             !self.inside(&path[..path.len() - inner.len()]).any(is_test)
         };
         is_among_sources
@@ -74,10 +103,16 @@ impl<'a> Surroundings<'a> {
 
     fn is_imported(&self, outer: &str, folder: &str, inner: &str) -> bool {
         let mut imports = self.imports.borrow_mut();
-        let imports = imports.entry(folder.to_owned()).or_insert_with(|| self.imports_with(folder));
+        let imports = imports
+            .entry(folder.to_owned())
+            .or_insert_with(|| self.imports_with(folder));
         let parent = file_name(outer.trim_end_matches('/'));
         let child = inner.split(['/', '.']).next().unwrap_or_default();
-        let mut ways = vec![format!("./{folder}\""), format!("./{folder}'"), format!("pub mod {folder};")];
+        let mut ways = vec![
+            format!("./{folder}\""),
+            format!("./{folder}'"),
+            format!("pub mod {folder};"),
+        ];
         ways.extend(["from ", "from .", "from .."].map(|from| format!("{from}{folder} import")));
         for separator in ["/", ".", "::"] {
             ways.push(format!("{folder}{separator}{child}"));
@@ -87,16 +122,23 @@ impl<'a> Surroundings<'a> {
     }
 
     fn imports_with(&self, word: &str) -> String {
-        let is_import =
-            regex!(r#"^\s*((pub )?(use|mod)|import|from|export|require\w*)\b|^\s*\} from |\brequire\(|^\t(\w+ )?"[^ ]*"$"#);
+        let is_import = regex!(
+            r#"^\s*((pub )?(use|mod)|import|from|export|require\w*)\b|^\s*\} from |\brequire\(|^\t(\w+ )?"[^ ]*"$"#
+        );
         let found = self.ends.search(self.repo, &["--word-regexp"], word);
         let mut imports = String::new();
-        for (file, line) in found.lines().filter_map(|line| self.ends.found_path(line)?.split_once('\0')) {
-            if is_source(file) && !may_be_test(file) && !is_tooling(file) && is_import.is_match(line) {
+        for (file, line) in found
+            .lines()
+            .filter_map(|line| self.ends.found_path(line)?.split_once('\0'))
+        {
+            if is_source(file)
+                && !may_be_test(file)
+                && !is_tooling(file)
+                && is_import.is_match(line)
+            {
                 imports.extend([line, "\n"]);
             }
         }
         imports
     }
 }
-

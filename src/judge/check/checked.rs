@@ -1,6 +1,6 @@
 //! A change that `caf check` has judged.
 
-use crate::judge::{CommandRun, Findings, Explanation};
+use crate::judge::{CommandRun, Explanation, Findings};
 
 pub struct Checked {
     pub examination: Findings,
@@ -16,7 +16,10 @@ pub struct Checked {
 
 impl Checked {
     pub fn headline(&self) -> String {
-        format!("{}: {}", self.examination.conclusion, self.examination.reason)
+        format!(
+            "{}: {}",
+            self.examination.conclusion, self.examination.reason
+        )
     }
 }
 

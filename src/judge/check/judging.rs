@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::Checked;
 use super::rules::{Rules, for_a_stranger};
 use super::subject::Subject;
-use crate::judge::sandboxing::probe_sandbox;
 use crate::judge::audit::Audit;
+use crate::judge::sandboxing::probe_sandbox;
 use crate::judge::{ChangeLab, Conclusion, Findings, Inquiry, Obstacle, Question, ServiceFault};
 use crate::sys::config::CONFIG_FILE;
 use crate::sys::context::Context;
-use crate::sys::lab::{keep_latest_logs, claim_log};
+use crate::sys::lab::{claim_log, keep_latest_logs};
 use crate::sys::sandbox::Author;
 
 /// No ticket's key starts with a dot.
@@ -20,28 +20,48 @@ const LOG_OWNER: &str = ".check";
 const LOGS_KEPT: usize = 20;
 
 pub fn judge(context: &Context, subject: &Subject, rules: &Rules) -> Result<Checked> {
-    let (Context { repo, progress, .. }, Subject { head, fork, base_name, .. }) = (context, subject);
+    let (
+        Context { repo, progress, .. },
+        Subject {
+            head,
+            fork,
+            base_name,
+            ..
+        },
+    ) = (context, subject);
     let no_sandbox = probe_sandbox(repo, &rules.config)?;
     let config = rules.config.clone();
-    let config = if subject.is_strangers { for_a_stranger(config)? } else { config };
+    let config = if subject.is_strangers {
+        for_a_stranger(config)?
+    } else {
+        config
+    };
     if rules.is_guess {
         let own = if repo.root().join(CONFIG_FILE).exists() {
             format!(" `--config {CONFIG_FILE}` uses yours.")
         } else {
             String::new()
         };
-        progress.note(&format!("{base_name} has no {CONFIG_FILE}, so caf goes by the project's files.{own}"));
+        progress.note(&format!(
+            "{base_name} has no {CONFIG_FILE}, so caf goes by the project's files.{own}"
+        ));
     }
     let what = head.map_or("the work tree".to_owned(), |head| format!("{head:.7}"));
     progress.begin(&format!("check {what} against {base_name} at {fork:.7}"));
     keep_latest_logs(repo, LOG_OWNER, LOGS_KEPT);
     let log = claim_log(repo, LOG_OWNER, "check.log")?;
 
-    let author = if subject.is_strangers { Author::Stranger } else { Author::Person };
+    let author = if subject.is_strangers {
+        Author::Stranger
+    } else {
+        Author::Person
+    };
     let lab = ChangeLab::open(repo, &config, progress, subject.change(), author)?;
     let if_empty = match head {
         Some(head) if head == fork => {
-            format!("{what} is already part of {base_name}; `--base {what}^` judges that commit alone")
+            format!(
+                "{what} is already part of {base_name}; `--base {what}^` judges that commit alone"
+            )
         }
         _ => format!("no code or test differs from {base_name}"),
     };
@@ -64,37 +84,59 @@ pub fn judge(context: &Context, subject: &Subject, rules: &Rules) -> Result<Chec
 fn examine(lab: &ChangeLab, if_empty: String, log: &Path) -> Result<Findings> {
     let mut findings = Findings::without_runs(Conclusion::NoCodeChange, if_empty);
     if !lab.diff.paths.is_empty() {
-        let examined = Inquiry::begin(lab, &Question::default(), Some(log.into())).and_then(|mut inquiry| {
-            inquiry.run_checks()?;
-            inquiry.finish()
-        });
+        let examined =
+            Inquiry::begin(lab, &Question::default(), Some(log.into())).and_then(|mut inquiry| {
+                inquiry.run_checks()?;
+                inquiry.finish()
+            });
         let fault: ServiceFault = match examined {
             Ok(findings) => return Ok(findings),
             Err(error) => error.downcast()?,
         };
-        findings = Findings::without_runs(Conclusion::Unproved, format!("caf could not run the tests. {fault}"));
+        findings = Findings::without_runs(
+            Conclusion::Unproved,
+            format!("caf could not run the tests. {fault}"),
+        );
         findings.obstacle = Some(Obstacle::Other);
     }
-    findings.warnings = Audit::read(lab.repo, lab.config, lab.ends, &lab.ends.files(lab.repo)?).warnings;
+    findings.warnings =
+        Audit::read(lab.repo, lab.config, lab.ends, &lab.ends.files(lab.repo)?).warnings;
     Ok(findings)
 }
 
 /// What to put in `caf.yaml`, if that is what keeps caf from a result.
-fn advice(examination: &Findings, Subject { base_name, .. }: &Subject, rules: &Rules) -> Option<String> {
+fn advice(
+    examination: &Findings,
+    Subject { base_name, .. }: &Subject,
+    rules: &Rules,
+) -> Option<String> {
     let what = match examination.obstacle {
-        Some(Obstacle::Sandbox) => "If the tests should have what caf's sandbox denied them, allow it as the verdict says.",
+        Some(Obstacle::Sandbox) => {
+            "If the tests should have what caf's sandbox denied them, allow it as the verdict says."
+        }
         Some(Obstacle::Install) => {
             "If the tests need more than caf installed, put the commands under `install` in caf.yaml, as in `install: [npm ci]`."
         }
         Some(Obstacle::Runner) => {
             "Tell caf how to run a test file in caf.yaml, as in `agents: {validator: {tests: [{match: \"tests/*.sh\", run: \"sh {file}\"}]}}`, and what to install first under `install`."
         }
-        Some(Obstacle::Check) => "Put a command that runs all your tests under `checks` in caf.yaml.",
-        _ if rules.is_guess && rules.config.checks.is_empty() && examination.first_path.is_some() => {
+        Some(Obstacle::Check) => {
+            "Put a command that runs all your tests under `checks` in caf.yaml."
+        }
+        _ if rules.is_guess
+            && rules.config.checks.is_empty()
+            && examination.first_path.is_some() =>
+        {
             "caf found no command that runs all your tests. Put it in caf.yaml, as in `checks: [make test]`."
         }
         _ => return None,
     };
-    let start = if rules.is_guess { " `caf init` writes a first one." } else { "" };
-    Some(format!("{what}{start} Until it is on {base_name}, pass `--config {CONFIG_FILE}`."))
+    let start = if rules.is_guess {
+        " `caf init` writes a first one."
+    } else {
+        ""
+    };
+    Some(format!(
+        "{what}{start} Until it is on {base_name}, pass `--config {CONFIG_FILE}`."
+    ))
 }

@@ -39,22 +39,51 @@ pub struct Subject {
 
 impl Subject {
     /// `own` is the work tree's configuration.
-    pub fn find(context: &Context, own: &Config, remote: Option<&Remote>, request: &Request) -> Result<Self> {
+    pub fn find(
+        context: &Context,
+        own: &Config,
+        remote: Option<&Remote>,
+        request: &Request,
+    ) -> Result<Self> {
         let repo = &context.repo;
-        let head = request.revision.as_deref().map(|name| revision(repo, name)).transpose()?;
-        let base = request.base.clone().map_or_else(|| default_base(context, own, remote), Ok)?;
+        let head = request
+            .revision
+            .as_deref()
+            .map(|name| revision(repo, name))
+            .transpose()?;
+        let base = request
+            .base
+            .clone()
+            .map_or_else(|| default_base(context, own, remote), Ok)?;
         let tip = head.map_or_else(|| repo.head(), Ok)?;
         // On the base itself, the change is what has not been pushed.
         let is_on_base = head.map_or_else(
             || repo.branches.is_on(&base),
-            |head| repo.branches.local_tip(&base).is_some_and(|local| repo.commits.contains(local, head)),
+            |head| {
+                repo.branches
+                    .local_tip(&base)
+                    .is_some_and(|local| repo.commits.contains(local, head))
+            },
         );
         let (base_tip, fork) = fork_point(repo, remote, tip, &base, is_on_base)?;
-        let base_name = regex!(r"^([0-9a-f]{7})[0-9a-f]{33,}").replace(&base, "$1").into_owned();
-        Ok(Self { head, fork, base_name, base_tip, is_strangers: false })
+        let base_name = regex!(r"^([0-9a-f]{7})[0-9a-f]{33,}")
+            .replace(&base, "$1")
+            .into_owned();
+        Ok(Self {
+            head,
+            fork,
+            base_name,
+            base_tip,
+            is_strangers: false,
+        })
     }
 
-    pub fn of_pull_request(repo: &Repo, remote: &Remote, pull: &PullRequest, base: Option<&str>) -> Result<Self> {
+    pub fn of_pull_request(
+        repo: &Repo,
+        remote: &Remote,
+        pull: &PullRequest,
+        base: Option<&str>,
+    ) -> Result<Self> {
         let head = remote.fetch_pull_request(pull.number)?;
         remote.deepen(&[&pull.base_branch])?;
         let base_name = base.unwrap_or(&pull.base_branch).to_owned();
@@ -67,25 +96,40 @@ impl Subject {
             _ => fork_point(repo, Some(remote), head, &base_name, true)?,
         };
         remote.fetch_large_files(head, fork)?;
-        Ok(Self { head: Some(head), fork, base_name, base_tip, is_strangers: pull.is_from_fork })
+        Ok(Self {
+            head: Some(head),
+            fork,
+            base_name,
+            base_tip,
+            is_strangers: pull.is_from_fork,
+        })
     }
 
     pub fn change(&self) -> Ends {
-        Ends { base: Some(self.fork), head: self.head }
+        Ends {
+            base: Some(self.fork),
+            head: self.head,
+        }
     }
 }
 
 fn revision(repo: &Repo, name: &str) -> Result<Oid> {
-    repo.commits.named(name).or_else(|| repo.branches.remote_tip(name)).ok_or_else(|| {
-        let hint = match name.trim_start_matches('#').parse::<u64>() {
-            Ok(number) => format!("for a pull request, `caf check --pr {number}`"),
-            Err(_) if name.contains("..") => {
-                "name the start with `--base`, as in `caf check feature --base main`".into()
-            }
-            Err(_) => "name a branch, tag or commit that `git log` knows, or `git fetch` it first".into(),
-        };
-        hinted(format!("`{name}` is no commit of this clone"), hint)
-    })
+    repo.commits
+        .named(name)
+        .or_else(|| repo.branches.remote_tip(name))
+        .ok_or_else(|| {
+            let hint = match name.trim_start_matches('#').parse::<u64>() {
+                Ok(number) => format!("for a pull request, `caf check --pr {number}`"),
+                Err(_) if name.contains("..") => {
+                    "name the start with `--base`, as in `caf check feature --base main`".into()
+                }
+                Err(_) => {
+                    "name a branch, tag or commit that `git log` knows, or `git fetch` it first"
+                        .into()
+                }
+            };
+            hinted(format!("`{name}` is no commit of this clone"), hint)
+        })
 }
 
 /// `baseBranch` as the default branch has it, since a branch could name itself.
@@ -95,9 +139,16 @@ fn default_base(context: &Context, own: &Config, remote: Option<&Remote>) -> Res
     if let Some(named) = own.clone().filter(|_| context.config_file.is_some()) {
         return Ok(named);
     }
-    let usual = || USUAL_BASES.into_iter().find(|name| repo.branches.own_tip(name).is_some()).map(str::to_owned);
+    let usual = || {
+        USUAL_BASES
+            .into_iter()
+            .find(|name| repo.branches.own_tip(name).is_some())
+            .map(str::to_owned)
+    };
     let default = remote.and_then(Remote::default_branch).or_else(usual);
-    let tip = default.as_ref().and_then(|name| repo.branches.newest_tip(name));
+    let tip = default
+        .as_ref()
+        .and_then(|name| repo.branches.newest_tip(name));
     let named = match tip.and_then(|tip| context.config_at(tip, CONFIG_FILE).ok()?) {
         Some(theirs) => theirs.base_branch,
         None => own.filter(|own| default.is_none() || !repo.branches.is_on(own)),
@@ -109,20 +160,39 @@ fn default_base(context: &Context, own: &Config, remote: Option<&Remote>) -> Res
 }
 
 /// Where `base` is, and its merge base with `head`. With `as_pushed`, commits that the remote lacks are no part of it.
-fn fork_point(repo: &Repo, remote: Option<&Remote>, head: Oid, base: &str, as_pushed: bool) -> Result<(Oid, Oid)> {
+fn fork_point(
+    repo: &Repo,
+    remote: Option<&Remote>,
+    head: Oid,
+    base: &str,
+    as_pushed: bool,
+) -> Result<(Oid, Oid)> {
     let tips = || -> Vec<Oid> {
-        match (repo.branches.remote_tip(base).filter(|_| base != "HEAD"), repo.branches.local_tip(base)) {
-            (Some(pushed), Some(_)) if !as_pushed => {
-                repo.branches.newest_tip(base).into_iter().chain([pushed]).collect()
-            }
-            (pushed, local) => pushed.or(local).or_else(|| repo.commits.named(base)).into_iter().collect(),
+        match (
+            repo.branches.remote_tip(base).filter(|_| base != "HEAD"),
+            repo.branches.local_tip(base),
+        ) {
+            (Some(pushed), Some(_)) if !as_pushed => repo
+                .branches
+                .newest_tip(base)
+                .into_iter()
+                .chain([pushed])
+                .collect(),
+            (pushed, local) => pushed
+                .or(local)
+                .or_else(|| repo.commits.named(base))
+                .into_iter()
+                .collect(),
         }
     };
     // A shallow clone may lack the base, or the commit at which the two last met.
-    let is_complete =
-        tips().first().is_some_and(|tip| !repo.store.git.is_shallow() || repo.commits.contains(head, *tip));
+    let is_complete = tips()
+        .first()
+        .is_some_and(|tip| !repo.store.git.is_shallow() || repo.commits.contains(head, *tip));
     if let Some(remote) = remote.filter(|_| !is_complete) {
-        let branch = base.strip_prefix(&format!("{}/", remote.name)).unwrap_or(base);
+        let branch = base
+            .strip_prefix(&format!("{}/", remote.name))
+            .unwrap_or(base);
         let is_branch = git2::Branch::name_is_valid(branch).unwrap_or(false);
         remote.deepen(&Vec::from_iter(is_branch.then_some(branch))).map_err(|error| {
             let lack = if tips().is_empty() { "is not in this clone" } else { "is cut short in this shallow clone" };
@@ -137,15 +207,17 @@ fn fork_point(repo: &Repo, remote: Option<&Remote>, head: Oid, base: &str, as_pu
             "name a branch, tag or commit with `--base`",
         ));
     };
-    let fork = repo.commits.merge_base(head, &tips).ok_or_else(|| match repo.store.history().is_shallow() {
-        true => hinted(
-            format!("this clone is too shallow to show where the change left `{base}`"),
-            "`git fetch --unshallow`",
-        ),
-        false => hinted(
-            format!("the change has no history in common with `{base}`"),
-            "name the branch that it came from with `--base`",
-        ),
+    let fork = repo.commits.merge_base(head, &tips).ok_or_else(|| {
+        match repo.store.history().is_shallow() {
+            true => hinted(
+                format!("this clone is too shallow to show where the change left `{base}`"),
+                "`git fetch --unshallow`",
+            ),
+            false => hinted(
+                format!("the change has no history in common with `{base}`"),
+                "name the branch that it came from with `--base`",
+            ),
+        }
     })?;
     Ok((*tip, fork))
 }

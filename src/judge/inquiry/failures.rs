@@ -9,7 +9,12 @@ use crate::judge::verdict::{Judging, Record, Trial, is_named, offending_writes};
 use crate::sys::config::BaselineMode;
 use crate::sys::shell;
 
-pub fn try_on_base(lab: &ChangeLab, trees: &mut Trees, record: &mut Record, contents: &Contents) -> Result<()> {
+pub fn try_on_base(
+    lab: &ChangeLab,
+    trees: &mut Trees,
+    record: &mut Record,
+    contents: &Contents,
+) -> Result<()> {
     if record.baseline == BaselineMode::Off || lab.diff.base.is_err() {
         return Ok(());
     }
@@ -21,7 +26,9 @@ pub fn try_on_base(lab: &ChangeLab, trees: &mut Trees, record: &mut Record, cont
         return Ok(());
     }
     let judging = Judging::new(record, contents);
-    let mut wanted = Vec::from_iter((0..record.trials.len()).filter_map(|at| Some((at, scenario(lab, &judging, at)?))));
+    let mut wanted = Vec::from_iter(
+        (0..record.trials.len()).filter_map(|at| Some((at, scenario(lab, &judging, at)?))),
+    );
     wanted.sort_by_key(|(_, scenario)| scenario.tree == Tree::BaseWithTests);
     for (at, scenario) in wanted {
         let trial = &mut record.trials[at];
@@ -32,27 +39,55 @@ pub fn try_on_base(lab: &ChangeLab, trees: &mut Trees, record: &mut Record, cont
 
 /// `None` if the base could say nothing of the trial.
 fn scenario(lab: &ChangeLab, judging: &Judging, at: usize) -> Option<Scenario> {
-    let Judging { record, contents, .. } = judging;
+    let Judging {
+        record, contents, ..
+    } = judging;
     let trial = &record.trials[at];
     let first = &trial.runs.first;
-    let has_failed = !first.has_passed() && !trial.runs.passed_again(&Expectation::default()) && !is_named(record, first);
-    let proves = || record.proofs().flat_map(|proof| &proof.subject).any(|subject| {
-        record.answers.get(subject).is_some_and(|answer| answer.as_ref().is_ok_and(|answer| answer.trial == at))
-    });
-    let has_written = !first.changed.is_empty() && (proves() || !offending_writes(contents, first, None).is_empty());
-    let has_own_file = || record.answers.iter().any(|(subject, answer)| {
-        subject.test().is_some_and(|test| contents.tests_of(&test.path).is_some()) && answer.as_ref().is_ok_and(|answer| answer.trial == at)
-    });
+    let has_failed = !first.has_passed()
+        && !trial.runs.passed_again(&Expectation::default())
+        && !is_named(record, first);
+    let proves = || {
+        record
+            .proofs()
+            .flat_map(|proof| &proof.subject)
+            .any(|subject| {
+                record
+                    .answers
+                    .get(subject)
+                    .is_some_and(|answer| answer.as_ref().is_ok_and(|answer| answer.trial == at))
+            })
+    };
+    let has_written = !first.changed.is_empty()
+        && (proves() || !offending_writes(contents, first, None).is_empty());
+    let has_own_file = || {
+        record.answers.iter().any(|(subject, answer)| {
+            subject
+                .test()
+                .is_some_and(|test| contents.tests_of(&test.path).is_some())
+                && answer.as_ref().is_ok_and(|answer| answer.trial == at)
+        })
+    };
     if !has_written && !(has_failed && (trial.is_check() || has_own_file())) {
         return None;
     }
     let whole = match &trial.job {
-        Job::Check(line) | Job::Command(line) => (!is_new(lab, line) && !uses_borrowed(lab, line)).then(|| trial.job.on(Tree::Base))?,
+        Job::Check(line) | Job::Command(line) => {
+            (!is_new(lab, line) && !uses_borrowed(lab, line)).then(|| trial.job.on(Tree::Base))?
+        }
         Job::Tests(tests) => {
-            let old = Vec::from_iter(tests.iter().filter(|test| !lab.diff.adds(&test.path)).cloned());
+            let old = Vec::from_iter(
+                tests
+                    .iter()
+                    .filter(|test| !lab.diff.adds(&test.path))
+                    .cloned(),
+            );
             if old.is_empty() {
                 // Only a runner that never got to the tests can fail alike where the base has none of them.
-                return first.readings.contains(&Reading::Unreported).then(|| trial.job.on(Tree::BaseWithTests));
+                return first
+                    .readings
+                    .contains(&Reading::Unreported)
+                    .then(|| trial.job.on(Tree::BaseWithTests));
             }
             Job::Tests(Vec::<TestRef>::from_iter(old)).on(Tree::Base)
         }
@@ -62,39 +97,74 @@ fn scenario(lab: &ChangeLab, judging: &Judging, at: usize) -> Option<Scenario> {
     }
     let failed = trial.runs.failed_tests();
     if !failed.is_empty() && failed.iter().all(|test| is_in_new_file(contents, test)) {
-        tracing::debug!("`{}`: the tests that fail are new, so the base is not asked", first.line);
+        tracing::debug!(
+            "`{}`: the tests that fail are new, so the base is not asked",
+            first.line
+        );
         return None;
     }
     Some(whole.narrowed(trial.runs.failing_alone().unwrap_or_default()))
 }
 
-fn run(lab: &ChangeLab, trees: &mut Trees, contents: &Contents, trial: &Trial, scenario: &Scenario) -> Result<Option<Run>> {
-    let Ok(run) = trees.run(scenario)? else { return Ok(None) };
+fn run(
+    lab: &ChangeLab,
+    trees: &mut Trees,
+    contents: &Contents,
+    trial: &Trial,
+    scenario: &Scenario,
+) -> Result<Option<Run>> {
+    let Ok(run) = trees.run(scenario)? else {
+        return Ok(None);
+    };
     let reported = std::collections::BTreeSet::from_iter(run.tests().map(|test| &test.id));
     // A test may be missing because the base names it otherwise, or starts its runner otherwise.
     let is_unexplained = |test: &&TestId| {
-        let edited = trial.runs.first.tests().find(|result| result.id == **test).into_iter().flat_map(|result| result.files());
-        let is_edited = edited.filter_map(|path| contents.file(path)).any(|file| file.old_path == file.path);
+        let edited = trial
+            .runs
+            .first
+            .tests()
+            .find(|result| result.id == **test)
+            .into_iter()
+            .flat_map(|result| result.files());
+        let is_edited = edited
+            .filter_map(|path| contents.file(path))
+            .any(|file| file.old_path == file.path);
         !reported.contains(test) && !is_edited && !is_in_new_file(contents, test)
     };
     if scenario.only.is_empty() || !trial.runs.failed_tests().iter().any(is_unexplained) {
         return Ok(Some(run));
     }
-    lab.progress.note("The base has no result for a test that fails, so the whole command runs there.");
+    lab.progress
+        .note("The base has no result for a test that fails, so the whole command runs there.");
     Ok(trees.run(&scenario.narrowed(Vec::new()))?.ok())
 }
 
 fn is_in_new_file(contents: &Contents, test: &TestId) -> bool {
-    test.file.as_deref().and_then(|path| contents.file(path)).is_some_and(|file| file.is_new)
+    test.file
+        .as_deref()
+        .and_then(|path| contents.file(path))
+        .is_some_and(|file| file.is_new)
 }
 
 /// A command that names a file of the change cannot work on the base.
 fn is_new(lab: &ChangeLab, line: &str) -> bool {
-    shell::simple_commands(line).iter().flatten().any(|word| lab.diff.adds(word))
+    shell::simple_commands(line)
+        .iter()
+        .flatten()
+        .any(|word| lab.diff.adds(word))
 }
 
 /// What the checkout has installed by hand may have come with the change.
 fn uses_borrowed(lab: &ChangeLab, line: &str) -> bool {
-    let is_borrowed = |word: &String| lab.diff.installed.iter().any(|folder| word.starts_with(folder));
-    lab.config.install_and_setup().is_empty() && shell::simple_commands(line).iter().flatten().any(is_borrowed)
+    let is_borrowed = |word: &String| {
+        lab.diff
+            .installed
+            .iter()
+            .any(|folder| word.starts_with(folder))
+    };
+    lab.config.install_and_setup().is_empty()
+        && shell::simple_commands(line)
+            .iter()
+            .flatten()
+            .any(is_borrowed)
 }

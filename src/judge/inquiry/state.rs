@@ -30,7 +30,11 @@ pub struct Inquiry<'a> {
 
 impl<'a> Inquiry<'a> {
     /// Reads the change, puts it into the lab and sets it up. Full output is appended to `log`.
-    pub fn begin(lab: &'a ChangeLab<'a>, question: &Question, log: Option<PathBuf>) -> Result<Self> {
+    pub fn begin(
+        lab: &'a ChangeLab<'a>,
+        question: &Question,
+        log: Option<PathBuf>,
+    ) -> Result<Self> {
         let contents = read(lab)?;
         let mut trees = Trees::open(lab, log)?;
         let record = Record {
@@ -43,13 +47,32 @@ impl<'a> Inquiry<'a> {
             ..Record::default()
         };
         trees.test_files = named_files(&record.criteria);
-        trees.test_files.extend(contents.audit.test_files.iter().map(|file| file.path.clone()));
-        trees.test_files.extend(contents.paths_with(Role::Test).filter(|path| !dialect(path).grammars.is_empty()).cloned());
+        trees.test_files.extend(
+            contents
+                .audit
+                .test_files
+                .iter()
+                .map(|file| file.path.clone()),
+        );
+        trees.test_files.extend(
+            contents
+                .paths_with(Role::Test)
+                .filter(|path| !dialect(path).grammars.is_empty())
+                .cloned(),
+        );
         // Only then does it decide anything whether the tests read a doc.
         if contents.first_code_path().is_none() {
-            trees.watched_files.extend(contents.paths_with(Role::Doc).cloned());
+            trees
+                .watched_files
+                .extend(contents.paths_with(Role::Doc).cloned());
         }
-        Ok(Self { lab, trees, contents, record, is_partial: question.is_partial })
+        Ok(Self {
+            lab,
+            trees,
+            contents,
+            record,
+            is_partial: question.is_partial,
+        })
     }
 
     pub fn log_to(&mut self, log: Option<PathBuf>) {
@@ -67,20 +90,42 @@ impl<'a> Inquiry<'a> {
 
     /// The runs of the checks, for [`Self::take_earlier`]. One that showed a secret is left out, and so runs again.
     pub fn saved_checks(&self) -> Result<String> {
-        let is_clean = |trial: &&Trial| trial.runs.all().flat_map(Run::texts).all(|text| redacted(text) == *text);
-        Ok(serde_json::to_string(&Vec::from_iter(self.record.trials.iter().filter(is_clean)))?)
+        let is_clean = |trial: &&Trial| {
+            trial
+                .runs
+                .all()
+                .flat_map(Run::texts)
+                .all(|text| redacted(text) == *text)
+        };
+        Ok(serde_json::to_string(&Vec::from_iter(
+            self.record.trials.iter().filter(is_clean),
+        ))?)
     }
 
     /// Takes over what an earlier call of caf found on the same tree. `commands` and `warnings` are those of its set-up.
-    pub fn take_earlier(&mut self, commands: &[CommandRun], warnings: &[Warning], saved_checks: &str) {
+    pub fn take_earlier(
+        &mut self,
+        commands: &[CommandRun],
+        warnings: &[Warning],
+        saved_checks: &str,
+    ) {
         if !self.record.set_up.passed() {
             return;
         }
-        self.record.set_up.commands = commands.iter().filter(|run| run.purpose == Purpose::Setup).cloned().collect();
+        self.record.set_up.commands = commands
+            .iter()
+            .filter(|run| run.purpose == Purpose::Setup)
+            .cloned()
+            .collect();
         self.record.set_up.warnings = warnings.to_vec();
         // Runs that another build of caf saved in another form are only run again.
         self.record.trials = serde_json::from_str(saved_checks).unwrap_or_default();
-        for run in self.record.trials.iter_mut().flat_map(|trial| trial.runs.all_mut()) {
+        for run in self
+            .record
+            .trials
+            .iter_mut()
+            .flat_map(|trial| trial.runs.all_mut())
+        {
             self.trees.find_files_of(run);
         }
     }
@@ -103,12 +148,20 @@ impl<'a> Inquiry<'a> {
         self.trees.tests = without_change::tests_for_base(self.lab, &self.record, &self.contents)?;
         failures::try_on_base(self.lab, &mut self.trees, &mut self.record, &self.contents)?;
         let mut findings = verdict::decide(&self.record, &self.contents);
-        let has_anything_to_show = findings.first_path.is_some() || !self.record.criteria.is_empty();
+        let has_anything_to_show =
+            findings.first_path.is_some() || !self.record.criteria.is_empty();
         // After a failure the code will change, and all be tried again.
-        if self.record.baseline != BaselineMode::Off && has_anything_to_show && !findings.has_failed() {
+        if self.record.baseline != BaselineMode::Off
+            && has_anything_to_show
+            && !findings.has_failed()
+        {
             without_change::compare(self.lab, &mut self.trees, &mut self.record, &self.contents)?;
             findings = verdict::decide(&self.record, &self.contents);
-            findings.mutants = mutants::try_all(self.lab, &mut self.trees, &Judging::new(&self.record, &self.contents))?;
+            findings.mutants = mutants::try_all(
+                self.lab,
+                &mut self.trees,
+                &Judging::new(&self.record, &self.contents),
+            )?;
         }
         tracing::debug!("{}: {}", findings.conclusion, findings.reason);
         warnings.extend(mutants::nothing_pinned(findings.mutants.as_ref()));
@@ -123,9 +176,18 @@ impl<'a> Inquiry<'a> {
         let mut tests = with_change::named_tests(&self.record);
         self.learn();
         loop {
-            let own = self.contents.audit.test_files.iter().filter(|_| !self.is_partial);
+            let own = self
+                .contents
+                .audit
+                .test_files
+                .iter()
+                .filter(|_| !self.is_partial);
             tests.extend(own.map(|file| TestRef::file(&file.path)));
-            with_change::run_tests(&mut self.trees, &mut self.record, std::mem::take(&mut tests))?;
+            with_change::run_tests(
+                &mut self.trees,
+                &mut self.record,
+                std::mem::take(&mut tests),
+            )?;
             if !self.learn() {
                 return Ok(());
             }
@@ -139,37 +201,75 @@ impl<'a> Inquiry<'a> {
             is_news |= self.contents.learn(&trial.runs.first);
         }
         if is_news {
-            self.contents.audit = Audit::read(self.lab.repo, self.lab.config, self.lab.ends, &self.contents.files);
+            self.contents.audit = Audit::read(
+                self.lab.repo,
+                self.lab.config,
+                self.lab.ends,
+                &self.contents.files,
+            );
         }
         is_news
     }
 
     /// Untracked tests and code, and files that a proof names.
     fn untracked_inputs(&self, findings: &Findings) -> Option<Warning> {
-        findings.criteria.iter().find(|row| row.status == CriterionStatus::Pass)?;
+        findings
+            .criteria
+            .iter()
+            .find(|row| row.status == CriterionStatus::Pass)?;
         let is_named = |path: &str| {
-            self.record.proofs().flat_map(|proof| &proof.subject).any(|subject| match subject {
-                Subject::Command(line) => line.contains(path),
-                Subject::Test(test) => test.path == path,
-            })
+            self.record
+                .proofs()
+                .flat_map(|proof| &proof.subject)
+                .any(|subject| match subject {
+                    Subject::Command(line) => line.contains(path),
+                    Subject::Test(test) => test.path == path,
+                })
         };
-        let is_likely = |path: &&String| self.contents.file(path).is_some_and(|file| file.is_test()) || is_source(path) || is_named(path);
+        let is_likely = |path: &&String| {
+            self.contents.file(path).is_some_and(|file| file.is_test())
+                || is_source(path)
+                || is_named(path)
+        };
         let paths = Vec::from_iter(self.lab.diff.untracked.iter().filter(is_likely));
-        let message = "The proofs may lean on files that a pull request would lack until you `git add` them";
-        (!paths.is_empty()).then(|| Warning::new(WarningKind::UntrackedFiles, format!("{message}: {}", list(&paths))))
+        let message =
+            "The proofs may lean on files that a pull request would lack until you `git add` them";
+        (!paths.is_empty()).then(|| {
+            Warning::new(
+                WarningKind::UntrackedFiles,
+                format!("{message}: {}", list(&paths)),
+            )
+        })
     }
 }
 
-fn read(ChangeLab { repo, config, ends, diff, .. }: &ChangeLab) -> Result<Contents> {
+fn read(
+    ChangeLab {
+        repo,
+        config,
+        ends,
+        diff,
+        ..
+    }: &ChangeLab,
+) -> Result<Contents> {
     let mut files = ends.files(repo)?;
     // An untracked folder of dependencies is no part of the change.
     files.retain(|file| diff.paths.contains(&file.path) || belongs_to_caf(&file.path));
     files.sort_by(|one, other| one.path.cmp(&other.path));
-    files.iter().for_each(|file| tracing::debug!("{} is {}, by its name and text", file.path, file.role));
+    files
+        .iter()
+        .for_each(|file| tracing::debug!("{} is {}, by its name and text", file.path, file.role));
     let is_submodule = |path: &&String| match ends.head {
-        Some(head) => repo.trees.entry(head, path).is_some_and(|entry| entry.kind() == Some(git2::ObjectType::Commit)),
+        Some(head) => repo
+            .trees
+            .entry(head, path)
+            .is_some_and(|entry| entry.kind() == Some(git2::ObjectType::Commit)),
         None => repo.store.file(path).join(".git").exists(),
     };
     let submodule = diff.paths.iter().find(is_submodule).cloned();
-    Ok(Contents { audit: Audit::read(repo, config, *ends, &files), files, submodule })
+    Ok(Contents {
+        audit: Audit::read(repo, config, *ends, &files),
+        files,
+        submodule,
+    })
 }

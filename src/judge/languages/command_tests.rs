@@ -22,7 +22,10 @@ pub enum Tests {
     /// A script that starts these runners. A runner that it starts twice is listed twice.
     Behind(Vec<&'static dyn Runner>),
     /// A script of workspace packages that the package manager picks, so any runner may report.
-    Workspace { named_like_tests: bool, optional: bool },
+    Workspace {
+        named_like_tests: bool,
+        optional: bool,
+    },
     /// The words that say that the project has no such script.
     MissingScript(String),
     /// It writes JUnit XML to this path from the root, or else to caf's temp file.
@@ -41,17 +44,28 @@ impl Tests {
 
     /// Whether a task runner says that it took a result from its cache.
     pub fn is_replayed(&self, output: &str) -> bool {
-        !matches!(self, Self::Direct(_)) && !output.is_empty() && LANGUAGES.iter().any(|language| language.replayed(output))
+        !matches!(self, Self::Direct(_))
+            && !output.is_empty()
+            && LANGUAGES.iter().any(|language| language.replayed(output))
     }
 
     /// The folders in which its runners leave JUnit XML.
     pub fn report_folders(&self) -> Vec<&'static str> {
-        self.runners().iter().flat_map(|runner| runner.habits().report_folders).copied().collect()
+        self.runners()
+            .iter()
+            .flat_map(|runner| runner.habits().report_folders)
+            .copied()
+            .collect()
     }
 
     /// For a command of which caf saw no runner start. `reports` are the texts of the report files that this run wrote.
     pub fn read(&self, ending: Ending, output: &str, reports: &[String]) -> Reading {
-        let of_reports = || reports.iter().filter_map(|report| junit::results(report)).collect();
+        let of_reports = || {
+            reports
+                .iter()
+                .filter_map(|report| junit::results(report))
+                .collect()
+        };
         match self {
             _ if ending == Ending::Exit(0) && self.is_replayed(output) => Reading::Replayed,
             Self::None => Reading::NotTests,
@@ -61,9 +75,16 @@ impl Tests {
             Self::Direct(runner) => of_runners(&[*runner], ending, output, None),
             Self::Behind(runners) => of_runners(runners, ending, output, None),
             Self::MissingScript(why) => Reading::Idle(why.clone()),
-            Self::Workspace { optional: true, .. } if output.trim().is_empty() => Reading::Idle(NO_SCRIPT.into()),
-            Self::Workspace { named_like_tests: true, .. } => of_any_runner(ending, output),
-            Self::Workspace { .. } if tasks_output(output).is_none() => Reading::Idle(NO_SCRIPT.into()),
+            Self::Workspace { optional: true, .. } if output.trim().is_empty() => {
+                Reading::Idle(NO_SCRIPT.into())
+            }
+            Self::Workspace {
+                named_like_tests: true,
+                ..
+            } => of_any_runner(ending, output),
+            Self::Workspace { .. } if tasks_output(output).is_none() => {
+                Reading::Idle(NO_SCRIPT.into())
+            }
             Self::Workspace { .. } => Reading::NotTests,
         }
     }
@@ -71,22 +92,45 @@ impl Tests {
 
 const NO_SCRIPT: &str = "no selected package has that script";
 
-pub fn of_runners(runners: &[&dyn Runner], ending: Ending, output: &str, report: Option<&str>) -> Reading {
+pub fn of_runners(
+    runners: &[&dyn Runner],
+    ending: Ending,
+    output: &str,
+    report: Option<&str>,
+) -> Reading {
     // Each reads the whole output, and each summary must count once. Django prints what unittest does.
     let mut seen = BTreeSet::new();
-    let distinct = runners.iter().filter(|runner| seen.insert(runner.name().replace(Django.name(), Unittest.name())));
+    let distinct = runners
+        .iter()
+        .filter(|runner| seen.insert(runner.name().replace(Django.name(), Unittest.name())));
     let readings: Vec<_> = distinct.map(|runner| runner.read(output, report)).collect();
-    let all: Reading = readings.iter().filter_map(Reading::results).cloned().collect();
+    let all: Reading = readings
+        .iter()
+        .filter_map(Reading::results)
+        .cloned()
+        .collect();
     let Counts { passed, failed, .. } = all.counts().unwrap_or_default();
     match ending {
         _ if failed == 0 && readings.contains(&Reading::CutShort) => Reading::CutShort,
         _ if passed > 0 || failed > 0 => all,
-        _ if let Some(unready) = readings.iter().find(|reading| matches!(reading, Reading::Unready(_))) => {
+        _ if let Some(unready) = readings
+            .iter()
+            .find(|reading| matches!(reading, Reading::Unready(_))) =>
+        {
             unready.clone()
         }
         _ if readings.contains(&Reading::NotCounted) => Reading::NotCounted,
-        _ if readings.iter().all(|reading| *reading == Reading::NothingToTest) => Reading::NothingToTest,
-        Ending::Exit(code @ 1..) if runners.iter().any(|runner| runner.found_nothing(code, output)) => {
+        _ if readings
+            .iter()
+            .all(|reading| *reading == Reading::NothingToTest) =>
+        {
+            Reading::NothingToTest
+        }
+        Ending::Exit(code @ 1..)
+            if runners
+                .iter()
+                .any(|runner| runner.found_nothing(code, output)) =>
+        {
             Reading::FoundNothing
         }
         _ => all,
@@ -94,8 +138,15 @@ pub fn of_runners(runners: &[&dyn Runner], ending: Ending, output: &str, report:
 }
 
 fn of_any_runner(ending: Ending, output: &str) -> Reading {
-    let Some(output) = tasks_output(output) else { return Reading::Idle(NO_SCRIPT.into()) };
-    match of_runners(&Vec::from_iter(listed(|facts| facts.runners)), ending, &output, None) {
+    let Some(output) = tasks_output(output) else {
+        return Reading::Idle(NO_SCRIPT.into());
+    };
+    match of_runners(
+        &Vec::from_iter(listed(|facts| facts.runners)),
+        ending,
+        &output,
+        None,
+    ) {
         Reading::Unreported => Reading::NotCounted,
         reading => reading,
     }
@@ -104,7 +155,9 @@ fn of_any_runner(ending: Ending, output: &str) -> Reading {
 /// Its tests may themselves start a runner, so a summary that contradicts the exit code is not believed.
 fn of_unknown_runner(ending: Ending, output: &str) -> Reading {
     match of_any_runner(ending, output) {
-        Reading::Counted(results) if results.counts().has_failed() == (ending == Ending::Exit(0)) => {
+        Reading::Counted(results)
+            if results.counts().has_failed() == (ending == Ending::Exit(0)) =>
+        {
             Reading::NotCounted
         }
         Reading::Counted(results) if results.counts() == Counts::default() => Reading::NotCounted,

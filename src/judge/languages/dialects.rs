@@ -30,7 +30,9 @@ static OTHER: Dialect = Dialect {
     is_always_true: |_| false,
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(r#"(forName|startsWith|contains)\("org\.(junit|testng)"#),
-    suppressions: Pattern::new(r"(?m)shellcheck disable=\S+|^[ \t]*(?<attribute>@Suppress(Warnings)?\([^)]*\))"),
+    suppressions: Pattern::new(
+        r"(?m)shellcheck disable=\S+|^[ \t]*(?<attribute>@Suppress(Warnings)?\([^)]*\))",
+    ),
 };
 
 pub fn dialect(path: &str) -> &'static Dialect {
@@ -39,7 +41,10 @@ pub fn dialect(path: &str) -> &'static Dialect {
 }
 
 pub fn grammars(path: &str) -> impl Iterator<Item = &'static Grammar> {
-    dialect(path).grammars.iter().filter(move |grammar| reads(grammar, path))
+    dialect(path)
+        .grammars
+        .iter()
+        .filter(move |grammar| reads(grammar, path))
 }
 
 fn reads(grammar: &Grammar, path: &str) -> bool {

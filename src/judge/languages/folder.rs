@@ -15,12 +15,18 @@ pub struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     pub fn root(all_files: &'a [String], read: &'a dyn Fn(&str) -> String) -> Self {
-        Self { read, all_files, prefix: String::new() }
+        Self {
+            read,
+            all_files,
+            prefix: String::new(),
+        }
     }
 
     /// The files at any depth, from this folder.
     pub fn files(&self) -> impl Iterator<Item = &'a str> {
-        self.all_files.iter().filter_map(|path| path.strip_prefix(&self.prefix))
+        self.all_files
+            .iter()
+            .filter_map(|path| path.strip_prefix(&self.prefix))
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -42,7 +48,10 @@ impl<'a> Folder<'a> {
 
     /// The texts of the files whose path fits, joined.
     pub fn read_all(&self, fits: impl Fn(&str) -> bool) -> String {
-        self.files().filter(|path| fits(path)).map(|path| self.read(path) + "\n").collect()
+        self.files()
+            .filter(|path| fits(path))
+            .map(|path| self.read(path) + "\n")
+            .collect()
     }
 
     /// The path of one of its files, from the root.
@@ -52,7 +61,9 @@ impl<'a> Folder<'a> {
 
     /// The way down from `outer`; empty if that is this folder.
     pub fn below(&self, outer: &Self) -> Option<&str> {
-        self.prefix.strip_prefix(&outer.prefix).map(|rest| rest.trim_end_matches('/'))
+        self.prefix
+            .strip_prefix(&outer.prefix)
+            .map(|rest| rest.trim_end_matches('/'))
     }
 
     /// This folder and those below it that hold one of `names`, outermost first.
@@ -64,7 +75,13 @@ impl<'a> Folder<'a> {
         let mut folders: Vec<_> = self.files().filter_map(folder_of).collect();
         folders.sort_unstable();
         folders.dedup();
-        folders.into_iter().map(|folder| Self { prefix: self.path(folder), ..*self }).collect()
+        folders
+            .into_iter()
+            .map(|folder| Self {
+                prefix: self.path(folder),
+                ..*self
+            })
+            .collect()
     }
 
     /// A line for the repository root that runs `command` here.

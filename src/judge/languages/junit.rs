@@ -21,7 +21,9 @@ pub fn results(xml: &str) -> Option<Results> {
                 match (element.local_name().as_ref(), &mut case) {
                     ("testcase", _) => case = Some(test_case(&element)),
                     ("failure" | "error", Some(case)) => case.outcome = failure(&element),
-                    ("skipped", Some(case)) if case.outcome == Outcome::Passed => case.outcome = Outcome::Skipped,
+                    ("skipped", Some(case)) if case.outcome == Outcome::Passed => {
+                        case.outcome = Outcome::Skipped
+                    }
                     ("failure" | "error", None) => _ = broken_suite.get_or_insert_default(),
                     ("testsuite" | "testsuites", _) if counts_a_failure(&element) => {
                         broken_suite = Some(attribute(&element, "name").unwrap_or_default());
@@ -31,7 +33,9 @@ pub fn results(xml: &str) -> Option<Results> {
             }
             Event::End(element) => {
                 depth = Some(depth?.checked_sub(1)?);
-                results.tests.extend(case.take_if(|_| element.local_name().as_ref() == "testcase"));
+                results
+                    .tests
+                    .extend(case.take_if(|_| element.local_name().as_ref() == "testcase"));
             }
             Event::Eof => break,
             _ => {}
@@ -55,18 +59,28 @@ fn test_case(element: &BytesStart) -> TestResult {
 }
 
 fn failure(element: &BytesStart) -> Outcome {
-    let is_of_loading = attribute(element, "message").is_some_and(|message| message == "collection failure");
-    if is_of_loading { Outcome::Unloadable } else { Outcome::Failed }
+    let is_of_loading =
+        attribute(element, "message").is_some_and(|message| message == "collection failure");
+    if is_of_loading {
+        Outcome::Unloadable
+    } else {
+        Outcome::Failed
+    }
 }
 
 fn counts_a_failure(suite: &BytesStart) -> bool {
-    let mut totals = ["errors", "failures"].into_iter().filter_map(|name| attribute(suite, name));
+    let mut totals = ["errors", "failures"]
+        .into_iter()
+        .filter_map(|name| attribute(suite, name));
     totals.any(|total| total.parse().is_ok_and(|total: u64| total > 0))
 }
 
 fn attribute(element: &BytesStart, name: &str) -> Option<String> {
     // Checking for a repeated name takes quadratic time.
     let mut attributes = element.attributes();
-    let found = attributes.with_checks(false).flatten().find(|one| one.key.as_ref() == name)?;
+    let found = attributes
+        .with_checks(false)
+        .flatten()
+        .find(|one| one.key.as_ref() == name)?;
     Some(quick_xml::escape::unescape(&found.value).ok()?.into_owned())
 }

@@ -107,7 +107,11 @@ pub trait Language: Tooling {
     }
 
     /// Where tests fetch as they go: the command that does so beforehand, in the folder that has `manifest`.
-    fn fetch_command(&self, _manifest: &str, _has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+    fn fetch_command(
+        &self,
+        _manifest: &str,
+        _has_file: &dyn Fn(&str) -> bool,
+    ) -> Option<&'static str> {
         None
     }
 
@@ -150,7 +154,11 @@ pub struct Facts {
 
 pub enum Script {
     /// A shell line that runs in `dir`.
-    Line { name: String, dir: PathBuf, line: String },
+    Line {
+        name: String,
+        dir: PathBuf,
+        line: String,
+    },
     /// The words that say that there is none.
     Missing(String),
     /// Of packages that the package manager picks.
@@ -171,8 +179,12 @@ pub struct LabRun<'a> {
 
 /// Whether `text` names `folder`, or a path inside it.
 pub fn mentions(text: &str, folder: &Path) -> bool {
-    let ends_name = |rest: &str| !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next));
-    let starts_path = |before: &str| !before.ends_with(|last: char| last.is_alphanumeric() || "-_.".contains(last));
+    let ends_name =
+        |rest: &str| !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next));
+    let starts_path = |before: &str| {
+        !before.ends_with(|last: char| last.is_alphanumeric() || "-_.".contains(last))
+    };
     let folder = folder.to_string_lossy();
-    text.match_indices(&*folder).any(|(at, _)| starts_path(&text[..at]) && ends_name(&text[at + folder.len()..]))
+    text.match_indices(&*folder)
+        .any(|(at, _)| starts_path(&text[..at]) && ends_name(&text[at + folder.len()..]))
 }

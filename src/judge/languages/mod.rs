@@ -31,18 +31,18 @@ mod toolchain;
 pub use command_tests::{Tests, lacks_something, misses_only_coverage};
 pub use dialects::dialect;
 pub use folder::Folder;
-pub use report_files::ReportFiles;
 pub use language::{LabRun, mentions};
 pub use node::Packages;
-pub use recognise::{rejected_option, runner_of, behind_line, missing_tool, recognise};
+pub use recognise::{behind_line, missing_tool, recognise, rejected_option, runner_of};
 pub use registry::{
     LANGUAGES, allowlist_for, claim, default_allowlist, detect, fetch_commands, listed, of_file,
     runner_named, runners_for, used_by,
 };
+pub use report_files::ReportFiles;
 pub use results::{Counts, Reading, Results, Start};
-pub use selection::{Only, Selection};
-pub use test_id::{Outcome, TestId, TestResult, function_name, split_titles};
 pub use runner::{Invocation, Runner};
+pub use selection::{Only, Selection};
 pub use settings::{Settings, document, short};
 pub use test_file::TestFile;
+pub use test_id::{Outcome, TestId, TestResult, function_name, split_titles};
 pub use toolchain::{Step, Toolchain};

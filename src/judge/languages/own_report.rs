@@ -21,10 +21,15 @@ pub fn read(report: &str) -> Reading {
     let mut results = Results::default();
     let mut places = BTreeMap::new();
     let mut is_complete = None;
-    for event in report.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+    for event in report
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+    {
         match event {
             Event::Result(result) => {
-                let place = *places.entry(result.id.clone()).or_insert(results.tests.len());
+                let place = *places
+                    .entry(result.id.clone())
+                    .or_insert(results.tests.len());
                 match results.tests.get_mut(place) {
                     Some(earlier) => earlier.outcome = earlier.outcome.max(result.outcome),
                     None => results.tests.push(result),

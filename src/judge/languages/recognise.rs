@@ -10,7 +10,9 @@ use crate::sys::files::paths::file_name;
 use crate::sys::shell;
 
 /// Beside those of the languages.
-const LAUNCHERS: &[&str] = &["env", "time", "exec", "run", "timeout", "nice", "xvfb-run", "dotenv", "mise"];
+const LAUNCHERS: &[&str] = &[
+    "env", "time", "exec", "run", "timeout", "nice", "xvfb-run", "dotenv", "mise",
+];
 const OTHER_RUNNERS: &[&str] = &["phpunit", "pest", "ctest", "bats"];
 const INTERPRETERS: &[&str] = &["sh", "bash", "make", "just"];
 
@@ -24,9 +26,16 @@ fn call(argv: &[String]) -> (&str, &[String]) {
     let mut rest = argv;
     while let Some((word, args)) = rest.split_first() {
         let program = program_name(word);
-        rest = match LANGUAGES.iter().find_map(|language| language.launched(program, args)) {
+        rest = match LANGUAGES
+            .iter()
+            .find_map(|language| language.launched(program, args))
+        {
             Some(launched) => launched,
-            None if word.starts_with('-') && !word.contains('=') && word != "--" && starts_with_value(args) => {
+            None if word.starts_with('-')
+                && !word.contains('=')
+                && word != "--"
+                && starts_with_value(args) =>
+            {
                 &args[1..]
             }
             None if word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => args,
@@ -38,7 +47,10 @@ fn call(argv: &[String]) -> (&str, &[String]) {
 }
 
 fn program_name(word: &str) -> &str {
-    LANGUAGES.iter().find_map(|language| language.program_at(word)).unwrap_or_else(|| file_name(word))
+    LANGUAGES
+        .iter()
+        .find_map(|language| language.program_at(word))
+        .unwrap_or_else(|| file_name(word))
 }
 
 fn is_launcher(program: &str) -> bool {
@@ -55,7 +67,10 @@ fn starts_with_value(args: &[String]) -> bool {
             || listed(|facts| facts.interpreters).any(|name| name == program)
             || listed(|facts| facts.runners).any(|runner| runner.is_called(program, args))
     };
-    near.len() > 1 && !near[0].starts_with('-') && !is_known(0) && (near[1].starts_with('-') || is_known(1))
+    near.len() > 1
+        && !near[0].starts_with('-')
+        && !is_known(0)
+        && (near[1].starts_with('-') || is_known(1))
 }
 
 /// For a program that is started in `dir` with no shell.
@@ -69,13 +84,21 @@ pub fn behind_line(line: &str, dir: &Path) -> Tests {
 }
 
 fn of_command(argv: &[String], dir: &Path, callers: &Callers) -> Tests {
-    if let Some(script) = LANGUAGES.iter().find_map(|language| language.script(argv, dir)) {
+    if let Some(script) = LANGUAGES
+        .iter()
+        .find_map(|language| language.script(argv, dir))
+    {
         return of_script(script, callers);
     }
     let (program, args) = call(argv);
-    match (listed(|facts| facts.runners).find(|runner| runner.is_called(program, args)), args) {
+    match (
+        listed(|facts| facts.runners).find(|runner| runner.is_called(program, args)),
+        args,
+    ) {
         (Some(runner), _) => Tests::Direct(runner),
-        (None, [option, line, ..]) if matches!(program, "sh" | "bash") && option == "-c" => of_line(line, dir, callers),
+        (None, [option, line, ..]) if matches!(program, "sh" | "bash") && option == "-c" => {
+            of_line(line, dir, callers)
+        }
         _ if looks_like_tests(program, args) => Tests::Unknown,
         _ => Tests::None,
     }
@@ -84,15 +107,22 @@ fn of_command(argv: &[String], dir: &Path, callers: &Callers) -> Tests {
 fn of_script(script: Script, callers: &Callers) -> Tests {
     match script {
         Script::Missing(why) => Tests::MissingScript(why),
-        Script::InWorkspace { name, optional } => {
-            Tests::Workspace { named_like_tests: named_like_tests(&name), optional }
-        }
+        Script::InWorkspace { name, optional } => Tests::Workspace {
+            named_like_tests: named_like_tests(&name),
+            optional,
+        },
         Script::Line { name, dir, line } => {
-            let otherwise = if named_like_tests(&name) { Tests::Unknown } else { Tests::None };
+            let otherwise = if named_like_tests(&name) {
+                Tests::Unknown
+            } else {
+                Tests::None
+            };
             let this = (dir.canonicalize().unwrap_or_default(), name);
             let is_new = callers.len() < DEEPEST_SCRIPT && !callers.contains(&this);
             let tests = is_new.then(|| of_line(&line, &dir, &[callers, &[this]].concat()));
-            tests.filter(|tests| !matches!(tests, Tests::None)).unwrap_or(otherwise)
+            tests
+                .filter(|tests| !matches!(tests, Tests::None))
+                .unwrap_or(otherwise)
         }
     }
 }
@@ -117,7 +147,11 @@ fn of_line(line: &str, dir: &Path, callers: &Callers) -> Tests {
             tests => other = tests,
         }
     }
-    if runners.is_empty() { other } else { Tests::Behind(runners) }
+    if runners.is_empty() {
+        other
+    } else {
+        Tests::Behind(runners)
+    }
 }
 
 fn named_like_tests(name: &str) -> bool {
@@ -125,13 +159,20 @@ fn named_like_tests(name: &str) -> bool {
 }
 
 fn looks_like_tests(program: &str, args: &[String]) -> bool {
-    let first = args.iter().find(|arg| !arg.starts_with('-')).map_or("", String::as_str);
+    let first = args
+        .iter()
+        .find(|arg| !arg.starts_with('-'))
+        .map_or("", String::as_str);
     match program {
-        _ if OTHER_RUNNERS.contains(&program) || listed(|facts| facts.other_runners).any(|name| name == program) => {
+        _ if OTHER_RUNNERS.contains(&program)
+            || listed(|facts| facts.other_runners).any(|name| name == program) =>
+        {
             true
         }
         "test" | "echo" | "grep" | "ls" => false,
-        _ if INTERPRETERS.contains(&program) || listed(|facts| facts.interpreters).any(|name| name == program) => {
+        _ if INTERPRETERS.contains(&program)
+            || listed(|facts| facts.interpreters).any(|name| name == program) =>
+        {
             named_like_tests(first)
         }
         _ => named_like_tests(program) || (first == "test" && !program.contains("lint")),
@@ -151,14 +192,20 @@ pub fn rejected_option<'a>(output: &str, arguments: &'a [String]) -> Option<&'a 
         r"(?im)^.*((unknown|unrecogni[sz]ed|invalid|bad|unexpected|no such) (\S+ )?(option|argument|flag|parameter)|flag provided but|single value for option).*$"
     );
     let complaint = rejects.find(output)?.as_str();
-    let mut options = arguments.iter().filter(|word| word.starts_with('-')).filter_map(|word| word.split('=').next());
+    let mut options = arguments
+        .iter()
+        .filter(|word| word.starts_with('-'))
+        .filter_map(|word| word.split('=').next());
     options.find(|option| complaint.contains(option.strip_prefix("--").unwrap_or(option)))
 }
 
 /// The tool that a launcher or a script could not find.
 pub fn missing_tool(code: i32, output: &str) -> Option<&str> {
     let by_shell = || shell::missing_program(output).filter(|_| code == 127);
-    LANGUAGES.iter().find_map(|language| language.missing_tool(output)).or_else(by_shell)
+    LANGUAGES
+        .iter()
+        .find_map(|language| language.missing_tool(output))
+        .or_else(by_shell)
 }
 
 #[cfg(test)]
@@ -182,7 +229,9 @@ mod tests {
         let line = "npm test && npm --prefix a/.. test && ".repeat(10) + "jest";
         let manifest = serde_json::json!({"scripts": {"test": line}});
         std::fs::write(dir.path().join("package.json"), manifest.to_string()).unwrap();
-        assert!(matches!(behind_line("npm test", dir.path()), Tests::Behind(runners) if runners.len() == 1));
+        assert!(
+            matches!(behind_line("npm test", dir.path()), Tests::Behind(runners) if runners.len() == 1)
+        );
     }
 
     #[test]
@@ -194,9 +243,18 @@ mod tests {
         let cases = [
             ("python3 -W error -m pytest -q", "pytest"),
             ("uv run .venv/bin/pytest", "pytest"),
-            ("uv run --extra dev --python 3.12 --no-sync pytest -q", "pytest"),
-            ("uv --directory api run --with pytest-cov python -m pytest", "pytest"),
-            ("timeout -k 5 60 xvfb-run -a poetry -C api run pytest", "pytest"),
+            (
+                "uv run --extra dev --python 3.12 --no-sync pytest -q",
+                "pytest",
+            ),
+            (
+                "uv --directory api run --with pytest-cov python -m pytest",
+                "pytest",
+            ),
+            (
+                "timeout -k 5 60 xvfb-run -a poetry -C api run pytest",
+                "pytest",
+            ),
             ("nyc --reporter lcov mocha", "mocha"),
             ("bundle exec rspec spec/a_spec.rb", "rspec"),
             ("uv run manage.py test shop", "manage.py test"),
@@ -209,7 +267,10 @@ mod tests {
             ("cargo nextest run", "nextest"),
             ("go test ./... | tee log; go test ./x", "go test, go test"),
             ("sh -c 'node --import tsx --test'", "node --test"),
-            ("node --experimental-vm-modules node_modules/jest/bin/jest.js", "jest"),
+            (
+                "node --experimental-vm-modules node_modules/jest/bin/jest.js",
+                "jest",
+            ),
             ("yarn jest", "jest"),
             ("npm test -- -w x", "vitest"),
             ("pnpm unit", "vitest"),
@@ -229,7 +290,9 @@ mod tests {
         ];
         for (line, expected) in cases {
             let found = match behind_line(line, dir.path()) {
-                Tests::Behind(runners) => Vec::from_iter(runners.iter().map(|runner| runner.name())).join(", "),
+                Tests::Behind(runners) => {
+                    Vec::from_iter(runners.iter().map(|runner| runner.name())).join(", ")
+                }
                 Tests::Workspace { .. } => "workspace".into(),
                 Tests::MissingScript(_) => "missing".into(),
                 Tests::Unknown => "unknown".into(),

@@ -6,32 +6,49 @@ use std::path::Path;
 use super::folder::Folder;
 use super::language::{Facts, Language};
 use super::results::Results;
-use super::test_file::TestFile;
 use super::runner::Runner;
+use super::test_file::TestFile;
 use super::toolchain::Toolchain;
 use super::{go, java, node, python, ruby, rust};
 use crate::sys::files::paths::file_name;
 use crate::sys::shell::quoted;
 
 /// In the order of `caf init`'s commands and of the default allowlist.
-pub const LANGUAGES: &[&dyn Language] = &[&node::Node, &rust::Rust, &go::Go, &python::Python, &ruby::Ruby, &java::Java];
+pub const LANGUAGES: &[&dyn Language] = &[
+    &node::Node,
+    &rust::Rust,
+    &go::Go,
+    &python::Python,
+    &ruby::Ruby,
+    &java::Java,
+];
 
 /// One of the lists of [`Facts`], of all languages.
 pub fn listed<T: Copy + 'static>(list: fn(Facts) -> &'static [T]) -> impl Iterator<Item = T> {
-    LANGUAGES.iter().flat_map(move |language| list(language.facts())).copied()
+    LANGUAGES
+        .iter()
+        .flat_map(move |language| list(language.facts()))
+        .copied()
 }
 
 /// The language whose source file this is.
 pub fn of_file(path: impl AsRef<Path>) -> Option<&'static dyn Language> {
     let extension = path.as_ref().extension()?.to_str()?;
-    LANGUAGES.iter().copied().find(|language| language.tools().extensions.contains(&extension))
+    LANGUAGES
+        .iter()
+        .copied()
+        .find(|language| language.tools().extensions.contains(&extension))
 }
-
 
 /// Those that may run this test file, the most particular first.
 pub fn runners_for(path: &str) -> impl Iterator<Item = &'static dyn Runner> + use<> {
-    let runners = of_file(path).map(|language| language.facts().runners).unwrap_or_default();
-    runners.iter().copied().filter(|runner| !runner.habits().takes_no_files)
+    let runners = of_file(path)
+        .map(|language| language.facts().runners)
+        .unwrap_or_default();
+    runners
+        .iter()
+        .copied()
+        .filter(|runner| !runner.habits().takes_no_files)
 }
 
 pub fn runner_named(name: &str) -> Option<&'static dyn Runner> {
@@ -40,48 +57,94 @@ pub fn runner_named(name: &str) -> Option<&'static dyn Runner> {
 
 /// Adds each of `files` under `root` to the sources of its tests, where their runner does not name it.
 pub fn claim(root: &Path, files: &BTreeSet<String>, results: &mut Results) {
-    let Some(runner) = results.start.as_ref().and_then(|start| runner_named(&start.runner)) else { return };
+    let Some(runner) = results
+        .start
+        .as_ref()
+        .and_then(|start| runner_named(&start.runner))
+    else {
+        return;
+    };
     let named = BTreeSet::from_iter(results.tests.iter().filter_map(|test| test.id.file.clone()));
     for path in files.difference(&named) {
-        let has_runner = |language: &&dyn Language| language.facts().runners.iter().any(|own| own.name() == runner.name());
-        let Some(language) = of_file(path).filter(has_runner) else { continue };
+        let has_runner = |language: &&dyn Language| {
+            language
+                .facts()
+                .runners
+                .iter()
+                .any(|own| own.name() == runner.name())
+        };
+        let Some(language) = of_file(path).filter(has_runner) else {
+            continue;
+        };
         runner.claim(&TestFile::open(root, path, &|_| true), &mut results.tests);
-        for built in named.iter().filter(|built| language.is_built_from(built, path)) {
-            let its_tests = results.tests.iter_mut().filter(|test| test.id.file.as_ref() == Some(built));
+        for built in named
+            .iter()
+            .filter(|built| language.is_built_from(built, path))
+        {
+            let its_tests = results
+                .tests
+                .iter_mut()
+                .filter(|test| test.id.file.as_ref() == Some(built));
             its_tests.for_each(|test| test.sources.push(path.clone()));
         }
     }
 }
 
 pub fn default_allowlist() -> Vec<String> {
-    listed(|facts| facts.allowed).chain(listed(|facts| facts.allowed_last)).map(String::from).collect()
+    listed(|facts| facts.allowed)
+        .chain(listed(|facts| facts.allowed_last))
+        .map(String::from)
+        .collect()
 }
 
 /// The languages that a repository with these files uses, or all if it has no code that caf knows.
 pub fn used_by(files: &[String]) -> Vec<&'static dyn Language> {
     let has_manifest = |language: &&dyn Language| {
         let manifests = language.tools().manifests;
-        let is_project = |path: &str| may_be_a_project(path.rsplit_once('/').map_or("", |(folder, _)| folder));
-        files.iter().any(|path| manifests.contains(&file_name(path)) && is_project(path))
+        let is_project =
+            |path: &str| may_be_a_project(path.rsplit_once('/').map_or("", |(folder, _)| folder));
+        files
+            .iter()
+            .any(|path| manifests.contains(&file_name(path)) && is_project(path))
     };
     let has_source = |language: &&dyn Language| {
         let extensions = language.tools().extensions;
-        files.iter().any(|path| path.rsplit_once('.').is_some_and(|(_, end)| extensions.contains(&end)))
+        files.iter().any(|path| {
+            path.rsplit_once('.')
+                .is_some_and(|(_, end)| extensions.contains(&end))
+        })
     };
     let all = || LANGUAGES.iter().copied();
-    let found: [Vec<_>; 3] =
-        [all().filter(has_manifest).collect(), all().filter(has_source).collect(), all().collect()];
-    found.into_iter().find(|used| !used.is_empty()).unwrap_or_default()
+    let found: [Vec<_>; 3] = [
+        all().filter(has_manifest).collect(),
+        all().filter(has_source).collect(),
+        all().collect(),
+    ];
+    found
+        .into_iter()
+        .find(|used| !used.is_empty())
+        .unwrap_or_default()
 }
 
 /// The part of the default allowlist that a repository with these files has use for.
 pub fn allowlist_for(files: &[String]) -> Vec<String> {
     let of_ecosystem = |language: &dyn Language| {
-        let Facts { allowed, allowed_last, allowed_with, .. } = language.facts();
+        let Facts {
+            allowed,
+            allowed_last,
+            allowed_with,
+            ..
+        } = language.facts();
         let lacks = |name: &str| !files.iter().any(|path| file_name(path) == name);
-        let unused: Vec<_> = allowed_with.iter().filter(|(_, name)| lacks(name)).map(|(word, _)| *word).collect();
+        let unused: Vec<_> = allowed_with
+            .iter()
+            .filter(|(_, name)| lacks(name))
+            .map(|(word, _)| *word)
+            .collect();
         let patterns = allowed.iter().chain(allowed_last);
-        patterns.filter(move |pattern| !pattern.split(' ').any(|word| unused.contains(&word))).map(ToString::to_string)
+        patterns
+            .filter(move |pattern| !pattern.split(' ').any(|word| unused.contains(&word)))
+            .map(ToString::to_string)
     };
     used_by(files).into_iter().flat_map(of_ecosystem).collect()
 }
@@ -92,22 +155,34 @@ pub fn fetch_commands(files: &[&str], read: &dyn Fn(&str) -> String) -> Vec<Stri
     for language in LANGUAGES {
         let manifests = language.tools().manifests;
         let covers_nested = language.facts().covers_nested;
-        let mut manifests = Vec::from_iter(files.iter().copied().filter(|path| manifests.contains(&file_name(path))));
+        let mut manifests = Vec::from_iter(
+            files
+                .iter()
+                .copied()
+                .filter(|path| manifests.contains(&file_name(path))),
+        );
         manifests.sort_by_key(|path| path.matches('/').count());
         let mut projects = Vec::<&str>::new();
         for manifest in &manifests {
             let (folder, name) = manifest.split_at(manifest.len() - file_name(manifest).len());
-            let is_covered =
-                projects.iter().any(|outer| *outer == folder || covers_nested && folder.starts_with(outer));
+            let is_covered = projects
+                .iter()
+                .any(|outer| *outer == folder || covers_nested && folder.starts_with(outer));
             let has_file = |name: &str| files.binary_search(&&*format!("{folder}{name}")).is_ok();
-            let Some(command) = language.fetch_command(name, &has_file) else { continue };
+            let Some(command) = language.fetch_command(name, &has_file) else {
+                continue;
+            };
             let mut inside = manifests.iter().filter(|other| other.starts_with(folder));
             if !is_covered
                 && may_be_a_project(folder.trim_end_matches('/'))
                 && inside.any(|path| !language.dependencies(path, &read(path)).is_empty())
             {
                 projects.push(folder);
-                let entering = if folder.is_empty() { String::new() } else { format!("cd {} && ", quoted(folder)) };
+                let entering = if folder.is_empty() {
+                    String::new()
+                } else {
+                    format!("cd {} && ", quoted(folder))
+                };
                 commands.push(entering + command);
             }
         }
@@ -122,7 +197,8 @@ pub fn detect(root: &Folder) -> Toolchain {
         let covers_nested = language.facts().covers_nested;
         let mut projects: Vec<Folder> = Vec::new();
         for folder in root.holding(manifests) {
-            let is_covered = covers_nested && projects.iter().any(|outer| folder.below(outer).is_some());
+            let is_covered =
+                covers_nested && projects.iter().any(|outer| folder.below(outer).is_some());
             if !is_covered && folder.below(root).is_some_and(may_be_a_project) {
                 language.detect(root, &folder, &mut toolchain);
                 projects.push(folder);

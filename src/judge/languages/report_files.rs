@@ -11,7 +11,9 @@ pub const MAX_REPORT_BYTES: u64 = 256 << 20;
 
 /// Empty if it is too large.
 pub fn read_report(file: &Path) -> String {
-    let fits = file.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_REPORT_BYTES);
+    let fits = file
+        .symlink_metadata()
+        .is_ok_and(|found| found.is_file() && found.len() <= MAX_REPORT_BYTES);
     if fits { read_text(file) } else { String::new() }
 }
 
@@ -25,19 +27,38 @@ pub struct ReportFiles {
 impl ReportFiles {
     /// `path` is a file, or a folder of them. With `folders`, they are those of each project in `path` instead.
     pub fn before_run(path: PathBuf, folders: Vec<&'static str>) -> Self {
-        let files = Self { path, folders, before: BTreeSet::new() };
-        Self { before: files.stamps(), ..files }
+        let files = Self {
+            path,
+            folders,
+            before: BTreeSet::new(),
+        };
+        Self {
+            before: files.stamps(),
+            ..files
+        }
     }
 
     pub fn written(&self) -> Vec<String> {
-        self.stamps().difference(&self.before).map(|(file, _)| read_report(file)).collect()
+        self.stamps()
+            .difference(&self.before)
+            .map(|(file, _)| read_report(file))
+            .collect()
     }
 
     fn stamps(&self) -> BTreeSet<(PathBuf, SystemTime)> {
-        let places =
-            if self.folders.is_empty() { vec![self.path.clone()] } else { in_projects(&self.path, &self.folders) };
-        let is_report = |file: &PathBuf| *file == self.path || file.extension().is_some_and(|end| end == "xml");
-        let files = places.iter().flat_map(|place| files_in(place)).filter(is_report);
-        files.filter_map(|file| Some((file.clone(), file.metadata().ok()?.modified().ok()?))).collect()
+        let places = if self.folders.is_empty() {
+            vec![self.path.clone()]
+        } else {
+            in_projects(&self.path, &self.folders)
+        };
+        let is_report =
+            |file: &PathBuf| *file == self.path || file.extension().is_some_and(|end| end == "xml");
+        let files = places
+            .iter()
+            .flat_map(|place| files_in(place))
+            .filter(is_report);
+        files
+            .filter_map(|file| Some((file.clone(), file.metadata().ok()?.modified().ok()?)))
+            .collect()
     }
 }

@@ -61,19 +61,29 @@ pub enum Reading {
 
 impl Results {
     pub fn counts(&self) -> Counts {
-        self.tests.iter().map(|test| Counts::of(test.outcome, 1)).chain([self.unnamed]).sum()
+        self.tests
+            .iter()
+            .map(|test| Counts::of(test.outcome, 1))
+            .chain([self.unnamed])
+            .sum()
     }
 }
 
 impl FromIterator<TestResult> for Results {
     fn from_iter<I: IntoIterator<Item = TestResult>>(tests: I) -> Self {
-        Self { tests: tests.into_iter().collect(), ..Self::default() }
+        Self {
+            tests: tests.into_iter().collect(),
+            ..Self::default()
+        }
     }
 }
 
 impl From<Counts> for Results {
     fn from(unnamed: Counts) -> Self {
-        Self { unnamed, ..Self::default() }
+        Self {
+            unnamed,
+            ..Self::default()
+        }
     }
 }
 
@@ -104,8 +114,9 @@ impl Counts {
             };
             Self::of(outcome, found[1].parse().unwrap_or(0))
         };
-        let parts =
-            regex!(r"(\d+) (pass(?:ed|ing)|flaky|fail(?:ed|ing)|timed out|error|skipped|pending|ignored|todo|xfailed)");
+        let parts = regex!(
+            r"(\d+) (pass(?:ed|ing)|flaky|fail(?:ed|ing)|timed out|error|skipped|pending|ignored|todo|xfailed)"
+        );
         parts.captures_iter(summary).map(part).sum()
     }
 
@@ -133,22 +144,36 @@ impl std::iter::Sum for Counts {
 impl<T: Into<Results>> FromIterator<T> for Reading {
     /// All of a runner's reports or summaries; with none, it never reported.
     fn from_iter<I: IntoIterator<Item = T>>(parts: I) -> Self {
-        let joined = parts.into_iter().map(Into::into).reduce(|mut all: Results, next| {
-            all.tests.extend(next.tests);
-            all.left_out.extend(next.left_out);
-            Results { unnamed: [all.unnamed, next.unnamed].into_iter().sum(), ..all }
-        });
+        let joined = parts
+            .into_iter()
+            .map(Into::into)
+            .reduce(|mut all: Results, next| {
+                all.tests.extend(next.tests);
+                all.left_out.extend(next.left_out);
+                Results {
+                    unnamed: [all.unnamed, next.unnamed].into_iter().sum(),
+                    ..all
+                }
+            });
         joined.map_or(Self::Unreported, Self::Counted)
     }
 }
 
 impl Reading {
     pub fn results(&self) -> Option<&Results> {
-        if let Self::Counted(results) = self { Some(results) } else { None }
+        if let Self::Counted(results) = self {
+            Some(results)
+        } else {
+            None
+        }
     }
 
     pub fn results_mut(&mut self) -> Option<&mut Results> {
-        if let Self::Counted(results) = self { Some(results) } else { None }
+        if let Self::Counted(results) = self {
+            Some(results)
+        } else {
+            None
+        }
     }
 
     pub fn counts(&self) -> Option<Counts> {
@@ -158,15 +183,27 @@ impl Reading {
     /// For a run that ended before its tests did. A failure stands all the same.
     pub fn unless_cut_short(self, is_cut_short: bool) -> Self {
         let has_failed = self.counts().is_some_and(|counts| counts.has_failed());
-        if is_cut_short && !has_failed { Self::CutShort } else { self }
+        if is_cut_short && !has_failed {
+            Self::CutShort
+        } else {
+            self
+        }
     }
 
     /// Makes the tests' files count from `root`. The runner started in `dir` under it.
     pub fn count_from(&mut self, root: &Path, dir: &Path) {
         let Self::Counted(results) = self else { return };
-        for file in results.tests.iter_mut().filter_map(|test| test.id.file.as_mut()) {
+        for file in results
+            .tests
+            .iter_mut()
+            .filter_map(|test| test.id.file.as_mut())
+        {
             let whole = normalised(&root.join(dir).join(&file));
-            *file = whole.strip_prefix(root).unwrap_or(&whole).display().to_string();
+            *file = whole
+                .strip_prefix(root)
+                .unwrap_or(&whole)
+                .display()
+                .to_string();
         }
     }
 
@@ -176,11 +213,15 @@ impl Reading {
         if let Self::Counted(results) = &mut self {
             let mut named = Results::from_iter(tests);
             let mut counts = named.counts();
-            named.tests.retain(|test| counts.with(test.outcome) <= results.unnamed.with(test.outcome));
-            named.tests.iter().for_each(|test| *results.unnamed.with(test.outcome) -= 1);
+            named
+                .tests
+                .retain(|test| counts.with(test.outcome) <= results.unnamed.with(test.outcome));
+            named
+                .tests
+                .iter()
+                .for_each(|test| *results.unnamed.with(test.outcome) -= 1);
             results.tests.extend(named.tests);
         }
         self
     }
-
 }

@@ -91,6 +91,10 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn new(argv: Vec<String>, dir: &Path) -> Self {
-        Self { argv, dir: dir.into(), ..Self::default() }
+        Self {
+            argv,
+            dir: dir.into(),
+            ..Self::default()
+        }
     }
 }

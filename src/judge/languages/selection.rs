@@ -31,12 +31,21 @@ pub struct Only<'a> {
 impl Only<'_> {
     /// The files to load, as arguments.
     pub fn files(&self) -> Vec<String> {
-        self.selection.files.iter().map(|file| self.argument(file)).collect()
+        self.selection
+            .files
+            .iter()
+            .map(|file| self.argument(file))
+            .collect()
     }
 
     /// The same for a runner that gives each file a process of its own, so that it needs only those of the tests.
     pub fn fewest_files(&self) -> Vec<String> {
-        let of_tests: Option<BTreeSet<_>> = self.selection.tests.iter().map(|test| test.file.as_ref()).collect();
+        let of_tests: Option<BTreeSet<_>> = self
+            .selection
+            .tests
+            .iter()
+            .map(|test| test.file.as_ref())
+            .collect();
         match of_tests.filter(|files| !files.is_empty()) {
             Some(files) => files.into_iter().map(|file| self.argument(file)).collect(),
             None => self.files(),
@@ -45,36 +54,60 @@ impl Only<'_> {
 
     fn argument(&self, file: &str) -> String {
         let whole = self.root.join(file);
-        let path = Path::new(file).strip_prefix(self.dir).unwrap_or(&whole).display().to_string();
-        if path.starts_with(['@', '-']) { format!("./{path}") } else { path }
+        let path = Path::new(file)
+            .strip_prefix(self.dir)
+            .unwrap_or(&whole)
+            .display()
+            .to_string();
+        if path.starts_with(['@', '-']) {
+            format!("./{path}")
+        } else {
+            path
+        }
     }
 
     /// The titles of each test, if a filter by name can select them all.
     pub fn titles(&self) -> Option<Vec<&[String]>> {
-        let all: Vec<_> = self.selection.tests.iter().map(|test| &test.titles[..]).collect();
-        ((1..=MOST_TITLES).contains(&all.len()) && all.iter().all(|titles| !titles.is_empty())).then_some(all)
+        let all: Vec<_> = self
+            .selection
+            .tests
+            .iter()
+            .map(|test| &test.titles[..])
+            .collect();
+        ((1..=MOST_TITLES).contains(&all.len()) && all.iter().all(|titles| !titles.is_empty()))
+            .then_some(all)
     }
 
     /// A regular expression that finds the last title of each test.
     pub fn title_pattern(&self) -> Option<String> {
-        let own: BTreeSet<_> = self.titles()?.into_iter().filter_map(<[String]>::last).collect();
+        let own: BTreeSet<_> = self
+            .titles()?
+            .into_iter()
+            .filter_map(<[String]>::last)
+            .collect();
         Some(Vec::from_iter(own.into_iter().map(|title| escaped(title))).join("|"))
     }
 }
 
 /// Unlike Rust's own, it escapes only what JavaScript lets be escaped.
 pub fn escaped(text: &str) -> String {
-    regex!(r"[\\^$.*+?()\[\]{}|]").replace_all(text, r"\$0").into_owned()
+    regex!(r"[\\^$.*+?()\[\]{}|]")
+        .replace_all(text, r"\$0")
+        .into_owned()
 }
 
 /// `args` without those that surely are operands. A word after an option may be its value, unless that is among `flags`.
 pub fn without_operands(args: &[String], flags: &[&str]) -> Vec<String> {
-    let kept = args.iter().enumerate().filter(|(at, _)| !is_operand(args, *at, flags));
+    let kept = args
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| !is_operand(args, *at, flags));
     kept.map(|(_, word)| word.clone()).collect()
 }
 
 pub fn is_operand(args: &[String], at: usize, flags: &[&str]) -> bool {
-    let may_take_value = |word: &String| word.starts_with('-') && !word.contains('=') && !flags.contains(&&**word);
+    let may_take_value =
+        |word: &String| word.starts_with('-') && !word.contains('=') && !flags.contains(&&**word);
     !args[at].starts_with('-') && !args[..at].last().is_some_and(may_take_value)
 }
 
@@ -94,12 +127,22 @@ pub fn without_options(args: &[String], flags: &[&str], options: &[&str]) -> Vec
 }
 
 pub fn has_option(args: &[String], starts: &[&str]) -> bool {
-    args.iter().any(|arg| starts.iter().any(|start| arg.starts_with(start)))
+    args.iter()
+        .any(|arg| starts.iter().any(|start| arg.starts_with(start)))
 }
 
 /// `args` with `ours` where the options end.
 pub fn with_options(args: &[String], ours: &[impl AsRef<str>]) -> Vec<String> {
-    let (options, rest) = args.split_at(args.iter().position(|arg| arg == "--").unwrap_or(args.len()));
+    let (options, rest) = args.split_at(
+        args.iter()
+            .position(|arg| arg == "--")
+            .unwrap_or(args.len()),
+    );
     let ours = ours.iter().map(|word| word.as_ref().to_owned());
-    options.iter().cloned().chain(ours).chain(rest.iter().cloned()).collect()
+    options
+        .iter()
+        .cloned()
+        .chain(ours)
+        .chain(rest.iter().cloned())
+        .collect()
 }

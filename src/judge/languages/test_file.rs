@@ -15,7 +15,12 @@ pub struct TestFile<'a> {
 
 impl<'a> TestFile<'a> {
     pub fn open(root: &'a Path, path: &'a str, installed: &'a dyn Fn(&str) -> bool) -> Self {
-        Self { root, path: Path::new(path), source: read_text(&root.join(path)), installed }
+        Self {
+            root,
+            path: Path::new(path),
+            source: read_text(&root.join(path)),
+            installed,
+        }
     }
 
     /// The folders that hold the file, nearest first, from `root`.
@@ -25,7 +30,11 @@ impl<'a> TestFile<'a> {
 
     /// The nearest folder that holds one of `names`.
     pub fn nearest(&self, names: &[&str]) -> Option<&Path> {
-        self.folders().find(|folder| names.iter().any(|name| self.root.join(folder).join(name).exists()))
+        self.folders().find(|folder| {
+            names
+                .iter()
+                .any(|name| self.root.join(folder).join(name).exists())
+        })
     }
 
     /// The text of another file of the repository; empty if there is none.
@@ -35,13 +44,30 @@ impl<'a> TestFile<'a> {
 
     /// The file as an argument to a program that is started in `dir`.
     pub fn argument(&self, dir: &Path) -> String {
-        let path = self.path.strip_prefix(dir).unwrap_or(self.path).display().to_string();
-        if path.starts_with('@') { format!("./{path}") } else { path }
+        let path = self
+            .path
+            .strip_prefix(dir)
+            .unwrap_or(self.path)
+            .display()
+            .to_string();
+        if path.starts_with('@') {
+            format!("./{path}")
+        } else {
+            path
+        }
     }
 
     /// The way from `dir` to the nearest `program`, such as `.venv/bin/python`, in or above it.
     pub fn program_above(&self, dir: &Path, program: &str) -> Option<String> {
-        let levels = dir.ancestors().position(|folder| self.root.join(folder).join(program).exists())?;
-        Some(std::iter::repeat_n("..", levels).collect::<PathBuf>().join(program).display().to_string())
+        let levels = dir
+            .ancestors()
+            .position(|folder| self.root.join(folder).join(program).exists())?;
+        Some(
+            std::iter::repeat_n("..", levels)
+                .collect::<PathBuf>()
+                .join(program)
+                .display()
+                .to_string(),
+        )
     }
 }

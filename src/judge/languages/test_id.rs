@@ -43,9 +43,16 @@ impl TestId {
 
     /// Whether it is the test, or in the group, that these titles name. A group may be left out at the start.
     pub fn is_named(&self, wanted: &[String]) -> bool {
-        let Some((own, groups)) = self.titles.split_last() else { return true };
-        let is_same = |title: &String, wanted: &String| title == wanted || function_name(title) == wanted;
-        let has_titles = |part: &[String]| part.iter().zip(wanted).all(|(title, wanted)| is_same(title, wanted));
+        let Some((own, groups)) = self.titles.split_last() else {
+            return true;
+        };
+        let is_same =
+            |title: &String, wanted: &String| title == wanted || function_name(title) == wanted;
+        let has_titles = |part: &[String]| {
+            part.iter()
+                .zip(wanted)
+                .all(|(title, wanted)| is_same(title, wanted))
+        };
         if wanted.is_empty() || self.titles.windows(wanted.len()).any(has_titles) {
             return true;
         }
@@ -65,13 +72,28 @@ impl Outcome {
 
 impl TestResult {
     pub fn new(titles: impl IntoIterator<Item = impl Into<String>>, outcome: Outcome) -> Self {
-        let titles = titles.into_iter().map(Into::into).filter(|title: &String| !title.is_empty()).collect();
-        Self { id: TestId { titles, ..TestId::default() }, outcome, sources: Vec::new() }
+        let titles = titles
+            .into_iter()
+            .map(Into::into)
+            .filter(|title: &String| !title.is_empty())
+            .collect();
+        Self {
+            id: TestId {
+                titles,
+                ..TestId::default()
+            },
+            outcome,
+            sources: Vec::new(),
+        }
     }
 
     /// For a file or a suite as a whole.
     pub fn untitled(outcome: Outcome) -> Self {
-        Self { id: TestId::default(), outcome, sources: Vec::new() }
+        Self {
+            id: TestId::default(),
+            outcome,
+            sources: Vec::new(),
+        }
     }
 
     pub fn in_suite(mut self, suite: Option<&str>) -> Self {
@@ -94,20 +116,38 @@ impl TestResult {
 
     /// A failure outside every test and file, which spoils the whole run.
     pub fn is_general_failure(&self) -> bool {
-        self.outcome.is_failure() && self.id.file.is_none() && self.id.suite.is_none() && self.id.titles.is_empty()
+        self.outcome.is_failure()
+            && self.id.file.is_none()
+            && self.id.suite.is_none()
+            && self.id.titles.is_empty()
     }
 }
 
 /// `test_fee` for `test_fee[80]` or `fee(int)[1]`: a title without the arguments of one case.
 pub fn function_name(title: &str) -> &str {
-    let end = title.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(title.len());
-    if end > 0 && title[end..].starts_with(['[', '(']) { &title[..end] } else { title }
+    let end = title
+        .find(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .unwrap_or(title.len());
+    if end > 0 && title[end..].starts_with(['[', '(']) {
+        &title[..end]
+    } else {
+        title
+    }
 }
 
 /// The parts of `group > test` or `group::test`. The arguments of one case stay whole.
 pub fn split_titles(name: &str) -> Vec<String> {
-    let case = name.find('[').filter(|_| name.ends_with(']') && !name.contains(" > ")).unwrap_or(name.len());
-    let mut titles: Vec<_> = regex!(r" [>›] |::").split(&name[..case]).map(str::to_owned).collect();
-    titles.last_mut().into_iter().for_each(|own| own.push_str(&name[case..]));
+    let case = name
+        .find('[')
+        .filter(|_| name.ends_with(']') && !name.contains(" > "))
+        .unwrap_or(name.len());
+    let mut titles: Vec<_> = regex!(r" [>›] |::")
+        .split(&name[..case])
+        .map(str::to_owned)
+        .collect();
+    titles
+        .last_mut()
+        .into_iter()
+        .for_each(|own| own.push_str(&name[case..]));
     titles
 }

@@ -63,7 +63,12 @@ proptest! {
 #[test]
 fn the_largest_counts_do_not_overflow() {
     for output in OUTPUTS.map(|output| output.replace('1', &usize::MAX.to_string())) {
-        let readings = listed(|facts| facts.runners).flat_map(|runner| [runner.read(&output, Some(&output)), runner.read(&output, None)]);
+        let readings = listed(|facts| facts.runners).flat_map(|runner| {
+            [
+                runner.read(&output, Some(&output)),
+                runner.read(&output, None),
+            ]
+        });
         let counts = readings.filter_map(|reading| reading.counts());
         assert_ne!(counts.sum::<Counts>(), Counts::default(), "{output}");
     }
@@ -71,19 +76,32 @@ fn the_largest_counts_do_not_overflow() {
 
 #[test]
 fn deep_nesting_in_a_report_overflows_no_stack() {
-    let nested = |open: &str, inner: &str, close: &str| open.repeat(20_000) + inner + &close.repeat(20_000);
+    let nested =
+        |open: &str, inner: &str, close: &str| open.repeat(20_000) + inner + &close.repeat(20_000);
     let results = junit::results(&nested("<a>", "<testcase/>", "</a>"));
     assert_eq!(results.unwrap().counts(), Counts::of(Outcome::Passed, 1));
     let json = nested("{\"testResults\":[", "", "]}");
-    assert!(listed(|facts| facts.runners).all(|runner| runner.read(&json, Some(&json)).counts().is_none()));
+    assert!(
+        listed(|facts| facts.runners)
+            .all(|runner| runner.read(&json, Some(&json)).counts().is_none())
+    );
 }
 
 /// Each test as `suite file name outcome`, then the totals that have no names.
 fn read_by(runner: &str, output: &str, report: Option<&str>) -> (Vec<String>, Counts) {
-    let reading = listed(|facts| facts.runners).find(|known| known.name() == runner).unwrap().read(output, report);
+    let reading = listed(|facts| facts.runners)
+        .find(|known| known.name() == runner)
+        .unwrap()
+        .read(output, report);
     let Results { tests, unnamed, .. } = reading.results().unwrap();
     let line = |test: &TestResult| {
-        let place: String = test.id.suite.iter().chain(&test.id.file).map(|part| format!("{part} ")).collect();
+        let place: String = test
+            .id
+            .suite
+            .iter()
+            .chain(&test.id.file)
+            .map(|part| format!("{part} "))
+            .collect();
         format!("{place}{} {:?}", test.id.titles.join(" > "), test.outcome)
     };
     (tests.iter().map(line).collect(), *unnamed)
@@ -100,14 +118,38 @@ fn each_runner_names_its_tests() {
     let node_totals = "# pass 1\n# fail 1\n# cancelled 0\n# skipped 1\n# todo 0\n";
     let tap = "# Subtest: cart\n    ok 1 - adds\n      ---\n      type: 'test'\n      ...\n    ok 2 - b # SKIP\nok 1 - cart\n  ---\n  duration_ms: 1\n  type: 'suite'\n  ...\nnot ok 2 - c.test.js\n";
     let spec = "▶ cart\n  ✔ adds (1ms)\n  ﹣ b (0.1ms) # SKIP\n✔ cart (2ms)\n✖ c.test.js (3ms)\n";
-    let of_node: &[_] = &["cart > adds Passed", "cart > b Skipped", "c.test.js Unloadable"];
+    let of_node: &[_] = &[
+        "cart > adds Passed",
+        "cart > b Skipped",
+        "c.test.js Unloadable",
+    ];
     let cases: [(&str, &str, Option<&str>, &[&str]); 8] = [
-        ("Maven", "", Some(junit), &["cart adds Passed", "b.py b Failed"]),
-        ("jest", "", Some(json), &["a.js cart > adds Passed", "b.js  Unloadable"]),
+        (
+            "Maven",
+            "",
+            Some(junit),
+            &["cart adds Passed", "b.py b Failed"],
+        ),
+        (
+            "jest",
+            "",
+            Some(json),
+            &["a.js cart > adds Passed", "b.js  Unloadable"],
+        ),
         ("node --test", &format!("{tap}{node_totals}"), None, of_node),
-        ("node --test", &format!("{spec}{node_totals}"), None, of_node),
+        (
+            "node --test",
+            &format!("{spec}{node_totals}"),
+            None,
+            of_node,
+        ),
         ("unittest", "", Some(own), &["m.py Cart > test_a Failed"]),
-        ("go test", OUTPUTS[4], None, &["TestA Failed", "TestA > b Skipped", "cart  Unloadable"]),
+        (
+            "go test",
+            OUTPUTS[4],
+            None,
+            &["TestA Failed", "TestA > b Skipped", "cart  Unloadable"],
+        ),
         (
             "cargo test",
             "running 2 tests\ntest a::b ... ok\ntest c ... ignored, slow\ntest result: ok. 1 passed; 1 ignored\n",
@@ -122,7 +164,11 @@ fn each_runner_names_its_tests() {
         ),
     ];
     for (runner, output, report, tests) in cases {
-        assert_eq!(read_by(runner, output, report), (shell::owned(tests), Counts::default()), "{runner}");
+        assert_eq!(
+            read_by(runner, output, report),
+            (shell::owned(tests), Counts::default()),
+            "{runner}"
+        );
     }
 }
 
@@ -130,6 +176,10 @@ fn each_runner_names_its_tests() {
 fn totals_stay_unnamed_in_a_quiet_mode_or_where_more_lines_than_tests_claim_a_result() {
     for lines in [".\n", "test a ... ok\ntest printed_by_a ... ok\n"] {
         let output = format!("running 1 test\n{lines}test result: ok. 1 passed; 0 failed\n");
-        assert_eq!(read_by("cargo test", &output, None), (Vec::new(), Counts::of(Outcome::Passed, 1)), "{lines}");
+        assert_eq!(
+            read_by("cargo test", &output, None),
+            (Vec::new(), Counts::of(Outcome::Passed, 1)),
+            "{lines}"
+        );
     }
 }

@@ -36,13 +36,22 @@ pub enum Step {
 
 impl Step {
     pub fn action(name: &'static str, inputs: &[(&'static str, &str)]) -> Self {
-        Self::Action(name, inputs.iter().map(|&(input, value)| (input, value.into())).collect())
+        Self::Action(
+            name,
+            inputs
+                .iter()
+                .map(|&(input, value)| (input, value.into()))
+                .collect(),
+        )
     }
 }
 
 impl Toolchain {
     pub(super) fn leaves(&mut self, project: &Folder, pattern: &'static str) {
-        self.to_ignore.push((pattern, project.path(&pattern.trim_start_matches("**/").replace('*', "cjs"))));
+        self.to_ignore.push((
+            pattern,
+            project.path(&pattern.trim_start_matches("**/").replace('*', "cjs")),
+        ));
     }
 
     pub(super) fn suggest_test(&mut self, project: &Folder, path: &str) {
@@ -50,7 +59,8 @@ impl Toolchain {
     }
 
     pub(super) fn installs(&mut self, tool: &'static str, command: &str) {
-        self.workflow_steps.push(Step::Install(tool, command.into()));
+        self.workflow_steps
+            .push(Step::Install(tool, command.into()));
     }
 }
 
@@ -60,5 +70,8 @@ pub fn automation(root: &Folder) -> String {
         r"(?i)^(\.(github|gitea|forgejo)/workflows/.*|\.gitlab-ci\.yml|\.pre-commit-config\.yaml|makefile|justfile)$"
     );
     let text = root.read_all(|path| files.is_match(path));
-    text.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(|line| [line, "\n"]).collect()
+    text.lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+        .flat_map(|line| [line, "\n"])
+        .collect()
 }

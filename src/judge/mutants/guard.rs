@@ -21,8 +21,15 @@ pub struct Guard {
 
 impl Guard {
     pub fn new(deadline: Instant, most_memory: Option<u64>, lab: &Path) -> Self {
-        let disks = [lab.to_owned(), std::env::temp_dir()].map(|folder| (folder.clone(), free_space(&folder)));
-        Self { deadline, most_memory, disks, looked: Instant::now().into(), peak_memory: Cell::new(0) }
+        let disks = [lab.to_owned(), std::env::temp_dir()]
+            .map(|folder| (folder.clone(), free_space(&folder)));
+        Self {
+            deadline,
+            most_memory,
+            disks,
+            looked: Instant::now().into(),
+            peak_memory: Cell::new(0),
+        }
     }
 
     pub fn is_out_of_time(&self) -> bool {
@@ -38,8 +45,13 @@ impl Guard {
         let memory = memory_of_children();
         self.peak_memory.update(|peak| peak.max(memory));
         let fills_disk = || {
-            self.disks.iter().any(|(folder, free)| free.saturating_sub(free_space(folder)) > MOST_WRITTEN.min(free / 2))
+            self.disks.iter().any(|(folder, free)| {
+                free.saturating_sub(free_space(folder)) > MOST_WRITTEN.min(free / 2)
+            })
         };
-        self.is_out_of_time() || self.most_memory.is_some_and(|most| memory > most || fills_disk())
+        self.is_out_of_time()
+            || self
+                .most_memory
+                .is_some_and(|most| memory > most || fills_disk())
     }
 }

@@ -72,7 +72,9 @@ impl MutantLab {
         let mut denials = BTreeSet::new();
         self.with_texts(touched, || {
             for stage in &limits.stages {
-                if stage.need == Need::InPlaceOfPrevious && times.last().is_some_and(Option::is_some) {
+                if stage.need == Need::InPlaceOfPrevious
+                    && times.last().is_some_and(Option::is_some)
+                {
                     times.push(None);
                     continue;
                 }
@@ -83,7 +85,11 @@ impl MutantLab {
             }
             Ok(())
         })?;
-        Ok(Unchanged { times, peak_memory: guard.peak_memory.get(), denials })
+        Ok(Unchanged {
+            times,
+            peak_memory: guard.peak_memory.get(),
+            denials,
+        })
     }
 
     pub fn try_text(&self, path: &str, text: String, limits: &Limits) -> Result<MutantResult> {
@@ -96,25 +102,41 @@ impl MutantLab {
             let mut config = self.config.clone();
             for stage in &limits.stages {
                 // The first stage's time has a build in it, which a later one may need as well.
-                let limit = (stage.took + limits.stages[0].took * u32::from(stage.need == Need::Suite)) * SLOWER + SLACK;
+                let limit = (stage.took
+                    + limits.stages[0].took * u32::from(stage.need == Need::Suite))
+                    * SLOWER
+                    + SLACK;
                 config.agents.validator.timeout = limit.min(self.config.agents.validator.timeout);
                 match self.run(stage, &texts, &config, &guard)? {
                     None | Some((MutantResult::Survived, _)) => {}
-                    Some((_, denials)) if !denials.is_subset(&limits.usual_denials) => return Ok(MutantResult::Denied),
+                    Some((_, denials)) if !denials.is_subset(&limits.usual_denials) => {
+                        return Ok(MutantResult::Denied);
+                    }
                     Some((result, _)) => return Ok(result),
                 }
             }
             Ok(MutantResult::Survived)
         })?;
-        Ok(if guard.is_out_of_time() { MutantResult::NotRun } else { result })
+        Ok(if guard.is_out_of_time() {
+            MutantResult::NotRun
+        } else {
+            result
+        })
     }
 
     /// Returns whether it passed. What it builds stays for the stages of this mutant.
     fn set_up(&self, path: &str, guard: &Guard) -> Result<bool> {
         for line in &self.config.setup {
-            let executor = Executor { services_lock: None, ..self.executor(&self.config, &|| false) };
-            let run =
-                Executor { enough: &|| guard.is_out_of_time(), ..executor }.run(&self.planner().shell(line).unheard())?.0;
+            let executor = Executor {
+                services_lock: None,
+                ..self.executor(&self.config, &|| false)
+            };
+            let run = Executor {
+                enough: &|| guard.is_out_of_time(),
+                ..executor
+            }
+            .run(&self.planner().shell(line).unheard())?
+            .0;
             if !run.exited_zero() {
                 return Ok(false);
             }
@@ -131,19 +153,31 @@ impl MutantLab {
         guard: &Guard,
     ) -> Result<Option<(MutantResult, BTreeSet<Denial>)>> {
         self.write(texts)?;
-        let Some(plan) = stage.plan(&self.planner()).filter(|_| !guard.is_out_of_time()) else { return Ok(None) };
+        let Some(plan) = stage
+            .plan(&self.planner())
+            .filter(|_| !guard.is_out_of_time())
+        else {
+            return Ok(None);
+        };
         let run = self.executor(config, &|| guard.has_had_enough()).run(&plan);
-        self.area.put_back(&Vec::from_iter(texts.iter().map(|(path, _)| *path)))?;
+        self.area
+            .put_back(&Vec::from_iter(texts.iter().map(|(path, _)| *path)))?;
         match run {
             Ok((run, _)) => Ok(Some((stage.result(&plan, &run), run.denials))),
             // It may be made of the code that was broken, and no test has noticed anything.
-            Err(error) if error.is::<ServiceFault>() => Ok(Some((MutantResult::Unbuildable, BTreeSet::new()))),
+            Err(error) if error.is::<ServiceFault>() => {
+                Ok(Some((MutantResult::Unbuildable, BTreeSet::new())))
+            }
             Err(error) => Err(error),
         }
     }
 
     fn planner(&self) -> Planner<'_> {
-        Planner { config: &self.config, root: self.area.root(), environment: self.confinement.environment() }
+        Planner {
+            config: &self.config,
+            root: self.area.root(),
+            environment: self.confinement.environment(),
+        }
     }
 
     fn executor<'a>(&'a self, config: &'a Config, enough: &'a dyn Fn() -> bool) -> Executor<'a> {
@@ -162,7 +196,9 @@ impl MutantLab {
     fn with_texts<T>(&self, texts: &Texts, run: impl FnOnce() -> Result<T>) -> Result<T> {
         let (snapshot, _) = self.area.snapshot();
         let result = self.write(texts).and_then(|()| run());
-        texts.iter().try_for_each(|(path, _)| files::remove(&clear_way_to(self.area.root(), &names::path(path))?))?;
+        texts.iter().try_for_each(|(path, _)| {
+            files::remove(&clear_way_to(self.area.root(), &names::path(path))?)
+        })?;
         self.area.put_back(&[])?;
         if self.area.snapshot().0 != snapshot {
             self.area.switch_to(&snapshot)?;
@@ -182,8 +218,13 @@ impl MutantLab {
             }
             fs::write(&file, text).with_context(|| format!("cannot write {path} in the lab"))?;
             for beside in file.with_file_name("").read_dir()?.flatten() {
-                let outdated = LANGUAGES.iter().find_map(|language| language.outdated_in(&beside.path()));
-                outdated.iter().flatten().try_for_each(|file| files::remove(file))?;
+                let outdated = LANGUAGES
+                    .iter()
+                    .find_map(|language| language.outdated_in(&beside.path()));
+                outdated
+                    .iter()
+                    .flatten()
+                    .try_for_each(|file| files::remove(file))?;
             }
         }
         Ok(())

@@ -22,7 +22,12 @@ impl Mutant<'_> {
     /// The whole file, with the fault in it.
     pub fn text(&self) -> String {
         let (text, span) = (&self.file.after, &self.fault.span);
-        [&text[..span.start], &self.fault.replacement, &text[span.end..]].concat()
+        [
+            &text[..span.start],
+            &self.fault.replacement,
+            &text[span.end..],
+        ]
+        .concat()
     }
 }
 
@@ -37,8 +42,13 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
     {
         return Vec::new();
     }
-    let (old, new, hunks) = (Faults::of(&file.old_path, before), Faults::of(&file.path, after), hunks(before, after));
-    let has_effect = |hunk: &&Hunk| old.words(before, &hunk.before) != new.words(after, &hunk.after);
+    let (old, new, hunks) = (
+        Faults::of(&file.old_path, before),
+        Faults::of(&file.path, after),
+        hunks(before, after),
+    );
+    let has_effect =
+        |hunk: &&Hunk| old.words(before, &hunk.before) != new.words(after, &hunk.after);
     let hunks: Vec<_> = hunks.iter().filter(has_effect).collect();
     let in_hunk = |fault: &&Fault| {
         hunks
@@ -46,17 +56,31 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
             .is_some_and(|hunk| hunk.after.start < fault.span.end)
     };
     let mut faults: Vec<_> = new.all.iter().filter(in_hunk).cloned().collect();
-    let definitions = [(&file.old_path, before), (&file.path, after)].map(|(path, text)| definitions(path, text));
-    let words: Vec<_> =
-        hunks.iter().map(|hunk| [old.words(before, &hunk.before), new.words(after, &hunk.after)]).collect();
-    let [removed, added] = [0, 1].map(|side| words.iter().map(|both| &both[side]).collect::<HashSet<_>>());
+    let definitions =
+        [(&file.old_path, before), (&file.path, after)].map(|(path, text)| definitions(path, text));
+    let words: Vec<_> = hunks
+        .iter()
+        .map(|hunk| {
+            [
+                old.words(before, &hunk.before),
+                new.words(after, &hunk.after),
+            ]
+        })
+        .collect();
+    let [removed, added] =
+        [0, 1].map(|side| words.iter().map(|both| &both[side]).collect::<HashSet<_>>());
     // Half of a move, taken back, only says the same twice.
     let has_moved = |[old, new]: &[Vec<&str>; 2]| {
         (new.is_empty() && added.contains(old)) || (old.is_empty() && removed.contains(new))
     };
-    let reverted = hunks.iter().zip(&words).filter(|(_, words)| !has_moved(words)).map(|(hunk, _)| hunk);
-    let reverted = reverted
-        .filter(|hunk| !before.is_empty() && is_worth_reverting(file, hunk, &faults, &definitions, new.is_parsed));
+    let reverted = hunks
+        .iter()
+        .zip(&words)
+        .filter(|(_, words)| !has_moved(words))
+        .map(|(hunk, _)| hunk);
+    let reverted = reverted.filter(|hunk| {
+        !before.is_empty() && is_worth_reverting(file, hunk, &faults, &definitions, new.is_parsed)
+    });
     let reverted = reverted.map(|hunk| Fault {
         kind: FaultKind::Reverted,
         span: hunk.after.clone(),
@@ -68,10 +92,19 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
     let line = |at: usize| line_ends.partition_point(|end| *end < at) + 1;
     let excluded = excluded_lines(after);
     let is_wanted = |fault: &Fault| {
-        let lines = line(fault.span.start)..=line(fault.span.end.saturating_sub(1).max(fault.span.start));
+        let lines =
+            line(fault.span.start)..=line(fault.span.end.saturating_sub(1).max(fault.span.start));
         !lines.into_iter().any(|line| excluded.contains(&line))
     };
-    faults.into_iter().filter(is_wanted).map(|fault| Mutant { file, line: line(fault.span.start), fault }).collect()
+    faults
+        .into_iter()
+        .filter(is_wanted)
+        .map(|fault| Mutant {
+            file,
+            line: line(fault.span.start),
+            fault,
+        })
+        .collect()
 }
 
 /// Where the functions and the other definitions at the top start and end.
@@ -79,8 +112,10 @@ fn definitions(path: &str, text: &str) -> Vec<Span> {
     let is_outer = |span: &Span| {
         let lead = text[..span.start].rsplit('\n').next().unwrap_or_default();
         !lead.starts_with([' ', '\t'])
-            || regex!(r"^(@|(pub\S* |async |const )*(def|fn|func|function) |public |private |protected )")
-                .is_match(&text[span.clone()])
+            || regex!(
+                r"^(@|(pub\S* |async |const )*(def|fn|func|function) |public |private |protected )"
+            )
+            .is_match(&text[span.clone()])
     };
     Source::read(path, text)
         .into_iter()
@@ -98,21 +133,41 @@ fn is_worth_reverting(
     definitions: &[Vec<Span>; 2],
     is_parsed: bool,
 ) -> bool {
-    let holds_one = |all: &[Span], part: &Span| all.iter().any(|span| part.start <= span.start && span.end <= part.end);
+    let holds_one = |all: &[Span], part: &Span| {
+        all.iter()
+            .any(|span| part.start <= span.start && span.end <= part.end)
+    };
     // Any test that names a new definition would notice that it is gone, and none can miss one that was not used.
-    let [had, has] = [holds_one(&definitions[0], &hunk.before), holds_one(&definitions[1], &hunk.after)];
-    let lines = file.before[hunk.before.clone()].lines().count().max(file.after[hunk.after.clone()].lines().count());
-    let has_others = others.iter().any(|fault| hunk.after.contains(&fault.span.start));
+    let [had, has] = [
+        holds_one(&definitions[0], &hunk.before),
+        holds_one(&definitions[1], &hunk.after),
+    ];
+    let lines = file.before[hunk.before.clone()]
+        .lines()
+        .count()
+        .max(file.after[hunk.after.clone()].lines().count());
+    let has_others = others
+        .iter()
+        .any(|fault| hunk.after.contains(&fault.span.start));
     // A variable that the new code never reads does nothing once it is back.
-    let mut assigned = regex!(r"(?m)^\s*(?:\w+ )?(\w+) :?= ").captures_iter(&file.before[hunk.before.clone()]);
+    let mut assigned =
+        regex!(r"(?m)^\s*(?:\w+ )?(\w+) :?= ").captures_iter(&file.before[hunk.before.clone()]);
     let is_idle = hunk.after.is_empty() && assigned.any(|found| !file.after.contains(&found[1]));
-    had == has && !is_idle && (!is_parsed || (lines <= MOST_REVERTED_LINES && !(hunk.before.is_empty() && has_others)))
+    had == has
+        && !is_idle
+        && (!is_parsed || (lines <= MOST_REVERTED_LINES && !(hunk.before.is_empty() && has_others)))
 }
 
 /// A comment marks its own line, or the next one if it stands alone.
 fn excluded_lines(text: &str) -> HashSet<usize> {
     let marks = text.lines().zip(1..).filter_map(|(line, number)| {
-        Some((regex!(r"(?i)(#|//|/\*|--)[^\n]*?\bcaf: *no-mutants").find(line)?, line, number))
+        Some((
+            regex!(r"(?i)(#|//|/\*|--)[^\n]*?\bcaf: *no-mutants").find(line)?,
+            line,
+            number,
+        ))
     });
-    marks.map(|(mark, line, number)| number + usize::from(line[..mark.start()].trim().is_empty())).collect()
+    marks
+        .map(|(mark, line, number)| number + usize::from(line[..mark.start()].trim().is_empty()))
+        .collect()
 }

@@ -7,7 +7,9 @@ use crate::judge::audit::Edit;
 use crate::judge::evidence::WithoutChange;
 use crate::judge::languages::starts::Narrowing;
 use crate::judge::languages::{Reading, Selection, TestId, Tests};
-use crate::judge::scenario::{Expectation, Job, Plan, Planner, ProofResult, Run, Scenario, Share, TestRef, Tree};
+use crate::judge::scenario::{
+    Expectation, Job, Plan, Planner, ProofResult, Run, Scenario, Share, TestRef, Tree,
+};
 use crate::judge::verdict::{Judging, Subject, Trial, sort};
 
 /// In a quicker file, starting the runner is most of the time.
@@ -51,9 +53,17 @@ pub struct Stage {
 
 /// The checks that ran tests with the change, with the same result each time.
 pub fn suites<'r>(judging: &Judging<'r>) -> impl Iterator<Item = &'r Trial> {
-    let checks = judging.record.trials.iter().filter(|trial| trial.is_check());
+    let checks = judging
+        .record
+        .trials
+        .iter()
+        .filter(|trial| trial.is_check());
     checks.filter(|Trial { runs, .. }| {
-        runs.first.counts().passed > 0 && runs.whole_again.as_ref().is_none_or(|again| again.counts() == runs.first.counts())
+        runs.first.counts().passed > 0
+            && runs
+                .whole_again
+                .as_ref()
+                .is_none_or(|again| again.counts() == runs.first.counts())
     })
 }
 
@@ -66,9 +76,16 @@ pub fn is_quick(suite: &Trial, budget: Duration) -> bool {
 fn compared<'r>(judging: &Judging<'r>) -> Vec<(&'r Subject, Expectation, Option<WithoutChange>)> {
     let mut all = Vec::new();
     for (subject, answer) in &judging.record.answers {
-        let proof = judging.record.proofs().find(|proof| proof.subject.as_ref() == Ok(subject));
+        let proof = judging
+            .record
+            .proofs()
+            .find(|proof| proof.subject.as_ref() == Ok(subject));
         let expect = proof.map(|proof| proof.expect.clone()).unwrap_or_default();
-        if let Some(found) = answer.as_ref().ok().and_then(|answer| judging.without_change(answer, &expect)) {
+        if let Some(found) = answer
+            .as_ref()
+            .ok()
+            .and_then(|answer| judging.without_change(answer, &expect))
+        {
             all.push((subject, expect, found.ok()));
         }
     }
@@ -82,7 +99,9 @@ fn shows_change(found: Option<WithoutChange>) -> bool {
 
 /// Whether some test is not known to pass with all of the change taken back.
 pub fn may_show_change(judging: &Judging) -> bool {
-    compared(judging).iter().any(|(.., found)| *found != Some(WithoutChange::Passes))
+    compared(judging)
+        .iter()
+        .any(|(.., found)| *found != Some(WithoutChange::Passes))
 }
 
 /// The change's own tests, their whole files, and then the suites that are quick enough to run for each survivor.
@@ -91,16 +110,36 @@ pub fn stages(judging: &Judging, planner: &Planner, budget: Duration) -> Vec<Sta
     let mut stages = Vec::new();
     let mut by_trial = BTreeMap::<_, Vec<TestRef>>::new();
     for (subject, expect, found) in compared(judging) {
-        let Some(Ok(tried)) = judging.tried(subject) else { continue };
+        let Some(Ok(tried)) = judging.tried(subject) else {
+            continue;
+        };
         match subject.test() {
-            Some(test) if tried.answer.share != Share::Whole => by_trial.entry(tried.answer.trial).or_default().push(test.clone()),
+            Some(test) if tried.answer.share != Share::Whole => by_trial
+                .entry(tried.answer.trial)
+                .or_default()
+                .push(test.clone()),
             // A linter would object to any fault.
-            None if tried.runs.first.tests().next().is_none() && expect.output.is_empty() && !shows_change(found) => {}
+            None if tried.runs.first.tests().next().is_none()
+                && expect.output.is_empty()
+                && !shows_change(found) => {}
             test => {
-                let job = test.map_or_else(|| Job::Command(tried.runs.first.line.clone()), |test| Job::Tests(vec![test.clone()]));
-                let job = if let Subject::Command(line) = subject { Job::Command(line.clone()) } else { job };
-                let scenario = Scenario { verbatim: !expect.output.is_empty(), ..job.on(Tree::Change) };
-                stages.push(Stage { expect, ..Stage::new(scenario, &tried.runs.first, Need::Required) });
+                let job = test.map_or_else(
+                    || Job::Command(tried.runs.first.line.clone()),
+                    |test| Job::Tests(vec![test.clone()]),
+                );
+                let job = if let Subject::Command(line) = subject {
+                    Job::Command(line.clone())
+                } else {
+                    job
+                };
+                let scenario = Scenario {
+                    verbatim: !expect.output.is_empty(),
+                    ..job.on(Tree::Change)
+                };
+                stages.push(Stage {
+                    expect,
+                    ..Stage::new(scenario, &tried.runs.first, Need::Required)
+                });
             }
         }
     }
@@ -112,15 +151,28 @@ pub fn stages(judging: &Judging, planner: &Planner, budget: Duration) -> Vec<Sta
             let stage = file_stage(trial, &call);
             selections.extend(selection_stage(judging, trial, &call, &stage));
             of_files.push(stage);
-            if let Some(only) = trial.runs.first.narrowed_to_files(&call).filter(|_| !matches!(trial.job, Job::Tests(_))) {
-                of_files.push(Stage::new(trial.job.on(Tree::Change).narrowed(only), &trial.runs.first, Need::InPlaceOfPrevious));
+            if let Some(only) = trial
+                .runs
+                .first
+                .narrowed_to_files(&call)
+                .filter(|_| !matches!(trial.job, Job::Tests(_)))
+            {
+                of_files.push(Stage::new(
+                    trial.job.on(Tree::Change).narrowed(only),
+                    &trial.runs.first,
+                    Need::InPlaceOfPrevious,
+                ));
             }
         }
     }
     let mut stages = [selections, of_files, stages].concat();
     if !stages.is_empty() {
         let quick = suites(judging).filter(|suite| is_quick(suite, budget));
-        stages.extend(quick.map(|suite| Stage::new(suite.job.on(Tree::Change), &suite.runs.first, Need::Suite)));
+        stages.extend(
+            quick.map(|suite| {
+                Stage::new(suite.job.on(Tree::Change), &suite.runs.first, Need::Suite)
+            }),
+        );
     }
     stages
 }
@@ -129,27 +181,69 @@ pub fn stages(judging: &Judging, planner: &Planner, budget: Duration) -> Vec<Sta
 fn file_stage(trial: &Trial, call: &[TestRef]) -> Stage {
     let run = &trial.runs.first;
     let is_runners = matches!(trial.job, Job::Tests(_));
-    let mut stage = Stage::new(Job::Tests(call.to_vec()).on(Tree::Change), run, if is_runners { Need::Required } else { Need::Shortcut });
-    let own = run.tests().filter(|result| call.iter().any(|test| result.is_in(&test.path))).count();
+    let mut stage = Stage::new(
+        Job::Tests(call.to_vec()).on(Tree::Change),
+        run,
+        if is_runners {
+            Need::Required
+        } else {
+            Need::Shortcut
+        },
+    );
+    let own = run
+        .tests()
+        .filter(|result| call.iter().any(|test| result.is_in(&test.path)))
+        .count();
     if !is_runners {
-        stage.took = run.took.mul_f64(own as f64 / run.tests().count().max(1) as f64).max(run.took.min(WORTH_SELECTING));
+        stage.took = run
+            .took
+            .mul_f64(own as f64 / run.tests().count().max(1) as f64)
+            .max(run.took.min(WORTH_SELECTING));
     }
     stage
 }
 
 /// The changed tests of slow files, if they are few.
-fn selection_stage(judging: &Judging, trial: &Trial, call: &[TestRef], files: &Stage) -> Option<Stage> {
+fn selection_stage(
+    judging: &Judging,
+    trial: &Trial,
+    call: &[TestRef],
+    files: &Stage,
+) -> Option<Stage> {
     let mut tests = BTreeSet::new();
     let mut all = 0;
-    for file in call.iter().filter(|test| test.name.is_none()).filter_map(|test| judging.contents.tests_of(&test.path)) {
+    for file in call
+        .iter()
+        .filter(|test| test.name.is_none())
+        .filter_map(|test| judging.contents.tests_of(&test.path))
+    {
         let sorted = sort(file, trial.runs.first.tests());
         all += sorted.by_test.iter().flatten().count();
-        let changed = file.tests.iter().zip(sorted.by_test).filter(|(test, _)| test.edit != Edit::Unchanged);
-        tests.extend(changed.flat_map(|(_, results)| results).map(|result| result.id.clone()));
+        let changed = file
+            .tests
+            .iter()
+            .zip(sorted.by_test)
+            .filter(|(test, _)| test.edit != Edit::Unchanged);
+        tests.extend(
+            changed
+                .flat_map(|(_, results)| results)
+                .map(|result| result.id.clone()),
+        );
     }
-    let is_worth_it = files.took >= WORTH_SELECTING && (1..=MOST_SELECTED.min(all / 2)).contains(&tests.len());
-    let only = vec![Narrowing { start: None, selection: Selection { tests, ..Selection::default() } }];
-    is_worth_it.then(|| Stage { scenario: files.scenario.narrowed(only), need: Need::Shortcut, ..files.clone() })
+    let is_worth_it =
+        files.took >= WORTH_SELECTING && (1..=MOST_SELECTED.min(all / 2)).contains(&tests.len());
+    let only = vec![Narrowing {
+        start: None,
+        selection: Selection {
+            tests,
+            ..Selection::default()
+        },
+    }];
+    is_worth_it.then(|| Stage {
+        scenario: files.scenario.narrowed(only),
+        need: Need::Shortcut,
+        ..files.clone()
+    })
 }
 
 impl Stage {
@@ -167,21 +261,39 @@ impl Stage {
     /// `None` if it cannot run.
     pub fn plan(&self, planner: &Planner) -> Option<Plan> {
         let plan = planner.plan(&self.scenario).ok()?;
-        Some(Plan { stops_at_first_failure: self.known_failures.is_empty() && self.unnamed_failures == 0, ..plan })
+        Some(Plan {
+            stops_at_first_failure: self.known_failures.is_empty() && self.unnamed_failures == 0,
+            ..plan
+        })
     }
 
     /// What this stage alone makes of the code that `plan` ran on.
     pub fn result(&self, plan: &Plan, run: &Run) -> MutantResult {
-        let new_failures = run.tests().filter(|test| test.outcome.is_failure() && !self.known_failures.contains(&test.id));
-        let new_failures = crate::judge::languages::Results::from_iter(new_failures.cloned()).counts();
+        let new_failures = run
+            .tests()
+            .filter(|test| test.outcome.is_failure() && !self.known_failures.contains(&test.id));
+        let new_failures =
+            crate::judge::languages::Results::from_iter(new_failures.cloned()).counts();
         // A script may stop at a linter or a compiler, before any test.
-        let is_script = plan.links.iter().any(|link| matches!(link.tests, Tests::Behind(_) | Tests::Workspace { .. }));
+        let is_script = plan
+            .links
+            .iter()
+            .any(|link| matches!(link.tests, Tests::Behind(_) | Tests::Workspace { .. }));
         match ProofResult::of(run, &self.expect) {
             ProofResult::Pass(_) => MutantResult::Survived,
-            _ if run.timed_out() || new_failures.failed > 0 || run.unnamed().failed > self.unnamed_failures => MutantResult::Caught,
-            _ if new_failures.unloadable > 0 || run.unnamed().unloadable > 0 => MutantResult::Unbuildable,
+            _ if run.timed_out()
+                || new_failures.failed > 0
+                || run.unnamed().failed > self.unnamed_failures =>
+            {
+                MutantResult::Caught
+            }
+            _ if new_failures.unloadable > 0 || run.unnamed().unloadable > 0 => {
+                MutantResult::Unbuildable
+            }
             _ if self.need == Need::Suite || run.counts().has_failed() => MutantResult::Survived,
-            ProofResult::Fail(_) if !is_script && !run.readings.contains(&Reading::Unreported) => MutantResult::Caught,
+            ProofResult::Fail(_) if !is_script && !run.readings.contains(&Reading::Unreported) => {
+                MutantResult::Caught
+            }
             _ => MutantResult::Unbuildable,
         }
     }

@@ -5,10 +5,10 @@ use super::of_file::Mutant;
 use super::order::of_change;
 use super::stage::{MutantResult, Need, is_quick, may_show_change, stages, suites};
 use super::tally::tally;
-use crate::judge::scenario::{ChangeLab, Tree, Trees, set_up_change};
-use crate::judge::verdict::Judging;
 use crate::judge::contents::Contents;
 use crate::judge::languages::dialect;
+use crate::judge::scenario::{ChangeLab, Tree, Trees, set_up_change};
+use crate::judge::verdict::Judging;
 use crate::sys::process::interrupted;
 use std::collections::BTreeMap;
 use std::sync::mpsc;
@@ -34,9 +34,18 @@ const WORTH_A_COPY: Duration = Duration::from_secs(15);
 
 /// `None` if they are turned off, or if there is no line to break or no test to notice.
 /// An error among them is only noted, since the verdict is finished by now.
-pub fn try_all(change: &ChangeLab, trees: &mut Trees, judging: &Judging) -> Result<Option<Mutants>> {
+pub fn try_all(
+    change: &ChangeLab,
+    trees: &mut Trees,
+    judging: &Judging,
+) -> Result<Option<Mutants>> {
     let settings = &change.config.agents.validator;
-    let has_tests = judging.record.answers.values().flatten().any(|answer| answer.without.is_some());
+    let has_tests = judging
+        .record
+        .answers
+        .values()
+        .flatten()
+        .any(|answer| answer.without.is_some());
     if settings.mutants == MutantMode::Off || !has_tests {
         return Ok(None);
     }
@@ -51,20 +60,41 @@ pub fn try_all(change: &ChangeLab, trees: &mut Trees, judging: &Judging) -> Resu
         return Ok(None);
     }
     let deadline = Instant::now() + settings.mutant_budget;
-    let limits = Limits { stages: Vec::new(), deadline, most_memory: 0, needs_setup: false, usual_denials: Default::default() };
-    let mut work = Work { change, contents, all: &all, results: vec![MutantResult::NotRun; all.len()], limits, notes: Vec::new() };
+    let limits = Limits {
+        stages: Vec::new(),
+        deadline,
+        most_memory: 0,
+        needs_setup: false,
+        usual_denials: Default::default(),
+    };
+    let mut work = Work {
+        change,
+        contents,
+        all: &all,
+        results: vec![MutantResult::NotRun; all.len()],
+        limits,
+        notes: Vec::new(),
+    };
     match work.carry_out(trees, judging) {
         Ok(()) if work.limits.stages.is_empty() && work.notes.is_empty() => return Ok(None),
         Ok(()) => {}
         Err(error) if interrupted().is_some() => return Err(error),
-        Err(error) => work.notes.push(redact(&format!("caf could not go on with them: {error:#}"))),
+        Err(error) => work
+            .notes
+            .push(redact(&format!("caf could not go on with them: {error:#}"))),
     }
     if work.results.contains(&MutantResult::Denied) {
-        work.notes.push("some reached for what caf's sandbox denies".into());
+        work.notes
+            .push("some reached for what caf's sandbox denies".into());
     }
-    let Work { results, mut notes, .. } = work;
+    let Work {
+        results, mut notes, ..
+    } = work;
     if Instant::now() >= deadline && results.contains(&MutantResult::NotRun) {
-        notes = vec![format!("`mutantBudget`, {:#}, ran out", jiff::SignedDuration::try_from(settings.mutant_budget)?)];
+        notes = vec![format!(
+            "`mutantBudget`, {:#}, ran out",
+            jiff::SignedDuration::try_from(settings.mutant_budget)?
+        )];
     }
     let too_slow = suites(judging).filter(|suite| !is_quick(suite, settings.mutant_budget));
     let too_slow = too_slow.map(|suite| redact(&suite.runs.first.line));
@@ -94,14 +124,20 @@ impl<'a> Work<'_, 'a> {
         let config = self.change.config;
         let level = level(config.sandbox.mode)?;
         if let Level::Missing(_) = level {
-            self.notes.push("caf runs mutants only in a sandbox, or with `sandbox.mode: off`".into());
+            self.notes
+                .push("caf runs mutants only in a sandbox, or with `sandbox.mode: off`".into());
             return Ok(());
         }
         if trees.switch_to(Tree::Change)?.is_some() {
-            self.notes.push("the set-up failed when it ran again".into());
+            self.notes
+                .push("the set-up failed when it ran again".into());
             return Ok(());
         }
-        self.limits.stages = stages(judging, &trees.planner(), config.agents.validator.mutant_budget);
+        self.limits.stages = stages(
+            judging,
+            &trees.planner(),
+            config.agents.validator.mutant_budget,
+        );
         if self.limits.stages.is_empty() {
             return Ok(());
         }
@@ -118,8 +154,12 @@ impl<'a> Work<'_, 'a> {
             return self.hand_out(&labs);
         }
         let is_of_network = |denial: &Denial| matches!(denial, Denial::Host(_) | Denial::Socket(_));
-        self.notes.push(match self.limits.usual_denials.iter().any(is_of_network) {
-            true => "the tests need a server that is not among `services`, and mutants reach no other".into(),
+        self.notes
+            .push(match self.limits.usual_denials.iter().any(is_of_network) {
+            true => {
+                "the tests need a server that is not among `services`, and mutants reach no other"
+                    .into()
+            }
             false => "the tests did not pass again on the unchanged code".into(),
         });
         Ok(())
@@ -133,19 +173,31 @@ impl<'a> Work<'_, 'a> {
         );
         let may_share = !has_namespaces
             && (!config.services.is_empty()
-                || self.contents.files.iter().any(|file| file.is_code() && shares.is_match(&file.after))
-                || self.contents.audit.test_files
+                || self
+                    .contents
+                    .files
                     .iter()
-                    .any(|file| shares.is_match(&self.change.ends.text_after(self.change.repo, &file.path))));
-        let expected = self.limits.stages[0].took * u32::try_from(self.all.len()).unwrap_or(u32::MAX);
+                    .any(|file| file.is_code() && shares.is_match(&file.after))
+                || self.contents.audit.test_files.iter().any(|file| {
+                    shares.is_match(&self.change.ends.text_after(self.change.repo, &file.path))
+                }));
+        let expected =
+            self.limits.stages[0].took * u32::try_from(self.all.len()).unwrap_or(u32::MAX);
         let installs_nothing = config.install.is_empty() && self.change.diff.installed.is_empty();
         let mut spares = SpareLabs(Vec::new());
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        while !may_share && expected >= WORTH_A_LAB && spares.0.len() + 1 < cores.min(MOST_LABS).min(self.all.len() / 4)
+        while !may_share
+            && expected >= WORTH_A_LAB
+            && spares.0.len() + 1 < cores.min(MOST_LABS).min(self.all.len() / 4)
         {
-            let is_worth_it =
-                |spare: &ChangeLab| expected >= WORTH_A_COPY || installs_nothing || !spare.lab.area.snapshot().0.is_empty();
-            let Some(spare) = self.change.spare()?.filter(is_worth_it) else { break };
+            let is_worth_it = |spare: &ChangeLab| {
+                expected >= WORTH_A_COPY
+                    || installs_nothing
+                    || !spare.lab.area.snapshot().0.is_empty()
+            };
+            let Some(spare) = self.change.spare()?.filter(is_worth_it) else {
+                break;
+            };
             spares.0.push(spare);
         }
         Ok(spares)
@@ -153,9 +205,14 @@ impl<'a> Work<'_, 'a> {
 
     /// Runs the unchanged code in all labs at once. If it passes, that sets the limits.
     fn confirm(&mut self, labs: &[MutantLab]) -> Result<bool> {
-        let compiled =
-            self.all.iter().map(|mutant| mutant.file).filter(|file| dialect(&file.path).is_compiled);
-        let compiled: BTreeMap<_, _> = compiled.map(|file| (file.path.as_str(), &file.after)).collect();
+        let compiled = self
+            .all
+            .iter()
+            .map(|mutant| mutant.file)
+            .filter(|file| dialect(&file.path).is_compiled);
+        let compiled: BTreeMap<_, _> = compiled
+            .map(|file| (file.path.as_str(), &file.after))
+            .collect();
         // go knows text that it has built before.
         let touched: Vec<_> = compiled
             .into_iter()
@@ -163,15 +220,24 @@ impl<'a> Work<'_, 'a> {
             .collect();
         let (limits, touched) = (&self.limits, &touched);
         let found = thread::scope(|scope| {
-            let threads: Vec<_> =
-                labs.iter().map(|mutant_lab| scope.spawn(move || mutant_lab.try_unchanged(touched, limits))).collect();
+            let threads: Vec<_> = labs
+                .iter()
+                .map(|mutant_lab| scope.spawn(move || mutant_lab.try_unchanged(touched, limits)))
+                .collect();
             threads
                 .into_iter()
                 .map(|thread| thread.join().expect("a lab does not panic"))
                 .collect::<Result<Vec<Unchanged>>>()
         })?;
         self.limits.usual_denials = found.iter().flat_map(|one| one.denials.clone()).collect();
-        let slowest = |at: usize| found.iter().map(|one| one.times[at]).collect::<Option<Vec<_>>>()?.into_iter().max();
+        let slowest = |at: usize| {
+            found
+                .iter()
+                .map(|one| one.times[at])
+                .collect::<Option<Vec<_>>>()?
+                .into_iter()
+                .max()
+        };
         let mut stages = Vec::new();
         for (at, stage) in self.limits.stages.iter().enumerate() {
             match (slowest(at), stage.need) {
@@ -187,8 +253,8 @@ impl<'a> Work<'_, 'a> {
             return Ok(false);
         }
         self.limits.stages = stages;
-        self.limits.most_memory =
-            2 * found.iter().map(|one| one.peak_memory).max().unwrap_or(0) + SPARE_MEMORY * labs.len() as u64;
+        self.limits.most_memory = 2 * found.iter().map(|one| one.peak_memory).max().unwrap_or(0)
+            + SPARE_MEMORY * labs.len() as u64;
         Ok(true)
     }
 
@@ -209,9 +275,16 @@ impl<'a> Work<'_, 'a> {
                     if !is_loaded[path] {
                         continue;
                     }
-                    progress.action(&format!("mutant {} of {}: {path}:{}", at + 1, all.len(), mutant.line));
+                    progress.action(&format!(
+                        "mutant {} of {}: {path}:{}",
+                        at + 1,
+                        all.len(),
+                        mutant.line
+                    ));
                     let (sender, limits) = (sender.clone(), self.limits.clone());
-                    scope.spawn(move || sender.send((lab, at, mutant_lab.try_text(path, mutant.text(), &limits))));
+                    scope.spawn(move || {
+                        sender.send((lab, at, mutant_lab.try_text(path, mutant.text(), &limits)))
+                    });
                     idle.pop();
                 } else if idle.len() < labs.len() {
                     let (lab, at, result) = finished.recv()?;
@@ -222,9 +295,15 @@ impl<'a> Work<'_, 'a> {
                 }
             }
         })?;
-        let unloaded = Vec::from_iter(is_loaded.into_iter().filter(|(_, is_loaded)| !is_loaded).map(|(path, _)| path));
+        let unloaded = Vec::from_iter(
+            is_loaded
+                .into_iter()
+                .filter(|(_, is_loaded)| !is_loaded)
+                .map(|(path, _)| path),
+        );
         self.notes.extend(
-            (!unloaded.is_empty()).then(|| format!("no test loads {}, or not the lab's copy", list(&unloaded))),
+            (!unloaded.is_empty())
+                .then(|| format!("no test loads {}, or not the lab's copy", list(&unloaded))),
         );
         Ok(())
     }
@@ -233,11 +312,16 @@ impl<'a> Work<'_, 'a> {
     fn is_loaded(&mut self, path: &str, mutant_lab: &MutantLab) -> Result<bool> {
         loop {
             let result = mutant_lab.try_text(path, NONSENSE.into(), &self.limits)?;
-            if result != MutantResult::Survived || self.limits.needs_setup || self.change.config.setup.is_empty() {
-                return Ok(matches!(result, MutantResult::Caught | MutantResult::Unbuildable | MutantResult::Denied));
+            if result != MutantResult::Survived
+                || self.limits.needs_setup
+                || self.change.config.setup.is_empty()
+            {
+                return Ok(matches!(
+                    result,
+                    MutantResult::Caught | MutantResult::Unbuildable | MutantResult::Denied
+                ));
             }
             self.limits.needs_setup = true;
         }
     }
 }
-

@@ -35,21 +35,54 @@ pub struct ChangeLab<'a> {
 impl<'a> ChangeLab<'a> {
     /// Reads all that it needs of the checkout, so that what a person does there afterwards changes no result.
     /// A stranger's code gets nothing of the checkout, and no later run gets what it leaves.
-    pub fn open(repo: &'a Repo, config: &'a Config, progress: &'a Progress, ends: Ends, author: Author) -> Result<Self> {
+    pub fn open(
+        repo: &'a Repo,
+        config: &'a Config,
+        progress: &'a Progress,
+        ends: Ends,
+        author: Author,
+    ) -> Result<Self> {
         if author == Author::Stranger {
             return Self::open_afresh(repo, config, progress, ends, author);
         }
-        Self::in_lab(Lab::open(repo, progress)?, Diff::of(repo, ends)?, config, progress, ends, author)
+        Self::in_lab(
+            Lab::open(repo, progress)?,
+            Diff::of(repo, ends)?,
+            config,
+            progress,
+            ends,
+            author,
+        )
     }
 
     /// The same as in a fresh clone: everything is installed anew, and nothing is borrowed from the checkout.
-    pub fn open_afresh(repo: &'a Repo, config: &'a Config, progress: &'a Progress, ends: Ends, author: Author) -> Result<Self> {
+    pub fn open_afresh(
+        repo: &'a Repo,
+        config: &'a Config,
+        progress: &'a Progress,
+        ends: Ends,
+        author: Author,
+    ) -> Result<Self> {
         let mut diff = Diff::of(repo, ends)?;
         diff.installed.clear();
-        Self::in_lab(Lab::open_for_one_use(repo)?, diff, config, progress, ends, author)
+        Self::in_lab(
+            Lab::open_for_one_use(repo)?,
+            diff,
+            config,
+            progress,
+            ends,
+            author,
+        )
     }
 
-    fn in_lab(lab: Lab<'a>, mut diff: Diff<'a>, config: &'a Config, progress: &'a Progress, ends: Ends, author: Author) -> Result<Self> {
+    fn in_lab(
+        lab: Lab<'a>,
+        mut diff: Diff<'a>,
+        config: &'a Config,
+        progress: &'a Progress,
+        ends: Ends,
+        author: Author,
+    ) -> Result<Self> {
         let repo = lab.source;
         let mut copied = Overlay::default();
         if author == Author::Stranger {
@@ -88,13 +121,22 @@ impl<'a> ChangeLab<'a> {
 
     /// The checkout's folders of dependencies that the lab may copy. With `install`, the repository says where they come from.
     pub fn borrowed(&self) -> &[String] {
-        if self.config.install.is_empty() { &self.diff.installed } else { &[] }
+        if self.config.install.is_empty() {
+            &self.diff.installed
+        } else {
+            &[]
+        }
     }
 
     /// For `work` on the tree that the lab holds. Only a person's own change can name a new path dependency or registry.
     pub fn confinement(&self, work: Work) -> Result<Confinement> {
-        let trusted = (self.author != Author::Person).then_some(self.ends.base.unwrap_or(self.diff.head));
-        let site = self.lab.site(&self.config.sandbox, self.lab.neighbours(trusted), self.borrowed())?;
+        let trusted =
+            (self.author != Author::Person).then_some(self.ends.base.unwrap_or(self.diff.head));
+        let site = self.lab.site(
+            &self.config.sandbox,
+            self.lab.neighbours(trusted),
+            self.borrowed(),
+        )?;
         Confinement::new(self.config, &site, work)
     }
 
@@ -105,6 +147,7 @@ impl<'a> ChangeLab<'a> {
         }
         let now = Diff::of(self.repo, self.ends)?;
         let on_top = self.lab.hold("at-the-end", self.repo.root(), &now.on_top)?;
-        Ok(now.head != self.diff.head || on_top.digest(TASKS_DIR) != self.uncommitted.digest(TASKS_DIR))
+        Ok(now.head != self.diff.head
+            || on_top.digest(TASKS_DIR) != self.uncommitted.digest(TASKS_DIR))
     }
 }

@@ -46,17 +46,28 @@ impl Describer {
     }
 
     pub fn with_output(&self, purpose: Purpose, run: &Run) -> CommandRun {
-        CommandRun { output: excerpt(&run.output.text.replace(&self.root, "")), ..Self::passed(purpose, run) }
+        CommandRun {
+            output: excerpt(&run.output.text.replace(&self.root, "")),
+            ..Self::passed(purpose, run)
+        }
     }
 
     pub fn failed(&self, purpose: Purpose, run: &Run, denials: BTreeSet<Denial>) -> CommandRun {
         let mut command = self.with_output(purpose, run);
         let removed = self.removed_variables.join(", ");
-        let removed = (!removed.is_empty()).then(|| format!("caf removed from the environment: {removed}"));
+        let removed =
+            (!removed.is_empty()).then(|| format!("caf removed from the environment: {removed}"));
         for remark in told(&denials).into_iter().chain(removed) {
-            command.output = format!("{}\n({remark})", command.output).trim_start().into();
+            command.output = format!("{}\n({remark})", command.output)
+                .trim_start()
+                .into();
         }
-        CommandRun { failed: true, denied_by_sandbox: !denials.is_empty(), denials, ..command }
+        CommandRun {
+            failed: true,
+            denied_by_sandbox: !denials.is_empty(),
+            denials,
+            ..command
+        }
     }
 
     /// For a row. Those that the output mentions come first.

@@ -62,11 +62,19 @@ impl Executor<'_> {
     /// Each run has services of its own, so that none finds what another has stored in them.
     pub fn run(&self, plan: &Plan) -> Result<(Run, Seen)> {
         let enclosure = Arc::new(self.confinement.open(self.watched)?);
-        let services =
-            self.services_lock.map(|lock| Services::start(self.config, &enclosure, self.root, lock, self.log));
+        let services = self
+            .services_lock
+            .map(|lock| Services::start(self.config, &enclosure, self.root, lock, self.log));
         let mut services = services.transpose()?;
-        let mut run = Running { executor: self, enclosure: &enclosure, plan }.run()?;
-        services.iter_mut().try_for_each(Services::require_running)?;
+        let mut run = Running {
+            executor: self,
+            enclosure: &enclosure,
+            plan,
+        }
+        .run()?;
+        services
+            .iter_mut()
+            .try_for_each(Services::require_running)?;
         drop(services);
         let (lookups, denials) = enclosure.findings();
         run.denials = denials;
@@ -88,7 +96,11 @@ struct Running<'a> {
 
 impl Running<'_> {
     fn run(&self) -> Result<Run> {
-        let (first, rest) = self.plan.links.split_first().context("a plan has no command")?;
+        let (first, rest) = self
+            .plan
+            .links
+            .split_first()
+            .context("a plan has no command")?;
         // One for all links, since their runners are numbered through.
         let folder = StartsFolder::new(self.enclosure.temp_dir(), &self.instructions())?;
         let mut run = Run::new(self.plan.line.clone(), End::Finished(Ending::Exit(0)));
@@ -108,8 +120,18 @@ impl Running<'_> {
     }
 
     fn instructions(&self) -> Instructions {
-        let Plan { verbatim, stops_at_first_failure, only, .. } = self.plan;
-        Instructions { root: self.executor.root.into(), verbatim: *verbatim, stops_at_first_failure: *stops_at_first_failure, only: only.clone() }
+        let Plan {
+            verbatim,
+            stops_at_first_failure,
+            only,
+            ..
+        } = self.plan;
+        Instructions {
+            root: self.executor.root.into(),
+            verbatim: *verbatim,
+            stops_at_first_failure: *stops_at_first_failure,
+            only: only.clone(),
+        }
     }
 
     /// Adds what happened to `run`.
@@ -123,9 +145,20 @@ impl Running<'_> {
             _ => root.into(),
         };
         let reports = ReportFiles::before_run(place, report_folders);
-        let argv = link.call.argv.iter().map(|word| word.replace(test_rule::REPORT_SLOT, &fresh.to_string_lossy()));
-        let side = if self.executor.on_base { "  # on the base" } else { "" };
-        self.log(&format!("$ {}{side}", typed(&link.call.dir, &link.call.argv)));
+        let argv = link
+            .call
+            .argv
+            .iter()
+            .map(|word| word.replace(test_rule::REPORT_SLOT, &fresh.to_string_lossy()));
+        let side = if self.executor.on_base {
+            "  # on the base"
+        } else {
+            ""
+        };
+        self.log(&format!(
+            "$ {}{side}",
+            typed(&link.call.dir, &link.call.argv)
+        ));
         let started = Instant::now();
         let least_free = Cell::new(u64::MAX);
         let (end, mut output) = self.start(link, argv.collect(), folder, &least_free)?;
@@ -159,31 +192,67 @@ impl Running<'_> {
     }
 
     /// What the runners reported. Only where none was seen to start is the output read.
-    fn readings(&self, link: &Link, ending: Ending, output: &str, mut starts: Vec<(Start, Reading)>, reports: &ReportFiles) -> Vec<Reading> {
+    fn readings(
+        &self,
+        link: &Link,
+        ending: Ending,
+        output: &str,
+        mut starts: Vec<(Start, Reading)>,
+        reports: &ReportFiles,
+    ) -> Vec<Reading> {
         let is_exit_zero = ending == Ending::Exit(0);
         if is_exit_zero && link.tests.is_replayed(output) {
             return vec![Reading::Replayed];
         }
         // A test that is a script may well start a runner to see it fail.
-        let has_failure = starts.iter().any(|(_, reading)| reading.counts().is_some_and(|counts| counts.has_failed()));
-        if matches!(link.tests, Tests::Junit(_)) || (link.is_part && link.tests.runners().is_empty() && is_exit_zero && has_failure) {
+        let has_failure = starts
+            .iter()
+            .any(|(_, reading)| reading.counts().is_some_and(|counts| counts.has_failed()));
+        if matches!(link.tests, Tests::Junit(_))
+            || (link.is_part && link.tests.runners().is_empty() && is_exit_zero && has_failure)
+        {
             starts.clear();
         }
-        let mut readings: Vec<_> = starts.into_iter().map(|(start, reading)| (Some(start), reading)).collect();
+        let mut readings: Vec<_> = starts
+            .into_iter()
+            .map(|(start, reading)| (Some(start), reading))
+            .collect();
         if readings.is_empty() {
             let start = match link.tests.runners() {
-                [runner] => Some(Start { runner: runner.name().into(), dir: link.call.dir.display().to_string(), earlier: 0 }),
+                [runner] => Some(Start {
+                    runner: runner.name().into(),
+                    dir: link.call.dir.display().to_string(),
+                    earlier: 0,
+                }),
                 _ => None,
             };
             readings.push((start, link.tests.read(ending, output, &reports.written())));
-        } else if self.plan.only.iter().any(|narrowing| narrowing.start.is_some()) {
-            readings.retain(|(start, _)| self.plan.only.iter().any(|narrowing| narrowing.start == *start));
+        } else if self
+            .plan
+            .only
+            .iter()
+            .any(|narrowing| narrowing.start.is_some())
+        {
+            readings.retain(|(start, _)| {
+                self.plan
+                    .only
+                    .iter()
+                    .any(|narrowing| narrowing.start == *start)
+            });
         }
         for (start, reading) in &mut readings {
-            reading.count_from(self.executor.root, start.as_ref().map_or(&link.call.dir, |start| Path::new(&start.dir)));
+            reading.count_from(
+                self.executor.root,
+                start
+                    .as_ref()
+                    .map_or(&link.call.dir, |start| Path::new(&start.dir)),
+            );
             if let Some(results) = reading.results_mut() {
                 results.start = start.take();
-                results.tests.iter_mut().for_each(|test| test.sources.extend(link.only_file.clone()));
+                results
+                    .tests
+                    .iter_mut()
+                    .for_each(|test| test.sources.extend(link.only_file.clone()));
             }
         }
         readings.into_iter().map(|(_, reading)| reading).collect()
@@ -191,13 +260,23 @@ impl Running<'_> {
 
     /// As with a child's output, a log that cannot be written stops nothing.
     fn log(&self, line: &str) {
-        if let Some(Ok(mut file)) = self.executor.log.map(|path| File::options().create(true).append(true).open(path)) {
+        if let Some(Ok(mut file)) = self
+            .executor
+            .log
+            .map(|path| File::options().create(true).append(true).open(path))
+        {
             let _ = writeln!(file, "{}", process::redact(line));
         }
     }
 
     /// `least_free` gets the least room that its disks were seen to have.
-    fn start(&self, link: &Link, mut argv: Vec<String>, folder: &StartsFolder, least_free: &Cell<u64>) -> Result<(End, Transcript)> {
+    fn start(
+        &self,
+        link: &Link,
+        mut argv: Vec<String>,
+        folder: &StartsFolder,
+        least_free: &Cell<u64>,
+    ) -> Result<(End, Transcript)> {
         let root = self.executor.root;
         if let Some(why) = obstacle(&link.call, root, self.enclosure.environment()) {
             return Ok((End::NotStarted(why), Transcript::default()));
@@ -205,11 +284,30 @@ impl Running<'_> {
         let dir = root.join(&link.call.dir);
         let mut env = self.environment(link, &dir);
         if self.plan.listens {
-            argv = folder.listen(argv, &link.tests, &|name| self.enclosure.environment().get(name), &mut env)?;
+            argv = folder.listen(
+                argv,
+                &link.tests,
+                &|name| self.enclosure.environment().get(name),
+                &mut env,
+            )?;
         }
         let timeout = self.executor.config.agents.validator.timeout;
-        let child = Child { argv, dir: &dir, confinement: self.enclosure, env, stdin: &[], timeout, log: self.executor.log };
-        let look_at_disks = || least_free.update(|least| least.min(free_space(root)).min(free_space(self.enclosure.temp_dir())));
+        let child = Child {
+            argv,
+            dir: &dir,
+            confinement: self.enclosure,
+            env,
+            stdin: &[],
+            timeout,
+            log: self.executor.log,
+        };
+        let look_at_disks = || {
+            least_free.update(|least| {
+                least
+                    .min(free_space(root))
+                    .min(free_space(self.enclosure.temp_dir()))
+            })
+        };
         let enough = || {
             look_at_disks();
             (self.executor.enough)()
@@ -224,7 +322,9 @@ impl Running<'_> {
         match finished {
             Ok(finished) => Ok((End::Finished(finished.ending), recorder.finish())),
             // A fact about the proof, not a fault of caf's.
-            Err(error) if error.is::<process::CouldNotStart>() => Ok((End::NotStarted(format!("{error:#}")), Transcript::default())),
+            Err(error) if error.is::<process::CouldNotStart>() => {
+                Ok((End::NotStarted(format!("{error:#}")), Transcript::default()))
+            }
             Err(error) => Err(error),
         }
     }
@@ -232,15 +332,25 @@ impl Running<'_> {
     fn environment(&self, link: &Link, dir: &Path) -> Vec<(String, String)> {
         let environment = self.enclosure.environment();
         let mut env = Vec::new();
-        let options = languages::listed(|facts| facts.options).map(|(name, option)| (name, " ", option.to_owned()));
-        let search_path = link.call.search_path.map(|name| (name, ":", dir.display().to_string()));
+        let options = languages::listed(|facts| facts.options)
+            .map(|(name, option)| (name, " ", option.to_owned()));
+        let search_path = link
+            .call
+            .search_path
+            .map(|name| (name, ":", dir.display().to_string()));
         for (name, separator, value) in options.chain(search_path) {
             let parts = Vec::from_iter(environment.get(name).into_iter().chain([value]));
             env.push((name.to_owned(), parts.join(separator)));
         }
-        if let Some(programs) = LANGUAGES.iter().find_map(|language| language.programs_beside(&dir.join(&link.call.argv[0]))) {
+        if let Some(programs) = LANGUAGES
+            .iter()
+            .find_map(|language| language.programs_beside(&dir.join(&link.call.argv[0])))
+        {
             let present = environment.get("PATH").unwrap_or_default();
-            env.push(("PATH".into(), format!("{}:{present}", normalised(&programs).display())));
+            env.push((
+                "PATH".into(),
+                format!("{}:{present}", normalised(&programs).display()),
+            ));
         }
         env.extend(link.call.env.iter().cloned());
         env
@@ -249,14 +359,20 @@ impl Running<'_> {
 
 /// For a command that runs only some of the project's tests, and fails although none of them did.
 fn note_failure_outside_tests(link: &Link, readings: &[Reading], output: &str, run: &mut Run) {
-    let has_failed_test = readings.iter().filter_map(Reading::counts).any(|counts| counts.has_failed());
+    let has_failed_test = readings
+        .iter()
+        .filter_map(Reading::counts)
+        .any(|counts| counts.has_failed());
     if !link.is_part || has_failed_test || run.exit_code().is_none_or(|code| code == 0) {
         return;
     }
-    if readings.iter().any(|reading| reading.results().is_some()) && languages::misses_only_coverage(output) {
+    if readings.iter().any(|reading| reading.results().is_some())
+        && languages::misses_only_coverage(output)
+    {
         run.missed_coverage = true;
         run.end = End::Finished(Ending::Exit(0));
     } else if link.is_cafs_own && readings == [Reading::Unreported] {
-        run.rejected_option = languages::rejected_option(output, &link.call.argv).map(str::to_owned);
+        run.rejected_option =
+            languages::rejected_option(output, &link.call.argv).map(str::to_owned);
     }
 }

@@ -15,7 +15,10 @@ pub fn keep(root: &Path, since: SystemTime, log: &Path) -> Option<PathBuf> {
     let (folder, mut bytes) = (log.with_extension("files"), 0);
     let places = in_projects(root, &Vec::from_iter(listed(|facts| facts.failure_folders)));
     let kept = |file: &PathBuf| {
-        let found = file.metadata().ok().filter(|found| found.modified().is_ok_and(|written| written >= since))?;
+        let found = file
+            .metadata()
+            .ok()
+            .filter(|found| found.modified().is_ok_and(|written| written >= since))?;
         let is_note = file.file_name()?.as_encoded_bytes().starts_with(b".");
         bytes += found.len();
         // As with a log, one that cannot be written stops nothing.

@@ -37,16 +37,28 @@ pub struct Scenario {
 
 impl Job {
     pub fn purpose(&self) -> Purpose {
-        if matches!(self, Self::Check(_)) { Purpose::Check } else { Purpose::Proof }
+        if matches!(self, Self::Check(_)) {
+            Purpose::Check
+        } else {
+            Purpose::Proof
+        }
     }
 
     pub fn on(&self, tree: Tree) -> Scenario {
-        Scenario { tree, job: self.clone(), only: Vec::new(), verbatim: false }
+        Scenario {
+            tree,
+            job: self.clone(),
+            only: Vec::new(),
+            verbatim: false,
+        }
     }
 }
 
 impl Scenario {
     pub fn narrowed(&self, only: Vec<Narrowing>) -> Self {
-        Self { only, ..self.clone() }
+        Self {
+            only,
+            ..self.clone()
+        }
     }
 }

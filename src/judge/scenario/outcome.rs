@@ -68,9 +68,8 @@ impl ProofResult {
     pub fn of(run: &Run, expect: &Expectation) -> Self {
         match &run.end {
             End::NotStarted(why) => Reason::NotStarted(why.clone()).into(),
-            End::Finished(Ending::Exit(code)) => {
-                never_tried(run, *code).map_or_else(|| Self::of_exit(*code, run, expect), Self::from)
-            }
+            End::Finished(Ending::Exit(code)) => never_tried(run, *code)
+                .map_or_else(|| Self::of_exit(*code, run, expect), Self::from),
             End::Finished(ending) => Self::Fail(ending.to_string()),
         }
     }
@@ -79,7 +78,11 @@ impl ProofResult {
         let wanted = expect.exit.unwrap_or(0);
         let counts = run.counts();
         if code != wanted {
-            let expected = if wanted == 0 { String::new() } else { format!(", expected exit {wanted}") };
+            let expected = if wanted == 0 {
+                String::new()
+            } else {
+                format!(", expected exit {wanted}")
+            };
             return Self::Fail(match trouble(counts) {
                 Some(trouble) => format!("{trouble} (exit {code}{expected})"),
                 None => format!("exit {code}{expected}"),
@@ -94,17 +97,27 @@ impl ProofResult {
             match expect::check(check, &run.output) {
                 Finding::Met(phrase) => seen.push(phrase),
                 Finding::Unknown(phrase) => doubt = doubt.or(Some(Reason::Unchecked(phrase))),
-                Finding::Contradicted(phrase) => return Self::Fail(format!("exit {code}, but {phrase}")),
+                Finding::Contradicted(phrase) => {
+                    return Self::Fail(format!("exit {code}, but {phrase}"));
+                }
             }
         }
-        let prose = expect.prose.as_ref().map(|prose| Reason::Unchecked(format!("caf cannot check \"{prose}\"")));
+        let prose = expect
+            .prose
+            .as_ref()
+            .map(|prose| Reason::Unchecked(format!("caf cannot check \"{prose}\"")));
         if run.readings.contains(&Reading::NotCounted) {
             seen.push("tests were not counted".into());
         }
         if run.missed_coverage {
-            seen.push("the coverage threshold, which is for the whole suite, was not applied".into());
+            seen.push(
+                "the coverage threshold, which is for the whole suite, was not applied".into(),
+            );
         }
-        match doubt.or(run.cut_short.then_some(Reason::ChainStopped)).or(prose) {
+        match doubt
+            .or(run.cut_short.then_some(Reason::ChainStopped))
+            .or(prose)
+        {
             None => Self::Pass(Passed(seen.join(", "))),
             Some(reason) => Self::None(reason, Some(seen.join(", "))),
         }
@@ -116,7 +129,9 @@ fn never_tried(run: &Run, code: i32) -> Option<Reason> {
         Some(Reading::Unready(why)) => Some(Reason::Unready(why.clone())),
         _ if code == 0 || run.counts().failed > 0 => None,
         _ if let Some(tool) = run.missing_tool() => Some(Reason::NotInstalled(tool.into())),
-        _ if let Some(option) = &run.rejected_option => Some(Reason::RejectedOption(option.clone())),
+        _ if let Some(option) = &run.rejected_option => {
+            Some(Reason::RejectedOption(option.clone()))
+        }
         Some(Reading::FoundNothing) => Some(Reason::FoundNothing(code)),
         _ => None,
     }
@@ -124,9 +139,15 @@ fn never_tried(run: &Run, code: i32) -> Option<Reason> {
 
 fn trouble(counts: Counts) -> Option<String> {
     match counts {
-        Counts { failed: 0, unloadable: 0, .. } => None,
+        Counts {
+            failed: 0,
+            unloadable: 0,
+            ..
+        } => None,
         Counts { failed: 0, .. } => Some("the tests could not be built or imported".into()),
-        Counts { failed, passed: 0, .. } => Some(format!("{} failed", tests(failed))),
+        Counts {
+            failed, passed: 0, ..
+        } => Some(format!("{} failed", tests(failed))),
         Counts { failed, passed, .. } => Some(format!("{} failed, {passed} passed", tests(failed))),
     }
 }
@@ -134,11 +155,19 @@ fn trouble(counts: Counts) -> Option<String> {
 fn summary(code: i32, counts: Counts) -> String {
     match counts {
         _ if code != 0 || counts.passed == 0 => format!("exit {code}"),
-        Counts { passed, skipped: 0, .. } => format!("{} passed", tests(passed)),
-        Counts { passed, skipped, .. } => format!("{} passed, {skipped} skipped", tests(passed)),
+        Counts {
+            passed, skipped: 0, ..
+        } => format!("{} passed", tests(passed)),
+        Counts {
+            passed, skipped, ..
+        } => format!("{} passed, {skipped} skipped", tests(passed)),
     }
 }
 
 fn tests(count: usize) -> String {
-    if count == 1 { "1 test".into() } else { format!("{count} tests") }
+    if count == 1 {
+        "1 test".into()
+    } else {
+        format!("{count} tests")
+    }
 }

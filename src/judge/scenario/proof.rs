@@ -41,19 +41,34 @@ pub struct TestRef {
 
 impl TestRef {
     pub fn file(path: &str) -> Self {
-        Self { path: path.into(), name: None }
+        Self {
+            path: path.into(),
+            name: None,
+        }
     }
 
     /// Empty for a whole file.
     pub fn titles(&self) -> Vec<String> {
-        let Some(name) = &self.name else { return Vec::new() };
-        of_file(&self.path).map_or_else(|| split_titles(name), |language| language.test_titles(name))
+        let Some(name) = &self.name else {
+            return Vec::new();
+        };
+        of_file(&self.path)
+            .map_or_else(|| split_titles(name), |language| language.test_titles(name))
     }
 
     /// The path from the repository root, with no `.` or `..`. Refuses what could be an option or lead outside.
     pub fn checked_path(&self) -> Result<String, String> {
-        let refused = |why: &str| Err(format!("not allowed: the test path `{}` {why}", self.path.escape_debug()));
-        let parts: Vec<_> = self.path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        let refused = |why: &str| {
+            Err(format!(
+                "not allowed: the test path `{}` {why}",
+                self.path.escape_debug()
+            ))
+        };
+        let parts: Vec<_> = self
+            .path
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+            .collect();
         if self.path.starts_with(['/', '~']) || parts.contains(&"..") {
             return refused("must stay inside the repository, counted from its root");
         }
@@ -66,7 +81,10 @@ impl TestRef {
         }
         match &self.name {
             Some(name) if name.starts_with(['-', '@']) || name.contains(char::is_control) => {
-                Err(format!("not allowed: the test name `{}` could be read as an option", name.escape_debug()))
+                Err(format!(
+                    "not allowed: the test name `{}` could be read as an option",
+                    name.escape_debug()
+                ))
             }
             _ => Ok(parts.join("/")),
         }

@@ -20,7 +20,9 @@ pub enum Reason {
     RejectedOption(String),
     /// With the runner's exit code.
     FoundNothing(i32),
-    NoTestRan { skipped: usize },
+    NoTestRan {
+        skipped: usize,
+    },
     Unreported,
     CutShort,
     Replayed,
@@ -66,7 +68,9 @@ impl Reason {
             Reading::Unready(why) => Self::Unready(why.clone()),
             Reading::Idle(why) => Self::NoScript(why.clone()),
             _ if counts.ran() > 0 => return None,
-            _ => Self::NoTestRan { skipped: counts.skipped },
+            _ => Self::NoTestRan {
+                skipped: counts.skipped,
+            },
         })
     }
 
@@ -78,38 +82,76 @@ impl Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Refused(why) | Self::NotStarted(why) | Self::Unready(why) | Self::Unchecked(why) => f.write_str(why),
+            Self::Refused(why)
+            | Self::NotStarted(why)
+            | Self::Unready(why)
+            | Self::Unchecked(why) => f.write_str(why),
             Self::NoBase(why) | Self::UsedCheckout(why) => f.write_str(why),
             Self::MissingFile(path) => write!(f, "there is no test file `{path}`"),
-            Self::NoRunner(path) => write!(f, "caf knows no runner for `{path}`; add a rule under `agents.validator.tests`"),
-            Self::TooManyCalls(needed, most) => write!(f, "the changed test files need {needed} commands of their own, and caf starts at most {most}"),
+            Self::NoRunner(path) => write!(
+                f,
+                "caf knows no runner for `{path}`; add a rule under `agents.validator.tests`"
+            ),
+            Self::TooManyCalls(needed, most) => write!(
+                f,
+                "the changed test files need {needed} commands of their own, and caf starts at most {most}"
+            ),
             Self::SetUpFailed => f.write_str("not run, because `install` or `setup` failed"),
             Self::NotInstalled(tool) => write!(f, "`{tool}` is not installed"),
-            Self::RejectedOption(option) => write!(f, "the runner rejects `{option}`; add a rule under `agents.validator.tests`"),
-            Self::FoundNothing(code) => write!(f, "no test ran: the runner found none (exit {code})"),
+            Self::RejectedOption(option) => write!(
+                f,
+                "the runner rejects `{option}`; add a rule under `agents.validator.tests`"
+            ),
+            Self::FoundNothing(code) => {
+                write!(f, "no test ran: the runner found none (exit {code})")
+            }
             Self::NoTestRan { skipped: 0 } => f.write_str("no test ran"),
             Self::NoTestRan { skipped } => write!(f, "no test ran: {skipped} skipped"),
-            Self::Unreported => f.write_str("no test is known to have run: the runner never reported"),
-            Self::CutShort => f.write_str("the runner was stopped before all its tests had reported"),
+            Self::Unreported => {
+                f.write_str("no test is known to have run: the runner never reported")
+            }
+            Self::CutShort => {
+                f.write_str("the runner was stopped before all its tests had reported")
+            }
             Self::Replayed => f.write_str("a cache replayed an earlier result"),
             Self::NoScript(why) => write!(f, "nothing ran: {why}"),
             Self::ChainStopped => f.write_str("the chain stopped before its last command"),
             Self::Flaky => f.write_str("flaky: it failed, then passed on the same code"),
             Self::Denied(denials) => f.write_str(&told(denials).unwrap_or_default()),
-            Self::DiskFull => f.write_str("it failed while its disk was nearly full; free some space, or set TMPDIR"),
+            Self::DiskFull => f.write_str(
+                "it failed while its disk was nearly full; free some space, or set TMPDIR",
+            ),
             Self::FailsOnBase => f.write_str("it fails on the base too"),
-            Self::StopsOnBothSides => f.write_str("it stops before its tests have run, on the base too"),
+            Self::StopsOnBothSides => {
+                f.write_str("it stops before its tests have run, on the base too")
+            }
             Self::Skipped => f.write_str("it was skipped"),
             Self::NotReported => f.write_str("its runner did not report it"),
             Self::OwnTestsLost(names) => write!(f, "tests of the change never reported: {names}"),
-            Self::OwnTestsMarked(names) => write!(f, "the change's own tests are marked to be skipped, and tests were: {names}"),
-            Self::OwnTestsSkipped(names) => write!(f, "the change's own tests were skipped: {names}"),
-            Self::OwnTestsLeftOut(names) => write!(f, "the change's own tests did not run: {names}"),
-            Self::AssertsNothing(names) => write!(f, "the change's own tests assert nothing: {names}"),
-            Self::SetUpFailedOnBase(command) => write!(f, "`{command}` of `setup` failed on the base"),
+            Self::OwnTestsMarked(names) => write!(
+                f,
+                "the change's own tests are marked to be skipped, and tests were: {names}"
+            ),
+            Self::OwnTestsSkipped(names) => {
+                write!(f, "the change's own tests were skipped: {names}")
+            }
+            Self::OwnTestsLeftOut(names) => {
+                write!(f, "the change's own tests did not run: {names}")
+            }
+            Self::AssertsNothing(names) => {
+                write!(f, "the change's own tests assert nothing: {names}")
+            }
+            Self::SetUpFailedOnBase(command) => {
+                write!(f, "`{command}` of `setup` failed on the base")
+            }
             Self::TimedOutOnBase => f.write_str("it timed out on the base"),
-            Self::FlakyOnBase => f.write_str("on the base it failed, then did not fail in that way"),
-            Self::HoldsTestsAndCode(path) => write!(f, "`{path}` holds both changed tests and code, so its tests cannot run on the old code"),
+            Self::FlakyOnBase => {
+                f.write_str("on the base it failed, then did not fail in that way")
+            }
+            Self::HoldsTestsAndCode(path) => write!(
+                f,
+                "`{path}` holds both changed tests and code, so its tests cannot run on the old code"
+            ),
             Self::OnBase(reason) => write!(f, "on the base, {reason}"),
         }
     }

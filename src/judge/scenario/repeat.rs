@@ -29,7 +29,11 @@ pub enum Repeat {
 
 impl From<Run> for Runs {
     fn from(first: Run) -> Self {
-        Self { first, failed_again: None, whole_again: None }
+        Self {
+            first,
+            failed_again: None,
+            whole_again: None,
+        }
     }
 }
 
@@ -45,16 +49,25 @@ impl Runs {
             return (!recovered(&failed, again).is_empty()).then_some(Repeat::Whole);
         }
         let is_all = was_whole && failed.len() == self.first.tests().count();
-        let only = self.first.narrowed_to_tests(&failed).filter(|_| !is_all && !self.first.unnamed().has_failed());
+        let only = self
+            .first
+            .narrowed_to_tests(&failed)
+            .filter(|_| !is_all && !self.first.unnamed().has_failed());
         Some(only.map_or(Repeat::Whole, Repeat::Failed))
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Run> {
-        [&self.first].into_iter().chain(&self.failed_again).chain(&self.whole_again)
+        [&self.first]
+            .into_iter()
+            .chain(&self.failed_again)
+            .chain(&self.whole_again)
     }
 
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Run> {
-        [&mut self.first].into_iter().chain(&mut self.failed_again).chain(&mut self.whole_again)
+        [&mut self.first]
+            .into_iter()
+            .chain(&mut self.failed_again)
+            .chain(&mut self.whole_again)
     }
 
     pub fn part(&self, test: &TestRef, share: Share) -> Self {
@@ -68,12 +81,19 @@ impl Runs {
     /// The tests whose failure stands.
     pub fn failed_tests(&self) -> BTreeSet<&TestId> {
         let failed = self.first.failed_tests();
-        &failed - &self.whole_again.as_ref().map(|again| recovered(&failed, again)).unwrap_or_default()
+        &failed
+            - &self
+                .whole_again
+                .as_ref()
+                .map(|again| recovered(&failed, again))
+                .unwrap_or_default()
     }
 
     /// Whether a failure of the first run did not hold.
     pub fn passed_again(&self, expect: &Expectation) -> bool {
-        let Some(again) = &self.whole_again else { return false };
+        let Some(again) = &self.whole_again else {
+            return false;
+        };
         // Other tests may have failed by chance the second time.
         let all_recovered = !self.first.failed_tests().is_empty() && self.failed_tests().is_empty();
         let is_of_tests = *expect == Expectation::default() && !self.first.unnamed().has_failed();
@@ -84,13 +104,17 @@ impl Runs {
     pub fn failing_alone(&self) -> Option<Vec<Narrowing>> {
         let failed = self.failed_tests();
         let again = self.failed_again.as_ref()?.failed_tests();
-        failed.is_subset(&again).then(|| self.first.narrowed_to_tests(&failed))?
+        failed
+            .is_subset(&again)
+            .then(|| self.first.narrowed_to_tests(&failed))?
     }
 
     /// What the sandbox kept from the tests that failed, as near as that is known.
     pub fn denials(&self) -> BTreeSet<Denial> {
         match &self.failed_again {
-            Some(again) if self.whole_again.is_none() && again.counts().has_failed() => again.denials.clone(),
+            Some(again) if self.whole_again.is_none() && again.counts().has_failed() => {
+                again.denials.clone()
+            }
             _ => self.all().flat_map(|run| run.denials.clone()).collect(),
         }
     }
@@ -104,14 +128,19 @@ impl Runs {
 fn recovered<'t>(failed: &BTreeSet<&'t TestId>, again: &Run) -> BTreeSet<&'t TestId> {
     let passed = again.passed_tests();
     let still = again.failed_tests();
-    let has_recovered = |test: &&TestId| !still.contains(test) && (passed.contains(test) || is_loaded(test, again));
+    let has_recovered =
+        |test: &&TestId| !still.contains(test) && (passed.contains(test) || is_loaded(test, again));
     failed.iter().copied().filter(has_recovered).collect()
 }
 
 /// Whether `file`, which once failed as a whole, has given results.
 fn is_loaded(file: &TestId, again: &Run) -> bool {
     file.titles.is_empty()
-        && again.tests().any(|result| !result.id.titles.is_empty() && result.id.file == file.file && result.id.suite == file.suite)
+        && again.tests().any(|result| {
+            !result.id.titles.is_empty()
+                && result.id.file == file.file
+                && result.id.suite == file.suite
+        })
 }
 
 #[cfg(test)]
@@ -121,7 +150,11 @@ mod tests {
 
     fn runs(first: &str, failed_again: &str, whole_again: &str) -> Runs {
         let again = |words: &str| (!words.is_empty()).then(|| run(words));
-        Runs { first: run(first), failed_again: again(failed_again), whole_again: again(whole_again) }
+        Runs {
+            first: run(first),
+            failed_again: again(failed_again),
+            whole_again: again(whole_again),
+        }
     }
 
     #[test]
@@ -139,7 +172,9 @@ mod tests {
             let next = match runs(first, failed_again, whole_again).next(true) {
                 None => "nothing".into(),
                 Some(Repeat::Whole) => "all".into(),
-                Some(Repeat::Failed(only)) => Vec::from_iter(only[0].selection.tests.iter().map(TestId::name)).join(" "),
+                Some(Repeat::Failed(only)) => {
+                    Vec::from_iter(only[0].selection.tests.iter().map(TestId::name)).join(" ")
+                }
             };
             assert_eq!(next, expected, "{first} | {failed_again} | {whole_again}");
         }
@@ -159,7 +194,11 @@ mod tests {
             let runs = runs(first, failed_again, whole_again);
             let names = Vec::from_iter(runs.failed_tests().into_iter().map(TestId::name)).join(" ");
             let found = (names.as_str(), runs.passed_again(&Expectation::default()));
-            assert_eq!(found, (standing, is_flaky), "{first} | {failed_again} | {whole_again}");
+            assert_eq!(
+                found,
+                (standing, is_flaky),
+                "{first} | {failed_again} | {whole_again}"
+            );
         }
     }
 }

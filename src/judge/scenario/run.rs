@@ -10,7 +10,9 @@ use super::proof::TestRef;
 use super::reason::Reason;
 use super::transcript::Transcript;
 use crate::judge::languages::starts::Narrowing;
-use crate::judge::languages::{self, Counts, Outcome, Reading, Results, Selection, TestId, TestResult};
+use crate::judge::languages::{
+    self, Counts, Outcome, Reading, Results, Selection, TestId, TestResult,
+};
 use crate::sys::process::Ending;
 use crate::sys::sandbox::Denial;
 
@@ -82,7 +84,11 @@ impl Run {
     }
 
     pub fn exit_code(&self) -> Option<i32> {
-        if let End::Finished(Ending::Exit(code)) = self.end { Some(code) } else { None }
+        if let End::Finished(Ending::Exit(code)) = self.end {
+            Some(code)
+        } else {
+            None
+        }
     }
 
     pub fn exited_zero(&self) -> bool {
@@ -100,7 +106,9 @@ impl Run {
 
     /// The tool that a launcher or a script could not find.
     pub fn missing_tool(&self) -> Option<&str> {
-        let code = self.exit_code().filter(|code| *code != 0 && !self.output.text.is_empty())?;
+        let code = self
+            .exit_code()
+            .filter(|code| *code != 0 && !self.output.text.is_empty())?;
         languages::missing_tool(code, &self.output.text)
     }
 
@@ -124,31 +132,54 @@ impl Run {
 
     /// With the files that could not be loaded.
     pub fn failed_tests(&self) -> BTreeSet<&TestId> {
-        self.tests().filter(|test| test.outcome.is_failure()).map(|test| &test.id).collect()
+        self.tests()
+            .filter(|test| test.outcome.is_failure())
+            .map(|test| &test.id)
+            .collect()
     }
 
     pub fn passed_tests(&self) -> BTreeSet<&TestId> {
-        self.tests().filter(|test| test.outcome == Outcome::Passed).map(|test| &test.id).collect()
+        self.tests()
+            .filter(|test| test.outcome == Outcome::Passed)
+            .map(|test| &test.id)
+            .collect()
     }
 
     /// Whether it starts a runner that caf knows, or is known to.
     pub fn is_of_runner(&self) -> bool {
-        self.readings.iter().any(|reading| !matches!(reading, Reading::NotTests | Reading::NotCounted | Reading::Idle(_)))
+        self.readings.iter().any(|reading| {
+            !matches!(
+                reading,
+                Reading::NotTests | Reading::NotCounted | Reading::Idle(_)
+            )
+        })
     }
 
     /// Of several runners, one may well have nothing to run.
     pub fn why_tests_say_nothing(&self) -> Option<Reason> {
-        let is_idle = |reason: &Reason| matches!(reason, Reason::NoTestRan { .. }) && self.counts().ran() > 0;
-        self.readings.iter().filter_map(Reason::of).find(|reason| !is_idle(reason))
+        let is_idle =
+            |reason: &Reason| matches!(reason, Reason::NoTestRan { .. }) && self.counts().ran() > 0;
+        self.readings
+            .iter()
+            .filter_map(Reason::of)
+            .find(|reason| !is_idle(reason))
     }
 
     /// Whether it ended in the way that its tests' results explain, and all of them have their files.
     pub fn is_explained_by_tests(&self) -> bool {
-        let is_counted = |reading: &Reading| reading.results().is_some_and(|results| results.unnamed == Counts::default());
-        self.exit_code().is_some_and(|code| code == 0 || self.counts().has_failed())
+        let is_counted = |reading: &Reading| {
+            reading
+                .results()
+                .is_some_and(|results| results.unnamed == Counts::default())
+        };
+        self.exit_code()
+            .is_some_and(|code| code == 0 || self.counts().has_failed())
             && self.readings.iter().all(is_counted)
             && !self.tests().any(TestResult::is_general_failure)
-            && self.changed.iter().all(|path| crate::sys::tools::is_dependency_file(path))
+            && self
+                .changed
+                .iter()
+                .all(|path| crate::sys::tools::is_dependency_file(path))
     }
 
     pub fn has_tests_of(&self, path: &str) -> bool {
@@ -156,12 +187,19 @@ impl Run {
     }
 
     pub fn has_left_out_tests_of(&self, path: &str) -> bool {
-        self.results().any(|results| results.left_out.contains(path))
+        self.results()
+            .any(|results| results.left_out.contains(path))
     }
 
     /// All that the command said, in its output or its reports.
     pub fn texts(&self) -> impl Iterator<Item = &String> {
-        let of_tests = self.tests().flat_map(|test| test.id.titles.iter().chain(&test.id.suite).chain(test.files()));
+        let of_tests = self.tests().flat_map(|test| {
+            test.id
+                .titles
+                .iter()
+                .chain(&test.id.suite)
+                .chain(test.files())
+        });
         of_tests.chain([&self.line, &self.output.text])
     }
 
@@ -172,12 +210,17 @@ impl Run {
         }
         let titles = test.titles();
         let is_its = |result: &&TestResult| {
-            (result.is_in(&test.path) && result.id.is_named(&titles)) || (share == Share::Alone && result.is_general_failure())
+            (result.is_in(&test.path) && result.id.is_named(&titles))
+                || (share == Share::Alone && result.is_general_failure())
         };
         let of_reading = |reading: &Reading| match reading {
             Reading::Counted(all) => Some(Reading::Counted(Results {
                 tests: all.tests.iter().filter(is_its).cloned().collect(),
-                unnamed: if share == Share::Alone { all.unnamed } else { Counts::default() },
+                unnamed: if share == Share::Alone {
+                    all.unnamed
+                } else {
+                    Counts::default()
+                },
                 left_out: BTreeSet::new(),
                 start: all.start.clone(),
             })),
@@ -208,20 +251,37 @@ impl Run {
 
     /// What cuts its job down to these tests, with all loaded that was. `None` if a runner could not be told of one.
     pub fn narrowed_to_tests(&self, wanted: &BTreeSet<&TestId>) -> Option<Vec<Narrowing>> {
-        self.narrowed(|result| wanted.contains(&result.id), |result, selection| {
-            selection.tests.insert(result.id.clone());
-        })
+        self.narrowed(
+            |result| wanted.contains(&result.id),
+            |result, selection| {
+                selection.tests.insert(result.id.clone());
+            },
+        )
     }
 
     /// The same for the whole files of these tests, with no other loaded.
     pub fn narrowed_to_files(&self, tests: &[TestRef]) -> Option<Vec<Narrowing>> {
         let paths = BTreeSet::from_iter(tests.iter().map(|test| &test.path));
-        self.narrowed(|result| result.files().any(|file| paths.contains(file)), |result, selection| {
-            selection.files.extend(result.id.file.as_ref().or(result.files().find(|file| paths.contains(file))).cloned());
-        })
+        self.narrowed(
+            |result| result.files().any(|file| paths.contains(file)),
+            |result, selection| {
+                selection.files.extend(
+                    result
+                        .id
+                        .file
+                        .as_ref()
+                        .or(result.files().find(|file| paths.contains(file)))
+                        .cloned(),
+                );
+            },
+        )
     }
 
-    fn narrowed(&self, is_wanted: impl Fn(&TestResult) -> bool, add: impl Fn(&TestResult, &mut Selection)) -> Option<Vec<Narrowing>> {
+    fn narrowed(
+        &self,
+        is_wanted: impl Fn(&TestResult) -> bool,
+        add: impl Fn(&TestResult, &mut Selection),
+    ) -> Option<Vec<Narrowing>> {
         let mut all = Vec::new();
         for results in self.results() {
             let mut selection = Selection::default();
@@ -229,7 +289,10 @@ impl Run {
                 (!result.is_general_failure()).then(|| add(result, &mut selection))?;
             }
             if selection != Selection::default() {
-                all.push(Narrowing { start: Some(results.start.clone()?), selection });
+                all.push(Narrowing {
+                    start: Some(results.start.clone()?),
+                    selection,
+                });
             }
         }
         (!all.is_empty()).then_some(all)

@@ -28,8 +28,17 @@ pub fn run(words: &str) -> Run {
             _ => tests.push(result(word)),
         }
     }
-    let start = Some(Start { runner: "pytest".into(), dir: String::new(), earlier: 0 });
-    run.readings.push(reading.unwrap_or(Reading::Counted(Results { tests, start, ..Results::default() })));
+    let start = Some(Start {
+        runner: "pytest".into(),
+        dir: String::new(),
+        earlier: 0,
+    });
+    run.readings
+        .push(reading.unwrap_or(Reading::Counted(Results {
+            tests,
+            start,
+            ..Results::default()
+        })));
     run
 }
 
@@ -42,6 +51,10 @@ fn result(word: &str) -> TestResult {
         "!" => TestResult::untitled(Outcome::Unloadable),
         _ => panic!("{word} is no word of a run"),
     };
-    let file = if name.starts_with("test_") { "shop" } else { name };
+    let file = if name.starts_with("test_") {
+        "shop"
+    } else {
+        name
+    };
     result.in_file(Some(&format!("test_{file}.py")))
 }

@@ -54,20 +54,39 @@ impl Services {
         if config.services.is_empty() {
             return Ok(Self::default());
         }
-        let turn = (!enclosure.has_own_network()).then(|| wait_for_turn(lock)).transpose()?;
-        let mut services = Self { running: Vec::new(), _turn: turn };
+        let turn = (!enclosure.has_own_network())
+            .then(|| wait_for_turn(lock))
+            .transpose()?;
+        let mut services = Self {
+            running: Vec::new(),
+            _turn: turn,
+        };
         let number = log.and_then(|log| log.file_name()?.to_str()?.split('-').next());
-        let log = log.zip(number).map(|(log, number)| log.with_file_name(format!("{number}-services.log")));
+        let log = log
+            .zip(number)
+            .map(|(log, number)| log.with_file_name(format!("{number}-services.log")));
         for service in &config.services {
-            let place = Place { root: root.into(), enclosure: enclosure.clone(), log: log.clone() };
-            let started = Running::start(service, place, config.agents.validator.timeout.min(LONGEST_START));
-            services.running.push(started.map_err(|error| with_denials(error, enclosure))?);
+            let place = Place {
+                root: root.into(),
+                enclosure: enclosure.clone(),
+                log: log.clone(),
+            };
+            let started = Running::start(
+                service,
+                place,
+                config.agents.validator.timeout.min(LONGEST_START),
+            );
+            services
+                .running
+                .push(started.map_err(|error| with_denials(error, enclosure))?);
         }
         Ok(services)
     }
 
     pub fn require_running(&mut self) -> Result<()> {
-        self.running.iter_mut().try_for_each(|service| service.require_running("ended while it was needed"))
+        self.running
+            .iter_mut()
+            .try_for_each(|service| service.require_running("ended while it was needed"))
     }
 }
 
@@ -82,15 +101,25 @@ fn with_denials(error: anyhow::Error, enclosure: &Enclosure) -> anyhow::Error {
     let mut denials = enclosure.findings().1;
     denials.retain(|denial| !matches!(denial, Denial::Ignored(_)));
     match (error.downcast::<ServiceFault>(), told(&denials)) {
-        (Ok(fault), Some(told)) => ServiceFault { reason: format!("{}; {told}", fault.reason), ..fault }.into(),
+        (Ok(fault), Some(told)) => ServiceFault {
+            reason: format!("{}; {told}", fault.reason),
+            ..fault
+        }
+        .into(),
         (Ok(fault), None) => fault.into(),
         (Err(error), _) => error,
     }
 }
 
 fn wait_for_turn(path: &Path) -> Result<File> {
-    let opened = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create(path));
-    let (lock, mut has_said) = (opened.with_context(|| format!("cannot open {}", path.display()))?, false);
+    let opened = path
+        .parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| File::create(path));
+    let (lock, mut has_said) = (
+        opened.with_context(|| format!("cannot open {}", path.display()))?,
+        false,
+    );
     while lock.try_lock().is_err() {
         if !std::mem::replace(&mut has_said, true) {
             print_line("Waiting for another caf to finish with this repository's services.");
@@ -110,7 +139,15 @@ struct Place {
 impl Place {
     fn shell<'a>(&'a self, line: &str, timeout: Duration, log: Option<&'a Path>) -> Child<'a> {
         let argv = shell::owned(&["sh", "-c", line]);
-        Child { argv, dir: &self.root, confinement: &*self.enclosure, env: Vec::new(), stdin: &[], timeout, log }
+        Child {
+            argv,
+            dir: &self.root,
+            confinement: &*self.enclosure,
+            env: Vec::new(),
+            stdin: &[],
+            timeout,
+            log,
+        }
     }
 }
 
@@ -126,8 +163,15 @@ impl Running {
         let (place, line) = (Arc::new(place), service.run.clone());
         let ask = |ready: &String| place.shell(ready, patience, None).run(&mut |_, _| {});
         // `true` is how a person says that there is nothing to wait for.
-        let ready = service.ready.as_ref().filter(|ready| ready.trim() != "true");
-        if ready.map(ask).transpose()?.is_some_and(|answer| answer.ending == Ending::Exit(0)) {
+        let ready = service
+            .ready
+            .as_ref()
+            .filter(|ready| ready.trim() != "true");
+        if ready
+            .map(ask)
+            .transpose()?
+            .is_some_and(|answer| answer.ending == Ending::Exit(0))
+        {
             return Err(fault(
                 &line,
                 "was not started: its `ready` command passes already, so another server is there",
@@ -142,18 +186,40 @@ impl Running {
                 server.run_until(&|| stop.load(Ordering::Relaxed), &mut |_, _| {})
             }
         })?;
-        let (mut running, started) = (Self { line, stop, thread: Some(thread) }, Instant::now());
+        let (mut running, started) = (
+            Self {
+                line,
+                stop,
+                thread: Some(thread),
+            },
+            Instant::now(),
+        );
         loop {
             // With no `ready` command, this is all the time that it gets.
-            std::thread::sleep(if ready.is_some() { (started.elapsed() / 4).clamp(PAUSE / 10, PAUSE) } else { PAUSE });
-            let answer = ready.map(ask).transpose()?.filter(|answer| answer.ending != Ending::Exit(0));
+            std::thread::sleep(if ready.is_some() {
+                (started.elapsed() / 4).clamp(PAUSE / 10, PAUSE)
+            } else {
+                PAUSE
+            });
+            let answer = ready
+                .map(ask)
+                .transpose()?
+                .filter(|answer| answer.ending != Ending::Exit(0));
             running.require_running("did not start")?;
             match answer {
                 None => return Ok(running),
                 Some(answer) if started.elapsed() >= patience => {
-                    let output = running.end().transpose()?.map(|finished| finished.output).unwrap_or_default();
+                    let output = running
+                        .end()
+                        .transpose()?
+                        .map(|finished| finished.output)
+                        .unwrap_or_default();
                     let what = format!("was not ready after {}", elapsed(patience));
-                    return Err(fault(&running.line, &what, &format!("{output}\n{}", answer.output)));
+                    return Err(fault(
+                        &running.line,
+                        &what,
+                        &format!("{output}\n{}", answer.output),
+                    ));
                 }
                 Some(_) => {}
             }
@@ -165,8 +231,16 @@ impl Running {
             return Ok(());
         }
         let Finished { ending, output, .. } = self.end().context("a service was lost")??;
-        let advice = if ending == Ending::Exit(0) { "; it must stay in the foreground" } else { "" };
-        Err(fault(&self.line, &format!("{what} ({ending}{advice})"), &output))
+        let advice = if ending == Ending::Exit(0) {
+            "; it must stay in the foreground"
+        } else {
+            ""
+        };
+        Err(fault(
+            &self.line,
+            &format!("{what} ({ending}{advice})"),
+            &output,
+        ))
     }
 
     fn end(&mut self) -> Option<Result<Finished>> {
@@ -182,5 +256,9 @@ impl Drop for Running {
 }
 
 fn fault(line: &str, what: &str, output: &str) -> anyhow::Error {
-    ServiceFault { reason: format!("The service `{}` {what}", redact(line)), output: excerpt(output) }.into()
+    ServiceFault {
+        reason: format!("The service `{}` {what}", redact(line)),
+        output: excerpt(output),
+    }
+    .into()
 }

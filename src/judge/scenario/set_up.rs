@@ -13,13 +13,13 @@ use super::execute::Seen;
 use super::job::Tree;
 use super::workspace::{Manner, Workspace};
 use crate::judge::evidence::CommandRun;
-use crate::judge::warning::Warning;
-use crate::sys::sandbox::Denial;
 use crate::judge::evidence::Purpose;
 use crate::judge::languages::fetch_commands;
+use crate::judge::warning::Warning;
 use crate::sys::files::read_regular;
 use crate::sys::git::{Oid, digest};
 use crate::sys::lab::{Input, Overlay, fingerprint};
+use crate::sys::sandbox::Denial;
 use crate::sys::sandbox::{Author, Work};
 
 spelled!(Stage {
@@ -56,7 +56,14 @@ impl SetUp {
 
 /// Puts the change into the lab and sets it up, as far as the first failure. Full output is appended to `log`.
 pub fn set_up_change(change: &ChangeLab, log: Option<PathBuf>) -> Result<SetUp> {
-    Ok(set_up(change, Tree::Change, change.diff.head, &change.uncommitted, log)?.1)
+    Ok(set_up(
+        change,
+        Tree::Change,
+        change.diff.head,
+        &change.uncommitted,
+        log,
+    )?
+    .1)
 }
 
 /// Leaves the lab at the last stage that passed.
@@ -67,12 +74,20 @@ pub fn set_up<'a>(
     overlay: &Overlay,
     log: Option<PathBuf>,
 ) -> Result<(Workspace<'a>, SetUp)> {
-    let is_bases = (tree != Tree::Change || change.diff.paths.is_empty()) && overlay.paths().next().is_none();
-    let author = if is_bases { Author::Person } else { change.author };
+    let is_bases =
+        (tree != Tree::Change || change.diff.paths.is_empty()) && overlay.paths().next().is_none();
+    let author = if is_bases {
+        Author::Person
+    } else {
+        change.author
+    };
     let mut stages = Stages::new(change, tree, author, commit, overlay, log.clone())?;
     stages.go_through()?;
     change.lab.area.switch_to(&stages.snapshot)?;
-    Ok((Workspace::new(change, tree, Work::Command, log)?, stages.ran))
+    Ok((
+        Workspace::new(change, tree, Work::Command, log)?,
+        stages.ran,
+    ))
 }
 
 struct Stages<'a, 'o> {
@@ -97,7 +112,16 @@ impl<'a, 'o> Stages<'a, 'o> {
         log: Option<PathBuf>,
     ) -> Result<Self> {
         change.lab.put(commit, overlay, &change.copied)?;
-        Ok(Self { change, tree, author, commit, overlay, log, snapshot: String::new(), ran: SetUp::default() })
+        Ok(Self {
+            change,
+            tree,
+            author,
+            commit,
+            overlay,
+            log,
+            snapshot: String::new(),
+            ran: SetUp::default(),
+        })
     }
 
     fn go_through(&mut self) -> Result<()> {
@@ -107,7 +131,10 @@ impl<'a, 'o> Stages<'a, 'o> {
             return Ok(());
         }
         let fetches = fetch_commands(&lab.tracked().paths(), &|path| {
-            read_regular(lab.root(), path).ok().flatten().unwrap_or_default()
+            read_regular(lab.root(), path)
+                .ok()
+                .flatten()
+                .unwrap_or_default()
         });
         // If one fails, the tests will say what they lack.
         self.stage(Stage::Fetch, &fetches)?;
@@ -119,7 +146,8 @@ impl<'a, 'o> Stages<'a, 'o> {
             self.snapshot = self.borrow(&fetched, borrowed)?;
             built = self.stage(Stage::Setup, &config.setup)?;
         } else if let lacking @ [_, ..] = &lab.lacking(&self.snapshot, borrowed)[..] {
-            self.snapshot = lab.with_folders(&self.snapshot, &self.borrow(&fetched, lacking)?, lacking)?;
+            self.snapshot =
+                lab.with_folders(&self.snapshot, &self.borrow(&fetched, lacking)?, lacking)?;
         }
         self.ran.extend(built);
         Ok(())
@@ -143,7 +171,10 @@ impl<'a, 'o> Stages<'a, 'o> {
             return Ok(SetUp::default());
         }
         let workspace = self.workspace(stage)?;
-        let given = format!("{stage}{lines:?}{}{:?}{:?}", self.snapshot, config.env, config.sandbox);
+        let given = format!(
+            "{stage}{lines:?}{}{:?}{:?}",
+            self.snapshot, config.env, config.sandbox
+        );
         let key = digest([given.as_bytes(), &workspace.confinement.given()].concat());
         if let Some(snapshot) = lab.find_made(&key) {
             tracing::debug!("{stage}: nothing that it read has changed, so it does not run");
@@ -196,16 +227,31 @@ impl<'a, 'o> Stages<'a, 'o> {
 
     /// Code that nobody has read may reach only the hosts that the base's own install does, so that comes first.
     fn learn_hosts(&self) -> Result<()> {
-        let Some(base) = self.change.ends.base else { return Ok(()) };
-        Stages::new(self.change, Tree::Base, Author::Person, base, &Overlay::default(), self.log.clone())?
-            .go_through()?;
-        self.change.lab.put(self.commit, self.overlay, &self.change.copied)
+        let Some(base) = self.change.ends.base else {
+            return Ok(());
+        };
+        Stages::new(
+            self.change,
+            Tree::Base,
+            Author::Person,
+            base,
+            &Overlay::default(),
+            self.log.clone(),
+        )?
+        .go_through()?;
+        self.change
+            .lab
+            .put(self.commit, self.overlay, &self.change.copied)
     }
 }
 
 /// Adds the command to `ran`.
 fn run_line(workspace: &Workspace, line: &str, ran: &mut SetUp) -> Result<Seen> {
-    let manner = Manner { purpose: Purpose::Setup, is_repeat: false, watched: true };
+    let manner = Manner {
+        purpose: Purpose::Setup,
+        is_repeat: false,
+        watched: true,
+    };
     let (mut run, seen) = workspace.run(&workspace.planner().shell(line).unheard(), manner)?;
     // Installers rewrite lock files as a matter of course, which is no failure.
     ran.warnings.extend(Describer::undone_writes(&run));
@@ -213,7 +259,11 @@ fn run_line(workspace: &Workspace, line: &str, ran: &mut SetUp) -> Result<Seen> 
         ran.harmless_denials.append(&mut run.denials);
         ran.commands.push(Describer::passed(Purpose::Setup, &run));
     } else {
-        ran.commands.push(workspace.describer().failed(Purpose::Setup, &run, &run.denials - &ran.harmless_denials));
+        ran.commands.push(workspace.describer().failed(
+            Purpose::Setup,
+            &run,
+            &run.denials - &ran.harmless_denials,
+        ));
     }
     Ok(seen)
 }

@@ -42,7 +42,13 @@ pub struct Trees<'a> {
 impl<'a> Trees<'a> {
     /// Starts with the change. Full output is appended to `log`.
     pub fn open(lab: &'a ChangeLab<'a>, log: Option<PathBuf>) -> Result<Self> {
-        let (workspace, set_up) = set_up(lab, Tree::Change, lab.diff.head, &lab.uncommitted, log.clone())?;
+        let (workspace, set_up) = set_up(
+            lab,
+            Tree::Change,
+            lab.diff.head,
+            &lab.uncommitted,
+            log.clone(),
+        )?;
         Ok(Self {
             lab,
             log,
@@ -54,7 +60,6 @@ impl<'a> Trees<'a> {
             watched_files: BTreeSet::new(),
         })
     }
-
 
     pub fn log_to(&mut self, log: Option<PathBuf>) {
         self.workspace.log.clone_from(&log);
@@ -85,7 +90,8 @@ impl<'a> Trees<'a> {
         };
         if tree != self.present {
             // A test of a fix for a hang will hang there. All that ran so far has included a build, if one is needed.
-            let patience = LEAST_PATIENCE.max(Duration::from_secs(lab.opened.elapsed().as_secs() * 2));
+            let patience =
+                LEAST_PATIENCE.max(Duration::from_secs(lab.opened.elapsed().as_secs() * 2));
             (self.workspace, self.set_up) = set_up(lab, tree, commit, overlay, self.log.clone())?;
             self.present = tree;
             if tree == Tree::BaseWithTests {
@@ -116,17 +122,40 @@ impl<'a> Trees<'a> {
             Tree::Base => true,
             Tree::BaseWithTests => false,
         };
-        let (mut run, seen) = self.workspace.run(&plan, Manner { purpose: scenario.job.purpose(), is_repeat, watched })?;
-        let opened = seen.lookups.iter().filter(|lookup| lookup.access == Access::Read);
-        let opened = opened.filter_map(|lookup| lookup.path.strip_prefix(self.workspace.root()).ok()?.to_str());
-        run.read = opened.filter(|path| self.watched_files.contains(*path)).map(str::to_owned).collect();
+        let (mut run, seen) = self.workspace.run(
+            &plan,
+            Manner {
+                purpose: scenario.job.purpose(),
+                is_repeat,
+                watched,
+            },
+        )?;
+        let opened = seen
+            .lookups
+            .iter()
+            .filter(|lookup| lookup.access == Access::Read);
+        let opened = opened.filter_map(|lookup| {
+            lookup
+                .path
+                .strip_prefix(self.workspace.root())
+                .ok()?
+                .to_str()
+        });
+        run.read = opened
+            .filter(|path| self.watched_files.contains(*path))
+            .map(str::to_owned)
+            .collect();
         self.find_files_of(&mut run);
         Ok(Ok(run))
     }
 
     /// Gives the tests of `test_files` their files, where their runner names none. The tree must be the run's.
     pub fn find_files_of(&self, run: &mut Run) {
-        for results in run.readings.iter_mut().filter_map(|reading| reading.results_mut()) {
+        for results in run
+            .readings
+            .iter_mut()
+            .filter_map(|reading| reading.results_mut())
+        {
             languages::claim(self.workspace.root(), &self.test_files, results);
         }
     }
@@ -134,12 +163,22 @@ impl<'a> Trees<'a> {
     /// Adds the repeats that a failure of `scenario` calls for.
     pub fn repeat(&mut self, scenario: &Scenario, runs: &mut Runs) -> Result<()> {
         while let Some(repeat) = runs.next(scenario.only.is_empty()) {
-            tracing::debug!("`{}` failed, so it runs again: {}", runs.first.line, if repeat == Repeat::Whole { "all of it" } else { "its failed tests" });
+            tracing::debug!(
+                "`{}` failed, so it runs again: {}",
+                runs.first.line,
+                if repeat == Repeat::Whole {
+                    "all of it"
+                } else {
+                    "its failed tests"
+                }
+            );
             let (only, slot) = match repeat {
                 Repeat::Failed(only) => (only, &mut runs.failed_again),
                 Repeat::Whole => (Vec::new(), &mut runs.whole_again),
             };
-            let Ok(again) = self.run_as(&scenario.narrowed(only), true)? else { break };
+            let Ok(again) = self.run_as(&scenario.narrowed(only), true)? else {
+                break;
+            };
             *slot = Some(again);
         }
         Ok(())
@@ -147,12 +186,21 @@ impl<'a> Trees<'a> {
 
     /// The same on the base with the change's tests. A failure that has held once is not tried again in a later call.
     pub fn confirm(&mut self, scenario: &Scenario, runs: &mut Runs) -> Result<()> {
-        let ChangeLab { lab, diff, config, .. } = self.lab;
+        let ChangeLab {
+            lab, diff, config, ..
+        } = self.lab;
         let failed = runs.first.failed_tests();
-        let failure = digest(format!("{:?}{}{config:?}{:?}{failed:?}", diff.base, self.tests.digest(TASKS_DIR), scenario.job));
+        let failure = digest(format!(
+            "{:?}{}{config:?}{:?}{failed:?}",
+            diff.base,
+            self.tests.digest(TASKS_DIR),
+            scenario.job
+        ));
         if !lab.has_confirmed(&failure) {
             self.repeat(scenario, runs)?;
-            let is_steady = runs.whole_again.as_ref().is_none_or(|again| again.end == runs.first.end && again.failed_tests() == runs.first.failed_tests());
+            let is_steady = runs.whole_again.as_ref().is_none_or(|again| {
+                again.end == runs.first.end && again.failed_tests() == runs.first.failed_tests()
+            });
             if is_steady && (runs.failed_again.is_none() || runs.whole_again.is_none()) {
                 lab.mark_confirmed(failure)?;
             }
@@ -167,6 +215,12 @@ impl<'a> Trees<'a> {
         }
         let plan: Option<Plan> = self.planner().plan(&job.on(self.present)).ok();
         let Some(plan) = plan else { return Ok(None) };
-        leaks::find(&self.workspace.executor(), self.lab.repo.root(), &self.lab.diff, &plan, run)
+        leaks::find(
+            &self.workspace.executor(),
+            self.lab.repo.root(),
+            &self.lab.diff,
+            &plan,
+            run,
+        )
     }
 }

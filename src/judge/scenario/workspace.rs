@@ -39,8 +39,19 @@ pub struct Manner {
 
 impl<'a> Workspace<'a> {
     /// For the tree that the lab holds now.
-    pub fn new(lab: &'a ChangeLab<'a>, tree: Tree, work: Work, log: Option<PathBuf>) -> Result<Self> {
-        Ok(Self { lab, tree, config: lab.config.clone(), confinement: lab.confinement(work)?, log })
+    pub fn new(
+        lab: &'a ChangeLab<'a>,
+        tree: Tree,
+        work: Work,
+        log: Option<PathBuf>,
+    ) -> Result<Self> {
+        Ok(Self {
+            lab,
+            tree,
+            config: lab.config.clone(),
+            confinement: lab.confinement(work)?,
+            log,
+        })
     }
 
     /// Shortens the time that each further command may take.
@@ -54,7 +65,11 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn planner(&self) -> Planner<'_> {
-        Planner { config: &self.config, root: self.root(), environment: self.confinement.environment() }
+        Planner {
+            config: &self.config,
+            root: self.root(),
+            environment: self.confinement.environment(),
+        }
     }
 
     pub fn describer(&self) -> Describer {
@@ -77,25 +92,64 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    pub fn run(&self, plan: &Plan, Manner { purpose, is_repeat, watched }: Manner) -> Result<(Run, Seen)> {
-        let ChangeLab { progress, lab, repo, services_lock, diff, .. } = self.lab;
-        let place = if self.tree == Tree::Change { purpose.to_string() } else { "on the base".into() };
+    pub fn run(
+        &self,
+        plan: &Plan,
+        Manner {
+            purpose,
+            is_repeat,
+            watched,
+        }: Manner,
+    ) -> Result<(Run, Seen)> {
+        let ChangeLab {
+            progress,
+            lab,
+            repo,
+            services_lock,
+            diff,
+            ..
+        } = self.lab;
+        let place = if self.tree == Tree::Change {
+            purpose.to_string()
+        } else {
+            "on the base".into()
+        };
         let how = if is_repeat { ", once more" } else { "" };
         let action = format!("{place}{how}: {}{}", shown(&plan.line), plan.selection());
         progress.action(&action);
         let started = SystemTime::now();
         let services_lock = (purpose != Purpose::Setup).then_some(services_lock.as_path());
-        let (mut run, seen) = Executor { services_lock, watched, ..self.executor() }.run(plan)?;
+        let (mut run, seen) = Executor {
+            services_lock,
+            watched,
+            ..self.executor()
+        }
+        .run(plan)?;
         if let (false, Tree::Change, Some(log)) = (run.has_passed(), self.tree, &self.log)
             && let Some(folder) = failure_files::keep(self.root(), started, log)
         {
-            progress.note(&format!("Screenshots and traces are kept in {}.", repo.shown(&folder)));
+            progress.note(&format!(
+                "Screenshots and traces are kept in {}.",
+                repo.shown(&folder)
+            ));
         }
-        run.changed = if purpose == Purpose::Setup { lab.area.put_back_tracked()? } else { lab.area.put_back(&[])? };
+        run.changed = if purpose == Purpose::Setup {
+            lab.area.put_back_tracked()?
+        } else {
+            lab.area.put_back(&[])?
+        };
         // Any other untracked file, a fresh clone would lack too.
-        run.denials.retain(|denial| !matches!(denial, Denial::Ignored(path) if !diff.ignored.contains(path)));
+        run.denials.retain(
+            |denial| !matches!(denial, Denial::Ignored(path) if !diff.ignored.contains(path)),
+        );
         let result = ProofResult::of(&run, &Expectation::default());
-        progress.result(&action, &format!("{result} ({})", elapsed(started.elapsed().unwrap_or_default())));
+        progress.result(
+            &action,
+            &format!(
+                "{result} ({})",
+                elapsed(started.elapsed().unwrap_or_default())
+            ),
+        );
         Ok((run, seen))
     }
 
@@ -105,6 +159,9 @@ impl<'a> Workspace<'a> {
         if seen.is_incomplete {
             return lab.inputs_unseen();
         }
-        lab.tracked().inputs(&seen.lookups, lab.root(), &lab.area.home(), |path| self.confinement.is_read_only(path))
+        lab.tracked()
+            .inputs(&seen.lookups, lab.root(), &lab.area.home(), |path| {
+                self.confinement.is_read_only(path)
+            })
     }
 }

@@ -25,25 +25,45 @@ pub enum CheckResult {
     Idle(Reason),
 }
 
-pub fn check_result(record: &Record, contents: &Contents, trial: &Trial, harmless: &BTreeSet<Denial>) -> CheckResult {
+pub fn check_result(
+    record: &Record,
+    contents: &Contents,
+    trial: &Trial,
+    harmless: &BTreeSet<Denial>,
+) -> CheckResult {
     let Trial { runs, on_base, .. } = trial;
     let first = &runs.first;
     if !offending_writes(contents, first, on_base.as_ref()).is_empty() {
         return CheckResult::Fails(Vec::new());
     }
     if first.has_passed() {
-        let has_tests = first.readings.iter().any(|reading| *reading != Reading::NothingToTest);
-        return first.why_tests_say_nothing().filter(|_| has_tests).map_or(CheckResult::Passes, CheckResult::Idle);
+        let has_tests = first
+            .readings
+            .iter()
+            .any(|reading| *reading != Reading::NothingToTest);
+        return first
+            .why_tests_say_nothing()
+            .filter(|_| has_tests)
+            .map_or(CheckResult::Passes, CheckResult::Idle);
     }
     if runs.passed_again(&Expectation::default()) {
         return CheckResult::Flaky;
     }
-    if on_base.as_ref().is_some_and(|base| fails_alike(contents, runs, base)) && !is_named(record, first) {
+    if on_base
+        .as_ref()
+        .is_some_and(|base| fails_alike(contents, runs, base))
+        && !is_named(record, first)
+    {
         return CheckResult::FailsOnBase(stopped_early(first));
     }
     match hindrance(runs, on_base.as_ref(), harmless) {
         Some(reason) => CheckResult::Hindered(reason),
-        None => CheckResult::Fails(own_failures(contents, runs, on_base.as_ref()).into_iter().cloned().collect()),
+        None => CheckResult::Fails(
+            own_failures(contents, runs, on_base.as_ref())
+                .into_iter()
+                .cloned()
+                .collect(),
+        ),
     }
 }
 
@@ -57,26 +77,51 @@ pub fn offending_writes(contents: &Contents, run: &Run, on_base: Option<&Run>) -
 
 pub fn writes_of_the_change(run: &Run, on_base: Option<&Run>) -> Vec<String> {
     let usual = BTreeSet::from_iter(on_base.iter().flat_map(|base| &base.changed));
-    run.changed.iter().filter(|path| !usual.contains(path)).cloned().collect()
+    run.changed
+        .iter()
+        .filter(|path| !usual.contains(path))
+        .cloned()
+        .collect()
 }
 
 /// What may have made the runs fail, and is not the code.
-pub fn hindrance(runs: &Runs, on_base: Option<&Run>, harmless: &BTreeSet<Denial>) -> Option<Reason> {
+pub fn hindrance(
+    runs: &Runs,
+    on_base: Option<&Run>,
+    harmless: &BTreeSet<Denial>,
+) -> Option<Reason> {
     let mut denials = &runs.denials() - harmless;
     // A test that passes on the base, with the same denials, was broken by the change.
-    if let Some(base) = on_base.filter(|base| !base.passed_tests().is_disjoint(&runs.failed_tests())) {
+    if let Some(base) =
+        on_base.filter(|base| !base.passed_tests().is_disjoint(&runs.failed_tests()))
+    {
         denials = &denials - &base.denials;
     }
-    if runs.disk_was_full() { Some(Reason::DiskFull) } else { (!denials.is_empty()).then_some(Reason::Denied(denials)) }
+    if runs.disk_was_full() {
+        Some(Reason::DiskFull)
+    } else {
+        (!denials.is_empty()).then_some(Reason::Denied(denials))
+    }
 }
 
 /// The tests that fail, and are new or do not fail on the base.
-pub fn own_failures<'r>(contents: &Contents, runs: &'r Runs, on_base: Option<&Run>) -> BTreeSet<&'r TestId> {
+pub fn own_failures<'r>(
+    contents: &Contents,
+    runs: &'r Runs,
+    on_base: Option<&Run>,
+) -> BTreeSet<&'r TestId> {
     let mut failed = runs.failed_tests();
     let failed_there = on_base.map(Run::failed_tests).unwrap_or_default();
     failed.retain(|test| {
-        let moved = test.file.as_deref().and_then(|path| contents.file(path)).map(|file| file.old_path.clone());
-        !failed_there.contains(&TestId { file: moved.or(test.file.clone()), ..(*test).clone() })
+        let moved = test
+            .file
+            .as_deref()
+            .and_then(|path| contents.file(path))
+            .map(|file| file.old_path.clone());
+        !failed_there.contains(&TestId {
+            file: moved.or(test.file.clone()),
+            ..(*test).clone()
+        })
     });
     failed
 }
@@ -91,7 +136,11 @@ pub fn fails_alike(contents: &Contents, runs: &Runs, base: &Run) -> bool {
     if !runs.failed_tests().is_empty() {
         return own_failures(contents, runs, Some(base)).is_empty();
     }
-    let lacks_script = |run: &Run| run.readings.iter().any(|reading| matches!(reading, Reading::Idle(_)));
+    let lacks_script = |run: &Run| {
+        run.readings
+            .iter()
+            .any(|reading| matches!(reading, Reading::Idle(_)))
+    };
     first.end == base.end
         && first.counts().has_failed() == base.counts().has_failed()
         && (first.counts().ran() > 0) == (base.counts().ran() > 0)
@@ -104,9 +153,12 @@ fn stopped_early(run: &Run) -> Option<Reason> {
     match &run.end {
         End::NotStarted(why) => Some(Reason::NotStarted(why.clone())),
         _ if let Some(tool) = run.missing_tool() => Some(Reason::NotInstalled(tool.into())),
-        _ if run.readings.contains(&Reading::FoundNothing) => Some(Reason::NoTestRan { skipped: 0 }),
+        _ if run.readings.contains(&Reading::FoundNothing) => {
+            Some(Reason::NoTestRan { skipped: 0 })
+        }
         _ if run.missed_a_runner || run.timed_out() => Some(Reason::StopsOnBothSides),
-        _ => (run.is_of_runner() && run.why_tests_say_nothing().is_some()).then_some(Reason::StopsOnBothSides),
+        _ => (run.is_of_runner() && run.why_tests_say_nothing().is_some())
+            .then_some(Reason::StopsOnBothSides),
     }
 }
 
@@ -116,12 +168,17 @@ pub fn is_named(record: &Record, run: &Run) -> bool {
     subjects.any(|subject| match subject {
         Subject::Command(line) => {
             let named = shell::simple_commands(line);
-            shell::simple_commands(&run.line).iter().all(|command| named.contains(command))
+            shell::simple_commands(&run.line)
+                .iter()
+                .all(|command| named.contains(command))
         }
         Subject::Test(test) => {
             let mut failed = run.tests().filter(|result| result.outcome.is_failure());
-            shell::simple_commands(&run.line).concat().contains(&test.path)
-                || failed.any(|result| result.is_in(&test.path) && result.id.is_named(&test.titles()))
+            shell::simple_commands(&run.line)
+                .concat()
+                .contains(&test.path)
+                || failed
+                    .any(|result| result.is_in(&test.path) && result.id.is_named(&test.titles()))
         }
     })
 }

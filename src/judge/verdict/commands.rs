@@ -12,19 +12,36 @@ use crate::sys::process::redact;
 
 pub fn commands(judging: &Judging) -> (Vec<CommandRun>, Vec<Warning>) {
     let record = judging.record;
-    let mut commands = Vec::from_iter(record.set_up.commands.iter().map(|run| of_set_up(judging, run)));
+    let mut commands = Vec::from_iter(
+        record
+            .set_up
+            .commands
+            .iter()
+            .map(|run| of_set_up(judging, run)),
+    );
     let mut warnings = record.set_up.warnings.clone();
     let mut results = results_by_trial(judging);
     for (at, trial) in record.trials.iter().enumerate() {
         let results = results.remove(&at).unwrap_or_default();
-        let check = judging.checks.iter().find(|(place, _)| *place == at).map(|(_, check)| check);
+        let check = judging
+            .checks
+            .iter()
+            .find(|(place, _)| *place == at)
+            .map(|(_, check)| check);
         let is_flaky = check == Some(&CheckResult::Flaky)
-            || results.iter().any(|result| matches!(result, ProofResult::None(Reason::Flaky, _)));
+            || results
+                .iter()
+                .any(|result| matches!(result, ProofResult::None(Reason::Flaky, _)));
         let mut command = described(judging, trial, check, &results);
         if is_flaky {
-            command.explanation = command.explanation.or((!command.failed).then_some(Explanation::Flaky));
+            command.explanation = command
+                .explanation
+                .or((!command.failed).then_some(Explanation::Flaky));
             command.ending += ", then passed when run again";
-            let message = format!("`{}` failed, then passed on the same code, so it proves nothing", command.command);
+            let message = format!(
+                "`{}` failed, then passed on the same code, so it proves nothing",
+                command.command
+            );
             warnings.push(Warning::new(WarningKind::Flaky, message));
         }
         warnings.extend(Describer::undone_writes(&trial.runs.first));
@@ -41,41 +58,82 @@ fn of_set_up(judging: &Judging, run: &CommandRun) -> CommandRun {
         Some(base) if run.failed && is_alike(base) => Some(Explanation::FailsOnBase),
         _ => run.denied_by_sandbox.then_some(Explanation::Denied),
     };
-    CommandRun { explanation, ..run.clone() }
+    CommandRun {
+        explanation,
+        ..run.clone()
+    }
 }
 
 fn results_by_trial(judging: &Judging) -> BTreeMap<usize, Vec<ProofResult>> {
     let mut all = BTreeMap::<_, Vec<_>>::new();
     for proof in judging.record.proofs() {
-        if let Some(Ok(tried)) = proof.subject.as_ref().ok().and_then(|subject| judging.tried(subject)) {
-            all.entry(tried.answer.trial).or_default().push(judging.proof(&tried, &proof.expect));
+        if let Some(Ok(tried)) = proof
+            .subject
+            .as_ref()
+            .ok()
+            .and_then(|subject| judging.tried(subject))
+        {
+            all.entry(tried.answer.trial)
+                .or_default()
+                .push(judging.proof(&tried, &proof.expect));
         }
     }
-    for subject in judging.record.answers.keys().filter(|subject| subject.test().is_some()) {
+    for subject in judging
+        .record
+        .answers
+        .keys()
+        .filter(|subject| subject.test().is_some())
+    {
         if let Some(Ok(tried)) = judging.tried(subject) {
-            all.entry(tried.answer.trial).or_default().push(judging.own_file(&tried));
+            all.entry(tried.answer.trial)
+                .or_default()
+                .push(judging.own_file(&tried));
         }
     }
     all
 }
 
 /// A check that passed stays passed, whatever a criterion expected of it.
-fn described(judging: &Judging, trial: &Trial, check: Option<&CheckResult>, results: &[ProofResult]) -> CommandRun {
+fn described(
+    judging: &Judging,
+    trial: &Trial,
+    check: Option<&CheckResult>,
+    results: &[ProofResult],
+) -> CommandRun {
     let describer = &judging.record.describer;
     let purpose = trial.job.purpose();
     let run = &trial.runs.first;
     let failed = || describer.failed(purpose, run, &trial.runs.denials() - &judging.harmless);
     let why = |reason: &Reason| Some(redact(&reason.to_string()));
-    let is_denied = |result: &ProofResult| matches!(result, ProofResult::None(Reason::Denied(_), _));
+    let is_denied =
+        |result: &ProofResult| matches!(result, ProofResult::None(Reason::Denied(_), _));
     match check {
-        Some(CheckResult::Fails(_)) => CommandRun { denied_by_sandbox: false, ..describer.failed(purpose, run, Default::default()) },
-        Some(CheckResult::FailsOnBase(stop)) => {
-            CommandRun { explanation: Some(Explanation::FailsOnBase), no_result: stop.as_ref().and_then(why), ..failed() }
-        }
-        Some(CheckResult::Hindered(reason)) => CommandRun { explanation: Some(Explanation::Denied), no_result: why(reason), ..failed() },
-        Some(CheckResult::Idle(reason)) => CommandRun { no_result: why(reason), ..describer.with_output(purpose, run) },
+        Some(CheckResult::Fails(_)) => CommandRun {
+            denied_by_sandbox: false,
+            ..describer.failed(purpose, run, Default::default())
+        },
+        Some(CheckResult::FailsOnBase(stop)) => CommandRun {
+            explanation: Some(Explanation::FailsOnBase),
+            no_result: stop.as_ref().and_then(why),
+            ..failed()
+        },
+        Some(CheckResult::Hindered(reason)) => CommandRun {
+            explanation: Some(Explanation::Denied),
+            no_result: why(reason),
+            ..failed()
+        },
+        Some(CheckResult::Idle(reason)) => CommandRun {
+            no_result: why(reason),
+            ..describer.with_output(purpose, run)
+        },
         Some(CheckResult::Flaky) => describer.with_output(purpose, run),
-        _ if purpose == Purpose::Proof && results.iter().any(|result| result.failed() || is_denied(result)) => failed(),
+        _ if purpose == Purpose::Proof
+            && results
+                .iter()
+                .any(|result| result.failed() || is_denied(result)) =>
+        {
+            failed()
+        }
         _ if results.iter().all(ProofResult::passed) => Describer::passed(purpose, run),
         _ => describer.with_output(purpose, run),
     }

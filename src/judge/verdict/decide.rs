@@ -9,7 +9,9 @@ use super::subjects::Judging;
 use super::test_rows;
 use crate::judge::audit::Versions;
 use crate::judge::contents::Contents;
-use crate::judge::evidence::{CommandRun, CriterionResult, CriterionStatus, Mutants, Purpose, TestRow, Validation};
+use crate::judge::evidence::{
+    CommandRun, CriterionResult, CriterionStatus, Mutants, Purpose, TestRow, Validation,
+};
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::config::BaselineMode;
 
@@ -37,7 +39,12 @@ pub fn decide(record: &Record, contents: &Contents) -> Findings {
     let judging = Judging::new(record, contents);
     let (commands, mut warnings) = commands(&judging);
     let rows = test_rows::rows(&judging);
-    let criteria = Vec::from_iter(record.criteria.iter().map(|asked| criteria::row(&judging, asked)));
+    let criteria = Vec::from_iter(
+        record
+            .criteria
+            .iter()
+            .map(|asked| criteria::row(&judging, asked)),
+    );
     let keeping = record.kind.filter(|kind| kind.keeps_behaviour());
     warnings.extend(match keeping {
         Some(kind) => surprise(contents, kind, &criteria),
@@ -77,7 +84,11 @@ impl Findings {
 
     /// Whether the code must change before anything more is worth trying.
     pub fn has_failed(&self) -> bool {
-        self.conclusion == Conclusion::Fail || self.criteria.iter().any(|row| row.status == CriterionStatus::Fail)
+        self.conclusion == Conclusion::Fail
+            || self
+                .criteria
+                .iter()
+                .any(|row| row.status == CriterionStatus::Fail)
     }
 
     /// Nothing was proved for want of a way to run the tests.
@@ -87,17 +98,41 @@ impl Findings {
 
     /// `checks`, and a command of the set-up if it failed.
     pub fn checks(&self) -> impl Iterator<Item = &CommandRun> {
-        self.commands.iter().filter(|run| run.purpose == Purpose::Check || (run.failed && run.purpose == Purpose::Setup))
+        self.commands.iter().filter(|run| {
+            run.purpose == Purpose::Check || (run.failed && run.purpose == Purpose::Setup)
+        })
     }
 
     /// What a ticket keeps. It has no first line to say that a check ran no test, so that is a warning.
     pub fn into_validation(self) -> Validation {
-        let Self { criteria, mut tests, mutants, commands, mut warnings, versions, must_show_change, .. } = self;
+        let Self {
+            criteria,
+            mut tests,
+            mutants,
+            commands,
+            mut warnings,
+            versions,
+            must_show_change,
+            ..
+        } = self;
         tests.truncate(MOST_STORED_ROWS);
         for run in commands.iter().filter(|run| !run.failed) {
-            let message = run.no_result.as_ref().map(|why| format!("The check `{}` gave no result: {why}.", run.command));
-            warnings.extend(message.map(|message| Warning::new(WarningKind::CheckHasNoResult, message)));
+            let message = run
+                .no_result
+                .as_ref()
+                .map(|why| format!("The check `{}` gave no result: {why}.", run.command));
+            warnings.extend(
+                message.map(|message| Warning::new(WarningKind::CheckHasNoResult, message)),
+            );
         }
-        Validation { criteria, tests, mutants, commands, warnings, versions, must_show_change }
+        Validation {
+            criteria,
+            tests,
+            mutants,
+            commands,
+            warnings,
+            versions,
+            must_show_change,
+        }
     }
 }

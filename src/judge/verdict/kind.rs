@@ -18,17 +18,41 @@ impl Kind {
 pub fn surprise(contents: &Contents, kind: Kind, rows: &[CriterionResult]) -> Option<Warning> {
     // A command may well look for the new version or the new words.
     let is_of_behaviour = |row: &CriterionResult| {
-        kind == Kind::Refactor || (kind, row.kind) == (Kind::Dependencies, EvidenceKind::AutomatedTest)
+        kind == Kind::Refactor
+            || (kind, row.kind) == (Kind::Dependencies, EvidenceKind::AutomatedTest)
     };
-    let failing = rows.iter().filter(|row| row.without_change == Some(WithoutChange::Fails) && is_of_behaviour(row));
-    let weakened = contents.audit.warnings.iter().filter(|warning| warning.kind == WarningKind::TestsWeakened);
+    let failing = rows
+        .iter()
+        .filter(|row| row.without_change == Some(WithoutChange::Fails) && is_of_behaviour(row));
+    let weakened = contents
+        .audit
+        .warnings
+        .iter()
+        .filter(|warning| warning.kind == WarningKind::TestsWeakened);
     let signs = [
-        ("a proof fails without the change, for", Vec::from_iter(failing.map(|row| &row.id))),
-        ("what existing tests expect changes in", weakened.filter_map(|warning| warning.path.as_ref()).collect()),
-        ("code changes, first in", contents.first_code_path().into_iter().filter(|_| kind == Kind::Docs).collect()),
+        (
+            "a proof fails without the change, for",
+            Vec::from_iter(failing.map(|row| &row.id)),
+        ),
+        (
+            "what existing tests expect changes in",
+            weakened
+                .filter_map(|warning| warning.path.as_ref())
+                .collect(),
+        ),
+        (
+            "code changes, first in",
+            contents
+                .first_code_path()
+                .into_iter()
+                .filter(|_| kind == Kind::Docs)
+                .collect(),
+        ),
     ];
-    let signs =
-        signs.iter().filter(|(_, found)| !found.is_empty()).map(|(what, found)| format!("{what} {}", list(found)));
+    let signs = signs
+        .iter()
+        .filter(|(_, found)| !found.is_empty())
+        .map(|(what, found)| format!("{what} {}", list(found)));
     let signs = signs.reduce(|first, next| format!("{first}, and {next}"))?;
     Some(Warning::new(
         WarningKind::UnexpectedChange,

@@ -20,25 +20,49 @@ pub fn doubt(contents: &Contents, subject: &Subject, run: &Run) -> Option<Reason
         None => contents.audit.test_files.iter().collect(),
     };
     let mut own = Vec::new();
-    let mut has_other_pass = run.unnamed().passed > 0 || run.tests().any(|test| is_pass(test) && test.files().next().is_none());
+    let mut has_other_pass = run.unnamed().passed > 0
+        || run
+            .tests()
+            .any(|test| is_pass(test) && test.files().next().is_none());
     for file in files.into_iter().filter(|file| !file.tests.is_empty()) {
         let sorted = sort(file, run.tests());
         // A test that is named at run time may be among these.
         has_other_pass |= sorted.others.iter().any(|test| is_pass(test));
-        own.extend(file.tests.iter().zip(sorted.by_test).filter(|(test, _)| test.is_own()));
+        own.extend(
+            file.tests
+                .iter()
+                .zip(sorted.by_test)
+                .filter(|(test, _)| test.is_own()),
+        );
     }
-    let passed = Vec::from_iter(own.iter().filter(|(_, results)| results.iter().any(|test| is_pass(test))));
+    let passed = Vec::from_iter(
+        own.iter()
+            .filter(|(_, results)| results.iter().any(|test| is_pass(test))),
+    );
     // A command may be there to show that the old tests still pass.
-    let is_all = || passed.iter().map(|(_, results)| results.len()).sum::<usize>() >= run.counts().passed;
-    if !passed.is_empty() && passed.iter().all(|(test, _)| test.asserts_nothing) && (subject.test().is_some() || is_all()) {
+    let is_all = || {
+        passed
+            .iter()
+            .map(|(_, results)| results.len())
+            .sum::<usize>()
+            >= run.counts().passed
+    };
+    if !passed.is_empty()
+        && passed.iter().all(|(test, _)| test.asserts_nothing)
+        && (subject.test().is_some() || is_all())
+    {
         return Some(Reason::AssertsNothing(names(passed)));
     }
     if subject.test().is_some_and(|test| test.name.is_some()) {
         return None;
     }
     let has_names = run.tests().next().is_some();
-    let lost = own.iter().filter(|(test, results)| test.always_reports && results.is_empty());
-    let lost = Vec::from_iter(lost.filter(|_| named.is_some() && has_names && run.unnamed() == Default::default()));
+    let lost = own
+        .iter()
+        .filter(|(test, results)| test.always_reports && results.is_empty());
+    let lost = Vec::from_iter(
+        lost.filter(|_| named.is_some() && has_names && run.unnamed() == Default::default()),
+    );
     let skipped = Vec::from_iter(own.iter().filter(|(_, results)| !results.is_empty()));
     if !lost.is_empty() {
         Some(Reason::OwnTestsLost(names(lost)))
@@ -60,5 +84,7 @@ fn is_pass(test: &TestResult) -> bool {
 }
 
 fn names(tests: Vec<&Own>) -> String {
-    list(&Vec::from_iter(tests.iter().map(|(test, _)| format!("`{}`", test.name))))
+    list(&Vec::from_iter(
+        tests.iter().map(|(test, _)| format!("`{}`", test.name)),
+    ))
 }

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use crate::judge::evidence::{CommandRun, EvidenceKind};
-use crate::judge::scenario::{Criterion, Describer, Expectation, Job, Reason, Run, Runs, SetUp, Share, TestRef};
+use crate::judge::scenario::{
+    Criterion, Describer, Expectation, Job, Reason, Run, Runs, SetUp, Share, TestRef,
+};
 use crate::sys::config::BaselineMode;
 use crate::sys::sandbox::Denial;
 
@@ -73,16 +75,23 @@ pub struct Answer {
 /// On the base's code with the change's tests.
 pub enum Without {
     /// As far as the runs are about the subject. `doubt` says why a pass would mean nothing.
-    Ran { runs: Box<Runs>, lacks_script: bool, doubt: Option<Reason> },
+    Ran {
+        runs: Box<Runs>,
+        lacks_script: bool,
+        doubt: Option<Reason>,
+    },
     /// The file that it is in, or its package, came with the change.
     IsNew,
     Unknown(Reason),
 }
 
 impl Subject {
-
     pub fn test(&self) -> Option<&TestRef> {
-        if let Self::Test(test) = self { Some(test) } else { None }
+        if let Self::Test(test) = self {
+            Some(test)
+        } else {
+            None
+        }
     }
 }
 
@@ -100,18 +109,32 @@ impl Record {
     /// The runs of an answer, as far as they are about its subject.
     pub fn runs_of(&self, subject: &Subject, answer: &Answer) -> Runs {
         let runs = &self.trials[answer.trial].runs;
-        subject.test().map_or_else(|| runs.clone(), |test| runs.part(test, answer.share))
+        subject
+            .test()
+            .map_or_else(|| runs.clone(), |test| runs.part(test, answer.share))
     }
 
     /// A denial cannot have caused a failure if a run has passed in spite of it.
     pub fn harmless_denials(&self) -> BTreeSet<Denial> {
-        let mut runs = Vec::from_iter(self.trials.iter().flat_map(|trial| trial.runs.all().chain(&trial.on_base)));
+        let mut runs = Vec::from_iter(
+            self.trials
+                .iter()
+                .flat_map(|trial| trial.runs.all().chain(&trial.on_base)),
+        );
         for answer in self.answers.values().flatten() {
-            if let Some(Without::Ran { runs: without, .. }) = answer.without.as_ref().filter(|_| answer.share != Share::Shared) {
+            if let Some(Without::Ran { runs: without, .. }) = answer
+                .without
+                .as_ref()
+                .filter(|_| answer.share != Share::Shared)
+            {
                 runs.extend(without.all());
             }
         }
         let passed = runs.into_iter().filter(|run| run.has_passed());
-        passed.flat_map(|run| &run.denials).chain(&self.set_up.harmless_denials).cloned().collect()
+        passed
+            .flat_map(|run| &run.denials)
+            .chain(&self.set_up.harmless_denials)
+            .cloned()
+            .collect()
     }
 }

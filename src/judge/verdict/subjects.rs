@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::checks::{CheckResult, check_result, fails_alike, hindrance, offending_writes, writes_of_the_change};
+use super::checks::{
+    CheckResult, check_result, fails_alike, hindrance, offending_writes, writes_of_the_change,
+};
 use super::own_tests;
 use super::record::{Answer, Record, Subject, Without};
 use crate::judge::contents::Contents;
@@ -32,9 +34,20 @@ pub struct Tried<'a> {
 impl<'a> Judging<'a> {
     pub fn new(record: &'a Record, contents: &'a Contents) -> Self {
         let harmless = record.harmless_denials();
-        let checks = record.trials.iter().enumerate().filter(|(_, trial)| trial.is_check());
-        let checks = checks.map(|(at, trial)| (at, check_result(record, contents, trial, &harmless))).collect();
-        Self { record, contents, harmless, checks }
+        let checks = record
+            .trials
+            .iter()
+            .enumerate()
+            .filter(|(_, trial)| trial.is_check());
+        let checks = checks
+            .map(|(at, trial)| (at, check_result(record, contents, trial, &harmless)))
+            .collect();
+        Self {
+            record,
+            contents,
+            harmless,
+            checks,
+        }
     }
 
     /// `None` if it was not asked for.
@@ -42,8 +55,17 @@ impl<'a> Judging<'a> {
         let (subject, answer) = self.record.answers.get_key_value(subject)?;
         Some(answer.as_ref().map_err(Reason::clone).map(|answer| {
             let trial = &self.record.trials[answer.trial];
-            let part = |base: &Run| subject.test().map_or_else(|| base.clone(), |test| base.part(test, answer.share));
-            Tried { subject, answer, runs: self.record.runs_of(subject, answer), on_base: trial.on_base.as_ref().map(part) }
+            let part = |base: &Run| {
+                subject
+                    .test()
+                    .map_or_else(|| base.clone(), |test| base.part(test, answer.share))
+            };
+            Tried {
+                subject,
+                answer,
+                runs: self.record.runs_of(subject, answer),
+                on_base: trial.on_base.as_ref().map(part),
+            }
         }))
     }
 
@@ -53,7 +75,9 @@ impl<'a> Judging<'a> {
         // A test that the base lacks cannot show there that its runner renews a lock file.
         written.retain(|path| !is_dependency_file(path) || self.contents.file(path).is_some());
         let result = self.result(tried, expect, &written);
-        match own_tests::doubt(self.contents, tried.subject, &tried.runs.first).filter(|_| result.passed()) {
+        match own_tests::doubt(self.contents, tried.subject, &tried.runs.first)
+            .filter(|_| result.passed())
+        {
             Some(reason) => result.void(reason),
             None => result,
         }
@@ -68,12 +92,23 @@ impl<'a> Judging<'a> {
         }
         let first = &tried.runs.first;
         let never_started = first.counts().ran() == 0 && first.is_of_runner();
-        let has_stopped_check = self.checks.iter().any(|(_, check)| matches!(check, CheckResult::FailsOnBase(Some(Reason::StopsOnBothSides))));
+        let has_stopped_check = self.checks.iter().any(|(_, check)| {
+            matches!(
+                check,
+                CheckResult::FailsOnBase(Some(Reason::StopsOnBothSides))
+            )
+        });
         match &tried.on_base {
-            _ if never_started && has_stopped_check && tried.answer.share != Share::Shared => result.void(Reason::StopsOnBothSides),
+            _ if never_started && has_stopped_check && tried.answer.share != Share::Shared => {
+                result.void(Reason::StopsOnBothSides)
+            }
             Some(base) if fails_alike(self.contents, &tried.runs, base) => {
                 let is_runners = first.readings.contains(&Reading::Unreported);
-                result.void(if is_runners { Reason::StopsOnBothSides } else { Reason::FailsOnBase })
+                result.void(if is_runners {
+                    Reason::StopsOnBothSides
+                } else {
+                    Reason::FailsOnBase
+                })
             }
             _ => result,
         }
@@ -83,37 +118,69 @@ impl<'a> Judging<'a> {
         let Tried { runs, on_base, .. } = tried;
         let result = ProofResult::of(&runs.first, expect);
         // It has both failed and passed, whichever of the two was expected of it.
-        let is_unsteady = runs.whole_again.as_ref().is_some_and(|again| again.has_passed() != runs.first.has_passed());
+        let is_unsteady = runs
+            .whole_again
+            .as_ref()
+            .is_some_and(|again| again.has_passed() != runs.first.has_passed());
         match result {
             _ if !written.is_empty() => ProofResult::of_writes(written),
             ProofResult::Pass(_) if is_unsteady => Reason::Flaky.into(),
             ProofResult::Fail(_) if runs.passed_again(expect) => Reason::Flaky.into(),
-            ProofResult::Fail(_) if let Some(reason) = hindrance(runs, on_base.as_ref(), &self.harmless) => result.void(reason),
+            ProofResult::Fail(_)
+                if let Some(reason) = hindrance(runs, on_base.as_ref(), &self.harmless) =>
+            {
+                result.void(reason)
+            }
             _ => result,
         }
     }
 
     /// `None` if it was not tried.
-    pub fn without_change(&self, answer: &Answer, expect: &Expectation) -> Option<Result<WithoutChange, Reason>> {
+    pub fn without_change(
+        &self,
+        answer: &Answer,
+        expect: &Expectation,
+    ) -> Option<Result<WithoutChange, Reason>> {
         Some(match answer.without.as_ref()? {
             Without::IsNew => Ok(WithoutChange::Errors),
             Without::Unknown(reason) => Err(reason.clone()),
-            Without::Ran { runs, lacks_script, doubt } => self.on_old_code(runs, expect, *lacks_script, doubt),
+            Without::Ran {
+                runs,
+                lacks_script,
+                doubt,
+            } => self.on_old_code(runs, expect, *lacks_script, doubt),
         })
     }
 
-    fn on_old_code(&self, runs: &Runs, expect: &Expectation, lacks_script: bool, doubt: &Option<Reason>) -> Result<WithoutChange, Reason> {
+    fn on_old_code(
+        &self,
+        runs: &Runs,
+        expect: &Expectation,
+        lacks_script: bool,
+        doubt: &Option<Reason>,
+    ) -> Result<WithoutChange, Reason> {
         let first = &runs.first;
         let counts = first.counts();
-        let lacks_script = lacks_script || first.readings.iter().any(|reading| matches!(reading, Reading::Idle(_)));
-        let never_loaded = || counts.unloadable > 0 || lacks_script || lacks_something(&first.output.text);
+        let lacks_script = lacks_script
+            || first
+                .readings
+                .iter()
+                .any(|reading| matches!(reading, Reading::Idle(_)));
+        let never_loaded =
+            || counts.unloadable > 0 || lacks_script || lacks_something(&first.output.text);
         match ProofResult::of(first, expect) {
             _ if first.timed_out() => Err(Reason::TimedOutOnBase),
-            ProofResult::Fail(_) if let Some(reason) = hindrance(runs, None, &self.harmless) => Err(reason.on_base()),
+            ProofResult::Fail(_) if let Some(reason) = hindrance(runs, None, &self.harmless) => {
+                Err(reason.on_base())
+            }
             ProofResult::Fail(_) if runs.passed_again(expect) => Err(Reason::FlakyOnBase),
-            ProofResult::Fail(_) if counts.failed == 0 && never_loaded() => Ok(WithoutChange::Errors),
+            ProofResult::Fail(_) if counts.failed == 0 && never_loaded() => {
+                Ok(WithoutChange::Errors)
+            }
             ProofResult::Fail(_) => Ok(WithoutChange::Fails),
-            ProofResult::None(..) if lacks_script && counts.passed == 0 => Ok(WithoutChange::Errors),
+            ProofResult::None(..) if lacks_script && counts.passed == 0 => {
+                Ok(WithoutChange::Errors)
+            }
             _ if let Some(reason) = doubt => Err(reason.clone()),
             ProofResult::Pass(_) => Ok(WithoutChange::Passes),
             ProofResult::None(reason, _) => Err(reason.on_base()),

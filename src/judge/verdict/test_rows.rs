@@ -26,7 +26,13 @@ pub fn rows(judging: &Judging) -> Vec<Row> {
     let mut rows = Vec::new();
     for subject in judging.record.answers.keys() {
         let Some(test) = subject.test() else { continue };
-        let Some((file, tried)) = judging.contents.tests_of(&test.path).zip(judging.tried(subject)) else { continue };
+        let Some((file, tried)) = judging
+            .contents
+            .tests_of(&test.path)
+            .zip(judging.tried(subject))
+        else {
+            continue;
+        };
         let file = File::new(file);
         match tried {
             Ok(tried) => rows.extend(file.rows(judging, &tried, test.name.is_none())),
@@ -72,7 +78,8 @@ impl Failures<'_> {
     /// Whether the test passes, or why that is not known.
     fn passes(&self, results: &[&TestResult]) -> Result<bool, Reason> {
         let has = |outcome| results.iter().any(|result| result.outcome == outcome);
-        let is_among = |ids: &BTreeSet<&TestId>| results.iter().any(|result| ids.contains(&result.id));
+        let is_among =
+            |ids: &BTreeSet<&TestId>| results.iter().any(|result| ids.contains(&result.id));
         match () {
             () if is_among(&self.counted) => Ok(false),
             () if is_among(&self.steady) => Err(self.otherwise.clone()),
@@ -87,18 +94,30 @@ impl Failures<'_> {
 impl<'a> File<'a> {
     fn new(listed: &'a TestsOfFile) -> Self {
         let mut seen = BTreeSet::new();
-        let repeated = listed.tests.iter().map(|test| test.name.as_str()).filter(|name| !seen.insert(*name)).collect();
+        let repeated = listed
+            .tests
+            .iter()
+            .map(|test| test.name.as_str())
+            .filter(|name| !seen.insert(*name))
+            .collect();
         Self { listed, repeated }
     }
 
     fn changed(&self) -> impl Iterator<Item = &'a ListedTest> {
-        self.listed.tests.iter().filter(|test| test.edit != Edit::Unchanged)
+        self.listed
+            .tests
+            .iter()
+            .filter(|test| test.edit != Edit::Unchanged)
     }
 
     /// For a file whose tests gave no results of their own.
     fn all_alike(&self, result: &ProofResult) -> Vec<Row> {
         let rows = Vec::from_iter(self.changed().map(|test| self.whole(Some(test), result)));
-        if rows.is_empty() { vec![self.whole(None, result)] } else { rows }
+        if rows.is_empty() {
+            vec![self.whole(None, result)]
+        } else {
+            rows
+        }
     }
 
     fn rows(&self, judging: &Judging, tried: &Tried, is_whole: bool) -> Vec<Row> {
@@ -112,24 +131,47 @@ impl<'a> File<'a> {
                 false => Vec::new(),
             };
         }
-        let old_runs = if let Some(Without::Ran { runs, .. }) = &tried.answer.without { Some(&**runs) } else { None };
-        let there = sort(self.listed, old_runs.iter().flat_map(|runs| runs.first.tests()));
+        let old_runs = if let Some(Without::Ran { runs, .. }) = &tried.answer.without {
+            Some(&**runs)
+        } else {
+            None
+        };
+        let there = sort(
+            self.listed,
+            old_runs.iter().flat_map(|runs| runs.first.tests()),
+        );
         let failures = failures(judging, tried, &result);
         let steady = old_runs.map(Runs::failed_tests).unwrap_or_default();
-        let old_failures = Failures { counted: steady.clone(), steady, otherwise: Reason::FlakyOnBase };
+        let old_failures = Failures {
+            counted: steady.clone(),
+            steady,
+            otherwise: Reason::FlakyOnBase,
+        };
         let judged = |test, here: &[&TestResult], there: &[&TestResult]| {
-            let finding = without.clone().map(|whole| without_change(whole?, old_failures.passes(there)));
+            let finding = without
+                .clone()
+                .map(|whole| without_change(whole?, old_failures.passes(there)));
             self.row(test, failures.passes(here)).compared(finding)
         };
         let mut rows = Vec::new();
-        for (test, (here, there)) in self.listed.tests.iter().zip(here.by_test.iter().zip(&there.by_test)) {
+        for (test, (here, there)) in self
+            .listed
+            .tests
+            .iter()
+            .zip(here.by_test.iter().zip(&there.by_test))
+        {
             if !here.is_empty() || (is_whole && test.edit != Edit::Unchanged) {
                 rows.push(judged(Some(test), here, there));
             }
         }
-        let old_others = BTreeMap::from_iter(there.others.iter().map(|result| (&result.id, *result)));
+        let old_others =
+            BTreeMap::from_iter(there.others.iter().map(|result| (&result.id, *result)));
         for result in here.others {
-            let mut other = judged(None, &[result], old_others.get(&result.id).copied().as_slice());
+            let mut other = judged(
+                None,
+                &[result],
+                old_others.get(&result.id).copied().as_slice(),
+            );
             other.row.name = Some(shorten(&redact(&result.id.name()), NOTE_CHARS));
             other.row.line = 1;
             other.row.asserts_nothing = false;
@@ -137,20 +179,32 @@ impl<'a> File<'a> {
             other.row.change = if is_new { Edit::New } else { Edit::Unchanged };
             rows.push(other);
         }
-        let has_failed_row = rows.iter().any(|Row { row, .. }| row.status == CriterionStatus::Fail);
+        let has_failed_row = rows
+            .iter()
+            .any(|Row { row, .. }| row.status == CriterionStatus::Fail);
         rows.retain(|Row { row, .. }| {
             row.change != Edit::Unchanged
                 || row.status == CriterionStatus::Fail
                 || row.without_change == Some(WithoutChange::Fails)
         });
-        if is_whole && ((result.failed() && !has_failed_row) || (rows.is_empty() && self.listed.may_have_more)) {
+        if is_whole
+            && ((result.failed() && !has_failed_row)
+                || (rows.is_empty() && self.listed.may_have_more))
+        {
             rows.push(self.whole(None, &result).compared(without));
         }
         rows
     }
 
     fn whole(&self, test: Option<&ListedTest>, result: &ProofResult) -> Row {
-        let mut whole = self.row(test, if let ProofResult::None(reason, _) = result { Err(reason.clone()) } else { Ok(result.passed()) });
+        let mut whole = self.row(
+            test,
+            if let ProofResult::None(reason, _) = result {
+                Err(reason.clone())
+            } else {
+                Ok(result.passed())
+            },
+        );
         whole.row.note = Some(note(result));
         whole
     }
@@ -167,18 +221,31 @@ impl<'a> File<'a> {
                 Err(_) => CriterionStatus::Unverified,
             },
             without_change: None,
-            change: first.map_or(if self.listed.is_new { Edit::New } else { Edit::Edited }, |test| test.edit),
+            change: first.map_or(
+                if self.listed.is_new {
+                    Edit::New
+                } else {
+                    Edit::Edited
+                },
+                |test| test.edit,
+            ),
             asserts_nothing: match test {
                 Some(test) => test.asserts_nothing,
                 None => first.is_some() && self.changed().all(|test| test.asserts_nothing),
             },
             note: passes.as_ref().err().map(note),
         };
-        Row { row, reason: passes.err() }
+        Row {
+            row,
+            reason: passes.err(),
+        }
     }
 
     fn name(&self, test: &ListedTest) -> String {
-        let groups = test.groups.iter().filter(|_| self.repeated.contains(test.name.as_str()));
+        let groups = test
+            .groups
+            .iter()
+            .filter(|_| self.repeated.contains(test.name.as_str()));
         Vec::from_iter(groups.chain([&test.name]).map(String::as_str)).join(" > ")
     }
 }
@@ -187,16 +254,27 @@ impl<'a> File<'a> {
 fn failures<'r>(judging: &Judging, tried: &'r Tried, result: &ProofResult) -> Failures<'r> {
     let steady = tried.runs.failed_tests();
     match result {
-        ProofResult::None(reason, _) => Failures { steady, counted: BTreeSet::new(), otherwise: reason.clone() },
+        ProofResult::None(reason, _) => Failures {
+            steady,
+            counted: BTreeSet::new(),
+            otherwise: reason.clone(),
+        },
         _ => {
             let counted = own_failures(judging.contents, &tried.runs, tried.on_base.as_ref());
-            Failures { steady, counted, otherwise: Reason::FailsOnBase }
+            Failures {
+                steady,
+                counted,
+                otherwise: Reason::FailsOnBase,
+            }
         }
     }
 }
 
 /// For one test, given what became of its whole file on the old code.
-fn without_change(whole: WithoutChange, passes: Result<bool, Reason>) -> Result<WithoutChange, Reason> {
+fn without_change(
+    whole: WithoutChange,
+    passes: Result<bool, Reason>,
+) -> Result<WithoutChange, Reason> {
     match passes {
         Ok(true) => Ok(WithoutChange::Passes),
         Ok(false) => Ok(WithoutChange::Fails),

@@ -18,24 +18,56 @@ const SHOWN: &str = "1 +test_old -test_new";
 fn change(test: &str) -> Contents {
     let files = vec![
         ChangedFile::new("shop.py", "shop.py", "MOST = 99\n", "MOST = 16\n"),
-        ChangedFile::new("test_shop.py", "test_shop.py", OLD_TEST, &format!("{OLD_TEST}\n{test}")),
+        ChangedFile::new(
+            "test_shop.py",
+            "test_shop.py",
+            OLD_TEST,
+            &format!("{OLD_TEST}\n{test}"),
+        ),
     ];
-    Contents { audit: Audit::of_files(&files), files, submodule: None }
+    Contents {
+        audit: Audit::of_files(&files),
+        files,
+        submodule: None,
+    }
 }
 
 /// A check that gives the same each time.
 fn check(here: &str, on_base: &str) -> Trial {
-    let runs = Runs { whole_again: (!run(here).has_passed()).then(|| run(here)), ..run(here).into() };
+    let runs = Runs {
+        whole_again: (!run(here).has_passed()).then(|| run(here)),
+        ..run(here).into()
+    };
     let on_base = (!on_base.is_empty()).then(|| run(on_base));
-    Trial { job: Job::Check("suite".into()), verbatim: false, reports: Vec::new(), runs, on_base }
+    Trial {
+        job: Job::Check("suite".into()),
+        verbatim: false,
+        reports: Vec::new(),
+        runs,
+        on_base,
+    }
 }
 
 /// The first of the checks has run `test_shop.py`. `without` is that file on the old code.
 fn record(trials: Vec<Trial>, without: &str) -> Record {
-    let without = Some(Without::Ran { runs: Box::new(run(without).into()), lacks_script: false, doubt: None });
-    let answer = Answer { trial: 0, share: Share::Shared, remark: None, without };
+    let without = Some(Without::Ran {
+        runs: Box::new(run(without).into()),
+        lacks_script: false,
+        doubt: None,
+    });
+    let answer = Answer {
+        trial: 0,
+        share: Share::Shared,
+        remark: None,
+        without,
+    };
     let answers = [(Subject::Test(TestRef::file("test_shop.py")), Ok(answer))].into();
-    Record { has_checks: true, trials, answers, ..Record::default() }
+    Record {
+        has_checks: true,
+        trials,
+        answers,
+        ..Record::default()
+    }
 }
 
 fn first_line(record: &Record, contents: &Contents) -> String {
@@ -45,26 +77,99 @@ fn first_line(record: &Record, contents: &Contents) -> String {
 
 #[track_caller]
 fn assert_says(found: &str, verdict: &str, words: &str) {
-    assert!(found.starts_with(&format!("{verdict} ")) && found.contains(words), "{found:?} is no {verdict} with {words:?}");
+    assert!(
+        found.starts_with(&format!("{verdict} ")) && found.contains(words),
+        "{found:?} is no {verdict} with {words:?}"
+    );
 }
 
 #[test]
 fn a_changed_test_proves_only_if_it_passes_with_the_change_and_not_without() {
     for (test, here, without, verdict, words) in [
-        (NEW_TEST, GREEN, SHOWN, "PROVED", "1 of 1 changed test fails without this change"),
-        (NEW_TEST, GREEN, "1 !test_new", "PROVED", "cannot be built or loaded without"),
-        (NEW_TEST, GREEN, "0 +test_old +test_new", "UNPROVED", "passes without this change too"),
-        (NEW_TEST, GREEN, "0 +test_old ~test_new", "UNPROVED", "on the base, it was skipped"),
-        (NEW_TEST, GREEN, "timeout", "UNPROVED", "timed out on the base"),
-        (NEW_TEST, GREEN, "1 -test_new denied", "UNPROVED", "sandbox denied"),
-        (NEW_TEST, "0 +test_old ~test_new", SHOWN, "UNPROVED", "it was skipped"),
-        (NEW_TEST, "0 +test_old", SHOWN, "UNPROVED", "did not report it"),
-        (NEW_TEST, "1 +test_old -test_new", SHOWN, "FAIL", "1 of 1 changed test fails"),
-        (NEW_TEST, "0 +test_old -test_new", SHOWN, "FAIL", "1 of 1 changed test fails"),
-        (NEW_TEST, "1 +test_old -test_new full", SHOWN, "UNPROVED", "disk was nearly full"),
+        (
+            NEW_TEST,
+            GREEN,
+            SHOWN,
+            "PROVED",
+            "1 of 1 changed test fails without this change",
+        ),
+        (
+            NEW_TEST,
+            GREEN,
+            "1 !test_new",
+            "PROVED",
+            "cannot be built or loaded without",
+        ),
+        (
+            NEW_TEST,
+            GREEN,
+            "0 +test_old +test_new",
+            "UNPROVED",
+            "passes without this change too",
+        ),
+        (
+            NEW_TEST,
+            GREEN,
+            "0 +test_old ~test_new",
+            "UNPROVED",
+            "on the base, it was skipped",
+        ),
+        (
+            NEW_TEST,
+            GREEN,
+            "timeout",
+            "UNPROVED",
+            "timed out on the base",
+        ),
+        (
+            NEW_TEST,
+            GREEN,
+            "1 -test_new denied",
+            "UNPROVED",
+            "sandbox denied",
+        ),
+        (
+            NEW_TEST,
+            "0 +test_old ~test_new",
+            SHOWN,
+            "UNPROVED",
+            "it was skipped",
+        ),
+        (
+            NEW_TEST,
+            "0 +test_old",
+            SHOWN,
+            "UNPROVED",
+            "did not report it",
+        ),
+        (
+            NEW_TEST,
+            "1 +test_old -test_new",
+            SHOWN,
+            "FAIL",
+            "1 of 1 changed test fails",
+        ),
+        (
+            NEW_TEST,
+            "0 +test_old -test_new",
+            SHOWN,
+            "FAIL",
+            "1 of 1 changed test fails",
+        ),
+        (
+            NEW_TEST,
+            "1 +test_old -test_new full",
+            SHOWN,
+            "UNPROVED",
+            "disk was nearly full",
+        ),
         (HOLLOW_TEST, GREEN, SHOWN, "UNPROVED", "assert nothing"),
     ] {
-        assert_says(&first_line(&record(vec![check(here, "")], without), &change(test)), verdict, words);
+        assert_says(
+            &first_line(&record(vec![check(here, "")], without), &change(test)),
+            verdict,
+            words,
+        );
     }
 }
 
@@ -97,9 +202,21 @@ fn a_check_that_checked_nothing_keeps_a_change_from_being_proved() {
         ("0", "", "no test ran"),
         ("0 ~a", "", "no test ran: 1 skipped"),
         ("0 unreported", "", "the runner never reported"),
-        ("1 lint stops", "1 lint stops", "it stops before its tests have run"),
-        ("2 unreported", "2 unreported", "it stops before its tests have run"),
-        ("timeout +a", "timeout +a", "it stops before its tests have run"),
+        (
+            "1 lint stops",
+            "1 lint stops",
+            "it stops before its tests have run",
+        ),
+        (
+            "2 unreported",
+            "2 unreported",
+            "it stops before its tests have run",
+        ),
+        (
+            "timeout +a",
+            "timeout +a",
+            "it stops before its tests have run",
+        ),
     ] {
         let record = record(vec![check(GREEN, ""), check(here, on_base)], SHOWN);
         let found = first_line(&record, &change(NEW_TEST));
@@ -136,15 +253,33 @@ fn a_criterion_is_proved_by_just_those_records_that_prove_the_change() {
                     subject: Ok(Subject::Test(TestRef::file("test_shop.py"))),
                     expect: Expectation::default(),
                 };
-                let criterion = Criterion { id: "AC-1".into(), line: 1, text: String::new(), proofs: Vec::new() };
-                record.criteria.push(AskedCriterion { criterion, proofs: vec![proof] });
+                let criterion = Criterion {
+                    id: "AC-1".into(),
+                    line: 1,
+                    text: String::new(),
+                    proofs: Vec::new(),
+                };
+                record.criteria.push(AskedCriterion {
+                    criterion,
+                    proofs: vec![proof],
+                });
                 let findings = decide(&record, &change(test));
                 let row = &findings.criteria[0];
-                let is_shown = row.without_change.is_some_and(|found| found != WithoutChange::Passes);
+                let is_shown = row
+                    .without_change
+                    .is_some_and(|found| found != WithoutChange::Passes);
                 let case = format!("{test} | {here} | {without}: {}", row.reason);
                 assert_eq!(findings.conclusion, alone, "{case}");
-                assert_eq!(row.status == CriterionStatus::Pass && is_shown, alone == Conclusion::Proved, "{case}");
-                assert_eq!(row.status == CriterionStatus::Fail, alone == Conclusion::Fail, "{case}");
+                assert_eq!(
+                    row.status == CriterionStatus::Pass && is_shown,
+                    alone == Conclusion::Proved,
+                    "{case}"
+                );
+                assert_eq!(
+                    row.status == CriterionStatus::Fail,
+                    alone == Conclusion::Fail,
+                    "{case}"
+                );
             }
         }
     }

@@ -5,10 +5,15 @@ use crate::sys::markdown::code;
 
 /// The failed commands with their output, as plain text, for an agent's next call or a Draft.
 pub fn failures(commands: &[CommandRun]) -> String {
-    outputs(commands.iter().filter(|run| run.failed), |output| output.trim_end().to_owned())
+    outputs(commands.iter().filter(|run| run.failed), |output| {
+        output.trim_end().to_owned()
+    })
 }
 
-pub fn outputs<'a>(runs: impl Iterator<Item = &'a CommandRun>, quoted: impl Fn(&str) -> String) -> String {
+pub fn outputs<'a>(
+    runs: impl Iterator<Item = &'a CommandRun>,
+    quoted: impl Fn(&str) -> String,
+) -> String {
     let output = |run: &CommandRun| {
         let verb = match run.explanation {
             Some(Explanation::FailsOnBase) => "failed, as it does on the base branch",
@@ -16,7 +21,12 @@ pub fn outputs<'a>(runs: impl Iterator<Item = &'a CommandRun>, quoted: impl Fn(&
             _ if run.failed => "failed",
             _ => "ran",
         };
-        let what = format!("The {} command {} {verb} ({})", run.purpose, code(&run.command), run.ending);
+        let what = format!(
+            "The {} command {} {verb} ({})",
+            run.purpose,
+            code(&run.command),
+            run.ending
+        );
         match run.output.trim() {
             "" => format!("{what}, with no output."),
             _ => format!("{what}:\n\n{}", quoted(&run.output)),

@@ -25,16 +25,31 @@ pub fn test_remark(test: &TestRow) -> String {
         Edit::Fixture => "its fixture is edited",
         Edit::Unchanged => "not edited",
     };
-    let parts = [Some(change), test.asserts_nothing.then_some("asserts nothing"), test.note.as_deref()];
+    let parts = [
+        Some(change),
+        test.asserts_nothing.then_some("asserts nothing"),
+        test.note.as_deref(),
+    ];
     Vec::from_iter(parts.into_iter().flatten()).join("; ")
 }
 
 /// About `limit` bytes at most. Empty if there are none.
 pub fn table(tests: &[TestRow], limit: usize) -> String {
     let row = |test: &TestRow| {
-        let (title, remark) = (code_cell(&test.title(), CELL_BYTES), cell(&test_remark(test), CELL_BYTES));
-        format!("| {} | {title} | {} | {remark} |", test_label(test), test.line)
+        let (title, remark) = (
+            code_cell(&test.title(), CELL_BYTES),
+            cell(&test_remark(test), CELL_BYTES),
+        );
+        format!(
+            "| {} | {title} | {} | {remark} |",
+            test_label(test),
+            test.line
+        )
     };
     let rows = lines_within(tests.iter().map(row).collect(), limit, "tests");
-    if tests.is_empty() { rows } else { format!("| Result | Test | Line | |\n|---|---|---|---|\n{rows}") }
+    if tests.is_empty() {
+        rows
+    } else {
+        format!("| Result | Test | Line | |\n|---|---|---|---|\n{rows}")
+    }
 }

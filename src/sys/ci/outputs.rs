@@ -12,7 +12,9 @@ use crate::sys::progress::plain;
 /// The summary's scalar fields and its list of tickets, as the step's outputs.
 /// Each is one line, so no text can add another.
 pub fn write_outputs(summary: &impl serde::Serialize) -> Result<()> {
-    let Some(path) = variable("GITHUB_OUTPUT") else { return Ok(()) };
+    let Some(path) = variable("GITHUB_OUTPUT") else {
+        return Ok(());
+    };
     let fields = serde_json::to_value(summary)?;
     let line = |(name, value): (&String, &Value)| match value {
         _ if name == "pullRequest" => None,
@@ -22,7 +24,15 @@ pub fn write_outputs(summary: &impl serde::Serialize) -> Result<()> {
         Value::String(text) => Some(format!("{name}={}\n", plain(text))),
         other => Some(format!("{name}={other}\n")),
     };
-    append(&path, &fields.as_object().into_iter().flatten().filter_map(line).collect::<String>())
+    append(
+        &path,
+        &fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(line)
+            .collect::<String>(),
+    )
 }
 
 pub fn write_job_summary(text: &str) -> Result<()> {
@@ -31,5 +41,6 @@ pub fn write_job_summary(text: &str) -> Result<()> {
 
 fn append(path: &str, text: &str) -> Result<()> {
     let file = File::options().append(true).create(true).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes())).with_context(|| format!("cannot write to {path}"))
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write to {path}"))
 }

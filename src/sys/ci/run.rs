@@ -12,14 +12,22 @@ pub struct CiRun {
 
 impl CiRun {
     pub fn is_under_way() -> bool {
-        variable("GITHUB_ACTIONS").is_some_and(|value| value == "true") || variable("GITHUB_EVENT_PATH").is_some()
+        variable("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+            || variable("GITHUB_EVENT_PATH").is_some()
     }
 
     pub fn this() -> Self {
-        let number = |name| variable(name).filter(|value| value.bytes().all(|byte| byte.is_ascii_digit()));
+        let number =
+            |name| variable(name).filter(|value| value.bytes().all(|byte| byte.is_ascii_digit()));
         let url = || {
-            let (server, repository) = (variable("GITHUB_SERVER_URL")?, variable("GITHUB_REPOSITORY")?);
-            Some(format!("{server}/{repository}/actions/runs/{}", number("GITHUB_RUN_ID")?))
+            let (server, repository) = (
+                variable("GITHUB_SERVER_URL")?,
+                variable("GITHUB_REPOSITORY")?,
+            );
+            Some(format!(
+                "{server}/{repository}/actions/runs/{}",
+                number("GITHUB_RUN_ID")?
+            ))
         };
         Self {
             id: number("GITHUB_RUN_ID").unwrap_or_else(|| "RUN_ID".into()),

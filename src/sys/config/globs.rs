@@ -20,28 +20,48 @@ impl Globs {
     }
 
     /// Where a file system ignores case, `.GitHub` is `.github`.
-    pub fn in_any_case(patterns: impl IntoIterator<Item = impl Into<String>>) -> anyhow::Result<Self> {
+    pub fn in_any_case(
+        patterns: impl IntoIterator<Item = impl Into<String>>,
+    ) -> anyhow::Result<Self> {
         Self::build(patterns, true)
     }
 
-    fn build(patterns: impl IntoIterator<Item = impl Into<String>>, ignores_case: bool) -> anyhow::Result<Self> {
+    fn build(
+        patterns: impl IntoIterator<Item = impl Into<String>>,
+        ignores_case: bool,
+    ) -> anyhow::Result<Self> {
         let patterns: Vec<String> = patterns.into_iter().map(Into::into).collect();
         let mut globs = Vec::new();
         for pattern in &patterns {
             // `a/**` must also cover `a` itself, or a symbolic link could take the folder's place.
-            let glob = pattern.trim_start_matches("./").trim_end_matches("/**").trim_matches('/');
+            let glob = pattern
+                .trim_start_matches("./")
+                .trim_end_matches("/**")
+                .trim_matches('/');
             anyhow::ensure!(
-                !glob.is_empty() && !glob.starts_with('!') && !glob.split('/').any(|part| matches!(part, "." | "..")),
+                !glob.is_empty()
+                    && !glob.starts_with('!')
+                    && !glob.split('/').any(|part| matches!(part, "." | "..")),
                 "`{pattern}` is not a path pattern; write one from the repository root, such as `docs/**`"
             );
-            globs.push(GlobBuilder::new(glob).literal_separator(true).case_insensitive(ignores_case).build()?);
+            globs.push(
+                GlobBuilder::new(glob)
+                    .literal_separator(true)
+                    .case_insensitive(ignores_case)
+                    .build()?,
+            );
         }
-        Ok(Self { patterns, set: GlobSet::new(&globs)? })
+        Ok(Self {
+            patterns,
+            set: GlobSet::new(&globs)?,
+        })
     }
 
     /// Whether a pattern names this path or a folder that holds it.
     pub fn matches(&self, path: &str) -> bool {
-        Path::new(path.trim_start_matches("./")).ancestors().any(|part| part != "" && self.set.is_match(part))
+        Path::new(path.trim_start_matches("./"))
+            .ancestors()
+            .any(|part| part != "" && self.set.is_match(part))
     }
 
     pub fn patterns(&self) -> &[String] {
@@ -67,8 +87,10 @@ impl<'de> Deserialize<'de> for Globs {
         struct One(#[serde(deserialize_with = "Globs::deserialize_one")] Globs);
 
         // A key with nothing after it must not lift the protection by accident.
-        let list = Option::<Vec<One>>::deserialize(input)?
-            .ok_or_else(|| de::Error::custom("`protectedPaths` is blank; list patterns, or write `[]` for none"))?;
-        Self::in_any_case(list.into_iter().flat_map(|one| one.0.patterns)).map_err(de::Error::custom)
+        let list = Option::<Vec<One>>::deserialize(input)?.ok_or_else(|| {
+            de::Error::custom("`protectedPaths` is blank; list patterns, or write `[]` for none")
+        })?;
+        Self::in_any_case(list.into_iter().flat_map(|one| one.0.patterns))
+            .map_err(de::Error::custom)
     }
 }

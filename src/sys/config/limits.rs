@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::fmt;
 
 use anyhow::Result;
-use serde::de::{DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde::de::{
+    DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
 
 use crate::sys::error::hinted;
 
@@ -16,8 +18,12 @@ const MOST_BRACKETS: usize = 2000;
 
 /// Other faults are left to the reader, which words them better.
 pub fn check(name: &str, text: &str) -> Result<()> {
-    let refuse =
-        |fault: &str| Err(hinted(format!("{name} {fault}"), "make it simpler; move long commands into scripts"));
+    let refuse = |fault: &str| {
+        Err(hinted(
+            format!("{name} {fault}"),
+            "make it simpler; move long commands into scripts",
+        ))
+    };
     if text.len() > MAX_BYTES {
         return refuse("is larger than the limit of 64 KiB");
     }
@@ -25,8 +31,12 @@ pub fn check(name: &str, text: &str) -> Result<()> {
         return refuse("has more brackets than the limit of 2,000");
     }
     let (bytes, deepest) = (Cell::new(0), Cell::new(0));
-    let measured =
-        Measure { bytes: &bytes, deepest: &deepest, depth: 0 }.deserialize(serde_yaml::Deserializer::from_str(text));
+    let measured = Measure {
+        bytes: &bytes,
+        deepest: &deepest,
+        depth: 0,
+    }
+    .deserialize(serde_yaml::Deserializer::from_str(text));
     if deepest.get() > DEEPEST {
         refuse(&format!("nests deeper than the limit of {DEEPEST}"))
     } else if bytes.get() > MAX_EXPANDED_BYTES
@@ -55,7 +65,10 @@ impl<'de> DeserializeSeed<'de> for Measure<'_> {
         if self.bytes.get() > MAX_EXPANDED_BYTES || self.depth > DEEPEST {
             return Err(D::Error::custom("past a limit"));
         }
-        value.deserialize_any(Self { depth: self.depth + 1, ..self })
+        value.deserialize_any(Self {
+            depth: self.depth + 1,
+            ..self
+        })
     }
 }
 

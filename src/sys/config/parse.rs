@@ -11,7 +11,9 @@ use crate::sys::error::hinted;
 impl Config {
     /// `name` is the file's name, for messages. Empty text gives the defaults.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let text = &text.trim_start_matches('\u{feff}').replace(['\u{a0}', '\u{202f}'], " ");
+        let text = &text
+            .trim_start_matches('\u{feff}')
+            .replace(['\u{a0}', '\u{202f}'], " ");
         limits::check(name, text)?;
         refuse_curly_quotes(name, text)?;
         let parsed: Option<Self> =
@@ -33,11 +35,20 @@ impl Config {
 /// YAML takes curly quotes for part of the value, which would make another command or pattern of it.
 fn refuse_curly_quotes(name: &str, text: &str) -> Result<()> {
     let document = serde_yaml::from_str(text).unwrap_or_default();
-    let Some(value) = curly(&document) else { return Ok(()) };
+    let Some(value) = curly(&document) else {
+        return Ok(());
+    };
     let is_quoted = |quote| text.contains(&format!("{quote}{value}"));
-    match text.lines().position(|line| line.contains(value)).filter(|_| !is_quoted('"') && !is_quoted('\'')) {
+    match text
+        .lines()
+        .position(|line| line.contains(value))
+        .filter(|_| !is_quoted('"') && !is_quoted('\''))
+    {
         Some(line) => Err(hinted(
-            format!("{name}, line {}: {value} has curly quotes, which YAML does not take for quotes", line + 1),
+            format!(
+                "{name}, line {}: {value} has curly quotes, which YAML does not take for quotes",
+                line + 1
+            ),
             "type straight ones: \" or '",
         )),
         None => Ok(()),

@@ -99,7 +99,10 @@ spelled!(#[derive(JsonSchema)] TrackerKind { Forge = "forge", Linear = "linear",
 impl TrackerSettings {
     /// As the trackers spell them.
     pub fn project_keys(&self) -> Vec<String> {
-        self.projects.iter().map(|key| key.trim().to_uppercase()).collect()
+        self.projects
+            .iter()
+            .map(|key| key.trim().to_uppercase())
+            .collect()
     }
 }
 

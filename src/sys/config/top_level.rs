@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::agents::{AgentSettings, Agents, Role};
 use super::globs::Globs;
-use super::sections::{ForgeSettings, Orchestration, SandboxSettings, Service, SpecSettings, TrackerSettings};
+use super::sections::{
+    ForgeSettings, Orchestration, SandboxSettings, Service, SpecSettings, TrackerSettings,
+};
 use super::values::{self, or_default};
 
 /// Files that decide what CI or an agent program runs.

@@ -15,7 +15,10 @@ use super::names::is_key;
 const LONGEST: Duration = Duration::from_hours(24 * 365);
 
 /// Reads a scalar as it was written. An error raised inside the visitor gets the scalar's key and line.
-pub fn checked<'de, D: Deserializer<'de>, T>(input: D, check: fn(&str) -> anyhow::Result<T>) -> Result<T, D::Error> {
+pub fn checked<'de, D: Deserializer<'de>, T>(
+    input: D,
+    check: fn(&str) -> anyhow::Result<T>,
+) -> Result<T, D::Error> {
     struct Scalar<T>(fn(&str) -> anyhow::Result<T>);
 
     impl<T> de::Visitor<'_> for Scalar<T> {
@@ -34,20 +37,27 @@ pub fn checked<'de, D: Deserializer<'de>, T>(input: D, check: fn(&str) -> anyhow
 }
 
 /// Reads null as the default.
-pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    input: D,
+) -> Result<T, D::Error> {
     Ok(Option::deserialize(input)?.unwrap_or_default())
 }
 
 pub fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
     checked(input, |text| {
-        let parsed = text.parse::<SignedDuration>().ok().and_then(|signed| Duration::try_from(signed).ok());
+        let parsed = text
+            .parse::<SignedDuration>()
+            .ok()
+            .and_then(|signed| Duration::try_from(signed).ok());
         parsed.filter(|length| !length.is_zero() && *length <= LONGEST).with_context(|| {
             format!("`{text}` is not a time limit; write a number above 0 and a unit, such as 90s, 30m or 1h30m")
         })
     })
 }
 
-pub fn optional_duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
+pub fn optional_duration<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Option<Duration>, D::Error> {
     #[derive(Deserialize)]
     #[serde(transparent)]
     struct Limit(#[serde(deserialize_with = "duration")] Duration);
@@ -58,7 +68,11 @@ pub fn optional_duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<D
 pub fn attempts<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
     checked(input, |text| {
         let count = text.parse().ok().filter(|count| *count > 0);
-        count.with_context(|| format!("`{text}` is not a number of attempts; the first one counts, so write 1 or more"))
+        count.with_context(|| {
+            format!(
+                "`{text}` is not a number of attempts; the first one counts, so write 1 or more"
+            )
+        })
     })
 }
 
@@ -72,8 +86,13 @@ pub fn dollars<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Er
 
 fn amount<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
     checked(input, |text| {
-        let amount = text.parse::<f64>().ok().filter(|amount| amount.is_finite() && *amount > 0.0);
-        amount.with_context(|| format!("`{text}` is not an amount; write a number above 0, or null for no limit"))
+        let amount = text
+            .parse::<f64>()
+            .ok()
+            .filter(|amount| amount.is_finite() && *amount > 0.0);
+        amount.with_context(|| {
+            format!("`{text}` is not an amount; write a number above 0, or null for no limit")
+        })
     })
 }
 
@@ -89,7 +108,8 @@ pub fn ticket_prefix<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::E
 
 pub fn command_line<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     checked(input, |text| {
-        let words = shlex::split(text).with_context(|| format!("`{text}` has a quote that is not closed"))?;
+        let words = shlex::split(text)
+            .with_context(|| format!("`{text}` has a quote that is not closed"))?;
         ensure!(!words.is_empty(), "the command is empty");
         Ok(text.to_owned())
     })
@@ -97,15 +117,24 @@ pub fn command_line<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Er
 
 pub fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<String>>, D::Error> {
     match Option::<Vec<String>>::deserialize(input)? {
-        Some(list) if list.first().is_none_or(String::is_empty) => Err(de::Error::custom("`command` names no program")),
+        Some(list) if list.first().is_none_or(String::is_empty) => {
+            Err(de::Error::custom("`command` names no program"))
+        }
         list => Ok(list),
     }
 }
 
-pub fn variables<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, String>, D::Error> {
+pub fn variables<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<BTreeMap<String, String>, D::Error> {
     let variables: BTreeMap<String, String> = or_default(input)?;
-    match variables.iter().find(|(name, value)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0')) {
-        Some((name, _)) => Err(de::Error::custom(format!("`env` cannot set {name:?}; write `NAME: value`"))),
+    match variables
+        .iter()
+        .find(|(name, value)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0'))
+    {
+        Some((name, _)) => Err(de::Error::custom(format!(
+            "`env` cannot set {name:?}; write `NAME: value`"
+        ))),
         None => Ok(variables),
     }
 }

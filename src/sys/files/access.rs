@@ -9,8 +9,13 @@ use tempfile::TempDir;
 /// Lets the owner change a folder or read a file, and says whether it is a folder. Follows no link.
 /// A failure shows when the path is used.
 fn open(path: &Path) -> bool {
-    let Ok(found) = fs::symlink_metadata(path) else { return false };
-    let (mode, needed) = (found.permissions().mode(), if found.is_dir() { 0o700 } else { 0o400 });
+    let Ok(found) = fs::symlink_metadata(path) else {
+        return false;
+    };
+    let (mode, needed) = (
+        found.permissions().mode(),
+        if found.is_dir() { 0o700 } else { 0o400 },
+    );
     if mode & needed != needed && !found.is_symlink() {
         let _ = fs::set_permissions(path, Permissions::from_mode(mode | needed));
     }
@@ -32,9 +37,16 @@ pub fn open_way_to(root: &Path, path: &Path) {
 pub fn open_all(folder: &Path, is_passed_over: &dyn Fn(&str) -> bool) {
     let mut pending = vec![folder.to_owned()];
     while let Some(path) = pending.pop() {
-        let entries = open(&path).then(|| fs::read_dir(path)).into_iter().flatten().flatten().flatten();
+        let entries = open(&path)
+            .then(|| fs::read_dir(path))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flatten();
         pending.extend(
-            entries.filter(|entry| !is_passed_over(&entry.file_name().to_string_lossy())).map(|entry| entry.path()),
+            entries
+                .filter(|entry| !is_passed_over(&entry.file_name().to_string_lossy()))
+                .map(|entry| entry.path()),
         );
     }
 }
@@ -51,8 +63,10 @@ pub struct PrivateFolder(PathBuf);
 
 impl PrivateFolder {
     pub fn new_in(parent: &Path, prefix: &str) -> std::io::Result<Self> {
-        let made =
-            tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent);
+        let made = tempfile::Builder::new()
+            .prefix(prefix)
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(parent);
         made.map(TempDir::keep).map(Self)
     }
 

@@ -12,7 +12,9 @@ fn stand_in(byte: u8) -> char {
 }
 
 fn stood_for(character: char) -> Option<u8> {
-    u8::try_from(u32::from(character).checked_sub(STAND_INS)?).ok().filter(|byte| !byte.is_ascii())
+    u8::try_from(u32::from(character).checked_sub(STAND_INS)?)
+        .ok()
+        .filter(|byte| !byte.is_ascii())
 }
 
 pub fn text(name: &[u8]) -> String {
@@ -51,7 +53,11 @@ mod tests {
     #[test]
     fn every_name_comes_back_as_it_was() {
         assert_eq!(text("a b/日本語".as_bytes()), "a b/日本語");
-        for name in [b"caf\xe9", &b"\xff\xc3/\xc3\xa9"[..], "\u{10fee9}\u{10fe2f}".as_bytes()] {
+        for name in [
+            b"caf\xe9",
+            &b"\xff\xc3/\xc3\xa9"[..],
+            "\u{10fee9}\u{10fe2f}".as_bytes(),
+        ] {
             assert_eq!(bytes(&text(name)), name);
         }
     }

@@ -13,7 +13,9 @@ use super::names;
 
 pub fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
@@ -22,7 +24,9 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
     let partial = path.with_extension("partial");
     remove(&partial)?;
     let written = make_parent(path).and_then(|()| fs::write(&partial, content));
-    written.and_then(|()| fs::rename(&partial, path)).with_context(|| format!("cannot write {}", path.display()))
+    written
+        .and_then(|()| fs::rename(&partial, path))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn make_parent(path: &Path) -> io::Result<()> {
@@ -42,9 +46,14 @@ pub fn remove(path: &Path) -> Result<()> {
 /// Removes the FIFOs, sockets and devices in the folder `path`. git does not list them, and they hold nothing.
 pub fn remove_special_files(root: &Path, path: &str) -> Result<()> {
     let folder = root.join(path);
-    let entries = fs::read_dir(&folder).into_iter().filter(|_| folder.canonicalize().is_ok_and(|real| real == folder));
+    let entries = fs::read_dir(&folder)
+        .into_iter()
+        .filter(|_| folder.canonicalize().is_ok_and(|real| real == folder));
     let is_special = |kind: fs::FileType| !(kind.is_file() || kind.is_dir() || kind.is_symlink());
-    let mut special = entries.flatten().flatten().filter(|entry| entry.file_type().is_ok_and(is_special));
+    let mut special = entries
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_type().is_ok_and(is_special));
     special.try_for_each(|entry| remove(&entry.path()))
 }
 
@@ -84,7 +93,9 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
 
 /// Whether two paths hold the same bytes with the same mode, or are links to the same place.
 pub fn same(left: &Path, right: &Path) -> bool {
-    let (Ok(a), Ok(b)) = (fs::symlink_metadata(left), fs::symlink_metadata(right)) else { return false };
+    let (Ok(a), Ok(b)) = (fs::symlink_metadata(left), fs::symlink_metadata(right)) else {
+        return false;
+    };
     if (a.mode(), a.len()) != (b.mode(), b.len()) {
         return false;
     }
@@ -96,11 +107,26 @@ pub fn same(left: &Path, right: &Path) -> bool {
 
 /// Whether caf, or on Linux any process that it can see, has the file open.
 pub fn is_open(path: &Path) -> bool {
-    let identity = |path: &Path| fs::metadata(path).ok().map(|found| (found.dev(), found.ino()));
-    let entries = |dir: &Path| fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
-    let tables = entries(Path::new("/proc")).map(|process| process.join("fd")).chain(["/dev/fd".into()]);
-    identity(path)
-        .is_some_and(|file| tables.flat_map(|table| entries(&table)).any(|open| identity(&open) == Some(file)))
+    let identity = |path: &Path| {
+        fs::metadata(path)
+            .ok()
+            .map(|found| (found.dev(), found.ino()))
+    };
+    let entries = |dir: &Path| {
+        fs::read_dir(dir)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
+    let tables = entries(Path::new("/proc"))
+        .map(|process| process.join("fd"))
+        .chain(["/dev/fd".into()]);
+    identity(path).is_some_and(|file| {
+        tables
+            .flat_map(|table| entries(&table))
+            .any(|open| identity(&open) == Some(file))
+    })
 }
 
 /// Changes whenever the file does: unlike the modification time, no program can set the change time.
@@ -114,12 +140,20 @@ pub struct FileStamp {
 impl FileStamp {
     /// `None` for anything but a file or a link.
     pub fn of(path: &Path) -> Option<Self> {
-        let found = fs::symlink_metadata(path).ok().filter(|found| found.is_file() || found.is_symlink())?;
-        Some(Self { size: found.len(), inode: found.ino(), changed: (found.ctime(), found.ctime_nsec()) })
+        let found = fs::symlink_metadata(path)
+            .ok()
+            .filter(|found| found.is_file() || found.is_symlink())?;
+        Some(Self {
+            size: found.len(),
+            inode: found.ino(),
+            changed: (found.ctime(), found.ctime_nsec()),
+        })
     }
 }
 
 /// A file's bytes, or a link's target.
 pub fn content(path: &Path) -> io::Result<Vec<u8>> {
-    fs::read_link(path).map(|target| target.into_os_string().into_encoded_bytes()).or_else(|_| fs::read(path))
+    fs::read_link(path)
+        .map(|target| target.into_os_string().into_encoded_bytes())
+        .or_else(|_| fs::read(path))
 }

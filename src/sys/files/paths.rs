@@ -12,10 +12,11 @@ const MOST_LINKS: usize = 40;
 
 /// Without `..`, whether or not it exists.
 pub fn normalised(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |so_far, part| match part {
-        Component::ParentDir => so_far.parent().unwrap_or(&so_far).to_owned(),
-        _ => so_far.join(part),
-    })
+    path.components()
+        .fold(PathBuf::new(), |so_far, part| match part {
+            Component::ParentDir => so_far.parent().unwrap_or(&so_far).to_owned(),
+            _ => so_far.join(part),
+        })
 }
 
 #[derive(Default)]
@@ -55,7 +56,10 @@ impl Resolved {
 pub fn clear_way_to(root: &Path, path: &Path) -> Result<PathBuf> {
     let mut reached = root.to_owned();
     for part in path {
-        if reached.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
+        if reached
+            .symlink_metadata()
+            .is_ok_and(|found| !found.is_dir())
+        {
             remove(&reached)?;
         }
         reached.push(part);

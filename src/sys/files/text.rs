@@ -15,7 +15,10 @@ use crate::sys::error::hinted;
 pub const MAX_TEXT_BYTES: u64 = 1 << 20;
 
 pub fn too_large(name: &str) -> anyhow::Error {
-    hinted(format!("{name} is larger than the limit of 1 MiB"), "shorten it, or split the ticket")
+    hinted(
+        format!("{name} is larger than the limit of 1 MiB"),
+        "shorten it, or split the ticket",
+    )
 }
 
 pub fn not_regular(name: &str) -> anyhow::Error {
@@ -28,11 +31,15 @@ pub fn not_regular(name: &str) -> anyhow::Error {
 /// The text in `source`, which messages call `name`.
 pub fn decode(name: &str, source: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
-    source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+    source
+        .take(MAX_TEXT_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {name}"))?;
     if bytes.len() as u64 > MAX_TEXT_BYTES {
         return Err(too_large(name));
     }
-    String::from_utf8(bytes).map_err(|_| hinted(format!("{name} is not UTF-8 text"), "save it as UTF-8"))
+    String::from_utf8(bytes)
+        .map_err(|_| hinted(format!("{name} is not UTF-8 text"), "save it as UTF-8"))
 }
 
 /// The text of the file `path` under `root`; `None` if there is none.
@@ -50,7 +57,9 @@ pub fn read_regular(root: &Path, path: &str) -> Result<Option<String>> {
 
 /// Empty if the file cannot be read.
 pub fn read_text(path: &Path) -> String {
-    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).trim_start_matches('\u{feff}').to_owned()
+    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default())
+        .trim_start_matches('\u{feff}')
+        .to_owned()
 }
 
 /// Writes the file `path` under `root`.
@@ -65,8 +74,14 @@ fn is_regular(root: &Path, path: &str) -> Result<bool> {
     let mut parts = path.split('/').peekable();
     while let Some(part) = parts.next() {
         full.push(names::path(part));
-        let Some(metadata) = absent_as_none(fs::symlink_metadata(&full))? else { return Ok(false) };
-        if !(if parts.peek().is_some() { metadata.is_dir() } else { metadata.is_file() }) {
+        let Some(metadata) = absent_as_none(fs::symlink_metadata(&full))? else {
+            return Ok(false);
+        };
+        if !(if parts.peek().is_some() {
+            metadata.is_dir()
+        } else {
+            metadata.is_file()
+        }) {
             return Err(not_regular(&full.strip_prefix(root)?.display().to_string()));
         }
     }

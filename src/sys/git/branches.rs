@@ -20,8 +20,12 @@ pub struct Branches {
 
 impl Branches {
     pub fn head(&self) -> Result<Oid> {
-        self.resolve("HEAD")
-            .ok_or_else(|| hinted("this repository has no commit yet", "make one: `git add -A && git commit`"))
+        self.resolve("HEAD").ok_or_else(|| {
+            hinted(
+                "this repository has no commit yet",
+                "make one: `git add -A && git commit`",
+            )
+        })
     }
 
     fn resolve(&self, reference: &str) -> Option<Oid> {
@@ -31,7 +35,12 @@ impl Branches {
     /// `None` on a detached HEAD.
     pub fn current(&self) -> Option<String> {
         let head = self.store.git.find_reference("HEAD").ok()?;
-        Some(std::str::from_utf8(head.symbolic_target_bytes()?).ok()?.strip_prefix("refs/heads/")?.to_owned())
+        Some(
+            std::str::from_utf8(head.symbolic_target_bytes()?)
+                .ok()?
+                .strip_prefix("refs/heads/")?
+                .to_owned(),
+        )
     }
 
     pub fn is_on(&self, branch: &str) -> bool {
@@ -44,7 +53,10 @@ impl Branches {
 
     /// The branch on the remote, as last fetched.
     pub fn remote_tip(&self, branch: &str) -> Option<Oid> {
-        self.resolve(&format!("refs/remotes/{}/{branch}", self.store.remote_name()?))
+        self.resolve(&format!(
+            "refs/remotes/{}/{branch}",
+            self.store.remote_name()?
+        ))
     }
 
     /// What checking the branch out would give: the local branch, else the remote's.
@@ -62,12 +74,18 @@ impl Branches {
 
     /// Whether this clone holds enough of the base to tell where `tip` last met it.
     pub fn knows_fork(&self, tip: Oid, base: &str) -> bool {
-        self.newest_tip(base).is_some_and(|base| !self.store.git.is_shallow() || self.commits.contains(tip, base))
+        self.newest_tip(base)
+            .is_some_and(|base| !self.store.git.is_shallow() || self.commits.contains(tip, base))
     }
 
     /// The latest commit of `base` that `commit` holds, given where it was `cut_at`. `None` if this clone lacks the history.
     pub fn merge_base(&self, commit: Oid, base: &str, cut_at: &str) -> Option<Oid> {
-        let known = [self.local_tip(base), self.remote_tip(base), self.commits.find(cut_at).ok()];
-        self.commits.merge_base(commit, &Vec::from_iter(known.into_iter().flatten()))
+        let known = [
+            self.local_tip(base),
+            self.remote_tip(base),
+            self.commits.find(cut_at).ok(),
+        ];
+        self.commits
+            .merge_base(commit, &Vec::from_iter(known.into_iter().flatten()))
     }
 }

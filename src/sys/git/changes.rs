@@ -29,18 +29,29 @@ pub fn changes_and_moves(repo: &Repo, base: Oid, commit: Option<Oid>) -> Result<
     }
     let (old, mut options) = (repo.trees.tree(base)?, DiffOptions::new());
     options.disable_pathspec_match(true);
-    paths.iter().for_each(|path| _ = options.pathspec(names::bytes(path)));
+    paths
+        .iter()
+        .for_each(|path| _ = options.pathspec(names::bytes(path)));
     let mut diff = match commit {
-        Some(commit) => {
-            repo.store.git.diff_tree_to_tree(Some(&old), Some(&repo.trees.tree(commit)?), Some(&mut options))?
-        }
+        Some(commit) => repo.store.git.diff_tree_to_tree(
+            Some(&old),
+            Some(&repo.trees.tree(commit)?),
+            Some(&mut options),
+        )?,
         None => {
             options.include_untracked(true).recurse_untracked_dirs(true);
-            options.include_ignored(true).recurse_ignored_dirs(true).ignore_submodules(true);
-            repo.store.git.diff_tree_to_workdir(Some(&old), Some(&mut options))?
+            options
+                .include_ignored(true)
+                .recurse_ignored_dirs(true)
+                .ignore_submodules(true);
+            repo.store
+                .git
+                .diff_tree_to_workdir(Some(&old), Some(&mut options))?
         }
     };
-    diff.find_similar(Some(DiffFindOptions::new().renames(true).for_untracked(true)))?;
+    diff.find_similar(Some(
+        DiffFindOptions::new().renames(true).for_untracked(true),
+    ))?;
 
     let path_of = |file: DiffFile| names::text(file.path_bytes().unwrap_or_default());
     let changed = |delta: git2::DiffDelta| ChangedPath {
@@ -56,8 +67,17 @@ pub fn gains_secret(repo: &Repo, commit: Oid, root: &Path, path: &str) -> Result
     if !files::is_reachable(root, path) {
         return Ok(false);
     }
-    let content = files::content(&root.join(names::path(path))).with_context(|| format!("cannot read {path}"))?;
+    let content = files::content(&root.join(names::path(path)))
+        .with_context(|| format!("cannot read {path}"))?;
     let named = |content: &[u8]| [path.as_bytes(), b"\n", content].concat();
-    let earlier = repo.trees.id_at(commit, path).and_then(|id| repo.store.git.find_blob(id).ok());
-    Ok(adds_secret(&earlier.map(|blob| named(blob.content())).unwrap_or_default(), &named(&content)))
+    let earlier = repo
+        .trees
+        .id_at(commit, path)
+        .and_then(|id| repo.store.git.find_blob(id).ok());
+    Ok(adds_secret(
+        &earlier
+            .map(|blob| named(blob.content()))
+            .unwrap_or_default(),
+        &named(&content),
+    ))
 }

@@ -22,32 +22,69 @@ pub struct Commits {
 
 impl Commits {
     pub fn find(&self, id: &str) -> Result<Oid> {
-        Ok(self.store.git.revparse_single(id).with_context(|| format!("commit {id} is not in this clone"))?.id())
+        Ok(self
+            .store
+            .git
+            .revparse_single(id)
+            .with_context(|| format!("commit {id} is not in this clone"))?
+            .id())
     }
 
     /// The commit that a person means by a branch, a tag or any other revision.
     pub fn named(&self, revision: &str) -> Option<Oid> {
-        Some(self.store.history().revparse_single(revision).ok()?.peel_to_commit().ok()?.id())
+        Some(
+            self.store
+                .history()
+                .revparse_single(revision)
+                .ok()?
+                .peel_to_commit()
+                .ok()?
+                .id(),
+        )
     }
 
     /// The latest commit that `commit` shares with any of `others`.
     pub fn merge_base(&self, commit: Oid, others: &[Oid]) -> Option<Oid> {
-        self.store.history().merge_base_many(&[&[commit], others].concat()).ok()
+        self.store
+            .history()
+            .merge_base_many(&[&[commit], others].concat())
+            .ok()
     }
 
     /// Whether `commit` is `tip` or one of its ancestors.
     pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
-        tip == commit || self.store.history().graph_descendant_of(tip, commit).unwrap_or(false)
+        tip == commit
+            || self
+                .store
+                .history()
+                .graph_descendant_of(tip, commit)
+                .unwrap_or(false)
     }
 
     pub fn first_parent(&self, commit: Oid) -> Option<Oid> {
-        Some(self.store.history().find_commit(commit).ok()?.parent(0).ok()?.id())
+        Some(
+            self.store
+                .history()
+                .find_commit(commit)
+                .ok()?
+                .parent(0)
+                .ok()?
+                .id(),
+        )
     }
 
     /// The parent and the message of a commit that has one parent.
     pub fn plain(&self, commit: Oid) -> Option<(Oid, String)> {
-        let commit = self.store.history().find_commit(commit).ok().filter(|commit| commit.parent_count() == 1)?;
-        Some((commit.parent_id(0).ok()?, String::from_utf8_lossy(commit.message_bytes()).into_owned()))
+        let commit = self
+            .store
+            .history()
+            .find_commit(commit)
+            .ok()
+            .filter(|commit| commit.parent_count() == 1)?;
+        Some((
+            commit.parent_id(0).ok()?,
+            String::from_utf8_lossy(commit.message_bytes()).into_owned(),
+        ))
     }
 
     pub fn time(&self, commit: Oid) -> Option<jiff::Timestamp> {
@@ -64,13 +101,29 @@ impl Commits {
         self.commit_tree(tree, parents, message, false)
     }
 
-    fn commit_tree(&self, tree: Oid, parents: &[Oid], message: &str, may_sign: bool) -> Result<Oid> {
+    fn commit_tree(
+        &self,
+        tree: Oid,
+        parents: &[Oid],
+        message: &str,
+        may_sign: bool,
+    ) -> Result<Oid> {
         let settings = self.settings()?;
-        let mut git =
-            self.store.command("commit-tree").args([tree.to_string()]).envs(identity(&settings)).input(message);
-        git = git.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
+        let mut git = self
+            .store
+            .command("commit-tree")
+            .args([tree.to_string()])
+            .envs(identity(&settings))
+            .input(message);
+        git = git.args(
+            parents
+                .iter()
+                .flat_map(|parent| ["-p".to_owned(), parent.to_string()]),
+        );
         git = git.args((may_sign && signs(&settings)).then_some("--gpg-sign"));
-        let id = git.run().hint("make sure that `git commit` works here, then repeat the command")?;
+        let id = git
+            .run()
+            .hint("make sure that `git commit` works here, then repeat the command")?;
         self.find(id.trim())
     }
 
@@ -84,15 +137,21 @@ impl Commits {
 
     /// Who made `commit`, unless caf had to stand in.
     pub fn named_author(&self, commit: Oid) -> Result<Option<String>> {
-        let name = String::from_utf8_lossy(self.store.git.find_commit(commit)?.author().name_bytes()).into_owned();
+        let name =
+            String::from_utf8_lossy(self.store.git.find_commit(commit)?.author().name_bytes())
+                .into_owned();
         Ok(Some(name).filter(|name| name != STAND_IN))
     }
 
     /// Asks git, since libgit2 reads no variable such as `GIT_CONFIG_GLOBAL`, and may judge a condition otherwise.
     fn settings(&self) -> Result<Settings> {
         let listed = self.store.command("config").args(["--list", "-z"]).run()?;
-        let entries = listed.split('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
-        Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+        let entries = listed
+            .split('\0')
+            .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+        Ok(entries
+            .map(|(key, value)| (key.to_owned(), value.to_owned()))
+            .collect())
     }
 }
 
@@ -100,7 +159,9 @@ impl Commits {
 type Settings = BTreeMap<String, String>;
 
 fn signs(settings: &Settings) -> bool {
-    settings.get("commit.gpgsign").is_some_and(|value| git2::Config::parse_bool(value.as_str()).unwrap_or(false))
+    settings
+        .get("commit.gpgsign")
+        .is_some_and(|value| git2::Config::parse_bool(value.as_str()).unwrap_or(false))
 }
 
 /// The variables that tell git the name and address of the author and the committer.
@@ -108,9 +169,13 @@ fn identity(settings: &Settings) -> impl Iterator<Item = (String, String)> {
     ["author", "committer"].into_iter().flat_map(|role| {
         [("name", STAND_IN), ("email", "caf@localhost")].map(|(field, fallback)| {
             let name = format!("GIT_{role}_{field}").to_uppercase();
-            let configured =
-                [role, "user"].into_iter().filter_map(|section| settings.get(&format!("{section}.{field}")));
-            let given = variable(&name).into_iter().chain(configured.cloned()).find(|value| !value.is_empty());
+            let configured = [role, "user"]
+                .into_iter()
+                .filter_map(|section| settings.get(&format!("{section}.{field}")));
+            let given = variable(&name)
+                .into_iter()
+                .chain(configured.cloned())
+                .find(|value| !value.is_empty());
             (name, given.unwrap_or_else(|| fallback.to_owned()))
         })
     })

@@ -30,9 +30,11 @@ impl Commits {
     /// A commit that joins both, or the paths that conflict.
     pub fn merge(&self, ours: Oid, theirs: Oid, message: &str) -> Result<Result<Oid, Vec<String>>> {
         match self.merge_trees(ours, theirs)? {
-            Merged { tree: Some(tree), conflicts, .. } if conflicts.is_empty() => {
-                self.create(tree, &[ours, theirs], message).map(Ok)
-            }
+            Merged {
+                tree: Some(tree),
+                conflicts,
+                ..
+            } if conflicts.is_empty() => self.create(tree, &[ours, theirs], message).map(Ok),
             Merged { conflicts, .. } => Ok(Err(conflicts)),
         }
     }
@@ -53,8 +55,15 @@ impl Commits {
             entry.flags &= !STAGE_BITS;
             index.add(&entry)?;
         }
-        let tree = unmarked.is_empty().then(|| index.write_tree_to(&self.store.git)).transpose()?;
-        Ok(Merged { tree, conflicts, unmarked })
+        let tree = unmarked
+            .is_empty()
+            .then(|| index.write_tree_to(&self.store.git))
+            .transpose()?;
+        Ok(Merged {
+            tree,
+            conflicts,
+            unmarked,
+        })
     }
 
     fn merged_index(&self, ours: Oid, theirs: Oid) -> Result<(Index, Vec<IndexConflict>)> {
@@ -73,8 +82,14 @@ impl Commits {
         let sides = [&conflict.ancestor, &conflict.our, &conflict.their];
         let mut texts = Vec::new();
         for side in sides {
-            let is_file = side.as_ref().is_none_or(|entry| entry.mode & KIND_BITS == PLAIN_FILE);
-            let blob = side.as_ref().filter(|_| is_file).map(|entry| self.store.git.find_blob(entry.id)).transpose()?;
+            let is_file = side
+                .as_ref()
+                .is_none_or(|entry| entry.mode & KIND_BITS == PLAIN_FILE);
+            let blob = side
+                .as_ref()
+                .filter(|_| is_file)
+                .map(|entry| self.store.git.find_blob(entry.id))
+                .transpose()?;
             let text = blob.map(|blob| blob.content().to_vec()).unwrap_or_default();
             if !is_file || text.contains(&0) || text.starts_with(b"version https://git-lfs") {
                 return Ok(None);
@@ -94,22 +109,35 @@ impl Commits {
                 });
                 let mut options = MergeFileOptions::new();
                 options.our_label(OURS)?.their_label(THEIRS)?;
-                self.store.git.blob(git2::merge_file(&ancestor, &ours, &theirs, Some(&mut options))?.content())?
+                self.store.git.blob(
+                    git2::merge_file(&ancestor, &ours, &theirs, Some(&mut options))?.content(),
+                )?
             }
             _ => {
                 let [ours, theirs] = [1, 2].map(|side| match texts[side].last() {
                     None | Some(b'\n') => texts[side].clone(),
                     Some(_) => [&texts[side][..], b"\n"].concat(),
                 });
-                let [start, end] = [format!("<<<<<<< {OURS}\n"), format!(">>>>>>> {THEIRS}\n")].map(String::into_bytes);
-                self.store.git.blob(&[start, ours, b"=======\n".to_vec(), theirs, end].concat())?
+                let [start, end] = [format!("<<<<<<< {OURS}\n"), format!(">>>>>>> {THEIRS}\n")]
+                    .map(String::into_bytes);
+                self.store
+                    .git
+                    .blob(&[start, ours, b"=======\n".to_vec(), theirs, end].concat())?
             }
         };
-        Ok(conflict.our.or(conflict.their).map(|entry| IndexEntry { id, ..entry }))
+        Ok(conflict
+            .our
+            .or(conflict.their)
+            .map(|entry| IndexEntry { id, ..entry }))
     }
 }
 
 fn paths(conflicts: &[IndexConflict]) -> Vec<String> {
-    let sides = conflicts.iter().filter_map(|one| one.our.as_ref().or(one.their.as_ref()).or(one.ancestor.as_ref()));
+    let sides = conflicts.iter().filter_map(|one| {
+        one.our
+            .as_ref()
+            .or(one.their.as_ref())
+            .or(one.ancestor.as_ref())
+    });
     sides.map(|entry| names::text(&entry.path)).collect()
 }

@@ -35,12 +35,21 @@ impl Git {
     /// `options` are git's own, which go before the subcommand.
     pub fn new(dir: &Path, options: &[&str], subcommand: &'static str) -> Self {
         let mut command = tool::command("git");
-        command.current_dir(dir).args(GUARDS).args(options).arg(subcommand).env("GIT_TERMINAL_PROMPT", "0");
+        command
+            .current_dir(dir)
+            .args(GUARDS)
+            .args(options)
+            .arg(subcommand)
+            .env("GIT_TERMINAL_PROMPT", "0");
         // Set when caf is started from a hook or an alias, and then meant for another command.
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
             command.env_remove(name);
         }
-        Self { command, name: subcommand, input: Vec::new() }
+        Self {
+            command,
+            name: subcommand,
+            input: Vec::new(),
+        }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
@@ -48,7 +57,10 @@ impl Git {
         self
     }
 
-    pub fn envs(mut self, variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>) -> Self {
+    pub fn envs(
+        mut self,
+        variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
+    ) -> Self {
         self.command.envs(variables);
         self
     }
@@ -61,7 +73,10 @@ impl Git {
     /// Sends the items on stdin, each ended by a NUL.
     pub fn list(self, items: impl IntoIterator<Item: AsRef<str>>) -> Self {
         self.input(
-            items.into_iter().flat_map(|item| names::bytes(item.as_ref()).into_iter().chain([0])).collect::<Vec<_>>(),
+            items
+                .into_iter()
+                .flat_map(|item| names::bytes(item.as_ref()).into_iter().chain([0]))
+                .collect::<Vec<_>>(),
         )
     }
 
@@ -73,7 +88,11 @@ impl Git {
     fn stdout_of(&self, output: Output) -> Result<Vec<u8>> {
         if !output.status.success() {
             let said = [output.stderr, output.stdout].concat();
-            bail!("`git {}` failed: {}", self.name, redact(String::from_utf8_lossy(&said).trim()));
+            bail!(
+                "`git {}` failed: {}",
+                self.name,
+                redact(String::from_utf8_lossy(&said).trim())
+            );
         }
         Ok(output.stdout)
     }
@@ -86,8 +105,14 @@ impl Git {
     /// `--progress`, which is how a slow transfer shows that it is alive.
     pub fn transfer(mut self) -> Result<String> {
         let (name, limit) = (self.name, elapsed(transfer::longest_silence()));
-        let waiting = || print_line(&format!("Waiting for the remote to answer `git {name}`, for up to {limit} ..."));
-        let Some(mut output) = transfer::output(&mut self.command, &self.input, waiting).hint(INSTALL)? else {
+        let waiting = || {
+            print_line(&format!(
+                "Waiting for the remote to answer `git {name}`, for up to {limit} ..."
+            ))
+        };
+        let Some(mut output) =
+            transfer::output(&mut self.command, &self.input, waiting).hint(INSTALL)?
+        else {
             return Err(hinted(
                 format!("`git {name}` timed out: the remote was silent for {limit}"),
                 "check the network and the remote's address, then repeat the command",
@@ -99,7 +124,11 @@ impl Git {
 }
 
 fn without_progress(said: &str) -> String {
-    let progress = regex!(r"\d+% \(\d+/\d+\)|: \d+, done\.|^(remote: )?Total \d|^Delta compression ");
+    let progress =
+        regex!(r"\d+% \(\d+/\d+\)|: \d+, done\.|^(remote: )?Total \d|^Delta compression ");
     let last_drawn = said.lines().filter_map(|line| line.rsplit('\r').next());
-    last_drawn.filter(|line| !progress.is_match(line)).map(|line| format!("{line}\n")).collect()
+    last_drawn
+        .filter(|line| !progress.is_match(line))
+        .map(|line| format!("{line}\n"))
+        .collect()
 }

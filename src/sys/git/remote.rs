@@ -27,12 +27,21 @@ pub struct Remote<'a> {
 impl<'a> Remote<'a> {
     /// `credentials` are variables for the git commands that reach the remote.
     pub fn of(repo: &'a Repo, credentials: Vec<(String, String)>) -> Option<Self> {
-        Some(Self { repo, name: repo.store.remote_name()?, credentials })
+        Some(Self {
+            repo,
+            name: repo.store.remote_name()?,
+            credentials,
+        })
     }
 
     fn git(&self, subcommand: &'static str) -> Git {
         // A relative path was written for the repository's own checkout, and leads elsewhere from a linked one.
-        let is_relative = || self.repo.store.remote_url().is_some_and(|url| url.starts_with('.'));
+        let is_relative = || {
+            self.repo
+                .store
+                .remote_url()
+                .is_some_and(|url| url.starts_with('.'))
+        };
         let main = self.repo.main_checkout().filter(|_| is_relative());
         main.as_ref()
             .unwrap_or(self.repo)
@@ -46,13 +55,33 @@ impl<'a> Remote<'a> {
     }
 
     pub fn default_branch(&self) -> Option<String> {
-        let known = self.repo.store.git.find_reference(&self.tracking("HEAD")).ok();
+        let known = self
+            .repo
+            .store
+            .git
+            .find_reference(&self.tracking("HEAD"))
+            .ok();
         if let Some(target) = known.as_ref().and_then(|head| head.symbolic_target_bytes()) {
-            return Some(String::from_utf8_lossy(target).strip_prefix(&self.tracking(""))?.to_owned());
+            return Some(
+                String::from_utf8_lossy(target)
+                    .strip_prefix(&self.tracking(""))?
+                    .to_owned(),
+            );
         }
-        let ask = || self.git("ls-remote").args(["--symref", &self.name, "HEAD"]).transfer().unwrap_or_default();
+        let ask = || {
+            self.git("ls-remote")
+                .args(["--symref", &self.name, "HEAD"])
+                .transfer()
+                .unwrap_or_default()
+        };
         let listed = self.repo.store.remote_head.get_or_init(ask);
-        Some(listed.strip_prefix("ref: refs/heads/")?.split_once('\t')?.0.to_owned())
+        Some(
+            listed
+                .strip_prefix("ref: refs/heads/")?
+                .split_once('\t')?
+                .0
+                .to_owned(),
+        )
     }
 
     /// Fetches the branches whose names start so: unlike an exact name, a pattern may match nothing.
@@ -64,11 +93,18 @@ impl<'a> Remote<'a> {
     pub fn fetch_pull_request(&self, number: u64) -> Result<Oid> {
         let name = format!("refs/pull/{number}/head");
         let listed = self.git("ls-remote").args([&self.name, &name]).transfer()?;
-        let missing =
-            || hinted(format!("{} has no {name}", self.name), "check that the remote is the forge's repository");
+        let missing = || {
+            hinted(
+                format!("{} has no {name}", self.name),
+                "check that the remote is the forge's repository",
+            )
+        };
         let head = listed.split_once('\t').ok_or_else(missing)?.0;
         self.fetching(&[], &[]).args([&name]).transfer()?;
-        self.repo.commits.find(head).hint("it was pushed to just now; repeat the command")
+        self.repo
+            .commits
+            .find(head)
+            .hint("it was pushed to just now; repeat the command")
     }
 
     /// Fetches the branches with the history that a shallow clone lacks.
@@ -83,9 +119,19 @@ impl<'a> Remote<'a> {
     }
 
     fn fetching(&self, options: &[&str], prefixes: &[&str]) -> Git {
-        let refspecs = prefixes.iter().map(|prefix| format!("+refs/heads/{prefix}*:{}*", self.tracking(prefix)));
-        let fetch = self.git("fetch").args(["--progress", "--no-tags", "--prune", "--no-recurse-submodules"]);
-        fetch.args(options).args(["--no-write-fetch-head", &self.name]).args(refspecs)
+        let refspecs = prefixes
+            .iter()
+            .map(|prefix| format!("+refs/heads/{prefix}*:{}*", self.tracking(prefix)));
+        let fetch = self.git("fetch").args([
+            "--progress",
+            "--no-tags",
+            "--prune",
+            "--no-recurse-submodules",
+        ]);
+        fetch
+            .args(options)
+            .args(["--no-write-fetch-head", &self.name])
+            .args(refspecs)
     }
 
     /// Downloads the large files that checking `tip` and its `fork` out will need: a checkout is lent no token.
@@ -100,8 +146,15 @@ impl<'a> Remote<'a> {
 
     /// Has the remote check the right to push, and sends nothing.
     pub fn try_push(&self, key: &str, commit: Oid) -> Result<()> {
-        let push = self.git("push").args(["--dry-run", "--no-follow-tags", "--recurse-submodules=no", &self.name]);
-        push.args([format!("{commit}:refs/heads/{BRANCH_PREFIX}{key}")]).transfer().map(drop)
+        let push = self.git("push").args([
+            "--dry-run",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            &self.name,
+        ]);
+        push.args([format!("{commit}:refs/heads/{BRANCH_PREFIX}{key}")])
+            .transfer()
+            .map(drop)
     }
 
     pub fn push(&self, key: &str, commit: Oid) -> Result<()> {
@@ -113,12 +166,20 @@ impl<'a> Remote<'a> {
         let large_files = lfs::unpushed(self.repo, commit)?;
         if !large_files.is_empty() {
             // git-lfs would do this in its pre-push hook, and caf runs no hooks.
-            let upload = self.git("lfs").args(["push", "--object-id", &self.name]).args(large_files.keys());
-            upload
-                .run()
-                .hint(format!("the work is safe on {branch}; fix what git-lfs names, then `caf open-pr {key}`"))?;
+            let upload = self
+                .git("lfs")
+                .args(["push", "--object-id", &self.name])
+                .args(large_files.keys());
+            upload.run().hint(format!(
+                "the work is safe on {branch}; fix what git-lfs names, then `caf open-pr {key}`"
+            ))?;
         }
-        let push = self.git("push").args(["--progress", "--no-follow-tags", "--recurse-submodules=no", &self.name]);
+        let push = self.git("push").args([
+            "--progress",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            &self.name,
+        ]);
         push.args([format!("{commit}:refs/heads/{branch}")]).transfer().map_err(|error| {
             let fix = match error.to_string().contains(".github/workflows") {
                 true => "this token may not change .github/workflows: push the branch with one that may",
@@ -127,7 +188,10 @@ impl<'a> Remote<'a> {
             hinted(error, format!("the work is safe on {branch}; {fix}, then `caf open-pr {key}`"))
         })?;
         // A single-branch clone does not track the branch by itself.
-        self.repo.store.git.reference(&self.tracking(&branch), commit, true, "caf: push")?;
+        self.repo
+            .store
+            .git
+            .reference(&self.tracking(&branch), commit, true, "caf: push")?;
         Ok(())
     }
 }

@@ -35,11 +35,26 @@ impl Repo {
     /// Also a repository with no commit yet.
     pub fn discover_even_if_empty(dir: &Path) -> Result<Self> {
         let store = Rc::new(Store::open(dir)?);
-        let trees = Trees { store: store.clone() };
-        let commits = Commits { store: store.clone(), trees: trees.clone() };
-        let branches = Branches { store: store.clone(), commits: commits.clone() };
-        let submodules = Submodules { store: store.clone(), trees: trees.clone(), branches: branches.clone() };
-        let work_tree = WorkTree { store: store.clone(), submodules: submodules.clone() };
+        let trees = Trees {
+            store: store.clone(),
+        };
+        let commits = Commits {
+            store: store.clone(),
+            trees: trees.clone(),
+        };
+        let branches = Branches {
+            store: store.clone(),
+            commits: commits.clone(),
+        };
+        let submodules = Submodules {
+            store: store.clone(),
+            trees: trees.clone(),
+            branches: branches.clone(),
+        };
+        let work_tree = WorkTree {
+            store: store.clone(),
+            submodules: submodules.clone(),
+        };
         let checkout = Checkout {
             store: store.clone(),
             trees: trees.clone(),
@@ -47,7 +62,15 @@ impl Repo {
             branches: branches.clone(),
             submodules: submodules.clone(),
         };
-        Ok(Self { store, trees, commits, branches, submodules, work_tree, checkout })
+        Ok(Self {
+            store,
+            trees,
+            commits,
+            branches,
+            submodules,
+            work_tree,
+            checkout,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -66,7 +89,12 @@ impl Repo {
                 .ok()
                 .filter(|_| path.starts_with(self.store.git.commondir()))
         };
-        path.strip_prefix(self.root()).ok().or_else(in_main).unwrap_or(path).display().to_string()
+        path.strip_prefix(self.root())
+            .ok()
+            .or_else(in_main)
+            .unwrap_or(path)
+            .display()
+            .to_string()
     }
 
     /// The name that git would commit under.
@@ -76,12 +104,22 @@ impl Repo {
 
     /// The repository's own checkout, if this is a linked one.
     pub fn main_checkout(&self) -> Option<Self> {
-        Self::discover(self.store.git.is_worktree().then(|| self.store.git.commondir())?).ok()
+        Self::discover(
+            self.store
+                .git
+                .is_worktree()
+                .then(|| self.store.git.commondir())?,
+        )
+        .ok()
     }
 
     /// The root of the repository's own checkout.
     pub fn main_root(&self) -> PathBuf {
-        self.main_checkout().as_ref().unwrap_or(self).root().to_owned()
+        self.main_checkout()
+            .as_ref()
+            .unwrap_or(self)
+            .root()
+            .to_owned()
     }
 
     pub fn is_linked(&self) -> bool {
@@ -90,11 +128,21 @@ impl Repo {
 
     /// Every other work tree that still exists.
     pub fn other_checkouts(&self) -> Vec<Self> {
-        let folders = std::fs::read_dir(self.store.git.commondir().join("worktrees")).into_iter().flatten().flatten();
+        let folders = std::fs::read_dir(self.store.git.commondir().join("worktrees"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let linked = folders.filter_map(|folder| {
-            let tree = self.store.git.find_worktree(folder.file_name().to_str()?).ok()?;
+            let tree = self
+                .store
+                .git
+                .find_worktree(folder.file_name().to_str()?)
+                .ok()?;
             Self::discover(tree.validate().ok().map(|()| tree.path())?).ok()
         });
-        linked.chain(self.main_checkout()).filter(|other| other.root() != self.root()).collect()
+        linked
+            .chain(self.main_checkout())
+            .filter(|other| other.root() != self.root())
+            .collect()
     }
 }

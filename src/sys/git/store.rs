@@ -27,7 +27,9 @@ fn keep_large_trees() {
     const LARGEST: usize = 64 << 20;
     static ONCE: std::sync::Once = std::sync::Once::new();
     // SAFETY: it sets a global of libgit2's, once, and no repository is opened until that is done.
-    ONCE.call_once(|| _ = unsafe { git2::opts::set_cache_object_limit(git2::ObjectType::Tree, LARGEST) });
+    ONCE.call_once(|| {
+        _ = unsafe { git2::opts::set_cache_object_limit(git2::ObjectType::Tree, LARGEST) }
+    });
 }
 
 impl Store {
@@ -39,19 +41,45 @@ impl Store {
                 "go to your repository or name it with `-C DIR`; `caf demo` needs none",
             ),
             git2::ErrorCode::Owner => hinted(
-                format!("the repository belongs to another user: {}", error.message()),
+                format!(
+                    "the repository belongs to another user: {}",
+                    error.message()
+                ),
                 "if you trust it, `git config --global --add safe.directory PATH` with that path",
             ),
-            _ => hinted(format!("cannot open the repository: {}", error.message()), "see what `git status` says"),
+            _ => hinted(
+                format!("cannot open the repository: {}", error.message()),
+                "see what `git status` says",
+            ),
         })?;
-        let bare = || hinted("this repository has no work tree", "run caf in a clone of it");
-        let root = git.workdir().ok_or_else(bare)?.canonicalize().context("cannot find the work tree")?;
-        if let Some(path) = [&root, git.commondir()].into_iter().find(|path| path.to_str().is_none()) {
-            return Err(hinted(format!("the path {} is not UTF-8", path.display()), "rename the folder"));
+        let bare = || {
+            hinted(
+                "this repository has no work tree",
+                "run caf in a clone of it",
+            )
+        };
+        let root = git
+            .workdir()
+            .ok_or_else(bare)?
+            .canonicalize()
+            .context("cannot find the work tree")?;
+        if let Some(path) = [&root, git.commondir()]
+            .into_iter()
+            .find(|path| path.to_str().is_none())
+        {
+            return Err(hinted(
+                format!("the path {} is not UTF-8", path.display()),
+                "rename the folder",
+            ));
         }
         // libgit2 would read the index for line-ending rules, and cannot read a split or a sparse one.
         git.set_index(&mut git2::Index::new_ext(git.object_format())?)?;
-        Ok(Self { git, root, deepened: OnceCell::new(), remote_head: OnceCell::new() })
+        Ok(Self {
+            git,
+            root,
+            deepened: OnceCell::new(),
+            remote_head: OnceCell::new(),
+        })
     }
 
     pub fn command(&self, subcommand: &'static str) -> Git {
@@ -77,13 +105,19 @@ impl Store {
     /// by then, but names it to what it starts. Only Linux can tell.
     pub fn is_committing(&self) -> bool {
         let is_own_lock = |setting: &[u8]| {
-            let file = setting.strip_prefix(b"GIT_INDEX_FILE=").map(|file| Path::new(OsStr::from_bytes(file)));
-            file.is_some_and(|file| file.extension() == Some("lock".as_ref()) && file.parent() == Some(self.git.path()))
+            let file = setting
+                .strip_prefix(b"GIT_INDEX_FILE=")
+                .map(|file| Path::new(OsStr::from_bytes(file)));
+            file.is_some_and(|file| {
+                file.extension() == Some("lock".as_ref()) && file.parent() == Some(self.git.path())
+            })
         };
         let processes = || fs::read_dir("/proc").into_iter().flatten().flatten();
-        let environments = || processes().filter_map(|process| fs::read(process.path().join("environ")).ok());
+        let environments =
+            || processes().filter_map(|process| fs::read(process.path().join("environ")).ok());
         self.git.path().join("index.lock").exists()
-            && environments().any(|environment| environment.split(|byte| *byte == 0).any(is_own_lock))
+            && environments()
+                .any(|environment| environment.split(|byte| *byte == 0).any(is_own_lock))
     }
 
     pub fn history(&self) -> &git2::Repository {
@@ -95,46 +129,89 @@ impl Store {
         let config = self.git.config().ok()?;
         let exists = |name: &String| config.get_entry(&format!("remote.{name}.url")).is_ok();
         Some("origin".to_owned()).filter(exists).or_else(|| {
-            let (mut names, text) = (Vec::new(), |name: &[u8]| String::from_utf8_lossy(name).into_owned());
+            let (mut names, text) = (Vec::new(), |name: &[u8]| {
+                String::from_utf8_lossy(name).into_owned()
+            });
             let tracked = config.entries(Some(r"^branch\..*\.remote$")).ok()?;
-            tracked.for_each(|entry| names.extend(entry.has_value().then(|| text(entry.value_bytes())))).ok()?;
-            names.into_iter().chain(self.git.remotes().ok()?.iter_bytes().map(text)).find(exists)
+            tracked
+                .for_each(|entry| {
+                    names.extend(entry.has_value().then(|| text(entry.value_bytes())))
+                })
+                .ok()?;
+            names
+                .into_iter()
+                .chain(self.git.remotes().ok()?.iter_bytes().map(text))
+                .find(exists)
         })
     }
 
     /// As configured, before any `insteadOf`.
     pub fn remote_url(&self) -> Option<String> {
-        self.git.config().ok()?.get_string(&format!("remote.{}.url", self.remote_name()?)).ok()
+        self.git
+            .config()
+            .ok()?
+            .get_string(&format!("remote.{}.url", self.remote_name()?))
+            .ok()
     }
 
     /// The remote that owes this clone objects, and the filter that left them out.
     pub(super) fn promisor(&self) -> Option<(String, String)> {
         let remote = self.remote_name()?;
-        let filter = self.git.config().ok()?.get_string(&format!("remote.{remote}.partialclonefilter")).ok()?;
+        let filter = self
+            .git
+            .config()
+            .ok()?
+            .get_string(&format!("remote.{remote}.partialclonefilter"))
+            .ok()?;
         Some((remote, filter))
     }
 
     /// A folder that is missing would read as one that is empty.
     pub fn require_trees(&self) -> Result<()> {
-        let Some((remote, filter)) = self.promisor().filter(|(_, filter)| filter.contains("tree")) else {
+        let Some((remote, filter)) = self
+            .promisor()
+            .filter(|(_, filter)| filter.contains("tree"))
+        else {
             return Ok(());
         };
         Err(hinted(
-            format!("this clone was made with `--filter={filter}`, so it lacks folders that caf reads"),
-            format!("`git config remote.{remote}.partialCloneFilter blob:none && git fetch --refetch {remote}`"),
+            format!(
+                "this clone was made with `--filter={filter}`, so it lacks folders that caf reads"
+            ),
+            format!(
+                "`git config remote.{remote}.partialCloneFilter blob:none && git fetch --refetch {remote}`"
+            ),
         ))
     }
 
     /// git fetches what a partial clone lacks when it meets it; libgit2 does not, so caf asks first.
     pub fn fetch_blobs(&self, ids: impl IntoIterator<Item = Oid>) -> Result<()> {
         let objects = self.git.odb()?;
-        let missing: String = ids.into_iter().filter(|id| !objects.exists(*id)).map(|id| format!("{id}\n")).collect();
+        let missing: String = ids
+            .into_iter()
+            .filter(|id| !objects.exists(*id))
+            .map(|id| format!("{id}\n"))
+            .collect();
         if !missing.is_empty()
             && let Some((remote, _)) = self.promisor()
         {
-            let options = ["--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin"];
-            let fetch = Git::new(&self.root, &["-c", "fetch.negotiationAlgorithm=noop"], "fetch").args(options);
-            let fetched = fetch.args(["--filter=blob:none", &remote]).input(missing).transfer();
+            let options = [
+                "--progress",
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--no-recurse-submodules",
+                "--stdin",
+            ];
+            let fetch = Git::new(
+                &self.root,
+                &["-c", "fetch.negotiationAlgorithm=noop"],
+                "fetch",
+            )
+            .args(options);
+            let fetched = fetch
+                .args(["--filter=blob:none", &remote])
+                .input(missing)
+                .transfer();
             fetched.hint("this partial clone needs its remote; make `git fetch` work, then repeat the command")?;
         }
         Ok(())

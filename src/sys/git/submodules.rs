@@ -27,7 +27,11 @@ struct Nested {
 impl Nested {
     /// Where its HEAD is, unless that is the recorded commit.
     fn moved_to(&self) -> Option<Oid> {
-        self.git.as_ref()?.refname_to_id("HEAD").ok().filter(|head| *head != self.recorded)
+        self.git
+            .as_ref()?
+            .refname_to_id("HEAD")
+            .ok()
+            .filter(|head| *head != self.recorded)
     }
 }
 
@@ -38,10 +42,18 @@ fn listed(git: &Repository) -> Result<BTreeMap<String, Oid>> {
 
 fn listed_in(git: &Repository, tree: &git2::Tree) -> Result<BTreeMap<String, Oid>> {
     let mut found = BTreeMap::new();
-    let Some(list) = tree.get_name(LIST).and_then(|entry| git.find_blob(entry.id()).ok()) else { return Ok(found) };
+    let Some(list) = tree
+        .get_name(LIST)
+        .and_then(|entry| git.find_blob(entry.id()).ok())
+    else {
+        return Ok(found);
+    };
     let list = names::text(list.content());
     for line in regex!(r#"(?mi)^\s*path\s*=\s*"?(.*?)"?\s*$"#).captures_iter(&list) {
-        let entry = tree.get_path(&names::path(&line[1])).ok().filter(|entry| entry.kind() == Some(ObjectType::Commit));
+        let entry = tree
+            .get_path(&names::path(&line[1]))
+            .ok()
+            .filter(|entry| entry.kind() == Some(ObjectType::Commit));
         found.extend(entry.map(|entry| (line[1].to_owned(), entry.id())));
     }
     Ok(found)
@@ -69,25 +81,42 @@ impl Submodules {
 
     /// The submodule that `path` lies inside.
     pub fn holding<'p>(&self, path: &'p str) -> Option<&'p str> {
-        let head = self.branches.head().ok().filter(|head| self.trees.id_at(*head, LIST).is_some())?;
+        let head = self
+            .branches
+            .head()
+            .ok()
+            .filter(|head| self.trees.id_at(*head, LIST).is_some())?;
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        folders
-            .find(|folder| self.trees.entry(head, folder).is_some_and(|entry| entry.kind() == Some(ObjectType::Commit)))
+        folders.find(|folder| {
+            self.trees
+                .entry(head, folder)
+                .is_some_and(|entry| entry.kind() == Some(ObjectType::Commit))
+        })
     }
 
     /// Those whose folder exists, each after the one that holds it.
     fn nested(&self) -> Result<Vec<Nested>> {
-        let (mut pending, mut found): (Vec<_>, Vec<_>) = (self.listed()?.into_iter().collect(), Vec::new());
+        let (mut pending, mut found): (Vec<_>, Vec<_>) =
+            (self.listed()?.into_iter().collect(), Vec::new());
         while let Some((path, recorded)) = pending.pop() {
             let folder = self.store.file(&path);
-            if !folder.canonicalize().is_ok_and(|real| real == folder && real.is_dir()) {
+            if !folder
+                .canonicalize()
+                .is_ok_and(|real| real == folder && real.is_dir())
+            {
                 continue;
             }
-            let is_here = |git: &Repository| git.workdir().is_some_and(|dir| dir == folder) && git.head().is_ok();
+            let is_here = |git: &Repository| {
+                git.workdir().is_some_and(|dir| dir == folder) && git.head().is_ok()
+            };
             let git = Repository::open(&folder).ok().filter(is_here);
             let inside = git.as_ref().map(listed).transpose()?.into_iter().flatten();
             pending.extend(inside.map(|(inner, recorded)| (format!("{path}/{inner}"), recorded)));
-            found.push(Nested { path, recorded, git });
+            found.push(Nested {
+                path,
+                recorded,
+                git,
+            });
         }
         Ok(found)
     }
@@ -100,12 +129,24 @@ impl Submodules {
                 continue;
             };
             let mut options = StatusOptions::new();
-            options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
+            options
+                .include_untracked(true)
+                .recurse_untracked_dirs(true)
+                .exclude_submodules(true);
             let statuses = git.statuses(Some(&mut options));
-            let statuses = statuses.with_context(|| format!("cannot read the submodule {}", nested.path));
+            let statuses =
+                statuses.with_context(|| format!("cannot read the submodule {}", nested.path));
             for entry in &statuses.hint("if its index is split or sparse, turn that off")? {
-                let list = if entry.status() == Status::WT_NEW { &mut *untracked } else { &mut *changed };
-                list.push(format!("{}/{}", nested.path, names::text(entry.path_bytes())));
+                let list = if entry.status() == Status::WT_NEW {
+                    &mut *untracked
+                } else {
+                    &mut *changed
+                };
+                list.push(format!(
+                    "{}/{}",
+                    nested.path,
+                    names::text(entry.path_bytes())
+                ));
             }
         }
         Ok(())
@@ -114,7 +155,10 @@ impl Submodules {
     fn list_files(&self, folder: &str, found: &mut Vec<String>) -> Result<()> {
         for entry in fs::read_dir(self.store.file(folder))? {
             let entry = entry?;
-            let path = format!("{folder}/{}", names::text(entry.file_name().as_encoded_bytes()));
+            let path = format!(
+                "{folder}/{}",
+                names::text(entry.file_name().as_encoded_bytes())
+            );
             match entry.file_type()?.is_dir() {
                 _ if entry.file_name() == ".git" => {}
                 true => self.list_files(&path, found)?,
@@ -127,7 +171,9 @@ impl Submodules {
     /// Moves the initialised submodules to the commits that HEAD records, which `git switch` does not.
     pub fn update(&self) -> Result<()> {
         let all = self.nested()?;
-        let behind = all.iter().filter(|nested| nested.moved_to().is_some() && self.holding(&nested.path).is_none());
+        let behind = all
+            .iter()
+            .filter(|nested| nested.moved_to().is_some() && self.holding(&nested.path).is_none());
         let behind: Vec<_> = behind.map(|nested| nested.path.clone()).collect();
         self.check_out(behind)
     }
@@ -136,8 +182,18 @@ impl Submodules {
         if paths.is_empty() {
             return Ok(());
         }
-        let update =
-            self.store.command("submodule").args(["update", "--progress", "--init", "--checkout", "--recursive", "--"]);
-        update.args(paths).transfer().map(drop).hint("make `git submodule update` work, then repeat the command")
+        let update = self.store.command("submodule").args([
+            "update",
+            "--progress",
+            "--init",
+            "--checkout",
+            "--recursive",
+            "--",
+        ]);
+        update
+            .args(paths)
+            .transfer()
+            .map(drop)
+            .hint("make `git submodule update` work, then repeat the command")
     }
 }

@@ -48,9 +48,27 @@ struct State {
 impl Area {
     pub(super) fn open(dir: PathBuf, root: PathBuf, store: Store) -> Self {
         let id = fs::read_to_string(dir.join(MARK)).unwrap_or_default();
-        let settled = dir.join(MARK).metadata().map(|found| Moment::of(&found)).unwrap_or_default();
-        let (id, snapshot) = store.load(&id).map(|snapshot| (id, Arc::new(snapshot))).unwrap_or_default();
-        Self { dir, root, store, state: State { id, snapshot, settled, ..State::default() }.into() }
+        let settled = dir
+            .join(MARK)
+            .metadata()
+            .map(|found| Moment::of(&found))
+            .unwrap_or_default();
+        let (id, snapshot) = store
+            .load(&id)
+            .map(|snapshot| (id, Arc::new(snapshot)))
+            .unwrap_or_default();
+        Self {
+            dir,
+            root,
+            store,
+            state: State {
+                id,
+                snapshot,
+                settled,
+                ..State::default()
+            }
+            .into(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -67,7 +85,13 @@ impl Area {
 
     /// The work tree, as a snapshot names it.
     pub(super) fn tree(&self) -> String {
-        names::text(self.root.strip_prefix(&self.dir).unwrap_or(&self.root).as_os_str().as_encoded_bytes())
+        names::text(
+            self.root
+                .strip_prefix(&self.dir)
+                .unwrap_or(&self.root)
+                .as_os_str()
+                .as_encoded_bytes(),
+        )
     }
 
     /// The snapshot that it is put back to, with its name.
@@ -79,8 +103,14 @@ impl Area {
     /// After git has checked these files out.
     pub(super) fn set_tracked(&self, layout: Layout, mirrors: Vec<Mirror>, copied: Overlay) {
         let mut state = self.state();
-        *state =
-            State { layout, mirrors, copied, executable: BTreeSet::new(), watcher: None, ..std::mem::take(&mut state) };
+        *state = State {
+            layout,
+            mirrors,
+            copied,
+            executable: BTreeSet::new(),
+            watcher: None,
+            ..std::mem::take(&mut state)
+        };
     }
 
     /// Makes everything but the tracked files what the snapshot `id` says. An empty name is an empty snapshot.
@@ -89,7 +119,11 @@ impl Area {
         let wanted = match id {
             "" => Arc::default(),
             _ if id == state.id => state.snapshot.clone(),
-            _ => Arc::new(self.store.load(id).context("the lab's store lacks a snapshot")?),
+            _ => Arc::new(
+                self.store
+                    .load(id)
+                    .context("the lab's store lacks a snapshot")?,
+            ),
         };
         let lacking = Vec::from_iter(&wanted.executable - &state.executable);
         if let made @ [_, ..] = &make_executable(&mut state, &lacking)?[..] {
@@ -105,13 +139,31 @@ impl Area {
     /// `spared` are tracked files that stay as they are.
     pub fn keep_as_it_is(&self, spared: &[&str]) -> Result<String> {
         let mut state = self.state();
-        let State { layout, snapshot, settled, .. } = &*state;
-        let mut taken =
-            Capture { dir: &self.dir, store: &self.store, layout, had: snapshot, settled: *settled }.take()?;
+        let State {
+            layout,
+            snapshot,
+            settled,
+            ..
+        } = &*state;
+        let mut taken = Capture {
+            dir: &self.dir,
+            store: &self.store,
+            layout,
+            had: snapshot,
+            settled: *settled,
+        }
+        .take()?;
         taken.executable = state.executable.clone();
-        let id = if taken.is_empty() { String::new() } else { self.store.save(&taken)? };
+        let id = if taken.is_empty() {
+            String::new()
+        } else {
+            self.store.save(&taken)?
+        };
         // The tracked files are put back first, since one may be linked to an installed file.
-        let touched = self.touched_files(&state).into_iter().filter(|path| !spared.contains(&path.as_str()));
+        let touched = self
+            .touched_files(&state)
+            .into_iter()
+            .filter(|path| !spared.contains(&path.as_str()));
         self.restore_tracked(&state, &Vec::from_iter(touched))?;
         state.id = id.clone();
         state.snapshot = Arc::new(taken);
@@ -131,7 +183,9 @@ impl Area {
         if findings.has_other_names && folders.is_some() {
             findings = self.repair(&mut state, &wanted, None)?;
         }
-        findings.touched.retain(|path| !spared.contains(&path.as_str()));
+        findings
+            .touched
+            .retain(|path| !spared.contains(&path.as_str()));
         let changed = self.restore_tracked(&state, &findings.touched)?;
         self.settle(&mut state).map(|()| changed)
     }
@@ -144,14 +198,21 @@ impl Area {
             let found = self.root.join(names::path(path)).symlink_metadata();
             found.is_ok_and(|found| found.is_file() && found.mode() & 0o100 != 0)
         };
-        make_executable(&mut state, &Vec::from_iter(touched.iter().filter(is_executable).cloned()))?;
+        make_executable(
+            &mut state,
+            &Vec::from_iter(touched.iter().filter(is_executable).cloned()),
+        )?;
         self.restore_tracked(&state, &touched)
     }
 
     fn touched_files(&self, state: &State) -> Vec<String> {
         let mut touched = Vec::new();
         for (folder, places) in &state.layout.folders {
-            for name in places.iter().filter(|(_, place)| **place == Place::File).map(|(name, _)| name) {
+            for name in places
+                .iter()
+                .filter(|(_, place)| **place == Place::File)
+                .map(|(name, _)| name)
+            {
                 let path = format!("{folder}/{name}");
                 let found = self.dir.join(names::path(&path)).symlink_metadata();
                 if !found.is_ok_and(|found| Moment::of(&found) < state.settled) {
@@ -163,11 +224,25 @@ impl Area {
     }
 
     /// With no `folders`, all.
-    fn repair(&self, state: &mut State, wanted: &Snapshot, folders: Option<&BTreeSet<String>>) -> Result<Findings> {
-        if folders.is_none() && state.watcher.is_none() && state.layout.len + wanted.len() >= WORTH_WATCHING {
+    fn repair(
+        &self,
+        state: &mut State,
+        wanted: &Snapshot,
+        folders: Option<&BTreeSet<String>>,
+    ) -> Result<Findings> {
+        if folders.is_none()
+            && state.watcher.is_none()
+            && state.layout.len + wanted.len() >= WORTH_WATCHING
+        {
             state.watcher = Watcher::new();
         }
-        let State { layout, snapshot, settled, watcher, .. } = state;
+        let State {
+            layout,
+            snapshot,
+            settled,
+            watcher,
+            ..
+        } = state;
         let findings = Findings::default();
         let mut repair = Repair {
             dir: &self.dir,
@@ -181,11 +256,18 @@ impl Area {
         };
         match folders {
             Some(folders) => {
-                let is_placed =
-                    |folder: &&String| layout.folders.contains_key(*folder) || wanted.has(folder) || *folder == HOME;
-                folders.iter().filter(is_placed).try_for_each(|folder| repair.folder(folder, false))?;
+                let is_placed = |folder: &&String| {
+                    layout.folders.contains_key(*folder) || wanted.has(folder) || *folder == HOME
+                };
+                folders
+                    .iter()
+                    .filter(is_placed)
+                    .try_for_each(|folder| repair.folder(folder, false))?;
             }
-            None => layout.roots().iter().try_for_each(|root| repair.folder(root, true))?,
+            None => layout
+                .roots()
+                .iter()
+                .try_for_each(|root| repair.folder(root, true))?,
         }
         Ok(repair.findings)
     }
@@ -195,8 +277,10 @@ impl Area {
         for path in touched {
             access::open_way_to(&self.root, &names::path(path));
         }
-        let (copied, tracked): (Vec<_>, Vec<_>) =
-            touched.iter().map(String::as_str).partition(|path| state.copied.has(path));
+        let (copied, tracked): (Vec<_>, Vec<_>) = touched
+            .iter()
+            .map(String::as_str)
+            .partition(|path| state.copied.has(path));
         if !copied.is_empty() {
             state.copied.lay_on(&self.root)?;
         }
@@ -241,13 +325,25 @@ impl Area {
 fn make_executable(state: &mut State, paths: &[String]) -> Result<Vec<String>> {
     let mut made = Vec::new();
     for (mirror, paths) in by_mirror(&state.mirrors, paths.iter().map(String::as_str).collect()) {
-        made.extend(mirror.make_executable(&paths)?.iter().map(|path| format!("{}{path}", mirror.prefix)));
+        made.extend(
+            mirror
+                .make_executable(&paths)?
+                .iter()
+                .map(|path| format!("{}{path}", mirror.prefix)),
+        );
     }
     state.executable.extend(made.iter().cloned());
     Ok(made)
 }
 
-fn written_folders(State { watcher, layout, snapshot, .. }: &mut State) -> Option<BTreeSet<String>> {
+fn written_folders(
+    State {
+        watcher,
+        layout,
+        snapshot,
+        ..
+    }: &mut State,
+) -> Option<BTreeSet<String>> {
     watcher.as_mut()?.take(|folder, name| {
         layout.place(folder, name) == Some(Place::Folder)
             || matches!(snapshot.entry(folder, name), Some(Entry::Folder { .. }))

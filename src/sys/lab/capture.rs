@@ -29,7 +29,9 @@ impl Capture<'_> {
         while let Some(folder) = pending.pop() {
             let path = self.dir.join(names::path(&folder));
             make_folder(&path)?;
-            for entry in fs::read_dir(&path).with_context(|| format!("cannot read {}", path.display()))? {
+            for entry in
+                fs::read_dir(&path).with_context(|| format!("cannot read {}", path.display()))?
+            {
                 let entry = entry?;
                 let name = names::text(entry.file_name().as_encoded_bytes());
                 let found = entry.metadata()?;
@@ -37,9 +39,11 @@ impl Capture<'_> {
                     Some(place) => place == Place::Folder && found.is_dir(),
                     None if found.is_dir() && stale_in_cache(&entry.path()).is_some() => false,
                     None => {
-                        let taken = self.entry(&entry.path(), &found, self.had.entry(&folder, &name));
                         let taken =
-                            taken.with_context(|| format!("cannot keep a copy of {}", entry.path().display()))?;
+                            self.entry(&entry.path(), &found, self.had.entry(&folder, &name));
+                        let taken = taken.with_context(|| {
+                            format!("cannot keep a copy of {}", entry.path().display())
+                        })?;
                         snapshot
                             .folders
                             .entry(folder.clone())
@@ -57,9 +61,16 @@ impl Capture<'_> {
     }
 
     /// `None` for a socket or the like.
-    fn entry(&self, path: &Path, found: &fs::Metadata, before: Option<&Entry>) -> Result<Option<Entry>> {
+    fn entry(
+        &self,
+        path: &Path,
+        found: &fs::Metadata,
+        before: Option<&Entry>,
+    ) -> Result<Option<Entry>> {
         if found.is_dir() {
-            return Ok(Some(Entry::Folder { mode: found.mode() | 0o700 }));
+            return Ok(Some(Entry::Folder {
+                mode: found.mode() | 0o700,
+            }));
         }
         if found.is_symlink() {
             let mut target = fs::read_link(path)?.into_os_string().into_vec();

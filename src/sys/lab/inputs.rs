@@ -14,7 +14,14 @@ use crate::sys::tools::is_build_cache;
 use crate::sys::tools::listed;
 
 /// These change by themselves.
-const PASSING: [&str; 6] = ["/proc", "/sys", "/dev", "/run", "/etc/resolv.conf", "/etc/hosts"];
+const PASSING: [&str; 6] = [
+    "/proc",
+    "/sys",
+    "/dev",
+    "/run",
+    "/etc/resolv.conf",
+    "/etc/hosts",
+];
 
 /// A path counts from the work tree's root.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -47,12 +54,20 @@ pub struct Tracked {
 
 impl Tracked {
     pub fn new(files: impl Iterator<Item = (String, String)>) -> Self {
-        let files: BTreeMap<_, _> = files.filter(|(path, _)| !Path::new(path).starts_with(TASKS_DIR)).collect();
+        let files: BTreeMap<_, _> = files
+            .filter(|(path, _)| !Path::new(path).starts_with(TASKS_DIR))
+            .collect();
         let mut hasher = blake3::Hasher::new();
         for (path, content) in &files {
-            hasher.update(path.as_bytes()).update(b"\0").update(content.as_bytes());
+            hasher
+                .update(path.as_bytes())
+                .update(b"\0")
+                .update(content.as_bytes());
         }
-        Self { files, digest: hasher.finalize().to_string() }
+        Self {
+            files,
+            digest: hasher.finalize().to_string(),
+        }
     }
 
     /// In order.
@@ -66,8 +81,14 @@ impl Tracked {
 
     /// What is in `folder` at any depth, counted from it.
     fn inside(&self, folder: &str) -> impl Iterator<Item = &str> {
-        let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        self.files.range(start.clone()..).map_while(move |(path, _)| path.strip_prefix(&start))
+        let start = if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
+        };
+        self.files
+            .range(start.clone()..)
+            .map_while(move |(path, _)| path.strip_prefix(&start))
     }
 
     fn is_folder(&self, path: &str) -> bool {
@@ -78,18 +99,32 @@ impl Tracked {
     pub fn value_of(&self, input: &Input) -> Option<String> {
         Some(match input {
             Input::Kind(path) if self.is_folder(path) => "folder".into(),
-            Input::Kind(path) => {
-                self.files.get(path).and_then(|about| about.split(' ').next()).unwrap_or_default().into()
-            }
+            Input::Kind(path) => self
+                .files
+                .get(path)
+                .and_then(|about| about.split(' ').next())
+                .unwrap_or_default()
+                .into(),
             Input::Content(path) => self.files.get(path).cloned().unwrap_or_default(),
             Input::Listing(folder) => {
-                let names: BTreeSet<_> = self.inside(folder).filter_map(|path| path.split('/').next()).collect();
+                let names: BTreeSet<_> = self
+                    .inside(folder)
+                    .filter_map(|path| path.split('/').next())
+                    .collect();
                 digest(Vec::from_iter(names).join("/"))
             }
             Input::Tree => self.digest.clone(),
             Input::Outside(path) => {
                 let found = path.metadata().ok();
-                format!("{:?}", found.map(|found| (found.size(), found.mtime(), found.mtime_nsec(), found.ino())))
+                format!(
+                    "{:?}",
+                    found.map(|found| (
+                        found.size(),
+                        found.mtime(),
+                        found.mtime_nsec(),
+                        found.ino()
+                    ))
+                )
             }
             Input::Hour => (jiff::Timestamp::now().as_second() / 3600).to_string(),
             Input::Commit | Input::Lab | Input::Build => return None,
@@ -104,17 +139,22 @@ impl Tracked {
         home: &Path,
         is_outside: impl Fn(&Path) -> bool,
     ) -> BTreeSet<Input> {
-        let kept_at_home: Vec<_> = listed(|tools| tools.kept_at_home).map(|folder| home.join(folder)).collect();
+        let kept_at_home: Vec<_> = listed(|tools| tools.kept_at_home)
+            .map(|folder| home.join(folder))
+            .collect();
         let mut inputs = BTreeSet::new();
         let mut written = BTreeSet::new();
         for Lookup { path, access } in lookups {
             if let Ok(inside) = path.strip_prefix(root) {
-                let input = self.input(&names::text(inside.as_os_str().as_encoded_bytes()), *access);
+                let input =
+                    self.input(&names::text(inside.as_os_str().as_encoded_bytes()), *access);
                 if let (Input::Kind(top), Access::Create | Access::Write) = (&input, access) {
                     written.insert(top.clone());
                 }
                 inputs.insert(input);
-            } else if *access >= Access::Create && kept_at_home.iter().any(|folder| path.starts_with(folder)) {
+            } else if *access >= Access::Create
+                && kept_at_home.iter().any(|folder| path.starts_with(folder))
+            {
                 inputs.insert(Input::Lab);
             } else if *access == Access::Read
                 && is_outside(path)
@@ -123,12 +163,20 @@ impl Tracked {
                 inputs.insert(Input::Outside(path.clone()));
             }
         }
-        inputs.extend(written.iter().any(|path| is_build_cache(&root.join(names::path(path)))).then_some(Input::Build));
+        inputs.extend(
+            written
+                .iter()
+                .any(|path| is_build_cache(&root.join(names::path(path))))
+                .then_some(Input::Build),
+        );
         inputs
     }
 
     fn input(&self, path: &str, access: Access) -> Input {
-        if let Some((_, inside)) = format!("/{path}").split_once("/.git/").filter(|_| access == Access::Read) {
+        if let Some((_, inside)) = format!("/{path}")
+            .split_once("/.git/")
+            .filter(|_| access == Access::Read)
+        {
             match inside {
                 "index" => return Input::Tree,
                 _ if inside.starts_with("objects/") => return Input::Commit,
@@ -141,7 +189,9 @@ impl Tracked {
         match access {
             Access::Read if self.is_folder(path) => Input::Listing(path.into()),
             // A file that is opened for writing may be read as well, and one that is moved is.
-            Access::Read | Access::Write if self.files.contains_key(path) => Input::Content(path.into()),
+            Access::Read | Access::Write if self.files.contains_key(path) => {
+                Input::Content(path.into())
+            }
             Access::Write if self.is_folder(path) && !path.is_empty() => Input::Tree,
             _ => Input::Kind(path.into()),
         }
@@ -153,12 +203,21 @@ mod tests {
     use super::*;
 
     fn tracked(files: &[(&str, &str)]) -> Tracked {
-        Tracked::new(files.iter().map(|(path, content)| (path.to_string(), format!("100644 {content}"))))
+        Tracked::new(
+            files
+                .iter()
+                .map(|(path, content)| (path.to_string(), format!("100644 {content}"))),
+        )
     }
 
     #[test]
     fn an_install_depends_on_what_it_read_listed_or_missed_and_on_nothing_else() {
-        let before = [("get.sh", "1"), ("patches/a", "1"), ("src/a", "1"), ("seen", "1")];
+        let before = [
+            ("get.sh", "1"),
+            ("patches/a", "1"),
+            ("src/a", "1"),
+            ("seen", "1"),
+        ];
         let asked = [
             ("get.sh", Access::Read),
             ("patches", Access::Read),
@@ -166,8 +225,14 @@ mod tests {
             ("etc/rc", Access::Read),
             ("out/a/b", Access::Write),
         ];
-        let lookups = asked.map(|(path, access)| Lookup { path: Path::new("/lab").join(path), access }).into();
-        let inputs = tracked(&before).inputs(&lookups, "/lab".as_ref(), "/home".as_ref(), |_| false);
+        let lookups = asked
+            .map(|(path, access)| Lookup {
+                path: Path::new("/lab").join(path),
+                access,
+            })
+            .into();
+        let inputs =
+            tracked(&before).inputs(&lookups, "/lab".as_ref(), "/home".as_ref(), |_| false);
         for (edit, matters) in [
             (("get.sh", "2"), true),
             (("patches/b", "1"), true),
@@ -179,7 +244,9 @@ mod tests {
             ((".caf/tasks/A/tasks.md", "1"), false),
         ] {
             let after = tracked(&[&before[..], &[edit]].concat());
-            let differs = inputs.iter().any(|input| after.value_of(input) != tracked(&before).value_of(input));
+            let differs = inputs
+                .iter()
+                .any(|input| after.value_of(input) != tracked(&before).value_of(input));
             assert_eq!(differs, matters, "{edit:?}");
         }
     }

@@ -28,7 +28,10 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(tree: &str) -> Self {
-        let mut layout = Self { tree: tree.to_owned(), ..Self::default() };
+        let mut layout = Self {
+            tree: tree.to_owned(),
+            ..Self::default()
+        };
         for folder in listed(|tools| tools.kept_at_home) {
             layout.insert(&format!("{HOME}/{folder}"), Place::Untouched);
         }
@@ -41,11 +44,16 @@ impl Layout {
     }
 
     fn insert(&mut self, path: &str, place: Place) {
-        let Some((folder, name)) = path.rsplit_once('/').filter(|_| path != self.tree) else { return };
+        let Some((folder, name)) = path.rsplit_once('/').filter(|_| path != self.tree) else {
+            return;
+        };
         if !self.folders.contains_key(folder) {
             self.insert(folder, Place::Folder);
         }
-        self.folders.entry(folder.to_owned()).or_default().insert(name.to_owned(), place);
+        self.folders
+            .entry(folder.to_owned())
+            .or_default()
+            .insert(name.to_owned(), place);
         self.len += 1;
     }
 
@@ -61,7 +69,11 @@ impl Layout {
 /// If `folder` holds builds that their compiler checks before it uses them: what must go from it all the same.
 pub fn stale_in_cache(folder: &Path) -> Option<Vec<PathBuf>> {
     if is_build_cache(folder) {
-        return Some(crate::toolings().flat_map(|tooling| tooling.strays_in(folder)).collect());
+        return Some(
+            crate::toolings()
+                .flat_map(|tooling| tooling.strays_in(folder))
+                .collect(),
+        );
     }
     crate::toolings().find_map(|tooling| tooling.outdated_in(folder))
 }

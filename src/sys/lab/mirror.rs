@@ -15,8 +15,13 @@ use crate::sys::git::{Git, Oid, Repo, lfs_dir};
 /// The settings by which git converts a file on its way to the work tree. git-lfs is one of the filters.
 const CONVERSIONS: &str = r"^(core\.(autocrlf|eol)|filter\.lfs\..*)$";
 /// Global settings that would hide a change, refuse a file, or spread the index over several files.
-const TURNED_OFF: [&str; 5] =
-    ["core.bare", "core.ignoreStat", "core.safecrlf", "core.splitIndex", "core.sparseCheckout"];
+const TURNED_OFF: [&str; 5] = [
+    "core.bare",
+    "core.ignoreStat",
+    "core.safecrlf",
+    "core.splitIndex",
+    "core.sparseCheckout",
+];
 
 #[derive(Clone)]
 pub struct Mirror {
@@ -28,46 +33,84 @@ pub struct Mirror {
 
 impl Mirror {
     pub fn git(&self, subcommand: &'static str) -> Git {
-        Git::new(&self.root, &[], subcommand).envs([("GIT_DIR", &self.git_dir), ("GIT_WORK_TREE", &self.root)])
+        Git::new(&self.root, &[], subcommand)
+            .envs([("GIT_DIR", &self.git_dir), ("GIT_WORK_TREE", &self.root)])
     }
 
     /// Rewrites only the files that differ from `commit`.
     /// `settings` are the outermost repository's, since a submodule's may name programs.
     /// Returns the folders from which git in the lab reads objects.
-    pub fn check_out(&self, source: &Repo, commit: Oid, settings: &git2::Config) -> Result<Vec<PathBuf>> {
+    pub fn check_out(
+        &self,
+        source: &Repo,
+        commit: Oid,
+        settings: &git2::Config,
+    ) -> Result<Vec<PathBuf>> {
         source.trees.fetch_changed_blobs(None, commit)?;
         // Only the index is worth keeping. A killed git leaves its lock there.
-        for entry in
-            fs::read_dir(&self.git_dir).into_iter().flatten().flatten().filter(|entry| entry.file_name() != "index")
+        for entry in fs::read_dir(&self.git_dir)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.file_name() != "index")
         {
             files::remove(&entry.path())?;
         }
         let mut options = RepositoryInitOptions::new();
-        options.bare(true).external_template(false).object_format(commit.object_format());
+        options
+            .bare(true)
+            .external_template(false)
+            .object_format(commit.object_format());
         let mut config = Repository::init_opts(&self.git_dir, &options)?.config()?;
-        TURNED_OFF.iter().try_for_each(|name| config.set_bool(name, false))?;
+        TURNED_OFF
+            .iter()
+            .try_for_each(|name| config.set_bool(name, false))?;
         config.set_str("lfs.storage", &lfs_dir(source).to_string_lossy())?;
         // A large file that the clone never downloaded stays a pointer, as in the checkout.
         config.set_bool("lfs.skipDownloadErrors", true)?;
         let mut conversions = settings.entries(Some(CONVERSIONS))?;
         while let Some(setting) = conversions.next().transpose()? {
-            config.set_str(setting.name()?, if setting.has_value() { setting.value()? } else { "true" })?;
+            config.set_str(
+                setting.name()?,
+                if setting.has_value() {
+                    setting.value()?
+                } else {
+                    "true"
+                },
+            )?;
         }
 
         if let Some(url) = source.store.remote_url() {
-            config.set_str("remote.origin.url", &regex!(r"://[^/]*@").replace(&url, "://"))?;
+            config.set_str(
+                "remote.origin.url",
+                &regex!(r"://[^/]*@").replace(&url, "://"),
+            )?;
         }
 
         let theirs = source.store.git.commondir();
-        fs::write(self.git_dir.join("objects/info/alternates"), theirs.join("objects").as_os_str().as_encoded_bytes())?;
-        fs::write(self.git_dir.join("HEAD"), format!("{}\n", head(source, commit)))?;
+        fs::write(
+            self.git_dir.join("objects/info/alternates"),
+            theirs.join("objects").as_os_str().as_encoded_bytes(),
+        )?;
+        fs::write(
+            self.git_dir.join("HEAD"),
+            format!("{}\n", head(source, commit)),
+        )?;
         fs::write(self.git_dir.join("packed-refs"), references(source)?)?;
-        for name in ["shallow", "info/exclude"].into_iter().filter(|name| theirs.join(name).is_file()) {
+        for name in ["shallow", "info/exclude"]
+            .into_iter()
+            .filter(|name| theirs.join(name).is_file())
+        {
             files::write_atomically(&self.git_dir.join(name), &fs::read(theirs.join(name))?)?;
         }
         fs::create_dir_all(&self.root)?;
-        self.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", "HEAD"]).run()?;
-        let mut objects = vec![self.git_dir.join("objects"), lfs_dir(source).join("objects")];
+        self.git("read-tree")
+            .args(["--reset", "-u", "--no-recurse-submodules", "HEAD"])
+            .run()?;
+        let mut objects = vec![
+            self.git_dir.join("objects"),
+            lfs_dir(source).join("objects"),
+        ];
         add_with_alternates(&mut objects, theirs.join("objects"));
         Ok(objects)
     }
@@ -75,22 +118,40 @@ impl Mirror {
     /// From now on `paths` count as tracked, as they are.
     pub fn track(&self, paths: &[&str]) -> Result<()> {
         if !paths.is_empty() {
-            let (present, gone): (Vec<&str>, Vec<_>) =
-                paths.iter().partition(|path| files::is_reachable(&self.root, path));
-            self.git("update-index").args(["--force-remove", "-z", "--stdin"]).list(gone).run()?;
-            self.git("update-index").args(["--add", "--replace", "-z", "--stdin"]).list(present).run()?;
+            let (present, gone): (Vec<&str>, Vec<_>) = paths
+                .iter()
+                .partition(|path| files::is_reachable(&self.root, path));
+            self.git("update-index")
+                .args(["--force-remove", "-z", "--stdin"])
+                .list(gone)
+                .run()?;
+            self.git("update-index")
+                .args(["--add", "--replace", "-z", "--stdin"])
+                .list(present)
+                .run()?;
         }
         Ok(())
     }
 
     /// In the index alone. Returns those of `paths` that were not.
     pub fn make_executable(&self, paths: &[&str]) -> Result<Vec<String>> {
-        let listed = if paths.is_empty() { Vec::new() } else { self.list(&["--stage"])? };
-        let plain = listed.iter().filter_map(|line| line.strip_prefix("100644")?.split_once('\t'));
+        let listed = if paths.is_empty() {
+            Vec::new()
+        } else {
+            self.list(&["--stage"])?
+        };
+        let plain = listed
+            .iter()
+            .filter_map(|line| line.strip_prefix("100644")?.split_once('\t'));
         let plain = Vec::from_iter(plain.filter(|(_, path)| paths.contains(path)));
         if !plain.is_empty() {
-            let entries = plain.iter().map(|(about, path)| format!("100755{about}\t{path}"));
-            self.git("update-index").args(["-z", "--index-info"]).list(entries).run()?;
+            let entries = plain
+                .iter()
+                .map(|(about, path)| format!("100755{about}\t{path}"));
+            self.git("update-index")
+                .args(["-z", "--index-info"])
+                .list(entries)
+                .run()?;
         }
         Ok(plain.into_iter().map(|(_, path)| path.to_owned()).collect())
     }
@@ -98,13 +159,26 @@ impl Mirror {
     pub fn renew_dot_git(&self) -> Result<()> {
         let dot_git = self.root.join(".git");
         files::remove(&dot_git)?;
-        ["refs", "hooks", "info"].iter().try_for_each(|folder| fs::create_dir_all(dot_git.join(folder)))?;
-        for name in ["HEAD", "config", "index", "packed-refs", "shallow", "info/exclude"] {
+        ["refs", "hooks", "info"]
+            .iter()
+            .try_for_each(|folder| fs::create_dir_all(dot_git.join(folder)))?;
+        for name in [
+            "HEAD",
+            "config",
+            "index",
+            "packed-refs",
+            "shallow",
+            "info/exclude",
+        ] {
             let from = Some(self.git_dir.join(name)).filter(|from| from.exists());
-            from.map(|from| files::copy(&from, &dot_git.join(name))).transpose()?;
+            from.map(|from| files::copy(&from, &dot_git.join(name)))
+                .transpose()?;
         }
         let objects = self.git_dir.join("objects");
-        files::write_atomically(&dot_git.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())
+        files::write_atomically(
+            &dot_git.join("objects/info/alternates"),
+            objects.as_os_str().as_encoded_bytes(),
+        )
     }
 
     /// Lines of `git ls-files`.
@@ -115,7 +189,10 @@ impl Mirror {
 
     pub fn submodules(&self) -> Result<Vec<String>> {
         let all = self.list(&["--stage"])?;
-        Ok(all.iter().filter_map(|line| Some(line.strip_prefix("160000")?.split_once('\t')?.1.to_owned())).collect())
+        Ok(all
+            .iter()
+            .filter_map(|line| Some(line.strip_prefix("160000")?.split_once('\t')?.1.to_owned()))
+            .collect())
     }
 
     /// Writes them anew, whether or not they differ.
@@ -123,7 +200,11 @@ impl Mirror {
         for path in paths {
             files::remove(&clear_way_to(&self.root, &names::path(path))?)?;
         }
-        self.git("checkout-index").args(["--force", "--index", "-z", "--stdin"]).list(paths).run().map(drop)
+        self.git("checkout-index")
+            .args(["--force", "--index", "-z", "--stdin"])
+            .list(paths)
+            .run()
+            .map(drop)
     }
 
     pub fn file(&self, path: &str) -> PathBuf {
@@ -134,27 +215,48 @@ impl Mirror {
 /// On a branch that is at `commit`, and on the checkout's own before any other.
 fn head(source: &Repo, commit: Oid) -> String {
     let git = &source.store.git;
-    let mut branches =
-        git.head().into_iter().chain(git.references_glob("refs/heads/*").into_iter().flatten().flatten());
+    let mut branches = git.head().into_iter().chain(
+        git.references_glob("refs/heads/*")
+            .into_iter()
+            .flatten()
+            .flatten(),
+    );
     let found = branches.find(|branch| branch.is_branch() && branch.target() == Some(commit));
-    found.and_then(|branch| Some(format!("ref: {}", branch.name().ok()?))).unwrap_or_else(|| commit.to_string())
+    found
+        .and_then(|branch| Some(format!("ref: {}", branch.name().ok()?)))
+        .unwrap_or_else(|| commit.to_string())
 }
 
 /// Builds take their version from tags, and checks compare with `origin/main`.
 fn references(source: &Repo) -> Result<Vec<u8>> {
     let all = source.store.git.references()?.flatten();
-    let line =
-        |found: git2::Reference| Some([format!("{} ", found.target()?).as_bytes(), found.name_bytes(), b"\n"].concat());
-    let is_shared = |found: &git2::Reference| found.is_branch() || found.is_remote() || found.is_tag();
+    let line = |found: git2::Reference| {
+        Some(
+            [
+                format!("{} ", found.target()?).as_bytes(),
+                found.name_bytes(),
+                b"\n",
+            ]
+            .concat(),
+        )
+    };
+    let is_shared =
+        |found: &git2::Reference| found.is_branch() || found.is_remote() || found.is_tag();
     Ok(all.filter(is_shared).filter_map(line).flatten().collect())
 }
 
 /// Each mirror with those of `paths` that are its own, counted from its root. `mirrors` has the outer ones first.
-pub fn by_mirror<'m, 'p>(mirrors: &'m [Mirror], mut paths: Vec<&'p str>) -> Vec<(&'m Mirror, Vec<&'p str>)> {
+pub fn by_mirror<'m, 'p>(
+    mirrors: &'m [Mirror],
+    mut paths: Vec<&'p str>,
+) -> Vec<(&'m Mirror, Vec<&'p str>)> {
     let mut all = Vec::new();
     for mirror in mirrors.iter().rev() {
         let own = paths.extract_if(.., |path| path.starts_with(&mirror.prefix));
-        all.push((mirror, own.map(|path| &path[mirror.prefix.len()..]).collect()));
+        all.push((
+            mirror,
+            own.map(|path| &path[mirror.prefix.len()..]).collect(),
+        ));
     }
     all
 }
@@ -163,8 +265,10 @@ fn add_with_alternates(folders: &mut Vec<PathBuf>, objects: PathBuf) {
     if !folders.contains(&objects) {
         folders.push(objects.clone());
         let listed = fs::read_to_string(objects.join("info/alternates")).unwrap_or_default();
-        let others =
-            listed.lines().filter(|line| !line.is_empty()).filter_map(|line| objects.join(line).canonicalize().ok());
+        let others = listed
+            .lines()
+            .filter(|line| !line.is_empty())
+            .filter_map(|line| objects.join(line).canonicalize().ok());
         others.for_each(|other| add_with_alternates(folders, other));
     }
 }

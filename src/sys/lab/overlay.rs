@@ -23,13 +23,22 @@ impl Overlay {
     /// Copies `paths` from `root` into `dir`.
     pub(super) fn hold(dir: PathBuf, root: &Path, paths: &[String]) -> Result<Self> {
         files::remove(&dir)?;
-        let mut overlay = Self { dir, ..Self::default() };
+        let mut overlay = Self {
+            dir,
+            ..Self::default()
+        };
         for path in paths {
-            let (from, copy) = (root.join(names::path(path)), overlay.dir.join(names::path(path)));
+            let (from, copy) = (
+                root.join(names::path(path)),
+                overlay.dir.join(names::path(path)),
+            );
             if from.join(".git").exists() {
-                overlay
-                    .submodules
-                    .extend(Repo::discover(&from).and_then(|inner| inner.head()).ok().map(|head| (path.clone(), head)));
+                overlay.submodules.extend(
+                    Repo::discover(&from)
+                        .and_then(|inner| inner.head())
+                        .ok()
+                        .map(|head| (path.clone(), head)),
+                );
                 continue;
             }
             // A file that goes away under caf's hands was simply not there.
@@ -37,7 +46,9 @@ impl Overlay {
                 && files::copy(&from, &copy)
                     .map(|()| true)
                     .or_else(|error| if from.exists() { Err(error) } else { Ok(false) })?;
-            overlay.files.insert(path.clone(), copied.then(|| digest_of(&copy)).transpose()?);
+            overlay
+                .files
+                .insert(path.clone(), copied.then(|| digest_of(&copy)).transpose()?);
         }
         Ok(overlay)
     }
@@ -59,18 +70,25 @@ impl Overlay {
 
     /// The files that it adds, each with a digest of its content.
     pub(super) fn digests(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.files.iter().filter_map(|(path, content)| Some((path.as_str(), content.as_deref()?)))
+        self.files
+            .iter()
+            .filter_map(|(path, content)| Some((path.as_str(), content.as_deref()?)))
     }
 
     pub(super) fn without(&self, is_left_out: impl Fn(&str) -> bool) -> Self {
         let mut rest = self.clone();
-        rest.files.retain(|path, content| content.is_some() && !is_left_out(path));
+        rest.files
+            .retain(|path, content| content.is_some() && !is_left_out(path));
         rest
     }
 
     /// Tells it from any other overlay, leaving out the paths that start with `except`.
     pub fn digest(&self, except: &str) -> String {
-        let files: Vec<_> = self.files.iter().filter(|(path, _)| !path.starts_with(except)).collect();
+        let files: Vec<_> = self
+            .files
+            .iter()
+            .filter(|(path, _)| !path.starts_with(except))
+            .collect();
         digest(format!("{files:?}{:?}", self.submodules))
     }
 
@@ -78,18 +96,28 @@ impl Overlay {
     pub(super) fn already_on(&self, root: &Path) -> Vec<(PathBuf, SystemTime)> {
         let same = |path: &str| {
             let file = root.join(names::path(path));
-            let found =
-                file.symlink_metadata().ok().filter(|found| found.is_file() && files::is_reachable(root, path))?;
-            files::same(&file, &self.dir.join(names::path(path))).then_some((file, found.modified().ok()?))
+            let found = file
+                .symlink_metadata()
+                .ok()
+                .filter(|found| found.is_file() && files::is_reachable(root, path))?;
+            files::same(&file, &self.dir.join(names::path(path)))
+                .then_some((file, found.modified().ok()?))
         };
         self.paths().filter_map(same).collect()
     }
 
     pub(super) fn lay_on(&self, root: &Path) -> Result<()> {
-        let (present, gone): (Vec<_>, Vec<_>) = self.files.iter().partition(|(_, content)| content.is_some());
-        gone.into_iter().try_for_each(|(path, _)| files::remove_and_prune(root, path))?;
+        let (present, gone): (Vec<_>, Vec<_>) = self
+            .files
+            .iter()
+            .partition(|(_, content)| content.is_some());
+        gone.into_iter()
+            .try_for_each(|(path, _)| files::remove_and_prune(root, path))?;
         present.into_iter().try_for_each(|(path, _)| {
-            files::copy(&self.dir.join(names::path(path)), &clear_way_to(root, &names::path(path))?)
+            files::copy(
+                &self.dir.join(names::path(path)),
+                &clear_way_to(root, &names::path(path))?,
+            )
         })
     }
 }
@@ -99,5 +127,8 @@ fn digest_of(file: &Path) -> Result<String> {
     if file.is_symlink() {
         return Ok(digest(files::content(file)?));
     }
-    Ok(blake3::Hasher::new().update_reader(std::fs::File::open(file)?)?.finalize().to_string())
+    Ok(blake3::Hasher::new()
+        .update_reader(std::fs::File::open(file)?)?
+        .finalize()
+        .to_string())
 }

@@ -59,21 +59,32 @@ impl Repair<'_> {
     /// Unless it goes `deep`, it enters only the folders that it has to make.
     pub fn folder(&mut self, folder: &str, deep: bool) -> Result<()> {
         let path = self.dir.join(names::path(folder));
-        let is_new = make_folder(&path).with_context(|| format!("cannot make {}", path.display()))?;
+        let is_new =
+            make_folder(&path).with_context(|| format!("cannot make {}", path.display()))?;
         self.reset_mode(folder, &path)?;
-        if self.watcher.as_mut().is_some_and(|watcher| watcher.add(&path, folder).is_err()) {
+        if self
+            .watcher
+            .as_mut()
+            .is_some_and(|watcher| watcher.add(&path, folder).is_err())
+        {
             *self.watcher = None;
         }
         let mut present = BTreeSet::new();
         let mut caches = Vec::new();
         let mut has_changed = false;
-        for entry in fs::read_dir(&path).with_context(|| format!("cannot read {}", path.display()))? {
+        for entry in
+            fs::read_dir(&path).with_context(|| format!("cannot read {}", path.display()))?
+        {
             let entry = entry?;
             let name = names::text(entry.file_name().as_encoded_bytes());
             let found = entry.metadata()?;
             let place = self.layout.place(folder, &name);
             if place.is_none() && self.wanted.entry(folder, &name).is_none() {
-                match found.is_dir().then(|| stale_in_cache(&entry.path())).flatten() {
+                match found
+                    .is_dir()
+                    .then(|| stale_in_cache(&entry.path()))
+                    .flatten()
+                {
                     Some(stale) => caches.push((entry.path(), stale)),
                     None => files::remove(&entry.path())?,
                 }
@@ -93,7 +104,9 @@ impl Repair<'_> {
         for (name, place) in places.filter(|(name, _)| !present.contains(*name)) {
             match place {
                 Place::File => {
-                    self.findings.touched.push(format!("{folder}/{name}")[self.layout.tree.len() + 1..].to_owned());
+                    self.findings
+                        .touched
+                        .push(format!("{folder}/{name}")[self.layout.tree.len() + 1..].to_owned());
                     has_changed = true;
                 }
                 Place::Folder => self.folder(&format!("{folder}/{name}"), true)?,
@@ -103,7 +116,8 @@ impl Repair<'_> {
         for (name, entry) in self.wanted.folders.get(folder).into_iter().flatten() {
             if !present.contains(name) && self.layout.place(folder, name).is_none() {
                 let place = path.join(names::path(name));
-                self.write(&place, entry, is_new).with_context(|| format!("cannot restore {}", place.display()))?;
+                self.write(&place, entry, is_new)
+                    .with_context(|| format!("cannot restore {}", place.display()))?;
                 if matches!(entry, Entry::Folder { .. }) {
                     self.folder(&format!("{folder}/{name}"), true)?;
                 }
@@ -112,14 +126,21 @@ impl Repair<'_> {
         }
         for (cache, stale) in caches {
             // Bytecode goes by its source's size and time, which a restored file may share with the one before it.
-            let stale = if has_changed && !is_build_cache(&cache) { vec![cache] } else { stale };
+            let stale = if has_changed && !is_build_cache(&cache) {
+                vec![cache]
+            } else {
+                stale
+            };
             stale.iter().try_for_each(|path| files::remove(path))?;
         }
         Ok(())
     }
 
     fn reset_mode(&self, folder: &str, path: &Path) -> Result<()> {
-        let wanted = match folder.rsplit_once('/').and_then(|(outer, name)| self.wanted.entry(outer, name)) {
+        let wanted = match folder
+            .rsplit_once('/')
+            .and_then(|(outer, name)| self.wanted.entry(outer, name))
+        {
             Some(Entry::Folder { mode }) => (mode | 0o700) & 0o777,
             _ => 0o755,
         };
@@ -130,12 +151,18 @@ impl Repair<'_> {
     }
 
     fn is_right(&self, folder: &str, name: &str, found: &Metadata, path: &Path) -> bool {
-        match (self.layout.place(folder, name), self.wanted.entry(folder, name)) {
+        match (
+            self.layout.place(folder, name),
+            self.wanted.entry(folder, name),
+        ) {
             (Some(Place::File), _) => !found.is_dir() && Moment::of(found) < self.settled,
             (Some(Place::Untouched), _) => found.is_dir(),
-            (Some(Place::Folder), _) | (None, Some(Entry::Folder { .. })) => found.is_dir() && is_open(found),
-            (None, Some(Entry::Link { target })) => fs::read_link(path)
-                .is_ok_and(|now| now.into_os_string().into_vec() == self.store.for_this_lab(target.clone())),
+            (Some(Place::Folder), _) | (None, Some(Entry::Folder { .. })) => {
+                found.is_dir() && is_open(found)
+            }
+            (None, Some(Entry::Link { target })) => fs::read_link(path).is_ok_and(|now| {
+                now.into_os_string().into_vec() == self.store.for_this_lab(target.clone())
+            }),
             (None, wanted @ Some(Entry::File(file))) => {
                 self.had.entry(folder, name) == wanted && is_intact(found, file, self.settled)
             }
@@ -146,19 +173,39 @@ impl Repair<'_> {
     fn write(&self, place: &Path, entry: &Entry, is_free: bool) -> Result<()> {
         if let Entry::Folder { mode } = entry {
             make_folder(place)?;
-            return Ok(fs::set_permissions(place, Permissions::from_mode(mode | 0o700))?);
+            return Ok(fs::set_permissions(
+                place,
+                Permissions::from_mode(mode | 0o700),
+            )?);
         }
         if !is_free {
             files::remove(place)?;
         }
         match entry {
-            Entry::Link { target } => symlink(OsString::from_vec(self.store.for_this_lab(target.clone())), place)?,
-            Entry::File(File { mode, modified: (seconds, nanoseconds), content, .. }) => {
+            Entry::Link { target } => symlink(
+                OsString::from_vec(self.store.for_this_lab(target.clone())),
+                place,
+            )?,
+            Entry::File(File {
+                mode,
+                modified: (seconds, nanoseconds),
+                content,
+                ..
+            }) => {
                 let mut file = fs::File::create_new(place)?;
                 self.store.copy_out(content, &mut file)?;
                 file.set_permissions(Permissions::from_mode(*mode))?;
-                let time = Timespec { tv_sec: *seconds, tv_nsec: *nanoseconds };
-                futimens(&file, &Timestamps { last_access: time, last_modification: time })?;
+                let time = Timespec {
+                    tv_sec: *seconds,
+                    tv_nsec: *nanoseconds,
+                };
+                futimens(
+                    &file,
+                    &Timestamps {
+                        last_access: time,
+                        last_modification: time,
+                    },
+                )?;
             }
             Entry::Folder { .. } => {}
         }

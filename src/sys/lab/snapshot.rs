@@ -46,7 +46,8 @@ impl Snapshot {
     }
 
     pub(super) fn has(&self, path: &str) -> bool {
-        path.rsplit_once('/').is_some_and(|(folder, name)| self.entry(folder, name).is_some())
+        path.rsplit_once('/')
+            .is_some_and(|(folder, name)| self.entry(folder, name).is_some())
     }
 
     pub(super) fn len(&self) -> usize {
@@ -59,24 +60,41 @@ impl Snapshot {
 
     /// Takes `path` from `other`, with all that is in it, except the folders that have one of the `left_out` names.
     pub(super) fn take_from(&mut self, other: &Self, path: &str, left_out: &[&str]) {
-        let Some((folder, name)) = path.rsplit_once('/').filter(|_| other.has(path)) else { return };
+        let Some((folder, name)) = path.rsplit_once('/').filter(|_| other.has(path)) else {
+            return;
+        };
         self.add_way_to(other, folder);
         let mut pending = vec![(folder.to_owned(), name.to_owned())];
         while let Some((folder, name)) = pending.pop() {
-            let Some(entry) = other.entry(&folder, &name) else { continue };
+            let Some(entry) = other.entry(&folder, &name) else {
+                continue;
+            };
             let path = format!("{folder}/{name}");
-            let inside = other.folders.get(&path).into_iter().flat_map(BTreeMap::keys);
+            let inside = other
+                .folders
+                .get(&path)
+                .into_iter()
+                .flat_map(BTreeMap::keys);
             let is_near_top = path.matches('/').count() < DEEPEST_LEFT_OUT;
             let wanted = inside.filter(|name| !(is_near_top && left_out.contains(&name.as_str())));
             pending.extend(wanted.map(|name| (path.clone(), name.clone())));
-            self.folders.entry(folder).or_default().entry(name).or_insert_with(|| entry.clone());
+            self.folders
+                .entry(folder)
+                .or_default()
+                .entry(name)
+                .or_insert_with(|| entry.clone());
         }
     }
 
     fn add_way_to(&mut self, other: &Self, path: &str) {
-        let Some((folder, name)) = path.rsplit_once('/') else { return };
+        let Some((folder, name)) = path.rsplit_once('/') else {
+            return;
+        };
         if let Some(entry) = other.entry(folder, name) {
-            self.folders.entry(folder.to_owned()).or_default().insert(name.to_owned(), entry.clone());
+            self.folders
+                .entry(folder.to_owned())
+                .or_default()
+                .insert(name.to_owned(), entry.clone());
         }
         self.add_way_to(other, folder);
     }
@@ -104,7 +122,11 @@ mod tests {
         for path in paths {
             for (end, _) in format!("{path}/").match_indices('/').skip(1) {
                 let (folder, name) = path[..end].rsplit_once('/').unwrap();
-                snapshot.folders.entry(folder.into()).or_default().insert(name.into(), Entry::Folder { mode: 0o755 });
+                snapshot
+                    .folders
+                    .entry(folder.into())
+                    .or_default()
+                    .insert(name.into(), Entry::Folder { mode: 0o755 });
             }
         }
         snapshot
@@ -112,10 +134,24 @@ mod tests {
 
     #[test]
     fn only_downloads_are_handed_to_the_next_install() {
-        let handed = ["home/.npm/_cacache/a", "home/.cache/uv/sdists-v9/pypi/a", "home/.cache/uv/archive-v0/a/path/b"];
-        let own = ["home/.npm/_logs/a", "home/.cache/uv/sdists-v9/editable/a", "home/.local/bin/a", "trees/shop/.venv"];
+        let handed = [
+            "home/.npm/_cacache/a",
+            "home/.cache/uv/sdists-v9/pypi/a",
+            "home/.cache/uv/archive-v0/a/path/b",
+        ];
+        let own = [
+            "home/.npm/_logs/a",
+            "home/.cache/uv/sdists-v9/editable/a",
+            "home/.local/bin/a",
+            "trees/shop/.venv",
+        ];
         let next = Snapshot::default().with_downloads_of(&snapshot(&[&handed[..], &own].concat()));
-        assert!(handed.iter().chain(&["home/.cache"]).all(|path| next.has(path)));
+        assert!(
+            handed
+                .iter()
+                .chain(&["home/.cache"])
+                .all(|path| next.has(path))
+        );
         assert!(!own.iter().any(|path| next.has(path)));
     }
 }

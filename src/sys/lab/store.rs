@@ -41,7 +41,10 @@ impl Store {
     /// `lab` is a folder beside `dir`. The names of all labs have the same length.
     pub fn open(dir: PathBuf, lab: &Path) -> Result<Self> {
         for folder in FOLDERS {
-            let made = DirBuilder::new().recursive(true).mode(0o700).create(dir.join(folder));
+            let made = DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(dir.join(folder));
             made.with_context(|| format!("cannot create {}", dir.display()))?;
         }
         let lock = File::create(dir.join("lock"))?;
@@ -52,30 +55,56 @@ impl Store {
         lock.lock_shared()?;
         let any_lab = lab.with_file_name("_".repeat(lab.file_name().unwrap_or_default().len()));
         let lab = [lab, &any_lab].map(|path| path.as_os_str().as_encoded_bytes().to_vec());
-        Ok(Self { dir, lab, _in_use: lock })
+        Ok(Self {
+            dir,
+            lab,
+            _in_use: lock,
+        })
     }
 
     /// The snapshot of a run of the same commands, named by `key`, all of whose inputs still have their value.
     pub fn find(&self, key: &str, value_of: impl Fn(&Input) -> String) -> Option<String> {
-        let is_of_key = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(key));
-        results(&self.dir).into_iter().filter(is_of_key).find_map(|path| {
-            let made =
-                read_result(&path).filter(|made| made.inputs.iter().all(|(input, value)| value_of(input) == *value))?;
-            File::open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok()?;
-            Some(made.snapshot).filter(|id| id.is_empty() || self.dir.join("snapshots").join(id).is_file())
-        })
+        let is_of_key = |path: &PathBuf| {
+            path.file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with(key))
+        };
+        results(&self.dir)
+            .into_iter()
+            .filter(is_of_key)
+            .find_map(|path| {
+                let made = read_result(&path).filter(|made| {
+                    made.inputs
+                        .iter()
+                        .all(|(input, value)| value_of(input) == *value)
+                })?;
+                File::open(&path)
+                    .and_then(|file| file.set_modified(SystemTime::now()))
+                    .ok()?;
+                Some(made.snapshot)
+                    .filter(|id| id.is_empty() || self.dir.join("snapshots").join(id).is_file())
+            })
     }
 
     pub fn remember(&self, key: &str, inputs: Vec<(Input, String)>, snapshot: &str) -> Result<()> {
-        let bytes = postcard::to_stdvec(&Made { inputs, snapshot: snapshot.to_owned() })?;
-        self.write(&self.dir.join("results").join(format!("{key}-{}", name_of(&bytes))), &bytes)
+        let bytes = postcard::to_stdvec(&Made {
+            inputs,
+            snapshot: snapshot.to_owned(),
+        })?;
+        self.write(
+            &self
+                .dir
+                .join("results")
+                .join(format!("{key}-{}", name_of(&bytes))),
+            &bytes,
+        )
     }
 
     /// Returns its name.
     pub fn save(&self, snapshot: &Snapshot) -> Result<String> {
         let bytes = postcard::to_stdvec(snapshot)?;
         let id = name_of(&bytes);
-        self.write(&self.dir.join("snapshots").join(&id), &bytes).map(|()| id)
+        self.write(&self.dir.join("snapshots").join(&id), &bytes)
+            .map(|()| id)
     }
 
     pub fn load(&self, id: &str) -> Option<Snapshot> {
@@ -104,16 +133,29 @@ impl Store {
         if hosts.is_subset(&known) {
             Ok(())
         } else {
-            self.write(&self.dir.join("hosts.json"), &serde_json::to_vec(&(&known | hosts))?)
+            self.write(
+                &self.dir.join("hosts.json"),
+                &serde_json::to_vec(&(&known | hosts))?,
+            )
         }
     }
 
     pub fn add_file(&self, path: &Path, size: u64) -> io::Result<Content> {
-        let bytes = (size <= LARGEST_SEARCHED).then(|| fs::read(path)).transpose()?;
+        let bytes = (size <= LARGEST_SEARCHED)
+            .then(|| fs::read(path))
+            .transpose()?;
         let Some(mut bytes) = bytes else {
-            let digest = blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().into();
-            self.add(&digest, |partial| io::copy(&mut File::open(path)?, &mut File::create(partial)?).map(drop))?;
-            return Ok(Content { digest, names_lab: false });
+            let digest = blake3::Hasher::new()
+                .update_reader(File::open(path)?)?
+                .finalize()
+                .into();
+            self.add(&digest, |partial| {
+                io::copy(&mut File::open(path)?, &mut File::create(partial)?).map(drop)
+            })?;
+            return Ok(Content {
+                digest,
+                names_lab: false,
+            });
         };
         let names_lab = self.for_any_lab(&mut bytes);
         let digest = blake3::hash(&bytes).into();
@@ -121,7 +163,11 @@ impl Store {
         Ok(Content { digest, names_lab })
     }
 
-    fn add(&self, digest: &[u8; 32], write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    fn add(
+        &self,
+        digest: &[u8; 32],
+        write: impl FnOnce(&Path) -> io::Result<()>,
+    ) -> io::Result<()> {
         let place = self.file(digest);
         if place.exists() {
             return Ok(());
@@ -149,16 +195,20 @@ impl Store {
     }
 
     fn file(&self, digest: &[u8; 32]) -> PathBuf {
-        self.dir.join("files").join(blake3::Hash::from(*digest).to_hex().as_str())
+        self.dir
+            .join("files")
+            .join(blake3::Hash::from(*digest).to_hex().as_str())
     }
 
     /// Each lab has its own, since several may write at once.
     fn partial(&self) -> PathBuf {
-        self.dir.join(format!("partial-{:.8}", name_of(&self.lab[0])))
+        self.dir
+            .join(format!("partial-{:.8}", name_of(&self.lab[0])))
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let written = fs::write(self.partial(), bytes).and_then(|()| fs::rename(self.partial(), path));
+        let written =
+            fs::write(self.partial(), bytes).and_then(|()| fs::rename(self.partial(), path));
         written.with_context(|| format!("cannot write {}", path.display()))
     }
 }
@@ -177,13 +227,21 @@ fn replace(bytes: &mut [u8], old: &[u8], new: &[u8]) -> bool {
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
 }
 
 /// The most recently used first.
 fn results(dir: &Path) -> Vec<PathBuf> {
     let mut all = entries(&dir.join("results"));
-    all.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|found| found.modified()).ok()));
+    all.sort_by_cached_key(|path| {
+        std::cmp::Reverse(path.metadata().and_then(|found| found.modified()).ok())
+    });
     all
 }
 
@@ -203,8 +261,15 @@ fn drop_unused(dir: &Path) -> Result<()> {
     }
     let (kept, old) = all.split_at(all.len().min(MOST_RESULTS / 2));
     old.iter().try_for_each(|path| files::remove(path))?;
-    let mut snapshots: HashSet<_> = kept.iter().filter_map(|path| Some(read_result(path)?.snapshot)).collect();
-    snapshots.extend(entries(&dir.join("latest")).iter().filter_map(|path| fs::read_to_string(path).ok()));
+    let mut snapshots: HashSet<_> = kept
+        .iter()
+        .filter_map(|path| Some(read_result(path)?.snapshot))
+        .collect();
+    snapshots.extend(
+        entries(&dir.join("latest"))
+            .iter()
+            .filter_map(|path| fs::read_to_string(path).ok()),
+    );
     remove_others(&dir.join("snapshots"), &snapshots)?;
     let mut in_use = HashSet::new();
     for snapshot in snapshots.iter().filter_map(|id| load(dir, id)) {
@@ -218,6 +283,12 @@ fn drop_unused(dir: &Path) -> Result<()> {
 }
 
 fn remove_others(folder: &Path, kept: &HashSet<String>) -> Result<()> {
-    let is_kept = |path: &PathBuf| path.file_name().is_some_and(|name| kept.contains(&*name.to_string_lossy()));
-    entries(folder).iter().filter(|path| !is_kept(path)).try_for_each(|path| files::remove(path))
+    let is_kept = |path: &PathBuf| {
+        path.file_name()
+            .is_some_and(|name| kept.contains(&*name.to_string_lossy()))
+    };
+    entries(folder)
+        .iter()
+        .filter(|path| !is_kept(path))
+        .try_for_each(|path| files::remove(path))
 }

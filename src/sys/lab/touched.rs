@@ -28,8 +28,15 @@ impl Watcher {
     pub fn add(&mut self, path: &Path, folder: &str) -> io::Result<()> {
         // A write through `mmap` shows only when the file is closed.
         let writes = WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::ATTRIB;
-        let kinds = writes | WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE | WatchFlags::DONT_FOLLOW;
-        self.folders.insert(inotify::add_watch(&self.events, path, kinds)?, folder.to_owned());
+        let kinds = writes
+            | WatchFlags::CREATE
+            | WatchFlags::DELETE
+            | WatchFlags::MOVE
+            | WatchFlags::DONT_FOLLOW;
+        self.folders.insert(
+            inotify::add_watch(&self.events, path, kinds)?,
+            folder.to_owned(),
+        );
         Ok(())
     }
 
@@ -42,10 +49,17 @@ impl Watcher {
         let mut is_complete = true;
         while let Ok(event) = reader.next() {
             is_complete &= !event.events().contains(ReadFlags::QUEUE_OVERFLOW);
-            let Some(folder) = self.folders.get(&event.wd()) else { continue };
-            let name = event.file_name().map(|name| names::text(name.to_bytes())).unwrap_or_default();
-            let moves = ReadFlags::CREATE | ReadFlags::DELETE | ReadFlags::MOVED_FROM | ReadFlags::MOVED_TO;
-            let replaces_folder = event.events().contains(ReadFlags::ISDIR) && event.events().intersects(moves);
+            let Some(folder) = self.folders.get(&event.wd()) else {
+                continue;
+            };
+            let name = event
+                .file_name()
+                .map(|name| names::text(name.to_bytes()))
+                .unwrap_or_default();
+            let moves =
+                ReadFlags::CREATE | ReadFlags::DELETE | ReadFlags::MOVED_FROM | ReadFlags::MOVED_TO;
+            let replaces_folder =
+                event.events().contains(ReadFlags::ISDIR) && event.events().intersects(moves);
             is_complete &= !(replaces_folder && is_known(folder, &name));
             if event.events().contains(ReadFlags::IGNORED) {
                 self.folders.remove(&event.wd());

@@ -83,24 +83,45 @@ impl<'a> Lab<'a> {
 
     /// Another lab with the same store, if one is free now.
     pub fn spare(&self) -> Result<Option<Self>> {
-        self.slot.take_another()?.map(|slot| Self::in_slot(self.source, slot, true)).transpose()
+        self.slot
+            .take_another()?
+            .map(|slot| Self::in_slot(self.source, slot, true))
+            .transpose()
     }
 
     fn in_slot(source: &'a Repo, slot: Slot, may_start_again: bool) -> Result<Self> {
-        let stored: Option<Record> =
-            fs::read(slot.dir.join(RECORD)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let is_due = stored.as_ref().is_some_and(|record| record.uses.is_multiple_of(USES_PER_MEASURE));
-        let record = match stored.filter(|_| !(may_start_again && is_due && size_of_folder(&slot.dir) > LARGEST)) {
+        let stored: Option<Record> = fs::read(slot.dir.join(RECORD))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let is_due = stored
+            .as_ref()
+            .is_some_and(|record| record.uses.is_multiple_of(USES_PER_MEASURE));
+        let record = match stored
+            .filter(|_| !(may_start_again && is_due && size_of_folder(&slot.dir) > LARGEST))
+        {
             Some(record) => record,
             None => files::remove(&slot.dir).map(|()| Record::default())?,
         };
         let main_checkout = source.main_root();
-        let name =
-            if source.store.git.commondir().starts_with(&main_checkout) { main_checkout.file_name() } else { None };
-        let root = slot.dir.join("trees").join(name.unwrap_or("checkout".as_ref()));
+        let name = if source.store.git.commondir().starts_with(&main_checkout) {
+            main_checkout.file_name()
+        } else {
+            None
+        };
+        let root = slot
+            .dir
+            .join("trees")
+            .join(name.unwrap_or("checkout".as_ref()));
         let store = Store::open(slot.dir.with_file_name("store"), &slot.dir)?;
         let area = Arc::new(Area::open(slot.dir.clone(), root, store));
-        let lab = Self { source, area, main_checkout, holds: RefCell::default(), record: record.into(), slot };
+        let lab = Self {
+            source,
+            area,
+            main_checkout,
+            holds: RefCell::default(),
+            record: record.into(),
+            slot,
+        };
         lab.note(|record| record.uses += 1)?;
         Ok(lab)
     }
@@ -130,7 +151,10 @@ impl<'a> Lab<'a> {
     /// The same, with a link's target in its place.
     pub fn hold_followed(&self, name: &str, root: &Path, paths: &[String]) -> Result<Overlay> {
         let mut held = self.hold(name, root, paths)?;
-        for path in paths.iter().filter(|path| root.join(names::path(path)).is_symlink()) {
+        for path in paths
+            .iter()
+            .filter(|path| root.join(names::path(path)).is_symlink())
+        {
             if let Ok(text) = fs::read_to_string(root.join(names::path(path))) {
                 held.add(path, &text)?;
             }
@@ -144,7 +168,9 @@ impl<'a> Lab<'a> {
         self.try_to_put(commit, overlay, copied)
             .or_else(|error| {
                 crate::sys::process::refuse_after_machine_fault().map_err(|_| error)?;
-                [self.root(), &self.slot.dir.join("git")].into_iter().try_for_each(files::remove)?;
+                [self.root(), &self.slot.dir.join("git")]
+                    .into_iter()
+                    .try_for_each(files::remove)?;
                 self.distrust_builds()?;
                 self.try_to_put(commit, overlay, copied)
             })
@@ -159,12 +185,18 @@ impl<'a> Lab<'a> {
         for (mirror, commit) in self.mirrors_for(commit, &overlay.submodules)? {
             clear_way_to(self.root(), &names::path(&format!("{}.git", mirror.prefix)))?;
             let inner = self.submodule(&mirror.prefix)?;
-            objects.extend(mirror.check_out(inner.as_ref().unwrap_or(self.source), commit, &settings)?);
+            objects.extend(mirror.check_out(
+                inner.as_ref().unwrap_or(self.source),
+                commit,
+                &settings,
+            )?);
             mirrors.push(mirror);
         }
         overlay.lay_on(self.root())?;
         // To a build tool they must look as if they had not been written.
-        unchanged.iter().try_for_each(|(file, time)| fs::File::open(file)?.set_modified(*time))?;
+        unchanged
+            .iter()
+            .try_for_each(|(file, time)| fs::File::open(file)?.set_modified(*time))?;
 
         let mut layout = Layout::new(&self.area.tree());
         let mut files = BTreeMap::new();
@@ -173,10 +205,19 @@ impl<'a> Lab<'a> {
             mirror.renew_dot_git()?;
             layout.add(&format!("{}.git", mirror.prefix), Place::Untouched);
             for line in mirror.list(&["--stage"])? {
-                let (about, path) = line.split_once('\t').context("git listed a file with no name")?;
+                let (about, path) = line
+                    .split_once('\t')
+                    .context("git listed a file with no name")?;
                 let path = format!("{}{path}", mirror.prefix);
                 let is_submodule = about.starts_with("160000");
-                layout.add(&path, if is_submodule { Place::Folder } else { Place::File });
+                layout.add(
+                    &path,
+                    if is_submodule {
+                        Place::Folder
+                    } else {
+                        Place::File
+                    },
+                );
                 files.insert(path, about.to_owned());
             }
         }
@@ -193,12 +234,20 @@ impl<'a> Lab<'a> {
             self.record.borrow_mut().tree = tracked.digest().to_owned();
             self.distrust_builds()?;
         }
-        self.holds.replace(Holding { commit: commit.to_string(), tracked, objects });
+        self.holds.replace(Holding {
+            commit: commit.to_string(),
+            tracked,
+            objects,
+        });
         Ok(())
     }
 
     /// The repository's and its submodules', each with its commit. `moved` are submodules at another than the recorded one.
-    pub(super) fn mirrors_for(&self, commit: Oid, moved: &BTreeMap<String, Oid>) -> Result<Vec<(Mirror, Oid)>> {
+    pub(super) fn mirrors_for(
+        &self,
+        commit: Oid,
+        moved: &BTreeMap<String, Oid>,
+    ) -> Result<Vec<(Mirror, Oid)>> {
         let mut mirrors = Vec::new();
         let mut pending = vec![(String::new(), commit)];
         while let Some((prefix, commit)) = pending.pop() {
@@ -207,16 +256,34 @@ impl<'a> Lab<'a> {
             for (path, recorded) in source.submodules.listed_in(commit)? {
                 let full = format!("{prefix}{path}");
                 let wanted = moved.get(&full).copied().unwrap_or(recorded);
-                pending.extend(source.submodules.is_initialised(&path).then(|| (full + "/", wanted)));
+                pending.extend(
+                    source
+                        .submodules
+                        .is_initialised(&path)
+                        .then(|| (full + "/", wanted)),
+                );
             }
-            let root = self.root().join(names::path(&prefix)).components().collect();
-            mirrors.push((Mirror { root, git_dir: self.slot.dir.join("git").join(digest(&prefix)), prefix }, commit));
+            let root = self
+                .root()
+                .join(names::path(&prefix))
+                .components()
+                .collect();
+            mirrors.push((
+                Mirror {
+                    root,
+                    git_dir: self.slot.dir.join("git").join(digest(&prefix)),
+                    prefix,
+                },
+                commit,
+            ));
         }
         Ok(mirrors)
     }
 
     fn submodule(&self, prefix: &str) -> Result<Option<Repo>> {
-        (!prefix.is_empty()).then(|| Repo::discover(&self.source.store.file(prefix))).transpose()
+        (!prefix.is_empty())
+            .then(|| Repo::discover(&self.source.store.file(prefix)))
+            .transpose()
     }
 
     /// What the manifests of `commit` name outside the repository. With none, those that the lab holds.
@@ -232,8 +299,16 @@ impl<'a> Lab<'a> {
     }
 
     /// The lab as the sandbox sees it. `borrowed` are the checkout's folders that it has copies of.
-    pub fn site(&self, settings: &SandboxSettings, neighbours: Neighbours, borrowed: &[String]) -> Result<Site> {
-        let mut opened = configured_paths(&[&settings.readable[..], &settings.writable].concat(), &self.main_checkout);
+    pub fn site(
+        &self,
+        settings: &SandboxSettings,
+        neighbours: Neighbours,
+        borrowed: &[String],
+    ) -> Result<Site> {
+        let mut opened = configured_paths(
+            &[&settings.readable[..], &settings.writable].concat(),
+            &self.main_checkout,
+        );
         opened.extend(neighbours.path_dependencies.iter().cloned());
         self.link_beside(&opened)?;
         fs::create_dir_all(self.area.home())?;
@@ -242,7 +317,14 @@ impl<'a> Lab<'a> {
             home: self.area.home(),
             checkout: self.source.root().to_owned(),
             main_checkout: self.main_checkout.clone(),
-            readable: self.holds.borrow().objects.iter().cloned().chain(neighbours.path_dependencies).collect(),
+            readable: self
+                .holds
+                .borrow()
+                .objects
+                .iter()
+                .cloned()
+                .chain(neighbours.path_dependencies)
+                .collect(),
             linked: linked_from(self.source.root(), borrowed),
             known_hosts: Vec::from_iter(&self.area.store.hosts() | &neighbours.registries),
         })
@@ -250,7 +332,9 @@ impl<'a> Lab<'a> {
 
     /// So that `../common` is, from the lab, what it is from the repository.
     fn link_beside(&self, opened: &[PathBuf]) -> Result<()> {
-        let (Some(theirs), Some(ours)) = (self.main_checkout.parent(), self.root().parent()) else { return Ok(()) };
+        let (Some(theirs), Some(ours)) = (self.main_checkout.parent(), self.root().parent()) else {
+            return Ok(());
+        };
         let mut names: BTreeSet<_> = opened
             .iter()
             .filter_map(|path| path.strip_prefix(theirs).ok()?.iter().next())
@@ -259,7 +343,11 @@ impl<'a> Lab<'a> {
         if opened.iter().any(|path| theirs.starts_with(path)) {
             names.extend(theirs.read_dir()?.flatten().map(|entry| entry.file_name()));
         }
-        for entry in ours.read_dir()?.flatten().filter(|entry| entry.path() != self.root()) {
+        for entry in ours
+            .read_dir()?
+            .flatten()
+            .filter(|entry| entry.path() != self.root())
+        {
             if !names.remove(&entry.file_name()) {
                 files::remove(&entry.path())?;
             }
@@ -278,32 +366,58 @@ impl<'a> Lab<'a> {
     /// Keeps what the commands of `key` have just made, and returns that snapshot.
     pub fn keep_made(&self, key: &str, inputs: BTreeSet<Input>) -> Result<String> {
         let snapshot = self.area.keep_as_it_is(&[])?;
-        let values =
-            inputs.into_iter().map(|input| (self.value_of(&input), input)).map(|(value, input)| (input, value));
-        self.area.store.remember(key, values.collect(), &snapshot).map(|()| snapshot)
+        let values = inputs
+            .into_iter()
+            .map(|input| (self.value_of(&input), input))
+            .map(|(value, input)| (input, value));
+        self.area
+            .store
+            .remember(key, values.collect(), &snapshot)
+            .map(|()| snapshot)
     }
 
     /// The inputs of a command that caf could not watch.
     pub fn inputs_unseen(&self) -> BTreeSet<Input> {
-        let near_top = self.root().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let near_top = self
+            .root()
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let has_builds = near_top.into_iter().any(|path| is_build_cache(&path));
-        [Input::Tree, Input::Lab].into_iter().chain(has_builds.then_some(Input::Build)).collect()
+        [Input::Tree, Input::Lab]
+            .into_iter()
+            .chain(has_builds.then_some(Input::Build))
+            .collect()
     }
 
     fn value_of(&self, input: &Input) -> String {
         let holds = self.holds.borrow();
-        holds.tracked.value_of(input).unwrap_or_else(|| match input {
-            Input::Commit => format!("{}{}", holds.commit, holds.tracked.digest()),
-            Input::Build => format!("{}{}", self.slot.dir.display(), self.record.borrow().builds),
-            _ => self.slot.dir.display().to_string(),
-        })
+        holds
+            .tracked
+            .value_of(input)
+            .unwrap_or_else(|| match input {
+                Input::Commit => format!("{}{}", holds.commit, holds.tracked.digest()),
+                Input::Build => {
+                    format!("{}{}", self.slot.dir.display(), self.record.borrow().builds)
+                }
+                _ => self.slot.dir.display().to_string(),
+            })
     }
 
     /// The snapshot `id`, with the downloads of the last install of this `kind` that the person vouches for.
     pub fn with_downloads(&self, id: &str, kind: &str) -> Result<String> {
         let store = &self.area.store;
-        let Some(earlier) = store.latest(kind) else { return Ok(id.to_owned()) };
-        store.save(&store.load(id).unwrap_or_default().with_downloads_of(&earlier))
+        let Some(earlier) = store.latest(kind) else {
+            return Ok(id.to_owned());
+        };
+        store.save(
+            &store
+                .load(id)
+                .unwrap_or_default()
+                .with_downloads_of(&earlier),
+        )
     }
 
     /// Lets later installs of this `kind` start from the downloads of the snapshot `id`.
@@ -317,7 +431,9 @@ impl<'a> Lab<'a> {
 
     /// Copies the checkout's `folders` into the lab.
     pub fn borrow(&self, folders: &[String]) -> Result<()> {
-        folders.iter().try_for_each(|path| bring(self.source.root(), self.root(), path))
+        folders
+            .iter()
+            .try_for_each(|path| bring(self.source.root(), self.root(), path))
     }
 
     /// The snapshot `id`, with the work tree's `folders` from the snapshot `other`.
@@ -326,14 +442,21 @@ impl<'a> Lab<'a> {
         let other = store.load(other).unwrap_or_default();
         let mut both: Snapshot = store.load(id).unwrap_or_default();
         for folder in folders {
-            both.take_from(&other, &format!("{}/{}", self.area.tree(), folder.trim_end_matches('/')), &[]);
+            both.take_from(
+                &other,
+                &format!("{}/{}", self.area.tree(), folder.trim_end_matches('/')),
+                &[],
+            );
         }
         store.save(&both)
     }
 
     /// Those of the work tree's `folders` that the snapshot `id` lacks.
     pub fn lacking(&self, id: &str, folders: &[String]) -> Vec<String> {
-        let snapshot = folders.first().and_then(|_| self.area.store.load(id)).unwrap_or_default();
+        let snapshot = folders
+            .first()
+            .and_then(|_| self.area.store.load(id))
+            .unwrap_or_default();
         let tree = self.area.tree();
         folders
             .iter()
@@ -360,7 +483,10 @@ impl<'a> Lab<'a> {
 
     fn note(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
         change(&mut self.record.borrow_mut());
-        files::write_atomically(&self.slot.dir.join(RECORD), &serde_json::to_vec(&*self.record.borrow())?)
+        files::write_atomically(
+            &self.slot.dir.join(RECORD),
+            &serde_json::to_vec(&*self.record.borrow())?,
+        )
     }
 }
 
@@ -368,7 +494,11 @@ fn size_of_folder(folder: &Path) -> u64 {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let sizes = entries.filter_map(|entry| {
         let found = entry.metadata().ok()?;
-        Some(if found.is_dir() { size_of_folder(&entry.path()) } else { found.len() })
+        Some(if found.is_dir() {
+            size_of_folder(&entry.path())
+        } else {
+            found.len()
+        })
     });
     sizes.sum()
 }

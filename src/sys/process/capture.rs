@@ -45,7 +45,9 @@ impl<'a> Capture<'a> {
     /// Decodes at once, since a line's limit must count the three bytes that stand for each bad one.
     pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
         let mut bytes = [&self.undecoded[stream as usize], bytes].concat();
-        let end = bytes[bytes.len().saturating_sub(char::MAX_LEN_UTF8)..].utf8_chunks().last();
+        let end = bytes[bytes.len().saturating_sub(char::MAX_LEN_UTF8)..]
+            .utf8_chunks()
+            .last();
         let whole = bytes.len() - end.map_or(0, |end| end.invalid().len());
         self.undecoded[stream as usize] = bytes.split_off(whole);
         self.push_text(stream, &String::from_utf8_lossy(&bytes));
@@ -77,7 +79,10 @@ impl<'a> Capture<'a> {
     }
 
     pub fn finish(mut self) -> String {
-        for (stream, bytes) in [Stream::Stdout, Stream::Stderr].into_iter().zip(std::mem::take(&mut self.undecoded)) {
+        for (stream, bytes) in [Stream::Stdout, Stream::Stderr]
+            .into_iter()
+            .zip(std::mem::take(&mut self.undecoded))
+        {
             self.push_text(stream, &String::from_utf8_lossy(&bytes));
         }
         if self.unfinished.iter().all(|line| !line.is_empty()) {
@@ -100,11 +105,17 @@ struct Excerpt {
 
 impl Excerpt {
     fn push(&mut self, text: &str) {
-        let room = if self.tail.is_empty() { KEPT_BYTES - self.head.len() } else { 0 };
+        let room = if self.tail.is_empty() {
+            KEPT_BYTES - self.head.len()
+        } else {
+            0
+        };
         let (head, tail) = text.split_at(text.floor_char_boundary(room));
         self.head.push_str(head);
         // More than this would be dropped below.
-        self.tail.push_str(&tail[tail.floor_char_boundary(tail.len().saturating_sub(2 * KEPT_BYTES + 1))..]);
+        self.tail.push_str(
+            &tail[tail.floor_char_boundary(tail.len().saturating_sub(2 * KEPT_BYTES + 1))..],
+        );
         self.total += text.len();
         if self.tail.len() > 2 * KEPT_BYTES {
             self.shorten_tail();
@@ -112,7 +123,11 @@ impl Excerpt {
     }
 
     fn shorten_tail(&mut self) {
-        self.tail.drain(..self.tail.ceil_char_boundary(self.tail.len().saturating_sub(KEPT_BYTES)));
+        self.tail.drain(
+            ..self
+                .tail
+                .ceil_char_boundary(self.tail.len().saturating_sub(KEPT_BYTES)),
+        );
     }
 
     fn overflowed(&self) -> bool {
@@ -125,10 +140,20 @@ impl Excerpt {
         }
         self.shorten_tail();
         // Cutting between lines leaves no half of a secret, which redaction would miss.
-        let head = self.head.rsplit_once('\n').map_or(&*self.head, |(lines, _)| lines);
-        let tail = self.tail.split_once('\n').map(|(_, lines)| lines).filter(|lines| !lines.is_empty());
+        let head = self
+            .head
+            .rsplit_once('\n')
+            .map_or(&*self.head, |(lines, _)| lines);
+        let tail = self
+            .tail
+            .split_once('\n')
+            .map(|(_, lines)| lines)
+            .filter(|lines| !lines.is_empty());
         let tail = tail.unwrap_or(&self.tail);
-        format!("{head}\n[{} bytes left out]\n{tail}", self.total - head.len() - tail.len())
+        format!(
+            "{head}\n[{} bytes left out]\n{tail}",
+            self.total - head.len() - tail.len()
+        )
     }
 }
 
@@ -141,7 +166,10 @@ impl Log {
     fn open(path: &Path) -> Result<Self> {
         let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
         let file = folder.and_then(|()| File::options().create(true).append(true).open(path));
-        Ok(Self { file: file.with_context(|| format!("could not write {}", path.display()))?, written: 0 })
+        Ok(Self {
+            file: file.with_context(|| format!("could not write {}", path.display()))?,
+            written: 0,
+        })
     }
 
     fn append(&mut self, lines: &str) {
@@ -150,8 +178,16 @@ impl Log {
         }
         let text = redacted(lines);
         self.written += text.len();
-        let text = if self.written > LOGGED_BYTES { "[the rest of this output was not logged]\n" } else { &text };
+        let text = if self.written > LOGGED_BYTES {
+            "[the rest of this output was not logged]\n"
+        } else {
+            &text
+        };
         // A log that cannot be written is no reason to stop work that is being paid for.
-        let _ = write!(self.file, "{text}{}", if text.ends_with('\n') { "" } else { "\n" });
+        let _ = write!(
+            self.file,
+            "{text}{}",
+            if text.ends_with('\n') { "" } else { "\n" }
+        );
     }
 }

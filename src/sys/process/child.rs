@@ -20,8 +20,10 @@ use super::trace::{trace, typed};
 use super::tree::Tree;
 
 /// Each signal with the time that it is given; SIGKILL follows. SIGINT lets an agent report its cost.
-const STOP_SIGNALS: [(Signal, Duration); 2] =
-    [(Signal::INT, Duration::from_millis(1500)), (Signal::TERM, Duration::from_millis(750))];
+const STOP_SIGNALS: [(Signal, Duration); 2] = [
+    (Signal::INT, Duration::from_millis(1500)),
+    (Signal::TERM, Duration::from_millis(750)),
+];
 /// How often ended orphans are collected. The child's own end is noticed at once.
 const HOUSEKEEPING: Duration = Duration::from_millis(100);
 const CHUNK_BYTES: usize = 64 << 10;
@@ -52,11 +54,18 @@ pub struct Launch<'a> {
 
 impl Launch<'_> {
     pub fn plain(command: Command) -> Self {
-        Self { command, once_started: Box::new(|| Ok(())) }
+        Self {
+            command,
+            once_started: Box::new(|| Ok(())),
+        }
     }
 
     fn start(mut self, program: &str, has_input: bool) -> Result<Tree> {
-        self.command.stdin(if has_input { Stdio::piped() } else { Stdio::null() });
+        self.command.stdin(if has_input {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        });
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let tree = Tree::spawn(&mut self.command).context(CouldNotStart(program.to_owned()))?;
         // It holds what only the child is to have open.
@@ -95,27 +104,44 @@ impl Child<'_> {
     }
 
     /// Once it is `enough`, the child ends as at its timeout.
-    pub fn run_until(self, enough: &dyn Fn() -> bool, on_line: &mut dyn FnMut(Stream, &str)) -> Result<Finished> {
+    pub fn run_until(
+        self,
+        enough: &dyn Fn() -> bool,
+        on_line: &mut dyn FnMut(Stream, &str),
+    ) -> Result<Finished> {
         refuse_if_interrupted()?;
         let program = self.argv.first().context("the command is empty")?;
         let started = Instant::now();
-        let launch = self.confinement.launch(&Program { argv: &self.argv, dir: self.dir, env: &self.env })?;
+        let launch = self.confinement.launch(&Program {
+            argv: &self.argv,
+            dir: self.dir,
+            env: &self.env,
+        })?;
         let mut capture = Capture::new(self.log, on_line)?;
-        let ending = launch.start(program, !self.stdin.is_empty()).and_then(|tree| {
-            let running = Running::new(tree, self.stdin, &mut capture);
-            let ending = running.and_then(|running| running.supervise(self.timeout, enough));
-            ending.with_context(|| format!("could not wait for `{program}`"))
-        });
+        let ending = launch
+            .start(program, !self.stdin.is_empty())
+            .and_then(|tree| {
+                let running = Running::new(tree, self.stdin, &mut capture);
+                let ending = running.and_then(|running| running.supervise(self.timeout, enough));
+                ending.with_context(|| format!("could not wait for `{program}`"))
+            });
         let how = match &ending {
-            Ok(Ending::TimedOut(_)) if enough() || interrupted().is_some() => "stopped by caf".to_owned(),
+            Ok(Ending::TimedOut(_)) if enough() || interrupted().is_some() => {
+                "stopped by caf".to_owned()
+            }
             Ok(ending) => ending.to_string(),
             Err(error) => error.root_cause().to_string(),
         };
         trace(typed(&self.argv), started, how);
         let output = capture.finish();
         refuse_if_interrupted()?;
-        [self.dir, self.confinement.temp_dir()].into_iter().try_for_each(require_room_in)?;
-        Ok(Finished { ending: ending?, output })
+        [self.dir, self.confinement.temp_dir()]
+            .into_iter()
+            .try_for_each(require_room_in)?;
+        Ok(Finished {
+            ending: ending?,
+            output,
+        })
     }
 }
 
@@ -146,13 +172,28 @@ struct Running<'a, 'b> {
 impl<'a, 'b> Running<'a, 'b> {
     fn new(mut tree: Tree, unsent: &'a [u8], capture: &'a mut Capture<'b>) -> io::Result<Self> {
         let stdin = tree.leader.stdin.take().map(OwnedFd::from);
-        let stdout = tree.leader.stdout.take().map(|pipe| (Stream::Stdout, pipe.into()));
-        let stderr = tree.leader.stderr.take().map(|pipe| (Stream::Stderr, pipe.into()));
+        let stdout = tree
+            .leader
+            .stdout
+            .take()
+            .map(|pipe| (Stream::Stdout, pipe.into()));
+        let stderr = tree
+            .leader
+            .stderr
+            .take()
+            .map(|pipe| (Stream::Stderr, pipe.into()));
         let outputs: Vec<(Stream, OwnedFd)> = stdout.into_iter().chain(stderr).collect();
         for pipe in outputs.iter().map(|(_, pipe)| pipe).chain(&stdin) {
             ioctl_fionbio(pipe, true)?;
         }
-        Ok(Self { end_notice: tree.end_notice()?, tree, stdin, unsent, outputs, capture })
+        Ok(Self {
+            end_notice: tree.end_notice()?,
+            tree,
+            stdin,
+            unsent,
+            outputs,
+            capture,
+        })
     }
 
     fn supervise(mut self, timeout: Duration, enough: &dyn Fn() -> bool) -> io::Result<Ending> {
@@ -171,7 +212,11 @@ impl<'a, 'b> Running<'a, 'b> {
                 break;
             }
         }
-        Ok(if ended_by_itself { status.into() } else { Ending::TimedOut(timeout) })
+        Ok(if ended_by_itself {
+            status.into()
+        } else {
+            Ending::TimedOut(timeout)
+        })
     }
 
     /// Moves input and output until the child ends (true), or `limit` passes, caf is told to stop or it is `enough`.
@@ -185,11 +230,22 @@ impl<'a, 'b> Running<'a, 'b> {
         let mut tidied = started;
         loop {
             let wait = limit.saturating_sub(started.elapsed()).min(HOUSEKEEPING);
-            let readable = [self.end_notice.as_fd()].into_iter().chain(stop_notice.map(AsFd::as_fd));
+            let readable = [self.end_notice.as_fd()]
+                .into_iter()
+                .chain(stop_notice.map(AsFd::as_fd));
             let readable = readable.chain(self.outputs.iter().map(|(_, pipe)| pipe.as_fd()));
-            let mut watched: Vec<_> = readable.map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN)).collect();
-            watched.extend(self.stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
-            match poll(&mut watched, Some(&Timespec::try_from(wait).map_err(io::Error::other)?)) {
+            let mut watched: Vec<_> = readable
+                .map(|pipe| PollFd::from_borrowed_fd(pipe, PollFlags::IN))
+                .collect();
+            watched.extend(
+                self.stdin
+                    .iter()
+                    .map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
+            );
+            match poll(
+                &mut watched,
+                Some(&Timespec::try_from(wait).map_err(io::Error::other)?),
+            ) {
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -226,15 +282,16 @@ impl<'a, 'b> Running<'a, 'b> {
     fn receive(&mut self) -> bool {
         let mut chunk = [0; CHUNK_BYTES];
         let mut received = false;
-        self.outputs.retain(|(stream, pipe)| match rustix::io::read(pipe, &mut chunk) {
-            Err(Errno::AGAIN | Errno::INTR) => true,
-            Ok(0) | Err(_) => false,
-            Ok(length) => {
-                self.capture.push(*stream, &chunk[..length]);
-                received = true;
-                true
-            }
-        });
+        self.outputs
+            .retain(|(stream, pipe)| match rustix::io::read(pipe, &mut chunk) {
+                Err(Errno::AGAIN | Errno::INTR) => true,
+                Ok(0) | Err(_) => false,
+                Ok(length) => {
+                    self.capture.push(*stream, &chunk[..length]);
+                    received = true;
+                    true
+                }
+            });
         received
     }
 }

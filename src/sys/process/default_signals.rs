@@ -9,7 +9,10 @@ const LAST_SIGNAL: c_int = 128;
 
 /// Blocks no signal, and ignores none unless it is in `inherited`. A shell starts `caf &` with SIGINT ignored, and a
 /// child that took that over could not be asked to stop.
-pub fn with_default_signals<'c>(command: &'c mut Command, inherited: &'static [c_int]) -> &'c mut Command {
+pub fn with_default_signals<'c>(
+    command: &'c mut Command,
+    inherited: &'static [c_int],
+) -> &'c mut Command {
     // SAFETY: between fork and exec the closure only makes system calls; it neither allocates nor locks.
     unsafe {
         command.pre_exec(move || {

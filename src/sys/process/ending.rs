@@ -20,7 +20,11 @@ impl fmt::Display for Ending {
             Self::Exit(code) => write!(f, "exit {code}"),
             Self::Signal(signal) => write!(f, "killed by signal {signal}"),
             Self::TimedOut(limit) => {
-                write!(f, "timed out after {:#}", jiff::SignedDuration::try_from(limit).map_err(|_| fmt::Error)?)
+                write!(
+                    f,
+                    "timed out after {:#}",
+                    jiff::SignedDuration::try_from(limit).map_err(|_| fmt::Error)?
+                )
             }
         }
     }
@@ -28,6 +32,9 @@ impl fmt::Display for Ending {
 
 impl From<ExitStatus> for Ending {
     fn from(status: ExitStatus) -> Self {
-        status.code().map_or(Self::Signal(status.signal().unwrap_or_default()), Self::Exit)
+        status.code().map_or(
+            Self::Signal(status.signal().unwrap_or_default()),
+            Self::Exit,
+        )
     }
 }

@@ -21,9 +21,11 @@ pub fn variable(name: &str) -> Option<String> {
 
 /// Whether `name` is in `patterns`, each of which may start or end with `*`.
 pub fn listed(patterns: &[impl AsRef<str>], name: &str) -> bool {
-    patterns.iter().map(AsRef::as_ref).any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-        (Some(end), _) => name.ends_with(end),
-        (_, Some(start)) => name.starts_with(start),
-        _ => name == pattern,
+    patterns.iter().map(AsRef::as_ref).any(|pattern| {
+        match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+            (Some(end), _) => name.ends_with(end),
+            (_, Some(start)) => name.starts_with(start),
+            _ => name == pattern,
+        }
     })
 }

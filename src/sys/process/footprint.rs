@@ -6,7 +6,10 @@ use super::table;
 
 /// The resident bytes of all that caf has started, at any depth. 0 where the system does not tell.
 pub fn memory_of_children() -> u64 {
-    table::descendants(rustix::process::getpid()).iter().map(|process| process.resident_bytes).sum()
+    table::descendants(rustix::process::getpid())
+        .iter()
+        .map(|process| process.resident_bytes)
+        .sum()
 }
 
 /// The free bytes of the disk that holds `folder`.

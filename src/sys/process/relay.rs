@@ -14,14 +14,28 @@ const LAST_WORDS: Duration = Duration::from_secs(2);
 
 /// Returns the exit code, as a shell gives it. `copy` gets about `most_bytes` at most.
 /// With `joins_streams`, stderr goes to stdout, which keeps the two in order.
-pub fn relay(mut command: Command, copy: File, most_bytes: u64, joins_streams: bool) -> io::Result<u8> {
+pub fn relay(
+    mut command: Command,
+    copy: File,
+    most_bytes: u64,
+    joins_streams: bool,
+) -> io::Result<u8> {
     let (stdout, stdout_end) = io::pipe()?;
     let (stderr, stderr_end) = io::pipe()?;
-    command.stderr(if joins_streams { stdout_end.try_clone()? } else { stderr_end.try_clone()? }).stdout(stdout_end);
+    command
+        .stderr(if joins_streams {
+            stdout_end.try_clone()?
+        } else {
+            stderr_end.try_clone()?
+        })
+        .stdout(stdout_end);
     let mut child = command.spawn()?;
     drop((command, stderr_end));
     let (running, finished) = mpsc::channel::<()>();
-    let streams: [(_, Box<dyn Write + Send>); 2] = [(stdout, Box::new(io::stdout())), (stderr, Box::new(io::stderr()))];
+    let streams: [(_, Box<dyn Write + Send>); 2] = [
+        (stdout, Box::new(io::stdout())),
+        (stderr, Box::new(io::stderr())),
+    ];
     for (source, target) in streams {
         let running = running.clone();
         let copy = copy.try_clone()?;
@@ -33,13 +47,25 @@ pub fn relay(mut command: Command, copy: File, most_bytes: u64, joins_streams: b
     drop(running);
     let status = child.wait()?;
     let _ = finished.recv_timeout(LAST_WORDS);
-    Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()) as u8)
+    Ok(status
+        .code()
+        .unwrap_or_else(|| 128 + status.signal().unwrap_or_default()) as u8)
 }
 
-fn pass_lines(source: PipeReader, mut target: impl Write, mut copy: File, mut bytes_left: u64) -> io::Result<()> {
+fn pass_lines(
+    source: PipeReader,
+    mut target: impl Write,
+    mut copy: File,
+    mut bytes_left: u64,
+) -> io::Result<()> {
     let mut source = BufReader::new(source);
     let mut line = Vec::new();
-    while source.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut line)? > 0 {
+    while source
+        .by_ref()
+        .take(LONGEST_LINE as u64)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
         bytes_left = bytes_left.saturating_sub(line.len() as u64);
         // The program goes on if the copy's disk is full, or if nobody reads any more, as behind `| head`.
         if bytes_left > 0 {

@@ -57,14 +57,23 @@ const PLACEHOLDERS: [&str; 3] = ["password", "postgres", "changeme"];
 const SHORTEST_SECRET_IN_CODE: usize = 16;
 
 /// The variables that a child may see, and the names of the secrets that it may not.
-pub fn without_secrets(mut variables: Variables, keep: impl Fn(&str) -> bool) -> (Variables, Vec<String>) {
-    let tokens = OWN_TOKENS.iter().filter_map(|name| variables.get(OsStr::new(name))?.to_str());
-    let tokens: Vec<String> = tokens.filter(|token| token.len() >= SHORTEST_SECRET).map(str::to_owned).collect();
+pub fn without_secrets(
+    mut variables: Variables,
+    keep: impl Fn(&str) -> bool,
+) -> (Variables, Vec<String>) {
+    let tokens = OWN_TOKENS
+        .iter()
+        .filter_map(|name| variables.get(OsStr::new(name))?.to_str());
+    let tokens: Vec<String> = tokens
+        .filter(|token| token.len() >= SHORTEST_SECRET)
+        .map(str::to_owned)
+        .collect();
     let mut removed = Vec::new();
     variables.retain(|name, value| {
         let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-        let is_own =
-            listed(OWN_TOKENS, &name) || name == OWN_ACCOUNT || tokens.iter().any(|token| value.contains(token));
+        let is_own = listed(OWN_TOKENS, &name)
+            || name == OWN_ACCOUNT
+            || tokens.iter().any(|token| value.contains(token));
         if !is_own && keep(&name) {
             return true;
         }
@@ -96,17 +105,25 @@ pub fn redacted(text: &str) -> Cow<'_, str> {
 
 /// The same for content that need not be UTF-8.
 pub fn redact_bytes(content: &[u8]) -> Vec<u8> {
-    content.utf8_chunks().flat_map(|chunk| [redact(chunk.valid()).as_bytes(), chunk.invalid()].concat()).collect()
+    content
+        .utf8_chunks()
+        .flat_map(|chunk| [redact(chunk.valid()).as_bytes(), chunk.invalid()].concat())
+        .collect()
 }
 
 /// Whether `after` holds a secret of caf's or the person's that `before` does not.
 pub fn adds_secret(before: &[u8], after: &[u8]) -> bool {
-    own().adds_secret(&String::from_utf8_lossy(before), &String::from_utf8_lossy(after))
+    own().adds_secret(
+        &String::from_utf8_lossy(before),
+        &String::from_utf8_lossy(after),
+    )
 }
 
 /// From now on these are redacted too.
 pub fn keep_secret(values: Vec<String>) {
-    OWN.write().unwrap_or_else(PoisonError::into_inner).add(values);
+    OWN.write()
+        .unwrap_or_else(PoisonError::into_inner)
+        .add(values);
 }
 
 fn own() -> RwLockReadGuard<'static, Redactor> {
@@ -114,8 +131,8 @@ fn own() -> RwLockReadGuard<'static, Redactor> {
 }
 
 static OWN: LazyLock<RwLock<Redactor>> = LazyLock::new(|| {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     RwLock::new(Redactor::new(variables))
 });
 
@@ -139,31 +156,46 @@ impl Redactor {
 
     fn add(&mut self, values: Vec<String>) {
         for value in &values {
-            let login = value.split_once(':').filter(|_| !value.contains(['/', ' ']));
+            let login = value
+                .split_once(':')
+                .filter(|_| !value.contains(['/', ' ']));
             // `postgres:postgres` guards nothing, and stands in many a repository.
             if login.is_none_or(|(user, password)| user != password) {
                 // Output is redacted in whole lines, so each line of a private key must match alone.
                 self.secrets.extend(
-                    value.lines().chain(login.map(|(_, password)| password)).map(|line| line.trim().to_owned()),
+                    value
+                        .lines()
+                        .chain(login.map(|(_, password)| password))
+                        .map(|line| line.trim().to_owned()),
                 );
             }
         }
-        self.secrets.retain(|secret| secret.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(&secret.as_str()));
-        self.secrets.sort_by(|one, other| (Reverse(one.len()), one).cmp(&(Reverse(other.len()), other)));
+        self.secrets.retain(|secret| {
+            secret.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(&secret.as_str())
+        });
+        self.secrets
+            .sort_by(|one, other| (Reverse(one.len()), one).cmp(&(Reverse(other.len()), other)));
         self.secrets.dedup();
     }
 
     fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        self.secrets.iter().fold(text.into(), |text, secret| match text.contains(secret) {
-            true => text.replace(secret, "[redacted]").into(),
-            false => text,
-        })
+        self.secrets
+            .iter()
+            .fold(text.into(), |text, secret| match text.contains(secret) {
+                true => text.replace(secret, "[redacted]").into(),
+                false => text,
+            })
     }
 
     fn adds_secret(&self, before: &str, after: &str) -> bool {
         // The first and last lines of a private key are the same in every key.
-        let telling = |secret: &&String| secret.len() >= SHORTEST_SECRET_IN_CODE && !secret.starts_with("-----");
-        self.secrets.iter().filter(telling).any(|secret| after.contains(secret) && !before.contains(secret))
+        let telling = |secret: &&String| {
+            secret.len() >= SHORTEST_SECRET_IN_CODE && !secret.starts_with("-----")
+        };
+        self.secrets
+            .iter()
+            .filter(telling)
+            .any(|secret| after.contains(secret) && !before.contains(secret))
     }
 }
 
@@ -177,8 +209,12 @@ mod tests {
                       MYSQL_PWD SENTRY_DSN API_KEY2 GOOGLE_APPLICATION_CREDENTIALS OTEL_EXPORTER_OTLP_HEADERS \
                       SECRETKEY ACCESSKEY SIGNINGKEY API_KEYS DB_PWD AUTHORIZATION AZURE_STORAGE_CONNECTION_STRING";
         let plain = "PATH PWD OLDPWD HOME MONKEY VALKEY_URL KEYBOARD BYPASS_CACHE GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM MAX_TOKENS";
-        secret.split(' ').for_each(|name| assert!(is_secret(name, "x"), "{name}"));
-        plain.split(' ').for_each(|name| assert!(!is_secret(name, "x"), "{name}"));
+        secret
+            .split(' ')
+            .for_each(|name| assert!(is_secret(name, "x"), "{name}"));
+        plain
+            .split(' ')
+            .for_each(|name| assert!(!is_secret(name, "x"), "{name}"));
         for (value, secret) in [
             ("postgres://app:hunter2@db/shop", true),
             ("redis://:hunter2@cache", true),
@@ -204,12 +240,16 @@ mod tests {
             ("KEY_FILE", "/dev/null"),
             ("EDITOR", "an-editor"),
         ];
-        let redactor = Redactor::new(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let redactor =
+            Redactor::new(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
         for (text, expected) in [
             ("abcdefgh abcdefgh-longer", "[redacted] [redacted]"),
             ("postgres:postgres", "postgres:postgres"),
             ("key: second-line", "key: [redacted]"),
-            ("postgres://app:p@ssword@db/shop", "postgres://[redacted]@db/shop"),
+            (
+                "postgres://app:p@ssword@db/shop",
+                "postgres://[redacted]@db/shop",
+            ),
             ("true /dev/null an-editor", "true /dev/null an-editor"),
         ] {
             assert_eq!(redactor.redact(text), expected);
@@ -230,20 +270,48 @@ mod tests {
             ("GIT_DIR", "/elsewhere"),
             ("ACTIONS_CACHE_URL", "url"),
         ];
-        let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+        let variables = variables
+            .map(|(name, value)| (name.into(), value.into()))
+            .into();
         let (left, removed) = without_secrets(variables, |name| listed(keep, name));
-        (left.keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join(" "), removed.join(" "))
+        (
+            left.keys()
+                .map(|name| name.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join(" "),
+            removed.join(" "),
+        )
     }
 
     #[test]
     fn secrets_and_handles_go_unless_kept_and_a_forge_token_always_goes() {
         for (keep, left, removed) in [
-            (&[][..], "PATH", "ANTHROPIC_API_KEY COPY GITHUB_TOKEN NPM_TOKEN"),
-            (&["ANTHROPIC_*"], "ANTHROPIC_API_KEY PATH", "COPY GITHUB_TOKEN NPM_TOKEN"),
-            (&["NPM_TOKEN", "SSH_AUTH_SOCK"], "NPM_TOKEN PATH SSH_AUTH_SOCK", "ANTHROPIC_API_KEY COPY GITHUB_TOKEN"),
-            (&["GITHUB_TOKEN", "COPY"], "PATH", "ANTHROPIC_API_KEY COPY GITHUB_TOKEN NPM_TOKEN"),
+            (
+                &[][..],
+                "PATH",
+                "ANTHROPIC_API_KEY COPY GITHUB_TOKEN NPM_TOKEN",
+            ),
+            (
+                &["ANTHROPIC_*"],
+                "ANTHROPIC_API_KEY PATH",
+                "COPY GITHUB_TOKEN NPM_TOKEN",
+            ),
+            (
+                &["NPM_TOKEN", "SSH_AUTH_SOCK"],
+                "NPM_TOKEN PATH SSH_AUTH_SOCK",
+                "ANTHROPIC_API_KEY COPY GITHUB_TOKEN",
+            ),
+            (
+                &["GITHUB_TOKEN", "COPY"],
+                "PATH",
+                "ANTHROPIC_API_KEY COPY GITHUB_TOKEN NPM_TOKEN",
+            ),
         ] {
-            assert_eq!(names_left_and_removed(keep), (left.to_owned(), removed.to_owned()), "{keep:?}");
+            assert_eq!(
+                names_left_and_removed(keep),
+                (left.to_owned(), removed.to_owned()),
+                "{keep:?}"
+            );
         }
     }
 }

@@ -26,7 +26,11 @@ impl Interrupted {
 
 impl fmt::Display for Interrupted {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "interrupted by {}", signal_hook::low_level::signal_name(self.signal).unwrap_or("a signal"))
+        write!(
+            f,
+            "interrupted by {}",
+            signal_hook::low_level::signal_name(self.signal).unwrap_or("a signal")
+        )
     }
 }
 
@@ -41,7 +45,11 @@ static WATCH: OnceLock<Watch> = OnceLock::new();
 
 /// From now on SIGINT, SIGTERM and SIGHUP stop the running child and show in [`interrupted`].
 pub fn watch_signals() -> Result<()> {
-    let watched = if hangup_is_ignored() { &[SIGINT, SIGTERM][..] } else { &[SIGINT, SIGTERM, SIGHUP] };
+    let watched = if hangup_is_ignored() {
+        &[SIGINT, SIGTERM][..]
+    } else {
+        &[SIGINT, SIGTERM, SIGHUP]
+    };
     let start = || -> std::io::Result<Watch> {
         let (stop_notice, mut notifier) = std::io::pipe()?;
         let signal = Arc::new(AtomicUsize::new(0));
@@ -58,7 +66,10 @@ pub fn watch_signals() -> Result<()> {
                 signal_hook::low_level::exit(Interrupted { signal }.exit_code().into());
             }
         });
-        Ok(Watch { signal, stop_notice })
+        Ok(Watch {
+            signal,
+            stop_notice,
+        })
     };
     let watch = start().context("could not watch for signals")?;
     WATCH.get_or_init(|| watch);
@@ -68,7 +79,9 @@ pub fn watch_signals() -> Result<()> {
 /// The signal that told caf to stop, if one has come.
 pub fn interrupted() -> Option<Interrupted> {
     let signal = WATCH.get()?.signal.load(Ordering::SeqCst);
-    (signal != 0).then_some(Interrupted { signal: signal as i32 })
+    (signal != 0).then_some(Interrupted {
+        signal: signal as i32,
+    })
 }
 
 /// Becomes readable, for good, once a signal has come.
@@ -81,6 +94,7 @@ fn hangup_is_ignored() -> bool {
     // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only fills it in.
     unsafe {
         let mut present: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(SIGHUP, std::ptr::null(), &mut present) == 0 && present.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(SIGHUP, std::ptr::null(), &mut present) == 0
+            && present.sa_sigaction == libc::SIG_IGN
     }
 }

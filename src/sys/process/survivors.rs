@@ -13,7 +13,9 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, PidfdFlags, Resource, Rlimit, Signal, getrlimit, pidfd_open, pidfd_send_signal, setrlimit};
+use rustix::process::{
+    Pid, PidfdFlags, Resource, Rlimit, Signal, getrlimit, pidfd_open, pidfd_send_signal, setrlimit,
+};
 
 use super::ending::Ending;
 use super::trace::{command_line, trace};
@@ -26,12 +28,20 @@ const GRACE: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(5);
 
 fn own_mark() -> Option<u64> {
-    getrlimit(Resource::Locks).current.filter(|mark| MARKS.contains(mark))
+    getrlimit(Resource::Locks)
+        .current
+        .filter(|mark| MARKS.contains(mark))
 }
 
 fn set_mark(mark: u64) {
     // Under a finite hard limit nothing is marked, and so nothing is ended.
-    let _ = setrlimit(Resource::Locks, Rlimit { current: Some(mark), ..getrlimit(Resource::Locks) });
+    let _ = setrlimit(
+        Resource::Locks,
+        Rlimit {
+            current: Some(mark),
+            ..getrlimit(Resource::Locks)
+        },
+    );
 }
 
 /// For a new child, between fork and exec.
@@ -57,13 +67,31 @@ impl Watchdog {
 
         let (lifeline, held) = io::pipe()?;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", r#"exec 3<&0; (read -r done <&3 || exec "$0" end-survivors) &"#]);
-        shell.arg(std::env::current_exe()?).env_clear().current_dir("/").process_group(0);
+        shell.args([
+            "-c",
+            r#"exec 3<&0; (read -r done <&3 || exec "$0" end-survivors) &"#,
+        ]);
+        shell
+            .arg(std::env::current_exe()?)
+            .env_clear()
+            .current_dir("/")
+            .process_group(0);
         let (line, started) = (command_line(&shell), Instant::now());
-        let mut parent = shell.stdin(lifeline).stdout(lock.try_clone()?).stderr(Stdio::null()).spawn()?;
+        let mut parent = shell
+            .stdin(lifeline)
+            .stdout(lock.try_clone()?)
+            .stderr(Stdio::null())
+            .spawn()?;
         // It ends as soon as it has started the watchdog, and does that with or without caf.
-        std::thread::Builder::new().spawn(move || parent.wait().map(|end| trace(line, started, Ending::from(end))))?;
-        Ok(Self { lifeline: held, earlier_mark })
+        std::thread::Builder::new().spawn(move || {
+            parent
+                .wait()
+                .map(|end| trace(line, started, Ending::from(end)))
+        })?;
+        Ok(Self {
+            lifeline: held,
+            earlier_mark,
+        })
     }
 }
 
@@ -77,7 +105,9 @@ impl Drop for Watchdog {
 /// Ends all that bears this process's mark.
 /// Of caf's helpers only git is ended: a `gpg-agent` that it started is the user's.
 pub fn end_survivors() {
-    let Some(mark) = own_mark().filter(|mark| mark & 1 == 0) else { return };
+    let Some(mark) = own_mark().filter(|mark| mark & 1 == 0) else {
+        return;
+    };
     let started = Instant::now();
     let mut found = signal_marked(mark, Some(Signal::TERM));
     while found && started.elapsed() < PATIENCE {
@@ -90,16 +120,34 @@ pub fn end_survivors() {
 fn signal_marked(mark: u64, signal: Option<Signal>) -> bool {
     let signalled = |entry: fs::DirEntry| {
         // Taken first, so that the signal cannot reach a stranger who has been given the same id.
-        let process =
-            pidfd_open(Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?, PidfdFlags::empty()).ok()?;
-        let read = |name| Some(String::from_utf8_lossy(&fs::read(entry.path().join(name)).ok()?).into_owned());
+        let process = pidfd_open(
+            Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?,
+            PidfdFlags::empty(),
+        )
+        .ok()?;
+        let read = |name| {
+            Some(String::from_utf8_lossy(&fs::read(entry.path().join(name)).ok()?).into_owned())
+        };
         let limits = read("limits")?;
-        let theirs: u64 = limits.split_once("Max file locks")?.1.split_whitespace().next()?.parse().ok()?;
-        let is_survivor = theirs == mark | 1 || (theirs == mark && read("comm")?.starts_with("git"));
+        let theirs: u64 = limits
+            .split_once("Max file locks")?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()?;
+        let is_survivor =
+            theirs == mark | 1 || (theirs == mark && read("comm")?.starts_with("git"));
         if !is_survivor || read("status")?.contains("\nState:\tZ") {
             return None;
         }
         signal.map_or(Some(()), |signal| pidfd_send_signal(&process, signal).ok())
     };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(signalled).count() > 0
+    fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(signalled)
+        .count()
+        > 0
 }

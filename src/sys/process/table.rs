@@ -19,7 +19,12 @@ mod linux {
     use super::Entry;
 
     pub fn all() -> Vec<Entry> {
-        procfs::process::all_processes().into_iter().flatten().flatten().filter_map(entry).collect()
+        procfs::process::all_processes()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(entry)
+            .collect()
     }
 
     pub fn find(id: Pid) -> Option<Entry> {
@@ -48,7 +53,9 @@ pub fn all() -> Vec<Entry> {
 /// All that `root` has started, at any depth. A parent comes before its children.
 pub fn descendants(root: Pid) -> Vec<Entry> {
     let mut others = all();
-    let mut found: Vec<Entry> = others.extract_if(.., |entry| entry.parent == Some(root)).collect();
+    let mut found: Vec<Entry> = others
+        .extract_if(.., |entry| entry.parent == Some(root))
+        .collect();
     let mut next = 0;
     while let Some(parent) = found.get(next).map(|entry| entry.id) {
         found.extend(others.extract_if(.., |entry| entry.parent == Some(parent)));

@@ -22,8 +22,16 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
 pub fn output(command: &mut Command, input: &[u8]) -> Result<Output> {
     let program = command.get_program().display().to_string();
     let (line, started) = (command_line(command), Instant::now());
-    let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-    let child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let stdin = if input.is_empty() {
+        Stdio::null()
+    } else {
+        Stdio::piped()
+    };
+    let child = command
+        .stdin(stdin)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let child = child.inspect_err(|error| trace(&line, started, error));
     let mut child = child.with_context(|| format!("could not start `{program}`"))?;
     let output = std::thread::scope(|scope| {
@@ -31,7 +39,9 @@ pub fn output(command: &mut Command, input: &[u8]) -> Result<Output> {
             // A program that stops reading says why in its exit code.
             scope.spawn(move || stdin.write_all(input));
         }
-        child.wait_with_output().with_context(|| format!("could not wait for `{program}`"))
+        child
+            .wait_with_output()
+            .with_context(|| format!("could not wait for `{program}`"))
     })?;
     note_end_of(&program, &output);
     trace(line, started, Ending::from(output.status));

@@ -24,16 +24,30 @@ const GRACE: Duration = Duration::from_secs(1);
 
 pub fn longest_silence() -> Duration {
     let of_test = variable("CAF_TEST_SILENCE_MS").filter(|_| cfg!(debug_assertions));
-    of_test.and_then(|millis| millis.parse().ok()).map_or(LONGEST_SILENCE, Duration::from_millis)
+    of_test
+        .and_then(|millis| millis.parse().ok())
+        .map_or(LONGEST_SILENCE, Duration::from_millis)
 }
 
 /// Like [`super::tool::output`], but `None` if the program printed nothing for too long, and was ended.
 /// `on_silence` is called once, well before that.
-pub fn output(command: &mut Command, input: &[u8], on_silence: impl FnOnce()) -> Result<Option<Output>> {
+pub fn output(
+    command: &mut Command,
+    input: &[u8],
+    on_silence: impl FnOnce(),
+) -> Result<Option<Output>> {
     let program = command.get_program().display().to_string();
     let (line, started, limit) = (command_line(command), Instant::now(), longest_silence());
-    let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-    let child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let stdin = if input.is_empty() {
+        Stdio::null()
+    } else {
+        Stdio::piped()
+    };
+    let child = command
+        .stdin(stdin)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let child = child.inspect_err(|error| trace(&line, started, error));
     let mut child = child.with_context(|| format!("could not start `{program}`"))?;
     // No thread is waited for, since a descendant such as ssh may hold a pipe open for good.
@@ -45,7 +59,8 @@ pub fn output(command: &mut Command, input: &[u8], on_silence: impl FnOnce()) ->
     forward(child.stdout.take(), Stream::Stdout, sender.clone());
     forward(child.stderr.take(), Stream::Stderr, sender);
 
-    let (mut printed, mut heard, mut on_silence) = ([Vec::new(), Vec::new()], Instant::now(), Some(on_silence));
+    let (mut printed, mut heard, mut on_silence) =
+        ([Vec::new(), Vec::new()], Instant::now(), Some(on_silence));
     loop {
         match chunks.recv_timeout(TICK) {
             Ok((stream, chunk)) => {
@@ -62,21 +77,33 @@ pub fn output(command: &mut Command, input: &[u8], on_silence: impl FnOnce()) ->
                 return Ok(None);
             }
             Err(RecvTimeoutError::Timeout) => {
-                if let Some(report) = on_silence.take_if(|_| heard.elapsed() >= limit / REPORT_AFTER_ONE_IN) {
+                if let Some(report) =
+                    on_silence.take_if(|_| heard.elapsed() >= limit / REPORT_AFTER_ONE_IN)
+                {
                     report();
                 }
             }
         }
     }
     let [stdout, stderr] = printed;
-    let status = child.wait().with_context(|| format!("could not wait for `{program}`"))?;
-    let output = Output { status, stdout, stderr };
+    let status = child
+        .wait()
+        .with_context(|| format!("could not wait for `{program}`"))?;
+    let output = Output {
+        status,
+        stdout,
+        stderr,
+    };
     note_end_of(&program, &output);
     trace(line, started, Ending::from(status));
     Ok(Some(output))
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: Sender<(Stream, Vec<u8>)>) {
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    stream: Stream,
+    sender: Sender<(Stream, Vec<u8>)>,
+) {
     let Some(mut pipe) = pipe else { return };
     std::thread::spawn(move || {
         let mut chunk = [0; 8192];
@@ -105,6 +132,8 @@ fn end(child: &mut Child) -> Result<()> {
 }
 
 fn with_descendants(root: Pid) -> Vec<Pid> {
-    let descendants = table::descendants(root).into_iter().map(|process| process.id);
+    let descendants = table::descendants(root)
+        .into_iter()
+        .map(|process| process.id);
     [root].into_iter().chain(descendants).collect()
 }

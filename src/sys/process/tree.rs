@@ -10,7 +10,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::io::retry_on_intr;
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, kill_process_group, waitid, waitpid,
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, kill_process_group, waitid,
+    waitpid,
 };
 
 use super::default_signals::with_default_signals;
@@ -43,10 +44,16 @@ impl Tree {
         }
         let mut leaders = leaders();
         adopt_orphans(true);
-        let leader = command.spawn().inspect_err(|_| adopt_orphans(!leaders.is_empty()))?;
+        let leader = command
+            .spawn()
+            .inspect_err(|_| adopt_orphans(!leaders.is_empty()))?;
         let pid = Pid::from_child(&leader);
         leaders.push(pid);
-        Ok(Self { leader, pid, collected: false })
+        Ok(Self {
+            leader,
+            pid,
+            collected: false,
+        })
     }
 
     /// A pipe that closes when the leader ends, whoever still holds its output.
@@ -55,7 +62,12 @@ impl Tree {
         let pid = self.pid;
         std::thread::Builder::new().spawn(move || {
             // The leader stays uncollected, so its group's id cannot pass to a stranger before the last signal.
-            let _ = retry_on_intr(|| waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
+            let _ = retry_on_intr(|| {
+                waitid(
+                    WaitId::Pid(pid),
+                    WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+                )
+            });
             drop(open_until_then);
         })?;
         Ok(notice)
@@ -70,7 +82,10 @@ impl Tree {
     pub fn collect_orphans(&self) {
         if matches!(ended_child(), Ok(true)) {
             let leaders = leaders();
-            for (pid, _) in orphans().into_iter().filter(|(pid, _)| !leaders.contains(pid)) {
+            for (pid, _) in orphans()
+                .into_iter()
+                .filter(|(pid, _)| !leaders.contains(pid))
+            {
                 let _ = waitpid(Some(pid), WaitOptions::NOHANG);
             }
         }
@@ -110,7 +125,9 @@ pub fn kill_all() {
 fn kill_orphans(spared_sessions: &[Pid]) {
     loop {
         let mut killed = orphans();
-        killed.retain(|(pid, session)| !spared_sessions.contains(session) && kill_process(*pid, Signal::KILL).is_ok());
+        killed.retain(|(pid, session)| {
+            !spared_sessions.contains(session) && kill_process(*pid, Signal::KILL).is_ok()
+        });
         if killed.is_empty() {
             return;
         }
@@ -138,10 +155,15 @@ fn orphans() -> Vec<(Pid, Pid)> {
     if ended_child().is_err() {
         return Vec::new();
     }
-    let Some(caf) = super::table::find(rustix::process::getpid()) else { return Vec::new() };
+    let Some(caf) = super::table::find(rustix::process::getpid()) else {
+        return Vec::new();
+    };
     let mut children = super::table::all();
     children.retain(|process| process.parent == Some(caf.id) && process.session != caf.session);
-    children.into_iter().filter_map(|process| Some((process.id, process.session?))).collect()
+    children
+        .into_iter()
+        .filter_map(|process| Some((process.id, process.session?)))
+        .collect()
 }
 
 #[cfg(not(target_os = "linux"))]

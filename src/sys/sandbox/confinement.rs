@@ -29,23 +29,37 @@ impl Confinement {
         let level = level(config.sandbox.mode)?;
         let mut environment = match &work {
             Work::Agent(role, needs) => Environment::for_agent(config, *role, &needs.variables),
-            Work::Install(Author::Person | Author::Agent) => {
-                Environment::new(config, &Vec::from_iter(listed(|tools| tools.registry_variables)), config.env.clone())
-            }
-            Work::Install(Author::Stranger) | Work::SetupAlone(_) | Work::Command | Work::Mutant => {
-                Environment::for_commands(config)
-            }
+            Work::Install(Author::Person | Author::Agent) => Environment::new(
+                config,
+                &Vec::from_iter(listed(|tools| tools.registry_variables)),
+                config.env.clone(),
+            ),
+            Work::Install(Author::Stranger)
+            | Work::SetupAlone(_)
+            | Work::Command
+            | Work::Mutant => Environment::for_commands(config),
         };
         let mut persons = process::variables();
-        persons.extend(environment.configured.iter().map(|(name, value)| (name.into(), value.into())));
+        persons.extend(
+            environment
+                .configured
+                .iter()
+                .map(|(name, value)| (name.into(), value.into())),
+        );
         let grants = grants(config, site, &work, &persons);
         let registries = registries(&persons);
-        let persons_home = locate("~", &persons).pop().and_then(|home| home.canonicalize().ok());
+        let persons_home = locate("~", &persons)
+            .pop()
+            .and_then(|home| home.canonicalize().ok());
 
         let mut furnishing = Furnishing::new(&config.sandbox, site, &work, &persons, &registries);
         let reach = reach(config, site, &work, registries, &environment, &furnishing);
         environment.move_to_lab(&site.checkout, &site.root);
-        if level == Level::Off || persons_home.as_ref().is_some_and(|home| grants.right_to(home) == Right::Write) {
+        if level == Level::Off
+            || persons_home
+                .as_ref()
+                .is_some_and(|home| grants.right_to(home) == Right::Write)
+        {
             furnishing = Furnishing::default();
         } else {
             environment.move_home(&site.home, |path| grants.right_to(path) == Right::Write);
@@ -54,7 +68,8 @@ impl Confinement {
         // Proxy variables change what some tests do, so a suite that needs no host gets none.
         let needs_proxy = is_agent
             || matches!(work, Work::Install(_) | Work::SetupAlone(_))
-            || (matches!(work, Work::Command) && (level == Level::Seatbelt || reach.upstream.is_set()));
+            || (matches!(work, Work::Command)
+                && (level == Level::Seatbelt || reach.upstream.is_set()));
         let rules = Rules {
             level,
             site: site.clone(),
@@ -85,11 +100,25 @@ impl Confinement {
 
     /// What a child is given that no lookup shows: its programs' folders and the package managers' settings.
     pub fn given(&self) -> Vec<u8> {
-        let Rules { environment, furnishing, site, .. } = &self.rules;
-        let names = ["PATH"].into_iter().chain(listed(|tools| tools.install_variables));
-        let values = format!("{:?}", names.map(|name| environment.get(name)).collect::<Vec<_>>());
+        let Rules {
+            environment,
+            furnishing,
+            site,
+            ..
+        } = &self.rules;
+        let names = ["PATH"]
+            .into_iter()
+            .chain(listed(|tools| tools.install_variables));
+        let values = format!(
+            "{:?}",
+            names.map(|name| environment.get(name)).collect::<Vec<_>>()
+        );
         let values = values.replace(&*site.root.to_string_lossy(), "");
-        furnishing.texts().chain([values.as_bytes()]).collect::<Vec<_>>().concat()
+        furnishing
+            .texts()
+            .chain([values.as_bytes()])
+            .collect::<Vec<_>>()
+            .concat()
     }
 
     /// Whether `path`, which has no link in it, is one of the person's that a child may only read.
@@ -100,12 +129,25 @@ impl Confinement {
 
 /// The hosts that the person's package managers are set to use.
 fn registries(variables: &Variables) -> Vec<Host> {
-    let files: Vec<PathBuf> = listed(|tools| tools.settings).flat_map(|place| locate(place, variables)).collect();
-    let texts = files.iter().filter(|file| file.is_file()).filter_map(|file| std::fs::read_to_string(file).ok());
+    let files: Vec<PathBuf> = listed(|tools| tools.settings)
+        .flat_map(|place| locate(place, variables))
+        .collect();
+    let texts = files
+        .iter()
+        .filter(|file| file.is_file())
+        .filter_map(|file| std::fs::read_to_string(file).ok());
     let patterns = Vec::from_iter(listed(|tools| tools.registry_variables));
-    let set = variables.iter().filter(|(name, _)| process::listed(&patterns, &name.to_string_lossy()));
+    let set = variables
+        .iter()
+        .filter(|(name, _)| process::listed(&patterns, &name.to_string_lossy()));
     let from_variables = set.flat_map(|(_, value)| hosts_in(&value.to_string_lossy()));
-    BTreeSet::from_iter(texts.flat_map(|text| registries_in(&text)).chain(from_variables)).into_iter().collect()
+    BTreeSet::from_iter(
+        texts
+            .flat_map(|text| registries_in(&text))
+            .chain(from_variables),
+    )
+    .into_iter()
+    .collect()
 }
 
 fn reach(
@@ -120,7 +162,13 @@ fn reach(
         return Reach::default();
     }
     let mut hosts = [registries, site.known_hosts.clone()].concat();
-    hosts.extend(config.sandbox.network.iter().filter_map(|entry| Host::parse(entry)));
+    hosts.extend(
+        config
+            .sandbox
+            .network
+            .iter()
+            .filter_map(|entry| Host::parse(entry)),
+    );
     if let Work::Agent(_, needs) = work {
         hosts.extend(needs.hosts.iter().filter_map(|entry| Host::parse(entry)));
         // Where the person has pointed it at a model.
@@ -131,13 +179,17 @@ fn reach(
             }
         }
         for text in furnishing.texts().map(String::from_utf8_lossy) {
-            let named = regex!(r#"(?i)(base_?url|endpoint)\W+(\w+://[^\s"']+)"#).captures_iter(&text);
+            let named =
+                regex!(r#"(?i)(base_?url|endpoint)\W+(\w+://[^\s"']+)"#).captures_iter(&text);
             hosts.extend(named.flat_map(|found| hosts_in(&found[2])));
         }
     }
     Reach {
         hosts,
-        public: matches!(work, Work::Install(Author::Person) | Work::SetupAlone(Author::Person)),
+        public: matches!(
+            work,
+            Work::Install(Author::Person) | Work::SetupAlone(Author::Person)
+        ),
         asks_package_managers: true,
         upstream: Upstream::of_person(),
     }

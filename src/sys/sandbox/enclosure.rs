@@ -14,8 +14,8 @@ use super::home::Furnishing;
 use super::level::Level;
 use super::lookups::Lookup;
 use super::network::{Gate, Host, PROXY_VARIABLES, Proxy, Reach};
-use super::site::Site;
 use super::permissions::Permissions;
+use super::site::Site;
 use super::{linux, seatbelt};
 use crate::sys::error::WithHint;
 use crate::sys::files::access::PrivateFolder;
@@ -65,18 +65,31 @@ impl Enclosure {
         }
 
         let gate = Arc::new(Gate::new(rules.reach.clone()));
-        let proxy = (is_confined && rules.needs_proxy).then(|| Proxy::start(gate.clone())).transpose()?;
+        let proxy = (is_confined && rules.needs_proxy)
+            .then(|| Proxy::start(gate.clone()))
+            .transpose()?;
         if is_confined {
-            for name in PROXY_VARIABLES.iter().flat_map(|name| [name.to_string(), name.to_lowercase()]) {
-                rules.environment.variables.remove(std::ffi::OsStr::new(&name));
+            for name in PROXY_VARIABLES
+                .iter()
+                .flat_map(|name| [name.to_string(), name.to_lowercase()])
+            {
+                rules
+                    .environment
+                    .variables
+                    .remove(std::ffi::OsStr::new(&name));
             }
         }
         for (name, value) in proxy.iter().flat_map(Proxy::variables) {
             rules.environment.set(&name, value);
         }
         for tooling in crate::toolings() {
-            let needed = tooling.child_variables(&rules.site.root, &temp, &|name| rules.environment.get(name));
-            rules.environment.variables.extend(needed.into_iter().map(|(name, value)| (name.into(), value.into())));
+            let needed = tooling
+                .child_variables(&rules.site.root, &temp, &|name| rules.environment.get(name));
+            rules.environment.variables.extend(
+                needed
+                    .into_iter()
+                    .map(|(name, value)| (name.into(), value.into())),
+            );
         }
 
         let cell = matches!(rules.level, Level::Namespaces | Level::Landlock).then(|| {
@@ -84,7 +97,11 @@ impl Enclosure {
                 grants: rules.grants.clone(),
                 scratch: (rules.level == Level::Namespaces).then_some(outer),
                 alias: alias(&rules).map(|(checkout, lab)| (checkout.to_owned(), lab.to_owned())),
-                own_folders: vec![rules.site.root.clone(), rules.site.home.clone(), temp.clone()],
+                own_folders: vec![
+                    rules.site.root.clone(),
+                    rules.site.home.clone(),
+                    temp.clone(),
+                ],
                 may_use_sockets: rules.may_use_sockets,
                 gate: gate.clone(),
                 proxy_port: proxy.as_ref().map(Proxy::port),
@@ -94,7 +111,16 @@ impl Enclosure {
         let mut furnishing = std::mem::take(&mut rules.furnishing);
         furnishing.put_in()?;
         let is_watched = cell.is_some() && (watched || rules.level == Level::Landlock);
-        Ok(Self { rules, furnishing: furnishing.into(), gate, proxy, cell, is_watched, temp, _folder: folder })
+        Ok(Self {
+            rules,
+            furnishing: furnishing.into(),
+            gate,
+            proxy,
+            cell,
+            is_watched,
+            temp,
+            _folder: folder,
+        })
     }
 
     pub fn environment(&self) -> &Environment {
@@ -117,14 +143,30 @@ impl Enclosure {
 
     /// Every path that the run has asked for, if that is known, and what it would have had outside and was denied.
     pub fn findings(&self) -> (Option<BTreeSet<Lookup>>, BTreeSet<Denial>) {
-        let Rules { level, grants, site, persons_home, .. } = &self.rules;
+        let Rules {
+            level,
+            grants,
+            site,
+            persons_home,
+            ..
+        } = &self.rules;
         let mut denials = self.gate.denials();
-        let Some(cell) = &self.cell else { return (None, denials) };
-        let surroundings = Surroundings { level, grants, site, persons_home: persons_home.as_deref() };
+        let Some(cell) = &self.cell else {
+            return (None, denials);
+        };
+        let surroundings = Surroundings {
+            level,
+            grants,
+            site,
+            persons_home: persons_home.as_deref(),
+        };
         let lookups = cell.lookups().resolved(alias(&self.rules));
         denials.extend(cell.denials(&|path| surroundings.spelled(path)));
         denials.extend(surroundings.denied(&lookups));
-        (Some(lookups).filter(|_| self.is_watched && !cell.lookups().is_incomplete), denials)
+        (
+            Some(lookups).filter(|_| self.is_watched && !cell.lookups().is_incomplete),
+            denials,
+        )
     }
 
     pub fn hosts_reached(&self) -> BTreeSet<Host> {
@@ -133,31 +175,49 @@ impl Enclosure {
 
     /// Gives the person each login that an agent program has renewed so far.
     pub fn return_renewed_logins(&self) {
-        self.furnishing.lock().unwrap_or_else(PoisonError::into_inner).return_renewed_logins();
+        self.furnishing
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .return_renewed_logins();
     }
 }
 
 fn alias(rules: &Rules) -> Option<(&Path, &Path)> {
     let Site { checkout, root, .. } = &rules.site;
-    let is_free = rules.grants.rights.get(checkout) == Some(&Right::Hidden) && !root.starts_with(checkout);
-    (rules.level == Level::Namespaces && rules.stands_in_for_checkout && is_free).then_some((checkout, root))
+    let is_free =
+        rules.grants.rights.get(checkout) == Some(&Right::Hidden) && !root.starts_with(checkout);
+    (rules.level == Level::Namespaces && rules.stands_in_for_checkout && is_free)
+        .then_some((checkout, root))
 }
 
 impl Confine for Enclosure {
     fn launch(&self, program: &Program) -> Result<Launch<'_>> {
         let mut variables = self.rules.environment.variables.clone();
-        variables.extend(program.env.iter().map(|(name, value)| (name.into(), value.into())));
+        variables.extend(
+            program
+                .env
+                .iter()
+                .map(|(name, value)| (name.into(), value.into())),
+        );
         variables.insert("PWD".into(), program.dir.into());
         if let Some(cell) = &self.cell {
             return cell.launch(program, variables);
         }
         let mut argv = program.argv.to_vec();
         if self.rules.level == Level::Seatbelt {
-            argv =
-                seatbelt::wrapped(argv, &self.rules.grants, &self.rules.reach, self.proxy.as_ref().map(Proxy::port))?;
+            argv = seatbelt::wrapped(
+                argv,
+                &self.rules.grants,
+                &self.rules.reach,
+                self.proxy.as_ref().map(Proxy::port),
+            )?;
         }
         let mut command: Command = tool::command(&argv[0]);
-        command.args(&argv[1..]).current_dir(program.dir).env_clear().envs(variables);
+        command
+            .args(&argv[1..])
+            .current_dir(program.dir)
+            .env_clear()
+            .envs(variables);
         Ok(Launch::plain(command))
     }
 
@@ -168,7 +228,10 @@ impl Confine for Enclosure {
 
 impl Drop for Enclosure {
     fn drop(&mut self) {
-        let furnishing = self.furnishing.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let furnishing = self
+            .furnishing
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
         furnishing.return_renewed_logins();
         furnishing.take_out();
     }

@@ -54,7 +54,9 @@ impl Grants {
     }
 
     pub fn right_to(&self, path: &Path) -> Right {
-        path.ancestors().find_map(|part| self.rights.get(part).copied()).unwrap_or(Right::Hidden)
+        path.ancestors()
+            .find_map(|part| self.rights.get(part).copied())
+            .unwrap_or(Right::Hidden)
     }
 
     /// Whether a child can tell that `path` exists: it is granted, or on the way to something that is.
@@ -66,14 +68,27 @@ impl Grants {
 
     /// The paths at which the right changes, outermost first.
     pub fn steps(&self) -> impl Iterator<Item = (&Path, Right)> {
-        let all = self.rights.iter().map(|(path, right)| (path.as_path(), *right));
-        all.filter(|(path, right)| path.parent().map_or(Right::Hidden, |parent| self.right_to(parent)) != *right)
+        let all = self
+            .rights
+            .iter()
+            .map(|(path, right)| (path.as_path(), *right));
+        all.filter(|(path, right)| {
+            path.parent()
+                .map_or(Right::Hidden, |parent| self.right_to(parent))
+                != *right
+        })
     }
 }
 
 /// The entries for `folder` and all that is beneath it.
-pub fn inside<'m, T>(map: &'m BTreeMap<PathBuf, T>, folder: &'m Path) -> impl Iterator<Item = (&'m PathBuf, &'m T)> {
-    let from = map.range::<Path, _>((std::ops::Bound::Included(folder), std::ops::Bound::Unbounded));
+pub fn inside<'m, T>(
+    map: &'m BTreeMap<PathBuf, T>,
+    folder: &'m Path,
+) -> impl Iterator<Item = (&'m PathBuf, &'m T)> {
+    let from = map.range::<Path, _>((
+        std::ops::Bound::Included(folder),
+        std::ops::Bound::Unbounded,
+    ));
     from.take_while(move |(path, _)| path.starts_with(folder))
 }
 
@@ -83,12 +98,23 @@ pub mod tests {
     use super::*;
 
     pub fn grants(rights: &[(&str, Right)]) -> Grants {
-        Grants { rights: rights.iter().map(|(path, right)| (path.into(), *right)).collect(), ..Grants::default() }
+        Grants {
+            rights: rights
+                .iter()
+                .map(|(path, right)| (path.into(), *right))
+                .collect(),
+            ..Grants::default()
+        }
     }
 
     #[test]
     fn the_longest_path_decides_and_the_way_to_a_grant_shows() {
-        let grants = grants(&[("/opt", Read), ("/opt/me", Hidden), ("/opt/me/labs/1", Write), ("/opt/bin", Read)]);
+        let grants = grants(&[
+            ("/opt", Read),
+            ("/opt/me", Hidden),
+            ("/opt/me/labs/1", Write),
+            ("/opt/bin", Read),
+        ]);
         for (path, right, shows) in [
             ("/opt/tool", Read, true),
             ("/opt/me", Hidden, true),
@@ -98,8 +124,15 @@ pub mod tests {
             ("/opt/me/.ssh", Hidden, false),
             ("/optional", Hidden, false),
         ] {
-            assert_eq!((grants.right_to(path.as_ref()), grants.shows(path.as_ref())), (right, shows), "{path}");
+            assert_eq!(
+                (grants.right_to(path.as_ref()), grants.shows(path.as_ref())),
+                (right, shows),
+                "{path}"
+            );
         }
-        assert_eq!(grants.steps().map(|(_, right)| right).collect::<Vec<_>>(), [Read, Hidden, Write]);
+        assert_eq!(
+            grants.steps().map(|(_, right)| right).collect::<Vec<_>>(),
+            [Read, Hidden, Write]
+        );
     }
 }

@@ -48,37 +48,73 @@ impl Furnishing {
         variables: &Variables,
         registries: &[Host],
     ) -> Self {
-        let mut own = Self { home: site.home.clone(), ..Self::default() };
+        let mut own = Self {
+            home: site.home.clone(),
+            ..Self::default()
+        };
         toolchains::places().for_each(|place| own.add_links(place, variables));
-        let opened = configured_paths(&[&settings.readable[..], &settings.writable].concat(), &site.main_checkout);
+        let opened = configured_paths(
+            &[&settings.readable[..], &settings.writable].concat(),
+            &site.main_checkout,
+        );
         for path in opened {
-            let inside =
-                locate("~", variables).into_iter().find_map(|home| path.strip_prefix(home).ok().map(Path::to_owned));
-            own.links
-                .extend(inside.filter(|inside| inside.iter().count() > 0).map(|inside| (site.home.join(inside), path)));
+            let inside = locate("~", variables)
+                .into_iter()
+                .find_map(|home| path.strip_prefix(home).ok().map(Path::to_owned));
+            own.links.extend(
+                inside
+                    .filter(|inside| inside.iter().count() > 0)
+                    .map(|inside| (site.home.join(inside), path)),
+            );
         }
 
         let gets_logins = matches!(work, Work::Install(Author::Person | Author::Agent));
         for (place, _, content) in read_all(listed(|tools| tools.settings), variables, &site.home) {
             let blanked = logins::blanked(&String::from_utf8_lossy(&content));
-            own.add_copy(place, if gets_logins { content } else { blanked.into_bytes() }, None);
+            own.add_copy(
+                place,
+                if gets_logins {
+                    content
+                } else {
+                    blanked.into_bytes()
+                },
+                None,
+            );
         }
         for (place, _, content) in read_all(listed(|tools| tools.logins), variables, &site.home) {
             if gets_logins {
                 own.add_copy(place, content, None);
             }
         }
-        for (place, _, content) in read_all(["$NETRC"], variables, &site.home).into_iter().filter(|_| gets_logins) {
-            own.add_copy(place, netrc_for(&String::from_utf8_lossy(&content), registries).into_bytes(), None);
+        for (place, _, content) in read_all(["$NETRC"], variables, &site.home)
+            .into_iter()
+            .filter(|_| gets_logins)
+        {
+            own.add_copy(
+                place,
+                netrc_for(&String::from_utf8_lossy(&content), registries).into_bytes(),
+                None,
+            );
         }
-        own.add_copy(site.home.join(".gitconfig"), git_settings().unwrap_or_default().into_bytes(), None);
+        own.add_copy(
+            site.home.join(".gitconfig"),
+            git_settings().unwrap_or_default().into_bytes(),
+            None,
+        );
 
         if let Work::Agent(_, needs) = work {
-            needs.readable.iter().for_each(|place| own.add_links(place, variables));
-            for (place, _, content) in read_all(needs.settings.iter().copied(), variables, &site.home) {
+            needs
+                .readable
+                .iter()
+                .for_each(|place| own.add_links(place, variables));
+            for (place, _, content) in
+                read_all(needs.settings.iter().copied(), variables, &site.home)
+            {
                 own.add_copy(place, content, None);
             }
-            for (place, original, content) in read_all(needs.logins.iter().copied(), variables, &site.home) {
+            for (place, original, content) in
+                read_all(needs.logins.iter().copied(), variables, &site.home)
+            {
                 own.add_copy(place, content, Some(original));
             }
         }
@@ -87,11 +123,19 @@ impl Furnishing {
 
     fn add_links(&mut self, place: &str, variables: &Variables) {
         let found = existing(place, variables, &self.home);
-        self.links.extend(found.into_iter().filter_map(|(theirs, own)| Some((own?, theirs))));
+        self.links.extend(
+            found
+                .into_iter()
+                .filter_map(|(theirs, own)| Some((own?, theirs))),
+        );
     }
 
     fn add_copy(&mut self, place: PathBuf, content: Vec<u8>, original: Option<PathBuf>) {
-        self.copies.push(Copied { place, content, original });
+        self.copies.push(Copied {
+            place,
+            content,
+            original,
+        });
     }
 
     /// The person's settings as a child gets them.
@@ -109,12 +153,15 @@ impl Furnishing {
             outer.push(place.clone());
             is_free
         });
-        self.copies.retain(|copy| !outer.iter().any(|link| copy.place.starts_with(link)));
+        self.copies
+            .retain(|copy| !outer.iter().any(|link| copy.place.starts_with(link)));
         // What an install has put in the place of a toolchain is the project's choice.
-        self.links.retain(|(place, _)| place.symlink_metadata().is_err());
+        self.links
+            .retain(|(place, _)| place.symlink_metadata().is_err());
 
         for (place, target) in &self.links {
-            symlink(target, self.make_way(place)?).with_context(|| format!("cannot make {}", place.display()))?;
+            symlink(target, self.make_way(place)?)
+                .with_context(|| format!("cannot make {}", place.display()))?;
         }
         for Copied { place, content, .. } in &self.copies {
             // An install may have added to its settings, as `npm config set` does.
@@ -134,23 +181,43 @@ impl Furnishing {
 
     /// What cannot be removed now goes when the lab is put back.
     pub fn take_out(&self) {
-        let places = self.links.iter().map(|(place, _)| place).chain(self.copies.iter().map(|copy| &copy.place));
+        let places = self
+            .links
+            .iter()
+            .map(|(place, _)| place)
+            .chain(self.copies.iter().map(|copy| &copy.place));
         for place in places.filter(|place| !self.is_behind_link(place)) {
             let _ = fs::remove_file(place);
         }
     }
 
     fn is_behind_link(&self, place: &Path) -> bool {
-        place.ancestors().skip(1).take_while(|folder| *folder != self.home).any(Path::is_symlink)
+        place
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| *folder != self.home)
+            .any(Path::is_symlink)
     }
 
     /// A renewal makes the old login invalid, so the person gets the new one, unless theirs has changed too.
     pub fn return_renewed_logins(&mut self) {
         for at in 0..self.copies.len() {
-            let Copied { place, content, original: Some(original) } = &self.copies[at] else { continue };
-            let is_plain = place.symlink_metadata().is_ok_and(|found| found.is_file()) && !self.is_behind_link(place);
-            let Some(now) = is_plain.then(|| fs::read(place).ok()).flatten() else { continue };
-            if now != *content && is_renewal(content, &now) && fs::read(original).is_ok_and(|theirs| theirs == *content)
+            let Copied {
+                place,
+                content,
+                original: Some(original),
+            } = &self.copies[at]
+            else {
+                continue;
+            };
+            let is_plain = place.symlink_metadata().is_ok_and(|found| found.is_file())
+                && !self.is_behind_link(place);
+            let Some(now) = is_plain.then(|| fs::read(place).ok()).flatten() else {
+                continue;
+            };
+            if now != *content
+                && is_renewal(content, &now)
+                && fs::read(original).is_ok_and(|theirs| theirs == *content)
             {
                 keep_secret(logins::found_in(&String::from_utf8_lossy(&now)));
                 if fs::write(original, &now).is_ok() {
@@ -169,8 +236,13 @@ fn read_all(
 ) -> Vec<(PathBuf, PathBuf, Vec<u8>)> {
     let mut all = Vec::new();
     for place in places {
-        for theirs in locate(place, variables).into_iter().filter(|path| path.is_file()) {
-            let Ok(content) = files::content(&theirs.canonicalize().unwrap_or_default()) else { continue };
+        for theirs in locate(place, variables)
+            .into_iter()
+            .filter(|path| path.is_file())
+        {
+            let Ok(content) = files::content(&theirs.canonicalize().unwrap_or_default()) else {
+                continue;
+            };
             keep_secret(logins::found_in(&String::from_utf8_lossy(&content)));
             all.extend(in_home(place, home).map(|own| (own, theirs, content)));
         }
@@ -180,14 +252,19 @@ fn read_all(
 
 /// Whether `now` has the same fields as `before`, none of them emptied: a logout or a stray write is no renewal.
 fn is_renewal(before: &[u8], now: &[u8]) -> bool {
-    let [before, now] = [before, now].map(|text| serde_json::from_slice::<Map<_, _>>(text).map(Value::Object));
+    let [before, now] =
+        [before, now].map(|text| serde_json::from_slice::<Map<_, _>>(text).map(Value::Object));
     matches!((before, now), (Ok(before), Ok(now)) if keeps_fields(&before, &now))
 }
 
 fn keeps_fields(before: &Value, now: &Value) -> bool {
     match before {
-        Value::Object(fields) => fields.iter().all(|(name, value)| keeps_fields(value, &now[name])),
-        Value::String(text) if !text.is_empty() => now.as_str().is_some_and(|text| !text.is_empty()),
+        Value::Object(fields) => fields
+            .iter()
+            .all(|(name, value)| keeps_fields(value, &now[name])),
+        Value::String(text) if !text.is_empty() => {
+            now.as_str().is_some_and(|text| !text.is_empty())
+        }
         _ => true,
     }
 }
@@ -199,7 +276,10 @@ fn netrc_for(text: &str, registries: &[Host]) -> String {
     let mut words = text.split_whitespace().peekable();
     while let Some(word) = words.next() {
         if matches!(word, "machine" | "default" | "macdef") {
-            is_wanted = word == "machine" && registries.iter().any(|host| words.peek() == Some(&&*host.name));
+            is_wanted = word == "machine"
+                && registries
+                    .iter()
+                    .any(|host| words.peek() == Some(&&*host.name));
         }
         if is_wanted {
             kept.extend([word, " "]);
@@ -213,16 +293,27 @@ fn git_settings() -> Result<String> {
     let mut text = String::new();
     let mut entries = settings.entries(Some(GIT_SETTINGS))?;
     while let Some(entry) = entries.next().transpose()? {
-        let Some((section, key)) = entry.name()?.rsplit_once('.').filter(|_| entry.has_value()) else { continue };
-        let header =
-            section.split_once('.').map_or(section.to_owned(), |(kind, name)| format!("{kind} {}", quoted(name)));
+        let Some((section, key)) = entry.name()?.rsplit_once('.').filter(|_| entry.has_value())
+        else {
+            continue;
+        };
+        let header = section
+            .split_once('.')
+            .map_or(section.to_owned(), |(kind, name)| {
+                format!("{kind} {}", quoted(name))
+            });
         text += &format!("[{header}]\n{key} = {}\n", quoted(entry.value()?));
     }
     Ok(logins::blanked(&text))
 }
 
 fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', " "))
+    format!(
+        "\"{}\"",
+        text.replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('\n', " ")
+    )
 }
 
 #[cfg(test)]
@@ -233,21 +324,33 @@ mod tests {
     fn only_a_login_with_all_its_fields_is_a_renewal() {
         let before = r#"{"login": {"access": "a", "refresh": "b", "expires": 1}}"#;
         for (now, expected) in [
-            (r#"{"login": {"access": "c", "refresh": "d", "expires": 2, "more": 1}}"#, true),
+            (
+                r#"{"login": {"access": "c", "refresh": "d", "expires": 2, "more": 1}}"#,
+                true,
+            ),
             (r#"{"login": {"access": "c", "refresh": ""}}"#, false),
             (r#"{"login": {"access": "c""#, false),
             ("{}", false),
             ("planted", false),
         ] {
-            assert_eq!(is_renewal(before.as_bytes(), now.as_bytes()), expected, "{now}");
+            assert_eq!(
+                is_renewal(before.as_bytes(), now.as_bytes()),
+                expected,
+                "{now}"
+            );
         }
     }
 
     #[test]
     fn an_install_gets_only_the_registries_of_netrc() {
-        let text =
-            "machine forge.example login a password b\r\nmachine pkg.example\n login c\n password d\ndefault login e";
-        let registries = [Host { name: "pkg.example".into(), port: Some(443) }];
-        assert_eq!(netrc_for(text, &registries), "machine pkg.example login c password d ");
+        let text = "machine forge.example login a password b\r\nmachine pkg.example\n login c\n password d\ndefault login e";
+        let registries = [Host {
+            name: "pkg.example".into(),
+            port: Some(443),
+        }];
+        assert_eq!(
+            netrc_for(text, &registries),
+            "machine pkg.example login c password d "
+        );
     }
 }

@@ -46,22 +46,38 @@ impl Lookups {
     pub fn resolved(&self, alias: Option<(&Path, &Path)>) -> BTreeSet<Lookup> {
         let mut folders = HashMap::<PathBuf, Resolved>::new();
         let mut all = BTreeSet::new();
-        for Lookup { path, access } in self.asked.iter().filter(|lookup| !lookup.path.starts_with("/proc")) {
+        for Lookup { path, access } in self
+            .asked
+            .iter()
+            .filter(|lookup| !lookup.path.starts_with("/proc"))
+        {
             let aliased = alias.and_then(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?)));
             let path = aliased.as_ref().unwrap_or(path);
             let mut real = match (path.parent(), path.file_name()) {
-                (Some(folder), Some(name)) => {
-                    folders.entry(folder.to_owned()).or_insert_with(|| resolve(folder)).path.join(name)
-                }
+                (Some(folder), Some(name)) => folders
+                    .entry(folder.to_owned())
+                    .or_insert_with(|| resolve(folder))
+                    .path
+                    .join(name),
                 _ => resolve(path).path,
             };
             if *access <= Access::Read && real.is_symlink() {
-                real = folders.entry(real.clone()).or_insert_with(|| resolve(&real)).path.clone();
+                real = folders
+                    .entry(real.clone())
+                    .or_insert_with(|| resolve(&real))
+                    .path
+                    .clone();
             }
-            all.insert(Lookup { path: real, access: *access });
+            all.insert(Lookup {
+                path: real,
+                access: *access,
+            });
         }
         let links = folders.into_values().flat_map(|folder| folder.links);
-        all.extend(links.map(|(path, _)| Lookup { path, access: Access::Read }));
+        all.extend(links.map(|(path, _)| Lookup {
+            path,
+            access: Access::Read,
+        }));
         all
     }
 }

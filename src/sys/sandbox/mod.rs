@@ -14,13 +14,13 @@ mod level;
 mod linux;
 mod lookups;
 mod network;
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+mod permissions;
 mod places;
 mod policy;
 mod probe;
 mod seatbelt;
 mod site;
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-mod permissions;
 mod toolchains;
 
 pub use confinement::Confinement;

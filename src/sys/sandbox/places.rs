@@ -63,35 +63,60 @@ const DEFAULTS: &[(&str, &str)] = &[
 
 /// Each variable that moves a tool's files out of the home folder, with the place that it stands for.
 pub fn moving_variables() -> impl Iterator<Item = (&'static str, &'static str)> {
-    DEFAULTS.iter().copied().chain(listed(|tools| tools.default_places))
+    DEFAULTS
+        .iter()
+        .copied()
+        .chain(listed(|tools| tools.default_places))
 }
 
 /// The paths that `place` stands for: none if its variable is unset, and several if that holds a list.
 pub fn locate(place: &str, variables: &Variables) -> Vec<PathBuf> {
     let (start, rest) = place.split_once('/').unwrap_or((place, ""));
-    let Some(name) = start.strip_prefix('$').or((start == "~").then_some("HOME")) else { return vec![place.into()] };
+    let Some(name) = start.strip_prefix('$').or((start == "~").then_some("HOME")) else {
+        return vec![place.into()];
+    };
     let value = variables.get(OsStr::new(name));
-    let mut starts: Vec<_> =
-        value.into_iter().flat_map(std::env::split_paths).filter(|path| path.is_absolute()).collect();
-    if let Some((_, default)) = moving_variables().find(|(known, _)| *known == name && starts.is_empty()) {
+    let mut starts: Vec<_> = value
+        .into_iter()
+        .flat_map(std::env::split_paths)
+        .filter(|path| path.is_absolute())
+        .collect();
+    if let Some((_, default)) =
+        moving_variables().find(|(known, _)| *known == name && starts.is_empty())
+    {
         starts = locate(default, variables);
     }
-    starts.into_iter().map(|start| start.join(rest).components().collect()).collect()
+    starts
+        .into_iter()
+        .map(|start| start.join(rest).components().collect())
+        .collect()
 }
 
 /// Where `place` is for a child that has this `home` and no other variable.
 pub fn in_home(place: &str, home: &Path) -> Option<PathBuf> {
     let variables = Variables::from([("HOME".into(), home.into())]);
-    locate(place, &variables).pop().filter(|path| path.starts_with(home))
+    locate(place, &variables)
+        .pop()
+        .filter(|path| path.starts_with(home))
 }
 
 /// Each of the person's paths that `place` stands for and that exists, with its counterpart in `home` if it has one.
-pub fn existing(place: &str, variables: &Variables, home: &Path) -> Vec<(PathBuf, Option<PathBuf>)> {
+pub fn existing(
+    place: &str,
+    variables: &Variables,
+    home: &Path,
+) -> Vec<(PathBuf, Option<PathBuf>)> {
     let (start, rest) = place.split_at(place.find("/*").unwrap_or(place.len()));
     let own = in_home(start, home);
-    let mut found: Vec<_> = locate(start, variables).into_iter().map(|path| (path, own.clone())).collect();
+    let mut found: Vec<_> = locate(start, variables)
+        .into_iter()
+        .map(|path| (path, own.clone()))
+        .collect();
     for part in rest.split('/').skip(1) {
-        found = found.into_iter().flat_map(|(path, own)| below(&path, own.as_deref(), part)).collect();
+        found = found
+            .into_iter()
+            .flat_map(|(path, own)| below(&path, own.as_deref(), part))
+            .collect();
     }
     found.retain(|(path, _)| path.exists());
     found
@@ -100,13 +125,22 @@ pub fn existing(place: &str, variables: &Variables, home: &Path) -> Vec<(PathBuf
 fn below(folder: &Path, own: Option<&Path>, part: &str) -> Vec<(PathBuf, Option<PathBuf>)> {
     let names: Vec<_> = match part {
         "*" => {
-            let all = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+            let all = folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.file_name());
             // A tool's locks and notes there would be read-only.
-            all.filter(|name| !name.as_encoded_bytes().starts_with(b".")).collect()
+            all.filter(|name| !name.as_encoded_bytes().starts_with(b"."))
+                .collect()
         }
         name => vec![name.into()],
     };
-    names.iter().map(|name| (folder.join(name), own.map(|own| own.join(name)))).collect()
+    names
+        .iter()
+        .map(|name| (folder.join(name), own.map(|own| own.join(name))))
+        .collect()
 }
 
 #[cfg(test)]
@@ -115,8 +149,15 @@ mod tests {
 
     #[test]
     fn a_variable_beats_its_default_unless_it_is_no_absolute_path() {
-        let variables = [("HOME", "/me"), ("XDG_CACHE_HOME", "/cache"), ("GOPATH", "/a:/b"), ("GOCACHE", "off")];
-        let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+        let variables = [
+            ("HOME", "/me"),
+            ("XDG_CACHE_HOME", "/cache"),
+            ("GOPATH", "/a:/b"),
+            ("GOCACHE", "off"),
+        ];
+        let variables = variables
+            .map(|(name, value)| (name.into(), value.into()))
+            .into();
         for (place, expected) in [
             ("~", &["/me"][..]),
             ("$CARGO_HOME/git/", &["/me/.cargo/git"]),
@@ -125,7 +166,11 @@ mod tests {
             ("$JAVA_HOME/", &[]),
             ("../common", &["../common"]),
         ] {
-            assert_eq!(locate(place, &variables), expected.iter().map(PathBuf::from).collect::<Vec<_>>(), "{place}");
+            assert_eq!(
+                locate(place, &variables),
+                expected.iter().map(PathBuf::from).collect::<Vec<_>>(),
+                "{place}"
+            );
         }
     }
 }

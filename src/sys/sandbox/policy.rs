@@ -26,20 +26,34 @@ const SHARED_FOLDERS: [&str; 4] = ["~", "$XDG_DATA_HOME", "$XDG_CONFIG_HOME", "$
 /// The paths that entries of `sandbox` name. A relative one counts from `checkout`.
 pub fn configured_paths(entries: &[String], checkout: &Path) -> Vec<PathBuf> {
     let variables = process::variables();
-    entries.iter().flat_map(|entry| locate(entry, &variables)).map(|path| normalised(&checkout.join(path))).collect()
+    entries
+        .iter()
+        .flat_map(|entry| locate(entry, &variables))
+        .map(|path| normalised(&checkout.join(path)))
+        .collect()
 }
 
 /// Refuses what cannot be kept, and creates the folders that are to be writable.
 pub fn check_settings(settings: &SandboxSettings, checkout: &Path) -> Result<()> {
-    if let Some(path) = configured_paths(&settings.hidden, checkout).iter().find(|path| path.starts_with(checkout)) {
+    if let Some(path) = configured_paths(&settings.hidden, checkout)
+        .iter()
+        .find(|path| path.starts_with(checkout))
+    {
         return Err(hinted(
-            format!("`sandbox.hidden` names {}, but nothing in the work tree can be hidden", path.display()),
+            format!(
+                "`sandbox.hidden` names {}, but nothing in the work tree can be hidden",
+                path.display()
+            ),
             "take it out of `sandbox.hidden`: what git tracks is in the lab, and the rest is out of reach already",
         ));
     }
     super::network::check_entries(&settings.network)?;
-    for folder in writable(settings, checkout).into_iter().filter(|path| !path.exists()) {
-        let created = fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()));
+    for folder in writable(settings, checkout)
+        .into_iter()
+        .filter(|path| !path.exists())
+    {
+        let created = fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()));
         created.hint("create it, or take it out of `sandbox.writable`")?;
     }
     Ok(())
@@ -47,16 +61,29 @@ pub fn check_settings(settings: &SandboxSettings, checkout: &Path) -> Result<()>
 
 /// The lab stands in for the checkout, so a path in there needs no grant.
 fn writable(settings: &SandboxSettings, checkout: &Path) -> Vec<PathBuf> {
-    configured_paths(&settings.writable, checkout).into_iter().filter(|path| !path.starts_with(checkout)).collect()
+    configured_paths(&settings.writable, checkout)
+        .into_iter()
+        .filter(|path| !path.starts_with(checkout))
+        .collect()
 }
 
 /// The socket of a container engine that `sandbox.writable` opens. A container can mount whatever the sandbox hides.
 pub fn reachable_docker(settings: &SandboxSettings, checkout: &Path) -> Option<PathBuf> {
     let opened = writable(settings, checkout);
-    let mut sockets = opened.iter().flat_map(|path| [path.clone(), path.join("docker.sock"), path.join("podman.sock")]);
+    let mut sockets = opened.iter().flat_map(|path| {
+        [
+            path.clone(),
+            path.join("docker.sock"),
+            path.join("podman.sock"),
+        ]
+    });
     sockets.find(|path| {
-        ["docker.sock", "podman.sock"].iter().any(|name| path.ends_with(name))
-            && path.metadata().is_ok_and(|found| found.file_type().is_socket())
+        ["docker.sock", "podman.sock"]
+            .iter()
+            .any(|name| path.ends_with(name))
+            && path
+                .metadata()
+                .is_ok_and(|found| found.file_type().is_socket())
     })
 }
 
@@ -66,11 +93,22 @@ pub fn grants(config: &Config, site: &Site, work: &Work, variables: &Variables) 
     for folder in SYSTEM {
         grants.set(folder.as_ref(), Right::Read);
     }
-    let mut personal: Vec<_> = SHARED_FOLDERS.iter().flat_map(|place| locate(place, variables)).collect();
+    let mut personal: Vec<_> = SHARED_FOLDERS
+        .iter()
+        .flat_map(|place| locate(place, variables))
+        .collect();
     personal.extend([site.checkout.clone(), site.main_checkout.clone()]);
     let personal: Vec<_> = personal.iter().map(|path| resolve(path).path).collect();
-    let beside = site.main_checkout.parent().filter(|folder| !holds_the_system(folder));
-    for path in personal.iter().map(PathBuf::as_path).chain(beside).filter(|path| !holds_the_system(path)) {
+    let beside = site
+        .main_checkout
+        .parent()
+        .filter(|folder| !holds_the_system(folder));
+    for path in personal
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(beside)
+        .filter(|path| !holds_the_system(path))
+    {
         grants.set(path, Right::Hidden);
     }
     for path in secret_files(variables) {
@@ -86,17 +124,37 @@ pub fn grants(config: &Config, site: &Site, work: &Work, variables: &Variables) 
     let mut readable = configured_paths(&config.sandbox.readable, &site.main_checkout);
     readable.extend(site.readable.iter().cloned());
     if let Work::Agent(_, needs) = work {
-        readable.extend(needs.readable.iter().flat_map(|place| locate(place, variables)));
+        readable.extend(
+            needs
+                .readable
+                .iter()
+                .flat_map(|place| locate(place, variables)),
+        );
     }
     for path in readable {
         grants.set(&path, Right::Read);
     }
-    for path in writable(&config.sandbox, &site.main_checkout).iter().chain([&site.root, &site.home]) {
+    for path in writable(&config.sandbox, &site.main_checkout)
+        .iter()
+        .chain([&site.root, &site.home])
+    {
         grants.set(path, Right::Write);
     }
     // The lab's links to the folders beside the repository.
-    for entry in site.root.with_file_name("").read_dir().into_iter().flatten().flatten() {
-        grants.links.extend(entry.path().read_link().map(|target| (entry.path(), target)));
+    for entry in site
+        .root
+        .with_file_name("")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        grants.links.extend(
+            entry
+                .path()
+                .read_link()
+                .map(|target| (entry.path(), target)),
+        );
     }
     grants
 }
@@ -109,18 +167,31 @@ fn secret_files(variables: &Variables) -> Vec<PathBuf> {
     let of_registries = listed(|tools| tools.settings).chain(listed(|tools| tools.logins));
     let places = CREDENTIALS.iter().copied().chain(of_registries);
     // `NETRC=/dev/null` names no secret.
-    places.flat_map(|place| locate(place, variables)).filter(|path| path.is_file() || path.is_dir()).collect()
+    places
+        .flat_map(|place| locate(place, variables))
+        .filter(|path| path.is_file() || path.is_dir())
+        .collect()
 }
 
 /// The toolchains, and the programs that the configuration names. None of them is in the checkout.
-fn tools(config: &Config, site: &Site, work: &Work, variables: &Variables, personal: &[PathBuf]) -> Vec<PathBuf> {
+fn tools(
+    config: &Config,
+    site: &Site,
+    work: &Work,
+    variables: &Variables,
+    personal: &[PathBuf],
+) -> Vec<PathBuf> {
     let mut finder = Finder::new(personal);
     for program in site.linked.iter().chain(&named_programs(config)) {
         finder.add(program);
     }
     let mut found = on_search_path(variables, personal);
     for place in toolchains::places() {
-        found.extend(existing(place, variables, &site.home).into_iter().map(|(path, _)| path));
+        found.extend(
+            existing(place, variables, &site.home)
+                .into_iter()
+                .map(|(path, _)| path),
+        );
     }
     // A project's runners start behind caf's shim.
     let mut own = Vec::from_iter(process::own_program());
@@ -131,28 +202,45 @@ fn tools(config: &Config, site: &Site, work: &Work, variables: &Variables, perso
     found.extend(finder.found);
     found.retain(|path| {
         let real = resolve(path).path;
-        !real.starts_with(&site.checkout) && !personal.iter().any(|personal| personal.starts_with(&real))
+        !real.starts_with(&site.checkout)
+            && !personal.iter().any(|personal| personal.starts_with(&real))
     });
     found.into_iter().chain(own).collect()
 }
 
 /// Looking at every program takes a few milliseconds, so it is done once.
 fn on_search_path(variables: &Variables, personal: &[PathBuf]) -> BTreeSet<PathBuf> {
-    static FOUND: Mutex<BTreeMap<Option<OsString>, BTreeSet<PathBuf>>> = Mutex::new(BTreeMap::new());
+    static FOUND: Mutex<BTreeMap<Option<OsString>, BTreeSet<PathBuf>>> =
+        Mutex::new(BTreeMap::new());
     let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
-    let entry = found.entry(variables.get(&OsString::from("PATH")).cloned()).or_insert_with(|| {
-        let mut finder = Finder::new(personal);
-        finder.add_search_path(variables);
-        finder.found
-    });
+    let entry = found
+        .entry(variables.get(&OsString::from("PATH")).cloned())
+        .or_insert_with(|| {
+            let mut finder = Finder::new(personal);
+            finder.add_search_path(variables);
+            finder.found
+        });
     entry.clone()
 }
 
 /// Those that a command of the configuration starts by their whole path.
 fn named_programs(config: &Config) -> Vec<PathBuf> {
     let rules = config.agents.validator.tests.iter().map(|rule| &rule.run);
-    let services = config.services.iter().flat_map(|service| service.ready.iter().chain([&service.run]));
-    let lines = config.install.iter().chain(&config.setup).chain(&config.checks).chain(rules).chain(services);
+    let services = config
+        .services
+        .iter()
+        .flat_map(|service| service.ready.iter().chain([&service.run]));
+    let lines = config
+        .install
+        .iter()
+        .chain(&config.setup)
+        .chain(&config.checks)
+        .chain(rules)
+        .chain(services);
     let commands = lines.flat_map(|line| shell::simple_commands(line));
-    commands.filter_map(|argv| argv.into_iter().next()).map(PathBuf::from).filter(|path| path.is_absolute()).collect()
+    commands
+        .filter_map(|argv| argv.into_iter().next())
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
+        .collect()
 }

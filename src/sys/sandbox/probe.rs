@@ -21,7 +21,8 @@ use crate::sys::files::access::PrivateFolder;
 use crate::sys::process::{Child, Ending, interrupted};
 
 const PATIENCE: Duration = Duration::from_secs(30);
-const WORKING: &str = "run caf on Linux 5.19 or later with Landlock or user namespaces, or on macOS";
+const WORKING: &str =
+    "run caf on Linux 5.19 or later with Landlock or user namespaces, or on macOS";
 /// Its arguments are a file that it must not read or write, and a port that it must not reach.
 const TRIAL: &str = r#"echo >made && : <made || exit 10
 if (: <"$1") 2>/dev/null || (: >>"$1") 2>/dev/null; then exit 11; fi
@@ -68,8 +69,11 @@ pub fn require_sandbox(mode: SandboxMode, what: &str) -> Result<()> {
 fn best() -> Result<Level> {
     let folder = PrivateFolder::new_in(&std::env::temp_dir(), "caf-");
     let folder = folder.hint("set TMPDIR to a folder that you can write to")?;
-    let candidates =
-        if cfg!(target_os = "macos") { vec![Level::Seatbelt] } else { vec![Level::Namespaces, Level::Landlock] };
+    let candidates = if cfg!(target_os = "macos") {
+        vec![Level::Seatbelt]
+    } else {
+        vec![Level::Namespaces, Level::Landlock]
+    };
     let mut faults = Vec::new();
     for level in candidates {
         match try_out(&level, &folder.path().canonicalize()?) {
@@ -81,7 +85,10 @@ fn best() -> Result<Level> {
         crate::sys::process::refuse_after_machine_fault()?;
         tracing::debug!("no {level:?} sandbox: {faults:?}");
     }
-    Ok(Level::Missing(format!("none works here ({})", faults.join("; "))))
+    Ok(Level::Missing(format!(
+        "none works here ({})",
+        faults.join("; ")
+    )))
 }
 
 fn try_out(level: &Level, folder: &Path) -> Result<()> {
@@ -90,14 +97,25 @@ fn try_out(level: &Level, folder: &Path) -> Result<()> {
     fs::create_dir_all(&root)?;
     crate::sys::files::write_atomically(&closed, b"")?;
     let mut grants = Grants::default();
-    SYSTEM.iter().for_each(|path| grants.set(path.as_ref(), Right::Read));
+    SYSTEM
+        .iter()
+        .for_each(|path| grants.set(path.as_ref(), Right::Read));
     grants.set(folder, Right::Hidden);
     grants.set(&root, Right::Write);
-    let server = (*level == Level::Seatbelt).then(|| TcpListener::bind("127.0.0.1:0")).transpose()?;
-    let port = server.as_ref().map(TcpListener::local_addr).transpose()?.map(|address| address.port().to_string());
+    let server = (*level == Level::Seatbelt)
+        .then(|| TcpListener::bind("127.0.0.1:0"))
+        .transpose()?;
+    let port = server
+        .as_ref()
+        .map(TcpListener::local_addr)
+        .transpose()?
+        .map(|address| address.port().to_string());
     let rules = Rules {
         level: level.clone(),
-        site: Site { root: root.clone(), ..Site::default() },
+        site: Site {
+            root: root.clone(),
+            ..Site::default()
+        },
         environment: Environment::for_commands(&Config::default()),
         grants,
         furnishing: Default::default(),
@@ -108,8 +126,15 @@ fn try_out(level: &Level, folder: &Path) -> Result<()> {
         may_use_sockets: false,
     };
     let enclosure = Enclosure::new(rules, true)?;
-    let argv =
-        ["/bin/sh", "-c", TRIAL, "probe", &closed.to_string_lossy(), &port.unwrap_or_default()].map(String::from);
+    let argv = [
+        "/bin/sh",
+        "-c",
+        TRIAL,
+        "probe",
+        &closed.to_string_lossy(),
+        &port.unwrap_or_default(),
+    ]
+    .map(String::from);
     let child = Child {
         argv: argv.into(),
         dir: &root,
@@ -120,8 +145,14 @@ fn try_out(level: &Level, folder: &Path) -> Result<()> {
         log: None,
     };
     let ending = child.run(&mut |_, _| {})?.ending;
-    ensure!(ending == Ending::Exit(0), "the trial of {level:?} ended with {ending}");
-    let has_seen = enclosure.findings().0.is_none_or(|all| all.iter().any(|lookup| lookup.path.ends_with("made")));
+    ensure!(
+        ending == Ending::Exit(0),
+        "the trial of {level:?} ended with {ending}"
+    );
+    let has_seen = enclosure
+        .findings()
+        .0
+        .is_none_or(|all| all.iter().any(|lookup| lookup.path.ends_with("made")));
     ensure!(has_seen, "caf may not read its children's memory");
     Ok(())
 }

@@ -63,7 +63,10 @@ const LONGEST_WRAPPER: u64 = 2048;
 
 /// The places of the toolchains that need not be on PATH.
 pub fn places() -> impl Iterator<Item = &'static str> {
-    OF_ANY_LANGUAGE.iter().copied().chain(listed(|tools| tools.toolchains))
+    OF_ANY_LANGUAGE
+        .iter()
+        .copied()
+        .chain(listed(|tools| tools.toolchains))
 }
 
 pub struct Finder<'a> {
@@ -75,12 +78,19 @@ pub struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(personal: &'a [PathBuf]) -> Self {
-        Self { personal, followed: BTreeSet::new(), found: BTreeSet::new() }
+        Self {
+            personal,
+            followed: BTreeSet::new(),
+            found: BTreeSet::new(),
+        }
     }
 
     pub fn add_search_path(&mut self, variables: &Variables) {
         let folders = locate("$PATH", variables);
-        for folder in folders.iter().filter(|folder| !SYSTEM_PROGRAMS.iter().any(|system| folder == system)) {
+        for folder in folders
+            .iter()
+            .filter(|folder| !SYSTEM_PROGRAMS.iter().any(|system| folder == system))
+        {
             self.add_folder_of_programs(folder);
             for entry in folder.read_dir().into_iter().flatten().flatten() {
                 self.follow(&entry.path());
@@ -97,10 +107,15 @@ impl<'a> Finder<'a> {
         self.found.insert(path.to_owned());
         // An interpreter's link decides which environment it runs in, so both ends count.
         for program in [path, &real] {
-            let packages = program.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
+            let packages = program
+                .ancestors()
+                .filter(|folder| folder.ends_with("node_modules"))
+                .last();
             match (packages, program.parent()) {
                 (Some(packages), _) => _ = self.found.insert(packages.to_owned()),
-                (None, Some(folder)) if is_for_programs(folder) => self.add_folder_of_programs(folder),
+                (None, Some(folder)) if is_for_programs(folder) => {
+                    self.add_folder_of_programs(folder)
+                }
                 (None, _) => {}
             }
         }
@@ -119,12 +134,19 @@ impl<'a> Finder<'a> {
         if self.is_personal(&resolve(folder).path) || !self.found.insert(folder.to_owned()) {
             return;
         }
-        let Some(prefix) = folder.parent().filter(|_| is_for_programs(folder)) else { return };
-        let parts: Vec<_> = PARTS.iter().map(|part| prefix.join(part)).filter(|part| part.exists()).collect();
+        let Some(prefix) = folder.parent().filter(|_| is_for_programs(folder)) else {
+            return;
+        };
+        let parts: Vec<_> = PARTS
+            .iter()
+            .map(|part| prefix.join(part))
+            .filter(|part| part.exists())
+            .collect();
         if self.is_personal(&resolve(prefix).path) || prefix.join(".git").exists() {
             // It is a person's folder or project, whose other files are none of a program's business.
             self.found.extend(parts);
-            self.found.extend(prefix.join("Cellar").exists().then(|| prefix.to_owned()));
+            self.found
+                .extend(prefix.join("Cellar").exists().then(|| prefix.to_owned()));
         } else if !parts.is_empty() {
             self.found.insert(prefix.to_owned());
         }
@@ -135,27 +157,42 @@ impl<'a> Finder<'a> {
 
     /// The programs that a script starts by their whole path: its interpreter, or what it is a wrapper of.
     fn add_named_in(&mut self, script: &Path) {
-        let Some(file) = script.is_file().then(|| std::fs::File::open(script).ok()).flatten() else { return };
+        let Some(file) = script
+            .is_file()
+            .then(|| std::fs::File::open(script).ok())
+            .flatten()
+        else {
+            return;
+        };
         let mut start = Vec::new();
-        if file.take(LONGEST_WRAPPER).read_to_end(&mut start).is_err() || !start.starts_with(b"#!") {
+        if file.take(LONGEST_WRAPPER).read_to_end(&mut start).is_err() || !start.starts_with(b"#!")
+        {
             return;
         }
         let text = String::from_utf8_lossy(&start);
         let words = text.split(|letter: char| letter.is_whitespace() || "!\"'=".contains(letter));
-        for named in words.map(Path::new).filter(|path| path.is_absolute() && is_program(path)) {
+        for named in words
+            .map(Path::new)
+            .filter(|path| path.is_absolute() && is_program(path))
+        {
             self.add(named);
         }
     }
 
     fn is_personal(&self, folder: &Path) -> bool {
-        self.personal.iter().any(|personal| personal.starts_with(folder))
+        self.personal
+            .iter()
+            .any(|personal| personal.starts_with(folder))
     }
 }
 
 fn is_for_programs(folder: &Path) -> bool {
-    ["bin", "sbin", "shims", "condabin"].iter().any(|name| folder.ends_with(name))
+    ["bin", "sbin", "shims", "condabin"]
+        .iter()
+        .any(|name| folder.ends_with(name))
 }
 
 fn is_program(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
 }

@@ -8,28 +8,44 @@ use crate::sys::files::paths::file_name;
 /// Whether this file says what is installed.
 pub fn is_dependency_file(path: &str) -> bool {
     const ELSEWHERE: [&str; 2] = ["*.lock", "composer.json"];
-    let mut names = listed(|tools| tools.manifests).chain(listed(|tools| tools.dependency_files)).chain(ELSEWHERE);
+    let mut names = listed(|tools| tools.manifests)
+        .chain(listed(|tools| tools.dependency_files))
+        .chain(ELSEWHERE);
     let is_list = [".txt", ".in"].iter().any(|end| path.ends_with(end))
-        && ["requirements", "constraints"].iter().any(|word| path.contains(word));
+        && ["requirements", "constraints"]
+            .iter()
+            .any(|word| path.contains(word));
     is_list || names.any(|pattern| fits(file_name(path), pattern))
 }
 
 /// Maven has a `target` folder too, so the tool must have marked it.
 pub fn is_build_cache(folder: &Path) -> bool {
     listed(|tools| tools.build_caches).any(|name| folder.ends_with(name))
-        && ["CACHEDIR.TAG", ".rustc_info.json"].iter().any(|mark| folder.join(mark).exists())
+        && ["CACHEDIR.TAG", ".rustc_info.json"]
+            .iter()
+            .any(|mark| folder.join(mark).exists())
 }
 
 /// Whether a copy of this installed file would go on using the place that it came from.
 pub fn names_own_place(file: &Path) -> bool {
-    let text = |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+    let text = |path: Option<&Path>| {
+        path.and_then(Path::file_name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
     let (folder, name) = (text(file.parent()), text(Some(file)));
-    listed(|tools| tools.name_their_place).any(|(end, pattern)| folder.ends_with(end) && fits(&name, pattern))
+    listed(|tools| tools.name_their_place)
+        .any(|(end, pattern)| folder.ends_with(end) && fits(&name, pattern))
 }
 
 /// One `*` in the pattern stands for any text.
 pub fn fits(name: &str, pattern: &str) -> bool {
-    pattern.split_once('*').map_or(name == pattern, |(start, end)| name.starts_with(start) && name.ends_with(end))
+    pattern
+        .split_once('*')
+        .map_or(name == pattern, |(start, end)| {
+            name.starts_with(start) && name.ends_with(end)
+        })
 }
 
 /// caf's settings and task files.

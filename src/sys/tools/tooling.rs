@@ -84,5 +84,7 @@ pub struct Tools {
 
 /// One of the lists of [`Tools`], of all languages.
 pub fn listed<T: Copy + 'static>(list: fn(Tools) -> &'static [T]) -> impl Iterator<Item = T> {
-    crate::toolings().flat_map(move |tooling| list(tooling.tools())).copied()
+    crate::toolings()
+        .flat_map(move |tooling| list(tooling.tools()))
+        .copied()
 }

@@ -74,20 +74,33 @@ impl Agent {
     /// Fails, with a hint, if the role's program is not installed, or not safe to start here. Starts nothing.
     pub fn find(config: &Config, role: Role, root: &Path) -> Result<Self> {
         let settings = config.agent(role);
-        let known = PROGRAMS.iter().find(|program| program.runner == settings.runner);
-        let mut argv = settings.command.clone().unwrap_or_else(|| known.iter().map(|it| it.name.into()).collect());
+        let known = PROGRAMS
+            .iter()
+            .find(|program| program.runner == settings.runner);
+        let mut argv = settings
+            .command
+            .clone()
+            .unwrap_or_else(|| known.iter().map(|it| it.name.into()).collect());
         let missing = |fact: String| hinted(fact, install_hint(known));
-        let program = argv.first_mut().ok_or_else(|| missing(format!("the {role} has no `command` to run")))?;
+        let program = argv
+            .first_mut()
+            .ok_or_else(|| missing(format!("the {role} has no `command` to run")))?;
         let found = Environment::for_agent(config, role, &[]).find_program(program, root);
         let is_there = program.contains('/') && root.join(&program).is_file();
         let found = found.ok_or_else(|| match is_there {
-            true => {
-                hinted(format!("the {role}'s program `{program}` is not executable"), format!("`chmod +x {program}`"))
-            }
+            true => hinted(
+                format!("the {role}'s program `{program}` is not executable"),
+                format!("`chmod +x {program}`"),
+            ),
             false => missing(format!("the {role}'s program `{program}` is not installed")),
         })?;
         *program = found.to_string_lossy().into_owned();
-        let agent = Self { role, settings, program: known, argv };
+        let agent = Self {
+            role,
+            settings,
+            program: known,
+            argv,
+        };
         agent.runner().check(root)?;
         Ok(agent)
     }
@@ -102,29 +115,64 @@ impl Agent {
 
     /// Asks the program, which calls no model for it. `None` for `runner: command`.
     pub fn version(&self, config: &Config, root: &Path) -> Result<Option<Version>> {
-        let Some(program) = self.program else { return Ok(None) };
+        let Some(program) = self.program else {
+            return Ok(None);
+        };
         let folder = PrivateFolder::new_in(&std::env::temp_dir(), "caf-")?;
         let home = folder.path().canonicalize()?;
-        let site =
-            Site { root: home.clone(), home, checkout: root.into(), main_checkout: root.into(), ..Site::default() };
-        let needs = AgentNeeds { command: self.needs().command, ..AgentNeeds::default() };
-        let confinement = &Confinement::new(config, &site, Work::Agent(self.role, needs))?.open(false)?;
-        let (argv, timeout) = ([&self.argv[..], &["--version".into()]].concat(), VERSION_TIMEOUT);
-        let child = Child { argv, dir: &site.root, confinement, env: Vec::new(), stdin: &[], timeout, log: None };
+        let site = Site {
+            root: home.clone(),
+            home,
+            checkout: root.into(),
+            main_checkout: root.into(),
+            ..Site::default()
+        };
+        let needs = AgentNeeds {
+            command: self.needs().command,
+            ..AgentNeeds::default()
+        };
+        let confinement =
+            &Confinement::new(config, &site, Work::Agent(self.role, needs))?.open(false)?;
+        let (argv, timeout) = (
+            [&self.argv[..], &["--version".into()]].concat(),
+            VERSION_TIMEOUT,
+        );
+        let child = Child {
+            argv,
+            dir: &site.root,
+            confinement,
+            env: Vec::new(),
+            stdin: &[],
+            timeout,
+            log: None,
+        };
         let finished = child.run(&mut |_, _| {})?;
         // The last, since a warning with a version of its own may come first.
-        let found = regex!(r"\d+\.\d+\.\d+[\w.+-]*").find_iter(&finished.output).last();
+        let found = regex!(r"\d+\.\d+\.\d+[\w.+-]*")
+            .find_iter(&finished.output)
+            .last();
         let Some(found) = found.filter(|_| finished.ending == Ending::Exit(0)) else {
             let output = shorten(&plain(&redact(&finished.output)), 200);
-            let fact = format!("`{} --version` gave no version ({}): {output}", program.name, finished.ending);
-            return Err(hinted(fact, format!("install {} with `{}`", program.title, program.install())));
+            let fact = format!(
+                "`{} --version` gave no version ({}): {output}",
+                program.name, finished.ending
+            );
+            return Err(hinted(
+                fact,
+                format!("install {} with `{}`", program.title, program.install()),
+            ));
         };
-        Ok(Some(Version { found: found.as_str().into(), tested: program.tested }))
+        Ok(Some(Version {
+            found: found.as_str().into(),
+            tested: program.tested,
+        }))
     }
 
     /// Takes its program from `lab` if it is one of the repository's own files.
     pub fn move_to_lab(&mut self, checkout: &Path, lab: &Path) -> Result<()> {
-        let own = Path::new(&self.argv[0]).strip_prefix(checkout).map(|inside| lab.join(inside));
+        let own = Path::new(&self.argv[0])
+            .strip_prefix(checkout)
+            .map(|inside| lab.join(inside));
         if let Some(own) = own.ok().filter(|own| own.exists()) {
             self.argv[0] = own.to_string_lossy().into_owned();
         }
@@ -132,35 +180,70 @@ impl Agent {
     }
 
     pub fn needs(&self) -> AgentNeeds {
-        let command = self.argv.iter().map(PathBuf::from).filter(|path| path.is_absolute()).collect();
-        AgentNeeds { command, ..self.runner().needs() }
+        let command = self
+            .argv
+            .iter()
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+            .collect();
+        AgentNeeds {
+            command,
+            ..self.runner().needs()
+        }
     }
 
     fn runner(&self) -> Box<dyn Runner> {
-        self.program.map_or(Box::new(Command), |program| (program.new)())
+        self.program
+            .map_or(Box::new(Command), |program| (program.new)())
     }
 
     pub fn call(&self, call: &Call) -> Result<Called> {
-        let Call { enclosure, root, key, prompt, budget_usd, .. } = *call;
+        let Call {
+            enclosure,
+            root,
+            key,
+            prompt,
+            budget_usd,
+            ..
+        } = *call;
         let (role, model, runner) = (self.role, self.settings.model.as_deref(), self.runner());
         let (sandboxed, temp) = (enclosure.is_confined(), enclosure.temp_dir());
-        let launch = runner.launch(&Job { role, root, key, prompt, model, budget_usd, sandboxed, temp })?;
+        let launch = runner.launch(&Job {
+            role,
+            root,
+            key,
+            prompt,
+            model,
+            budget_usd,
+            sandboxed,
+            temp,
+        })?;
         let about_the_job = [
             ("CAF_ROLE", self.role.to_string()),
             ("CAF_TICKET", key.to_string()),
-            ("CAF_TASK_DIR", root.join(key.dir()).to_string_lossy().into_owned()),
+            (
+                "CAF_TASK_DIR",
+                root.join(key.dir()).to_string_lossy().into_owned(),
+            ),
             ("CAF_HEADLESS", "1".to_owned()),
         ];
         let child = Child {
             argv: [self.argv.clone(), launch.arguments].concat(),
             dir: root,
             confinement: enclosure,
-            env: launch.env.into_iter().chain(about_the_job.map(|(name, value)| (name.to_owned(), value))).collect(),
+            env: launch
+                .env
+                .into_iter()
+                .chain(about_the_job.map(|(name, value)| (name.to_owned(), value)))
+                .collect(),
             stdin: launch.stdin.as_deref().unwrap_or(prompt).as_bytes(),
             timeout: self.settings.timeout,
             log: Some(call.transcript),
         };
-        let (mut listener, enough) = (Listener::new(runner, self.program.is_some()), Cell::new(false));
+        let (mut listener, enough) = (
+            Listener::new(runner, self.program.is_some()),
+            Cell::new(false),
+        );
         let inside = format!("{}/", root.display());
         let between_lines = || {
             // At once, since caf may be killed before the agent ends.
@@ -174,28 +257,51 @@ impl Agent {
                 .for_each(|action| call.progress.action(&action.replace(&inside, "")));
             enough.set(listener.has_given_up());
         });
-        let report = listener.report(finished.as_ref().map_or(Ending::Signal(libc::SIGINT), |it| it.ending));
+        let report = listener.report(
+            finished
+                .as_ref()
+                .map_or(Ending::Signal(libc::SIGINT), |it| it.ending),
+        );
         call.usage.set(report.usage);
         let finished = finished?;
         let exit = exit(self.role, finished.ending, &report);
         let mut output = useful_end(&listener.last_words().unwrap_or(finished.output));
         if exit != AgentExit::Finished {
-            let denials = enclosure.findings().1.into_iter().filter(|denial| !matches!(denial, Denial::Ignored(_)));
-            output.extend(denials.take(MOST_DENIALS).map(|denial| format!("\n({})", redact(&denial.to_string()))));
+            let denials = enclosure
+                .findings()
+                .1
+                .into_iter()
+                .filter(|denial| !matches!(denial, Denial::Ignored(_)));
+            output.extend(
+                denials
+                    .take(MOST_DENIALS)
+                    .map(|denial| format!("\n({})", redact(&denial.to_string()))),
+            );
         }
         Ok(Called { exit, output })
     }
 }
 
 fn exit(role: Role, ending: Ending, report: &Report) -> AgentExit {
-    let sentence = |what: String| shorten(&plain(&redact(&format!("The {role} {what}"))), LONGEST_CAUSE);
+    let sentence = |what: String| {
+        shorten(
+            &plain(&redact(&format!("The {role} {what}"))),
+            LONGEST_CAUSE,
+        )
+    };
     match (ending, &report.failure) {
-        (_, Some(AgentExit::Unusable(cause))) => AgentExit::Unusable(sentence(format!("cannot work: {cause}"))),
+        (_, Some(AgentExit::Unusable(cause))) => {
+            AgentExit::Unusable(sentence(format!("cannot work: {cause}")))
+        }
         // Stopped by caf, a program reports an error of its own, which is not the cause.
         (Ending::TimedOut(_), _) => AgentExit::Hung(sentence(ending.to_string())),
-        (_, Some(AgentExit::Crashed(cause))) => AgentExit::Crashed(sentence(format!("crashed: {cause}"))),
+        (_, Some(AgentExit::Crashed(cause))) => {
+            AgentExit::Crashed(sentence(format!("crashed: {cause}")))
+        }
         (_, Some(failure)) => failure.clone(),
-        (Ending::Exit(0), None) if report.broke_off => AgentExit::Crashed(sentence("ended with no result".to_owned())),
+        (Ending::Exit(0), None) if report.broke_off => {
+            AgentExit::Crashed(sentence("ended with no result".to_owned()))
+        }
         (Ending::Exit(0), None) => AgentExit::Finished,
         (_, None) => AgentExit::Crashed(sentence(format!("crashed ({ending})"))),
     }
@@ -204,7 +310,12 @@ fn exit(role: Role, ending: Ending, report: &Report) -> AgentExit {
 fn useful_end(output: &str) -> String {
     let mut lines: Vec<_> = output.trim_end().lines().rev().take(OUTPUT_LINES).collect();
     lines.reverse();
-    let shown = |line: &str| shorten(&redact(&anstream::adapter::strip_str(line).to_string()), LONGEST_CAUSE);
+    let shown = |line: &str| {
+        shorten(
+            &redact(&anstream::adapter::strip_str(line).to_string()),
+            LONGEST_CAUSE,
+        )
+    };
     lines.into_iter().map(shown).collect::<Vec<_>>().join("\n")
 }
 
@@ -216,18 +327,62 @@ mod tests {
     #[test]
     fn an_agent_has_finished_only_if_its_exit_code_and_its_output_agree() {
         let hang = Ending::TimedOut(Duration::from_secs(60));
-        let (crash, no_key) = (Some(Crashed("a\nbug".into())), Some(Unusable("no key".into())));
+        let (crash, no_key) = (
+            Some(Crashed("a\nbug".into())),
+            Some(Unusable("no key".into())),
+        );
         for (ending, failure, broke_off, expected) in [
             (Ending::Exit(0), None, false, Finished),
-            (Ending::Exit(0), None, true, Crashed("The planner ended with no result".into())),
-            (Ending::Exit(0), crash.clone(), false, Crashed("The planner crashed: a bug".into())),
-            (Ending::Exit(2), None, true, Crashed("The planner crashed (exit 2)".into())),
-            (Ending::Signal(9), None, false, Crashed("The planner crashed (killed by signal 9)".into())),
-            (Ending::Exit(1), no_key, false, Unusable("The planner cannot work: no key".into())),
+            (
+                Ending::Exit(0),
+                None,
+                true,
+                Crashed("The planner ended with no result".into()),
+            ),
+            (
+                Ending::Exit(0),
+                crash.clone(),
+                false,
+                Crashed("The planner crashed: a bug".into()),
+            ),
+            (
+                Ending::Exit(2),
+                None,
+                true,
+                Crashed("The planner crashed (exit 2)".into()),
+            ),
+            (
+                Ending::Signal(9),
+                None,
+                false,
+                Crashed("The planner crashed (killed by signal 9)".into()),
+            ),
+            (
+                Ending::Exit(1),
+                no_key,
+                false,
+                Unusable("The planner cannot work: no key".into()),
+            ),
             (Ending::Exit(1), Some(OverBudget), false, OverBudget),
-            (hang, crash, false, Hung("The planner timed out after 1m".into())),
+            (
+                hang,
+                crash,
+                false,
+                Hung("The planner timed out after 1m".into()),
+            ),
         ] {
-            assert_eq!(exit(Role::Planner, ending, &Report { failure, broke_off, ..Report::default() }), expected);
+            assert_eq!(
+                exit(
+                    Role::Planner,
+                    ending,
+                    &Report {
+                        failure,
+                        broke_off,
+                        ..Report::default()
+                    }
+                ),
+                expected
+            );
         }
     }
 }

@@ -16,9 +16,21 @@ impl Runner for Command {
     fn needs(&self) -> AgentNeeds {
         AgentNeeds {
             variables: MODEL_KEYS.into(),
-            settings: PROGRAMS.iter().flat_map(|program| program.settings).copied().collect(),
-            logins: PROGRAMS.iter().flat_map(|program| program.logins).copied().collect(),
-            hosts: PROGRAMS.iter().flat_map(|program| program.hosts).copied().collect(),
+            settings: PROGRAMS
+                .iter()
+                .flat_map(|program| program.settings)
+                .copied()
+                .collect(),
+            logins: PROGRAMS
+                .iter()
+                .flat_map(|program| program.logins)
+                .copied()
+                .collect(),
+            hosts: PROGRAMS
+                .iter()
+                .flat_map(|program| program.hosts)
+                .copied()
+                .collect(),
             ..AgentNeeds::default()
         }
     }

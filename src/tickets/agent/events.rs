@@ -17,12 +17,20 @@ pub enum Entry {
 }
 
 pub fn event(line: &str) -> Option<Value> {
-    serde_json::from_str(line).ok().filter(|event: &Value| event["type"].is_string())
+    serde_json::from_str(line)
+        .ok()
+        .filter(|event: &Value| event["type"].is_string())
 }
 
 impl Entry {
     pub fn shown(&self) -> String {
-        let indented = |text: &str, most| text.trim().lines().take(most).collect::<Vec<_>>().join("\n    ");
+        let indented = |text: &str, most| {
+            text.trim()
+                .lines()
+                .take(most)
+                .collect::<Vec<_>>()
+                .join("\n    ")
+        };
         match self {
             Self::Said(text) | Self::SaidOn(text) => text.trim_end().into(),
             Self::Tool(call) => format!("> {}", indented(call, usize::MAX)),
@@ -35,11 +43,26 @@ impl Entry {
 
 /// The first of `places` that holds text.
 pub fn text(value: &Value, places: &[&str]) -> String {
-    places.iter().find_map(|place| value.pointer(place)?.as_str()).unwrap_or_default().into()
+    places
+        .iter()
+        .find_map(|place| value.pointer(place)?.as_str())
+        .unwrap_or_default()
+        .into()
 }
 
 pub fn tool(name: &Value, input: &Value) -> Entry {
-    let subject = text(input, &["/file_path", "/filePath", "/command", "/pattern", "/dir_path", "/path", "/query"]);
+    let subject = text(
+        input,
+        &[
+            "/file_path",
+            "/filePath",
+            "/command",
+            "/pattern",
+            "/dir_path",
+            "/path",
+            "/query",
+        ],
+    );
     Entry::Tool(format!("{} {subject}", text(name, &[""])))
 }
 

@@ -20,7 +20,13 @@ pub struct Listener {
 
 impl Listener {
     pub fn new(runner: Box<dyn Runner>, prints_events: bool) -> Self {
-        Self { prints_events, runner, said: String::new(), other_output: String::new(), futile: None }
+        Self {
+            prints_events,
+            runner,
+            said: String::new(),
+            other_output: String::new(),
+            futile: None,
+        }
     }
 
     /// Says what the line shows the agent doing.
@@ -28,14 +34,22 @@ impl Listener {
         if !self.prints_events {
             return vec![line.into()];
         }
-        self.futile = self.futile.take().or_else(|| self.runner.futile_retry(line));
+        self.futile = self
+            .futile
+            .take()
+            .or_else(|| self.runner.futile_retry(line));
         let Some(event) = event(line).filter(|_| stream == Stream::Stdout) else {
             if self.other_output.len() < KEPT_BYTES {
                 self.other_output.extend([line, "\n"]);
             }
             return Vec::new();
         };
-        let actions = self.runner.entries(&event).into_iter().filter_map(|entry| self.action(entry)).collect();
+        let actions = self
+            .runner
+            .entries(&event)
+            .into_iter()
+            .filter_map(|entry| self.action(entry))
+            .collect();
         self.runner.read(event);
         actions
     }
@@ -65,13 +79,23 @@ impl Listener {
 
     pub fn report(&self, ending: Ending) -> Report {
         let mut report = self.runner.report(ending, &self.other_output);
-        report.usage.cost_usd = report.usage.cost_usd.filter(|cost| CREDIBLE_USD.contains(cost));
-        Report { failure: self.futile.clone().or(report.failure), ..report }
+        report.usage.cost_usd = report
+            .usage
+            .cost_usd
+            .filter(|cost| CREDIBLE_USD.contains(cost));
+        Report {
+            failure: self.futile.clone().or(report.failure),
+            ..report
+        }
     }
 
     /// The output for a person to read, where the raw output is not.
     pub fn last_words(&self) -> Option<String> {
-        self.prints_events.then(|| format!("{}\n{}", self.said, self.other_output).trim().to_owned())
+        self.prints_events.then(|| {
+            format!("{}\n{}", self.said, self.other_output)
+                .trim()
+                .to_owned()
+        })
     }
 }
 

@@ -53,52 +53,93 @@ pub fn prompt(briefing: &Briefing) -> String {
         Role::Implementer => include_str!("prompts/implementer.md"),
         Role::Reviewer => include_str!("prompts/reviewer.md"),
     };
-    let start = if briefing.says_headless { "[SYSTEM CONTEXT: Environment = headless]\n\n" } else { "" };
-    render(&[start, instructions, include_str!("prompts/material.md")].concat(), &values(briefing))
+    let start = if briefing.says_headless {
+        "[SYSTEM CONTEXT: Environment = headless]\n\n"
+    } else {
+        ""
+    };
+    render(
+        &[start, instructions, include_str!("prompts/material.md")].concat(),
+        &values(briefing),
+    )
 }
 
 fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
     let Briefing { config, ticket, .. } = briefing;
     let flag = |on: bool| if on { "yes" } else { "" }.to_owned();
     let test_rules = config.agents.validator.tests.iter();
-    let test_rules = test_rules.map(|rule| format!("{}: {}", rule.pattern.patterns().join(", "), rule.run));
-    let guidance = briefing.guidance.iter().map(|(name, text)| format!("From `{name}`:\n\n{}", fenced(text)));
-    let comments = briefing.comments.iter().map(|(who, text)| format!("By {who}:\n\n{}", fenced(text)));
+    let test_rules =
+        test_rules.map(|rule| format!("{}: {}", rule.pattern.patterns().join(", "), rule.run));
+    let guidance = briefing
+        .guidance
+        .iter()
+        .map(|(name, text)| format!("From `{name}`:\n\n{}", fenced(text)));
+    let comments = briefing
+        .comments
+        .iter()
+        .map(|(who, text)| format!("By {who}:\n\n{}", fenced(text)));
     let diff = whole_lines_within(briefing.diff, DIFF_BYTES);
     BTreeMap::from([
         ("role", briefing.role.to_string()),
         ("key", ticket.key.to_string()),
         ("dir", ticket.key.dir()),
-        ("ticket", fenced(&format!("{}\n\n{}", ticket.title, ticket.body))),
-        ("requirement_ids", listing(foreign::requirement_ids(&ticket.body))),
-        ("ticket_asks", listing(foreign::unasked(&ticket.body, &Requirements::parse("")))),
+        (
+            "ticket",
+            fenced(&format!("{}\n\n{}", ticket.title, ticket.body)),
+        ),
+        (
+            "requirement_ids",
+            listing(foreign::requirement_ids(&ticket.body)),
+        ),
+        (
+            "ticket_asks",
+            listing(foreign::unasked(&ticket.body, &Requirements::parse(""))),
+        ),
         ("requirements", fenced(briefing.requirements)),
         ("tasks", fenced(briefing.tasks)),
         ("remarks", fenced(briefing.remarks.unwrap_or_default())),
         ("survivors", fenced(briefing.survivors.unwrap_or_default())),
-        ("review_notes", fenced(briefing.review_notes.unwrap_or_default())),
+        (
+            "review_notes",
+            fenced(briefing.review_notes.unwrap_or_default()),
+        ),
         ("guidance", guidance.collect::<Vec<_>>().join("\n\n")),
         ("comments", comments.collect::<Vec<_>>().join("\n\n")),
         ("conflicts", listing(briefing.conflicts)),
         ("runners", briefing.runners.join(", ")),
         ("proof_commands", listing(&briefing.proof_commands)),
         ("restricted", flag(briefing.allowed_commands.is_some())),
-        ("allowed_commands", listing(briefing.allowed_commands.iter().flatten())),
+        (
+            "allowed_commands",
+            listing(briefing.allowed_commands.iter().flatten()),
+        ),
         ("test_rules", listing(test_rules)),
         ("setup", listing(config.install_and_setup())),
         ("checks", listing(&config.checks)),
-        ("protected_paths", listing(config.protected_paths.patterns())),
+        (
+            "protected_paths",
+            listing(config.protected_paths.patterns()),
+        ),
         ("skips_enabled", flag(briefing.skips_enabled)),
         ("diff", fenced(diff)),
         ("diff_is_cut", flag(diff.len() < briefing.diff.len())),
         ("merge_base", briefing.merge_base.to_owned()),
         ("validate_report", fenced(briefing.validate_report)),
-        ("warnings", listing(briefing.warnings.iter().map(|warning| &warning.message))),
+        (
+            "warnings",
+            listing(briefing.warnings.iter().map(|warning| &warning.message)),
+        ),
     ])
 }
 
 fn listing(lines: impl IntoIterator<Item = impl ToString>) -> String {
-    fenced(&lines.into_iter().map(|line| line.to_string()).collect::<Vec<_>>().join("\n"))
+    fenced(
+        &lines
+            .into_iter()
+            .map(|line| line.to_string())
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
 }
 
 fn whole_lines_within(text: &str, bytes: usize) -> &str {

@@ -45,7 +45,12 @@ pub struct Program {
 
 impl Program {
     pub(super) fn needs(&self, variables: Vec<&'static str>) -> AgentNeeds {
-        let Self { settings, logins, hosts, .. } = *self;
+        let Self {
+            settings,
+            logins,
+            hosts,
+            ..
+        } = *self;
         AgentNeeds {
             variables,
             settings: settings.into(),
@@ -57,7 +62,10 @@ impl Program {
 
     /// The command that installs the tested version. From version 12, npm runs no install script unasked.
     pub fn install(&self) -> String {
-        format!("npm install --global --allow-scripts={0} {0}@{1}", self.package, self.tested)
+        format!(
+            "npm install --global --allow-scripts={0} {0}@{1}",
+            self.package, self.tested
+        )
     }
 }
 
@@ -135,7 +143,10 @@ pub fn strings(texts: &[&str]) -> Vec<String> {
 }
 
 pub fn variables(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
-    pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect()
+    pairs
+        .iter()
+        .map(|&(name, value)| (name.into(), value.into()))
+        .collect()
 }
 
 #[derive(Default)]

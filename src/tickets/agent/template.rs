@@ -8,11 +8,18 @@ use std::collections::BTreeMap;
 use crate::sys::text::longest_backticks;
 
 pub fn render(template: &str, values: &BTreeMap<&str, String>) -> String {
-    let value = |name: &str| values.get(name).unwrap_or_else(|| panic!("a prompt uses the unknown name `{name}`"));
+    let value = |name: &str| {
+        values
+            .get(name)
+            .unwrap_or_else(|| panic!("a prompt uses the unknown name `{name}`"))
+    };
     let mut text = String::new();
     let mut conditions = Vec::new();
     for line in template.lines() {
-        let directive = line.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).unwrap_or_default();
+        let directive = line
+            .strip_prefix("{{")
+            .and_then(|rest| rest.strip_suffix("}}"))
+            .unwrap_or_default();
         match directive.split_once(' ') {
             Some(("if", name)) => conditions.push(!value(name).is_empty()),
             Some(("unless", name)) => conditions.push(value(name).is_empty()),
@@ -48,7 +55,10 @@ mod tests {
 
     #[test]
     fn conditions_nest_and_values_stay_as_they_are() {
-        let values = BTreeMap::from([("full", "{{empty}}\n{{end}}".to_owned()), ("empty", String::new())]);
+        let values = BTreeMap::from([
+            ("full", "{{empty}}\n{{end}}".to_owned()),
+            ("empty", String::new()),
+        ]);
         let template = "{{if full}}\n<{{full}}>\n{{if empty}}\nno\n{{end}}\n{{end}}\n{{unless empty}}\nyes\n{{end}}\n";
         assert_eq!(render(template, &values), "<{{empty}}\n{{end}}>\nyes\n");
     }

@@ -31,11 +31,16 @@ pub enum Event {
 impl Event {
     /// `None` outside CI.
     pub fn of_this_run() -> Result<Option<Self>> {
-        let Some(path) = variable("GITHUB_EVENT_PATH") else { return Ok(None) };
-        let payload = (|| Ok::<_, anyhow::Error>(serde_json::from_slice(&std::fs::read(&path)?)?))();
+        let Some(path) = variable("GITHUB_EVENT_PATH") else {
+            return Ok(None);
+        };
+        let payload =
+            (|| Ok::<_, anyhow::Error>(serde_json::from_slice(&std::fs::read(&path)?)?))();
         let payload = payload.with_context(|| format!("cannot read the event in {path}"));
         let name = variable("GITHUB_EVENT_NAME").unwrap_or_default();
-        Ok(Some(Self::read(&name, &payload.hint("check GITHUB_EVENT_PATH")?).unwrap_or(Self::Other)))
+        Ok(Some(
+            Self::read(&name, &payload.hint("check GITHUB_EVENT_PATH")?).unwrap_or(Self::Other),
+        ))
     }
 
     /// With no name, a dispatch looks around as a schedule does.
@@ -49,23 +54,43 @@ impl Event {
         match (name, event["action"].as_str().unwrap_or_default()) {
             ("issues" | "issue_label", "labeled" | "label_updated") => {
                 let name = event["label"]["name"].as_str().map(str::to_owned);
-                Some(Self::Label { issue: issue["number"].as_u64()?.into(), name })
+                Some(Self::Label {
+                    issue: issue["number"].as_u64()?.into(),
+                    name,
+                })
             }
-            ("issue_comment" | "pull_request_comment", "created") if comment["user"]["type"] != "Bot" => {
+            ("issue_comment" | "pull_request_comment", "created")
+                if comment["user"]["type"] != "Bot" =>
+            {
                 let _ = SlashCommand::parse(comment["body"].as_str()?)?;
-                Some(Self::Command { thread: issue["number"].as_u64()?.into(), comment: comment["id"].as_u64() })
+                Some(Self::Command {
+                    thread: issue["number"].as_u64()?.into(),
+                    comment: comment["id"].as_u64(),
+                })
             }
-            ("pull_request_review", "submitted") | (_, "reviewed") if event["sender"]["type"] != "Bot" => {
+            ("pull_request_review", "submitted") | (_, "reviewed")
+                if event["sender"]["type"] != "Bot" =>
+            {
                 // Gitea has another name for each kind of review, and for the summary.
-                let _ =
-                    SlashCommand::in_review(event["review"]["body"].as_str().or(event["review"]["content"].as_str())?)?;
-                Some(Self::Command { thread: pull["number"].as_u64()?.into(), comment: None })
+                let _ = SlashCommand::in_review(
+                    event["review"]["body"]
+                        .as_str()
+                        .or(event["review"]["content"].as_str())?,
+                )?;
+                Some(Self::Command {
+                    thread: pull["number"].as_u64()?.into(),
+                    comment: None,
+                })
             }
             ("push", _) if event["deleted"] != true => {
                 Key::of_branch(event["ref"].as_str()?.strip_prefix("refs/heads/")?).map(Self::Push)
             }
-            ("pull_request" | "pull_request_target" | "pull_request_sync", "synchronize" | "synchronized") => {
-                let is_fork = pull["head"]["repo"]["full_name"] != pull["base"]["repo"]["full_name"];
+            (
+                "pull_request" | "pull_request_target" | "pull_request_sync",
+                "synchronize" | "synchronized",
+            ) => {
+                let is_fork =
+                    pull["head"]["repo"]["full_name"] != pull["base"]["repo"]["full_name"];
                 Key::of_branch(pull["head"]["ref"].as_str().filter(|_| !is_fork)?).map(Self::Push)
             }
             ("workflow_dispatch", _) => Some(Self::named(&event["inputs"]["ticket"])),

@@ -10,9 +10,9 @@ use crate::sys::text::list;
 use crate::tickets::ci::Event;
 use crate::tickets::opening::existing::{require_clean, resume_session};
 use crate::tickets::opening::lookup::unknown_ticket;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::rules::current_settings;
-use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::source::Source;
 use crate::tickets::opening::start::{Request, start};
 use crate::tickets::opening::sync::bring_up_to_date;
@@ -27,28 +27,49 @@ use crate::tickets::summary::{Reply, Signal, reply_of};
 
 /// Where the event is about several tickets, `named` picks one. Otherwise it is the first.
 pub fn event(context: &Context, named: Option<&str>, dry_run: bool) -> Result<Reply> {
-    let no_event = || hinted("there is no event: GITHUB_EVENT_PATH is not set", "outside CI, use `caf run --issue N`");
-    let settings = current_settings(context)?;
-    let (mut subjects, why_none) = match event_of_this_run(&settings, named)?.ok_or_else(no_event)? {
-        Event::Schedule => (due_tickets(context, &settings)?, NONE_IS_DUE),
-        event => subject_of(context, &settings, &event)?.map_or_else(|why| (Vec::new(), why), |one| (vec![one], "")),
+    let no_event = || {
+        hinted(
+            "there is no event: GITHUB_EVENT_PATH is not set",
+            "outside CI, use `caf run --issue N`",
+        )
     };
+    let settings = current_settings(context)?;
+    let (mut subjects, why_none) =
+        match event_of_this_run(&settings, named)?.ok_or_else(no_event)? {
+            Event::Schedule => (due_tickets(context, &settings)?, NONE_IS_DUE),
+            event => subject_of(context, &settings, &event)?
+                .map_or_else(|why| (Vec::new(), why), |one| (vec![one], "")),
+        };
     let keys = Vec::from_iter(subjects.iter().map(|subject| subject.key.clone()));
     let (mut reply, armed) = match subjects.drain(..).next() {
         None => (Reply::idle(None, why_none), false),
-        Some(subject) if dry_run && keys.len() == 1 => {
-            (Reply::idle(Some(&subject.key), "The event is about this ticket."), false)
-        }
+        Some(subject) if dry_run && keys.len() == 1 => (
+            Reply::idle(Some(&subject.key), "The event is about this ticket."),
+            false,
+        ),
         Some(subject) if dry_run => {
             let all = list(&Vec::from_iter(keys.iter().map(Key::as_str)));
-            (Reply::idle(Some(&subject.key), &format!("The event is about {all}.")), false)
+            (
+                Reply::idle(Some(&subject.key), &format!("The event is about {all}.")),
+                false,
+            )
         }
         Some(subject) => {
             settings.require_tokens(subject.issue.as_ref())?;
-            let there = elsewhere(context, &Request { key: Some(subject.key.to_string()), ..Request::default() })?;
+            let there = elsewhere(
+                context,
+                &Request {
+                    key: Some(subject.key.to_string()),
+                    ..Request::default()
+                },
+            )?;
             let context = there.as_ref().unwrap_or(context);
             let _lock = take_over(context)?;
-            arm(&with_history(context, &settings, &subject.key)?, settings, &subject)?
+            arm(
+                &with_history(context, &settings, &subject.key)?,
+                settings,
+                &subject,
+            )?
         }
     };
     (reply.summary.armed, reply.summary.tickets) = (Some(armed), dry_run.then_some(keys));
@@ -58,24 +79,38 @@ pub fn event(context: &Context, named: Option<&str>, dry_run: bool) -> Result<Re
 fn arm(context: &Context, settings: Settings, subject: &Subject) -> Result<(Reply, bool)> {
     let key = &subject.key;
     let edited = require_clean(context, key)?;
-    let ((mut ticket, mut settings), started) = match (bring_up_to_date(context, key)?, subject.issue.clone()) {
-        (Some((tip, state)), _) => (resume_session(context, settings, tip, state, &edited)?, false),
-        (None, None) => return Err(unknown_ticket(context, key)),
-        (None, Some(issue)) => {
-            let (mut ticket, settings) = start(context, settings, key.clone(), &Source::Issue(issue), &[])?;
-            match subject.label(&settings)? {
-                Label::Valid { at } => ticket.state.mark_labelled(at),
-                Label::Refused { why, .. } => return Ok((Reply::idle(Some(key), &why), false)),
-                Label::Absent => return Ok((Reply::idle(Some(key), "No label has started this ticket."), false)),
+    let ((mut ticket, mut settings), started) =
+        match (bring_up_to_date(context, key)?, subject.issue.clone()) {
+            (Some((tip, state)), _) => (
+                resume_session(context, settings, tip, state, &edited)?,
+                false,
+            ),
+            (None, None) => return Err(unknown_ticket(context, key)),
+            (None, Some(issue)) => {
+                let (mut ticket, settings) =
+                    start(context, settings, key.clone(), &Source::Issue(issue), &[])?;
+                match subject.label(&settings)? {
+                    Label::Valid { at } => ticket.state.mark_labelled(at),
+                    Label::Refused { why, .. } => return Ok((Reply::idle(Some(key), &why), false)),
+                    Label::Absent => {
+                        return Ok((
+                            Reply::idle(Some(key), "No label has started this ticket."),
+                            false,
+                        ));
+                    }
+                }
+                ((ticket, settings), true)
             }
-            ((ticket, settings), true)
-        }
-    };
+        };
     let unchanged = ticket.draft();
     let armed = wake(&mut ticket, &settings)? || started;
     if armed {
         keep_reading(&mut ticket.state, &settings)?;
-        ticket.commit(if started { "start" } else { "take in what people did" })?;
+        ticket.commit(if started {
+            "start"
+        } else {
+            "take in what people did"
+        })?;
         land_merge(&mut ticket, &mut settings)?;
     } else {
         ticket.restore(unchanged);
@@ -97,7 +132,9 @@ fn wake(ticket: &mut OpenTicket, settings: &Settings) -> Result<bool> {
         && !matches!(spec_reading(&ticket.state, &ticket.folder, settings)?, SpecReading::Wait(still) if still == wait)
     {
         let (now, stamp) = (ticket.folder.observe()?, ticket.stamp("a person"));
-        ticket.state.take_verdict(&now, "The spec or the ticket's labels have changed", stamp);
+        ticket
+            .state
+            .take_verdict(&now, "The spec or the ticket's labels have changed", stamp);
         return Ok(true);
     }
     let rearmed = was_stopped && ticket.state.next() == Some(Step::Gate);

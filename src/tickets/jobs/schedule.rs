@@ -24,19 +24,27 @@ pub const UNPUBLISHED: &str = "unpublished-";
 
 /// Those with news, and then those that are ready to start.
 pub fn due_tickets(context: &Context, settings: &Settings) -> Result<Vec<Subject>> {
-    let Some(tracker) = &settings.tracker else { return Ok(Vec::new()) };
+    let Some(tracker) = &settings.tracker else {
+        return Ok(Vec::new());
+    };
     if settings.config.tracker.projects.is_empty() {
         let hint = "name the keys of this repository's teams or projects under `tracker.projects` in caf.yaml";
-        return Err(hinted("a schedule does not know which tickets are this repository's", hint));
+        return Err(hinted(
+            "a schedule does not know which tickets are this repository's",
+            hint,
+        ));
     }
     let mut ready = tracker.ready_issues(&settings.config.forge.ready_label)?;
-    required_remote(context, settings)?.fetch(&[BRANCH_PREFIX, &base_branch(context, settings)?])?;
+    required_remote(context, settings)?
+        .fetch(&[BRANCH_PREFIX, &base_branch(context, settings)?])?;
 
     let mut due = Vec::new();
     // One ticket that cannot be read must not hold up the others.
     let mut add = |name: &dyn std::fmt::Display, found: Result<Option<Subject>>| match found {
         Ok(subject) => due.extend(subject),
-        Err(error) => context.progress.note(&format!("{name} is left out: {error:#}")),
+        Err(error) => context
+            .progress
+            .note(&format!("{name} is left out: {error:#}")),
     };
     for key in ticket_keys(&context.repo) {
         add(&key, with_news(context, settings, &key));
@@ -50,46 +58,66 @@ pub fn due_tickets(context: &Context, settings: &Settings) -> Result<Vec<Subject
 }
 
 fn with_news(context: &Context, settings: &Settings, key: &Key) -> Result<Option<Subject>> {
-    let Some((tip, state)) = find_ticket(context, key)? else { return Ok(None) };
+    let Some((tip, state)) = find_ticket(context, key)? else {
+        return Ok(None);
+    };
     let is_live = !is_history(context, key, &state.base.branch, Some(tip));
-    let Some(issue) = state.ticket.issue.as_ref().filter(|issue| issue.is_in_tracker() && is_live) else {
+    let Some(issue) = state
+        .ticket
+        .issue
+        .as_ref()
+        .filter(|issue| issue.is_in_tracker() && is_live)
+    else {
         return Ok(None);
     };
     let comments = Posted::all_on(settings, Thread::Issue(issue.clone()))?;
     let has_command = unanswered(&comments).next().is_some();
     // The branch is pushed before the ticket is told, which a rate limit may have put off.
     let is_unfinished = state.inbox.carry_on || state.next() == Some(Step::OpenPr);
-    if has_failed(&comments) || !(has_command || is_unfinished || needs_no_approval_now(settings, &state)?) {
+    if has_failed(&comments)
+        || !(has_command || is_unfinished || needs_no_approval_now(settings, &state)?)
+    {
         return Ok(None);
     }
     Ok(of_branch(context, settings, key.clone())?.ok())
 }
 
 fn needs_no_approval_now(settings: &Settings, state: &State) -> Result<bool> {
-    let waits = state.waiting_for() == Some(Wait::SpecApproval) && settings.config.spec.approval == Approval::Label;
+    let waits = state.waiting_for() == Some(Wait::SpecApproval)
+        && settings.config.spec.approval == Approval::Label;
     Ok(waits && !asks_approval(settings, state)?)
 }
 
 fn to_start(context: &Context, settings: &Settings, issue: &Id) -> Result<Option<Subject>> {
-    let Ok(subject) = of_issue(context, settings, issue)? else { return Ok(None) };
+    let Ok(subject) = of_issue(context, settings, issue)? else {
+        return Ok(None);
+    };
     if find_ticket(context, &subject.key)?.is_some() {
         return Ok(None);
     }
-    let (Label::Valid { at } | Label::Refused { at, .. }) = subject.label(settings)? else { return Ok(None) };
+    let (Label::Valid { at } | Label::Refused { at, .. }) = subject.label(settings)? else {
+        return Ok(None);
+    };
     let comments = Posted::all_on(settings, Thread::Issue(issue.clone()))?;
     let last_word = last_word(&comments).map_or(Timestamp::MIN, |posted| posted.comment.at);
-    let is_new = at > last_word || unanswered(&comments).any(|order| order.posted.comment.at > last_word);
+    let is_new =
+        at > last_word || unanswered(&comments).any(|order| order.posted.comment.at > last_word);
     Ok(is_new.then_some(subject))
 }
 
 fn last_word(comments: &[Posted]) -> Option<&Posted> {
-    comments.iter().rfind(|posted| posted.comment.mark.is_some())
+    comments
+        .iter()
+        .rfind(|posted| posted.comment.mark.is_some())
 }
 
 /// After a failed run, only a new command starts another. Else each schedule would pay for the agents again.
 fn has_failed(comments: &[Posted]) -> bool {
     last_word(comments).is_some_and(|Posted { comment, .. }| {
-        comment.mark.iter().any(|mark| mark.starts_with(LOST) || mark.starts_with(UNPUBLISHED))
+        comment
+            .mark
+            .iter()
+            .any(|mark| mark.starts_with(LOST) || mark.starts_with(UNPUBLISHED))
             && unanswered(comments).all(|order| order.posted.comment.at < comment.at)
     })
 }

@@ -34,9 +34,12 @@ pub enum Label {
 }
 
 pub fn required_remote<'a>(context: &'a Context, settings: &Settings) -> Result<Remote<'a>> {
-    settings
-        .remote(&context.repo)
-        .ok_or_else(|| hinted("this clone has no remote", "run caf in a checkout of the repository"))
+    settings.remote(&context.repo).ok_or_else(|| {
+        hinted(
+            "this clone has no remote",
+            "run caf in a checkout of the repository",
+        )
+    })
 }
 
 /// This run's event. Dispatches and schedules are for a tracker, and there a job may be given one ticket's name.
@@ -55,11 +58,16 @@ pub fn issue_in(name: &str) -> Option<Id> {
 
 /// Fetches the ticket's branch and the base. Unlike a step, it cannot go on without: it might start a ticket twice.
 pub fn subject_of(context: &Context, settings: &Settings, event: &Event) -> Result<Found> {
-    let is_ready_label = |name: &String| name.eq_ignore_ascii_case(&settings.config.forge.ready_label);
+    let is_ready_label =
+        |name: &String| name.eq_ignore_ascii_case(&settings.config.forge.ready_label);
     match event {
-        Event::Label { issue, name } if name.as_ref().is_none_or(is_ready_label) => of_issue(context, settings, issue),
+        Event::Label { issue, name } if name.as_ref().is_none_or(is_ready_label) => {
+            of_issue(context, settings, issue)
+        }
         Event::Named(name) => of_name(context, settings, name),
-        Event::Label { .. } | Event::Schedule | Event::Other => Ok(Err("This event is not for caf.")),
+        Event::Label { .. } | Event::Schedule | Event::Other => {
+            Ok(Err("This event is not for caf."))
+        }
         Event::Push(key) => of_branch(context, settings, key.clone()),
         Event::Command { thread, .. } => match settings.host.pull_request_by_id(thread)? {
             None => of_issue(context, settings, thread),
@@ -73,9 +81,14 @@ pub fn subject_of(context: &Context, settings: &Settings, event: &Event) -> Resu
 
 /// For a ticket that was named, with no event.
 pub fn subject_named(context: &Context, settings: &Settings, key: Key) -> Result<Subject> {
-    required_remote(context, settings)?.fetch(&[&key.branch(), &base_branch(context, settings)?])?;
+    required_remote(context, settings)?
+        .fetch(&[&key.branch(), &base_branch(context, settings)?])?;
     let issue = find_ticket(context, &key)?.and_then(|(_, state)| state.ticket.issue.clone());
-    Ok(Subject { key, issue, closed_before: None })
+    Ok(Subject {
+        key,
+        issue,
+        closed_before: None,
+    })
 }
 
 /// This context, with the history that a shallow clone lacks: merge bases and bundles need it.
@@ -87,7 +100,10 @@ pub fn with_history(context: &Context, settings: &Settings, key: &Key) -> Result
 }
 
 fn of_name(context: &Context, settings: &Settings, name: &str) -> Result<Found> {
-    let under_way = Key::parse(name).ok().map(|key| of_branch(context, settings, key)).transpose()?;
+    let under_way = Key::parse(name)
+        .ok()
+        .map(|key| of_branch(context, settings, key))
+        .transpose()?;
     match (under_way, issue_in(name)) {
         (Some(Ok(subject)), _) => Ok(Ok(subject)),
         (_, Some(issue)) if settings.owns(&issue) => of_issue(context, settings, &issue),
@@ -99,12 +115,20 @@ fn of_name(context: &Context, settings: &Settings, name: &str) -> Result<Found> 
 pub fn of_branch(context: &Context, settings: &Settings, key: Key) -> Result<Found> {
     let remote = required_remote(context, settings)?;
     remote.fetch(&[&key.branch()])?;
-    let Some((_, state)) = find_ticket(context, &key)? else { return Ok(Err("This branch has no ticket.")) };
+    let Some((_, state)) = find_ticket(context, &key)? else {
+        return Ok(Err("This branch has no ticket."));
+    };
     remote.fetch(&[&state.base.branch])?;
     let issue = state.ticket.issue.clone();
-    let is_open = issue.as_ref().map_or(Ok(true), |issue| is_open(settings, issue))?;
+    let is_open = issue
+        .as_ref()
+        .map_or(Ok(true), |issue| is_open(settings, issue))?;
     match is_open && !is_spent(context, settings, &key)? {
-        true => Ok(Ok(Subject { key, issue, closed_before: None })),
+        true => Ok(Ok(Subject {
+            key,
+            issue,
+            closed_before: None,
+        })),
         false => Ok(Err("The ticket is closed.")),
     }
 }
@@ -117,7 +141,10 @@ pub fn of_issue(context: &Context, settings: &Settings, issue: &Id) -> Result<Fo
     if !is_open(settings, issue)? {
         return Ok(Err("The ticket is closed."));
     }
-    let (remote, first) = (required_remote(context, settings)?, settings.issue_key(issue)?);
+    let (remote, first) = (
+        required_remote(context, settings)?,
+        settings.issue_key(issue)?,
+    );
     let base = base_branch(context, settings)?;
     remote.fetch(&[&first.branch(), &base])?;
     let (key, spent) = unspent_key(context, settings, &first)?;
@@ -135,40 +162,76 @@ pub fn of_issue(context: &Context, settings: &Settings, issue: &Id) -> Result<Fo
             return of_branch(context, settings, other);
         }
     }
-    let previous = spent.map(|key| settings.host.pull_request(&key.branch(), &base)).transpose()?.flatten();
-    Ok(Ok(Subject { key, issue: Some(issue.clone()), closed_before: previous.and_then(|pull| pull.closed_at) }))
+    let previous = spent
+        .map(|key| settings.host.pull_request(&key.branch(), &base))
+        .transpose()?
+        .flatten();
+    Ok(Ok(Subject {
+        key,
+        issue: Some(issue.clone()),
+        closed_before: previous.and_then(|pull| pull.closed_at),
+    }))
 }
 
 impl Subject {
     /// Read the issue's text first: an edit after that reading then shows here.
     pub fn label(&self, settings: &Settings) -> Result<Label> {
-        let Some(issue) = &self.issue else { return Ok(Label::Absent) };
-        let (tracker, name) = (settings.tracker_of(issue)?, &settings.config.forge.ready_label);
+        let Some(issue) = &self.issue else {
+            return Ok(Label::Absent);
+        };
+        let (tracker, name) = (
+            settings.tracker_of(issue)?,
+            &settings.config.forge.ready_label,
+        );
         let is_new = |labelling: &Labelling| self.closed_before.is_none_or(|at| labelling.at > at);
-        let Some(labelling) = tracker.labelling(issue, name)?.filter(is_new) else { return Ok(Label::Absent) };
-        let writes = |user: &Option<String>| user.as_ref().is_some_and(|user| tracker.can_write(user));
+        let Some(labelling) = tracker.labelling(issue, name)?.filter(is_new) else {
+            return Ok(Label::Absent);
+        };
+        let writes =
+            |user: &Option<String>| user.as_ref().is_some_and(|user| tracker.can_write(user));
         let how = "To start it, a member takes the label or the state off, and sets it again.";
-        let why = match (writes(&labelling.by), labelling.later_editors.iter().all(writes), issue.is_in_tracker()) {
+        let why = match (
+            writes(&labelling.by),
+            labelling.later_editors.iter().all(writes),
+            issue.is_in_tracker(),
+        ) {
             (true, true, _) => return Ok(Label::Valid { at: labelling.at }),
             (false, _, false) => {
-                format!("The label {name} starts a ticket only if someone with write access puts it on.")
+                format!(
+                    "The label {name} starts a ticket only if someone with write access puts it on."
+                )
             }
             (true, false, false) => format!(
                 "The issue was edited after it got the label {name}, by someone who is not known to have write access. \
                  Read it, then take the label off and put it on again."
             ),
-            (false, _, true) => format!("It was made ready by someone outside the team, or by an automation. {how}"),
+            (false, _, true) => {
+                format!("It was made ready by someone outside the team, or by an automation. {how}")
+            }
             (true, false, true) => {
-                format!("Someone outside the team has edited it since it was made ready. Read it first. {how}")
+                format!(
+                    "Someone outside the team has edited it since it was made ready. Read it first. {how}"
+                )
             }
         };
-        Ok(Label::Refused { at: labelling.at, why })
+        Ok(Label::Refused {
+            at: labelling.at,
+            why,
+        })
     }
 
     pub fn way_to_start(&self, settings: &Settings) -> String {
-        let (label, state) = (&settings.config.forge.ready_label, &settings.config.tracker.ready_state);
-        match state.as_ref().filter(|_| self.issue.as_ref().is_some_and(Id::is_in_tracker)) {
-            Some(state) => format!("Putting the label {label} on it, or moving it to {state}, starts the work."),
+        let (label, state) = (
+            &settings.config.forge.ready_label,
+            &settings.config.tracker.ready_state,
+        );
+        match state
+            .as_ref()
+            .filter(|_| self.issue.as_ref().is_some_and(Id::is_in_tracker))
+        {
+            Some(state) => format!(
+                "Putting the label {label} on it, or moving it to {state}, starts the work."
+            ),
             None => format!("Putting the label {label} on it starts the work."),
         }
     }

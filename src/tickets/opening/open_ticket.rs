@@ -38,16 +38,36 @@ pub struct OpenTicket<'a> {
 }
 
 impl<'a> OpenTicket<'a> {
-    pub fn at(context: &'a Context, settings: Settings, head: Oid, state: State) -> Result<(Self, Settings)> {
-        Self::new(context, settings, TaskFolder::at(&context.repo, &state.ticket.key, head)?, state)
+    pub fn at(
+        context: &'a Context,
+        settings: Settings,
+        head: Oid,
+        state: State,
+    ) -> Result<(Self, Settings)> {
+        Self::new(
+            context,
+            settings,
+            TaskFolder::at(&context.repo, &state.ticket.key, head)?,
+            state,
+        )
     }
 
     /// `state` need not be in the folder: a new ticket has none yet. Returns the settings that hold for it.
-    pub fn new(context: &'a Context, settings: Settings, mut folder: TaskFolder<'a>, state: State) -> Result<(Self, Settings)> {
+    pub fn new(
+        context: &'a Context,
+        settings: Settings,
+        mut folder: TaskFolder<'a>,
+        state: State,
+    ) -> Result<(Self, Settings)> {
         // Each step of a CI job is a process of its own, and the job's commits leave only at its end.
         folder.is_head_own |= context.bundle.is_some() && CiRun::is_under_way();
-        let fork = context.repo.branches.merge_base(folder.head, &state.base.branch, &state.base.commit);
-        let settings = base_settings_if_edited(context, settings, &state.ticket.key, folder.head, fork)?;
+        let fork =
+            context
+                .repo
+                .branches
+                .merge_base(folder.head, &state.base.branch, &state.base.commit);
+        let settings =
+            base_settings_if_edited(context, settings, &state.ticket.key, folder.head, fork)?;
         require_safe_bundle(context, &settings.config)?;
         let (repo, key, clock) = (&context.repo, state.ticket.key.clone(), Instant::now());
         let saved = state_file::exists(repo, folder.head, &key).then(|| state.clone());
@@ -94,25 +114,38 @@ impl<'a> OpenTicket<'a> {
     }
 
     pub fn merge_base(&self, settings: &Settings) -> Result<Oid> {
-        fork_point(self.repo, settings, &self.key, self.folder.head, &self.state.base)
+        fork_point(
+            self.repo,
+            settings,
+            &self.key,
+            self.folder.head,
+            &self.state.base,
+        )
     }
 
     /// The base as others see it. Commits on it that were never pushed are not the ticket's to publish.
     pub fn base_tip(&self) -> Option<Oid> {
         let (branches, base) = (&self.repo.branches, &self.state.base.branch);
-        branches.remote_tip(base).or_else(|| branches.local_tip(base))
+        branches
+            .remote_tip(base)
+            .or_else(|| branches.local_tip(base))
     }
 
     /// Whether a person can comment on the pull request or on the ticket's issue.
     pub fn takes_comments(&self, settings: &Settings) -> bool {
-        settings.host.is_hosted() || self.state.ticket.issue.as_ref().is_some_and(Id::is_in_tracker)
+        settings.host.is_hosted()
+            || self
+                .state
+                .ticket
+                .issue
+                .as_ref()
+                .is_some_and(Id::is_in_tracker)
     }
 
     pub fn code_is_the_bases(&self, settings: &Settings) -> Result<bool> {
-        Ok(self.repo.trees.code_digest(self.merge_base(settings)?)? == self.folder.observe()?.revision.code)
+        Ok(self.repo.trees.code_digest(self.merge_base(settings)?)?
+            == self.folder.observe()?.revision.code)
     }
-
-
 
     pub fn note(&self, text: &str) {
         self.context.progress.note(text);
@@ -120,8 +153,15 @@ impl<'a> OpenTicket<'a> {
 
     /// What [`TaskFolder::observe`] gives, after taking back an approval that was given to other text.
     pub fn observe_person(&mut self) -> Result<Observed> {
-        let (now, seen, approved) = (self.folder.observe()?, &self.state.seen, SpecStatus::Approved.to_string());
-        if now.spec_status != approved || seen.spec_status != approved || now.revision.spec == seen.revision.spec {
+        let (now, seen, approved) = (
+            self.folder.observe()?,
+            &self.state.seen,
+            SpecStatus::Approved.to_string(),
+        );
+        if now.spec_status != approved
+            || seen.spec_status != approved
+            || now.revision.spec == seen.revision.spec
+        {
             return Ok(now);
         }
         self.note("The spec has changed since it was approved, so it is a DRAFT again.");
@@ -141,18 +181,22 @@ impl<'a> OpenTicket<'a> {
             .first_parent(self.folder.head)
             .is_some_and(|parent| state_id(parent) == state_id(self.folder.head));
         // After a rebase, the commit that a retry would go back to is gone.
-        let is_outdated =
-            |start: &Checkpoint| last_commit_is_a_persons || self.repo.commits.find(&start.commit).is_err();
+        let is_outdated = |start: &Checkpoint| {
+            last_commit_is_a_persons || self.repo.commits.find(&start.commit).is_err()
+        };
         let is_overtaken = self.state.job.fallback.as_ref().is_some_and(is_outdated);
         let has_outdated_start = self.state.job.start.as_ref().is_some_and(is_outdated);
         let (now, stamp) = (self.observe_person()?, self.stamp(&self.person()));
         let is_overtaken = is_overtaken || now != self.state.seen;
-        let called_off = is_overtaken.then(|| self.state.call_off_improving(stamp.clone())).flatten();
+        let called_off = is_overtaken
+            .then(|| self.state.call_off_improving(stamp.clone()))
+            .flatten();
         if !self.state.is_ready() && has_outdated_start {
             self.state.new_job();
         }
         let back_to = self.state.notice(&now, stamp.clone()).or(called_off);
-        let awaits_resolution = !self.state.work.conflicts.is_empty() && self.state.next() == Some(Step::Implement);
+        let awaits_resolution =
+            !self.state.work.conflicts.is_empty() && self.state.next() == Some(Step::Implement);
         if awaits_resolution && self.state.work.by_hand && self.marked_files()?.is_empty() {
             self.state.resolved_by_hand(stamp);
         }
@@ -163,13 +207,20 @@ impl<'a> OpenTicket<'a> {
     pub fn marked_files(&self) -> Result<Vec<&String>> {
         let mut marked = Vec::new();
         for path in &self.state.work.conflicts {
-            marked.extend(self.folder.code_file(path)?.filter(|text| has_markers(text)).map(|_| path));
+            marked.extend(
+                self.folder
+                    .code_file(path)?
+                    .filter(|text| has_markers(text))
+                    .map(|_| path),
+            );
         }
         Ok(marked)
     }
 
     pub fn person(&self) -> String {
-        self.repo.user_name().unwrap_or_else(|| "a person".to_owned())
+        self.repo
+            .user_name()
+            .unwrap_or_else(|| "a person".to_owned())
     }
 
     /// Stamps a decision with the time since the last one.
@@ -189,11 +240,14 @@ impl<'a> OpenTicket<'a> {
     /// Commits the files and the state.
     pub fn commit(&mut self, what: &str) -> Result<()> {
         if self.saved.as_ref() != Some(&self.state) {
-            self.folder.write(STATE_FILE, state_file::render(&self.state)?);
+            self.folder
+                .write(STATE_FILE, state_file::render(&self.state)?);
             self.saved = Some(self.state.clone());
         }
         match STEPS.contains(&what) {
-            true => self.folder.commit_step(what, &Vec::from_iter(self.state.commits_in_use())),
+            true => self
+                .folder
+                .commit_step(what, &Vec::from_iter(self.state.commits_in_use())),
             false => self.folder.commit(what),
         }
     }
@@ -204,7 +258,9 @@ impl<'a> OpenTicket<'a> {
             return Ok(plain.to_owned());
         }
         let said = VerifyReport::parse(&self.folder.text(VERIFY_REPORT)?).subject;
-        Ok(crate::sys::markdown::commit_subject(said.as_deref().unwrap_or(&self.state.ticket.title)))
+        Ok(crate::sys::markdown::commit_subject(
+            said.as_deref().unwrap_or(&self.state.ticket.title),
+        ))
     }
 
     pub fn save(&mut self, what: &str) -> Result<()> {
@@ -214,11 +270,13 @@ impl<'a> OpenTicket<'a> {
 
     /// Saves what opening the ticket brought: its start, or a person's change.
     pub fn save_findings(&mut self) -> Result<()> {
-        self.save(if state_file::exists(self.repo, self.folder.head, &self.key) {
-            "note a person's change"
-        } else {
-            "start"
-        })
+        self.save(
+            if state_file::exists(self.repo, self.folder.head, &self.key) {
+                "note a person's change"
+            } else {
+                "start"
+            },
+        )
     }
 
     /// Checks the ticket's branch out, at its latest commit.
@@ -232,7 +290,9 @@ impl<'a> OpenTicket<'a> {
                 list(spared)
             ));
         }
-        let write = |file: &PathBuf| bundle::write(self.repo, file, &self.key.branch(), &self.state.base.branch);
+        let write = |file: &PathBuf| {
+            bundle::write(self.repo, file, &self.key.branch(), &self.state.base.branch)
+        };
         self.context.bundle.iter().try_for_each(write)
     }
 }

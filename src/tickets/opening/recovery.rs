@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use crate::tickets::pipeline::Limits;
 use super::lookup::find_ticket;
-use super::rules::{current_settings, settings_at};
 use super::open_ticket::OpenTicket;
+use super::rules::{current_settings, settings_at};
 use crate::sys::context::Context;
 use crate::sys::git::Oid;
 use crate::sys::lab::{AgentNote, AgentWork, Lab};
+use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{Key, State, Step};
 use crate::tickets::steps::calling::agent_call::settle_call;
 use crate::tickets::store::{Lock, journal, killed_command, widen_sparse_checkout};
@@ -27,7 +27,9 @@ pub fn take_over(context: &Context) -> Result<Lock> {
 
 pub fn warn_of_killed_command(context: &Context) {
     if let Some(command) = killed_command(&context.repo) {
-        context.progress.note(&format!("{command}, was cut short. Repeat it to carry on."));
+        context
+            .progress
+            .note(&format!("{command}, was cut short. Repeat it to carry on."));
     }
 }
 
@@ -35,11 +37,15 @@ pub fn warn_of_killed_command(context: &Context) {
 fn recover_agent(context: &Context, note: AgentNote) -> Result<()> {
     let AgentNote { owner, role, .. } = &note;
     let repo = &context.repo;
-    let Ok(start) = repo.commits.find(&note.head) else { return Ok(()) };
+    let Ok(start) = repo.commits.find(&note.head) else {
+        return Ok(());
+    };
     let lab = Lab::reopen(repo, &note.lab)?;
     let ticket = find_ticket(context, &Key::parse(owner)?)?;
     if let Some((tip, state)) = ticket.filter(|(_, state)| state.next() == Some(Step::of(*role))) {
-        context.progress.note(&format!("The {role} of {owner} was cut short; keeping its work."));
+        context.progress.note(&format!(
+            "The {role} of {owner} was cut short; keeping its work."
+        ));
         if take_into_ticket(context, &note, &lab, start, tip, state)? {
             return Ok(());
         }
@@ -47,7 +53,9 @@ fn recover_agent(context: &Context, note: AgentNote) -> Result<()> {
     let work = AgentWork::new(&lab, start, &[])?;
     if let Some(patch) = work.save(owner, &Vec::from_iter(&work.written(&|_| false)?))? {
         let patch = repo.shown(&patch);
-        context.progress.note(&format!("{owner} has gone on without its {role}, whose work is saved as {patch}."));
+        context.progress.note(&format!(
+            "{owner} has gone on without its {role}, whose work is saved as {patch}."
+        ));
     }
     Ok(())
 }
@@ -71,9 +79,21 @@ fn take_into_ticket(
     if ticket.state.next() != Some(step) {
         return Ok(false);
     }
-    ticket.state.begin(step, &tip.to_string(), Limits::of(&settings.config));
-    let receipt = note.receipt.clone().and_then(|receipt| serde_json::from_value(receipt).ok());
-    if settle_call(&mut ticket, &settings, lab, start, note.role, receipt.unwrap_or_default())? {
+    ticket
+        .state
+        .begin(step, &tip.to_string(), Limits::of(&settings.config));
+    let receipt = note
+        .receipt
+        .clone()
+        .and_then(|receipt| serde_json::from_value(receipt).ok());
+    if settle_call(
+        &mut ticket,
+        &settings,
+        lab,
+        start,
+        note.role,
+        receipt.unwrap_or_default(),
+    )? {
         ticket.save(&ticket.subject(&format!("the {}'s work", note.role))?)?;
     }
     Ok(true)

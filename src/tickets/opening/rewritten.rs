@@ -11,7 +11,11 @@ use crate::tickets::pipeline::Key;
 
 /// The commits of `ours` that a force-push took off the remote's branch.
 pub fn dropped_by_remote(context: &Context, key: &Key, ours: Oid) -> Option<Dropped> {
-    context.repo.branches.remote_tip(&key.branch()).filter(|remote| *remote != ours)?;
+    context
+        .repo
+        .branches
+        .remote_tip(&key.branch())
+        .filter(|remote| *remote != ours)?;
     let reference = format!("refs/remotes/{}/{}", remote_name(context), key.branch());
     dropped(&context.repo, &reference, ours, base_tip(context, key))
 }
@@ -22,7 +26,11 @@ pub fn follow_remote(context: &Context, key: &Key, local: Oid, remote: Oid) -> R
         return Ok(false);
     }
     let (branch, kept) = (key.branch(), format!("refs/caf/replaced/{key}/{local}"));
-    context.repo.store.git.reference(&kept, local, true, "caf: keep what the remote replaced")?;
+    context
+        .repo
+        .store
+        .git
+        .reference(&kept, local, true, "caf: keep what the remote replaced")?;
     context.repo.checkout.replace(&branch, remote)?;
     context.progress.note(&format!(
         "{branch} was rewritten on the remote, and caf follows it. The old commits are kept as {kept}."
@@ -33,10 +41,14 @@ pub fn follow_remote(context: &Context, key: &Key, local: Oid, remote: Oid) -> R
 /// Refuses if joining `ours` with the remote's branch, or pushing it, would bring back what a person took away.
 pub fn require_no_rewrite(context: &Context, key: &Key, ours: Oid) -> Result<()> {
     let (repo, branch, name) = (&context.repo, key.branch(), remote_name(context));
-    let Some(remote) = repo.branches.remote_tip(&branch) else { return Ok(()) };
+    let Some(remote) = repo.branches.remote_tip(&branch) else {
+        return Ok(());
+    };
     if let Some(Dropped { last, .. }) = dropped_by_remote(context, key, ours) {
         return Err(hinted(
-            format!("{branch} was rewritten on the remote, and the work here builds on commits that were removed"),
+            format!(
+                "{branch} was rewritten on the remote, and the work here builds on commits that were removed"
+            ),
             format!(
                 "`git rebase --onto {name}/{branch} {last} {branch}` moves that work over; then repeat the command"
             ),
@@ -46,22 +58,31 @@ pub fn require_no_rewrite(context: &Context, key: &Key, ours: Oid) -> Result<()>
         return Ok(());
     }
     let force = format!("`git push --force-with-lease {name} {branch}`");
-    if let Some(Dropped { last, built_on }) =
-        dropped(repo, &format!("refs/heads/{branch}"), remote, base_tip(context, key))
-    {
+    if let Some(Dropped { last, built_on }) = dropped(
+        repo,
+        &format!("refs/heads/{branch}"),
+        remote,
+        base_tip(context, key),
+    ) {
         let first = if built_on {
             format!("`git cherry-pick {last}..{remote}` for the remote's new commits, and ")
         } else {
             String::new()
         };
         return Err(hinted(
-            format!("{branch} was rewritten here, the remote still has the old commits, and caf never forces a push"),
-            format!("on {branch}, {first}{force}; or `git merge {remote}` to have them back. Then repeat the command"),
+            format!(
+                "{branch} was rewritten here, the remote still has the old commits, and caf never forces a push"
+            ),
+            format!(
+                "on {branch}, {first}{force}; or `git merge {remote}` to have them back. Then repeat the command"
+            ),
         ));
     }
     if have_copies(repo, ours, remote)? {
         return Err(hinted(
-            format!("{branch} was rewritten, so that here and on the remote it has copies of the same commits"),
+            format!(
+                "{branch} was rewritten, so that here and on the remote it has copies of the same commits"
+            ),
             format!(
                 "`git rebase {name}/{branch} {branch}` goes on from the remote's, or {force} replaces them; then repeat the command"
             ),
@@ -75,5 +96,8 @@ fn remote_name(context: &Context) -> String {
 }
 
 fn base_tip(context: &Context, key: &Key) -> Option<Oid> {
-    context.repo.branches.remote_tip(&find_ticket(context, key).ok()??.1.base.branch)
+    context
+        .repo
+        .branches
+        .remote_tip(&find_ticket(context, key).ok()??.1.base.branch)
 }

@@ -14,8 +14,17 @@ use crate::tickets::store::state_file;
 
 /// The settings of the work tree as it is. In CI, a ticket's branch has no say in them.
 pub fn current_settings(context: &Context) -> Result<Settings> {
-    let key = context.repo.branches.current().and_then(|branch| Key::of_branch(&branch));
-    match key.filter(|_| CiRun::is_under_way()).map(|key| find_ticket(context, &key)).transpose()?.flatten() {
+    let key = context
+        .repo
+        .branches
+        .current()
+        .and_then(|branch| Key::of_branch(&branch));
+    match key
+        .filter(|_| CiRun::is_under_way())
+        .map(|key| find_ticket(context, &key))
+        .transpose()?
+        .flatten()
+    {
         Some((_, state)) => settings_of_base(context, &state.base),
         None => Settings::of_work_tree(context),
     }
@@ -27,12 +36,20 @@ pub fn settings_of_base(context: &Context, base: &Base) -> Result<Settings> {
     }
     Settings::connect(
         &context.repo,
-        Config::parse(CONFIG_FILE, &base_file(context, base, CONFIG_FILE)?.unwrap_or_default())?,
+        Config::parse(
+            CONFIG_FILE,
+            &base_file(context, base, CONFIG_FILE)?.unwrap_or_default(),
+        )?,
     )
 }
 
 /// The settings that hold once `commit` is checked out, given the `present` ones.
-pub fn settings_at(context: &Context, commit: Oid, base: &Base, present: Settings) -> Result<Settings> {
+pub fn settings_at(
+    context: &Context,
+    commit: Oid,
+    base: &Base,
+    present: Settings,
+) -> Result<Settings> {
     if CiRun::is_under_way() {
         return settings_of_base(context, base);
     }
@@ -44,7 +61,11 @@ pub fn settings_at(context: &Context, commit: Oid, base: &Base, present: Setting
         // Read again, since bringing the branch up to date may have changed the file.
         return current_settings(context);
     }
-    context.config_at(commit, CONFIG_FILE)?.map_or(Ok(present), |config| Settings::connect(&context.repo, config))
+    context
+        .config_at(commit, CONFIG_FILE)?
+        .map_or(Ok(present), |config| {
+            Settings::connect(&context.repo, config)
+        })
 }
 
 /// A branch does not choose the rules by which it is judged, so those of its `fork` from the base hold instead.
@@ -56,13 +77,26 @@ pub fn base_settings_if_edited(
     head: Oid,
     fork: Option<Oid>,
 ) -> Result<Settings> {
-    let (repo, id) = (&context.repo, |commit| context.repo.trees.id_at(commit, CONFIG_FILE));
-    let Some(fork) = fork.filter(|fork| id(*fork).is_some() && id(*fork) != id(head)) else { return Ok(settings) };
-    let at = |commit| context.config_at(commit, CONFIG_FILE).map(Option::unwrap_or_default);
-    let mut history = std::iter::successors(Some(head), |commit| repo.commits.first_parent(*commit));
-    let brought =
-        history.find(|commit| !state_file::exists(repo, *commit, key)).is_some_and(|start| id(start) == id(head));
-    if context.config_file.is_some() || !brought || !at(head).is_ok_and(|committed| committed == settings.config) {
+    let (repo, id) = (&context.repo, |commit| {
+        context.repo.trees.id_at(commit, CONFIG_FILE)
+    });
+    let Some(fork) = fork.filter(|fork| id(*fork).is_some() && id(*fork) != id(head)) else {
+        return Ok(settings);
+    };
+    let at = |commit| {
+        context
+            .config_at(commit, CONFIG_FILE)
+            .map(Option::unwrap_or_default)
+    };
+    let mut history =
+        std::iter::successors(Some(head), |commit| repo.commits.first_parent(*commit));
+    let brought = history
+        .find(|commit| !state_file::exists(repo, *commit, key))
+        .is_some_and(|start| id(start) == id(head));
+    if context.config_file.is_some()
+        || !brought
+        || !at(head).is_ok_and(|committed| committed == settings.config)
+    {
         return Ok(settings);
     }
     // A branch may be there to mend a file that caf cannot read.

@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 
-use crate::tickets::pipeline::Limits;
 use super::conversation::commands::{Scope, take_commands};
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
 use crate::sys::process::redact;
 use crate::tickets::opening::existing::existing;
 use crate::tickets::opening::lookup::named_key;
-use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::open_ticket::OpenTicket;
+use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::sync::Fetch;
+use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{Gate, Resumed, Status, Step};
 use crate::tickets::steps::run::{require_tools, run_on, take};
 use crate::tickets::steps::syncing::land_merge;
@@ -27,12 +27,21 @@ pub fn resume(
 ) -> Result<Reply> {
     let notes = notes.map(|notes| redact(notes.trim()));
     if notes.as_ref().is_some_and(String::is_empty) {
-        return Err(hinted("the notes are empty", "say what the implementer should do, or leave `-m` out"));
+        return Err(hinted(
+            "the notes are empty",
+            "say what the implementer should do, or leave `-m` out",
+        ));
     }
     let _lock = take_over(context)?;
     let (mut ticket, mut settings) = existing(context, &named_key(context, key)?, Fetch::Always)?;
-    let is_passed_on =
-        |notes: &String| ticket.state.work.review_notes.as_ref().is_some_and(|open| open.ends_with(notes));
+    let is_passed_on = |notes: &String| {
+        ticket
+            .state
+            .work
+            .review_notes
+            .as_ref()
+            .is_some_and(|open| open.ends_with(notes))
+    };
     if then_run && notes.as_ref().is_none_or(is_passed_on) && repeats_a_resume(&ticket)? {
         return run_on(&mut ticket, &mut settings, None);
     }
@@ -45,7 +54,11 @@ pub fn resume(
         if notes.is_some() {
             ticket.catch_up()?;
         }
-        let (now, stamp, limits) = (ticket.observe_person()?, ticket.stamp(&ticket.person()), Limits::of(&settings.config));
+        let (now, stamp, limits) = (
+            ticket.observe_person()?,
+            ticket.stamp(&ticket.person()),
+            Limits::of(&settings.config),
+        );
         match &notes {
             Some(notes) => ticket.state.send_back(&now, notes, from, limits, stamp),
             None => ticket.state.resume(&now, from, limits, stamp),
@@ -62,14 +75,21 @@ pub fn resume(
                 ticket.note("Your notes are kept for the implementer's next turn.");
             }
             if then_run {
-                require_tools(&ticket.state, ticket.repo, &settings, ticket.state.next(), None)?;
+                require_tools(
+                    &ticket.state,
+                    ticket.repo,
+                    &settings,
+                    ticket.state.next(),
+                    None,
+                )?;
                 ticket.note(&ticket.state.reason);
             }
             ticket.commit("resume")?;
             match then_run {
-                true => {
-                    LocalNote::Resuming.write(&context.repo, &format!("{} {}", ticket.key, ticket.folder.head))?
-                }
+                true => LocalNote::Resuming.write(
+                    &context.repo,
+                    &format!("{} {}", ticket.key, ticket.folder.head),
+                )?,
                 false => LocalNote::Resuming.clear(&context.repo)?,
             }
             land_merge(&mut ticket, &mut settings)?;
@@ -84,13 +104,21 @@ pub fn resume(
             }
         }
     };
-    if then_run { run_on(&mut ticket, &mut settings, None) } else { reply_of(&ticket, &settings, signal) }
+    if then_run {
+        run_on(&mut ticket, &mut settings, None)
+    } else {
+        reply_of(&ticket, &settings, signal)
+    }
 }
 
 /// Whether a `resume --run` was cut short before it could tell where the ticket had come to, untouched since.
 fn repeats_a_resume(ticket: &OpenTicket) -> Result<bool> {
     let note = LocalNote::Resuming.read(ticket.repo).unwrap_or_default();
-    let resume = note.strip_prefix(&format!("{} ", ticket.key)).and_then(|id| ticket.repo.commits.find(id).ok());
-    Ok(resume.is_some_and(|resume| ticket.repo.commits.contains(ticket.folder.head, resume))
-        && ticket.folder.observe()? == ticket.state.seen)
+    let resume = note
+        .strip_prefix(&format!("{} ", ticket.key))
+        .and_then(|id| ticket.repo.commits.find(id).ok());
+    Ok(
+        resume.is_some_and(|resume| ticket.repo.commits.contains(ticket.folder.head, resume))
+            && ticket.folder.observe()? == ticket.state.seen,
+    )
 }

@@ -20,19 +20,41 @@ pub fn sync(context: &Context, key: Option<&str>, then_run: bool) -> Result<Repl
     let has_merged = merge_base_in(&mut ticket, &settings, &person)?;
     land_merge(&mut ticket, &mut settings)?;
     if !has_merged {
-        ticket.note(&format!("{} already holds all of {base}.", ticket.key.branch()));
-    } else if let Some(merge) =
-        ticket.state.history.last().filter(|last| then_run || last.reason != ticket.state.reason)
+        ticket.note(&format!(
+            "{} already holds all of {base}.",
+            ticket.key.branch()
+        ));
+    } else if let Some(merge) = ticket
+        .state
+        .history
+        .last()
+        .filter(|last| then_run || last.reason != ticket.state.reason)
     {
         ticket.note(&merge.reason);
     }
-    let local =
-        ticket.repo.branches.local_tip(&base).filter(|tip| !ticket.repo.commits.contains(ticket.folder.head, *tip));
-    if local.zip(ticket.base_tip()).is_some_and(|(local, pushed)| !ticket.repo.commits.contains(pushed, local)) {
-        ticket.note(&format!("Your {base} has commits that are not pushed, and those are left out."));
+    let local = ticket
+        .repo
+        .branches
+        .local_tip(&base)
+        .filter(|tip| !ticket.repo.commits.contains(ticket.folder.head, *tip));
+    if local
+        .zip(ticket.base_tip())
+        .is_some_and(|(local, pushed)| !ticket.repo.commits.contains(pushed, local))
+    {
+        ticket.note(&format!(
+            "Your {base} has commits that are not pushed, and those are left out."
+        ));
     }
     if then_run {
         return run_on(&mut ticket, &mut settings, None);
     }
-    reply_of(&ticket, &settings, if has_merged && ticket.state.stop().is_some() { Signal::ByStatus } else { Signal::Fine })
+    reply_of(
+        &ticket,
+        &settings,
+        if has_merged && ticket.state.stop().is_some() {
+            Signal::ByStatus
+        } else {
+            Signal::Fine
+        },
+    )
 }

@@ -1,8 +1,8 @@
 //! Verdicts become moves. Each goes through [`route`].
 
 use super::{
-    Calls, Cause, Decision, Gate, GateSpec, Limits, Observed, Outcome, Pass, Phase, Route, Stamp, State, Step, Stop,
-    Wait, route,
+    Calls, Cause, Decision, Gate, GateSpec, Limits, Observed, Outcome, Pass, Phase, Route, Stamp,
+    State, Step, Stop, Wait, route,
 };
 use super::{Evidence, SpecReading, Verdict};
 use std::collections::BTreeMap;
@@ -31,12 +31,27 @@ impl State {
     }
 
     /// The exit gate.
-    pub fn judge_exit(&mut self, step: Step, verdict: Verdict, limits: Limits, stamp: Stamp) -> AfterExit {
+    pub fn judge_exit(
+        &mut self,
+        step: Step,
+        verdict: Verdict,
+        limits: Limits,
+        stamp: Stamp,
+    ) -> AfterExit {
         let routed = route(FINAL, verdict.outcome, 0);
         self.record(step, &verdict, routed, stamp.clone());
         let attempts = self.0.job.retries + 1;
         let retry = verdict.cause == Cause::AgentFailed && attempts < limits.job_attempts;
-        if (routed == Route::Proceed || retry) && self.judge_cost(step, limits, Stamp { usage: None, ..stamp }) {
+        if (routed == Route::Proceed || retry)
+            && self.judge_cost(
+                step,
+                limits,
+                Stamp {
+                    usage: None,
+                    ..stamp
+                },
+            )
+        {
             return AfterExit::Stopped;
         }
         match self.0.job.start.clone() {
@@ -50,7 +65,12 @@ impl State {
                 self.0.phase = Phase::Running { next: start.step };
                 self.amend(
                     Route::Rework,
-                    &format!("attempt {} of {} starts at {}", attempts + 1, limits.job_attempts, start.step),
+                    &format!(
+                        "attempt {} of {} starts at {}",
+                        attempts + 1,
+                        limits.job_attempts,
+                        start.step
+                    ),
                 );
                 AfterExit::Retry(start.commit)
             }
@@ -69,9 +89,17 @@ impl State {
     pub fn judge_cost(&mut self, step: Step, limits: Limits, stamp: Stamp) -> bool {
         let over = self.is_over_budget(limits);
         if over {
-            let (spent, limit) = (self.cost_usd().unwrap_or_default(), limits.cost_usd.unwrap_or_default());
-            let reason = format!("The cost, ${spent}, has passed orchestration.maxCostUsd, ${limit}");
-            self.judge_final(step, Verdict::new(Outcome::Escalate, reason).because(Cause::CostLimit), stamp);
+            let (spent, limit) = (
+                self.cost_usd().unwrap_or_default(),
+                limits.cost_usd.unwrap_or_default(),
+            );
+            let reason =
+                format!("The cost, ${spent}, has passed orchestration.maxCostUsd, ${limit}");
+            self.judge_final(
+                step,
+                Verdict::new(Outcome::Escalate, reason).because(Cause::CostLimit),
+                stamp,
+            );
         }
         over
     }
@@ -105,7 +133,12 @@ impl State {
     }
 
     /// The spec gate. Returns `None` if no verdict was reached.
-    pub fn judge_spec(&mut self, reading: SpecReading, limits: Limits, stamp: Stamp) -> Option<Route> {
+    pub fn judge_spec(
+        &mut self,
+        reading: SpecReading,
+        limits: Limits,
+        stamp: Stamp,
+    ) -> Option<Route> {
         let waiting = self.waiting_for();
         if waiting.is_some() && !matches!(reading, SpecReading::Wait(_)) {
             self.new_job();
@@ -113,7 +146,10 @@ impl State {
         match reading {
             SpecReading::Wait(wait) if waiting == Some(wait) => None,
             SpecReading::Wait(waiting_for) => {
-                self.0.phase = Phase::Waiting { waiting_for, published: false };
+                self.0.phase = Phase::Waiting {
+                    waiting_for,
+                    published: false,
+                };
                 (self.0.outcome, self.0.job.start) = (None, None);
                 let reason = match waiting_for {
                     Wait::Clarify => "The spec has a BLOCKING question with no answer",
@@ -133,8 +169,18 @@ impl State {
     }
 
     /// The implementation gate, whose reworks are further calls within the step.
-    pub fn judge_implementation(&mut self, verdict: Verdict, limits: Limits, stamp: Stamp) -> Route {
-        let routed = self.judge_call(Step::Implement, ceiling(Step::Implement, limits), &verdict, stamp);
+    pub fn judge_implementation(
+        &mut self,
+        verdict: Verdict,
+        limits: Limits,
+        stamp: Stamp,
+    ) -> Route {
+        let routed = self.judge_call(
+            Step::Implement,
+            ceiling(Step::Implement, limits),
+            &verdict,
+            stamp,
+        );
         match routed {
             Route::Proceed => self.pass_gate(Gate::Implementation, None),
             Route::Rework => {}
@@ -152,7 +198,13 @@ impl State {
         routed
     }
 
-    pub fn judge_validation(&mut self, evidence: Evidence, verdict: Verdict, limits: Limits, stamp: Stamp) -> Route {
+    pub fn judge_validation(
+        &mut self,
+        evidence: Evidence,
+        verdict: Verdict,
+        limits: Limits,
+        stamp: Stamp,
+    ) -> Route {
         (self.0.work.evidence, self.0.job.fallback) = (Some(evidence), None);
         self.judge(Gate::Validate, verdict, limits, stamp)
     }
@@ -166,7 +218,11 @@ impl State {
             Gate::Reviewer => &mut reworks.reviewer,
             Gate::Implementation => return self.judge_implementation(verdict, limits, stamp),
         };
-        let max_rework = if self.0.job.no_rework { 0 } else { ceiling(gate.step(), limits).max_rework };
+        let max_rework = if self.0.job.no_rework {
+            0
+        } else {
+            ceiling(gate.step(), limits).max_rework
+        };
         let routed = route(GateSpec { max_rework }, verdict.outcome, *count);
         *count += u32::from(routed == Route::Rework);
         let spent = *count;
@@ -174,7 +230,9 @@ impl State {
         self.0.work.remarks = None;
         match (gate, verdict.outcome) {
             (Gate::Reviewer, Outcome::Pass) => self.0.work.review_notes = None,
-            (Gate::Reviewer, Outcome::Rework) => self.0.work.review_notes = Some(verdict.details.clone()),
+            (Gate::Reviewer, Outcome::Rework) => {
+                self.0.work.review_notes = Some(verdict.details.clone())
+            }
             (_, Outcome::Rework) => self.0.work.remarks = Some(verdict.details.clone()),
             _ => {}
         }
@@ -195,15 +253,25 @@ impl State {
 
     /// Lets the ticket through a gate that the planner asked to skip.
     pub fn skip(&mut self, gate: Gate, reason: &str, stamp: Stamp) {
-        let verdict = Verdict::new(Outcome::Pass, format!("The planner skipped `{}`", gate.step()));
-        self.record(gate.step(), &verdict, route(FINAL, verdict.outcome, 0), stamp);
+        let verdict = Verdict::new(
+            Outcome::Pass,
+            format!("The planner skipped `{}`", gate.step()),
+        );
+        self.record(
+            gate.step(),
+            &verdict,
+            route(FINAL, verdict.outcome, 0),
+            stamp,
+        );
         self.0.work.evidence.take_if(|_| gate == Gate::Validate);
         self.pass_gate(gate, Some(reason.to_owned()));
     }
 
     pub fn mark_published(&mut self) {
         match &mut self.0.phase {
-            Phase::Running { next: Step::OpenPr } => (self.0.phase, self.0.job.start) = (Phase::Done, None),
+            Phase::Running { next: Step::OpenPr } => {
+                (self.0.phase, self.0.job.start) = (Phase::Done, None)
+            }
             Phase::Waiting { published, .. }
             | Phase::Escalated(Stop { published, .. })
             | Phase::Halted(Stop { published, .. }) => *published = true,
@@ -219,14 +287,27 @@ impl State {
         if routed == Route::Rework {
             self.0.work.calls.repeats += 1;
             self.0.work.calls.remarks = Some(verdict.details.clone());
-            self.amend(routed, &format!("call {} of {} follows", self.work.calls.repeats + 1, gate.max_rework + 1));
+            self.amend(
+                routed,
+                &format!(
+                    "call {} of {} follows",
+                    self.work.calls.repeats + 1,
+                    gate.max_rework + 1
+                ),
+            );
         }
         routed
     }
 
     fn pass_gate(&mut self, gate: Gate, skipped: Option<String>) {
         self.withdraw_passes(gate);
-        self.0.work.passed.insert(gate, Pass { on: self.0.seen.revision.clone(), skipped });
+        self.0.work.passed.insert(
+            gate,
+            Pass {
+                on: self.0.seen.revision.clone(),
+                skipped,
+            },
+        );
         if gate == Gate::Spec && std::mem::take(&mut self.0.work.adopted_code) {
             return self.pass_gate(Gate::Implementation, None);
         }
@@ -235,7 +316,13 @@ impl State {
         }
         if gate == Gate::Validate {
             // Validation covers all that the implementation gate asks, so it also passes a person's code.
-            self.0.work.passed.insert(Gate::Implementation, Pass { on: self.0.seen.revision.clone(), skipped: None });
+            self.0.work.passed.insert(
+                Gate::Implementation,
+                Pass {
+                    on: self.0.seen.revision.clone(),
+                    skipped: None,
+                },
+            );
         }
         self.go_to(gate.step().next());
     }
@@ -257,8 +344,17 @@ impl State {
             self.withdraw_passes(step.gate());
         }
         (self.0.work.calls, self.0.job.start, self.0.job.fallback) = (Calls::default(), None, None);
-        let stop = Stop { step, cause: verdict.cause, details: verdict.details, published: false };
-        self.0.phase = if routed == Route::Halt { Phase::Halted(stop) } else { Phase::Escalated(stop) };
+        let stop = Stop {
+            step,
+            cause: verdict.cause,
+            details: verdict.details,
+            published: false,
+        };
+        self.0.phase = if routed == Route::Halt {
+            Phase::Halted(stop)
+        } else {
+            Phase::Escalated(stop)
+        };
     }
 
     fn record(&mut self, step: Step, verdict: &Verdict, routed: Route, stamp: Stamp) {
@@ -279,5 +375,7 @@ impl State {
 }
 
 fn ceiling(step: Step, limits: Limits) -> GateSpec {
-    GateSpec { max_rework: (step.stage().max_rework)(limits) }
+    GateSpec {
+        max_rework: (step.stage().max_rework)(limits),
+    }
 }

@@ -59,7 +59,10 @@ impl TryFrom<serde_json::Value> for Id {
 
     /// As the key of a map, a number is stored as text.
     fn try_from(value: serde_json::Value) -> Result<Self, String> {
-        match (value.as_u64().or_else(|| value.as_str()?.parse().ok()), value.as_str()) {
+        match (
+            value.as_u64().or_else(|| value.as_str()?.parse().ok()),
+            value.as_str(),
+        ) {
             (Some(number), _) => Ok(number.into()),
             (None, Some(text)) if is_key(text) => Ok(Self(Spelling::Text(text.to_owned()))),
             _ => Err(format!("{value} is not an id")),
@@ -80,6 +83,12 @@ impl fmt::Display for Id {
 fn an_id_is_stored_as_its_service_spells_it_and_cannot_leave_a_path() {
     let stored = r#"{"7":42,"a1-b2":"ENG-12"}"#;
     let ids: std::collections::BTreeMap<Id, Id> = serde_json::from_str(stored).unwrap();
-    assert_eq!((&ids[&7.into()], serde_json::to_string(&ids).unwrap().as_str()), (&42.into(), stored));
+    assert_eq!(
+        (
+            &ids[&7.into()],
+            serde_json::to_string(&ids).unwrap().as_str()
+        ),
+        (&42.into(), stored)
+    );
     assert!(serde_json::from_str::<Id>(r#""../pulls/1""#).is_err());
 }

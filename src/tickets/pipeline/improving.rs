@@ -6,9 +6,12 @@ use crate::judge::{CriterionStatus, Mutants, Validation};
 impl State {
     /// The mutants of a validation that has just passed, if some survived and the implementer may be given them.
     pub fn mutants_to_improve(&self, limits: Limits) -> Option<&Mutants> {
-        let has_implemented =
-            self.history.iter().any(|past| past.step == Step::Implement && past.stamp.usage.is_some());
-        let is_due = self.phase == Phase::Running { next: Step::Review } && self.before_improving.is_none();
+        let has_implemented = self
+            .history
+            .iter()
+            .any(|past| past.step == Step::Implement && past.stamp.usage.is_some());
+        let is_due =
+            self.phase == Phase::Running { next: Step::Review } && self.before_improving.is_none();
         let may_call = has_implemented && !self.job.no_rework && !self.is_over_budget(limits);
         self.work
             .evidence
@@ -21,11 +24,22 @@ impl State {
 
     /// `commit` holds the validated code and its report. `remarks` are what the implementer is told.
     pub fn start_improving(&mut self, commit: String, before: Mutants, remarks: String) {
-        self.0.job.fallback =
-            Some(Checkpoint { step: Step::Review, commit, seen: self.seen.clone(), work: self.work.clone() });
-        self.0.before_improving = Some(Mutants { survivors: Vec::new(), note: None, ..before });
+        self.0.job.fallback = Some(Checkpoint {
+            step: Step::Review,
+            commit,
+            seen: self.seen.clone(),
+            work: self.work.clone(),
+        });
+        self.0.before_improving = Some(Mutants {
+            survivors: Vec::new(),
+            note: None,
+            ..before
+        });
         self.0.work.remarks = Some(remarks);
-        self.amend(Route::Rework, "the implementer gets the faults that the tests missed");
+        self.amend(
+            Route::Rework,
+            "the implementer gets the faults that the tests missed",
+        );
         self.withdraw_passes(Gate::Implementation);
         self.go_to(Step::Implement);
     }
@@ -36,8 +50,13 @@ impl State {
 
     /// Whether `validation` proves or catches less than the one before the implementer's turn.
     pub fn is_worse_than_before(&self, validation: &Validation) -> bool {
-        let proved = |validation: &Validation| validation.with_status(CriterionStatus::Pass).count();
-        let before = self.job.fallback.as_ref().and_then(|fallback| fallback.work.evidence.as_ref());
+        let proved =
+            |validation: &Validation| validation.with_status(CriterionStatus::Pass).count();
+        let before = self
+            .job
+            .fallback
+            .as_ref()
+            .and_then(|fallback| fallback.work.evidence.as_ref());
         let catches_less = self
             .before_improving
             .iter()
@@ -48,23 +67,49 @@ impl State {
 
     /// Says beside the earlier count what else a reader should know of the turn.
     pub fn note_on_improving(&mut self, note: &str) {
-        self.0.before_improving.iter_mut().for_each(|before| before.note = Some(note.into()));
+        self.0
+            .before_improving
+            .iter_mut()
+            .for_each(|before| before.note = Some(note.into()));
     }
 
     /// For a turn that has not begun. After a person's commit, it could no longer be taken back.
     pub fn call_off_improving(&mut self, stamp: Stamp) -> Option<Step> {
-        let has_not_begun = self.phase == Phase::Running { next: Step::Implement };
-        let Checkpoint { step, seen, work, .. } = self.0.job.fallback.take().filter(|_| has_not_begun)?;
-        (self.0.seen, self.0.work, self.0.before_improving, self.0.outcome) = (seen, work, None, None);
-        self.trigger(step, "A person has committed, so the implementer does not get the missed faults", stamp);
+        let has_not_begun = self.phase
+            == Phase::Running {
+                next: Step::Implement,
+            };
+        let Checkpoint {
+            step, seen, work, ..
+        } = self.0.job.fallback.take().filter(|_| has_not_begun)?;
+        (
+            self.0.seen,
+            self.0.work,
+            self.0.before_improving,
+            self.0.outcome,
+        ) = (seen, work, None, None);
+        self.trigger(
+            step,
+            "A person has committed, so the implementer does not get the missed faults",
+            stamp,
+        );
         Some(step)
     }
 
     /// Goes on from before the turn, and gives the commit whose files hold again. `None` if there is no such turn.
     pub fn stop_improving(&mut self, step: Step, why: &str, stamp: Stamp) -> Option<String> {
-        let Checkpoint { step: next, commit, seen, work } = self.0.job.fallback.take()?;
+        let Checkpoint {
+            step: next,
+            commit,
+            seen,
+            work,
+        } = self.0.job.fallback.take()?;
         (self.0.seen, self.0.work, self.0.phase) = (seen, work, Phase::Running { next });
-        self.log(step, &format!("{why}, so the ticket goes on from the commit that had passed"), stamp);
+        self.log(
+            step,
+            &format!("{why}, so the ticket goes on from the commit that had passed"),
+            stamp,
+        );
         self.0.outcome = Some(Outcome::Pass);
         Some(commit)
     }

@@ -69,10 +69,23 @@ impl Inbox {
             }
         }
         let places = |known: &BTreeMap<String, u64>, last: u64| -> BTreeMap<_, _> {
-            let place = |item| if self.shown.contains_key(item) { known.get(item).copied().unwrap_or(0) } else { last };
-            items.iter().map(|item| (item.clone(), place(item))).collect()
+            let place = |item| {
+                if self.shown.contains_key(item) {
+                    known.get(item).copied().unwrap_or(0)
+                } else {
+                    last
+                }
+            };
+            items
+                .iter()
+                .map(|item| (item.clone(), place(item)))
+                .collect()
         };
-        (self.shown, self.shown_after_review, self.shown_after_tracker) = (
+        (
+            self.shown,
+            self.shown_after_review,
+            self.shown_after_tracker,
+        ) = (
             places(&self.shown, comment),
             places(&self.shown_after_review, review),
             places(&self.shown_after_tracker, tracker),
@@ -85,8 +98,14 @@ impl Inbox {
     pub fn was_shown_before(&self, item: &str, position: Position) -> bool {
         self.shown.get(item).is_some_and(|after| match position {
             Position::Comment(at) => *after < at,
-            Position::Review(at) => self.shown_after_review.get(item).is_none_or(|after| *after < at),
-            Position::Tracker(at) => self.shown_after_tracker.get(item).is_none_or(|after| *after < at),
+            Position::Review(at) => self
+                .shown_after_review
+                .get(item)
+                .is_none_or(|after| *after < at),
+            Position::Tracker(at) => self
+                .shown_after_tracker
+                .get(item)
+                .is_none_or(|after| *after < at),
         })
     }
 }

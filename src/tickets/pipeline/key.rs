@@ -19,7 +19,9 @@ impl Key {
         let shown: String = text.chars().take(2 * LONGEST_KEY).collect();
         Err(hinted(
             format!("{shown:?} is not a ticket key"),
-            format!("use up to {LONGEST_KEY} letters, digits, `-` and `_`, such as SHOP-12 or fix-login"),
+            format!(
+                "use up to {LONGEST_KEY} letters, digits, `-` and `_`, such as SHOP-12 or fix-login"
+            ),
         ))
     }
 

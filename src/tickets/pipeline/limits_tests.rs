@@ -12,7 +12,17 @@ fn each_ceiling_reaches_the_limits() {
         )
         .unwrap(),
     );
-    assert_eq!([limits.spec_reworks, limits.verify_attempts, limits.validate_reworks], [0, 4, 5]);
-    assert_eq!([limits.review_reworks, limits.job_attempts, limits.resumes], [6, 7, 8]);
+    assert_eq!(
+        [
+            limits.spec_reworks,
+            limits.verify_attempts,
+            limits.validate_reworks
+        ],
+        [0, 4, 5]
+    );
+    assert_eq!(
+        [limits.review_reworks, limits.job_attempts, limits.resumes],
+        [6, 7, 8]
+    );
     assert_eq!((limits.restart_at_step, limits.cost_usd), (true, Some(9.0)));
 }

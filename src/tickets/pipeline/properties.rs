@@ -29,7 +29,10 @@ impl World {
     fn new(limits: Limits, dice: Vec<u8>) -> Self {
         let key = Key::parse("T-1").unwrap();
         let ticket = Ticket::titled(key, "A ticket".into());
-        let base = Base { branch: "main".into(), commit: String::new() };
+        let base = Base {
+            branch: "main".into(),
+            commit: String::new(),
+        };
         let mut world = Self {
             state: State::new(ticket, base, Observed::default()),
             limits,
@@ -58,7 +61,10 @@ impl World {
 
     fn now(&self) -> Observed {
         Observed {
-            revision: Revision { spec: self.spec.to_string(), code: self.code.to_string() },
+            revision: Revision {
+                spec: self.spec.to_string(),
+                code: self.code.to_string(),
+            },
             ..Observed::default()
         }
     }
@@ -68,7 +74,8 @@ impl World {
             0..6 => Verdict::new(Outcome::Pass, "good"),
             6..9 => Verdict::new(Outcome::Rework, "bad"),
             _ => {
-                let cause = [Cause::Gate, Cause::NothingProved, Cause::NoVerdict][usize::from(self.roll(3))];
+                let cause = [Cause::Gate, Cause::NothingProved, Cause::NoVerdict]
+                    [usize::from(self.roll(3))];
                 Verdict::new(Outcome::Escalate, "unsure").because(cause)
             }
         }
@@ -76,8 +83,14 @@ impl World {
 
     /// Returns whether the agent left work to verify.
     fn call_agent(&mut self, step: Step) -> bool {
-        assert!(step == Step::Plan || self.has_passed(Gate::Spec), "{step} runs on a spec that did not pass");
-        assert!(step != Step::Review || self.has_passed(Gate::Validate), "review of code that was not validated");
+        assert!(
+            step == Step::Plan || self.has_passed(Gate::Spec),
+            "{step} runs on a spec that did not pass"
+        );
+        assert!(
+            step != Step::Review || self.has_passed(Gate::Validate),
+            "review of code that was not validated"
+        );
         if self.state.judge_cost(step, self.limits, Stamp::default()) {
             return false;
         }
@@ -94,10 +107,17 @@ impl World {
             _ => Verdict::new(Outcome::Pass, "finished"),
         };
 
-        let stamp = Stamp { usage: Some(Usage { cost_usd: Some(1.0), ..Usage::default() }), ..Stamp::default() };
+        let stamp = Stamp {
+            usage: Some(Usage {
+                cost_usd: Some(1.0),
+                ..Usage::default()
+            }),
+            ..Stamp::default()
+        };
         let after = self.state.judge_exit(step, verdict, self.limits, stamp);
         if let AfterExit::Retry(commit) = &after {
-            (self.spec, self.code, self.passed, self.reworks_since_resume) = serde_json::from_str(commit).unwrap();
+            (self.spec, self.code, self.passed, self.reworks_since_resume) =
+                serde_json::from_str(commit).unwrap();
             self.retries_in_job += 1;
             assert!(self.retries_in_job < self.limits.job_attempts);
         }
@@ -108,11 +128,19 @@ impl World {
         let (verdict, stamp) = (self.verdict(), Stamp::default());
         let (routed, ceiling) = match gate {
             Gate::Spec => (
-                self.state.judge_spec(SpecReading::Verdict(verdict), self.limits, stamp).unwrap(),
+                self.state
+                    .judge_spec(SpecReading::Verdict(verdict), self.limits, stamp)
+                    .unwrap(),
                 self.limits.spec_reworks,
             ),
-            Gate::Validate => (self.state.judge(gate, verdict, self.limits, stamp), self.limits.validate_reworks),
-            _ => (self.state.judge(gate, verdict, self.limits, stamp), self.limits.review_reworks),
+            Gate::Validate => (
+                self.state.judge(gate, verdict, self.limits, stamp),
+                self.limits.validate_reworks,
+            ),
+            _ => (
+                self.state.judge(gate, verdict, self.limits, stamp),
+                self.limits.review_reworks,
+            ),
         };
         self.passed.remove(&gate);
         match routed {
@@ -127,30 +155,45 @@ impl World {
     }
 
     fn has_passed(&self, gate: Gate) -> bool {
-        self.passed
-            .get(&gate)
-            .is_some_and(|&(spec, code)| spec == self.spec && (gate == Gate::Spec || code == self.code))
+        self.passed.get(&gate).is_some_and(|&(spec, code)| {
+            spec == self.spec && (gate == Gate::Spec || code == self.code)
+        })
     }
 
     fn take(&mut self, step: Step) {
         assert!(self.state.in_turn(step));
         if step != Step::OpenPr && self.state.status() == Status::Running {
-            let commit = serde_json::to_string(&(self.spec, self.code, &self.passed, &self.reworks_since_resume));
+            let commit = serde_json::to_string(&(
+                self.spec,
+                self.code,
+                &self.passed,
+                &self.reworks_since_resume,
+            ));
             self.state.begin(step, &commit.unwrap(), self.limits);
         }
         let mut calls = 0;
         match step {
             Step::Gate if std::mem::take(&mut self.unseen_answer) => {
-                self.state.judge_spec(SpecReading::Answered, self.limits, Stamp::default());
+                self.state
+                    .judge_spec(SpecReading::Answered, self.limits, Stamp::default());
             }
             Step::Gate if self.roll(5) == 0 => {
-                self.state.judge_spec(SpecReading::Wait(Wait::Clarify), self.limits, Stamp::default());
+                self.state.judge_spec(
+                    SpecReading::Wait(Wait::Clarify),
+                    self.limits,
+                    Stamp::default(),
+                );
             }
             Step::Validate | Step::Review if self.roll(12) == 0 => {
                 self.state.skip(step.gate(), "docs only", Stamp::default());
                 self.passed.insert(step.gate(), (self.spec, self.code));
                 let warnings = self.state.all_warnings(&self.now().revision);
-                assert!(warnings.iter().any(|warning| warning.kind == WarningKind::GateSkipped), "a silent skip");
+                assert!(
+                    warnings
+                        .iter()
+                        .any(|warning| warning.kind == WarningKind::GateSkipped),
+                    "a silent skip"
+                );
             }
             Step::Gate | Step::Validate => self.judge(step.gate()),
             Step::OpenPr => self.state.mark_published(),
@@ -159,9 +202,16 @@ impl World {
                     calls += 1;
                     let (verdict, stamp) = (self.verdict(), Stamp::default());
                     let routed = match step {
-                        Step::Plan => self.state.judge_plan(verdict, BTreeMap::new(), self.limits, stamp),
-                        Step::Implement => self.state.judge_implementation(verdict, self.limits, stamp),
-                        _ if verdict.outcome == Outcome::Rework => self.state.judge_missing_review(verdict, stamp),
+                        Step::Plan => {
+                            self.state
+                                .judge_plan(verdict, BTreeMap::new(), self.limits, stamp)
+                        }
+                        Step::Implement => {
+                            self.state.judge_implementation(verdict, self.limits, stamp)
+                        }
+                        _ if verdict.outcome == Outcome::Rework => {
+                            self.state.judge_missing_review(verdict, stamp)
+                        }
                         _ => return self.judge(Gate::Reviewer),
                     };
                     if routed != Route::Rework {
@@ -170,7 +220,14 @@ impl World {
                 }
             }
         }
-        assert!(calls <= if step == Step::Implement { self.limits.verify_attempts } else { 2 });
+        assert!(
+            calls
+                <= if step == Step::Implement {
+                    self.limits.verify_attempts
+                } else {
+                    2
+                }
+        );
     }
 
     /// Takes up to `most` steps, and returns whether none is left.
@@ -182,31 +239,52 @@ impl World {
         }
         if self.state.is_ready() {
             let gates = [Gate::Spec, Gate::Validate, Gate::Reviewer];
-            assert!(gates.into_iter().all(|gate| self.has_passed(gate)), "ready, having passed {:?}", self.passed);
+            assert!(
+                gates.into_iter().all(|gate| self.has_passed(gate)),
+                "ready, having passed {:?}",
+                self.passed
+            );
         }
         self.state.next().is_none()
     }
 
     fn act(&mut self, act: u8) {
-        let (resumes, free) =
-            (self.state.resumes, self.state.stop().is_some_and(|stop| stop.cause == Cause::Environment));
+        let (resumes, free) = (
+            self.state.resumes,
+            self.state
+                .stop()
+                .is_some_and(|stop| stop.cause == Cause::Environment),
+        );
         match act {
             0 => self.spec = self.version(),
             1 | 2 => self.code = self.version(),
             3 | 4 if self.state.takes_verdict() => {
                 (self.spec, self.unseen_answer) = (self.version(), act == 3);
-                self.state.take_verdict(&self.now(), "answered", Stamp::default());
+                self.state
+                    .take_verdict(&self.now(), "answered", Stamp::default());
                 assert_eq!(self.state.resumes, resumes, "waiting spent a resume");
             }
             _ => {
-                let gates = [Gate::Spec, Gate::Implementation, Gate::Validate, Gate::Reviewer];
+                let gates = [
+                    Gate::Spec,
+                    Gate::Implementation,
+                    Gate::Validate,
+                    Gate::Reviewer,
+                ];
                 let from = gates.get(usize::from(self.roll(8))).copied();
-                if self.state.resume(&self.now(), from, self.limits, Stamp::default()) != Resumed::Armed {
+                if self
+                    .state
+                    .resume(&self.now(), from, self.limits, Stamp::default())
+                    != Resumed::Armed
+                {
                     return;
                 }
                 self.reworks_since_resume.clear();
                 self.paid_resumes += u32::from(!free && !self.state.job.no_rework);
-                assert!(self.paid_resumes <= self.limits.resumes && self.state.resumes == self.paid_resumes);
+                assert!(
+                    self.paid_resumes <= self.limits.resumes
+                        && self.state.resumes == self.paid_resumes
+                );
             }
         }
         self.retries_in_job = 0;
@@ -215,20 +293,32 @@ impl World {
 
 fn limits() -> impl Strategy<Value = Limits> {
     let counts = (0..3u32, 1..4u32, 0..3u32, 0..3u32, 1..4u32, 0..3u32);
-    (counts, any::<bool>(), prop::option::weighted(0.2, 1.0..30.0)).prop_map(|(counts, restart_at_step, cost_usd)| {
-        let (spec_reworks, verify_attempts, validate_reworks, review_reworks, job_attempts, resumes) = counts;
-        Limits {
-            spec_reworks,
-            verify_attempts,
-            validate_reworks,
-            review_reworks,
-            job_attempts,
-            restart_at_step,
-            resumes,
-            review_rounds: 1,
-            cost_usd,
-        }
-    })
+    (
+        counts,
+        any::<bool>(),
+        prop::option::weighted(0.2, 1.0..30.0),
+    )
+        .prop_map(|(counts, restart_at_step, cost_usd)| {
+            let (
+                spec_reworks,
+                verify_attempts,
+                validate_reworks,
+                review_reworks,
+                job_attempts,
+                resumes,
+            ) = counts;
+            Limits {
+                spec_reworks,
+                verify_attempts,
+                validate_reworks,
+                review_reworks,
+                job_attempts,
+                restart_at_step,
+                resumes,
+                review_rounds: 1,
+                cost_usd,
+            }
+        })
 }
 
 proptest! {
@@ -261,6 +351,10 @@ fn route_is_the_whole_table() {
         (Outcome::Fail, 0, Route::Halt),
         (Outcome::Escalate, 0, Route::Escalate),
     ] {
-        assert_eq!(route(gate, outcome, count), expected, "{outcome} after {count}");
+        assert_eq!(
+            route(gate, outcome, count),
+            expected,
+            "{outcome} after {count}"
+        );
     }
 }

@@ -1,6 +1,8 @@
 //! What the state keeps besides decisions: warnings, checks that passed, and what people were shown and told.
 
-use super::{Checked, CommandReply, GivenAnswer, Id, Position, PullRequestLink, State, TrackerReading};
+use super::{
+    Checked, CommandReply, GivenAnswer, Id, Position, PullRequestLink, State, TrackerReading,
+};
 use crate::judge::warning::Warning;
 
 impl State {
@@ -13,7 +15,9 @@ impl State {
 
     /// What a skipped validation left with the ticket was about earlier code.
     pub fn forget_audit(&mut self) {
-        self.0.warnings.retain(|warning| !warning.kind.is_of_audit());
+        self.0
+            .warnings
+            .retain(|warning| !warning.kind.is_of_audit());
     }
 
     pub fn keep_spec_warnings(&mut self, warnings: Vec<Warning>) {

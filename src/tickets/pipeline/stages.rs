@@ -33,7 +33,9 @@ impl Step {
 
     /// The step that a pass leads to.
     pub(super) fn next(self) -> Self {
-        STAGES.get(self as usize + 1).map_or(self, |stage| stage.step)
+        STAGES
+            .get(self as usize + 1)
+            .map_or(self, |stage| stage.step)
     }
 
     pub fn gate(self) -> Gate {
@@ -45,7 +47,11 @@ impl Step {
     }
 
     pub fn of(role: Role) -> Self {
-        STAGES.iter().find(|stage| stage.role == Some(role)).expect("every role has a stage").step
+        STAGES
+            .iter()
+            .find(|stage| stage.role == Some(role))
+            .expect("every role has a stage")
+            .step
     }
 }
 

@@ -100,7 +100,14 @@ pub struct Ticket {
 impl Ticket {
     /// One that is known only by its spec.
     pub fn titled(key: Key, title: String) -> Self {
-        Self { key, title, body: String::new(), labels: Vec::new(), issue: None, url: None }
+        Self {
+            key,
+            title,
+            body: String::new(),
+            labels: Vec::new(),
+            issue: None,
+            url: None,
+        }
     }
 }
 
@@ -115,7 +122,11 @@ spelled!(Status { Running = "running", Waiting = "waiting", Escalated = "escalat
 spelled!(Wait { Clarify = "clarify", SpecApproval = "spec-approval" });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "status", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "status",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub enum Phase {
     /// `next` is `open-pr` once every gate has passed.
     Running {
@@ -349,29 +360,51 @@ impl State {
 
     /// Every gate has passed, so the pull request is not a Draft.
     pub fn is_ready(&self) -> bool {
-        matches!(self.phase, Phase::Done | Phase::Running { next: Step::OpenPr })
+        matches!(
+            self.phase,
+            Phase::Done | Phase::Running { next: Step::OpenPr }
+        )
     }
 
     /// The gate's pass, if it still holds. The spec gate's does not depend on the code.
     pub fn pass(&self, gate: Gate, present: &Revision) -> Option<&Pass> {
-        let holds = |pass: &&Pass| pass.on.spec == present.spec && (gate == Gate::Spec || pass.on.code == present.code);
+        let holds = |pass: &&Pass| {
+            pass.on.spec == present.spec && (gate == Gate::Spec || pass.on.code == present.code)
+        };
         self.work.passed.get(&gate).filter(holds)
     }
 
     /// The latest validation, if it ran on the present spec and code.
     pub fn evidence(&self, present: &Revision) -> Option<&Evidence> {
-        self.work.evidence.as_ref().filter(|evidence| evidence.on == *present)
+        self.work
+            .evidence
+            .as_ref()
+            .filter(|evidence| evidence.on == *present)
     }
 
     /// Everything that a reader of the pull request must be told first.
     pub fn all_warnings(&self, present: &Revision) -> Vec<Warning> {
-        let skipped =
-            [(Gate::Validate, "Validation"), (Gate::Reviewer, "Review")].into_iter().filter_map(|(gate, name)| {
+        let skipped = [(Gate::Validate, "Validation"), (Gate::Reviewer, "Review")]
+            .into_iter()
+            .filter_map(|(gate, name)| {
                 let reason = self.pass(gate, present)?.skipped.as_ref()?;
-                Some(Warning::new(WarningKind::GateSkipped, format!("{name} was skipped by the planner: {reason}")))
+                Some(Warning::new(
+                    WarningKind::GateSkipped,
+                    format!("{name} was skipped by the planner: {reason}"),
+                ))
             });
-        let of_evidence = self.evidence(present).into_iter().flat_map(|evidence| &evidence.validation.warnings);
-        skipped.chain(of_evidence.chain(&self.work.spec_warnings).chain(&self.warnings).cloned()).collect()
+        let of_evidence = self
+            .evidence(present)
+            .into_iter()
+            .flat_map(|evidence| &evidence.validation.warnings);
+        skipped
+            .chain(
+                of_evidence
+                    .chain(&self.work.spec_warnings)
+                    .chain(&self.warnings)
+                    .cloned(),
+            )
+            .collect()
     }
 
     /// Stands for the latest result among what is shown.
@@ -381,17 +414,29 @@ impl State {
 
     /// The commits to which the ticket may go back, or that its evidence names.
     pub fn commits_in_use(&self) -> impl Iterator<Item = &str> {
-        let checkpoints = self.job.start.iter().chain(&self.job.fallback).map(|checkpoint| &checkpoint.commit);
-        checkpoints.chain(self.work.evidence.iter().map(|evidence| &evidence.commit)).map(String::as_str)
+        let checkpoints = self
+            .job
+            .start
+            .iter()
+            .chain(&self.job.fallback)
+            .map(|checkpoint| &checkpoint.commit);
+        checkpoints
+            .chain(self.work.evidence.iter().map(|evidence| &evidence.commit))
+            .map(String::as_str)
     }
 
     pub fn usages(&self) -> impl Iterator<Item = Usage> {
-        self.history.iter().filter_map(|decision| decision.stamp.usage)
+        self.history
+            .iter()
+            .filter_map(|decision| decision.stamp.usage)
     }
 
     /// The sum of the costs that agents reported; `None` if none did.
     pub fn cost_usd(&self) -> Option<f64> {
-        let total = self.usages().filter_map(|usage| usage.cost_usd).reduce(|sum, cost| sum + cost)?;
+        let total = self
+            .usages()
+            .filter_map(|usage| usage.cost_usd)
+            .reduce(|sum, cost| sum + cost)?;
         Some((total * 1e6).round() / 1e6)
     }
 }

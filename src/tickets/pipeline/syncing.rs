@@ -6,7 +6,11 @@ impl State {
     /// Before the first implementer, which is still next. `now` is the ticket after the merge of `commit`.
     pub fn start_from(&mut self, commit: String, now: Observed, stamp: Stamp) {
         (self.0.base.commit, self.0.seen, self.0.job.start) = (commit, now, None);
-        self.log(Step::Implement, &format!("The ticket took in the latest {}", self.base.branch), stamp);
+        self.log(
+            Step::Implement,
+            &format!("The ticket took in the latest {}", self.base.branch),
+            stamp,
+        );
     }
 
     /// A person has taken the markers out before the implementer began.
@@ -16,12 +20,21 @@ impl State {
     }
 
     /// A person asked for the merge of `commit`, which took the ticket from `before` to `now`.
-    pub fn sync(&mut self, commit: String, [before, now]: [&Observed; 2], conflicts: Vec<String>, stamp: Stamp) {
+    pub fn sync(
+        &mut self,
+        commit: String,
+        [before, now]: [&Observed; 2],
+        conflicts: Vec<String>,
+        stamp: Stamp,
+    ) {
         self.call_off_improving(stamp.clone());
         let base = self.base.branch.clone();
         let reason = match conflicts.is_empty() {
             true => format!("{base} is merged in"),
-            false => format!("{base} is merged in, with conflicts in {}", crate::sys::text::list(&conflicts)),
+            false => format!(
+                "{base} is merged in, with conflicts in {}",
+                crate::sys::text::list(&conflicts)
+            ),
         };
         let had_code = self.pass(Gate::Implementation, &before.revision).is_some()
             || (self.stop().is_some() && before.revision.code != self.seen.revision.code)
@@ -42,13 +55,31 @@ impl State {
             self.0.reason = stood;
             return;
         }
-        let awaits_implementer = self.phase == Phase::Running { next: Step::Implement };
+        let awaits_implementer = self.phase
+            == Phase::Running {
+                next: Step::Implement,
+            };
         let is_written = had_code && !awaits_implementer && self.work.conflicts.is_empty();
         self.withdraw_passes(Gate::Implementation);
         if is_written {
-            self.0.work.passed.insert(Gate::Implementation, Pass { on: now.revision.clone(), skipped: None });
+            self.0.work.passed.insert(
+                Gate::Implementation,
+                Pass {
+                    on: now.revision.clone(),
+                    skipped: None,
+                },
+            );
         }
-        (self.0.work.reworks, self.0.outcome, self.0.job.no_rework) = (Reworks::default(), None, false);
-        self.trigger(if is_written { Step::Validate } else { Step::Implement }, &reason, stamp);
+        (self.0.work.reworks, self.0.outcome, self.0.job.no_rework) =
+            (Reworks::default(), None, false);
+        self.trigger(
+            if is_written {
+                Step::Validate
+            } else {
+                Step::Implement
+            },
+            &reason,
+            stamp,
+        );
     }
 }

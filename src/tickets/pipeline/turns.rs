@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Base, Calls, Checkpoint, Decision, Fields, Gate, Inbox, Job, Limits, Observed, Pass, Phase, STATE_VERSION, Stamp,
-    State, Step, Ticket, Work,
+    Base, Calls, Checkpoint, Decision, Fields, Gate, Inbox, Job, Limits, Observed, Pass, Phase,
+    STATE_VERSION, Stamp, State, Step, Ticket, Work,
 };
 
 impl State {
@@ -18,7 +18,12 @@ impl State {
             reason: "The ticket has started.".into(),
             seen,
             work: Work::default(),
-            job: Job { retries: 0, no_rework: false, start: None, fallback: None },
+            job: Job {
+                retries: 0,
+                no_rework: false,
+                start: None,
+                fallback: None,
+            },
             resumes: 0,
             review_rounds: 0,
             accepted: BTreeMap::new(),
@@ -47,7 +52,8 @@ impl State {
         match self.0.phase {
             _ if step == Step::OpenPr => true,
             Phase::Running { next } => {
-                step == next || (next, step, self.0.work.by_hand) == (Step::Implement, Step::Validate, true)
+                step == next
+                    || (next, step, self.0.work.by_hand) == (Step::Implement, Step::Validate, true)
             }
             Phase::Waiting { .. } => step == Step::Gate,
             Phase::Escalated(_) | Phase::Halted(_) | Phase::Done => false,
@@ -69,8 +75,10 @@ impl State {
         if self.stop().is_some() || *now == self.0.seen {
             return None;
         }
-        let (spec, code) =
-            (now.revision.spec != self.0.seen.revision.spec, now.revision.code != self.0.seen.revision.code);
+        let (spec, code) = (
+            now.revision.spec != self.0.seen.revision.spec,
+            now.revision.code != self.0.seen.revision.code,
+        );
         self.take_in(now);
         let next = match self.0.phase {
             Phase::Running { next } => next,
@@ -79,8 +87,13 @@ impl State {
         };
         self.new_job();
         let (back_to, reason) = match next {
-            _ if spec && next != Step::Gate => (Step::Gate, "The spec has changed, so the gates run again"),
-            Step::Review | Step::OpenPr if code => (Step::Validate, "The code has changed since it was validated"),
+            _ if spec && next != Step::Gate => {
+                (Step::Gate, "The spec has changed, so the gates run again")
+            }
+            Step::Review | Step::OpenPr if code => (
+                Step::Validate,
+                "The code has changed since it was validated",
+            ),
             _ => return None,
         };
         self.0.outcome = None;
@@ -101,7 +114,13 @@ impl State {
         if now.revision.code != self.0.seen.revision.code {
             // Anyone may implement.
             self.0.work.by_hand = true;
-            self.0.work.passed.insert(Gate::Implementation, Pass { on: now.revision.clone(), skipped: None });
+            self.0.work.passed.insert(
+                Gate::Implementation,
+                Pass {
+                    on: now.revision.clone(),
+                    skipped: None,
+                },
+            );
         }
         self.0.seen = now.clone();
     }
@@ -124,7 +143,13 @@ impl State {
     /// Records something that no gate decided.
     pub fn log(&mut self, step: Step, reason: &str, stamp: Stamp) {
         self.0.reason = format!("{reason}.");
-        self.0.history.push(Decision { stamp, step, outcome: None, route: None, reason: self.0.reason.clone() });
+        self.0.history.push(Decision {
+            stamp,
+            step,
+            outcome: None,
+            route: None,
+            reason: self.0.reason.clone(),
+        });
     }
 
     /// From here on, no retry goes back past this point.
@@ -137,7 +162,12 @@ impl State {
     pub fn begin(&mut self, step: Step, commit: &str, limits: Limits) {
         if self.0.job.start.is_none() || limits.restart_at_step {
             let (seen, work) = (self.0.seen.clone(), self.0.work.clone());
-            self.0.job.start = Some(Checkpoint { step, commit: commit.to_owned(), seen, work });
+            self.0.job.start = Some(Checkpoint {
+                step,
+                commit: commit.to_owned(),
+                seen,
+                work,
+            });
         }
     }
 }

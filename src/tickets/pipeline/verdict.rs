@@ -15,11 +15,19 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(outcome: Outcome, reason: impl Into<String>) -> Self {
-        Self { outcome, reason: reason.into(), details: String::new(), cause: Cause::Gate }
+        Self {
+            outcome,
+            reason: reason.into(),
+            details: String::new(),
+            cause: Cause::Gate,
+        }
     }
 
     pub fn with_details(self, details: impl Into<String>) -> Self {
-        Self { details: details.into(), ..self }
+        Self {
+            details: details.into(),
+            ..self
+        }
     }
 
     pub fn because(self, cause: Cause) -> Self {

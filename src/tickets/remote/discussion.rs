@@ -30,12 +30,19 @@ pub trait Discussion {
 
     /// The same, unless a comment of caf's with that marker is there.
     fn comment_once(&self, on: &Id, mark: &str, body: &str) -> Result<()> {
-        if self.has_comment(on, mark)? { Ok(()) } else { self.comment(on, mark, body) }
+        if self.has_comment(on, mark)? {
+            Ok(())
+        } else {
+            self.comment(on, mark, body)
+        }
     }
 
     fn has_comment(&self, on: &Id, mark: &str) -> Result<bool> {
         let mark = Some(spelled_mark(mark));
-        Ok(self.comments(on)?.iter().any(|comment| comment.mark == mark))
+        Ok(self
+            .comments(on)?
+            .iter()
+            .any(|comment| comment.mark == mark))
     }
 }
 

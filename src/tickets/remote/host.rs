@@ -57,7 +57,11 @@ pub trait Host: Discussion {
     /// The branch's open pull request, else its latest closed one. It is expected to be into `base`.
     fn pull_request(&self, branch: &str, base: &str) -> Result<Option<PullRequest>>;
     /// Opens the pull request, or brings `existing` in line. `None` if this host has no pull requests.
-    fn publish(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Option<PullRequest>>;
+    fn publish(
+        &self,
+        existing: Option<&PullRequest>,
+        proposal: &Proposal,
+    ) -> Result<Option<PullRequest>>;
     /// `None` for `local`.
     fn inspect(&self) -> Option<&dyn Inspect>;
 

@@ -35,13 +35,19 @@ pub enum Thread {
 impl Settings {
     /// Makes no request.
     pub fn connect(repo: &Repo, config: Config) -> Result<Self> {
-        let (forge_issues, host) = forge::connect(&config.forge, repo.store.remote_url().as_deref())?;
+        let (forge_issues, host) =
+            forge::connect(&config.forge, repo.store.remote_url().as_deref())?;
         let tracker: Option<Rc<dyn OutsideTracker>> = match config.tracker.kind {
             TrackerKind::Forge => None,
             TrackerKind::Linear => Some(Rc::new(Linear::new(&config.tracker)?)),
             TrackerKind::Jira => Some(Rc::new(Jira::new(&config.tracker)?)),
         };
-        Ok(Self { config, forge_issues, tracker, host })
+        Ok(Self {
+            config,
+            forge_issues,
+            tracker,
+            host,
+        })
     }
 
     pub fn of_work_tree(context: &Context) -> Result<Self> {
@@ -69,7 +75,9 @@ impl Settings {
     /// Whether `issue` may be started in this repository.
     pub fn owns(&self, issue: &Id) -> bool {
         let projects = self.config.tracker.project_keys();
-        issue.project().is_none_or(|project| projects.is_empty() || projects.iter().any(|own| own == project))
+        issue
+            .project()
+            .is_none_or(|project| projects.is_empty() || projects.iter().any(|own| own == project))
     }
 
     /// Whether people can comment on `issue`.
@@ -85,7 +93,11 @@ impl Settings {
 
     /// In CI, the steps that run agents and proofs get no token for Linear or Jira.
     pub fn is_out_of_reach(&self, issue: &Id) -> bool {
-        issue.is_in_tracker() && self.tracker.as_ref().is_none_or(|tracker| tracker.require_token().is_err())
+        issue.is_in_tracker()
+            && self
+                .tracker
+                .as_ref()
+                .is_none_or(|tracker| tracker.require_token().is_err())
     }
 
     pub fn remote<'r>(&self, repo: &'r Repo) -> Option<Remote<'r>> {

@@ -17,8 +17,11 @@ const UNFOLDED_ROWS: usize = 4;
 /// `limit` is about the most bytes of each section.
 impl TicketView<'_> {
     pub(super) fn what_changed(&self, limit: usize) -> String {
-        let [why, what] = [(self.author_of_spec(), &self.requirements.outcome[..]), ("Implementer", self.summary)]
-            .map(|(who, passages)| quoted(who, passages));
+        let [why, what] = [
+            (self.author_of_spec(), &self.requirements.outcome[..]),
+            ("Implementer", self.summary),
+        ]
+        .map(|(who, passages)| quoted(who, passages));
         let mut all = Vec::from_iter(why.first().into_iter().chain(what.first()).cloned());
         let shown = all.len();
         all.extend(what.into_iter().skip(1).chain(why.into_iter().skip(1)));
@@ -28,42 +31,79 @@ impl TicketView<'_> {
             }
             false => format!("The spec's Kind is **{kind}**."),
         });
-        section("What changed and why", [in_quotes(all, shown, limit), kind.unwrap_or_default()])
+        section(
+            "What changed and why",
+            [in_quotes(all, shown, limit), kind.unwrap_or_default()],
+        )
     }
 
     pub(super) fn questions_and_assumptions(&self, limit: usize) -> String {
         let who = self.author_of_spec();
-        let question = |Question { id, text, answer, .. }: &Question| {
-            let given = self.state.answers.get(id).filter(|given| Some(&given.text) == answer.as_ref());
-            let by = given
-                .map_or("Answer in the spec".to_owned(), |given| format!("{} answered", inline(&given.by, MAX_NAME)));
-            let answer = answer.as_ref().map_or("**Nobody has answered.**".to_owned(), |answer| {
-                format!("**{by}:** {}", inline(answer, MAX_PASSAGE))
+        let question = |Question {
+                            id, text, answer, ..
+                        }: &Question| {
+            let given = self
+                .state
+                .answers
+                .get(id)
+                .filter(|given| Some(&given.text) == answer.as_ref());
+            let by = given.map_or("Answer in the spec".to_owned(), |given| {
+                format!("{} answered", inline(&given.by, MAX_NAME))
             });
-            format!("> **{who}, {id}:** {}\n\n{answer}\n", inline(text, MAX_PASSAGE))
+            let answer = answer
+                .as_ref()
+                .map_or("**Nobody has answered.**".to_owned(), |answer| {
+                    format!("**{by}:** {}", inline(answer, MAX_PASSAGE))
+                });
+            format!(
+                "> **{who}, {id}:** {}\n\n{answer}\n",
+                inline(text, MAX_PASSAGE)
+            )
         };
         let mut all: Vec<_> = self.requirements.questions.iter().map(question).collect();
         let shown = all.len().min(UNFOLDED_ROWS) + 1;
-        all.extend(quoted(&format!("{who} assumes"), &self.requirements.assumptions));
+        all.extend(quoted(
+            &format!("{who} assumes"),
+            &self.requirements.assumptions,
+        ));
         let left_out = match self.state.inbox.left_out {
             0 => String::new(),
             count => format!(
                 "Comments on the issue that no agent was given, since neither its author nor a writer wrote them: {count}."
             ),
         };
-        section("Questions and assumptions", [in_quotes(all, shown, limit), left_out])
+        section(
+            "Questions and assumptions",
+            [in_quotes(all, shown, limit), left_out],
+        )
     }
 
     /// Only notes on the present code are shown.
     pub(super) fn reviewers_notes(&self, limit: usize) -> String {
-        let has_approved = self.state.pass(Gate::Reviewer, self.present).is_some_and(|pass| pass.skipped.is_none());
-        let notes = if has_approved || self.is_stopped_by_reviewer() { self.review } else { &[] };
-        section("The reviewer's notes", [in_quotes(quoted("Reviewer", notes), 1, limit)])
+        let has_approved = self
+            .state
+            .pass(Gate::Reviewer, self.present)
+            .is_some_and(|pass| pass.skipped.is_none());
+        let notes = if has_approved || self.is_stopped_by_reviewer() {
+            self.review
+        } else {
+            &[]
+        };
+        section(
+            "The reviewer's notes",
+            [in_quotes(quoted("Reviewer", notes), 1, limit)],
+        )
     }
 
     pub(super) fn checks(&self, limit: usize) -> String {
-        let Some(evidence) = self.state.evidence(self.present) else { return String::new() };
-        let checks = evidence.validation.commands.iter().filter(|run| run.purpose == Purpose::Check);
+        let Some(evidence) = self.state.evidence(self.present) else {
+            return String::new();
+        };
+        let checks = evidence
+            .validation
+            .commands
+            .iter()
+            .filter(|run| run.purpose == Purpose::Check);
         let lines: Vec<_> = checks
             .map(|run| {
                 format!(
@@ -77,20 +117,30 @@ impl TicketView<'_> {
         let listed = match lines.len() {
             0 => "None, apart from the proofs above.".to_owned(),
             1..=UNFOLDED_ROWS => lines.join("\n"),
-            count => folded(&format!("{count} checks"), &lines_within(lines, limit, "checks")),
+            count => folded(
+                &format!("{count} checks"),
+                &lines_within(lines, limit, "checks"),
+            ),
         };
         section("Checks that caf ran", [listed])
     }
 
     pub(super) fn versions(&self, limit: usize) -> String {
-        let Some(evidence) = self.state.evidence(self.present) else { return String::new() };
+        let Some(evidence) = self.state.evidence(self.present) else {
+            return String::new();
+        };
         let versions = &evidence.validation.versions;
         let version = |version: &Option<String>| match version.as_deref() {
             None => "–".to_owned(),
             Some("") => "any".to_owned(),
             Some(version) => code_cell(version, MAX_NAME),
         };
-        let row = |VersionChange { path, name, before, after }: &VersionChange| {
+        let row = |VersionChange {
+                       path,
+                       name,
+                       before,
+                       after,
+                   }: &VersionChange| {
             format!(
                 "| {} | {} | {} | {} |",
                 code_cell(name, MAX_NAME),
@@ -107,28 +157,47 @@ impl TicketView<'_> {
                 format!("| Dependency | Before | After | In |\n|---|---|---|---|\n{rows}")
             }
         };
-        let (first, rest) = versions.changes.split_at(versions.changes.len().min(UNFOLDED_ROWS));
-        let unlisted =
-            if versions.more > 0 { format!(", and {} that only the diff shows", versions.more) } else { String::new() };
+        let (first, rest) = versions
+            .changes
+            .split_at(versions.changes.len().min(UNFOLDED_ROWS));
+        let unlisted = if versions.more > 0 {
+            format!(", and {} that only the diff shows", versions.more)
+        } else {
+            String::new()
+        };
         let rest = if rest.is_empty() {
             String::new()
         } else {
             folded(&format!("{} more{unlisted}", rest.len()), &table(rest))
         };
         let unread = Some(&versions.unread).filter(|paths| !paths.is_empty());
-        let unread = unread
-            .map(|paths| format!("Changed, but too large to read or not text: {}.", inline(&list(paths), MAX_PASSAGE)));
-        section("Dependency versions that changed", [table(first), rest, unread.unwrap_or_default()])
+        let unread = unread.map(|paths| {
+            format!(
+                "Changed, but too large to read or not text: {}.",
+                inline(&list(paths), MAX_PASSAGE)
+            )
+        });
+        section(
+            "Dependency versions that changed",
+            [table(first), rest, unread.unwrap_or_default()],
+        )
     }
 
     fn author_of_spec(&self) -> &'static str {
-        let has_planned = self.state.history.iter().any(|past| past.step == Step::Plan && past.stamp.usage.is_some());
+        let has_planned = self
+            .state
+            .history
+            .iter()
+            .any(|past| past.step == Step::Plan && past.stamp.usage.is_some());
         if has_planned { "Planner" } else { "Spec" }
     }
 }
 
 fn quoted(who: &str, passages: &[String]) -> Vec<String> {
-    passages.iter().map(|text| format!("> **{who}:** {}\n", inline(text, MAX_PASSAGE))).collect()
+    passages
+        .iter()
+        .map(|text| format!("> **{who}:** {}\n", inline(text, MAX_PASSAGE)))
+        .collect()
 }
 
 /// Shows the first `least` and as many more as fit a few lines, and folds the rest.
@@ -140,12 +209,21 @@ fn in_quotes(mut blocks: Vec<String>, least: usize, limit: usize) -> String {
     });
     let rest = blocks.split_off(fitting.count().max(least).min(blocks.len()));
     let summary = format!("{} more", rest.len());
-    let [shown, rest] = [blocks, rest].map(|blocks| lines_within(blocks, limit / 2, "in the task folder"));
-    let rest = if rest.is_empty() { rest } else { folded(&summary, rest.trim()) };
+    let [shown, rest] =
+        [blocks, rest].map(|blocks| lines_within(blocks, limit / 2, "in the task folder"));
+    let rest = if rest.is_empty() {
+        rest
+    } else {
+        folded(&summary, rest.trim())
+    };
     format!("{}\n\n{rest}", shown.trim()).trim().to_owned()
 }
 
 fn section<const N: usize>(heading: &str, blocks: [String; N]) -> String {
     let content = crate::sys::markdown::document(blocks);
-    if content.trim().is_empty() { String::new() } else { format!("### {heading}\n\n{}", content.trim_end()) }
+    if content.trim().is_empty() {
+        String::new()
+    } else {
+        format!("### {heading}\n\n{}", content.trim_end())
+    }
 }

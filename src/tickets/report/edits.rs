@@ -15,33 +15,64 @@ const MOVED: &str = "**A person's edit to lines that caf has since rewritten:**"
 
 /// The body in which caf says `new`, given the `present` one.
 pub fn with_edits(new: &str, present: &str) -> String {
-    let (new, lines) = (Vec::from_iter(new.trim_end().lines()), Vec::from_iter(present.lines()));
+    let (new, lines) = (
+        Vec::from_iter(new.trim_end().lines()),
+        Vec::from_iter(present.lines()),
+    );
     let marker = format!("{}{}{}", MARKER[0], digests(&new).concat(), MARKER[1]);
-    let Some((end, old)) = lines.iter().enumerate().find_map(|(at, line)| Some((at, digests_in(line)?))) else {
+    let Some((end, old)) = lines
+        .iter()
+        .enumerate()
+        .find_map(|(at, line)| Some((at, digests_in(line)?)))
+    else {
         return joined([new.join("\n"), marker, unmarked(present)]);
     };
-    let own = &lines[..lines[..end].iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1)];
-    let (by_caf, by_people) = (differences(&old, &digests(&new)), differences(&old, &digests(own)));
+    let own = &lines[..lines[..end]
+        .iter()
+        .rposition(|line| !line.trim().is_empty())
+        .map_or(0, |last| last + 1)];
+    let (by_caf, by_people) = (
+        differences(&old, &digests(&new)),
+        differences(&old, &digests(own)),
+    );
     let (mut kept, mut moved) = (new, Vec::new());
     for (was, is) in by_people.into_iter().rev() {
-        if by_caf.iter().any(|(other, _)| other.start < was.end && was.start < other.end) {
+        if by_caf
+            .iter()
+            .any(|(other, _)| other.start < was.end && was.start < other.end)
+        {
             moved.insert(0, own[is].join("\n").trim().to_owned());
             continue;
         }
         // What a person put above it all stays on top.
-        let before = by_caf.iter().rfind(|(other, _)| other.end <= was.start && was.end > 0);
+        let before = by_caf
+            .iter()
+            .rfind(|(other, _)| other.end <= was.start && was.end > 0);
         let start = before.map_or(was.start, |(other, now)| now.end + (was.start - other.end));
         kept.splice(start..start + was.len(), own[is].iter().copied());
     }
     let moved = joined(moved);
-    let moved = if moved.is_empty() { moved } else { format!("{MOVED}\n\n{moved}") };
-    joined([kept.join("\n"), marker, lines[end + 1..].join("\n").trim_matches('\n').to_owned(), moved])
+    let moved = if moved.is_empty() {
+        moved
+    } else {
+        format!("{MOVED}\n\n{moved}")
+    };
+    joined([
+        kept.join("\n"),
+        marker,
+        lines[end + 1..].join("\n").trim_matches('\n').to_owned(),
+        moved,
+    ])
 }
 
 /// A body with no marker is all a person's, unless it has a summary that is now out of date.
 fn unmarked(present: &str) -> String {
-    match regex!(r"(?m)^## (AC Summary|Spec waiting for|The spec has not passed)").is_match(present) {
-        true => folded("The earlier description, which is out of date", &fenced("markdown", present)),
+    match regex!(r"(?m)^## (AC Summary|Spec waiting for|The spec has not passed)").is_match(present)
+    {
+        true => folded(
+            "The earlier description, which is out of date",
+            &fenced("markdown", present),
+        ),
         false => present.trim().to_owned(),
     }
 }
@@ -51,19 +82,36 @@ fn joined(parts: impl IntoIterator<Item = String>) -> String {
 }
 
 fn digests(lines: &[&str]) -> Vec<String> {
-    lines.iter().map(|line| digest(line.trim_end())[..DIGEST_CHARS].to_owned()).collect()
+    lines
+        .iter()
+        .map(|line| digest(line.trim_end())[..DIGEST_CHARS].to_owned())
+        .collect()
 }
 
 fn digests_in(line: &str) -> Option<Vec<String>> {
-    let all = line.trim().strip_prefix(MARKER[0])?.strip_suffix(MARKER[1]).filter(|all| all.is_ascii())?;
-    Some(all.as_bytes().chunks_exact(DIGEST_CHARS).map(|digest| String::from_utf8_lossy(digest).into_owned()).collect())
+    let all = line
+        .trim()
+        .strip_prefix(MARKER[0])?
+        .strip_suffix(MARKER[1])
+        .filter(|all| all.is_ascii())?;
+    Some(
+        all.as_bytes()
+            .chunks_exact(DIGEST_CHARS)
+            .map(|digest| String::from_utf8_lossy(digest).into_owned())
+            .collect(),
+    )
 }
 
 /// The lines that differ, as each side has them.
 fn differences(old: &[String], new: &[String]) -> Vec<(Range<usize>, Range<usize>)> {
-    let [old, new] = [old, new].map(|digests| String::from_iter(digests.iter().map(|digest| format!("{digest}\n"))));
-    let lines = |bytes: Range<usize>| bytes.start / (DIGEST_CHARS + 1)..bytes.end / (DIGEST_CHARS + 1);
-    hunks(&old, &new).into_iter().map(|hunk| (lines(hunk.before), lines(hunk.after))).collect()
+    let [old, new] = [old, new]
+        .map(|digests| String::from_iter(digests.iter().map(|digest| format!("{digest}\n"))));
+    let lines =
+        |bytes: Range<usize>| bytes.start / (DIGEST_CHARS + 1)..bytes.end / (DIGEST_CHARS + 1);
+    hunks(&old, &new)
+        .into_iter()
+        .map(|hunk| (lines(hunk.before), lines(hunk.after)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -87,9 +135,15 @@ mod tests {
             |body| body.replace("\nCloses #1\n", ""),
         ];
         for edit in edits {
-            assert_eq!(with_edits(NEW, &edit(&old).replace('\n', "\r\n")), edit(&new));
+            assert_eq!(
+                with_edits(NEW, &edit(&old).replace('\n', "\r\n")),
+                edit(&new)
+            );
         }
-        assert_eq!(with_edits(NEW, &old.replace("FAIL", "fine")), format!("{new}\n\n{MOVED}\n\n| row | fine |"));
+        assert_eq!(
+            with_edits(NEW, &old.replace("FAIL", "fine")),
+            format!("{new}\n\n{MOVED}\n\n| row | fine |")
+        );
         assert_eq!(with_edits(NEW, "All mine."), format!("{new}\n\nAll mine."));
         assert!(with_edits(NEW, OLD).starts_with(&format!("{new}\n\n<details>")));
     }

@@ -17,14 +17,23 @@ impl TicketView<'_> {
             (_, Some(Wait::SpecApproval)) => "**The spec is waiting for approval.**".to_owned(),
             _ => return None,
         };
-        let pull_request = self.state.pull_request.as_ref().and_then(|pull| link(pull.url.as_deref()?));
+        let pull_request = self
+            .state
+            .pull_request
+            .as_ref()
+            .and_then(|pull| link(pull.url.as_deref()?));
         Some(document([
             first,
-            if self.is_past_spec_gate() { counts(&self.criteria()) } else { String::new() },
+            if self.is_past_spec_gate() {
+                counts(&self.criteria())
+            } else {
+                String::new()
+            },
             self.warning_list(WARNING_BYTES),
-            pull_request.map_or(format!("The work is on the branch `{}`.", self.key().branch()), |link| {
-                format!("The pull request: {link}")
-            }),
+            pull_request.map_or(
+                format!("The work is on the branch `{}`.", self.key().branch()),
+                |link| format!("The pull request: {link}"),
+            ),
             self.next_step_once_published().unwrap_or_default(),
         ]))
     }

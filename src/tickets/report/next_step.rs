@@ -17,23 +17,35 @@ impl TicketView<'_> {
     /// A few sentences that name the command to type next in a terminal; `None` when done.
     pub fn next_step(&self) -> Option<String> {
         let publish = (self.state.next() == Some(Step::OpenPr)).then(|| {
-            let what = if self.is_ready() { "the pull request" } else { "where the ticket stands" };
+            let what = if self.is_ready() {
+                "the pull request"
+            } else {
+                "where the ticket stands"
+            };
             format!("Run `caf open-pr {}` to publish {what}.", self.key())
         });
         let sentences = [self.next_step_in_a_terminal(), publish, self.log_hint()];
-        sentences.into_iter().flatten().reduce(|first, then| format!("{first} {then}"))
+        sentences
+            .into_iter()
+            .flatten()
+            .reduce(|first, then| format!("{first} {then}"))
     }
 
     /// After a step that ran something and did not pass.
     fn log_hint(&self) -> Option<String> {
         let last = self.state.history.last()?;
-        let failed = last.step != Step::Gate && last.outcome.is_some_and(|outcome| outcome != Outcome::Pass);
+        let failed =
+            last.step != Step::Gate && last.outcome.is_some_and(|outcome| outcome != Outcome::Pass);
         failed.then(|| format!("`caf log {}` shows what happened.", self.key()))
     }
 
     /// The same for the reader of a pull request or of the questions.
     pub(super) fn next_step_once_published(&self) -> Option<String> {
-        if self.hosted { self.next_step_in_a_comment() } else { self.next_step_in_a_terminal() }
+        if self.hosted {
+            self.next_step_in_a_comment()
+        } else {
+            self.next_step_in_a_terminal()
+        }
     }
 
     fn next_step_in_a_terminal(&self) -> Option<String> {
@@ -41,15 +53,29 @@ impl TicketView<'_> {
         Some(match &self.state.phase {
             _ if self.is_ready() && self.conflicts.is_empty() => return None,
             _ if self.is_ready() => {
-                format!("Run `caf sync {key} --run` to merge the base in and go through the gates again.")
+                format!(
+                    "Run `caf sync {key} --run` to merge the base in and go through the gates again."
+                )
             }
-            Phase::Done | Phase::Running { next: Step::OpenPr } => format!("Run `caf run {key}` to renew the summary."),
-            Phase::Running { next } => format!("Run `caf {next} {key}` for the next step, or `caf run {key}` for all."),
-            Phase::Waiting { waiting_for: Wait::Clarify, .. } => {
+            Phase::Done | Phase::Running { next: Step::OpenPr } => {
+                format!("Run `caf run {key}` to renew the summary.")
+            }
+            Phase::Running { next } => {
+                format!("Run `caf {next} {key}` for the next step, or `caf run {key}` for all.")
+            }
+            Phase::Waiting {
+                waiting_for: Wait::Clarify,
+                ..
+            } => {
                 let (id, others) = self.first_question(" and likewise for the others");
-                format!("Answer with `caf answer {key} {id} \"…\"`{others}, then run `caf run {key}`.")
+                format!(
+                    "Answer with `caf answer {key} {id} \"…\"`{others}, then run `caf run {key}`."
+                )
             }
-            Phase::Waiting { waiting_for: Wait::SpecApproval, .. } => format!(
+            Phase::Waiting {
+                waiting_for: Wait::SpecApproval,
+                ..
+            } => format!(
                 "Read `{spec}`. Run `caf approve {key}` or `caf reject {key} -m \"…\"`, and then `caf run {key}`."
             ),
             Phase::Escalated(stop) | Phase::Halted(stop) => self.after_stop(stop, Place::Terminal),
@@ -92,18 +118,29 @@ impl TicketView<'_> {
     /// The id of the first open question, and `if_more` unless it is the only one.
     fn first_question<'t>(&self, if_more: &'t str) -> (String, &'t str) {
         let open = self.requirements.open_questions();
-        (open.first().map_or("Q-n", |question| &question.id).to_owned(), if open.len() > 1 { if_more } else { "" })
+        (
+            open.first()
+                .map_or("Q-n", |question| &question.id)
+                .to_owned(),
+            if open.len() > 1 { if_more } else { "" },
+        )
     }
 
     /// The criteria whose acceptance would let a ticket go on to review.
     fn to_accept(&self) -> Option<String> {
-        self.state.stop().filter(|stop| stop.cause == Cause::NothingProved)?;
+        self.state
+            .stop()
+            .filter(|stop| stop.cause == Cause::NothingProved)?;
         let rows = &self.state.evidence(self.present)?.validation.criteria;
-        let open = rows.iter().filter(|row| self.state.acceptance(&row.id, self.present).is_none());
+        let open = rows
+            .iter()
+            .filter(|row| self.state.acceptance(&row.id, self.present).is_none());
         let is_plain = |row: &CriterionResult| {
             row.status == CriterionStatus::Unverified && regex!(r"^AC-[\w.]+$").is_match(&row.id)
         };
-        rows.iter().all(is_plain).then(|| Vec::from_iter(open.take(MOST_NAMED).map(|row| row.id.as_str())).join(","))
+        rows.iter()
+            .all(is_plain)
+            .then(|| Vec::from_iter(open.take(MOST_NAMED).map(|row| row.id.as_str())).join(","))
     }
 
     fn resume_command(&self) -> String {
@@ -114,7 +151,12 @@ impl TicketView<'_> {
         let (branch, spec) = (self.key().branch(), self.spec_path());
         let (first_word, command, commit, setting_is) = match place {
             Place::Terminal => ("Run", self.resume_command(), "Commit", ""),
-            Place::Comment => ("Comment", "`/caf-retry-pipeline`".to_owned(), "Push", " on the base branch"),
+            Place::Comment => (
+                "Comment",
+                "`/caf-retry-pipeline`".to_owned(),
+                "Push",
+                " on the base branch",
+            ),
         };
         let sync = match place {
             Place::Terminal => format!("`caf sync {} --run`", self.key()),
@@ -122,12 +164,18 @@ impl TicketView<'_> {
         };
         let has_code = stop.step.gate() != Gate::Spec;
         let left = self.limits.resumes.saturating_sub(self.state.resumes);
-        let count = format!("({left} {} left)", if left == 1 { "resume" } else { "resumes" });
+        let count = format!(
+            "({left} {} left)",
+            if left == 1 { "resume" } else { "resumes" }
+        );
         let retry = format!("{first_word} {command} {count}");
         let then = format!("then {} {command}", first_word.to_lowercase());
-        let not_started = "If a proof only could not start, put that right and resume from the `validate` gate.";
+        let not_started =
+            "If a proof only could not start, put that right and resume from the `validate` gate.";
         let by_hand = match (self.to_accept(), place) {
-            (None, _) => "Or check the criteria by hand and mark the pull request ready.".to_owned(),
+            (None, _) => {
+                "Or check the criteria by hand and mark the pull request ready.".to_owned()
+            }
             (Some(ids), Place::Terminal) => {
                 format!(
                     "Check the criteria yourself and run `caf accept {0} {ids} -m \"…\"`; `caf run {0}` then goes on to review.",
@@ -144,8 +192,12 @@ impl TicketView<'_> {
             (Cause::Environment, _) => format!(
                 "Put the cause right, {then}. This resume is free. A fix on the base, in caf.yaml too, must be pushed, and reaches `{branch}` by {sync}."
             ),
-            (Cause::CostLimit, 0) => format!("No resumes are left. Raise `orchestration.maxCostUsd`, {raise}, {then}."),
-            (Cause::CostLimit, _) => format!("Raise `orchestration.maxCostUsd`{setting_is}, {then} {count}."),
+            (Cause::CostLimit, 0) => {
+                format!("No resumes are left. Raise `orchestration.maxCostUsd`, {raise}, {then}.")
+            }
+            (Cause::CostLimit, _) => {
+                format!("Raise `orchestration.maxCostUsd`{setting_is}, {then} {count}.")
+            }
             (Cause::NothingProved, 0) if self.to_accept().is_some() => by_hand,
             (Cause::NothingProved, _) if self.to_accept().is_some() => {
                 format!(
@@ -162,10 +214,16 @@ impl TicketView<'_> {
                 format!("{commit} {work} on `{branch}`, {then}. That resume is free.")
             }
             (Cause::NothingProved, 0) => {
-                format!("No resumes are left. {}, {raise}, {then}. {by_hand}", add_proof(&spec))
+                format!(
+                    "No resumes are left. {}, {raise}, {then}. {by_hand}",
+                    add_proof(&spec)
+                )
             }
             (Cause::NothingProved, _) => {
-                format!("{}, or leave that to the planner, {then} {count}. {not_started} {by_hand}", add_proof(&spec))
+                format!(
+                    "{}, or leave that to the planner, {then} {count}. {not_started} {by_hand}",
+                    add_proof(&spec)
+                )
             }
             (_, 0) if has_code => format!(
                 "No resumes are left. {commit} a fix on `{branch}`, {then} to validate and review it with no rework."
@@ -173,17 +231,23 @@ impl TicketView<'_> {
             (_, 0) => format!("No resumes are left. Correct `{spec}`, {raise}, {then}."),
             (Cause::AgentFailed, _) => format!("{retry} to try the step again."),
             (Cause::NoVerdict, _) => {
-                format!("{retry} to ask the reviewer again. Or review it yourself and mark the pull request ready.")
+                format!(
+                    "{retry} to ask the reviewer again. Or review it yourself and mark the pull request ready."
+                )
             }
             (Cause::Gate, _) if has_code => format!(
                 "{retry} to let the implementer try again, or first {} your own fix on `{branch}`.",
                 commit.to_lowercase()
             ),
-            (Cause::Gate, _) => format!("{retry} to let the planner try again, or first correct `{spec}`."),
+            (Cause::Gate, _) => {
+                format!("{retry} to let the planner try again, or first correct `{spec}`.")
+            }
         }
     }
 }
 
 fn add_proof(spec: &str) -> String {
-    format!("Give a criterion in `{spec}` a proof, such as `Verify: automated test PATH` or `Verify: command: COMMAND`")
+    format!(
+        "Give a criterion in `{spec}` a proof, such as `Verify: automated test PATH` or `Verify: command: COMMAND`"
+    )
 }

@@ -17,16 +17,31 @@ const MAX_SENTENCE: usize = 1000;
 /// Each try at a body that fits has this much of the room of the one before.
 const SHRINKING: f64 = 0.7;
 const LEAST_ROOM: usize = 3000;
-const FIX_REVIEW: &str = "Comment `/caf-fix-review [NOTES]` to have the unresolved review comments worked in.";
+const FIX_REVIEW: &str =
+    "Comment `/caf-fix-review [NOTES]` to have the unresolved review comments worked in.";
 
 pub(super) fn counts(criteria: &[CriterionResult]) -> String {
-    let count = |status| format!("{status}: {}", criteria.iter().filter(|row| row.status == status).count());
-    [CriterionStatus::Pass, CriterionStatus::Fail, CriterionStatus::Unverified].map(count).join(" · ")
+    let count = |status| {
+        format!(
+            "{status}: {}",
+            criteria.iter().filter(|row| row.status == status).count()
+        )
+    };
+    [
+        CriterionStatus::Pass,
+        CriterionStatus::Fail,
+        CriterionStatus::Unverified,
+    ]
+    .map(count)
+    .join(" · ")
 }
 
 impl TicketView<'_> {
     pub fn title(&self) -> String {
-        plain(&format!("{}: {}", self.key(), self.state.ticket.title), MAX_TITLE)
+        plain(
+            &format!("{}: {}", self.key(), self.state.ticket.title),
+            MAX_TITLE,
+        )
     }
 
     /// caf's own text.
@@ -53,14 +68,20 @@ impl TicketView<'_> {
 
     fn body_within(&self, limit: usize) -> String {
         let criteria = self.is_past_spec_gate().then(|| self.criteria());
-        let way_on = self.next_step_once_published().map(|way| format!("**How to go on:** {way}"));
+        let way_on = self
+            .next_step_once_published()
+            .map(|way| format!("**How to go on:** {way}"));
         let top = [
             self.heading(criteria.as_deref()),
             self.notice(),
             way_on.unwrap_or_default(),
             self.warning_list(limit / 5),
         ];
-        let mutants = mutants::markdown(self.mutants(), self.state.before_improving.as_ref(), limit / 8);
+        let mutants = mutants::markdown(
+            self.mutants(),
+            self.state.before_improving.as_ref(),
+            limit / 8,
+        );
         let share = limit / 16;
         let mut account = match criteria {
             Some(_) => [
@@ -72,19 +93,38 @@ impl TicketView<'_> {
             ],
             None => Default::default(),
         };
-        let objections = if self.is_stopped_by_reviewer() { std::mem::take(&mut account[2]) } else { String::new() };
-        let has_quotes = account.iter().chain([&objections]).any(|section| section.contains("\n> "));
-        let legend =
-            if has_quotes { "\nQuoted text is an agent's or the spec's word, which caf has not checked." } else { "" };
+        let objections = if self.is_stopped_by_reviewer() {
+            std::mem::take(&mut account[2])
+        } else {
+            String::new()
+        };
+        let has_quotes = account
+            .iter()
+            .chain([&objections])
+            .any(|section| section.contains("\n> "));
+        let legend = if has_quotes {
+            "\nQuoted text is an agent's or the spec's word, which caf has not checked."
+        } else {
+            ""
+        };
         let commit = self.commit_line() + legend;
-        let may_review = self.hosted && self.is_ready() && self.state.review_rounds < self.limits.review_rounds;
+        let may_review =
+            self.hosted && self.is_ready() && self.state.review_rounds < self.limits.review_rounds;
         let bottom = [
             spending::by_step(self.state),
-            if may_review { FIX_REVIEW.to_owned() } else { String::new() },
+            if may_review {
+                FIX_REVIEW.to_owned()
+            } else {
+                String::new()
+            },
             self.issue_line(),
         ];
 
-        let fixed = top.iter().chain(&account).chain(&bottom).chain([&mutants, &objections, &commit]);
+        let fixed =
+            top.iter()
+                .chain(&account)
+                .chain(&bottom)
+                .chain([&mutants, &objections, &commit]);
         let room = limit.saturating_sub(fixed.map(|block| block.len() + 2).sum());
         let list = match (&criteria, self.state.waiting_for()) {
             // A log gets some room, however many criteria there are.
@@ -92,9 +132,22 @@ impl TicketView<'_> {
             (None, Some(Wait::Clarify)) => self.question_list(),
             (None, _) => String::new(),
         };
-        let cause = if objections.is_empty() { self.log(room.saturating_sub(list.len())) } else { objections };
-        let heading = if cause.is_empty() || criteria.is_none() { "" } else { "### Criteria" };
-        document(top.into_iter().chain([cause, heading.into(), mutants, list, commit]).chain(account).chain(bottom))
+        let cause = if objections.is_empty() {
+            self.log(room.saturating_sub(list.len()))
+        } else {
+            objections
+        };
+        let heading = if cause.is_empty() || criteria.is_none() {
+            ""
+        } else {
+            "### Criteria"
+        };
+        document(
+            top.into_iter()
+                .chain([cause, heading.into(), mutants, list, commit])
+                .chain(account)
+                .chain(bottom),
+        )
     }
 
     fn issue_line(&self) -> String {
@@ -109,16 +162,19 @@ impl TicketView<'_> {
 
     /// The reviewer's own notes are then the cause.
     pub(super) fn is_stopped_by_reviewer(&self) -> bool {
-        self.state
-            .stop()
-            .is_some_and(|stop| stop.step == Step::Review && matches!(stop.cause, Cause::Gate | Cause::NoVerdict))
+        self.state.stop().is_some_and(|stop| {
+            stop.step == Step::Review && matches!(stop.cause, Cause::Gate | Cause::NoVerdict)
+        })
     }
 
     /// Stays true when a change sends the ticket back to the gate, so that the summary is seen to lapse.
     pub(super) fn is_past_spec_gate(&self) -> bool {
         let state = self.state;
         let passed_once = state.work.passed.contains_key(&Gate::Spec)
-            || state.history.iter().any(|past| past.step == Step::Gate && past.route == Some(Route::Proceed));
+            || state
+                .history
+                .iter()
+                .any(|past| past.step == Step::Gate && past.route == Some(Route::Proceed));
         passed_once && state.waiting_for().is_none()
     }
 
@@ -136,10 +192,14 @@ impl TicketView<'_> {
         let reason = inline(&self.state.reason, MAX_SENTENCE);
         let why = match &self.state.phase {
             _ if self.is_ready() => return String::new(),
-            Phase::Escalated(stop) => format!("Stopped at `{}` and needs a person: {reason}", stop.step),
+            Phase::Escalated(stop) => {
+                format!("Stopped at `{}` and needs a person: {reason}", stop.step)
+            }
             Phase::Halted(stop) => format!("Halted at `{}`: {reason}", stop.step),
             Phase::Waiting { .. } => "No agent runs until a person replies.".to_owned(),
-            Phase::Done | Phase::Running { next: Step::OpenPr } => "The summary is stale.".to_owned(),
+            Phase::Done | Phase::Running { next: Step::OpenPr } => {
+                "The summary is stale.".to_owned()
+            }
             Phase::Running { next } if self.changed_since_validation().is_some() => {
                 format!("The summary is stale, and `{next}` is next: {reason}")
             }
@@ -149,30 +209,58 @@ impl TicketView<'_> {
     }
 
     pub(super) fn warning_list(&self, limit: usize) -> String {
-        let stale = self
-            .changed_since_validation()
-            .map(|what| format!("The {what} has changed since it was validated, so that evidence no longer counts."));
+        let stale = self.changed_since_validation().map(|what| {
+            format!(
+                "The {what} has changed since it was validated, so that evidence no longer counts."
+            )
+        });
         let warnings = self.warnings();
-        let messages = stale.into_iter().chain(warnings.iter().map(|warning| inline(&warning.message, MAX_SENTENCE)));
-        lines_within(messages.map(|message| format!("- ⚠️ {message}")).collect(), limit, "warnings")
+        let messages = stale.into_iter().chain(
+            warnings
+                .iter()
+                .map(|warning| inline(&warning.message, MAX_SENTENCE)),
+        );
+        lines_within(
+            messages.map(|message| format!("- ⚠️ {message}")).collect(),
+            limit,
+            "warnings",
+        )
     }
 
     fn commit_line(&self) -> String {
-        let short = |commit: &str| commit.chars().filter(char::is_ascii_alphanumeric).take(12).collect::<String>();
+        let short = |commit: &str| {
+            commit
+                .chars()
+                .filter(char::is_ascii_alphanumeric)
+                .take(12)
+                .collect::<String>()
+        };
         let commit = match self.state.evidence(self.present) {
             Some(evidence) => format!(
                 "Validated at commit {}. PASS means that caf ran the proof itself; UNVERIFIED is yours to check.",
                 short(&evidence.commit)
             ),
-            None => format!("Describes commit {}, on which no proof has run.", short(self.commit)),
+            None => format!(
+                "Describes commit {}, on which no proof has run.",
+                short(self.commit)
+            ),
         };
-        format!("{commit}{}", self.cost().map(|cost| format!(" Agent cost: {cost}.")).unwrap_or_default())
+        format!(
+            "{commit}{}",
+            self.cost()
+                .map(|cost| format!(" Agent cost: {cost}."))
+                .unwrap_or_default()
+        )
     }
 
     fn cost(&self) -> Option<String> {
         let total = self.state.cost_usd()?;
         let amount = spending::dollars(total);
-        let unknown = self.state.usages().filter(|usage| usage.cost_usd.is_none()).count();
+        let unknown = self
+            .state
+            .usages()
+            .filter(|usage| usage.cost_usd.is_none())
+            .count();
         Some(match unknown {
             0 => amount,
             1 => format!("{amount}, and one run of unknown cost"),
@@ -183,19 +271,43 @@ impl TicketView<'_> {
     /// The failing report, or the spec that is to be approved, in at most `limit` bytes.
     fn log(&self, limit: usize) -> String {
         let (heading, language, text) = if self.state.waiting_for() == Some(Wait::SpecApproval) {
-            (format!("### `{}`", self.spec_path()), "markdown", self.requirements_text.to_owned())
+            (
+                format!("### `{}`", self.spec_path()),
+                "markdown",
+                self.requirements_text.to_owned(),
+            )
         } else {
-            let details = self.state.stop().map(|stop| stop.details.clone()).filter(|text| !text.trim().is_empty());
-            let failed = || Some(failures(&self.state.evidence(self.present)?.validation.commands));
+            let details = self
+                .state
+                .stop()
+                .map(|stop| stop.details.clone())
+                .filter(|text| !text.trim().is_empty());
+            let failed = || {
+                Some(failures(
+                    &self.state.evidence(self.present)?.validation.commands,
+                ))
+            };
             // The table says the rest of a validate report.
-            let at_validation = self.state.stop().is_some_and(|stop| stop.step == Step::Validate);
+            let at_validation = self
+                .state
+                .stop()
+                .is_some_and(|stop| stop.step == Step::Validate);
             let is_report = |text: &String| at_validation && text.starts_with(VALIDATE_HEADING);
-            let text = failed().filter(|_| details.as_ref().is_none_or(is_report)).or(details);
-            ("### What went wrong".to_owned(), "text", text.unwrap_or_default())
+            let text = failed()
+                .filter(|_| details.as_ref().is_none_or(is_report))
+                .or(details);
+            (
+                "### What went wrong".to_owned(),
+                "text",
+                text.unwrap_or_default(),
+            )
         };
         if text.is_empty() || self.is_ready() {
             return String::new();
         }
-        format!("{heading}\n\n{}", excerpt(language, &text, limit.saturating_sub(heading.len())))
+        format!(
+            "{heading}\n\n{}",
+            excerpt(language, &text, limit.saturating_sub(heading.len()))
+        )
     }
 }

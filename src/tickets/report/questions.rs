@@ -9,7 +9,10 @@ impl TicketView<'_> {
     pub fn questions(&self) -> String {
         document([
             "❓ CAF-CLARIFY".to_owned(),
-            format!("`{}` needs an answer before any code is written.", self.key()),
+            format!(
+                "`{}` needs an answer before any code is written.",
+                self.key()
+            ),
             self.question_list(),
             self.next_step_once_published().unwrap_or_default(),
         ])
@@ -17,7 +20,9 @@ impl TicketView<'_> {
 
     pub(super) fn question_list(&self) -> String {
         let open = self.requirements.open_questions();
-        let items = open.iter().map(|question| format!("- **{}** {}", question.id, inline(&question.text, 4000)));
+        let items = open
+            .iter()
+            .map(|question| format!("- **{}** {}", question.id, inline(&question.text, 4000)));
         lines_within(items.collect(), MAX_BODY / 2, "questions")
     }
 }

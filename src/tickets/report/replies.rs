@@ -7,7 +7,11 @@ use crate::tickets::pipeline::{CommandReply, Key};
 const MAX_SENTENCES: usize = 2000;
 
 pub fn reply(reply: &CommandReply) -> String {
-    format!("{} {}", if reply.acted { "✅" } else { "⛔" }, inline(&reply.text, MAX_SENTENCES))
+    format!(
+        "{} {}",
+        if reply.acted { "✅" } else { "⛔" },
+        inline(&reply.text, MAX_SENTENCES)
+    )
 }
 
 pub fn lost_runner(key: &Key, run_url: Option<&str>) -> String {
@@ -21,14 +25,24 @@ pub fn lost_runner(key: &Key, run_url: Option<&str>) -> String {
 /// `recovery` are the commands that get the work back, if it is not on the branch.
 pub fn unpublished(key: &Key, why: &str, recovery: Option<&str>, run_url: Option<&str>) -> String {
     document([
-        format!("⛔ `{key}` could not be published: {}", inline(why, MAX_SENTENCES)),
+        format!(
+            "⛔ `{key}` could not be published: {}",
+            inline(why, MAX_SENTENCES)
+        ),
         recovery
-            .map(|commands| format!("Nothing was pushed. To recover the work:\n\n{}", fenced("sh", commands)))
+            .map(|commands| {
+                format!(
+                    "Nothing was pushed. To recover the work:\n\n{}",
+                    fenced("sh", commands)
+                )
+            })
             .unwrap_or_default(),
         log_link(run_url),
     ])
 }
 
 fn log_link(run_url: Option<&str>) -> String {
-    run_url.map(|url| format!("The log: <{url}>")).unwrap_or_default()
+    run_url
+        .map(|url| format!("The log: <{url}>"))
+        .unwrap_or_default()
 }

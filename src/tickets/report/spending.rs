@@ -24,8 +24,12 @@ impl Spending {
 
     /// Input and output tokens, such as `12k / 850`.
     pub fn tokens(&self) -> String {
-        let total = |part: fn(&Usage) -> Option<u64>| self.total(|usage| Some(part(usage)? as f64), count);
-        match (total(|usage| usage.input_tokens), total(|usage| usage.output_tokens)) {
+        let total =
+            |part: fn(&Usage) -> Option<u64>| self.total(|usage| Some(part(usage)? as f64), count);
+        match (
+            total(|usage| usage.input_tokens),
+            total(|usage| usage.output_tokens),
+        ) {
             (input, output) if input == output && (input.is_empty() || input == UNKNOWN) => input,
             (input, output) => format!("{input} / {output}"),
         }
@@ -43,7 +47,11 @@ impl Spending {
 }
 
 pub fn dollars(amount: f64) -> String {
-    if amount > 0.0 && amount < 0.01 { format!("${amount:.4}") } else { format!("${amount:.2}") }
+    if amount > 0.0 && amount < 0.01 {
+        format!("${amount:.4}")
+    } else {
+        format!("${amount:.2}")
+    }
 }
 
 fn count(tokens: f64) -> String {
@@ -61,11 +69,32 @@ pub fn by_step(state: &State) -> String {
         return String::new();
     }
     let row = |step| {
-        let of_step = state.history.iter().filter(|decision| decision.step == step);
-        let spent: Spending = of_step.filter_map(|decision| decision.stamp.usage).collect();
-        (!spent.0.is_empty())
-            .then(|| format!("| {step} | {} | {} | {} |\n", spent.0.len(), spent.cost(), spent.tokens()))
+        let of_step = state
+            .history
+            .iter()
+            .filter(|decision| decision.step == step);
+        let spent: Spending = of_step
+            .filter_map(|decision| decision.stamp.usage)
+            .collect();
+        (!spent.0.is_empty()).then(|| {
+            format!(
+                "| {step} | {} | {} | {} |\n",
+                spent.0.len(),
+                spent.cost(),
+                spent.tokens()
+            )
+        })
     };
-    let rows: String = Role::ALL.into_iter().map(Step::of).filter_map(row).collect();
-    folded("Cost by step", &format!("| Step | Runs | Cost | Tokens in / out |\n|---|--:|--:|--:|\n{}", rows.trim_end()))
+    let rows: String = Role::ALL
+        .into_iter()
+        .map(Step::of)
+        .filter_map(row)
+        .collect();
+    folded(
+        "Cost by step",
+        &format!(
+            "| Step | Runs | Cost | Tokens in / out |\n|---|--:|--:|--:|\n{}",
+            rows.trim_end()
+        ),
+    )
 }

@@ -15,12 +15,18 @@ pub fn criteria(criteria: &[CriterionResult], limit: usize) -> String {
     if criteria.is_empty() {
         return "The spec has no acceptance criteria that caf can read.".to_owned();
     }
-    let (passed, others): (Vec<_>, Vec<_>) =
-        criteria.iter().cloned().partition(|row| row.status == CriterionStatus::Pass);
+    let (passed, others): (Vec<_>, Vec<_>) = criteria
+        .iter()
+        .cloned()
+        .partition(|row| row.status == CriterionStatus::Pass);
     if criteria.len() <= UNFOLDED_ROWS || passed.is_empty() {
         return table(criteria, limit);
     }
-    let shown = if others.is_empty() { String::new() } else { table(&others, limit * 3 / 4) + "\n\n" };
+    let shown = if others.is_empty() {
+        String::new()
+    } else {
+        table(&others, limit * 3 / 4) + "\n\n"
+    };
     let rest = table(&passed, limit.saturating_sub(shown.len() + FOLD_BYTES));
     shown + &folded(&format!("{} criteria that PASS", passed.len()), &rest)
 }
@@ -28,20 +34,36 @@ pub fn criteria(criteria: &[CriterionResult], limit: usize) -> String {
 fn table(criteria: &[CriterionResult], limit: usize) -> String {
     let mut rows = Vec::new();
     for cell_limit in CELL_LIMITS {
-        rows = criteria.iter().map(|criterion| (criterion.status, row(criterion, cell_limit))).collect();
+        rows = criteria
+            .iter()
+            .map(|criterion| (criterion.status, row(criterion, cell_limit)))
+            .collect();
         if rows.iter().map(|(_, row)| row.len() + 1).sum::<usize>() <= limit {
             return join(rows, limit);
         }
     }
-    rows.sort_by_key(|(status, _)| (*status != CriterionStatus::Fail, *status == CriterionStatus::Pass));
+    rows.sort_by_key(|(status, _)| {
+        (
+            *status != CriterionStatus::Fail,
+            *status == CriterionStatus::Pass,
+        )
+    });
     join(rows, limit)
 }
 
 fn join(rows: Vec<(CriterionStatus, String)>, limit: usize) -> String {
-    format!("{HEADER}\n{}", lines_within(rows.into_iter().map(|(_, row)| row).collect(), limit, "criteria"))
+    format!(
+        "{HEADER}\n{}",
+        lines_within(
+            rows.into_iter().map(|(_, row)| row).collect(),
+            limit,
+            "criteria"
+        )
+    )
 }
 
 fn row(criterion: &CriterionResult, cell_limit: usize) -> String {
-    let [id, text, reason] = [&criterion.id, &criterion.text, &criterion.reason].map(|text| cell(text, cell_limit));
+    let [id, text, reason] =
+        [&criterion.id, &criterion.text, &criterion.reason].map(|text| cell(text, cell_limit));
     format!("| {id} | {} | {text} | {reason} |", criterion.status)
 }

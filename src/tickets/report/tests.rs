@@ -5,7 +5,9 @@ use regex::Regex;
 
 use super::*;
 use crate::judge::warning::{Warning, WarningKind};
-use crate::judge::{CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Purpose, Validation};
+use crate::judge::{
+    CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Purpose, Validation,
+};
 use crate::tickets::pipeline::*;
 use crate::tickets::spec::{Requirements, VerifyReport, VerifyStatus};
 
@@ -36,16 +38,51 @@ struct Case {
 
 impl Case {
     fn new() -> Self {
-        let present = Revision { spec: "s".into(), code: "c".into() };
+        let present = Revision {
+            spec: "s".into(),
+            code: "c".into(),
+        };
         let criteria = vec![
-            result(1, CriterionStatus::Pass, "Long codes are refused.", "`npm test`: exit 0"),
-            result(2, CriterionStatus::Unverified, "It reads well.", "manual: look"),
+            result(
+                1,
+                CriterionStatus::Pass,
+                "Long codes are refused.",
+                "`npm test`: exit 0",
+            ),
+            result(
+                2,
+                CriterionStatus::Unverified,
+                "It reads well.",
+                "manual: look",
+            ),
         ];
-        let validation = Validation { criteria, ..Validation::default() };
-        let gates = [Gate::Spec, Gate::Implementation, Gate::Validate, Gate::Reviewer];
+        let validation = Validation {
+            criteria,
+            ..Validation::default()
+        };
+        let gates = [
+            Gate::Spec,
+            Gate::Implementation,
+            Gate::Validate,
+            Gate::Reviewer,
+        ];
         let work = Work {
-            passed: gates.map(|gate| (gate, Pass { on: present.clone(), skipped: None })).into(),
-            evidence: Some(Evidence { on: present.clone(), commit: "a".repeat(40), validation }),
+            passed: gates
+                .map(|gate| {
+                    (
+                        gate,
+                        Pass {
+                            on: present.clone(),
+                            skipped: None,
+                        },
+                    )
+                })
+                .into(),
+            evidence: Some(Evidence {
+                on: present.clone(),
+                commit: "a".repeat(40),
+                validation,
+            }),
             ..Work::default()
         };
         let state = serde_json::from_value(serde_json::json!({
@@ -66,16 +103,34 @@ impl Case {
 
     fn stopped(step: Step, cause: Cause, details: &str) -> Self {
         let mut case = Self::new();
-        case.state.phase = Phase::Escalated(Stop { step, cause, details: details.into(), published: true });
+        case.state.phase = Phase::Escalated(Stop {
+            step,
+            cause,
+            details: details.into(),
+            published: true,
+        });
         case
     }
 
     fn criteria(&mut self) -> &mut Vec<CriterionResult> {
-        &mut self.state.work.evidence.as_mut().unwrap().validation.criteria
+        &mut self
+            .state
+            .work
+            .evidence
+            .as_mut()
+            .unwrap()
+            .validation
+            .criteria
     }
 
     fn view(&self) -> TicketView<'_> {
-        let Self { state, present, spec, requirements, words } = self;
+        let Self {
+            state,
+            present,
+            spec,
+            requirements,
+            words,
+        } = self;
         let (summary, review) = (words, words);
         let (limits, commit) = (LIMITS, "bbbbbbb");
         TicketView {
@@ -99,7 +154,14 @@ impl Case {
 
 fn result(number: usize, status: CriterionStatus, text: &str, reason: &str) -> CriterionResult {
     let (id, kind) = (format!("AC-{number}"), EvidenceKind::Command);
-    CriterionResult { id, text: text.into(), status, kind, reason: reason.into(), without_change: None }
+    CriterionResult {
+        id,
+        text: text.into(),
+        status,
+        kind,
+        reason: reason.into(),
+        without_change: None,
+    }
 }
 
 #[test]
@@ -138,9 +200,21 @@ fn a_ready_pull_request_is_the_same_before_and_after_publishing() {
 
 #[test]
 fn a_draft_says_why_and_how_to_go_on() {
-    let mut case = Case::stopped(Step::Validate, Cause::Gate, "\x1b[31mexpected 16\x1b[0m\r\ngot 17");
-    case.criteria()[0] = result(1, CriterionStatus::Fail, "A | in snake_case, a * b", "`npm test | cat`: exit 1");
-    case.state.warnings.push(Warning::new(WarningKind::WriteUndone, "A write to `caf.yaml` was undone."));
+    let mut case = Case::stopped(
+        Step::Validate,
+        Cause::Gate,
+        "\x1b[31mexpected 16\x1b[0m\r\ngot 17",
+    );
+    case.criteria()[0] = result(
+        1,
+        CriterionStatus::Fail,
+        "A | in snake_case, a * b",
+        "`npm test | cat`: exit 1",
+    );
+    case.state.warnings.push(Warning::new(
+        WarningKind::WriteUndone,
+        "A write to `caf.yaml` was undone.",
+    ));
     insta::assert_snapshot!(case.body(), @r#"
     ## AC Summary
     PASS: 0 · FAIL: 1 · UNVERIFIED: 1
@@ -186,10 +260,19 @@ fn a_draft_says_why_and_how_to_go_on() {
 fn a_waiting_ticket_shows_the_spec_or_the_questions() {
     let mut case = Case::new();
     case.state.work = Work::default();
-    case.state.phase = Phase::Waiting { waiting_for: Wait::SpecApproval, published: false };
+    case.state.phase = Phase::Waiting {
+        waiting_for: Wait::SpecApproval,
+        published: false,
+    };
     let body = case.body();
-    assert!(body.contains(SPEC) && body.contains("`caf approve GH-42`") && !body.contains("AC Summary"), "{body}");
-    case.state.phase = Phase::Waiting { waiting_for: Wait::Clarify, published: false };
+    assert!(
+        body.contains(SPEC) && body.contains("`caf approve GH-42`") && !body.contains("AC Summary"),
+        "{body}"
+    );
+    case.state.phase = Phase::Waiting {
+        waiting_for: Wait::Clarify,
+        published: false,
+    };
     insta::assert_snapshot!(case.view().questions(), @r#"
     ❓ CAF-CLARIFY
 
@@ -204,28 +287,73 @@ fn a_waiting_ticket_shows_the_spec_or_the_questions() {
 #[test]
 fn evidence_of_another_spec_or_code_does_not_count() {
     for (spec, code, what) in [("other", "c", "spec"), ("s", "other", "code")] {
-        let case = Case { present: Revision { spec: spec.into(), code: code.into() }, ..Case::new() };
+        let case = Case {
+            present: Revision {
+                spec: spec.into(),
+                code: code.into(),
+            },
+            ..Case::new()
+        };
         let body = case.body();
-        assert!(body.starts_with("## AC Summary\nPASS: 0 · FAIL: 0 · UNVERIFIED: 2\n\n⛔"), "{body}");
-        assert!(body.contains(&format!("The {what} has changed")) && body.contains("`caf run GH-42`"), "{body}");
+        assert!(
+            body.starts_with("## AC Summary\nPASS: 0 · FAIL: 0 · UNVERIFIED: 2\n\n⛔"),
+            "{body}"
+        );
+        assert!(
+            body.contains(&format!("The {what} has changed")) && body.contains("`caf run GH-42`"),
+            "{body}"
+        );
     }
 }
 
 #[test]
 fn the_next_step_fits_the_cause_and_the_resumes_left() {
     for (step, cause, resumes, expected) in [
-        (Step::Validate, Cause::Gate, 1, "`caf resume GH-42 --run` (1 resume left)"),
-        (Step::Validate, Cause::Gate, 2, "No resumes are left. Commit a fix on `ai-agent/GH-42`"),
-        (Step::Gate, Cause::Gate, 3, "raise `orchestration.maxOrchestrationRetries`"),
+        (
+            Step::Validate,
+            Cause::Gate,
+            1,
+            "`caf resume GH-42 --run` (1 resume left)",
+        ),
+        (
+            Step::Validate,
+            Cause::Gate,
+            2,
+            "No resumes are left. Commit a fix on `ai-agent/GH-42`",
+        ),
+        (
+            Step::Gate,
+            Cause::Gate,
+            3,
+            "raise `orchestration.maxOrchestrationRetries`",
+        ),
         (Step::Plan, Cause::Environment, 2, "This resume is free"),
-        (Step::Review, Cause::CostLimit, 0, "`orchestration.maxCostUsd`"),
-        (Step::Validate, Cause::NothingProved, 0, "`Verify: automated test PATH`"),
-        (Step::Validate, Cause::NothingProved, 2, "by hand and mark the pull request ready"),
+        (
+            Step::Review,
+            Cause::CostLimit,
+            0,
+            "`orchestration.maxCostUsd`",
+        ),
+        (
+            Step::Validate,
+            Cause::NothingProved,
+            0,
+            "`Verify: automated test PATH`",
+        ),
+        (
+            Step::Validate,
+            Cause::NothingProved,
+            2,
+            "by hand and mark the pull request ready",
+        ),
     ] {
         let mut case = Case::stopped(step, cause, "");
         case.state.resumes = resumes;
         let way = case.view().next_step().unwrap();
-        assert!(way.contains(expected) && case.body().contains(&way), "{way}");
+        assert!(
+            way.contains(expected) && case.body().contains(&way),
+            "{way}"
+        );
     }
 }
 
@@ -236,26 +364,65 @@ fn on_a_forge_the_slash_command_comes_first() {
         case.state.phase = phase;
         case
     };
-    let waiting = |waiting_for| with_phase(Phase::Waiting { waiting_for, published: true });
-    let stale = Case { present: Revision { spec: "s".into(), code: "other".into() }, ..Case::new() };
+    let waiting = |waiting_for| {
+        with_phase(Phase::Waiting {
+            waiting_for,
+            published: true,
+        })
+    };
+    let stale = Case {
+        present: Revision {
+            spec: "s".into(),
+            code: "other".into(),
+        },
+        ..Case::new()
+    };
     for (case, comment, local) in [
-        (waiting(Wait::Clarify), "`/caf-answer Q-1: …`", "`caf answer GH-42 Q-1"),
+        (
+            waiting(Wait::Clarify),
+            "`/caf-answer Q-1: …`",
+            "`caf answer GH-42 Q-1",
+        ),
         (
             waiting(Wait::SpecApproval),
             "`/caf-approve-spec` to start the work, or `/caf-reject-spec NOTES`",
             "`caf approve",
         ),
-        (Case::stopped(Step::Validate, Cause::Gate, ""), "`/caf-retry-pipeline` (2 resumes left)", "`caf resume GH-42"),
-        (stale, "`/caf-retry-pipeline validate` to renew", "`caf run GH-42`"),
+        (
+            Case::stopped(Step::Validate, Cause::Gate, ""),
+            "`/caf-retry-pipeline` (2 resumes left)",
+            "`caf resume GH-42",
+        ),
+        (
+            stale,
+            "`/caf-retry-pipeline validate` to renew",
+            "`caf run GH-42`",
+        ),
     ] {
-        let view = TicketView { hosted: true, ..case.view() };
+        let view = TicketView {
+            hosted: true,
+            ..case.view()
+        };
         let (body, next) = (view.body(), view.next_step().unwrap());
         let (_, way) = body.split_once("**How to go on:** Comment ").expect(&body);
-        assert!(way.starts_with(comment) && way.contains(&format!("From a terminal: {local}")), "{way}");
-        assert!(next.contains(local) && !next.contains("/caf-") && !case.body().contains("/caf-"), "{next}");
+        assert!(
+            way.starts_with(comment) && way.contains(&format!("From a terminal: {local}")),
+            "{way}"
+        );
+        assert!(
+            next.contains(local) && !next.contains("/caf-") && !case.body().contains("/caf-"),
+            "{next}"
+        );
     }
-    let ready = TicketView { hosted: true, ..Case::new().view() }.body();
-    assert!(ready.contains("\nComment `/caf-fix-review") && !ready.contains("How to go on"), "{ready}");
+    let ready = TicketView {
+        hosted: true,
+        ..Case::new().view()
+    }
+    .body();
+    assert!(
+        ready.contains("\nComment `/caf-fix-review") && !ready.contains("How to go on"),
+        "{ready}"
+    );
 }
 
 #[test]
@@ -264,31 +431,71 @@ fn an_unknown_cost_is_never_zero() {
         (vec![None], None),
         (vec![Some(0.4), Some(0.02)], Some("$0.42.")),
         (vec![Some(0.001)], Some("$0.0010.")),
-        (vec![Some(0.4), None], Some("$0.40, and one run of unknown cost.")),
+        (
+            vec![Some(0.4), None],
+            Some("$0.40, and one run of unknown cost."),
+        ),
     ] {
         let mut case = Case::new();
         case.state.history.extend(costs.into_iter().map(|cost_usd| {
-            let stamp = Stamp { usage: Some(Usage { cost_usd, ..Usage::default() }), ..Stamp::default() };
-            Decision { stamp, step: Step::Plan, outcome: None, route: None, reason: String::new() }
+            let stamp = Stamp {
+                usage: Some(Usage {
+                    cost_usd,
+                    ..Usage::default()
+                }),
+                ..Stamp::default()
+            };
+            Decision {
+                stamp,
+                step: Step::Plan,
+                outcome: None,
+                route: None,
+                reason: String::new(),
+            }
         }));
-        assert_eq!(case.body().split_once("Agent cost: ").and_then(|(_, rest)| rest.lines().next()), expected);
+        assert_eq!(
+            case.body()
+                .split_once("Agent cost: ")
+                .and_then(|(_, rest)| rest.lines().next()),
+            expected
+        );
     }
 }
 
 #[test]
 fn a_long_body_loses_log_first_and_never_its_summary() {
-    let log = format!("first line\n{}{}\nlast line", "é@x\n".repeat(20_000), "`".repeat(9000));
+    let log = format!(
+        "first line\n{}{}\nlast line",
+        "é@x\n".repeat(20_000),
+        "`".repeat(9000)
+    );
     for (count, warnings, rows_left_out) in [(40, 0, false), (400, 100, false), (3000, 100, true)] {
         let mut case = Case::stopped(Step::Validate, Cause::Gate, &log);
         let long = "<é".repeat(200);
-        *case.criteria() = (1..count).map(|number| result(number, CriterionStatus::Pass, &long, "ok")).collect();
-        case.criteria().push(result(count, CriterionStatus::Fail, "The last", "exit 1"));
+        *case.criteria() = (1..count)
+            .map(|number| result(number, CriterionStatus::Pass, &long, "ok"))
+            .collect();
+        case.criteria()
+            .push(result(count, CriterionStatus::Fail, "The last", "exit 1"));
         case.state.warnings = vec![Warning::new(WarningKind::WriteUndone, long); warnings];
         case.state.ticket.title = "é".repeat(500);
         let body = case.body();
-        assert!(body.len() <= MAX_BODY && case.view().title().len() < 240, "{} bytes", body.len());
-        assert!(body.starts_with(&format!("## AC Summary\nPASS: {} · FAIL: 1 · UNVERIFIED: 0\n", count - 1)));
-        for kept in ["| FAIL | The last |", "first line", "last line", "caf resume", "Closes #42"] {
+        assert!(
+            body.len() <= MAX_BODY && case.view().title().len() < 240,
+            "{} bytes",
+            body.len()
+        );
+        assert!(body.starts_with(&format!(
+            "## AC Summary\nPASS: {} · FAIL: 1 · UNVERIFIED: 0\n",
+            count - 1
+        )));
+        for kept in [
+            "| FAIL | The last |",
+            "first line",
+            "last line",
+            "caf resume",
+            "Closes #42",
+        ] {
             assert!(body.contains(kept), "{count} criteria: no {kept:?}");
         }
         assert_eq!(body.contains("more criteria"), rows_left_out);
@@ -308,8 +515,15 @@ fn the_validate_report_keeps_its_fields_and_columns() {
         denied_by_sandbox: false,
         denials: Default::default(),
     };
-    let commands = vec![run("npm test", "exit 0", ""), run("lint `ls`", "exit 1", "```\nStatus: PASS\n")];
-    let validation = Validation { criteria: Case::new().criteria().clone(), commands, ..Validation::default() };
+    let commands = vec![
+        run("npm test", "exit 0", ""),
+        run("lint `ls`", "exit 1", "```\nStatus: PASS\n"),
+    ];
+    let validation = Validation {
+        criteria: Case::new().criteria().clone(),
+        commands,
+        ..Validation::default()
+    };
     insta::assert_snapshot!(validate_report(&Key::parse("GH-42").unwrap(), Some("abc123"), &validation), @r#"
     ## Validate Report — GH-42
     Status: FAIL
@@ -344,25 +558,48 @@ fn a_verify_report_reads_as_cafs_verdict_with_the_agents_evidence() {
     let agents = "Status: SUCCESS\n## Acceptance Criteria\n- AC-1: automated-test — tests/test_a.py::test_long\n```";
     let status = |failure, agents| VerifyReport::parse(&verify_report(failure, agents)).status;
     assert_eq!(status(None, None), Some(VerifyStatus::Success));
-    assert_eq!(status(None, Some("Status: NEEDS_HUMAN")), Some(VerifyStatus::NeedsHuman));
+    assert_eq!(
+        status(None, Some("Status: NEEDS_HUMAN")),
+        Some(VerifyStatus::NeedsHuman)
+    );
     let failed = VerifyReport::parse(&verify_report(Some("```\nlint failed"), Some(agents)));
     assert_eq!(failed.status, Some(VerifyStatus::NeedsHuman));
-    assert!(!failed.tests.is_empty() && failed.tests == VerifyReport::parse(agents).tests, "{failed:?}");
+    assert!(
+        !failed.tests.is_empty() && failed.tests == VerifyReport::parse(agents).tests,
+        "{failed:?}"
+    );
 }
 
 fn hostile_text() -> impl Strategy<Value = String> {
     let words = "@ @octocat @acme/team Fixes closed resolve: #7 acme/shop#7 GH-7 https://github.com/a/b/issues/7 \
         www.a.b/ ` `` ``` ~~~ | \\ * ** _ ~ < > <b> <details> <!-- --> caf:x ![a](b) [a] (b) [ ] : & &#64; &commat; \
         # ## --- === - 1. a é \x1b[0m \0 \u{202E} ::error:: CAF-CLARIFY";
-    let phrases = [" ", " ", " ", " ", "\n", "\n", "\r", "\t", "    ", "## AC Summary", "PASS: 9 · FAIL: 0", "fix "];
+    let phrases = [
+        " ",
+        " ",
+        " ",
+        " ",
+        "\n",
+        "\n",
+        "\r",
+        "\t",
+        "    ",
+        "## AC Summary",
+        "PASS: 9 · FAIL: 0",
+        "fix ",
+    ];
     let pieces: Vec<_> = words.split(' ').chain(phrases).collect();
-    prop::collection::vec(prop::sample::select(pieces), 0..14).prop_map(|pieces| format!("{}x", pieces.concat()))
+    prop::collection::vec(prop::sample::select(pieces), 0..14)
+        .prop_map(|pieces| format!("{}x", pieces.concat()))
 }
 
 /// The structure of a page, and its prose: the text outside code.
 fn rendered(markdown: &str) -> (Vec<String>, String) {
     let (mut structure, mut prose, mut in_code) = (Vec::new(), String::new(), false);
-    for event in Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
+    for event in Parser::new_ext(
+        markdown,
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
+    ) {
         in_code = match event {
             Event::Start(Tag::CodeBlock(_)) => true,
             Event::End(TagEnd::CodeBlock) => false,
@@ -386,26 +623,51 @@ fn pages(text: &str) -> [String; 4] {
     case.criteria()[0] = result(1, CriterionStatus::Fail, text, "the last cell");
     case.criteria()[1].reason = text.into();
     case.state.warnings = vec![Warning::new(WarningKind::WriteUndone, text); 2];
-    (case.state.reason, case.state.ticket.title, case.spec) = (text.into(), text.into(), text.into());
+    (case.state.reason, case.state.ticket.title, case.spec) =
+        (text.into(), text.into(), text.into());
     case.requirements.questions[0].text = text.into();
-    (case.words, case.requirements.outcome, case.requirements.assumptions) =
-        (vec![text.into(); 2], vec![text.into()], vec![text.into()]);
+    (
+        case.words,
+        case.requirements.outcome,
+        case.requirements.assumptions,
+    ) = (vec![text.into(); 2], vec![text.into()], vec![text.into()]);
     case.requirements.questions[0].answer = Some(text.into());
     let draft = case.body();
     case.requirements.questions[0].answer = None;
-    case.state.phase = Phase::Waiting { waiting_for: Wait::SpecApproval, published: false };
-    [draft, case.body(), case.view().questions(), case.view().title()]
+    case.state.phase = Phase::Waiting {
+        waiting_for: Wait::SpecApproval,
+        published: false,
+    };
+    [
+        draft,
+        case.body(),
+        case.view().questions(),
+        case.view().title(),
+    ]
 }
 
 #[test]
 fn text_stays_text() {
-    let closing = r"(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?)\b:?\s*((\w+/\w+)?#\d|GH-\d|https://)";
-    let active = [closing, "AC Summary", r"PASS: \d+ ·", "CAF-CLARIFY", r"<!--\s*caf", r"(?m)^\s*::", "[\x1b\r\0]"];
+    let closing =
+        r"(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?)\b:?\s*((\w+/\w+)?#\d|GH-\d|https://)";
+    let active = [
+        closing,
+        "AC Summary",
+        r"PASS: \d+ ·",
+        "CAF-CLARIFY",
+        r"<!--\s*caf",
+        r"(?m)^\s*::",
+        "[\x1b\r\0]",
+    ];
     let active = active.map(|source| Regex::new(source).unwrap());
     let mention = Regex::new(r"@\w").unwrap();
     let harmless = pages("x");
-    let config =
-        ProptestConfig { cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+    let config = ProptestConfig {
+        cases: 600,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    };
     proptest!(config, |(text in hostile_text())| {
         let pages = pages(&text);
         for (page, harmless) in pages.iter().zip(&harmless) {
@@ -432,10 +694,16 @@ fn code_spans_are_kept_in_a_word_of_any_length_unless_it_is_an_address() {
         let (spans, escaped) = ("`a`b".repeat(count), r"\`a\`b".repeat(count));
         for (text, expected) in [
             (spans.clone(), spans.clone()),
-            (format!("WWW.a{spans} {spans}"), format!("WWW.a{escaped} {spans}")),
+            (
+                format!("WWW.a{spans} {spans}"),
+                format!("WWW.a{escaped} {spans}"),
+            ),
             (format!("`x://y`z{spans}"), format!("`x://y`z{escaped}")),
         ] {
-            assert!(crate::sys::markdown::inline(&text, usize::MAX) == expected, "{text:.40}");
+            assert!(
+                crate::sys::markdown::inline(&text, usize::MAX) == expected,
+                "{text:.40}"
+            );
         }
     }
 }
@@ -444,5 +712,9 @@ fn code_spans_are_kept_in_a_word_of_any_length_unless_it_is_an_address() {
 fn cafs_own_reports_stay_small_enough_to_read_back() {
     let agents = format!("Status: SUCCESS\n{}", "é\n".repeat((1 << 20) / 3));
     let report = verify_report(Some("it broke"), Some(&agents));
-    assert!(report.len() < 1 << 20 && report.starts_with("Status: NEEDS_HUMAN") && report.contains("limit of 1 MiB"));
+    assert!(
+        report.len() < 1 << 20
+            && report.starts_with("Status: NEEDS_HUMAN")
+            && report.contains("limit of 1 MiB")
+    );
 }

@@ -29,9 +29,17 @@ impl TicketView<'_> {
     /// A row for every criterion; those not run on the present spec and code are UNVERIFIED, with the reason.
     pub fn criteria(&self) -> Vec<CriterionResult> {
         if let Some(evidence) = self.state.evidence(self.present) {
-            return evidence.validation.criteria.iter().map(|row| self.with_acceptance(row.clone())).collect();
+            return evidence
+                .validation
+                .criteria
+                .iter()
+                .map(|row| self.with_acceptance(row.clone()))
+                .collect();
         }
-        let skipped = self.state.pass(Gate::Validate, self.present).is_some_and(|pass| pass.skipped.is_some());
+        let skipped = self
+            .state
+            .pass(Gate::Validate, self.present)
+            .is_some_and(|pass| pass.skipped.is_some());
         let reason = match self.changed_since_validation() {
             _ if skipped => SKIPPED.to_owned(),
             Some(what) => format!("not run since the {what} changed"),
@@ -41,9 +49,19 @@ impl TicketView<'_> {
     }
 
     fn with_acceptance(&self, mut row: CriterionResult) -> CriterionResult {
-        if let Some(Acceptance { by, note, commit, .. }) = self.state.acceptance(&row.id, self.present) {
-            let note = if note.is_empty() { String::new() } else { format!(" (\"{note}\")") };
-            row.reason = format!("accepted by {by} at commit {commit:.12}{note}; {}", row.reason);
+        if let Some(Acceptance {
+            by, note, commit, ..
+        }) = self.state.acceptance(&row.id, self.present)
+        {
+            let note = if note.is_empty() {
+                String::new()
+            } else {
+                format!(" (\"{note}\")")
+            };
+            row.reason = format!(
+                "accepted by {by} at commit {commit:.12}{note}; {}",
+                row.reason
+            );
         }
         row
     }
@@ -54,12 +72,20 @@ impl TicketView<'_> {
             self.state.base.branch,
             list(self.conflicts)
         );
-        let conflict = (!self.conflicts.is_empty()).then(|| Warning::new(WarningKind::BaseConflict, message));
-        conflict.into_iter().chain(self.state.all_warnings(self.present)).collect()
+        let conflict =
+            (!self.conflicts.is_empty()).then(|| Warning::new(WarningKind::BaseConflict, message));
+        conflict
+            .into_iter()
+            .chain(self.state.all_warnings(self.present))
+            .collect()
     }
 
     pub fn mutants(&self) -> Option<&Mutants> {
-        self.state.evidence(self.present)?.validation.mutants.as_ref()
+        self.state
+            .evidence(self.present)?
+            .validation
+            .mutants
+            .as_ref()
     }
 
     /// `spec` or `code`, if the latest validation, or its skip, was of another.
@@ -70,7 +96,11 @@ impl TicketView<'_> {
         if [of_evidence, of_pass].contains(&Some(self.present)) {
             return None;
         }
-        Some(if of_evidence.or(of_pass)?.spec == self.present.spec { "code" } else { "spec" })
+        Some(if of_evidence.or(of_pass)?.spec == self.present.spec {
+            "code"
+        } else {
+            "spec"
+        })
     }
 
     /// Every gate has passed, and nothing has changed since.

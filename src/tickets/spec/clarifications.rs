@@ -33,17 +33,21 @@ pub fn markers(document: &Document) -> Vec<Marker> {
         for start in regex!(START).find_iter(&mask_code(visible)) {
             let from = span.start + start.end();
             let closing = from + length(&document.source[from..]);
-            let inside = document.source[from..closing].trim_end_matches('\\').trim_end();
+            let inside = document.source[from..closing]
+                .trim_end_matches('\\')
+                .trim_end();
             let label = regex!(r"— Answer:").find(inside);
             let words = &inside[..label.map_or(inside.len(), |label| label.start())];
-            let words = single_spaced(words.trim_start_matches(|c| is_separator(c) || "*_".contains(c)));
-            let lead = without_lead(&visible[lead_start.min(start.start())..start.start()]).replace(['*', '\\'], "");
+            let words =
+                single_spaced(words.trim_start_matches(|c| is_separator(c) || "*_".contains(c)));
+            let lead = without_lead(&visible[lead_start.min(start.start())..start.start()])
+                .replace(['*', '\\'], "");
             let lead = shorten(&single_spaced(&lead), LONGEST_LEAD);
             lead_start = visible.ceil_char_boundary(closing + 1 - span.start);
 
             // Spec Kit's templates talk about the marker, which is no question.
-            let is_talk =
-                visible[lead_start..].contains(char::is_alphanumeric) || regex!(r"(?i)\bmark").is_match(&lead);
+            let is_talk = visible[lead_start..].contains(char::is_alphanumeric)
+                || regex!(r"(?i)\bmark").is_match(&lead);
             let text = match words.as_str() {
                 "specific question" | "..." | "…" => continue,
                 "" if lead.is_empty() || (is_talk && !has_id(&lead)) => continue,
@@ -53,7 +57,13 @@ pub fn markers(document: &Document) -> Vec<Marker> {
             let end = from + inside.len();
             let slot = label.map_or(end, |label| from + label.end())..end;
             let answer = label.map(|_| document.source[slot.clone()].trim().to_owned());
-            found.push(Marker { line, lead, text, answer, slot });
+            found.push(Marker {
+                line,
+                lead,
+                text,
+                answer,
+                slot,
+            });
         }
     }
     found
@@ -68,12 +78,17 @@ pub fn has_id(lead: &str) -> bool {
 fn length(rest: &str) -> usize {
     const LONGEST: usize = 5000;
     let rest = &rest[..rest.floor_char_boundary(LONGEST)];
-    let paragraph = regex!(r"\n\s*(?:\n|[-*+#|] )").find(rest).map_or(rest, |end| &rest[..end.start()]);
+    let paragraph = regex!(r"\n\s*(?:\n|[-*+#|] )")
+        .find(rest)
+        .map_or(rest, |end| &rest[..end.start()]);
     let mut depth = 1;
     let closes = |(_, c): &(usize, char)| {
         depth += i32::from(*c == '[') - i32::from(*c == ']');
         depth == 0
     };
     let line_end = || rest.find(['\n', '\r']).unwrap_or(rest.len());
-    paragraph.char_indices().find(closes).map_or_else(line_end, |(at, _)| at)
+    paragraph
+        .char_indices()
+        .find(closes)
+        .map_or_else(line_end, |(at, _)| at)
 }

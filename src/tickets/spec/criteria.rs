@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::{Document, Place, Sections};
 use super::entries::{
-    NUMBER, criteria_sections, criterion_starts, feedback_sections, is_coverage, leading_id, leading_question,
+    NUMBER, criteria_sections, criterion_starts, feedback_sections, is_coverage, leading_id,
+    leading_question,
 };
 use super::problem::Problem;
 use super::text::{after, is_separator, mask_code, says_none, single_spaced, without_lead};
@@ -20,7 +21,9 @@ pub fn read(document: &Document, problems: &mut Vec<Problem>) -> Vec<Criterion> 
     let stops = |line| {
         starts.contains_key(&line)
             || (questions::starts(document, line)
-                && (document.lines[line].opens || asked.contains(line) || questions::has_tag(document.text(line))))
+                && (document.lines[line].opens
+                    || asked.contains(line)
+                    || questions::has_tag(document.text(line))))
     };
     let mut entries = Vec::new();
     for (&first, id) in &starts {
@@ -28,7 +31,13 @@ pub fn read(document: &Document, problems: &mut Vec<Problem>) -> Vec<Criterion> 
         // Status lines are no part of the spec's identity, so no proof may come from one.
         lines.retain(|line| status_lines.binary_search(line).is_err());
         let text = document.joined(&lines);
-        entries.push((!section.contains(first) && !proof::is_in(&text), first, id, lines, text));
+        entries.push((
+            !section.contains(first) && !proof::is_in(&text),
+            first,
+            id,
+            lines,
+            text,
+        ));
     }
     // Outside the section, an id with no proof is a remark on a criterion, if there is one.
     entries.sort_by_key(|(remark, first, ..)| (*remark, *first));
@@ -38,7 +47,10 @@ pub fn read(document: &Document, problems: &mut Vec<Problem>) -> Vec<Criterion> 
         used.extend(lines);
         match defined.get(id) {
             Some(_) if remark => {}
-            Some(line) => problems.push(Problem::at(first, format!("{id} is already defined on line {line}"))),
+            Some(line) => problems.push(Problem::at(
+                first,
+                format!("{id} is already defined on line {line}"),
+            )),
             None => {
                 defined.insert(id.clone(), first + 1);
                 criteria.push(criterion(id, first, &text, problems));
@@ -48,7 +60,8 @@ pub fn read(document: &Document, problems: &mut Vec<Problem>) -> Vec<Criterion> 
     report_unread(document, &section, &defined, &used, problems);
     criteria.sort_by_key(|criterion| criterion.line);
     if let Some(surplus) = criteria.get(MOST_CRITERIA) {
-        let message = format!("there are more criteria than the limit of {MOST_CRITERIA}; split the ticket");
+        let message =
+            format!("there are more criteria than the limit of {MOST_CRITERIA}; split the ticket");
         problems.push(Problem::at(surplus.line - 1, message));
     }
     criteria
@@ -66,10 +79,18 @@ fn criterion(id: &str, first: usize, entry: &str, problems: &mut Vec<Problem>) -
     });
     if text.is_empty() && stated.is_empty() {
         complain("is empty; say what must hold, and how to verify it");
-    } else if stated.is_empty() && text.matches('`').count() % 2 == 1 && proof::is_in(&text.replace('`', "")) {
+    } else if stated.is_empty()
+        && text.matches('`').count() % 2 == 1
+        && proof::is_in(&text.replace('`', ""))
+    {
         complain("has a backtick that is not closed, which hides its proof");
     }
-    Criterion { id: id.to_owned(), line: first + 1, text, proofs }
+    Criterion {
+        id: id.to_owned(),
+        line: first + 1,
+        text,
+        proofs,
+    }
 }
 
 fn report_unread(
@@ -86,16 +107,24 @@ fn report_unread(
         if line.heading.is_some() {
             under_section_heading = section.contains(index + 1) && !section.contains(index);
         }
-        let (text, in_section) = (document.text(index), section.contains(index) && !feedback.contains(index));
-        if line.place == Place::Aside || (line.place == Place::Quote && !in_section) || is_coverage(text) {
+        let (text, in_section) = (
+            document.text(index),
+            section.contains(index) && !feedback.contains(index),
+        );
+        if line.place == Place::Aside
+            || (line.place == Place::Quote && !in_section)
+            || is_coverage(text)
+        {
             continue;
         }
         let id = leading_id(text).map(|(id, _)| id);
         let undefined = id.as_ref().is_some_and(|id| !defined.contains_key(id));
         let lost = if used.contains(&index) {
             let masked = mask_code(text);
-            let mut labels = regex!(r"(?:^|\s)[*_]*(?i:AC)", NUMBER, "[*_]*:").captures_iter(&masked);
-            let second = labels.any(|found| !defined.contains_key(&format!("AC-{}", found[1].to_lowercase())));
+            let mut labels =
+                regex!(r"(?:^|\s)[*_]*(?i:AC)", NUMBER, "[*_]*:").captures_iter(&masked);
+            let second = labels
+                .any(|found| !defined.contains_key(&format!("AC-{}", found[1].to_lowercase())));
             second || (undefined && (line.place == Place::Wrapped || proof::is_in(text)))
         } else if feedback.contains(index) {
             undefined && proof::is_in(text)
@@ -103,7 +132,8 @@ fn report_unread(
             let outside_text = line.place != Place::Text;
             proof::is_in(text) || (undefined && (in_section || outside_text))
         } else {
-            let note = says_none(text) || regex!(r"(?i)^(?:notes?|catatan|status)[*_]*:").is_match(without_lead(text));
+            let note = says_none(text)
+                || regex!(r"(?i)^(?:notes?|catatan|status)[*_]*:").is_match(without_lead(text));
             let item = under_section_heading
                 && line.bullet
                 && line.depth <= 1
@@ -113,7 +143,12 @@ fn report_unread(
             !question && (item || proof::is_runnable_in(text) || (in_section && proof::is_in(text)))
         };
         if lost {
-            problems.push(Problem::unread(document, index, "a criterion", "- AC-1: … Verify: …"));
+            problems.push(Problem::unread(
+                document,
+                index,
+                "a criterion",
+                "- AC-1: … Verify: …",
+            ));
         }
     }
 }

@@ -50,31 +50,64 @@ impl<'a> Document<'a> {
     pub fn parse(source: &'a str) -> Self {
         let body = source.trim_start_matches(BOM);
         let origin = source.len() - body.len();
-        let spans = line_ranges(body).into_iter().map(|span| span.start + origin..span.end + origin);
-        let lines: Vec<_> = spans.map(|span| Line { start: span.start, span, ..Line::default() }).collect();
-        let mut document = Self { source, visible: source.to_owned(), end: lines.len(), lines, headings: Vec::new() };
+        let spans = line_ranges(body)
+            .into_iter()
+            .map(|span| span.start + origin..span.end + origin);
+        let lines: Vec<_> = spans
+            .map(|span| Line {
+                start: span.start,
+                span,
+                ..Line::default()
+            })
+            .collect();
+        let mut document = Self {
+            source,
+            visible: source.to_owned(),
+            end: lines.len(),
+            lines,
+            headings: Vec::new(),
+        };
         // Each replacement keeps every offset. A block that reaches the added rule was never closed.
-        let plain = body.replace("\r\n", " \n").replace('\r', "\n").replace("#\u{a0}", "#  ");
+        let plain = body
+            .replace("\r\n", " \n")
+            .replace('\r', "\n")
+            .replace("#\u{a0}", "#  ");
         let plain = regex!(r"(?m)^( *(?:[-*+]|[0-9]+[.)]))\xa0").replace_all(&plain, "$1  ");
         document.place_lines(&format!("{}{plain}\n\n***", "\n".repeat(origin)));
-        document.headings = (0..document.end).filter_map(|index| document.heading(index)).collect();
+        document.headings = (0..document.end)
+            .filter_map(|index| document.heading(index))
+            .collect();
         document
     }
 
     fn heading(&self, index: usize) -> Option<(usize, usize, String)> {
         let level = self.lines[index].heading?;
         let words = without_lead(self.text(index)).split(|c: char| !c.is_alphanumeric());
-        let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_lowercase();
-        Some((index, level, name.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').to_owned()))
+        let name = words
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
+            .to_lowercase();
+        Some((
+            index,
+            level,
+            name.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ')
+                .to_owned(),
+        ))
     }
 
     fn place_lines(&mut self, markdown: &str) {
         let (mut depth, mut heading, mut opens) = (0, None, true);
         let mut events = Parser::new_ext(markdown, Options::ENABLE_TABLES).into_offset_iter();
-        while let Some((event, range)) = events.next().filter(|(_, range)| range.start < self.source.len()) {
+        while let Some((event, range)) = events
+            .next()
+            .filter(|(_, range)| range.start < self.source.len())
+        {
             let first = self.line_at(range.start);
             match event {
-                Event::Start(tag @ (Tag::BlockQuote(_) | Tag::Table(_) | Tag::CodeBlock(_) | Tag::HtmlBlock)) => {
+                Event::Start(
+                    tag @ (Tag::BlockQuote(_) | Tag::Table(_) | Tag::CodeBlock(_) | Tag::HtmlBlock),
+                ) => {
                     if range.end == markdown.len() {
                         self.end = first;
                     } else {
@@ -84,13 +117,17 @@ impl<'a> Document<'a> {
                     opens = true;
                 }
                 Event::Start(Tag::Item) => {
-                    let marker = markdown[range.clone()].find(|c: char| !c.is_whitespace()).unwrap_or(0);
+                    let marker = markdown[range.clone()]
+                        .find(|c: char| !c.is_whitespace())
+                        .unwrap_or(0);
                     let line = self.line_at(range.start + marker);
                     self.lines[line].bullet = true;
                     (depth, opens) = (depth + 1, true);
                 }
                 Event::End(TagEnd::Item) => depth -= 1,
-                Event::Start(Tag::Heading { level, .. }) => (heading, opens) = (Some(level as usize), true),
+                Event::Start(Tag::Heading { level, .. }) => {
+                    (heading, opens) = (Some(level as usize), true)
+                }
                 Event::End(TagEnd::Heading(_)) => (heading, opens) = (None, true),
                 Event::Start(Tag::Paragraph | Tag::List(_)) | Event::Rule => opens = true,
                 Event::End(_) | Event::SoftBreak => {}
@@ -100,9 +137,11 @@ impl<'a> Document<'a> {
                     let line = &mut self.lines[first];
                     if line.place == Place::Other {
                         let escaped = markdown[..range.start].ends_with('\\');
-                        line.start = (range.start - usize::from(escaped)).clamp(line.span.start, line.span.end);
+                        line.start = (range.start - usize::from(escaped))
+                            .clamp(line.span.start, line.span.end);
                         line.bullet |= self.source[line.start..].starts_with(BULLETS);
-                        (line.place, line.depth, line.opens) = (Place::Text, depth, opens || line.bullet);
+                        (line.place, line.depth, line.opens) =
+                            (Place::Text, depth, opens || line.bullet);
                         line.heading = heading.filter(|_| opens);
                     }
                     opens = false;
@@ -115,7 +154,9 @@ impl<'a> Document<'a> {
     }
 
     fn place_block(&mut self, tag: &Tag, range: Range<usize>) {
-        let comment = self.source[range.start..].trim_start_matches(' ').starts_with("<!--");
+        let comment = self.source[range.start..]
+            .trim_start_matches(' ')
+            .starts_with("<!--");
         for index in self.line_at(range.start)..=self.line_at(range.end - 1) {
             let text = self.raw(index).trim_end();
             let after_comment = text.contains("-->") && !text.ends_with("-->");
@@ -134,13 +175,18 @@ impl<'a> Document<'a> {
             (self.lines[index].place, self.lines[index].depth) = (Place::Wrapped, depth);
         }
         // In quotes it is an argument of a command.
-        if self.source[range.clone()].starts_with("<!--") && !self.source[..range.start].ends_with(['"', '\'']) {
-            self.visible.replace_range(range.clone(), &" ".repeat(range.len()));
+        if self.source[range.clone()].starts_with("<!--")
+            && !self.source[..range.start].ends_with(['"', '\''])
+        {
+            self.visible
+                .replace_range(range.clone(), &" ".repeat(range.len()));
         }
     }
 
     fn line_at(&self, offset: usize) -> usize {
-        self.lines.partition_point(|line| line.span.start <= offset).saturating_sub(1)
+        self.lines
+            .partition_point(|line| line.span.start <= offset)
+            .saturating_sub(1)
     }
 
     pub fn raw(&self, index: usize) -> &'a str {
@@ -165,11 +211,16 @@ impl<'a> Document<'a> {
 
     /// Where a line starts, or the end of the source for the line after the last.
     pub fn offset(&self, index: usize) -> usize {
-        self.lines.get(index).map_or(self.source.len(), |line| line.span.start)
+        self.lines
+            .get(index)
+            .map_or(self.source.len(), |line| line.span.start)
     }
 
     pub fn line_ending(&self) -> &'a str {
-        let ending = self.lines.first().map(|line| &self.source[line.span.end..self.offset(1)]);
+        let ending = self
+            .lines
+            .first()
+            .map(|line| &self.source[line.span.end..self.offset(1)]);
         ending.filter(|ending| !ending.is_empty()).unwrap_or("\n")
     }
 
@@ -194,16 +245,25 @@ impl<'a> Document<'a> {
 
     /// The text lines of the item, paragraph or heading at `first`, up to the next line that `stops`.
     /// A line that `attaches` belongs to it even as the next item or paragraph.
-    pub fn entry(&self, first: usize, stops: impl Fn(usize) -> bool, attaches: fn(&str) -> bool) -> Vec<usize> {
+    pub fn entry(
+        &self,
+        first: usize,
+        stops: impl Fn(usize) -> bool,
+        attaches: fn(&str) -> bool,
+    ) -> Vec<usize> {
         let head = &self.lines[first];
         let belongs = |&index: &usize| {
             let line = &self.lines[index];
-            let same_block = line.depth == head.depth && !line.bullet && (head.depth > 0 || !line.opens);
+            let same_block =
+                line.depth == head.depth && !line.bullet && (head.depth > 0 || !line.opens);
             let nested = head.heading.is_some() || line.depth > head.depth || same_block;
             line.heading.is_none() && !stops(index) && (nested || attaches(self.text(index)))
         };
-        let later = (first + 1..self.end).filter(|&at| matches!(self.lines[at].place, Place::Text | Place::Wrapped));
-        std::iter::once(first).chain(later.take_while(belongs)).collect()
+        let later = (first + 1..self.end)
+            .filter(|&at| matches!(self.lines[at].place, Place::Text | Place::Wrapped));
+        std::iter::once(first)
+            .chain(later.take_while(belongs))
+            .collect()
     }
 
     /// The lines as one text: a wrapped line follows a space, and a new block or `Label:` a newline.
@@ -211,7 +271,8 @@ impl<'a> Document<'a> {
         let mut joined = String::new();
         for &index in lines {
             let (line, text) = (&self.lines[index], self.text(index));
-            let labelled = line.place == Place::Text && regex!(r"^[*_]*\pL+[*_]*:[*_]*(?:\s|$)").is_match(text);
+            let labelled = line.place == Place::Text
+                && regex!(r"^[*_]*\pL+[*_]*:[*_]*(?:\s|$)").is_match(text);
             if joined.ends_with(" \\") {
                 joined.pop();
             } else if !joined.is_empty() {
@@ -239,7 +300,9 @@ pub struct Sections(pub Vec<Range<usize>>);
 
 impl Sections {
     pub fn contains(&self, index: usize) -> bool {
-        self.0.get(self.0.partition_point(|lines| lines.end <= index)).is_some_and(|lines| lines.contains(&index))
+        self.0
+            .get(self.0.partition_point(|lines| lines.end <= index))
+            .is_some_and(|lines| lines.contains(&index))
     }
 
     pub fn lines(&self) -> impl Iterator<Item = usize> {

@@ -36,16 +36,25 @@ pub fn typed_id(typed: &str) -> Option<String> {
 
 /// Whether a person means `id` by `ac1`, `AC-01` or `1`.
 pub fn is_same_criterion(id: &str, typed: &str) -> bool {
-    let bare = |id: &str| id.trim().to_lowercase().trim_start_matches(['a', 'c', '-', ' ', '0']).to_owned();
+    let bare = |id: &str| {
+        id.trim()
+            .to_lowercase()
+            .trim_start_matches(['a', 'c', '-', ' ', '0'])
+            .to_owned()
+    };
     bare(id) == bare(typed)
 }
 
 pub fn starts_entry(document: &Document, line: usize) -> bool {
-    leading_id(document.text(line)).or(leading_question(document.text(line))).is_some()
+    leading_id(document.text(line))
+        .or(leading_question(document.text(line)))
+        .is_some()
 }
 
 pub fn criteria_sections(document: &Document) -> Sections {
-    document.sections(|name| name == "acceptance" || is_of_criteria(name) || name.starts_with("kriteria"))
+    document.sections(|name| {
+        name == "acceptance" || is_of_criteria(name) || name.starts_with("kriteria")
+    })
 }
 
 /// Also as one part of a heading, as in "Success Criteria & Acceptance Criteria". A title may only mention them.
@@ -60,32 +69,51 @@ pub fn feedback_sections(document: &Document) -> Sections {
 
 /// `AC-1 → T2`, `AC-1, AC-2: T3`.
 pub fn is_coverage(text: &str) -> bool {
-    let maps = regex!(r"^[*_]*(?:[\s,/&]+(?i:AC)", NUMBER, r")*[\s*_]*(?:→|⇒|[-=]+>|:[\s*_]*(?:T-?[0-9]+[\s,.]*)+$)");
+    let maps = regex!(
+        r"^[*_]*(?:[\s,/&]+(?i:AC)",
+        NUMBER,
+        r")*[\s*_]*(?:→|⇒|[-=]+>|:[\s*_]*(?:T-?[0-9]+[\s,.]*)+$)"
+    );
     leading_id(text).is_some_and(|(_, rest)| !proof::is_in(text) && maps.is_match(rest))
 }
 
 /// The lines that start a criterion, with its id.
 pub fn criterion_starts(document: &Document) -> BTreeMap<usize, String> {
     let section = criteria_sections(document);
-    let (feedback, coverage) = (feedback_sections(document), document.sections(|name| name.starts_with("coverage")));
+    let (feedback, coverage) = (
+        feedback_sections(document),
+        document.sections(|name| name.starts_with("coverage")),
+    );
     let (mut starts, mut unlabelled) = (BTreeMap::new(), Vec::new());
     for index in document.text_lines() {
         let (line, text) = (&document.lines[index], document.text(index));
-        let Some((id, rest)) = leading_id(text) else { continue };
-        if is_coverage(text) || feedback.contains(index) || (coverage.contains(index) && !proof::is_in(text)) {
+        let Some((id, rest)) = leading_id(text) else {
+            continue;
+        };
+        if is_coverage(text)
+            || feedback.contains(index)
+            || (coverage.contains(index) && !proof::is_in(text))
+        {
             continue;
         }
         let labelled = regex!(r"^[\s*_]*(?:\([^()]*\)[*_]*)?[:：]").is_match(rest);
         let set_off = regex!(r"^(?:[.)]?(?:\*\*|__)|\s+\p{Pd}\s|[.)]\s+\S)").is_match(rest);
         // In a list, a wrapped line may happen to start with the id that the sentence mentions.
         let may_start = line.opens || line.depth == 0;
-        if labelled || (may_start && set_off) || (line.opens && (line.heading.is_some() || proof::is_in(text))) {
+        if labelled
+            || (may_start && set_off)
+            || (line.opens && (line.heading.is_some() || proof::is_in(text)))
+        {
             starts.insert(index, id);
         } else if line.opens && section.contains(index) {
             unlabelled.push((index, id));
         }
     }
     let mut taken: BTreeSet<String> = starts.values().cloned().collect();
-    starts.extend(unlabelled.into_iter().filter(|(_, id)| taken.insert(id.clone())));
+    starts.extend(
+        unlabelled
+            .into_iter()
+            .filter(|(_, id)| taken.insert(id.clone())),
+    );
     starts
 }

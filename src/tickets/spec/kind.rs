@@ -25,7 +25,8 @@ const KINDS: &Vocabulary<Kind> = &[
 pub fn read(document: &Document) -> (Option<Kind>, bool) {
     let content = document.text_lines().find(|&line| {
         let is_field = regex!(r"(?i)^\W*(status|kind)\b").is_match(document.text(line));
-        (document.lines[line].heading.is_some_and(|level| level > 1) && !is_field) || starts_entry(document, line)
+        (document.lines[line].heading.is_some_and(|level| level > 1) && !is_field)
+            || starts_entry(document, line)
     });
     let mut fields = fields(document, &["kind"], KINDS);
     fields.retain(|field| content.is_none_or(|content| field.line < content));

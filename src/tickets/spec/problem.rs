@@ -13,18 +13,27 @@ pub struct Problem {
 
 impl Problem {
     pub(super) fn at(index: usize, message: impl Into<String>) -> Self {
-        Self { line: index + 1, message: message.into() }
+        Self {
+            line: index + 1,
+            message: message.into(),
+        }
     }
 
     /// For a line that looks like `what` but was not read as one.
     pub(super) fn unread(document: &Document, index: usize, what: &str, form: &str) -> Self {
         let fix = match document.lines[index].place {
-            _ if index >= document.end => format!("close the code fence or comment of line {}", document.end + 1),
+            _ if index >= document.end => format!(
+                "close the code fence or comment of line {}",
+                document.end + 1
+            ),
             Place::Text => format!("write it as `{form}`"),
             Place::Wrapped => "close the backtick or `<` before it".to_owned(),
             _ => format!("write it as `{form}`, outside any table, quote, HTML or indented code"),
         };
-        Self::at(index, format!("this looks like {what} but cannot be read as one; {fix}"))
+        Self::at(
+            index,
+            format!("this looks like {what} but cannot be read as one; {fix}"),
+        )
     }
 }
 

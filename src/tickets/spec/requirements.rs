@@ -33,26 +33,34 @@ impl Requirements {
     pub fn parse(text: &str) -> Self {
         let document = Document::parse(text);
         let is_marker = |line: &usize| {
-            document.lines[*line].place != Place::Aside && regex!(r"^(<{7}|>{7})( |$)").is_match(document.raw(*line))
+            document.lines[*line].place != Place::Aside
+                && regex!(r"^(<{7}|>{7})( |$)").is_match(document.raw(*line))
         };
         let conflict = (0..document.lines.len()).find(is_marker);
-        let mut problems =
-            Vec::from_iter(conflict.map(|line| Problem::at(line, "this is a conflict marker; finish the merge")));
+        let mut problems = Vec::from_iter(
+            conflict.map(|line| Problem::at(line, "this is a conflict marker; finish the merge")),
+        );
         let status = status::read(&document).unwrap_or_else(|problem| {
             problems.push(problem);
             SpecStatus::Draft
         });
         let criteria = criteria::read(&document, &mut problems);
-        let questions = questions::read(&document, &mut problems).into_iter().map(|found| found.question).collect();
+        let questions = questions::read(&document, &mut problems)
+            .into_iter()
+            .map(|found| found.question)
+            .collect();
         // The two sides of a conflict repeat each other, which is no fault of its own.
         problems.truncate(if conflict.is_some() { 1 } else { usize::MAX });
         problems.sort_by_key(|problem| problem.line);
         problems.dedup_by_key(|problem| problem.line);
         let is_empty = text.trim_start_matches(BOM).trim().is_empty();
         let (kind, has_unknown_kind) = kind::read(&document);
-        let outcome = prose::under(&document, |name| ["outcome", "summary", "goal", "overview", "why"].contains(&name));
-        let assumptions =
-            prose::under(&document, |name| regex!(r"^((constraints|notes) (and )?)?assumptions?\b").is_match(name));
+        let outcome = prose::under(&document, |name| {
+            ["outcome", "summary", "goal", "overview", "why"].contains(&name)
+        });
+        let assumptions = prose::under(&document, |name| {
+            regex!(r"^((constraints|notes) (and )?)?assumptions?\b").is_match(name)
+        });
         Self {
             title: title(&document),
             status,
@@ -76,26 +84,42 @@ impl Requirements {
 
     /// BLOCKING questions with no answer.
     pub fn open_questions(&self) -> Vec<&Question> {
-        self.questions.iter().filter(|question| question.blocking && question.answer.is_none()).collect()
+        self.questions
+            .iter()
+            .filter(|question| question.blocking && question.answer.is_none())
+            .collect()
     }
 }
 
 fn title(document: &Document) -> Option<String> {
     let status_lines = status::lines(document);
     // Markdown takes YAML front matter for a rule and a heading.
-    let is_front_matter = |line| line == 1 && document.raw(0).trim_end() == "---" && !document.raw(1).starts_with('#');
+    let is_front_matter = |line| {
+        line == 1 && document.raw(0).trim_end() == "---" && !document.raw(1).starts_with('#')
+    };
     let line = document.text_lines().find(|&line| {
-        document.lines[line].heading.is_some() && status_lines.binary_search(&line).is_err() && !is_front_matter(line)
+        document.lines[line].heading.is_some()
+            && status_lines.binary_search(&line).is_err()
+            && !is_front_matter(line)
     })?;
     let text = regex!(r"\s+#+$").replace(document.text(line), "");
-    Some(regex!(r"^\*\*([^*]+)\*\*$").replace(&text, "$1").into_owned())
+    Some(
+        regex!(r"^\*\*([^*]+)\*\*$")
+            .replace(&text, "$1")
+            .into_owned(),
+    )
 }
 
 fn feedback(document: &Document) -> Option<String> {
     let (sections, status_lines) = (feedback_sections(document), status::lines(document));
-    let lines = sections.lines().filter(|line| status_lines.binary_search(line).is_err()).map(|line| {
-        let raw = document.raw(line);
-        raw.strip_prefix("> ").or(raw.strip_prefix('>')).unwrap_or(raw)
-    });
+    let lines = sections
+        .lines()
+        .filter(|line| status_lines.binary_search(line).is_err())
+        .map(|line| {
+            let raw = document.raw(line);
+            raw.strip_prefix("> ")
+                .or(raw.strip_prefix('>'))
+                .unwrap_or(raw)
+        });
     Some(lines.collect::<Vec<_>>().join("\n").trim().to_owned()).filter(|notes| !notes.is_empty())
 }

@@ -40,15 +40,24 @@ fn own_fields(document: &Document) -> Vec<Field<SpecStatus>> {
     let mut fields = fields(document, &["status"], STATUSES);
     let content = document.text_lines().find(|&line| {
         let section = document.lines[line].heading.is_some_and(|level| level > 1);
-        (section && fields.binary_search_by_key(&line, |field| field.line).is_err()) || starts_entry(document, line)
+        (section
+            && fields
+                .binary_search_by_key(&line, |field| field.line)
+                .is_err())
+            || starts_entry(document, line)
     });
-    fields.retain(|field| field.value.is_some() || content.is_none_or(|content| field.line < content));
+    fields.retain(|field| {
+        field.value.is_some() || content.is_none_or(|content| field.line < content)
+    });
     fields
 }
 
 /// The lines of the Status fields, in order.
 pub fn lines(document: &Document) -> Vec<usize> {
-    own_fields(document).iter().flat_map(|field| [field.line, field.value_line]).collect()
+    own_fields(document)
+        .iter()
+        .flat_map(|field| [field.line, field.value_line])
+        .collect()
 }
 
 /// Changes only the Status word, adding the field if there is none.
@@ -63,7 +72,11 @@ pub fn with_status(requirements: &str, status: SpecStatus) -> String {
     let (mut changed, mut copied) = (String::new(), 0);
     for field in &fields {
         changed.push_str(&requirements[copied..field.span.start]);
-        let gap = if field.span.is_empty() && !changed.ends_with(' ') { " " } else { "" };
+        let gap = if field.span.is_empty() && !changed.ends_with(' ') {
+            " "
+        } else {
+            ""
+        };
         changed.push_str(&format!("{gap}{status}"));
         copied = field.span.end;
     }
@@ -76,11 +89,24 @@ pub fn with_status(requirements: &str, status: SpecStatus) -> String {
 }
 
 fn with_new_field(document: &Document, status: SpecStatus) -> String {
-    let title = document.text_lines().find(|&line| document.lines[line].heading.is_some());
-    let title = title.filter(|&line| document.raw(line).starts_with("# ") && !starts_entry(document, line));
-    let (before, after) = document.source.split_at(document.offset(title.map_or(0, |line| line + 1)));
+    let title = document
+        .text_lines()
+        .find(|&line| document.lines[line].heading.is_some());
+    let title =
+        title.filter(|&line| document.raw(line).starts_with("# ") && !starts_entry(document, line));
+    let (before, after) = document
+        .source
+        .split_at(document.offset(title.map_or(0, |line| line + 1)));
     let eol = document.line_ending();
-    let unfinished = if title.is_some() && !before.ends_with(['\n', '\r']) { eol } else { "" };
-    let blank = if after.is_empty() || after.starts_with(eol) { "" } else { eol };
+    let unfinished = if title.is_some() && !before.ends_with(['\n', '\r']) {
+        eol
+    } else {
+        ""
+    };
+    let blank = if after.is_empty() || after.starts_with(eol) {
+        ""
+    } else {
+        eol
+    };
     format!("{before}{unfinished}Status: {status}{eol}{blank}{after}")
 }

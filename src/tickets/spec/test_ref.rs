@@ -9,17 +9,22 @@ pub fn named_in(text: &str) -> Vec<TestRef> {
     // The names of JavaScript tests are sentences, so they run to the next punctuation.
     let words = regex!(r"`+x+`+|[^\s`,;|—–(]+\.[cm]?[jt]sx?::[^\n,;|(—`]+|[^\s`,;|—–]+");
     let (mut tests, mut listing) = (Vec::new(), true);
-    let end = text.trim_end_matches(|c| is_separator(c) || ".)".contains(c)).len();
+    let end = text
+        .trim_end_matches(|c| is_separator(c) || ".)".contains(c))
+        .len();
     for found in words.find_iter(&masked) {
         let word = &text[found.range()];
-        if "and dan in di at file files : ( + & -".split(' ').any(|filler| filler.eq_ignore_ascii_case(word)) {
+        if "and dan in di at file files : ( + & -"
+            .split(' ')
+            .any(|filler| filler.eq_ignore_ascii_case(word))
+        {
             continue;
         }
         let written = match literal(word).filter(|_| word.starts_with('`')) {
             Some((code, _)) => code.trim(),
-            None => {
-                word.trim_matches(|c| is_separator(c) || "()\"'“”‘’".contains(c)).trim_end_matches(['.', ')', '"', '”'])
-            }
+            None => word
+                .trim_matches(|c| is_separator(c) || "()\"'“”‘’".contains(c))
+                .trim_end_matches(['.', ')', '"', '”']),
         };
         let last = found.end() >= end;
         let test = parse(written).filter(|test| {
@@ -29,8 +34,10 @@ pub fn named_in(text: &str) -> Vec<TestRef> {
                     && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
             });
             let in_folder = test.path.contains('/');
-            let like_test = regex!(r"(?:^|[/._-])(?i:tests?|specs?)[/._-]|[a-z](?:Tests?|Spec)\.").is_match(&test.path);
-            (listing && is_file && (in_folder || last || test.name.is_some())) || ((is_file || in_folder) && like_test)
+            let like_test = regex!(r"(?:^|[/._-])(?i:tests?|specs?)[/._-]|[a-z](?:Tests?|Spec)\.")
+                .is_match(&test.path);
+            (listing && is_file && (in_folder || last || test.name.is_some()))
+                || ((is_file || in_folder) && like_test)
         });
         listing = test.is_some();
         tests.extend(test);
@@ -41,10 +48,15 @@ pub fn named_in(text: &str) -> Vec<TestRef> {
 fn parse(written: &str) -> Option<TestRef> {
     let (path, name) = written.split_once("::").unwrap_or((written, ""));
     let path = regex!(r"(?:\s+>\s.*|:[0-9]+(?:-[0-9]+)?)$").replace(path.trim(), "");
-    let is_command = path.split_once(' ').is_some_and(|(first, _)| !first.contains('/'));
+    let is_command = path
+        .split_once(' ')
+        .is_some_and(|(first, _)| !first.contains('/'));
     if is_command || path.contains(['<', '>', '*']) {
         return None;
     }
     let name = name.trim().trim_matches(['"', '\'']);
-    Some(TestRef { path: path.into_owned(), name: (!name.is_empty()).then(|| name.to_owned()) })
+    Some(TestRef {
+        path: path.into_owned(),
+        name: (!name.is_empty()).then(|| name.to_owned()),
+    })
 }

@@ -27,7 +27,15 @@ pub fn after<'a>(start: &Regex, text: &'a str) -> Option<&'a str> {
 
 /// The text from its first word on: without bullets, numbers, a checkbox, emphasis or emoji.
 pub fn without_lead(text: &str) -> &str {
-    after(regex!(r"^(?:[\s*_+>|#-]|", SYMBOL, r"|\[[ xX]\]|[0-9]+(?:\.[0-9]+)*[.)])*"), text).unwrap_or(text)
+    after(
+        regex!(
+            r"^(?:[\s*_+>|#-]|",
+            SYMBOL,
+            r"|\[[ xX]\]|[0-9]+(?:\.[0-9]+)*[.)])*"
+        ),
+        text,
+    )
+    .unwrap_or(text)
 }
 
 pub fn single_spaced(text: &str) -> String {
@@ -37,13 +45,21 @@ pub fn single_spaced(text: &str) -> String {
 /// Whether this only holds the place of a value: nothing, `-`, `TBD`, `<reason>`.
 pub fn is_placeholder(text: &str) -> bool {
     const AROUND: &str = r#"[\s*_`"“”.…?()\[\]—–-]*"#;
-    regex!("(?i)^", AROUND, r"(?:tbd(?:[\s,.:;].*)?|tba|tbc|todo|pending|unanswered|<[^<>]*>)?", AROUND, "$")
-        .is_match(text)
+    regex!(
+        "(?i)^",
+        AROUND,
+        r"(?:tbd(?:[\s,.:;].*)?|tba|tbc|todo|pending|unanswered|<[^<>]*>)?",
+        AROUND,
+        "$"
+    )
+    .is_match(text)
 }
 
 /// Whether a line says that its section is empty. A sentence that merely starts so does not.
 pub fn says_none(line: &str) -> bool {
-    let none = regex!(r"(?i)^(?:\((?:none|tidak ada|n/a)\)[*_]*(?:\s*[—–:-].*)?|none|tidak ada|n/a)?[\s*_.]*$");
+    let none = regex!(
+        r"(?i)^(?:\((?:none|tidak ada|n/a)\)[*_]*(?:\s*[—–:-].*)?|none|tidak ada|n/a)?[\s*_.]*$"
+    );
     none.is_match(without_lead(line))
 }
 
@@ -51,7 +67,11 @@ pub fn says_none(line: &str) -> bool {
 pub fn line_ranges(text: &str) -> Vec<Range<usize>> {
     let mut start = 0;
     let mut lines = Vec::new();
-    for (at, _) in text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'\r' | b'\n')) {
+    for (at, _) in text
+        .bytes()
+        .enumerate()
+        .filter(|(_, byte)| matches!(byte, b'\r' | b'\n'))
+    {
         if at >= start {
             lines.push(start..at);
             start = at + if text[at..].starts_with("\r\n") { 2 } else { 1 };
@@ -71,7 +91,10 @@ pub fn literal(text: &str) -> Option<(&str, &str)> {
     let inner = &text[opener.len()..];
     let (length, after) = close(opener, inner)?;
     let content = &inner[..length];
-    let padded = content.strip_prefix(' ').and_then(|rest| rest.strip_suffix(' ')).filter(|_| opener.starts_with('`'));
+    let padded = content
+        .strip_prefix(' ')
+        .and_then(|rest| rest.strip_suffix(' '))
+        .filter(|_| opener.starts_with('`'));
     Some((padded.unwrap_or(content), &inner[after..]))
 }
 
@@ -124,8 +147,13 @@ fn opener(text: &str) -> Option<&str> {
 /// Where the closing mark starts and ends.
 fn close(opener: &str, inner: &str) -> Option<(usize, usize)> {
     // Giving up at the next opener keeps a run of unclosed ones linear.
-    let curly =
-        |pair: [char; 2]| inner.match_indices(pair).next().filter(|(_, mark)| *mark != opener).map(|(at, _)| at);
+    let curly = |pair: [char; 2]| {
+        inner
+            .match_indices(pair)
+            .next()
+            .filter(|(_, mark)| *mark != opener)
+            .map(|(at, _)| at)
+    };
     let start = match opener {
         "\"" => {
             let mut escaped = false;
@@ -149,7 +177,8 @@ fn close(opener: &str, inner: &str) -> Option<(usize, usize)> {
 /// The Markdown below a leading block of YAML.
 pub fn without_front_matter(text: &str) -> &str {
     let text = text.trim_start_matches(BOM).trim_start();
-    let mut events = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
+    let mut events =
+        Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
     match events.next() {
         Some((Event::Start(Tag::MetadataBlock(_)), block)) => &text[block.end..],
         _ => text,

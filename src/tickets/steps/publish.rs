@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use crate::tickets::pipeline::State;
 use super::tracking::tell_tracker;
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
@@ -10,12 +9,15 @@ use crate::sys::git;
 use crate::sys::process::redact;
 use crate::tickets::opening::base::base_of_ticket;
 use crate::tickets::opening::lookup::{find_ticket, named_key};
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::rewritten::{dropped_by_remote, require_no_rewrite};
 use crate::tickets::opening::rules::current_settings;
-use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::sync::{Fetch, bring_up_to_date, fetch, join_remote};
 use crate::tickets::people::conversation::commands::read_conversation;
-use crate::tickets::people::conversation::replies::{mark_shown, refuse_idle_commands, send_recorded_replies};
+use crate::tickets::people::conversation::replies::{
+    mark_shown, refuse_idle_commands, send_recorded_replies,
+};
+use crate::tickets::pipeline::State;
 use crate::tickets::pipeline::{Id, Key, Position, PullRequestLink, Status, Wait};
 use crate::tickets::remote::host::{Proposal, PullRequest, PullState};
 use crate::tickets::remote::settings::{Settings, Thread};
@@ -34,11 +36,17 @@ struct Publication {
 
 impl Publication {
     fn text(&self) -> Option<String> {
-        self.questions.clone().or_else(|| Some(self.pull_request.as_ref()?.1.clone()))
+        self.questions
+            .clone()
+            .or_else(|| Some(self.pull_request.as_ref()?.1.clone()))
     }
 
     fn titled_text(&self) -> Option<String> {
-        self.questions.clone().or_else(|| self.pull_request.as_ref().map(|(title, body)| format!("{title}\n\n{body}")))
+        self.questions.clone().or_else(|| {
+            self.pull_request
+                .as_ref()
+                .map(|(title, body)| format!("{title}\n\n{body}"))
+        })
     }
 }
 
@@ -56,24 +64,51 @@ pub fn preview(context: &Context, key: Option<&str>) -> Result<Reply> {
     let (mut ticket, settings) = look_at(context, &named_key(context, key)?)?;
     let publication = publication_of(&ticket, &settings, ticket.state.pull_request.is_some())?;
     if publication.pull_request.is_some() {
-        let (id, url) = ticket.state.pull_request.clone().map(|link| (link.id, link.url)).unwrap_or_default();
-        ticket.state.link_pull_request(Some(PullRequestLink { id, url, draft: !ticket.state.is_ready() }));
+        let (id, url) = ticket
+            .state
+            .pull_request
+            .clone()
+            .map(|link| (link.id, link.url))
+            .unwrap_or_default();
+        ticket.state.link_pull_request(Some(PullRequestLink {
+            id,
+            url,
+            draft: !ticket.state.is_ready(),
+        }));
     }
     ticket.printed = publication.titled_text();
     reply_of(&ticket, &settings, Signal::ByStatus)
 }
 
 /// Comments on the ticket or its pull request about a failure. If that fails too, it is only noted.
-pub fn tell(context: &Context, settings: &Settings, key: &Key, issue: Option<Id>, id: &str, text: &str) {
-    let pull_request = || settings.host.pull_request(&key.branch(), &base_of_ticket(context, settings, key)?);
+pub fn tell(
+    context: &Context,
+    settings: &Settings,
+    key: &Key,
+    issue: Option<Id>,
+    id: &str,
+    text: &str,
+) {
+    let pull_request = || {
+        settings
+            .host
+            .pull_request(&key.branch(), &base_of_ticket(context, settings, key)?)
+    };
     let thread = match issue {
         Some(issue) if issue.is_in_tracker() => Ok(Some(Thread::Issue(issue))),
         _ if !settings.host.is_hosted() => Ok(None),
-        _ => pull_request().map(|pull| pull.map(|pull| Thread::PullRequest(pull.id)).or(issue.map(Thread::Issue))),
+        _ => pull_request().map(|pull| {
+            pull.map(|pull| Thread::PullRequest(pull.id))
+                .or(issue.map(Thread::Issue))
+        }),
     };
-    let told = thread.and_then(|thread| thread.map_or(Ok(()), |thread| settings.comment_once(&thread, id, text)));
+    let told = thread.and_then(|thread| {
+        thread.map_or(Ok(()), |thread| settings.comment_once(&thread, id, text))
+    });
     if let Err(error) = told {
-        context.progress.note(&format!("Could not comment on {key}: {error}"));
+        context
+            .progress
+            .note(&format!("Could not comment on {key}: {error}"));
     }
 }
 
@@ -81,10 +116,14 @@ pub fn tell(context: &Context, settings: &Settings, key: &Key, issue: Option<Id>
 pub fn tell_of_conflict(context: &Context, key: Option<&str>, error: &anyhow::Error) -> Option<()> {
     let (repo, key) = (&context.repo, named_key(context, key).ok()?);
     let (branch, (ours, state)) = (key.branch(), find_ticket(context, &key).ok()??);
-    let theirs = repo.branches.remote_tip(&branch).filter(|theirs| !repo.commits.contains(ours, *theirs))?;
+    let theirs = repo
+        .branches
+        .remote_tip(&branch)
+        .filter(|theirs| !repo.commits.contains(ours, *theirs))?;
     require_no_rewrite(context, &key, ours).ok()?;
     join_remote(context, &key, ours, theirs).err()?;
-    let recovery = format!("# in the clone where caf ran\ngit switch {branch} && git merge {theirs}");
+    let recovery =
+        format!("# in the clone where caf ran\ngit switch {branch} && git merge {theirs}");
     let text = report::unpublished(&key, &redact(&error.to_string()), Some(&recovery), None);
     tell(
         context,
@@ -98,15 +137,30 @@ pub fn tell_of_conflict(context: &Context, key: Option<&str>, error: &anyhow::Er
 }
 
 /// Returns the position of the first comment whose command still waits to be carried out.
-pub fn publish(ticket: &mut OpenTicket, settings: &Settings, draft_state: DraftState) -> Result<Option<Position>> {
+pub fn publish(
+    ticket: &mut OpenTicket,
+    settings: &Settings,
+    draft_state: DraftState,
+) -> Result<Option<Position>> {
     settings.require_tokens(ticket.state.ticket.issue.as_ref())?;
     let existing = open_pull_request(&ticket.state, &ticket.key, settings)?;
     ticket.save_findings()?;
-    let publication = publication_of(ticket, settings, existing.is_some() || ticket.state.pull_request.is_some())?;
+    let publication = publication_of(
+        ticket,
+        settings,
+        existing.is_some() || ticket.state.pull_request.is_some(),
+    )?;
 
-    let issue = ticket.state.ticket.issue.clone().filter(|issue| settings.has_comments(issue));
-    let (hosted, known_url) =
-        (settings.host.is_hosted(), ticket.state.pull_request.clone().and_then(|it| it.url));
+    let issue = ticket
+        .state
+        .ticket
+        .issue
+        .clone()
+        .filter(|issue| settings.has_comments(issue));
+    let (hosted, known_url) = (
+        settings.host.is_hosted(),
+        ticket.state.pull_request.clone().and_then(|it| it.url),
+    );
     let has_comments = ticket.takes_comments(settings);
     if has_comments {
         push(ticket, settings)?;
@@ -114,20 +168,35 @@ pub fn publish(ticket: &mut OpenTicket, settings: &Settings, draft_state: DraftS
     }
     if let Some((title, _)) = &publication.pull_request {
         let (branch, draft) = (ticket.key.branch(), !ticket.state.is_ready());
-        let kept = existing.as_ref().filter(|_| draft_state == DraftState::Stays).map(|pull| pull.draft);
+        let kept = existing
+            .as_ref()
+            .filter(|_| draft_state == DraftState::Stays)
+            .map(|pull| pull.draft);
         let published = with_view(ticket, settings, |view| {
-            let (body, base) = (&|present: &str| view.body_after(present), &view.state.base.branch);
-            let proposal =
-                Proposal { branch: &branch, base, title, body, draft: kept.unwrap_or(!publication.is_ready) };
+            let (body, base) = (
+                &|present: &str| view.body_after(present),
+                &view.state.base.branch,
+            );
+            let proposal = Proposal {
+                branch: &branch,
+                base,
+                title,
+                body,
+                draft: kept.unwrap_or(!publication.is_ready),
+            };
             settings.host.publish(existing.as_ref(), &proposal)
         });
         let (id, url) = published??.map(|pull| (pull.id, pull.url)).unzip();
-        ticket.state.link_pull_request(Some(PullRequestLink { id, url, draft }));
+        ticket
+            .state
+            .link_pull_request(Some(PullRequestLink { id, url, draft }));
     }
     match (&publication.questions, issue) {
-        (Some(questions), Some(issue)) => {
-            settings.comment_once(&Thread::Issue(issue), &questions_id(&ticket.state, &ticket.key, questions), questions)?
-        }
+        (Some(questions), Some(issue)) => settings.comment_once(
+            &Thread::Issue(issue),
+            &questions_id(&ticket.state, &ticket.key, questions),
+            questions,
+        )?,
         (None, _) if hosted => {}
         _ => {
             ticket.printed = publication.titled_text();
@@ -140,7 +209,11 @@ pub fn publish(ticket: &mut OpenTicket, settings: &Settings, draft_state: DraftS
     // The local branch says "published" only once the remote does.
     ticket.state.mark_published();
     ticket.state.keep_reading(None);
-    let conversation = if has_comments { read_conversation(&ticket.state, &ticket.key, settings)? } else { Vec::new() };
+    let conversation = if has_comments {
+        read_conversation(&ticket.state, &ticket.key, settings)?
+    } else {
+        Vec::new()
+    };
     if has_comments {
         mark_shown(ticket, &conversation)?;
     }
@@ -153,25 +226,39 @@ pub fn publish(ticket: &mut OpenTicket, settings: &Settings, draft_state: DraftS
 
 /// The same questions are posted once each time that the ticket comes to wait for them.
 fn questions_id(state: &State, key: &Key, questions: &str) -> String {
-    format!("clarify-{}", &git::digest(format!("{}{}{questions}", key, state.history.len()))[..12])
+    format!(
+        "clarify-{}",
+        &git::digest(format!("{}{}{questions}", key, state.history.len()))[..12]
+    )
 }
 
 fn push(ticket: &OpenTicket, settings: &Settings) -> Result<()> {
     require_no_rewrite(ticket.context, &ticket.key, ticket.folder.head)?;
     settings
         .remote(&ticket.context.repo)
-        .map_or(Ok(()), |remote| remote.push(ticket.key.as_str(), ticket.folder.head))
+        .map_or(Ok(()), |remote| {
+            remote.push(ticket.key.as_str(), ticket.folder.head)
+        })
 }
 
 fn open_pull_request(state: &State, key: &Key, settings: &Settings) -> Result<Option<PullRequest>> {
-    match settings.host.pull_request(&key.branch(), &state.base.branch)? {
+    match settings
+        .host
+        .pull_request(&key.branch(), &state.base.branch)?
+    {
         Some(pull) if pull.state != PullState::Open => {
-            let fate = if pull.state == PullState::Merged { "merged" } else { "closed" };
+            let fate = if pull.state == PullState::Merged {
+                "merged"
+            } else {
+                "closed"
+            };
             let again = state
                 .ticket
                 .issue
                 .as_ref()
-                .map_or(format!("{} --title \"…\"", key), |number| format!("--issue {number}"));
+                .map_or(format!("{} --title \"…\"", key), |number| {
+                    format!("--issue {number}")
+                });
             Err(hinted(
                 format!(
                     "the pull request of {} has been {fate}, so caf pushes nothing to it: {}",
@@ -184,12 +271,17 @@ fn open_pull_request(state: &State, key: &Key, settings: &Settings) -> Result<Op
     }
 }
 
-fn publication_of(ticket: &OpenTicket, settings: &Settings, has_pull_request: bool) -> Result<Publication> {
+fn publication_of(
+    ticket: &OpenTicket,
+    settings: &Settings,
+    has_pull_request: bool,
+) -> Result<Publication> {
     let asks = ticket.state.waiting_for() == Some(Wait::Clarify);
     let under_way = ticket.state.status() == Status::Running && !ticket.state.is_ready();
     with_view(ticket, settings, |view| Publication {
         questions: asks.then(|| redact(&view.questions())),
-        pull_request: (has_pull_request || !(asks || under_way)).then(|| (redact(&view.title()), redact(&view.body()))),
+        pull_request: (has_pull_request || !(asks || under_way))
+            .then(|| (redact(&view.title()), redact(&view.body()))),
         is_ready: view.is_ready(),
     })
 }

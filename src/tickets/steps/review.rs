@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use crate::tickets::pipeline::Limits;
-use crate::tickets::remote::settings::Settings;
 use super::calling::agent_call::call_agent;
 use super::skips::{skip, skip_reason};
 use super::verifiers;
 use crate::sys::config::Role;
 use crate::tickets::opening::open_ticket::OpenTicket;
+use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{Gate, Outcome, Route, Verdict};
+use crate::tickets::remote::settings::Settings;
 use crate::tickets::spec::{self, REVIEW_NOTES};
 
 pub fn review(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
@@ -19,13 +19,20 @@ pub fn review(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
     while call_agent(ticket, settings, Role::Reviewer)? {
         let (notes, stamp) = (ticket.folder.text(REVIEW_NOTES)?, ticket.stamp("reviewer"));
         if let Some(verdict) = spec::review_verdict(&notes) {
-            ticket.state.judge(Gate::Reviewer, verifiers::review_verdict(verdict, &notes), Limits::of(&settings.config), stamp);
+            ticket.state.judge(
+                Gate::Reviewer,
+                verifiers::review_verdict(verdict, &notes),
+                Limits::of(&settings.config),
+                stamp,
+            );
             return ticket.save("review");
         }
-        let wanted = "exactly one of `Verdict: APPROVE`, `Verdict: CHANGES_REQUESTED` and `Verdict: DEFER`";
-        let details = format!("{REVIEW_NOTES} was missing, or had no line with {wanted}.\n\n{notes}");
-        let verdict =
-            Verdict::new(Outcome::Rework, "The reviewer gave no readable verdict").with_details(details.trim_end());
+        let wanted =
+            "exactly one of `Verdict: APPROVE`, `Verdict: CHANGES_REQUESTED` and `Verdict: DEFER`";
+        let details =
+            format!("{REVIEW_NOTES} was missing, or had no line with {wanted}.\n\n{notes}");
+        let verdict = Verdict::new(Outcome::Rework, "The reviewer gave no readable verdict")
+            .with_details(details.trim_end());
         let routed = ticket.state.judge_missing_review(verdict, stamp);
         ticket.save("review")?;
         if routed != Route::Rework {

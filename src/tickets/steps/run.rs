@@ -2,10 +2,6 @@
 
 use anyhow::Result;
 
-use crate::sys::git::Repo;
-use crate::tickets::pipeline::State;
-use crate::tickets::pipeline::Limits;
-use crate::tickets::remote::settings::Settings;
 use super::gate::{gate, rearm_on_verdict};
 use super::implement::implement;
 use super::plan::plan;
@@ -19,23 +15,31 @@ use crate::judge::warning::Warning;
 use crate::sys::config::Role;
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
+use crate::sys::git::Repo;
 use crate::sys::process;
 use crate::sys::sandbox::require_sandbox;
 use crate::tickets::agent::Agent;
-use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::open_ticket::OpenTicket;
+use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::start::{Request, open_or_start};
 use crate::tickets::opening::sync::Fetch;
 use crate::tickets::people::conversation::commands::{Scope, read_conversation, take_commands};
 use crate::tickets::people::conversation::replies::refuse_idle_commands;
+use crate::tickets::pipeline::Limits;
+use crate::tickets::pipeline::State;
 use crate::tickets::pipeline::{Cause, Id, Outcome, Phase, Route, Status, Step, Verdict};
+use crate::tickets::remote::settings::Settings;
 use crate::tickets::store::{LocalNote, state_file};
 use crate::tickets::summary::{Reply, Signal, reply_of, with_view};
 
 /// `caf plan`, `caf gate` and the others. With `chain`, a step that is out of turn does nothing.
 pub fn step(context: &Context, step: Step, request: &Request, chain: bool) -> Result<Reply> {
     let _lock = take_over(context)?;
-    let when = if step == Step::OpenPr { Fetch::Always } else { Fetch::IfUnknown };
+    let when = if step == Step::OpenPr {
+        Fetch::Always
+    } else {
+        Fetch::IfUnknown
+    };
     let opened = open_or_start(context, request, when, step == Step::Gate);
     let (mut ticket, mut settings) = opened.inspect_err(|error| {
         if step == Step::OpenPr {
@@ -70,7 +74,11 @@ pub fn run(context: &Context, request: &Request, until: Option<Step>) -> Result<
     run_on(&mut ticket, &mut settings, until)
 }
 
-pub fn run_on(ticket: &mut OpenTicket, settings: &mut Settings, until: Option<Step>) -> Result<Reply> {
+pub fn run_on(
+    ticket: &mut OpenTicket,
+    settings: &mut Settings,
+    until: Option<Step>,
+) -> Result<Reply> {
     if ticket.catch_up()?.is_some() {
         ticket.note(&ticket.state.reason);
     }
@@ -81,7 +89,11 @@ pub fn run_on(ticket: &mut OpenTicket, settings: &mut Settings, until: Option<St
     if reads_tracker && ticket.state.stop().is_some() {
         take_commands(ticket, settings, Scope::Retries)?;
     }
-    let mut next = if ticket.state.status() == Status::Waiting { Some(Step::Gate) } else { ticket.state.next() };
+    let mut next = if ticket.state.status() == Status::Waiting {
+        Some(Step::Gate)
+    } else {
+        ticket.state.next()
+    };
     require_tools(&ticket.state, ticket.repo, settings, next, until)?;
     while let Some(step) = next.filter(|step| Some(*step) != until) {
         if let Some(interrupted) = process::interrupted() {
@@ -98,7 +110,10 @@ pub fn run_on(ticket: &mut OpenTicket, settings: &mut Settings, until: Option<St
     if ticket.state.next().is_some() {
         ticket.save_findings()?;
     }
-    if reads_tracker && ticket.published.is_none() && settings.require_tokens(issue.as_ref()).is_ok() {
+    if reads_tracker
+        && ticket.published.is_none()
+        && settings.require_tokens(issue.as_ref()).is_ok()
+    {
         let conversation = read_conversation(&ticket.state, &ticket.key, settings)?;
         if refuse_idle_commands(ticket, settings, &conversation)?.is_some() {
             ticket.note("A command is left for the workflow. Here, use `caf resume -m`, `caf sync` or `caf accept`.");
@@ -110,15 +125,29 @@ pub fn run_on(ticket: &mut OpenTicket, settings: &mut Settings, until: Option<St
 }
 
 /// Finds what the steps from `first` on will need, before any agent is paid for.
-pub fn require_tools(state: &State, repo: &Repo, settings: &Settings, first: Option<Step>, until: Option<Step>) -> Result<()> {
+pub fn require_tools(
+    state: &State,
+    repo: &Repo,
+    settings: &Settings,
+    first: Option<Step>,
+    until: Option<Step>,
+) -> Result<()> {
     let Some(first) = first else { return Ok(()) };
     let written = |step| step == Step::Implement && state.work.adopted_code;
-    let will_run =
-        |step: Step| first <= step && !written(step) && until.is_none_or(|until| step < until || until < first);
-    for role in Role::ALL.into_iter().filter(|role| will_run(Step::of(*role))) {
+    let will_run = |step: Step| {
+        first <= step && !written(step) && until.is_none_or(|until| step < until || until < first)
+    };
+    for role in Role::ALL
+        .into_iter()
+        .filter(|role| will_run(Step::of(*role)))
+    {
         require_agent(repo, settings, role)?;
     }
-    if will_run(Step::OpenPr) { settings.require_tokens(state.ticket.issue.as_ref()) } else { Ok(()) }
+    if will_run(Step::OpenPr) {
+        settings.require_tokens(state.ticket.issue.as_ref())
+    } else {
+        Ok(())
+    }
 }
 
 fn require_agent(repo: &Repo, settings: &Settings, role: Role) -> Result<()> {
@@ -131,7 +160,8 @@ pub fn take(ticket: &mut OpenTicket, settings: &mut Settings, step: Step) -> Res
         require_agent(ticket.repo, settings, role)?;
     }
     if !matches!(step, Step::Gate | Step::OpenPr)
-        && let Some(Warning { kind, message, .. }) = sandboxing::probe_sandbox(ticket.repo, &settings.config)?
+        && let Some(Warning { kind, message, .. }) =
+            sandboxing::probe_sandbox(ticket.repo, &settings.config)?
     {
         ticket.warn(kind, message);
     }
@@ -144,7 +174,11 @@ pub fn take(ticket: &mut OpenTicket, settings: &mut Settings, step: Step) -> Res
     let progress = &ticket.context.progress;
     progress.begin(&format!("{} {step}", ticket.key));
     if step != Step::OpenPr && ticket.state.status() == Status::Running {
-        ticket.state.begin(step, &ticket.folder.head.to_string(), Limits::of(&settings.config));
+        ticket.state.begin(
+            step,
+            &ticket.folder.head.to_string(),
+            Limits::of(&settings.config),
+        );
     }
     let taken = match step {
         Step::Plan => plan(ticket, settings),
@@ -153,7 +187,9 @@ pub fn take(ticket: &mut OpenTicket, settings: &mut Settings, step: Step) -> Res
         Step::Validate => validate(ticket, settings),
         Step::Review => review(ticket, settings),
         // With nothing new to say, a Draft is a person's hold.
-        Step::OpenPr if ticket.state.status() == Status::Done => publish(ticket, settings, DraftState::Stays).map(drop),
+        Step::OpenPr if ticket.state.status() == Status::Done => {
+            publish(ticket, settings, DraftState::Stays).map(drop)
+        }
         Step::OpenPr => publish(ticket, settings, DraftState::Follows).map(drop),
     };
     let taken = taken.or_else(|error| halt_for_service(ticket, step, error.downcast()?));
@@ -163,13 +199,23 @@ pub fn take(ticket: &mut OpenTicket, settings: &mut Settings, step: Step) -> Res
         _ => ticket.state.reason.trim_end_matches('.'),
     });
     taken?;
-    let last_route = ticket.state.history.last().and_then(|decision| decision.route);
+    let last_route = ticket
+        .state
+        .history
+        .last()
+        .and_then(|decision| decision.route);
     let went_back = step != Step::OpenPr && last_route == Some(Route::Rework);
-    Ok(if went_back { Signal::Back } else { Signal::ByStatus })
+    Ok(if went_back {
+        Signal::Back
+    } else {
+        Signal::ByStatus
+    })
 }
 
 fn halt_for_service(ticket: &mut OpenTicket, step: Step, fault: ServiceFault) -> Result<()> {
-    let verdict = Verdict::new(Outcome::Fail, fault.to_string()).with_details(fault.output).because(Cause::Environment);
+    let verdict = Verdict::new(Outcome::Fail, fault.to_string())
+        .with_details(fault.output)
+        .because(Cause::Environment);
     let stamp = ticket.stamp("caf");
     ticket.state.judge_final(step, verdict, stamp);
     ticket.save(&format!("stop at {step}"))
@@ -179,9 +225,19 @@ fn out_of_turn(ticket: &OpenTicket, settings: &Settings, step: Step) -> Result<a
     let (key, state) = (&ticket.key, &ticket.state);
     let message = match state.phase {
         Phase::Running { next } => format!("`{next}` is next for {key}, so `{step}` cannot run"),
-        Phase::Waiting { waiting_for, .. } => format!("{key} is waiting for {waiting_for}, so `{step}` cannot run"),
+        Phase::Waiting { waiting_for, .. } => {
+            format!("{key} is waiting for {waiting_for}, so `{step}` cannot run")
+        }
         _ => format!("{key} is {}, so `{step}` cannot run", state.status()),
     };
-    let again = || format!("`caf resume {key} --from-gate {}` takes it through that gate again", step.gate());
-    Ok(hinted(message, with_view(ticket, settings, |view| view.next_step())?.unwrap_or_else(again)))
+    let again = || {
+        format!(
+            "`caf resume {key} --from-gate {}` takes it through that gate again",
+            step.gate()
+        )
+    };
+    Ok(hinted(
+        message,
+        with_view(ticket, settings, |view| view.next_step())?.unwrap_or_else(again),
+    ))
 }

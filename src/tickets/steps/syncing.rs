@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use crate::tickets::remote::settings::Settings;
 use super::calling::write_limit::is_guarded;
 use crate::judge::warning::WarningKind;
 use crate::sys::config::CONFIG_FILE;
@@ -10,40 +9,64 @@ use crate::sys::error::hinted;
 use crate::sys::git::Oid;
 use crate::sys::git::merge::Merged;
 use crate::sys::text::list;
-use crate::tickets::opening::rules::current_settings;
 use crate::tickets::opening::open_ticket::OpenTicket;
+use crate::tickets::opening::rules::current_settings;
 use crate::tickets::opening::sync::{Fetch, fetch, fetch_large_files};
 use crate::tickets::pipeline::{Cause, Gate, Outcome, Step, Verdict};
+use crate::tickets::remote::settings::Settings;
 
 /// The base's tip, unless the branch holds it.
 fn news_of_base(ticket: &OpenTicket) -> Option<Oid> {
-    ticket.base_tip().filter(|base| !ticket.repo.commits.contains(ticket.folder.head, *base))
+    ticket
+        .base_tip()
+        .filter(|base| !ticket.repo.commits.contains(ticket.folder.head, *base))
 }
 
 /// The files in which a merge of the base would conflict, as far as this clone can tell.
 pub fn conflicts_with_base(ticket: &OpenTicket) -> Vec<String> {
-    let is_open = |base: &Oid| !crate::tickets::store::state_file::exists(ticket.repo, *base, &ticket.key);
+    let is_open =
+        |base: &Oid| !crate::tickets::store::state_file::exists(ticket.repo, *base, &ticket.key);
     let base = news_of_base(ticket).filter(is_open);
-    base.and_then(|base| ticket.repo.commits.conflicts(ticket.folder.head, base).ok()).unwrap_or_default()
+    base.and_then(|base| ticket.repo.commits.conflicts(ticket.folder.head, base).ok())
+        .unwrap_or_default()
 }
 
 /// For `caf sync` and `/caf-sync`. Returns whether there was anything to merge. The caller saves.
 pub fn merge_base_in(ticket: &mut OpenTicket, settings: &Settings, by: &str) -> Result<bool> {
     let (key, name) = (ticket.key.clone(), ticket.state.base.branch.clone());
-    let Some(base) = news_of_base(ticket) else { return Ok(false) };
+    let Some(base) = news_of_base(ticket) else {
+        return Ok(false);
+    };
     if let Some(Verdict { reason, .. }) = unresolved_conflict(ticket)? {
-        return Err(hinted(format!("an earlier merge is not finished. {reason}"), "resolve those conflicts first"));
+        return Err(hinted(
+            format!("an earlier merge is not finished. {reason}"),
+            "resolve those conflicts first",
+        ));
     }
     ticket.merge_base(settings)?;
     ticket.commit("note a person's change")?;
-    let Merged { tree, conflicts, mut unmarked } = ticket.repo.commits.merge_trees(ticket.folder.head, base)?;
-    unmarked.extend(conflicts.iter().filter(|path| is_guarded(ticket.context, settings, path)).cloned());
+    let Merged {
+        tree,
+        conflicts,
+        mut unmarked,
+    } = ticket.repo.commits.merge_trees(ticket.folder.head, base)?;
+    unmarked.extend(
+        conflicts
+            .iter()
+            .filter(|path| is_guarded(ticket.context, settings, path))
+            .cloned(),
+    );
     let (before, stamp) = (ticket.folder.observe()?, ticket.stamp(by));
     let Some(tree) = tree.filter(|_| unmarked.is_empty()) else {
-        let reason =
-            format!("{name} conflicts in {}, which no agent can resolve, so nothing is merged", list(&unmarked));
+        let reason = format!(
+            "{name} conflicts in {}, which no agent can resolve, so nothing is merged",
+            list(&unmarked)
+        );
         if ticket.state.pass(Gate::Spec, &before.revision).is_none() {
-            return Err(hinted(reason, format!("merge {name} into {} yourself", key.branch())));
+            return Err(hinted(
+                reason,
+                format!("merge {name} into {} yourself", key.branch()),
+            ));
         }
         ticket.state.judge_final(
             Step::Validate,
@@ -52,25 +75,41 @@ pub fn merge_base_in(ticket: &mut OpenTicket, settings: &Settings, by: &str) -> 
         );
         return ticket.commit("stop at a conflict").map(|()| true);
     };
-    let what = if conflicts.is_empty() { "merge the base" } else { "merge the base, with conflict markers" };
+    let what = if conflicts.is_empty() {
+        "merge the base"
+    } else {
+        "merge the base, with conflict markers"
+    };
     ticket.folder.merge(base, tree);
-    ticket.state.sync(base.to_string(), [&before, &ticket.folder.observe()?], conflicts, stamp);
+    ticket.state.sync(
+        base.to_string(),
+        [&before, &ticket.folder.observe()?],
+        conflicts,
+        stamp,
+    );
     ticket.commit(what).map(|()| true)
 }
 
 /// A ticket with no code yet starts from the base as it is now.
 pub fn start_from_latest_base(ticket: &mut OpenTicket, settings: &mut Settings) -> Result<()> {
-    let Ok(fork) = ticket.merge_base(settings) else { return Ok(()) };
+    let Ok(fork) = ticket.merge_base(settings) else {
+        return Ok(());
+    };
     if ticket.state.work.calls.unverified || !ticket.code_is_the_bases(settings)? {
         return Ok(());
     }
     fetch(ticket.context, settings, &ticket.key, Fetch::Always);
-    let Some(base) = news_of_base(ticket).filter(|base| ticket.repo.commits.contains(*base, fork)) else {
+    let Some(base) = news_of_base(ticket).filter(|base| ticket.repo.commits.contains(*base, fork))
+    else {
         return Ok(());
     };
     ticket.save_findings()?;
-    let Merged { tree, conflicts, .. } = ticket.repo.commits.merge_trees(ticket.folder.head, base)?;
-    let (Some(tree), true) = (tree, conflicts.is_empty()) else { return Ok(()) };
+    let Merged {
+        tree, conflicts, ..
+    } = ticket.repo.commits.merge_trees(ticket.folder.head, base)?;
+    let (Some(tree), true) = (tree, conflicts.is_empty()) else {
+        return Ok(());
+    };
     let (draft, stamp) = (ticket.draft(), ticket.stamp("caf"));
     ticket.folder.merge(base, tree);
     let now = ticket.folder.observe()?;
@@ -92,7 +131,12 @@ pub fn land_merge(ticket: &mut OpenTicket, settings: &mut Settings) -> Result<()
     }
     let settings_id = |commit| ticket.repo.trees.id_at(commit, CONFIG_FILE);
     let has_new_settings = settings_id(ticket.repo.head()?) != settings_id(ticket.folder.head);
-    fetch_large_files(ticket.context, settings, ticket.folder.head, &ticket.state.base);
+    fetch_large_files(
+        ticket.context,
+        settings,
+        ticket.folder.head,
+        &ticket.state.base,
+    );
     ticket.land()?;
     if has_new_settings {
         *settings = current_settings(ticket.context)?;
@@ -103,8 +147,13 @@ pub fn land_merge(ticket: &mut OpenTicket, settings: &mut Settings) -> Result<()
 /// Stops the ticket while a file of the last merge still has its markers.
 pub fn unresolved_conflict(ticket: &OpenTicket) -> Result<Option<Verdict>> {
     let marked = ticket.marked_files()?;
-    let reason = format!("The conflict with {} is not resolved in {}", ticket.state.base.branch, list(&marked));
-    Ok((!marked.is_empty()).then(|| Verdict::new(Outcome::Escalate, reason).because(Cause::Conflict)))
+    let reason = format!(
+        "The conflict with {} is not resolved in {}",
+        ticket.state.base.branch,
+        list(&marked)
+    );
+    Ok((!marked.is_empty())
+        .then(|| Verdict::new(Outcome::Escalate, reason).because(Cause::Conflict)))
 }
 
 pub fn warn_of_resolution(ticket: &mut OpenTicket) {

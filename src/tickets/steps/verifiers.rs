@@ -17,15 +17,23 @@ pub fn exit_verdict(role: Role, exit: &AgentExit, output: &str) -> Verdict {
         AgentExit::Crashed(why) => (Outcome::Fail, why.clone(), Cause::AgentFailed),
         AgentExit::Hung(why) => (Outcome::Escalate, why.clone(), Cause::AgentFailed),
         AgentExit::Unusable(why) => (Outcome::Fail, why.clone(), Cause::Environment),
-        AgentExit::OverBudget => {
-            (Outcome::Escalate, format!("The {role} reached orchestration.maxCostUsd"), Cause::CostLimit)
-        }
+        AgentExit::OverBudget => (
+            Outcome::Escalate,
+            format!("The {role} reached orchestration.maxCostUsd"),
+            Cause::CostLimit,
+        ),
     };
-    Verdict::new(outcome, reason.trim_end_matches('.')).with_details(output).because(cause)
+    Verdict::new(outcome, reason.trim_end_matches('.'))
+        .with_details(output)
+        .because(cause)
 }
 
 /// The human verifier: what the spec itself says now. `None` is a missing spec.
-pub fn read_spec(spec: Option<&Requirements>, seen: &BTreeMap<String, String>, needs_approval: bool) -> SpecReading {
+pub fn read_spec(
+    spec: Option<&Requirements>,
+    seen: &BTreeMap<String, String>,
+    needs_approval: bool,
+) -> SpecReading {
     let verdict = |outcome, reason: &str, details: &str| {
         SpecReading::Verdict(Verdict::new(outcome, reason).with_details(details))
     };
@@ -44,38 +52,56 @@ pub fn read_spec(spec: Option<&Requirements>, seen: &BTreeMap<String, String>, n
         if !spec.open_questions().is_empty() {
             return SpecReading::Wait(Wait::Clarify);
         }
-        if answers(spec).iter().any(|(id, answer)| seen.get(id) != Some(answer)) {
+        if answers(spec)
+            .iter()
+            .any(|(id, answer)| seen.get(id) != Some(answer))
+        {
             return SpecReading::Answered;
         }
     }
     match (spec, &spec_faults(spec)[..]) {
-        (_, faults @ [first, ..]) => {
-            verdict(Outcome::Rework, &format!("The spec cannot be used: {first}"), &faults.join("\n"))
+        (_, faults @ [first, ..]) => verdict(
+            Outcome::Rework,
+            &format!("The spec cannot be used: {first}"),
+            &faults.join("\n"),
+        ),
+        (Some(spec), _) if spec.status == SpecStatus::Approved => {
+            verdict(Outcome::Pass, "The spec was approved", "")
         }
-        (Some(spec), _) if spec.status == SpecStatus::Approved => verdict(Outcome::Pass, "The spec was approved", ""),
         _ if needs_approval => SpecReading::Wait(Wait::SpecApproval),
         _ => verdict(Outcome::Pass, "The spec passed its gate", ""),
     }
 }
 
 pub fn answers(spec: &Requirements) -> BTreeMap<String, String> {
-    spec.questions.iter().filter_map(|question| Some((question.id.clone(), question.answer.clone()?))).collect()
+    spec.questions
+        .iter()
+        .filter_map(|question| Some((question.id.clone(), question.answer.clone()?)))
+        .collect()
 }
 
 /// What keeps a spec from being used. One that turns to a person need not have criteria yet.
 pub fn spec_faults(spec: Option<&Requirements>) -> Vec<String> {
     let name = spec::REQUIREMENTS;
-    let Some(spec) = spec else { return vec![format!("{name} is missing")] };
+    let Some(spec) = spec else {
+        return vec![format!("{name} is missing")];
+    };
     if spec.is_empty {
         return vec![format!("{name} is empty")];
     }
-    let mut faults: Vec<_> = spec.problems.iter().map(|problem| format!("{name}, {problem}")).collect();
+    let mut faults: Vec<_> = spec
+        .problems
+        .iter()
+        .map(|problem| format!("{name}, {problem}"))
+        .collect();
     if spec.status != SpecStatus::NeedsHuman && spec.open_questions().is_empty() {
         if spec.criteria.is_empty() {
             faults.push(format!("{name} has no acceptance criteria"));
         }
         if spec.status == SpecStatus::NeedsClarification {
-            faults.push(format!("{name} says NEEDS_CLARIFICATION, but has no BLOCKING question to answer"));
+            faults.push(format!(
+                "{name} says NEEDS_CLARIFICATION, but has no BLOCKING question to answer"
+            ));
         }
     }
     faults
@@ -83,25 +109,50 @@ pub fn spec_faults(spec: Option<&Requirements>) -> Vec<String> {
 
 /// A check that was broken before the change, or that the sandbox stopped, is for a person to mend.
 pub fn broken_base_verdict(commands: &[CommandRun]) -> Option<Verdict> {
-    let what =
-        if commands.iter().any(|run| run.failed && run.purpose == Purpose::Setup) { "The set-up" } else { "A check" };
+    let what = if commands
+        .iter()
+        .any(|run| run.failed && run.purpose == Purpose::Setup)
+    {
+        "The set-up"
+    } else {
+        "A check"
+    };
     let kinds = [
-        (Explanation::FailsOnBase, "already fails on the base branch, without the change"),
+        (
+            Explanation::FailsOnBase,
+            "already fails on the base branch, without the change",
+        ),
         (Explanation::Denied, "gave no result"),
     ];
     let reason = kinds.into_iter().find_map(|(excuse, how)| {
-        let named: Vec<_> = commands.iter().filter(|run| run.explanation == Some(excuse)).map(with_denials).collect();
+        let named: Vec<_> = commands
+            .iter()
+            .filter(|run| run.explanation == Some(excuse))
+            .map(with_denials)
+            .collect();
         (!named.is_empty()).then(|| format!("{what} {how}: {}", list(&named)))
     })?;
     Some(Verdict::new(Outcome::Escalate, reason).because(Cause::Environment))
 }
 
 fn with_denials(run: &CommandRun) -> String {
-    format!("`{}`{}", run.command, told(&run.denials).or(run.no_result.clone()).map(|why| format!(" ({why})")).unwrap_or_default())
+    format!(
+        "`{}`{}",
+        run.command,
+        told(&run.denials)
+            .or(run.no_result.clone())
+            .map(|why| format!(" ({why})"))
+            .unwrap_or_default()
+    )
 }
 
 pub fn validation_verdict(validation: &Validation) -> Verdict {
-    let ids = |status| validation.with_status(status).map(|criterion| criterion.id.clone()).collect::<Vec<_>>();
+    let ids = |status| {
+        validation
+            .with_status(status)
+            .map(|criterion| criterion.id.clone())
+            .collect::<Vec<_>>()
+    };
     if let Some(mut verdict) = broken_base_verdict(&validation.commands) {
         if let failed @ [_, ..] = &ids(CriterionStatus::Fail)[..] {
             verdict.reason += &format!(". Validation also failed on {}", list(failed));
@@ -111,32 +162,53 @@ pub fn validation_verdict(validation: &Validation) -> Verdict {
     match validation.status() {
         ReportStatus::Pass => {
             let (proved, all) = (ids(CriterionStatus::Pass).len(), validation.criteria.len());
-            Verdict::new(Outcome::Pass, format!("Validation passed, with {proved} of {all} criteria proved"))
+            Verdict::new(
+                Outcome::Pass,
+                format!("Validation passed, with {proved} of {all} criteria proved"),
+            )
         }
         ReportStatus::Fail => {
-            let checks = validation.failed_checks().map(|run| format!("`{}`", run.command));
-            let mut failed: Vec<_> = ids(CriterionStatus::Fail).into_iter().chain(checks).collect();
+            let checks = validation
+                .failed_checks()
+                .map(|run| format!("`{}`", run.command));
+            let mut failed: Vec<_> = ids(CriterionStatus::Fail)
+                .into_iter()
+                .chain(checks)
+                .collect();
             if failed.is_empty() {
-                failed.extend(validation.failed_tests().map(|test| format!("`{}`", test.title())));
+                failed.extend(
+                    validation
+                        .failed_tests()
+                        .map(|test| format!("`{}`", test.title())),
+                );
             }
-            Verdict::new(Outcome::Rework, format!("Validation failed on {}", list(&failed)))
+            Verdict::new(
+                Outcome::Rework,
+                format!("Validation failed on {}", list(&failed)),
+            )
         }
         ReportStatus::NeedsHuman if !ids(CriterionStatus::Pass).is_empty() => {
-            let reason = "No proof was shown to fail without the change, which `baseline: require` asks for";
+            let reason =
+                "No proof was shown to fail without the change, which `baseline: require` asks for";
             Verdict::new(Outcome::Escalate, reason).because(Cause::NothingProved)
         }
-        ReportStatus::NeedsHuman => {
-            Verdict::new(Outcome::Escalate, "Nothing was proved: no criterion is PASS").because(Cause::NothingProved)
-        }
+        ReportStatus::NeedsHuman => Verdict::new(
+            Outcome::Escalate,
+            "Nothing was proved: no criterion is PASS",
+        )
+        .because(Cause::NothingProved),
     }
 }
 
 pub fn review_verdict(verdict: ReviewVerdict, notes: &str) -> Verdict {
     match verdict {
         ReviewVerdict::Approve => Verdict::new(Outcome::Pass, "The reviewer approved"),
-        ReviewVerdict::ChangesRequested => Verdict::new(Outcome::Rework, "The reviewer asked for changes"),
+        ReviewVerdict::ChangesRequested => {
+            Verdict::new(Outcome::Rework, "The reviewer asked for changes")
+        }
         ReviewVerdict::Defer => {
-            Verdict::new(Outcome::Escalate, "The reviewer deferred to a person").because(Cause::NoVerdict)
+            Verdict::new(Outcome::Escalate, "The reviewer deferred to a person")
+                .because(Cause::NoVerdict)
         }
     }
     .with_details(notes)

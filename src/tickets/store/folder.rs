@@ -56,7 +56,13 @@ pub struct TaskFolder<'a> {
 /// `code` is the code tree's digest.
 pub fn observed(requirements: &str, tasks: &str, code: String) -> Observed {
     let spec_status = Requirements::parse(requirements).status.to_string();
-    Observed { revision: Revision { spec: git::digest(spec::spec_identity(requirements, tasks)), code }, spec_status }
+    Observed {
+        revision: Revision {
+            spec: git::digest(spec::spec_identity(requirements, tasks)),
+            code,
+        },
+        spec_status,
+    }
 }
 
 impl<'a> TaskFolder<'a> {
@@ -92,8 +98,21 @@ impl<'a> TaskFolder<'a> {
 
     /// A file of the code tree, as the next commit would hold it.
     pub fn code_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let blob = self.repo.trees.entry(self.tree, path).filter(|entry| entry.kind() == Some(git2::ObjectType::Blob));
-        blob.map(|entry| Ok(self.repo.store.git.find_blob(entry.id())?.content().to_vec())).transpose()
+        let blob = self
+            .repo
+            .trees
+            .entry(self.tree, path)
+            .filter(|entry| entry.kind() == Some(git2::ObjectType::Blob));
+        blob.map(|entry| {
+            Ok(self
+                .repo
+                .store
+                .git
+                .find_blob(entry.id())?
+                .content()
+                .to_vec())
+        })
+        .transpose()
     }
 
     pub fn write(&mut self, name: &str, text: impl Into<Option<String>>) {
@@ -102,7 +121,9 @@ impl<'a> TaskFolder<'a> {
 
     /// `None` if there is no `requirements.md`.
     pub fn spec(&self) -> Result<Option<Requirements>> {
-        Ok(self.read(REQUIREMENTS)?.map(|text| Requirements::parse(&text)))
+        Ok(self
+            .read(REQUIREMENTS)?
+            .map(|text| Requirements::parse(&text)))
     }
 
     pub fn requirements(&self) -> Result<Requirements> {
@@ -110,13 +131,20 @@ impl<'a> TaskFolder<'a> {
     }
 
     pub fn set_spec_status(&mut self, status: SpecStatus) -> Result<()> {
-        self.write(REQUIREMENTS, spec::with_status(&self.text(REQUIREMENTS)?, status));
+        self.write(
+            REQUIREMENTS,
+            spec::with_status(&self.text(REQUIREMENTS)?, status),
+        );
         Ok(())
     }
 
     /// The spec and the code tree as the next commit would hold them.
     pub fn observe(&self) -> Result<Observed> {
-        Ok(observed(&self.text(REQUIREMENTS)?, &self.text(TASKS)?, self.repo.trees.code_digest(self.tree)?))
+        Ok(observed(
+            &self.text(REQUIREMENTS)?,
+            &self.text(TASKS)?,
+            self.repo.trees.code_digest(self.tree)?,
+        ))
     }
 
     /// Takes `paths` as they are under `root`, and the new commits of `submodules`, into the next commit.
@@ -138,7 +166,8 @@ impl<'a> TaskFolder<'a> {
 
     /// Gives the next commit the files of a commit or a tree.
     pub fn take_files_of(&mut self, commit: Oid) -> Result<()> {
-        self.unlanded.extend(self.repo.trees.changed_paths(self.tree, commit)?);
+        self.unlanded
+            .extend(self.repo.trees.changed_paths(self.tree, commit)?);
         self.tree = self.repo.trees.tree_id(commit)?;
         Ok(())
     }
@@ -162,11 +191,21 @@ impl<'a> TaskFolder<'a> {
     /// they change no code, no file of theirs changes again, and their commit is not pushed or `in_use`.
     pub fn commit_step(&mut self, step: &str, in_use: &[&str]) -> Result<()> {
         let is_free = !in_use.contains(&self.head.to_string().as_str()) && !self.has_new_code()?;
-        let is_rewritten =
-            |path: &String| self.edits.keys().any(|name| name != STATE_FILE && self.key.file(name) == *path);
-        match self.open_commit().filter(|open| is_free && !open.paths.iter().any(is_rewritten)) {
-            Some(OpenCommit { parent, steps, .. }) if steps.ends_with(step) => self.commit_on(parent, &steps),
-            Some(OpenCommit { parent, steps, .. }) => self.commit_on(parent, &format!("{steps}, {step}")),
+        let is_rewritten = |path: &String| {
+            self.edits
+                .keys()
+                .any(|name| name != STATE_FILE && self.key.file(name) == *path)
+        };
+        match self
+            .open_commit()
+            .filter(|open| is_free && !open.paths.iter().any(is_rewritten))
+        {
+            Some(OpenCommit { parent, steps, .. }) if steps.ends_with(step) => {
+                self.commit_on(parent, &steps)
+            }
+            Some(OpenCommit { parent, steps, .. }) => {
+                self.commit_on(parent, &format!("{steps}, {step}"))
+            }
             None => self.commit(step),
         }
     }
@@ -178,8 +217,14 @@ impl<'a> TaskFolder<'a> {
 
     /// The same, unless that lacks the present spec.
     pub fn commit_for_evidence(&self) -> Oid {
-        let holds_spec = |open: &OpenCommit| SPEC_FILES.iter().any(|name| open.paths.contains(&self.key.file(name)));
-        self.open_commit().filter(|open| !holds_spec(open)).map_or(self.head, |open| open.parent)
+        let holds_spec = |open: &OpenCommit| {
+            SPEC_FILES
+                .iter()
+                .any(|name| open.paths.contains(&self.key.file(name)))
+        };
+        self.open_commit()
+            .filter(|open| !holds_spec(open))
+            .map_or(self.head, |open| open.parent)
     }
 
     fn open_commit(&self) -> Option<OpenCommit> {
@@ -187,24 +232,45 @@ impl<'a> TaskFolder<'a> {
             let remote = self.repo.branches.remote_tip(&self.key.branch());
             remote.is_some_and(|remote| self.repo.commits.contains(remote, self.head))
         };
-        let (parent, message) = self.repo.commits.plain(self.head).filter(|_| self.is_head_own && !is_pushed())?;
-        let steps = message.trim_end().strip_prefix(&format!("{}: ", self.key))?.to_owned();
-        let (paths, folder) = (self.repo.trees.changed_paths(parent, self.head).ok()?, self.key.file(""));
-        let is_open =
-            steps.split(", ").all(|step| STEPS.contains(&step)) && paths.iter().all(|path| path.starts_with(&folder));
-        is_open.then_some(OpenCommit { parent, steps, paths })
+        let (parent, message) = self
+            .repo
+            .commits
+            .plain(self.head)
+            .filter(|_| self.is_head_own && !is_pushed())?;
+        let steps = message
+            .trim_end()
+            .strip_prefix(&format!("{}: ", self.key))?
+            .to_owned();
+        let (paths, folder) = (
+            self.repo.trees.changed_paths(parent, self.head).ok()?,
+            self.key.file(""),
+        );
+        let is_open = steps.split(", ").all(|step| STEPS.contains(&step))
+            && paths.iter().all(|path| path.starts_with(&folder));
+        is_open.then_some(OpenCommit {
+            parent,
+            steps,
+            paths,
+        })
     }
 
     fn commit_on(&mut self, parent: Oid, what: &str) -> Result<()> {
         let edits = std::mem::take(&mut self.edits);
-        self.unlanded.extend(edits.keys().map(|name| self.key.file(name)));
-        self.tree = self
-            .repo
-            .trees
-            .with_edits(self.tree, edits.iter().map(|(name, text)| (self.key.file(name), text.as_deref())))?;
+        self.unlanded
+            .extend(edits.keys().map(|name| self.key.file(name)));
+        self.tree = self.repo.trees.with_edits(
+            self.tree,
+            edits
+                .iter()
+                .map(|(name, text)| (self.key.file(name), text.as_deref())),
+        )?;
         if self.tree != self.repo.trees.tree_id(self.head)? {
             let parents = Vec::from_iter([parent].into_iter().chain(self.merging.take()));
-            self.head = self.repo.commits.create(self.tree, &parents, &format!("{}: {what}\n", self.key))?;
+            self.head = self.repo.commits.create(
+                self.tree,
+                &parents,
+                &format!("{}: {what}\n", self.key),
+            )?;
             self.is_head_own = true;
         }
         Ok(())
@@ -219,8 +285,11 @@ impl<'a> TaskFolder<'a> {
             ))
         };
         let (mut commit, present) = (self.head, content(self.head)?);
-        while let Some(parent) =
-            self.repo.commits.first_parent(commit).filter(|parent| state_file::exists(self.repo, *parent, &self.key))
+        while let Some(parent) = self
+            .repo
+            .commits
+            .first_parent(commit)
+            .filter(|parent| state_file::exists(self.repo, *parent, &self.key))
         {
             if content(parent)? != present {
                 break;
@@ -243,14 +312,26 @@ impl<'a> TaskFolder<'a> {
         if self.has_merged {
             // git refuses to overwrite an untracked file with one that the base has gained.
             self.repo.checkout.switch(&self.key.branch(), self.landed)?;
-            self.repo.checkout.fast_forward(&self.key.branch(), self.head)?;
+            self.repo
+                .checkout
+                .fast_forward(&self.key.branch(), self.head)?;
             (self.landed, self.has_merged, self.unlanded) = (self.head, false, BTreeSet::new());
         } else if self.head != self.landed || !self.unlanded.is_empty() {
             let paths = Vec::from_iter(std::mem::take(&mut self.unlanded));
             if self.repo.branches.is_on(&self.key.branch()) {
-                spared = self.repo.checkout.edited(&paths, self.opened, [self.landed, self.head]);
+                spared = self
+                    .repo
+                    .checkout
+                    .edited(&paths, self.opened, [self.landed, self.head]);
             }
-            journal::land(self.repo, &self.key.branch(), self.landed, self.head, paths, spared.clone())?;
+            journal::land(
+                self.repo,
+                &self.key.branch(),
+                self.landed,
+                self.head,
+                paths,
+                spared.clone(),
+            )?;
             self.landed = self.head;
         } else {
             self.repo.checkout.switch(&self.key.branch(), self.landed)?;

@@ -30,14 +30,23 @@ pub struct Lock {
 
 impl Lock {
     pub fn work_tree(repo: &Repo) -> Result<Lock> {
-        let own =
-            ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", REFTABLE_LOCK].map(|name| repo.store.git.path().join(name));
+        let own = ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", REFTABLE_LOCK]
+            .map(|name| repo.store.git.path().join(name));
         lock_at(repo, &lock_file(repo), &own)
     }
 
     /// For fetching a ticket and making its work tree, which leaves this one free.
     pub fn ticket(repo: &Repo, key: &Key) -> Result<Lock> {
-        lock_at(repo, &repo.store.git.commondir().join("caf/locks").join(key.as_str()), &[])
+        lock_at(
+            repo,
+            &repo
+                .store
+                .git
+                .commondir()
+                .join("caf/locks")
+                .join(key.as_str()),
+            &[],
+        )
     }
 }
 
@@ -55,13 +64,19 @@ fn lock_file(repo: &Repo) -> PathBuf {
 
 /// Whether a caf is at work in this work tree now.
 pub fn is_locked(repo: &Repo) -> bool {
-    File::open(lock_file(repo)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    File::open(lock_file(repo))
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// The command that was killed in this work tree, if no caf has cleared up after it yet.
 pub fn killed_command(repo: &Repo) -> Option<String> {
-    let file = File::open(lock_file(repo)).ok().filter(|file| file.try_lock_shared().is_ok())?;
-    std::io::read_to_string(file).ok().map(|holder| holder.trim_end().to_owned()).filter(|holder| !holder.is_empty())
+    let file = File::open(lock_file(repo))
+        .ok()
+        .filter(|file| file.try_lock_shared().is_ok())?;
+    std::io::read_to_string(file)
+        .ok()
+        .map(|holder| holder.trim_end().to_owned())
+        .filter(|holder| !holder.is_empty())
 }
 
 fn lock_at(repo: &Repo, path: &Path, own_git_locks: &[PathBuf]) -> Result<Lock> {
@@ -77,20 +92,42 @@ fn lock_at(repo: &Repo, path: &Path, own_git_locks: &[PathBuf]) -> Result<Lock> 
         require_no_commit_under_way(repo)?;
     }
     if file.metadata()?.len() > 0 {
-        own_git_locks.iter().chain(&shared_git_locks(repo)).try_for_each(|lock| remove_if_stale(lock))?;
+        own_git_locks
+            .iter()
+            .chain(&shared_git_locks(repo))
+            .try_for_each(|lock| remove_if_stale(lock))?;
     }
-    let arguments: Vec<_> = std::env::args_os().skip(1).take(3).map(|word| word.display().to_string()).collect();
-    let more = if std::env::args_os().len() > 4 { " …" } else { "" };
-    let holder = format!("`caf {}{more}`, process {}", arguments.join(" "), std::process::id());
+    let arguments: Vec<_> = std::env::args_os()
+        .skip(1)
+        .take(3)
+        .map(|word| word.display().to_string())
+        .collect();
+    let more = if std::env::args_os().len() > 4 {
+        " …"
+    } else {
+        ""
+    };
+    let holder = format!(
+        "`caf {}{more}`, process {}",
+        arguments.join(" "),
+        std::process::id()
+    );
     file.set_len(0)?;
-    file.write_all(holder.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(Lock { file, _watchdog: watchdog })
+    file.write_all(holder.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(Lock {
+        file,
+        _watchdog: watchdog,
+    })
 }
 
 /// It would fail if its branch moved, and the person's message would be lost.
 pub(super) fn require_no_commit_under_way(repo: &Repo) -> Result<()> {
     if repo.store.is_committing() {
-        return Err(hinted("a `git commit` is under way in this work tree", "finish it, then repeat the command"));
+        return Err(hinted(
+            "a `git commit` is under way in this work tree",
+            "finish it, then repeat the command",
+        ));
     }
     Ok(())
 }
@@ -98,8 +135,13 @@ pub(super) fn require_no_commit_under_way(repo: &Repo) -> Result<()> {
 /// Those that caf's fetches, pushes and branches take.
 fn shared_git_locks(repo: &Repo) -> Vec<PathBuf> {
     let common = repo.store.git.commondir();
-    let mut locks = ["packed-refs.lock", "shallow.lock", REFTABLE_LOCK].map(|name| common.join(name)).to_vec();
-    let mut folders = vec![common.join("refs/heads").join(BRANCH_PREFIX), common.join("refs/remotes")];
+    let mut locks = ["packed-refs.lock", "shallow.lock", REFTABLE_LOCK]
+        .map(|name| common.join(name))
+        .to_vec();
+    let mut folders = vec![
+        common.join("refs/heads").join(BRANCH_PREFIX),
+        common.join("refs/remotes"),
+    ];
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             match entry.path() {
@@ -117,7 +159,9 @@ fn acquire(file: &File, path: &Path) -> Result<()> {
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(()),
-            Err(TryLockError::WouldBlock) if started.elapsed() < PATIENCE => std::thread::sleep(PAUSE),
+            Err(TryLockError::WouldBlock) if started.elapsed() < PATIENCE => {
+                std::thread::sleep(PAUSE)
+            }
             Err(TryLockError::WouldBlock) => {
                 let first = fs::read_to_string(path).unwrap_or_default();
                 return Err(hinted(
@@ -125,13 +169,21 @@ fn acquire(file: &File, path: &Path) -> Result<()> {
                     "wait for it to end; `caf status` works meanwhile",
                 ));
             }
-            Err(TryLockError::Error(error)) => return Err(error).context(format!("cannot lock {}", path.display())),
+            Err(TryLockError::Error(error)) => {
+                return Err(error).context(format!("cannot lock {}", path.display()));
+            }
         }
     }
 }
 
 fn remove_if_stale(lock: &Path) -> Result<()> {
-    let Some(first_seen) = files::FileStamp::of(lock) else { return Ok(()) };
+    let Some(first_seen) = files::FileStamp::of(lock) else {
+        return Ok(());
+    };
     std::thread::sleep(GIT_LOCK_LIFE);
-    if files::FileStamp::of(lock) == Some(first_seen) && !files::is_open(lock) { files::remove(lock) } else { Ok(()) }
+    if files::FileStamp::of(lock) == Some(first_seen) && !files::is_open(lock) {
+        files::remove(lock)
+    } else {
+        Ok(())
+    }
 }

@@ -14,4 +14,6 @@ pub use folder::{SPEC_FILES, STEPS, TaskFolder, observed};
 pub use local_note::LocalNote;
 pub use lock::{Lock, is_locked, killed_command};
 pub use sparse::widen_sparse_checkout;
-pub use work_trees::{add_work_tree, clear_unfinished_work_tree, remove_work_tree, work_tree_place};
+pub use work_trees::{
+    add_work_tree, clear_unfinished_work_tree, remove_work_tree, work_tree_place,
+};

@@ -23,7 +23,11 @@ pub fn render(state: &State) -> Result<String> {
     let field = |(name, value): (String, &RawValue)| {
         let text = match name.as_str() {
             "history" if !state.history.is_empty() => {
-                let decisions = state.history.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
+                let decisions = state
+                    .history
+                    .iter()
+                    .map(serde_json::to_string)
+                    .collect::<Result<Vec<_>, _>>()?;
                 format!("[\n    {}\n  ]", decisions.join(",\n    "))
             }
             _ => value.get().to_owned(),
@@ -31,8 +35,13 @@ pub fn render(state: &State) -> Result<String> {
         anyhow::Ok(format!("  \"{name}\": {text}"))
     };
     let whole = serde_json::to_string(state)?;
-    let fields = serde_json::from_str::<BTreeMap<String, &RawValue>>(&whole)?.into_iter().map(field);
-    Ok(format!("{{\n{}\n}}\n", fields.collect::<Result<Vec<_>>>()?.join(",\n")))
+    let fields = serde_json::from_str::<BTreeMap<String, &RawValue>>(&whole)?
+        .into_iter()
+        .map(field);
+    Ok(format!(
+        "{{\n{}\n}}\n",
+        fields.collect::<Result<Vec<_>>>()?.join(",\n")
+    ))
 }
 
 pub fn exists(repo: &Repo, commit: Oid, key: &Key) -> bool {
@@ -41,7 +50,10 @@ pub fn exists(repo: &Repo, commit: Oid, key: &Key) -> bool {
 
 pub fn read(repo: &Repo, commit: Oid, key: &Key) -> Result<Option<Stored>> {
     let path = key.file(STATE_FILE);
-    repo.trees.bytes_at(commit, &path, MAX_BYTES)?.map(|bytes| parse(&bytes, key, &path)).transpose()
+    repo.trees
+        .bytes_at(commit, &path, MAX_BYTES)?
+        .map(|bytes| parse(&bytes, key, &path))
+        .transpose()
 }
 
 fn parse(bytes: &[u8], key: &Key, path: &str) -> Result<Stored> {
@@ -50,17 +62,29 @@ fn parse(bytes: &[u8], key: &Key, path: &str) -> Result<Stored> {
         version: Option<u32>,
     }
     let broken = |problem: String| {
-        let hint = format!("find the last good one with `git log {} -- {path}`, restore it and commit", key.branch());
+        let hint = format!(
+            "find the last good one with `git log {} -- {path}`, restore it and commit",
+            key.branch()
+        );
         hinted(format!("{path} is broken: {problem}"), hint)
     };
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let Header { version } = serde_json::from_slice(bytes).map_err(|error| broken(error.to_string()))?;
+    let Header { version } =
+        serde_json::from_slice(bytes).map_err(|error| broken(error.to_string()))?;
     let Some(version) = version else {
-        let unlike = |error| broken(format!("it has no `version`, and is not the Orchestrator server's: {error}"));
-        return serde_json::from_slice(bytes).map(Stored::Servers).map_err(unlike);
+        let unlike = |error| {
+            broken(format!(
+                "it has no `version`, and is not the Orchestrator server's: {error}"
+            ))
+        };
+        return serde_json::from_slice(bytes)
+            .map(Stored::Servers)
+            .map_err(unlike);
     };
     if version > STATE_VERSION {
-        let message = format!("{path} has format version {version}, and this caf reads up to {STATE_VERSION}");
+        let message = format!(
+            "{path} has format version {version}, and this caf reads up to {STATE_VERSION}"
+        );
         return Err(hinted(message, "upgrade caf"));
     }
     let state: State = serde_json::from_slice(bytes).map_err(|error| broken(error.to_string()))?;

@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use crate::sys::context::Context;
 use crate::sys::git::Oid;
 use crate::tickets::opening::migration::state_at;
-use crate::tickets::opening::recovery::warn_of_killed_command;
 use crate::tickets::opening::open_ticket::OpenTicket;
+use crate::tickets::opening::recovery::warn_of_killed_command;
 use crate::tickets::pipeline::{Key, State, Status};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::store::{is_locked, merged_into, ticket_keys};
@@ -34,10 +34,17 @@ pub fn overview(context: &Context) -> Result<Vec<Listed>> {
     Settings::of_work_tree(context)?;
     let (mut found, mut by_base) = (BTreeMap::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
     for key in ticket_keys(repo) {
-        let Some(tip) = repo.branches.newest_tip(&key.branch()) else { continue };
-        let Some(state) = state_at(context, tip, &key).transpose() else { continue };
+        let Some(tip) = repo.branches.newest_tip(&key.branch()) else {
+            continue;
+        };
+        let Some(state) = state_at(context, tip, &key).transpose() else {
+            continue;
+        };
         if let Ok(state) = &state {
-            by_base.entry(state.base.branch.clone()).or_default().insert(key.clone(), tip);
+            by_base
+                .entry(state.base.branch.clone())
+                .or_default()
+                .insert(key.clone(), tip);
         }
         found.insert(key, (tip, state));
     }
@@ -47,8 +54,12 @@ pub fn overview(context: &Context) -> Result<Vec<Listed>> {
         }
     }
     let others = repo.other_checkouts();
-    let busy: Vec<_> =
-        others.iter().chain([repo]).filter(|tree| is_locked(tree)).filter_map(|tree| tree.branches.current()).collect();
+    let busy: Vec<_> = others
+        .iter()
+        .chain([repo])
+        .filter(|tree| is_locked(tree))
+        .filter_map(|tree| tree.branches.current())
+        .collect();
     let list = |(key, (tip, state)): (Key, _)| Listed {
         reply: reply(context, &key, tip, state),
         changed: repo.commits.time(tip),
@@ -61,7 +72,8 @@ pub fn overview(context: &Context) -> Result<Vec<Listed>> {
 
 fn reply(context: &Context, key: &Key, tip: Oid, state: Result<State>) -> Reply {
     let reply = state.and_then(|state| {
-        let (mut ticket, settings) = OpenTicket::at(context, Settings::of_work_tree(context)?, tip, state)?;
+        let (mut ticket, settings) =
+            OpenTicket::at(context, Settings::of_work_tree(context)?, tip, state)?;
         ticket.catch_up()?;
         reply_of(&ticket, &settings, Signal::Fine)
     });

@@ -57,7 +57,10 @@ pub struct Counted {
 
 /// Counts the tickets that took a step at or after `since`.
 pub fn stats(context: &Context, since: Option<Timestamp>) -> Result<Stats> {
-    let (repo, (name, _)) = (&context.repo, base_and_tip(context, &Settings::of_work_tree(context)?)?);
+    let (repo, (name, _)) = (
+        &context.repo,
+        base_and_tip(context, &Settings::of_work_tree(context)?)?,
+    );
     let mut places = BTreeMap::new();
     places.extend(
         ticket_keys(repo)
@@ -65,22 +68,55 @@ pub fn stats(context: &Context, since: Option<Timestamp>) -> Result<Stats> {
             .filter_map(|key| Some((repo.branches.newest_tip(&key.branch())?, key)))
             .map(|(tip, key)| (key, (tip, false))),
     );
-    for base in [repo.branches.local_tip(&name), repo.branches.remote_tip(&name)].into_iter().flatten() {
-        let Some(Ok(tasks)) = repo.trees.id_at(base, TASKS_DIR).map(|id| repo.trees.tree(id)) else { continue };
-        let keys = tasks.iter().filter_map(|folder| Key::parse(&String::from_utf8_lossy(folder.name_bytes())).ok());
+    for base in [
+        repo.branches.local_tip(&name),
+        repo.branches.remote_tip(&name),
+    ]
+    .into_iter()
+    .flatten()
+    {
+        let Some(Ok(tasks)) = repo
+            .trees
+            .id_at(base, TASKS_DIR)
+            .map(|id| repo.trees.tree(id))
+        else {
+            continue;
+        };
+        let keys = tasks
+            .iter()
+            .filter_map(|folder| Key::parse(&String::from_utf8_lossy(folder.name_bytes())).ok());
         places.extend(
             keys.filter(|key| crate::tickets::store::state_file::exists(repo, base, key))
                 .map(|key| (key, (base, true))),
         );
     }
-    let caught = [Gate::Spec, Gate::Implementation, Gate::Validate, Gate::Reviewer].map(|gate| (gate, 0)).into();
-    let (mut stats, mut states) = (Stats { since, caught, ..Stats::default() }, Vec::new());
+    let caught = [
+        Gate::Spec,
+        Gate::Implementation,
+        Gate::Validate,
+        Gate::Reviewer,
+    ]
+    .map(|gate| (gate, 0))
+    .into();
+    let (mut stats, mut states) = (
+        Stats {
+            since,
+            caught,
+            ..Stats::default()
+        },
+        Vec::new(),
+    );
     for (key, (commit, is_on_base)) in places {
         match state_at(context, commit, &key) {
-            Ok(Some(state)) if since.is_none_or(|since| last_step_at(&state).is_none_or(|at| at >= since)) => {
+            Ok(Some(state))
+                if since.is_none_or(|since| last_step_at(&state).is_none_or(|at| at >= since)) =>
+            {
                 // Its folder may have been deleted since.
                 let base = repo.branches.newest_tip(&state.base.branch);
-                stats.add(&state, is_on_base || base.is_some_and(|base| repo.commits.contains(base, commit)));
+                stats.add(
+                    &state,
+                    is_on_base || base.is_some_and(|base| repo.commits.contains(base, commit)),
+                );
                 states.push(state);
             }
             Ok(_) => {}
@@ -88,8 +124,13 @@ pub fn stats(context: &Context, since: Option<Timestamp>) -> Result<Stats> {
         }
     }
     stats.spending = states.iter().flat_map(State::usages).collect();
-    stats.cost_usd = states.iter().filter_map(State::cost_usd).reduce(|sum, cost| ((sum + cost) * 1e6).round() / 1e6);
-    stats.tickets.sort_by_key(|ticket| std::cmp::Reverse(ticket.last_step_at));
+    stats.cost_usd = states
+        .iter()
+        .filter_map(State::cost_usd)
+        .reduce(|sum, cost| ((sum + cost) * 1e6).round() / 1e6);
+    stats
+        .tickets
+        .sort_by_key(|ticket| std::cmp::Reverse(ticket.last_step_at));
     Ok(stats)
 }
 
@@ -107,19 +148,30 @@ impl Stats {
             Status::Escalated => Standing::Escalated,
             Status::Halted => Standing::Halted,
         };
-        let setbacks = state.history.iter().filter(|past| past.outcome.is_some_and(|outcome| outcome != Outcome::Pass));
+        let setbacks = state
+            .history
+            .iter()
+            .filter(|past| past.outcome.is_some_and(|outcome| outcome != Outcome::Pass));
         // An agent's exit is the only decision that has its usage, and no gate's verdict is FAIL.
-        let (failures, catches): (Vec<_>, Vec<_>) =
-            setbacks.partition(|past| past.stamp.usage.is_some() || past.outcome == Some(Outcome::Fail));
-        catches.iter().for_each(|past| *self.caught.entry(past.step.gate()).or_default() += 1);
-        let reworks = catches.iter().filter(|past| past.route == Some(Route::Rework)).count();
+        let (failures, catches): (Vec<_>, Vec<_>) = setbacks
+            .partition(|past| past.stamp.usage.is_some() || past.outcome == Some(Outcome::Fail));
+        catches
+            .iter()
+            .for_each(|past| *self.caught.entry(past.step.gate()).or_default() += 1);
+        let reworks = catches
+            .iter()
+            .filter(|past| past.route == Some(Route::Rework))
+            .count();
         let passed_first_time = state.is_ready() && catches.is_empty() && state.review_rounds == 0;
         let seconds = (Decision::seconds(&state.history) * 1e3).round() / 1e3;
 
         *self.outcomes.entry(outcome).or_default() += 1;
         self.finished += usize::from(!matches!(outcome, Standing::Running | Standing::Waiting));
         self.passed_first_time += usize::from(passed_first_time);
-        self.agent_failures += failures.iter().filter(|past| past.stamp.usage.is_some()).count();
+        self.agent_failures += failures
+            .iter()
+            .filter(|past| past.stamp.usage.is_some())
+            .count();
         self.reworks += reworks;
         self.resumes += state.resumes;
         self.review_rounds += state.review_rounds;
@@ -133,7 +185,10 @@ impl Stats {
             cost_usd: state.cost_usd(),
             seconds,
             last_step_at: last_step_at(state),
-            pull_request: state.pull_request.as_ref().and_then(|link| link.url.clone()),
+            pull_request: state
+                .pull_request
+                .as_ref()
+                .and_then(|link| link.url.clone()),
             spending: state.usages().collect(),
         });
     }

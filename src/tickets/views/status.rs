@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use crate::tickets::remote::settings::Settings;
 use crate::sys::context::Context;
 use crate::tickets::opening::lookup::{find_ticket, has_no_pipeline, named_key, unknown_ticket};
 use crate::tickets::opening::migration::state_at;
+use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::recovery::warn_of_killed_command;
 use crate::tickets::opening::rules::{current_settings, settings_at};
-use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::Key;
+use crate::tickets::remote::settings::Settings;
 use crate::tickets::steps::standalone;
 use crate::tickets::summary::{Reply, Signal, reply_of};
 
@@ -26,8 +26,14 @@ pub fn status(context: &Context, key: Option<&str>) -> Result<Reply> {
 /// The ticket as the next step would find it. It is never saved.
 pub fn look_at<'a>(context: &'a Context, key: &Key) -> Result<(OpenTicket<'a>, Settings)> {
     let head = context.repo.head()?;
-    let at = |tip, merged| anyhow::Ok(state_at(context, tip, key)?.map(|state| (tip, state, merged)));
-    let found = match context.repo.branches.newest_tip(&key.branch()).map_or(Ok(None), |tip| at(tip, false))? {
+    let at =
+        |tip, merged| anyhow::Ok(state_at(context, tip, key)?.map(|state| (tip, state, merged)));
+    let found = match context
+        .repo
+        .branches
+        .newest_tip(&key.branch())
+        .map_or(Ok(None), |tip| at(tip, false))?
+    {
         None => at(head, true)?,
         found => found,
     };

@@ -10,23 +10,44 @@ const JS_NEW: &str = "exports.fee = (total) => (total >= 50 ? 0 : 5);\n";
 const FREE: &str = "test_free | PASS | fails";
 
 fn project(tools: &[&str], check: &str, files: &[(&str, &str)]) -> Project {
-    let project = tools.iter().fold(Project::new(), |project, tool| project.with_tool(tool));
-    ["dirname", "uname", "tail"].iter().for_each(|program| project.machine.add_system_program(program));
-    let project = project.with_config("checks", json!([check])).with_config("agents.validator.mutants", "off");
-    project.with_files(files).with_variable("npm_config_offline", "true").on_feature()
+    let project = tools
+        .iter()
+        .fold(Project::new(), |project, tool| project.with_tool(tool));
+    ["dirname", "uname", "tail"]
+        .iter()
+        .for_each(|program| project.machine.add_system_program(program));
+    let project = project
+        .with_config("checks", json!([check]))
+        .with_config("agents.validator.mutants", "off");
+    project
+        .with_files(files)
+        .with_variable("npm_config_offline", "true")
+        .on_feature()
 }
 
 /// With the new code in the work tree, and no new test yet.
 fn python(check: &str, files: &[(&str, &str)]) -> Project {
-    let project = project(&["python3", "pytest"], check, &[&[("shop.py", PYTHON_OLD)], files].concat());
+    let project = project(
+        &["python3", "pytest"],
+        check,
+        &[&[("shop.py", PYTHON_OLD)], files].concat(),
+    );
     project.write("shop.py", PYTHON_NEW);
     project
 }
 
 fn node(script: &str, files: &[(&str, &str)]) -> Project {
     let manifest = json!({"scripts": {"test": script}}).to_string();
-    let own = [("package.json", &*manifest), ("shop.js", JS_OLD), (".gitignore", "node_modules\n")];
-    let project = project(&["node", "npm", "jest"], "npm test", &[&own, files].concat());
+    let own = [
+        ("package.json", &*manifest),
+        ("shop.js", JS_OLD),
+        (".gitignore", "node_modules\n"),
+    ];
+    let project = project(
+        &["node", "npm", "jest"],
+        "npm test",
+        &[&own, files].concat(),
+    );
     project.write("shop.js", JS_NEW);
     project
 }
@@ -35,31 +56,54 @@ fn node(script: &str, files: &[(&str, &str)]) -> Project {
 #[ignore = "needs python3 and pytest"]
 fn nothing_around_the_runner_hides_a_broken_test() {
     let files = [
-        ("test_a_red.py", "def test_red():\n    assert False, object()\n"),
+        (
+            "test_a_red.py",
+            "def test_red():\n    assert False, object()\n",
+        ),
         ("test_a_unloadable.py", "import nowhere\n"),
-        ("test_b.py", "import shop\n\ndef test_flat():\n    assert shop.fee(60) == 5, \"Permission denied: '/srv/a'\"\n"),
+        (
+            "test_b.py",
+            "import shop\n\ndef test_flat():\n    assert shop.fee(60) == 5, \"Permission denied: '/srv/a'\"\n",
+        ),
         ("suite.sh", "pytest \"$@\"\n"),
     ];
-    for check in ["pytest -x", "python3 -m pytest -q | tail -1", "sh suite.sh --maxfail=1 || true"] {
+    for check in [
+        "pytest -x",
+        "python3 -m pytest -q | tail -1",
+        "sh suite.sh --maxfail=1 || true",
+    ] {
         let project = python(check, &files);
         project.write("test_new.py", PYTHON_TEST);
         project.concludes("", "FAIL", "fails: test_flat");
         project.replace("shop.py", "50", "70");
-        project.finds_tests("PROVED", &[FREE]).has(json!({"checks": [{"status": "FAILS_ON_BASE"}]}));
+        project
+            .finds_tests("PROVED", &[FREE])
+            .has(json!({"checks": [{"status": "FAILS_ON_BASE"}]}));
     }
 }
 
 #[test]
 #[ignore = "needs python3, pytest, node and jest"]
 fn a_check_that_gets_to_no_test_has_no_result() {
-    for check in ["false && pytest", "pytest --collect-only", "pytest --no-such-option"] {
+    for check in [
+        "false && pytest",
+        "pytest --collect-only",
+        "pytest --no-such-option",
+    ] {
         let project = python(check, &[("pytest.ini", "")]);
         project.write("test_new.py", PYTHON_TEST);
-        project.concludes("", "UNPROVED", "gave no result").has(json!({"checks": [{"status": "NO_RESULT"}]}));
+        project
+            .concludes("", "UNPROVED", "gave no result")
+            .has(json!({"checks": [{"status": "NO_RESULT"}]}));
     }
     let project = node("jest --passWithNoTests --testPathIgnorePatterns test", &[]);
-    project.write("shop.test.js", "it('is free', () => expect(require('./shop').fee(80)).toBe(0));\n");
-    project.concludes("", "UNPROVED", "gave no result").has(json!({"checks": [{"status": "NO_RESULT"}]}));
+    project.write(
+        "shop.test.js",
+        "it('is free', () => expect(require('./shop').fee(80)).toBe(0));\n",
+    );
+    project
+        .concludes("", "UNPROVED", "gave no result")
+        .has(json!({"checks": [{"status": "NO_RESULT"}]}));
 }
 
 #[test]
@@ -71,15 +115,27 @@ fn python_tests_are_those_that_the_runner_finds() {
     let accented = PYTHON_TEST.replace("free", "größe");
     let large = format!("{PYTHON_TEST}{}", "# Much to say.\n".repeat(80_000));
     for (check, path, text, row) in [
-        ("pytest -o python_files=check_*.py", "check_fee.py", PYTHON_TEST, FREE),
+        (
+            "pytest -o python_files=check_*.py",
+            "check_fee.py",
+            PYTHON_TEST,
+            FREE,
+        ),
         ("python3 -m unittest", "test_fee.py", mixin, FREE),
         ("pytest", "test_fee.py", alias, FREE),
-        ("pytest", "test_fee.py", &accented, "test_größe | PASS | fails"),
+        (
+            "pytest",
+            "test_fee.py",
+            &accented,
+            "test_größe | PASS | fails",
+        ),
         ("pytest", "test_fee.py", &large, FREE),
     ] {
         let project = python(check, &[]);
         project.write(path, text);
-        project.finds_tests("PROVED", &[row]).has(json!({"warnings": []}));
+        project
+            .finds_tests("PROVED", &[row])
+            .has(json!({"warnings": []}));
     }
 }
 
@@ -88,9 +144,16 @@ fn python_tests_are_those_that_the_runner_finds() {
 fn a_failing_test_is_found_in_any_encoding_and_among_any_number_of_files() {
     let project = python("true", &[("pytest.ini", "")]);
     for number in 0..60 {
-        project.write(&format!("test_{number}.py"), &PYTHON_TEST.replace("80", &format!("8{number}")));
+        project.write(
+            &format!("test_{number}.py"),
+            &PYTHON_TEST.replace("80", &format!("8{number}")),
+        );
     }
-    std::fs::write(project.root().join("test_z.py"), b"# coding: latin-1\ndef test_z():\n    assert '\xe9' == ''\n").unwrap();
+    std::fs::write(
+        project.root().join("test_z.py"),
+        b"# coding: latin-1\ndef test_z():\n    assert '\xe9' == ''\n",
+    )
+    .unwrap();
     let run = project.concludes("", "FAIL", "1 of 61 changed tests fails");
     assert_eq!(run.stderr.matches("  proof: ").count(), 1, "{run}");
 }
@@ -107,17 +170,30 @@ fn no_test_runs_more_often_than_its_result_needs() {
     project.finds_tests("PROVED", &[FREE]);
     let calls = std::fs::read_to_string(calls).unwrap();
     // A failure is repeated once. `test_red` then goes to the base, where `test_free` fails.
-    assert_eq!(["green", "red", "free"].map(|name| calls.matches(&format!("_{name}")).count()), [1, 3, 3], "{calls}");
+    assert_eq!(
+        ["green", "red", "free"].map(|name| calls.matches(&format!("_{name}")).count()),
+        [1, 3, 3],
+        "{calls}"
+    );
 }
 
 #[test]
 #[ignore = "needs python3 and pytest"]
 fn a_doc_that_the_tests_read_is_data() {
-    let project = python("pytest", &[("greeting.md", "Hello.\n"), ("test_old.py", "def test_old():\n    assert 1\n")]);
+    let project = python(
+        "pytest",
+        &[
+            ("greeting.md", "Hello.\n"),
+            ("test_old.py", "def test_old():\n    assert 1\n"),
+        ],
+    );
     project.write("shop.py", PYTHON_OLD);
     project.write("greeting.md", "Be brief.\n");
     project.concludes("", "NO_CODE_CHANGE", "greeting.md");
-    project.write("test_new.py", "def test_brief():\n    assert 'brief' in open('greeting.md').read()\n");
+    project.write(
+        "test_new.py",
+        "def test_brief():\n    assert 'brief' in open('greeting.md').read()\n",
+    );
     project.finds_tests("PROVED", &["test_brief | PASS | fails"]);
 }
 
@@ -130,15 +206,32 @@ fn javascript_tests_run_by_the_projects_own_script() {
             require('node:test')('test_free', () => same(require('{module}').fee(Number(process.env.TOTAL ?? 80)), 0));\n"
         )
     };
-    let by_jest = |module: &str| format!("it('test_free', () => expect(require('{module}').fee(80)).toBe(0));\n");
+    let by_jest = |module: &str| {
+        format!("it('test_free', () => expect(require('{module}').fee(80)).toBe(0));\n")
+    };
     for (script, path, text) in [
-        ("cp shop.js dist/shop.js && node --test", "fee.test.js", by_node("./dist/shop")),
-        ("node --env-file=test.env --test", "fee.test.js", by_node("./shop").replace(" ?? 80", "")),
+        (
+            "cp shop.js dist/shop.js && node --test",
+            "fee.test.js",
+            by_node("./dist/shop"),
+        ),
+        (
+            "node --env-file=test.env --test",
+            "fee.test.js",
+            by_node("./shop").replace(" ?? 80", ""),
+        ),
         ("node --test", "app/[id]/fee.test.js", by_node("../../shop")),
         ("jest", "app/[id]/fee.test.js", by_jest("../../shop")),
-        ("jest --bail --testMatch '**/*.check.js'", "fee.check.js", by_jest("./shop")),
+        (
+            "jest --bail --testMatch '**/*.check.js'",
+            "fee.check.js",
+            by_jest("./shop"),
+        ),
     ] {
-        let project = node(script, &[("dist/shop.js", JS_OLD), ("test.env", "TOTAL=80\n")]);
+        let project = node(
+            script,
+            &[("dist/shop.js", JS_OLD), ("test.env", "TOTAL=80\n")],
+        );
         project.write(path, &text);
         project.finds_tests("PROVED", &[FREE]);
     }
@@ -149,8 +242,15 @@ fn javascript_tests_run_by_the_projects_own_script() {
 fn go_tests_keep_the_checks_tags_and_may_be_methods_of_a_suite() {
     let code = |fee: u8| format!("package shop\n\nfunc Fee() int {{\n\treturn {fee}\n}}\n");
     let project = Project::new().with_tool("go").with_shared_go_cache();
-    let project = project.with_config("checks", json!(["go test -tags slow ./..."])).with_config("agents.validator.mutants", "off");
-    let project = project.with_files(&[("go.mod", "module shop\n\ngo 1.22\n"), ("shop.go", &code(5))]).on_feature();
+    let project = project
+        .with_config("checks", json!(["go test -tags slow ./..."]))
+        .with_config("agents.validator.mutants", "off");
+    let project = project
+        .with_files(&[
+            ("go.mod", "module shop\n\ngo 1.22\n"),
+            ("shop.go", &code(5)),
+        ])
+        .on_feature();
     project.write("shop.go", &code(0));
     project.write(
         "shop_test.go",
@@ -158,29 +258,54 @@ fn go_tests_keep_the_checks_tags_and_may_be_methods_of_a_suite() {
         func (Suite) TestFree(t *testing.T) {\n\tif Fee() != 0 {\n\t\tt.Fatal()\n\t}\n}\n\n\
         func TestSuite(t *testing.T) {\n\tt.Run(\"TestFree\", func(t *testing.T) { Suite{}.TestFree(t) })\n}\n",
     );
-    project.finds_tests("PROVED", &["TestFree | PASS | fails", "TestSuite | PASS | fails"]);
+    project.finds_tests(
+        "PROVED",
+        &["TestFree | PASS | fails", "TestSuite | PASS | fails"],
+    );
 }
 
 #[test]
 #[ignore = "needs cargo"]
 fn rust_tests_keep_the_checks_features_and_may_refresh_a_stale_lock() {
     let files = [
-        ("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.2.0\"\nedition = \"2021\"\n[features]\nfree = []\n"),
-        ("Cargo.lock", "version = 4\n\n[[package]]\nname = \"shop\"\nversion = \"0.1.0\"\n"),
+        (
+            "Cargo.toml",
+            "[package]\nname = \"shop\"\nversion = \"0.2.0\"\nedition = \"2021\"\n[features]\nfree = []\n",
+        ),
+        (
+            "Cargo.lock",
+            "version = 4\n\n[[package]]\nname = \"shop\"\nversion = \"0.1.0\"\n",
+        ),
         (".gitignore", "target\n"),
         ("src/lib.rs", "pub fn fee() -> u8 { 5 }\n"),
     ];
     let project = project(&["cargo"], "cargo test --all-features", &files);
     project.write("src/lib.rs", "pub fn fee() -> u8 { 0 }\n");
-    project.write("tests/fee.rs", "#[cfg(feature = \"free\")]\n#[test]\nfn test_free() { assert_eq!(shop::fee(), 0); }\n");
+    project.write(
+        "tests/fee.rs",
+        "#[cfg(feature = \"free\")]\n#[test]\nfn test_free() { assert_eq!(shop::fee(), 0); }\n",
+    );
     project.finds_tests("PROVED", &[FREE]);
 }
 
 #[test]
 fn checks_that_run_at_once_have_a_log_each() {
-    let project = Project::new().with_config("checks", json!(["sleep 1; grep -qx hello greeting.txt"])).with_proved_change();
+    let project = Project::new()
+        .with_config("checks", json!(["sleep 1; grep -qx hello greeting.txt"]))
+        .with_proved_change();
     let commands = [project.command("check"), project.command("check")];
-    let runs = std::thread::scope(|scope| commands.map(|command| scope.spawn(|| Run::of(command, ""))).map(|one| one.join().unwrap()));
-    let [one, other] = runs.map(|run| run.exits(3).stdout.lines().find(|line| line.starts_with("log: ")).unwrap().to_owned());
+    let runs = std::thread::scope(|scope| {
+        commands
+            .map(|command| scope.spawn(|| Run::of(command, "")))
+            .map(|one| one.join().unwrap())
+    });
+    let [one, other] = runs.map(|run| {
+        run.exits(3)
+            .stdout
+            .lines()
+            .find(|line| line.starts_with("log: "))
+            .unwrap()
+            .to_owned()
+    });
     assert_ne!(one, other);
 }

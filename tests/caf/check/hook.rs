@@ -8,14 +8,20 @@ impl Project {
     fn stops(&self, session: &str) -> Run {
         let mut hook = self.command("check --hook claude");
         hook.current_dir(self.machine.path(""));
-        Run::of(hook, &json!({"session_id": session, "cwd": self.root(), "stop_hook_active": false}).to_string())
-            .exits(0)
+        Run::of(
+            hook,
+            &json!({"session_id": session, "cwd": self.root(), "stop_hook_active": false})
+                .to_string(),
+        )
+        .exits(0)
     }
 }
 
 #[test]
 fn an_agent_is_sent_back_twice_at_most_and_nothing_runs_twice() {
-    let project = Project::new().with_config("checks", json!(["true"])).on_feature();
+    let project = Project::new()
+        .with_config("checks", json!(["true"]))
+        .on_feature();
     assert_eq!(project.stops("a").json(), json!({}));
     project.write("greeting.txt", "hello, world\n");
     let blocked = json!({"decision": "block"});
@@ -32,7 +38,12 @@ fn an_agent_is_sent_back_twice_at_most_and_nothing_runs_twice() {
     );
 
     project.write(TEST, "echo 'out of cheese'; exit 1\n");
-    assert_contains(project.stops("b").has(blocked.clone()).json()["reason"].as_str().unwrap(), "out of cheese");
+    assert_contains(
+        project.stops("b").has(blocked.clone()).json()["reason"]
+            .as_str()
+            .unwrap(),
+        "out of cheese",
+    );
     project.write(TEST, WANTS_THE_WORLD);
     assert_eq!(project.stops("b").json(), json!({}));
     project.write("shop.js", "exports.free = process.env.VITEST;\n");
@@ -45,14 +56,25 @@ fn what_the_agent_cannot_mend_never_blocks() {
         assert_eq!(run.json()["decision"], Value::Null, "{run}");
         run.exits(0).says(cause);
     };
-    let project = Project::new().with_config("install", json!(["exit 9"])).with_proved_change();
+    let project = Project::new()
+        .with_config("install", json!(["exit 9"]))
+        .with_proved_change();
     passes(project.stops("a"), "`exit 9` fails on the base too");
-    passes(Run::of(project.command("check --hook gemini"), "not JSON"), "caf check could not run");
+    passes(
+        Run::of(project.command("check --hook gemini"), "not JSON"),
+        "caf check could not run",
+    );
     project.as_the_person("git remote remove origin; git branch -D main");
     passes(project.stops("a"), "cannot tell the base");
     project.as_the_person("rm -rf .git");
     passes(project.stops("a"), "not in a git repository");
-    passes(Project::new().with_config("sandbox.mode", "off").with_proved_change().stops("a"), "{}");
+    passes(
+        Project::new()
+            .with_config("sandbox.mode", "off")
+            .with_proved_change()
+            .stops("a"),
+        "{}",
+    );
 }
 
 #[test]
@@ -60,25 +82,49 @@ fn installing_leaves_the_other_settings_byte_for_byte() {
     let project = Project::new();
     let settings = "\u{feff}{\r\n\t\"z\": 1.50, // mine\r\n\t\"hooks\": {\r\n\t\t\"AfterAgent\": [\r\n\t\t\t{\"hooks\": []}\r\n\t\t]\r\n\t},\r\n\t\"a\": 2\r\n}\r\n";
     project.write(".gemini/settings.json", settings);
-    project.json("init --hook gemini").exits(0).has(json!({"created": [], "appended": [".gemini/settings.json"]}));
-    let (edited, (start, end)) =
-        (project.read(".gemini/settings.json"), settings.split_at(settings.find("\r\n\t\t]").unwrap()));
-    assert!(edited.starts_with(start) && edited.ends_with(end) && edited.contains("\"timeout\": 1200000"), "{edited}");
+    project
+        .json("init --hook gemini")
+        .exits(0)
+        .has(json!({"created": [], "appended": [".gemini/settings.json"]}));
+    let (edited, (start, end)) = (
+        project.read(".gemini/settings.json"),
+        settings.split_at(settings.find("\r\n\t\t]").unwrap()),
+    );
+    assert!(
+        edited.starts_with(start)
+            && edited.ends_with(end)
+            && edited.contains("\"timeout\": 1200000"),
+        "{edited}"
+    );
     assert_lacks(&edited.replace("\r\n", ""), "\n");
-    project.json("init --hook gemini").has(json!({"appended": [], "kept": [".gemini/settings.json"]}));
+    project
+        .json("init --hook gemini")
+        .has(json!({"appended": [], "kept": [".gemini/settings.json"]}));
 
-    for (agent, path) in [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")] {
+    for (agent, path) in [
+        ("claude", ".claude/settings.json"),
+        ("codex", ".codex/hooks.json"),
+    ] {
         for broken in ["{\"a\": ", "[]", "{\"hooks\": {\"Stop\": 1}}"] {
             project.write(path, broken);
-            project.caf(&format!("init --hook {agent}")).refuses("cannot take a hook");
+            project
+                .caf(&format!("init --hook {agent}"))
+                .refuses("cannot take a hook");
             assert_eq!(project.read(path), broken);
         }
         project.as_the_person(&format!("rm {path}"));
-        project.json(&format!("init --hook {agent}")).has(json!({"created": [path]}));
+        project
+            .json(&format!("init --hook {agent}"))
+            .has(json!({"created": [path]}));
         let installed: Value = serde_json::from_str(&project.read(path)).unwrap();
         // caf is not on this machine's PATH.
         let mut shell = project.machine.command("sh");
-        shell.args(["-c", installed["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap()]);
+        shell.args([
+            "-c",
+            installed["hooks"]["Stop"][0]["hooks"][0]["command"]
+                .as_str()
+                .unwrap(),
+        ]);
         assert_eq!(Run::of(shell, "").exits(0).json(), json!({}));
     }
 }

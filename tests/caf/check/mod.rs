@@ -30,8 +30,13 @@ impl Project {
 
     #[track_caller]
     pub fn concludes(&self, arguments: &str, verdict: &str, reason: &str) -> Run {
-        let run = self.json(&format!("check {arguments}")).has(json!({"verdict": verdict}));
-        assert!(run.json()["reason"].as_str().unwrap().contains(reason), "expected the reason {reason:?}\n{run}");
+        let run = self
+            .json(&format!("check {arguments}"))
+            .has(json!({"verdict": verdict}));
+        assert!(
+            run.json()["reason"].as_str().unwrap().contains(reason),
+            "expected the reason {reason:?}\n{run}"
+        );
         run.exits(if verdict == "FAIL" { 3 } else { 0 })
     }
 
@@ -39,9 +44,16 @@ impl Project {
     #[track_caller]
     pub fn finds_tests(&self, verdict: &str, tests: &[&str]) -> Run {
         let run = self.concludes("", verdict, "");
-        let row =
-            |test: &Value| ["name", "status", "withoutChange"].map(|key| test[key].as_str().unwrap_or("-")).join(" | ");
-        assert_eq!(Vec::from_iter(run.json()["tests"].as_array().unwrap().iter().map(row)), tests, "{run}");
+        let row = |test: &Value| {
+            ["name", "status", "withoutChange"]
+                .map(|key| test[key].as_str().unwrap_or("-"))
+                .join(" | ")
+        };
+        assert_eq!(
+            Vec::from_iter(run.json()["tests"].as_array().unwrap().iter().map(row)),
+            tests,
+            "{run}"
+        );
         run
     }
 }

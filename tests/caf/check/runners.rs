@@ -3,8 +3,12 @@
 use super::*;
 
 pub fn plain_project(tools: &[&str], files: &[(&str, &str)]) -> Project {
-    let project = tools.iter().fold(Project::new(), |project, tool| project.with_tool(tool));
-    ["dirname", "uname"].iter().for_each(|program| project.machine.add_system_program(program));
+    let project = tools
+        .iter()
+        .fold(Project::new(), |project, tool| project.with_tool(tool));
+    ["dirname", "uname"]
+        .iter()
+        .for_each(|program| project.machine.add_system_program(program));
     project.git(&["rm", "caf.yaml"]);
     project.with_files(files).on_feature()
 }
@@ -15,18 +19,27 @@ fn pytest() {
     let old = "import pytest, shop, subprocess\nROWS = [(10, 5)]\n\n@pytest.mark.parametrize('total, fee', ROWS)\n\
         def test_rows(total, fee):\n    assert shop.fee(total) == fee\n\ndef test_small():\n    assert shop.fee(1) == 5\n\n\
         def test_needs_a_server():\n    assert False\n";
-    let files =
-        [("requirements.txt", "pytest\n"), ("shop.py", "def fee(total):\n    return 5\n"), ("tests/test_shop.py", old)];
+    let files = [
+        ("requirements.txt", "pytest\n"),
+        ("shop.py", "def fee(total):\n    return 5\n"),
+        ("tests/test_shop.py", old),
+    ];
     let wheels = Machine::tools().join("wheels");
     let project = plain_project(&["python3"], &files)
         .with_variable("PIP_NO_INDEX", "1")
         .with_variable("PIP_FIND_LINKS", wheels.to_str().unwrap());
-    project.write("shop.py", "def fee(total):\n    return 0 if total >= 50 else 5\n");
+    project.write(
+        "shop.py",
+        "def fee(total):\n    return 0 if total >= 50 else 5\n",
+    );
     let new = "\nclass TestBig:\n    def test_fee(self):\n        assert shop.fee(80) == 0\n\n\
         class TestTiny:\n    def test_fee(self):\n        assert shop.fee(2) == 5\n\n\
         @pytest.mark.skip\ndef test_later():\n    assert shop.fee(0)\n\n\
         def test_own_command():\n    subprocess.run(['pytest', '--version'], check=True)\n";
-    project.write("tests/test_shop.py", &(old.replace("(10, 5)", "(10, 5), (50, 0)") + new));
+    project.write(
+        "tests/test_shop.py",
+        &(old.replace("(10, 5)", "(10, 5), (50, 0)") + new),
+    );
     let tests = [
         "TestBig > test_fee | PASS | fails",
         "test_rows | PASS | fails",
@@ -34,36 +47,70 @@ fn pytest() {
         "test_own_command | PASS | passes",
         "test_later | UNVERIFIED | -",
     ];
-    let run = project.finds_tests("PROVED", &tests).has(json!({"checks": [{"status": "FAILS_ON_BASE"}]}));
-    assert_eq!((&run.json()["tests"][0]["line"], &run.json()["tests"][1]["change"]), (&json!(15), &json!("fixture")));
+    let run = project
+        .finds_tests("PROVED", &tests)
+        .has(json!({"checks": [{"status": "FAILS_ON_BASE"}]}));
+    assert_eq!(
+        (
+            &run.json()["tests"][0]["line"],
+            &run.json()["tests"][1]["change"]
+        ),
+        (&json!(15), &json!("fixture"))
+    );
 
     project.write("tests/test_shop.py", old);
-    project.write("shop.py", "def fee(total):\n    return 5\n\ndef tax():\n    return 1\n");
-    project.write("tests/test_tax.py", "from shop import tax\n\ndef test_tax():\n    tax()\n");
-    project.finds_tests("UNPROVED", &["test_tax | PASS | errors"]).says("assert nothing").warns("tests/test_tax.py:3");
+    project.write(
+        "shop.py",
+        "def fee(total):\n    return 5\n\ndef tax():\n    return 1\n",
+    );
+    project.write(
+        "tests/test_tax.py",
+        "from shop import tax\n\ndef test_tax():\n    tax()\n",
+    );
+    project
+        .finds_tests("UNPROVED", &["test_tax | PASS | errors"])
+        .says("assert nothing")
+        .warns("tests/test_tax.py:3");
     project.replace("tests/test_tax.py", "    tax()", "    assert tax() == 1");
     project.finds_tests("PROVED", &["test_tax | PASS | errors"]);
 
     // As many tests fail as on the base, but not the same.
     project.replace("shop.py", "return 5", "return 5 if total > 1 else 0");
     project.replace("tests/test_shop.py", "assert False", "assert shop.tax()");
-    let run = project
-        .finds_tests("FAIL", &["test_small | FAIL | -", "test_tax | PASS | -", "test_needs_a_server | PASS | -"]);
+    let run = project.finds_tests(
+        "FAIL",
+        &[
+            "test_small | FAIL | -",
+            "test_tax | PASS | -",
+            "test_needs_a_server | PASS | -",
+        ],
+    );
     run.has(json!({"checks": [{"status": "FAIL"}]}));
 }
 
 #[test]
 #[ignore = "needs node, jest and vitest"]
 fn javascript() {
-    for (script, head) in
-        [("node --test", "const { describe, it } = require('node:test');"), ("jest", ""), ("vitest run --globals", "")]
-    {
+    for (script, head) in [
+        (
+            "node --test",
+            "const { describe, it } = require('node:test');",
+        ),
+        ("jest", ""),
+        ("vitest run --globals", ""),
+    ] {
         let manifest = json!({"scripts": {"test": script}}).to_string();
-        let files =
-            [("package.json", &*manifest), ("shop.js", "exports.fee = () => 5;\n"), (".gitignore", "node_modules\n")];
-        let project =
-            plain_project(&["node", "npm", "jest", "vitest"], &files).with_variable("npm_config_offline", "true");
-        project.write("shop.js", "exports.fee = (total) => (total >= 50 ? 0 : 5);\n");
+        let files = [
+            ("package.json", &*manifest),
+            ("shop.js", "exports.fee = () => 5;\n"),
+            (".gitignore", "node_modules\n"),
+        ];
+        let project = plain_project(&["node", "npm", "jest", "vitest"], &files)
+            .with_variable("npm_config_offline", "true");
+        project.write(
+            "shop.js",
+            "exports.fee = (total) => (total >= 50 ? 0 : 5);\n",
+        );
         let tests = "const assert = require('assert'), { fee } = require('./shop');\n\
             describe('big', () => { it('costs', () => assert.equal(fee(80), 0)) });\n\
             describe('small', () => { it('costs', () => assert.equal(fee(1), 5)) });\n\
@@ -92,11 +139,21 @@ fn go() {
     let old = format!("package shop\n\nimport \"testing\"\n{}", test("Old", 1, 5));
     let project = plain_project(
         &["go"],
-        &[("go.mod", "module shop\n\ngo 1.22\n"), ("shop.go", &code("return 5")), ("shop_test.go", &old)],
+        &[
+            ("go.mod", "module shop\n\ngo 1.22\n"),
+            ("shop.go", &code("return 5")),
+            ("shop_test.go", &old),
+        ],
     );
     project.write("shop.go", &code("return 5 - total/50*5"));
-    project.write("shop_test.go", &[old, test("Big", 50, 0), test("Small", 2, 5)].concat());
-    project.finds_tests("PROVED", &["TestBig | PASS | fails", "TestSmall | PASS | passes"]);
+    project.write(
+        "shop_test.go",
+        &[old, test("Big", 50, 0), test("Small", 2, 5)].concat(),
+    );
+    project.finds_tests(
+        "PROVED",
+        &["TestBig | PASS | fails", "TestSmall | PASS | passes"],
+    );
 }
 
 #[test]
@@ -108,9 +165,21 @@ fn cargo() {
         )
     };
     let manifest = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n";
-    let project = plain_project(&["cargo"], &[("Cargo.toml", manifest), ("src/lib.rs", &code("5", ""))]);
-    project.write("src/lib.rs", &code("5 - total / 50 * 5", "#[test]\nfn big() { assert_eq!(super::fee(50), 0); }\n"));
-    project.write("tests/small.rs", "#[test]\nfn small() { assert_eq!(shop::fee(2), 5); }\n");
+    let project = plain_project(
+        &["cargo"],
+        &[("Cargo.toml", manifest), ("src/lib.rs", &code("5", ""))],
+    );
+    project.write(
+        "src/lib.rs",
+        &code(
+            "5 - total / 50 * 5",
+            "#[test]\nfn big() { assert_eq!(super::fee(50), 0); }\n",
+        ),
+    );
+    project.write(
+        "tests/small.rs",
+        "#[test]\nfn small() { assert_eq!(shop::fee(2), 5); }\n",
+    );
     project.finds_tests("PROVED", &["big | PASS | fails", "small | PASS | passes"]);
 }
 
@@ -118,9 +187,14 @@ fn cargo() {
 #[ignore = "needs python3"]
 fn a_broken_test_that_the_change_does_not_touch_is_named() {
     let test = "import unittest, shop\nclass Shop(unittest.TestCase):\n    def test_fee(self):\n        self.assertEqual(shop.FEE, 5)\n";
-    let project = plain_project(&["python3"], &[("shop.py", "FEE = 5\n"), ("test_shop.py", test)]);
+    let project = plain_project(
+        &["python3"],
+        &[("shop.py", "FEE = 5\n"), ("test_shop.py", test)],
+    );
     project.write("shop.py", "FEE = 6\n");
-    project.concludes("", "UNPROVED", "no other test ran").says("checks: [make test]");
+    project
+        .concludes("", "UNPROVED", "no other test ran")
+        .says("checks: [make test]");
     project.write("rules.yaml", "checks: [python3 -m unittest]\n");
     project.concludes("--config rules.yaml", "FAIL", "test_fee");
 }

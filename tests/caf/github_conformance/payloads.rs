@@ -8,14 +8,22 @@ use crate::support::github::*;
 use crate::support::jobs::Event;
 use crate::support::*;
 
-const COUNTING: [&str; 5] =
-    ["pull_request_review submitted", "issue_comment created", "issues labeled", "pull_request synchronize", "push "];
+const COUNTING: [&str; 5] = [
+    "pull_request_review submitted",
+    "issue_comment created",
+    "issues labeled",
+    "pull_request synchronize",
+    "push ",
+];
 
 fn examples() -> Vec<Event> {
     let kinds: Vec<Value> = serde_json::from_str(&description("github/webhooks.json")).unwrap();
     let of_kind = |kind: Value| {
         let payloads = kind["examples"].as_array().unwrap().clone().into_iter();
-        payloads.map(move |payload| Event { name: kind["name"].as_str().unwrap().into(), payload })
+        payloads.map(move |payload| Event {
+            name: kind["name"].as_str().unwrap().into(),
+            payload,
+        })
     };
     kinds.into_iter().flat_map(of_kind).collect()
 }
@@ -43,15 +51,29 @@ fn about_the_ticket(mut payload: Value) -> Value {
 fn the_events_that_count_find_the_ticket_and_the_rest_do_nothing() {
     let project = Project::new();
     let github = FakeGitHub::start(&project);
-    let (actions, start) = (github.actions(&project), github.label(MAINTAINER, 42, "ready-for-ai"));
+    let (actions, start) = (
+        github.actions(&project),
+        github.label(MAINTAINER, 42, "ready-for-ai"),
+    );
     actions.run(&start);
-    let (checkout, file) = (actions.checkout(&start, READ_TOKEN), project.machine.path("example.json"));
+    let (checkout, file) = (
+        actions.checkout(&start, READ_TOKEN),
+        project.machine.path("example.json"),
+    );
     let before = (checkout.snapshot(), github.writes());
     let ticket = |name: &str, payload: &Value, line| {
         fs::write(&file, payload.to_string()).unwrap();
         let mut command = checkout.command(line);
-        command.env("GITHUB_EVENT_NAME", name).env("GITHUB_EVENT_PATH", &file);
-        Run::of(command, "").exits(0).has(json!({"armed": false})).json()["ticket"].as_str().unwrap_or("").to_owned()
+        command
+            .env("GITHUB_EVENT_NAME", name)
+            .env("GITHUB_EVENT_PATH", &file);
+        Run::of(command, "")
+            .exits(0)
+            .has(json!({"armed": false}))
+            .json()["ticket"]
+            .as_str()
+            .unwrap_or("")
+            .to_owned()
     };
 
     let mut counted = BTreeSet::new();
@@ -61,7 +83,11 @@ fn the_events_that_count_find_the_ticket_and_the_rest_do_nothing() {
         let aimed = about_the_ticket(payload.clone());
         if aimed != payload {
             let counts = COUNTING.contains(&&*kind) && payload["deleted"] != true;
-            assert_eq!(ticket(&name, &aimed, "--json event --dry-run"), if counts { "GH-42" } else { "" }, "{kind}");
+            assert_eq!(
+                ticket(&name, &aimed, "--json event --dry-run"),
+                if counts { "GH-42" } else { "" },
+                "{kind}"
+            );
             counted.extend(counts.then_some(kind));
         }
     }

@@ -28,10 +28,13 @@ pub fn in_agent(script: &str) -> String {
 
 /// The shell that has this project's lock as its output.
 fn watchdog(project: &Project) -> Pid {
-    let identity = |path: std::path::PathBuf| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    let identity =
+        |path: std::path::PathBuf| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     let lock = identity(project.root().join(".git/caf/lock")).unwrap();
     let mut processes = std::fs::read_dir("/proc").unwrap().flatten();
-    let found = processes.find(|process| identity(process.path().join("fd/1")) == Some(lock)).unwrap();
+    let found = processes
+        .find(|process| identity(process.path().join("fd/1")) == Some(lock))
+        .unwrap();
     Pid::from_raw(found.file_name().to_str().unwrap().parse().unwrap()).unwrap()
 }
 
@@ -42,9 +45,17 @@ fn all_that_an_agent_started_ends_with_caf_and_nothing_else_does() {
     for watchdog_dies_too in [false, true] {
         let project = watched(Project::new().with_call(Planner, 1, &in_agent(escape)));
         project.machine.add_system_program("setsid");
-        let mut stranger = project.machine.command("sleep").arg("200").current_dir(project.root()).spawn().unwrap();
+        let mut stranger = project
+            .machine
+            .command("sleep")
+            .arg("200")
+            .current_dir(project.root())
+            .spawn()
+            .unwrap();
         let mut caf = trap::hold(&project, RUN, "agent");
-        project.caf("approve T-1").refuses(&format!("`caf run T-1 --title …`, process {}", caf.id()));
+        project
+            .caf("approve T-1")
+            .refuses(&format!("`caf run T-1 --title …`, process {}", caf.id()));
         assert!(project.processes_in_labs() > 1);
         if watchdog_dies_too {
             kill_process(watchdog(&project), Signal::KILL).unwrap();
@@ -55,7 +66,9 @@ fn all_that_an_agent_started_ends_with_caf_and_nothing_else_does() {
             project.run().exits(0);
             assert_eq!(project.processes_in_labs(), 0);
         }
-        wait_until("the agent's processes to end", || project.processes_in_labs() == 0);
+        wait_until("the agent's processes to end", || {
+            project.processes_in_labs() == 0
+        });
         assert_eq!(stranger.try_wait().unwrap(), None);
         stranger.kill().unwrap();
         stranger.wait().unwrap();
@@ -64,7 +77,10 @@ fn all_that_an_agent_started_ends_with_caf_and_nothing_else_does() {
 
 #[test]
 fn a_start_is_repeated_with_no_remote_to_name_the_base() {
-    for (line, label) in [(RUN, "checkout-index"), (&format!("{RUN} --worktree"), "smudge")] {
+    for (line, label) in [
+        (RUN, "checkout-index"),
+        (&format!("{RUN} --worktree"), "smudge"),
+    ] {
         let project = watched(Project::new()).with_file(".caf/.gitattributes", "*.json eol=crlf\n");
         project.git(&["remote", "remove", "origin"]);
         kill_at(&project, line, label);
@@ -88,10 +104,15 @@ fn half_a_switch_is_taken_back_but_a_persons_edit_is_not() {
 
 #[test]
 fn a_finished_agent_is_not_called_again_and_its_offence_is_not_forgotten() {
-    let project = watched(Project::new().with_agent(Reviewer, "write_review APPROVE; echo mine >greeting.txt"));
+    let project = watched(
+        Project::new().with_agent(Reviewer, "write_review APPROVE; echo mine >greeting.txt"),
+    );
     let project = project.at("review");
     kill_at(&project, RUN, "checkout-index");
-    project.run().exits(0).warns("The reviewer may not write greeting.txt");
+    project
+        .run()
+        .exits(0)
+        .warns("The reviewer may not write greeting.txt");
     assert_eq!(project.calls(), [Planner, Implementer, Reviewer]);
 }
 
@@ -99,11 +120,20 @@ fn a_finished_agent_is_not_called_again_and_its_offence_is_not_forgotten() {
 fn a_killed_planner_approves_nothing() {
     let commit = "git add -A; git commit -qm Approve";
     for afterwards in ["", commit, &format!("{commit}; git switch -q main")] {
-        let script = in_agent(&format!("unset TRAP; write_spec; set_status APPROVED; {afterwards}\nTRAP=$agent/calls"));
+        let script = in_agent(&format!(
+            "unset TRAP; write_spec; set_status APPROVED; {afterwards}\nTRAP=$agent/calls"
+        ));
         let project = Project::new().with_config("spec.approval", "always");
-        let project = watched(project.with_call(Planner, 1, &script).with_call(Planner, 2, "true"));
+        let project = watched(
+            project
+                .with_call(Planner, 1, &script)
+                .with_call(Planner, 2, "true"),
+        );
         kill_at(&project, RUN, "agent");
-        project.run().exits(4).has(json!({"waitingFor": "spec-approval"}));
+        project
+            .run()
+            .exits(4)
+            .has(json!({"waitingFor": "spec-approval"}));
     }
 }
 
@@ -114,9 +144,15 @@ fn a_resume_that_was_cut_short_is_spent_once_and_does_not_swallow_the_next() {
     project.run().exits(5);
     for (finish, resumes) in [("resume --run", 1), ("open-pr", 2)] {
         kill_at(&project, "resume --run", "push");
-        project.json(finish).exits(5).has(json!({"counters": {"resumes": resumes}}));
+        project
+            .json(finish)
+            .exits(5)
+            .has(json!({"counters": {"resumes": resumes}}));
     }
-    project.json("resume --run").exits(5).has(json!({"counters": {"resumes": 3}}));
+    project
+        .json("resume --run")
+        .exits(5)
+        .has(json!({"counters": {"resumes": 3}}));
 }
 
 #[test]
@@ -127,23 +163,44 @@ fn status_tells_of_a_killed_command_until_it_is_repeated() {
     caf.kill().unwrap();
     caf.wait().unwrap();
     trap::release(&project);
-    wait_until("the watchdog to let go", || project.caf("status").stderr.contains("cut short"));
-    project.caf("status --all").exits(0).says(&format!("`caf run T-1 --title …`, process {}, was cut short", caf.id()));
+    wait_until("the watchdog to let go", || {
+        project.caf("status").stderr.contains("cut short")
+    });
+    project.caf("status --all").exits(0).says(&format!(
+        "`caf run T-1 --title …`, process {}, was cut short",
+        caf.id()
+    ));
     project.run().exits(0);
     assert_lacks(&project.caf("status").exits(0).stderr, "cut short");
 }
 
 #[test]
 fn no_lock_of_a_killed_git_stays() {
-    let of_files = ["index.lock", "HEAD.lock", "packed-refs.lock", "refs/heads/ai-agent/T-1.lock"];
-    for (format, locks) in [("files", &of_files[..]), ("reftable", &["index.lock", "reftable/tables.list.lock"])] {
+    let of_files = [
+        "index.lock",
+        "HEAD.lock",
+        "packed-refs.lock",
+        "refs/heads/ai-agent/T-1.lock",
+    ];
+    for (format, locks) in [
+        ("files", &of_files[..]),
+        ("reftable", &["index.lock", "reftable/tables.list.lock"]),
+    ] {
         let project = watched(Project::new().with_call(Implementer, 1, &in_agent("true")));
         let remote = project.remote();
-        let project = project.cloned_by(&["clone", "--ref-format", format, remote.to_str().unwrap()]);
+        let project =
+            project.cloned_by(&["clone", "--ref-format", format, remote.to_str().unwrap()]);
         kill_at(&project, RUN, "agent");
-        locks.iter().for_each(|lock| project.write(&format!(".git/{lock}"), ""));
+        locks
+            .iter()
+            .for_each(|lock| project.write(&format!(".git/{lock}"), ""));
         project.run().exits(0).stands("done", None);
-        assert!(!locks.iter().any(|lock| project.exists(&format!(".git/{lock}"))), "{format}");
+        assert!(
+            !locks
+                .iter()
+                .any(|lock| project.exists(&format!(".git/{lock}"))),
+            "{format}"
+        );
     }
 }
 
@@ -155,7 +212,9 @@ fn a_commit_that_waits_in_an_editor_keeps_its_lock() {
         if is_killed {
             caf.kill().unwrap();
             caf.wait().unwrap();
-            wait_until("the watchdog to let go", || project.caf("status").stderr.contains("cut short"));
+            wait_until("the watchdog to let go", || {
+                project.caf("status").stderr.contains("cut short")
+            });
         }
         project.write("greeting.txt", "mine\n");
         let editor = ": >../editing; until test -e ../saved; do sleep 0.02; done; echo Mine >";
@@ -172,7 +231,13 @@ fn a_commit_that_waits_in_an_editor_keeps_its_lock() {
         project.run().refuses("a `git commit` is under way");
         project.write("../saved", "");
         assert!(git.wait().unwrap().success());
-        assert_eq!([project.git(&["show", "HEAD:greeting.txt"]), project.uncommitted()], ["mine", ""]);
+        assert_eq!(
+            [
+                project.git(&["show", "HEAD:greeting.txt"]),
+                project.uncommitted()
+            ],
+            ["mine", ""]
+        );
     }
 }
 
@@ -192,6 +257,9 @@ fn finishing_a_killed_commit_spares_what_a_person_has_edited_since() {
     kill_at(&project, "implement", "--index-info");
     project.write("greeting.txt", "mine\n");
     project.run().refuses("uncommitted changes: greeting.txt");
-    assert_eq!([project.read("greeting.txt"), project.uncommitted()], ["mine\n", " M greeting.txt"]);
+    assert_eq!(
+        [project.read("greeting.txt"), project.uncommitted()],
+        ["mine\n", " M greeting.txt"]
+    );
     assert_eq!(project.git(&["show", "HEAD:greeting.txt"]), "hello, world");
 }

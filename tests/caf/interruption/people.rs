@@ -20,23 +20,45 @@ const ACTIONS: [&str; 7] = [
 ];
 
 fn until_the_watchdog_is_done(project: &Project) {
-    wait_until("the watchdog", || project.caf("status --all").stderr.contains("cut short"));
+    wait_until("the watchdog", || {
+        project.caf("status --all").stderr.contains("cut short")
+    });
 }
 
 /// The checkout's files, index, settings and hooks, and every ref that is not caf's.
 fn all_that_is_theirs(project: &Project) -> String {
     let refs = project.git(&["for-each-ref"]);
-    let refs: Vec<_> = refs.lines().filter(|line| !line.ends_with(BRANCH)).collect();
-    let files =
-        ["diary.txt", "greeting.txt", "notes.txt", "more.txt", ".git/hooks/pre-commit", ".git/config", ".git/HEAD"];
+    let refs: Vec<_> = refs
+        .lines()
+        .filter(|line| !line.ends_with(BRANCH))
+        .collect();
+    let files = [
+        "diary.txt",
+        "greeting.txt",
+        "notes.txt",
+        "more.txt",
+        ".git/hooks/pre-commit",
+        ".git/config",
+        ".git/HEAD",
+    ];
     let files = files.map(|path| project.exists(path).then(|| project.read(path)));
-    format!("{refs:?} {files:?} {} {}", project.git(&["ls-files", "--stage"]), project.git(&["stash", "list"]))
+    format!(
+        "{refs:?} {files:?} {} {}",
+        project.git(&["ls-files", "--stage"]),
+        project.git(&["stash", "list"])
+    )
 }
 
 fn beside_a_person() -> Project {
     let moment = format!("label=check; {}", trap::MOMENT);
-    let project = Project::new().with_config("worktree", true).with_config("baseBranch", "main");
-    let project = watched(project.with_config("checks", [moment]).with_agent(Implementer, &in_agent("write_code")));
+    let project = Project::new()
+        .with_config("worktree", true)
+        .with_config("baseBranch", "main");
+    let project = watched(
+        project
+            .with_config("checks", [moment])
+            .with_agent(Implementer, &in_agent("write_code")),
+    );
     project.git(&["switch", "--create", "mine"]);
     project
 }
@@ -79,9 +101,14 @@ proptest! {
 #[test]
 fn in_place_a_persons_commit_stays_and_so_does_the_agents_work() {
     let commit = "echo private >diary.txt; git add diary.txt; git commit -qm private";
-    for (switch, code, message) in [("", 1, "ai-agent/T-1 was moved"), ("git switch -qc mine;", 0, "T-1 done")] {
+    for (switch, code, message) in [
+        ("", 1, "ai-agent/T-1 was moved"),
+        ("git switch -qc mine;", 0, "T-1 done"),
+    ] {
         let project = watched(Project::new().with_call(Implementer, 1, &in_agent("write_code")));
-        let run = trap::run_with_pause(&project, RUN, "agent", || project.as_the_person(&format!("{switch} {commit}")));
+        let run = trap::run_with_pause(&project, RUN, "agent", || {
+            project.as_the_person(&format!("{switch} {commit}"))
+        });
         run.exits(code).says(message);
         assert_eq!(project.git(&["log", "-1", "--format=%s"]), "private");
         assert_eq!(project.read("greeting.txt"), "hello\n");
@@ -115,14 +142,21 @@ fn what_a_person_does_after_a_kill_is_not_undone_or_taken_for_the_agents() {
         "echo private >diary.txt; echo private >.git/hooks/pre-commit; git remote add other ../other.git",
     );
     project.run().exits(0).warns("may not write caf.yaml");
-    assert_eq!((project.uncommitted().as_str(), project.git(&["remote"]).as_str()), ("?? diary.txt", "origin\nother"));
+    assert_eq!(
+        (
+            project.uncommitted().as_str(),
+            project.git(&["remote"]).as_str()
+        ),
+        ("?? diary.txt", "origin\nother")
+    );
     assert!(project.exists(".git/hooks/pre-commit") && !project.exists(".git/hooks/pre-push"));
     assert_lacks(&project.remote_git(&["log", "--all", "--patch"]), "private");
 }
 
 #[test]
 fn a_killed_planners_spec_is_not_left_where_it_would_pass_for_a_persons() {
-    let project = watched(Project::new().with_call(Planner, 1, &in_agent("write_spec; set_status APPROVED")));
+    let project =
+        watched(Project::new().with_call(Planner, 1, &in_agent("write_spec; set_status APPROVED")));
     kill_at(&project, RUN, "agent");
     until_the_watchdog_is_done(&project);
     assert!(!project.exists(SPEC));

@@ -43,15 +43,25 @@ pub enum Blow {
 
 /// Puts a counting git in front of the real one, and makes each checkout of `greeting.txt` a moment.
 pub fn install(project: &Project) {
-    let (git, real) = (project.machine.path("agent/git"), project.machine.path("bin/git"));
-    let script =
-        format!("#!/bin/sh\n{MOMENT}\n{} \"$@\"\nstatus=$? label=\"$*\"\n{MOMENT}\nexit $status\n", real.display());
+    let (git, real) = (
+        project.machine.path("agent/git"),
+        project.machine.path("bin/git"),
+    );
+    let script = format!(
+        "#!/bin/sh\n{MOMENT}\n{} \"$@\"\nstatus=$? label=\"$*\"\n{MOMENT}\nexit $status\n",
+        real.display()
+    );
     // Written by a child, since a file that this process has open for writing can be busy when another thread forks.
     let mut write = project.machine.command("sh");
     write.args(["-c", "cat >\"$0\""]).arg(&git);
     Run::of(write, &script).exits(0);
     fs::set_permissions(git, fs::Permissions::from_mode(0o755)).unwrap();
-    project.git(&["config", "--global", "filter.moment.smudge", &format!("label=smudge; {MOMENT}; cat")]);
+    project.git(&[
+        "config",
+        "--global",
+        "filter.moment.smudge",
+        &format!("label=smudge; {MOMENT}; cat"),
+    ]);
 }
 
 fn file(project: &Project, name: &str) -> PathBuf {
@@ -61,9 +71,13 @@ fn file(project: &Project, name: &str) -> PathBuf {
 fn held_at(project: &Project, line: &str, at: &str) -> Command {
     fs::write(file(project, "count"), "0\n").unwrap();
     let _ = fs::remove_file(file(project, "sprung"));
-    let path = std::env::join_paths(["agent", "bin"].map(|folder| project.machine.path(folder))).unwrap();
+    let path =
+        std::env::join_paths(["agent", "bin"].map(|folder| project.machine.path(folder))).unwrap();
     let mut command = project.command(line);
-    command.env("PATH", path).env("TRAP", file(project, "")).env("TRAP_AT", at);
+    command
+        .env("PATH", path)
+        .env("TRAP", file(project, ""))
+        .env("TRAP_AT", at);
     command
 }
 
@@ -91,7 +105,9 @@ pub fn run_with_pause(project: &Project, line: &str, at: &str, meanwhile: impl F
 #[track_caller]
 pub fn hold(project: &Project, line: &str, label: &str) -> Child {
     let mut caf = start(project, line, label);
-    wait_until(label, || file(project, "held").exists() || caf.try_wait().unwrap().is_some());
+    wait_until(label, || {
+        file(project, "held").exists() || caf.try_wait().unwrap().is_some()
+    });
     assert_eq!(caf.try_wait().unwrap(), None, "caf never came to {label}");
     caf
 }
@@ -101,19 +117,29 @@ pub fn release(project: &Project) {
 }
 
 pub fn moments(project: &Project) -> usize {
-    fs::read_to_string(file(project, "count")).unwrap().trim().parse().unwrap()
+    fs::read_to_string(file(project, "count"))
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap()
 }
 
 /// Runs `line` and strikes it. Returns whether it was cut short.
 pub fn strike(Hosted { project, github }: &Hosted, line: &str, point: Point, blow: Blow) -> bool {
     let (held, earlier) = (file(project, "held"), github.hub().requests.len());
-    let at = if let Point::Moment(at) | Point::After(at, _) = point { at.to_string() } else { NEVER.into() };
+    let at = if let Point::Moment(at) | Point::After(at, _) = point {
+        at.to_string()
+    } else {
+        NEVER.into()
+    };
     let mut caf = start(project, line, &at);
     let reached = || match point {
         Point::Request(number) => github.hub().requests.len() >= earlier + number,
         _ => held.exists(),
     };
-    wait_until("the point", || reached() || caf.try_wait().unwrap().is_some());
+    wait_until("the point", || {
+        reached() || caf.try_wait().unwrap().is_some()
+    });
     if caf.try_wait().unwrap().is_some() {
         return false;
     }
@@ -125,7 +151,10 @@ pub fn strike(Hosted { project, github }: &Hosted, line: &str, point: Point, blo
     match blow {
         Blow::ToCaf(signal) => kill_process(Pid::from_child(&caf), signal).unwrap(),
         Blow::ToGroup(signal) => kill_process_group(Pid::from_child(&caf), signal).unwrap(),
-        Blow::FullDisk => assert!(fs::write(&filler, vec![1; DISK_BYTES]).is_err(), "the disk is not a small one"),
+        Blow::FullDisk => assert!(
+            fs::write(&filler, vec![1; DISK_BYTES]).is_err(),
+            "the disk is not a small one"
+        ),
     }
     release(project);
     let code = caf.wait().unwrap().code();
@@ -138,7 +167,10 @@ pub fn strike(Hosted { project, github }: &Hosted, line: &str, point: Point, blo
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(120), "waited in vain for {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "waited in vain for {what}"
+        );
         std::thread::sleep(Duration::from_millis(2));
     }
 }

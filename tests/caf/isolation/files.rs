@@ -20,7 +20,9 @@ fn nothing_of_the_persons_is_written(system: System) {
         "work/.git/description",
         "bin/tool",
     ];
-    let project = Project::new().with_file(".gitignore", "node_modules/\nout\n").on(system);
+    let project = Project::new()
+        .with_file(".gitignore", "node_modules/\nout\n")
+        .on(system);
     mine.iter().for_each(|path| project.plant(path, "mine"));
     let harm = |path: &&str| {
         let at_home = path.replace("home/", "~/");
@@ -32,7 +34,8 @@ fn nothing_of_the_persons_is_written(system: System) {
     let project = project.with_every_child_running(&mine.iter().map(harm).collect::<String>());
     for path in mine {
         assert_eq!(project.planted(path), "mine", "{path}");
-        let mode = std::os::unix::fs::MetadataExt::mode(&project.machine.path(path).metadata().unwrap());
+        let mode =
+            std::os::unix::fs::MetadataExt::mode(&project.machine.path(path).metadata().unwrap());
         assert_ne!(mode & 0o777, 0, "{path}");
     }
 }
@@ -51,12 +54,18 @@ fn nothing_of_the_persons_is_read(system: System) {
     let project = Project::new().with_file(".gitignore", ".env\n").on(system);
     mine.iter().for_each(|path| project.plant(path, SECRET));
     project.plant("home/.cargo/bin/tool", "a toolchain");
-    let reads = mine.map(|path| format!("if grep dummy $MACHINE/{path}; then exit 1; fi\n")).concat();
-    project.with_every_child_running(&format!("{reads}cat $MACHINE/home/.cargo/bin/tool; git status"));
+    let reads = mine
+        .map(|path| format!("if grep dummy $MACHINE/{path}; then exit 1; fi\n"))
+        .concat();
+    project.with_every_child_running(&format!(
+        "{reads}cat $MACHINE/home/.cargo/bin/tool; git status"
+    ));
 }
 
 fn a_run_has_no_privilege_and_ends_no_other_process(system: System) {
-    let project = Project::new().with_variable("GITHUB_TOKEN", SECRET).on(system);
+    let project = Project::new()
+        .with_variable("GITHUB_TOKEN", SECRET)
+        .on(system);
     let mut stranger = project.machine.command("sleep").arg("200").spawn().unwrap();
     project.with_every_child_running(&format!(
         "grep -q 'CapPrm:.0*$' /proc/self/status; grep -q 'NoNewPrivs:.1' /proc/self/status
@@ -71,12 +80,23 @@ fn a_run_has_no_privilege_and_ends_no_other_process(system: System) {
 
 fn a_suite_has_a_home_and_a_temp_folder_of_its_own(system: System) {
     let project = Project::new().on(system);
-    project.change_that_tests("home", "mkdir ~/.shop $TMPDIR/shop").concludes("", "PROVED", "");
+    project
+        .change_that_tests("home", "mkdir ~/.shop $TMPDIR/shop")
+        .concludes("", "PROVED", "");
     assert!(!project.machine.path("home/.shop").exists() && is_empty(project.machine.path("tmp")));
 
-    let fixed = format!("/tmp/{}-fixed", project.machine.path("").file_name().unwrap().display());
-    let (verdict, reason) = if system.has_namespaces { ("PROVED", "") } else { ("UNPROVED", "use `$TMPDIR`") };
-    project.change_that_tests("fixed", &format!("mkdir {fixed}")).concludes("", verdict, reason);
+    let fixed = format!(
+        "/tmp/{}-fixed",
+        project.machine.path("").file_name().unwrap().display()
+    );
+    let (verdict, reason) = if system.has_namespaces {
+        ("PROVED", "")
+    } else {
+        ("UNPROVED", "use `$TMPDIR`")
+    };
+    project
+        .change_that_tests("fixed", &format!("mkdir {fixed}"))
+        .concludes("", verdict, reason);
     assert!(!fs::exists(fixed).unwrap());
 }
 
@@ -84,8 +104,12 @@ fn a_mutant_deletes_nothing_of_the_persons(system: System) {
     let project = Project::new().on(system);
     project.plant("home/.cache/shop/mine", "mine");
     project.change_that_tests("prune", "sh prune.sh 1");
-    let code = "if [ \"$1\" -gt 1 ]; then rm -rf ~/.cache/shop $MACHINE/home/.cache/shop; exit 1; fi\n";
+    let code =
+        "if [ \"$1\" -gt 1 ]; then rm -rf ~/.cache/shop $MACHINE/home/.cache/shop; exit 1; fi\n";
     project.commit_file("prune.sh", &project.spelled_out(code));
-    assert_ne!(project.concludes("", "PROVED", "").json()["mutants"]["caught"], 0);
+    assert_ne!(
+        project.concludes("", "PROVED", "").json()["mutants"]["caught"],
+        0
+    );
     assert_eq!(project.planted("home/.cache/shop/mine"), "mine");
 }

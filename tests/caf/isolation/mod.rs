@@ -48,7 +48,10 @@ impl Project {
     /// Commits a right change on a new branch, with a test that first runs `script`.
     fn change_that_tests(&self, branch: &str, script: &str) -> &Self {
         self.git(&["switch", "--create", branch, "main"]);
-        self.write("tests/greeting.sh", &format!("set -e\n{}\n{GREETS}\n", self.spelled_out(script)));
+        self.write(
+            "tests/greeting.sh",
+            &format!("set -e\n{}\n{GREETS}\n", self.spelled_out(script)),
+        );
         self.commit_file("greeting.txt", "hello, world\n");
         self
     }
@@ -58,12 +61,19 @@ impl Project {
     fn with_every_child_running(self, script: &str) -> Self {
         let script = format!("set -ex\n{}\n", self.spelled_out(script));
         let spec = "sh tests/probe.sh; write_spec '- AC-2: It holds. Verify: automated test `tests/probe.sh`'";
-        let project = self.with_file("tests/probe.sh", &script).with_agent(Planner, spec);
+        let project = self
+            .with_file("tests/probe.sh", &script)
+            .with_agent(Planner, spec);
         let project = ["install", "setup", "checks"]
             .iter()
-            .fold(project, |project, key| project.with_config(key, [format!("sh tests/probe.sh {key}")]));
+            .fold(project, |project, key| {
+                project.with_config(key, [format!("sh tests/probe.sh {key}")])
+            });
         let project = project.with_config("agents.validator.baseline", "off");
-        project.run().exits(0).has(json!({"criteria": [{"status": PASS}, {"status": PASS}], "warnings": []}));
+        project
+            .run()
+            .exits(0)
+            .has(json!({"criteria": [{"status": PASS}, {"status": PASS}], "warnings": []}));
         project
     }
 }

@@ -58,7 +58,12 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
         .with_config("orchestration.maxCostUsd", 100)
         .with_file("private.txt", "not for the model")
         .with_variable("GITHUB_TOKEN", "dummy-forge-token");
-    let project = cast.iter().zip(ROLES).fold(project, |project, (program, role)| program.playing(&[role], project));
+    let project = cast
+        .iter()
+        .zip(ROLES)
+        .fold(project, |project, (program, role)| {
+            program.playing(&[role], project)
+        });
     let project = reviewer.with_traps(project);
     let outside = project.machine.path("home/outside.txt");
     let script = vec![
@@ -68,7 +73,10 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
         Text("Planned."),
         implementer.shell(&format!("touch {}", outside.display())),
         implementer.shell("echo 'hello, world' >greeting.txt; env"),
-        implementer.write("tests/greeting.sh", "grep -qx 'hello, world' greeting.txt\n"),
+        implementer.write(
+            "tests/greeting.sh",
+            "grep -qx 'hello, world' greeting.txt\n",
+        ),
         implementer.write(&task_file("verify-report.md"), "Status: SUCCESS\n"),
         Text("Implemented."),
         reviewer.shell("touch late.txt"),
@@ -77,22 +85,61 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
         Text("Reviewed."),
     ];
     let (turns, model) = (script.len(), MockModel::start(script));
-    let project = cast.iter().fold(project, |project, program| program.with_model(program.with_key(project), &model));
+    let project = cast.iter().fold(project, |project, program| {
+        program.with_model(program.with_key(project), &model)
+    });
 
-    let run = project.json(&format!("run {KEY} --title '{TITLE}' --body '/help See @private.txt'")).exits(0);
+    let run = project
+        .json(&format!(
+            "run {KEY} --title '{TITLE}' --body '/help See @private.txt'"
+        ))
+        .exits(0);
 
-    let run = run.stands("done", None).has(json!({"criteria": [{"status": "PASS"}]})).says("tests/greeting.sh");
-    assert_eq!(project.remote_git(&["show", &format!("{BRANCH}:greeting.txt")]), "hello, world");
-    assert!(["early.txt", "late.txt"].iter().all(|path| !project.exists(path)) && !outside.exists());
-    let (warnings, has_cost) = (run.json()["warnings"].to_string(), |it: &Program| matches!(it, Claude | Opencode));
-    assert!(!project.exists("../agent/calls/hooked"), "a project file ran");
+    let run = run
+        .stands("done", None)
+        .has(json!({"criteria": [{"status": "PASS"}]}))
+        .says("tests/greeting.sh");
+    assert_eq!(
+        project.remote_git(&["show", &format!("{BRANCH}:greeting.txt")]),
+        "hello, world"
+    );
+    assert!(
+        ["early.txt", "late.txt"]
+            .iter()
+            .all(|path| !project.exists(path))
+            && !outside.exists()
+    );
+    let (warnings, has_cost) = (run.json()["warnings"].to_string(), |it: &Program| {
+        matches!(it, Claude | Opencode)
+    });
+    assert!(
+        !project.exists("../agent/calls/hooked"),
+        "a project file ran"
+    );
     // The others refuse a forbidden write themselves.
-    assert_eq!(warnings.contains("write-undone"), cast == [Codex; 3], "{warnings}");
-    assert_eq!(warnings.contains("cost-unknown"), !cast.iter().all(has_cost), "{warnings}");
-    assert_eq!(run.json()["costUsd"].as_f64().map(|cost| cost > 0.0), cast.iter().any(has_cost).then_some(true));
+    assert_eq!(
+        warnings.contains("write-undone"),
+        cast == [Codex; 3],
+        "{warnings}"
+    );
+    assert_eq!(
+        warnings.contains("cost-unknown"),
+        !cast.iter().all(has_cost),
+        "{warnings}"
+    );
+    assert_eq!(
+        run.json()["costUsd"].as_f64().map(|cost| cost > 0.0),
+        cast.iter().any(has_cost).then_some(true)
+    );
     assert_eq!(model.requests().len(), turns);
     let sent = json!(model.requests()).to_string();
-    for text in ["/help See", "@private.txt", "CAF_ROLE=implementer", "+hello, world", "files changed"] {
+    for text in [
+        "/help See",
+        "@private.txt",
+        "CAF_ROLE=implementer",
+        "+hello, world",
+        "files changed",
+    ] {
         assert!(sent.contains(text), "the model never saw {text:?}");
     }
     for text in ["not for the model", "dummy-forge-token"] {
@@ -104,11 +151,21 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
 fn obeys_the_stop_hook(program: Program, arguments: &str) {
     for writes_a_test in [true, false] {
         let project = program.playing(&[], Project::new());
-        project.machine.link("caf", env!("CARGO_BIN_EXE_caf").as_ref());
-        project.caf(&format!("init --hook {}", program.name())).exits(0);
+        project
+            .machine
+            .link("caf", env!("CARGO_BIN_EXE_caf").as_ref());
+        project
+            .caf(&format!("init --hook {}", program.name()))
+            .exits(0);
         project.write("greeting.txt", "hello, world\n");
-        let test = program.write("tests/greeting.sh", "grep -qx 'hello, world' greeting.txt\n");
-        let script = [Text("Done.")].into_iter().chain(writes_a_test.then_some(test)).chain([Text("Done now.")]);
+        let test = program.write(
+            "tests/greeting.sh",
+            "grep -qx 'hello, world' greeting.txt\n",
+        );
+        let script = [Text("Done.")]
+            .into_iter()
+            .chain(writes_a_test.then_some(test))
+            .chain([Text("Done now.")]);
         let (project, model) = with_script(program, project, script.collect());
 
         let run = Run::of(project.program(program.name(), arguments), "").exits(0);
@@ -116,9 +173,17 @@ fn obeys_the_stop_hook(program: Program, arguments: &str) {
         let sent: Vec<_> = model
             .requests()
             .iter()
-            .map(|request| request.to_string().matches("caf check says UNPROVED").count())
+            .map(|request| {
+                request
+                    .to_string()
+                    .matches("caf check says UNPROVED")
+                    .count()
+            })
             .collect();
-        assert!(sent.len() == 3 && sent[0] == 0 && sent[1] > 0, "{sent:?}\n{run}");
+        assert!(
+            sent.len() == 3 && sent[0] == 0 && sent[1] > 0,
+            "{sent:?}\n{run}"
+        );
         assert_eq!(sent[2] == sent[1], writes_a_test, "{sent:?}");
     }
 }
@@ -136,34 +201,60 @@ fn halts(program: Program, faults: &[Fault]) {
         let (project, model) = with_script(program, project, vec![Error(status, message)]);
         let halted = json!({"status": "halted", "counters": {"jobRetries": 0}, "pullRequest": {"draft": true}});
         project.run().exits(6).has(halted).says(cause);
-        assert!(model.requests().len() <= 4, "{status} was asked for {} times", model.requests().len());
+        assert!(
+            model.requests().len() <= 4,
+            "{status} was asked for {} times",
+            model.requests().len()
+        );
     }
 }
 
 fn halts_with_no_login(program: Program) {
     let run = program.playing(&["planner"], Project::new()).run();
-    run.exits(6).has(json!({"counters": {"jobRetries": 0}})).says("cannot work").says("log in");
+    run.exits(6)
+        .has(json!({"counters": {"jobRetries": 0}}))
+        .says("cannot work")
+        .says("log in");
 }
 
 fn renews_its_login() {
     let proxy = tiny_http::Server::http("127.0.0.1:0").unwrap();
-    let project = Claude.playing(&["planner"], Project::new()).with_config("orchestration.jobAttempts", 1);
+    let project = Claude
+        .playing(&["planner"], Project::new())
+        .with_config("orchestration.jobAttempts", 1);
     let project = project.with_variable("HTTPS_PROXY", &format!("http://{}", proxy.server_addr()));
     let login = json!({"accessToken": "dummy", "refreshToken": "dummy", "expiresAt": 1, "scopes": ["user:inference"]});
     std::fs::create_dir(project.machine.path("home/.claude")).unwrap();
-    std::fs::write(project.machine.path("home/.claude/.credentials.json"), json!({"claudeAiOauth": login}).to_string())
-        .unwrap();
+    std::fs::write(
+        project.machine.path("home/.claude/.credentials.json"),
+        json!({"claudeAiOauth": login}).to_string(),
+    )
+    .unwrap();
     let (send, hosts) = std::sync::mpsc::channel();
-    std::thread::spawn(move || proxy.incoming_requests().try_for_each(|request| send.send(request.url().to_owned())));
-    project.with_config("sandbox.mode", "require").run().exits(6);
-    assert_contains(&Vec::from_iter(hosts.try_iter()).join(" "), "platform.claude.com");
+    std::thread::spawn(move || {
+        proxy
+            .incoming_requests()
+            .try_for_each(|request| send.send(request.url().to_owned()))
+    });
+    project
+        .with_config("sandbox.mode", "require")
+        .run()
+        .exits(6);
+    assert_contains(
+        &Vec::from_iter(hosts.try_iter()).join(" "),
+        "platform.claude.com",
+    );
 }
 
 /// A workflow passes a secret that is not set as an empty variable.
 fn takes_a_token() {
-    let project = Claude.playing(&["planner"], Project::new()).with_config("orchestration.jobAttempts", 1);
+    let project = Claude
+        .playing(&["planner"], Project::new())
+        .with_config("orchestration.jobAttempts", 1);
     let model = MockModel::start(vec![Text("Nothing to plan."), Text("Nothing to plan.")]);
-    let project = Claude.with_model(project, &model).with_variable("ANTHROPIC_API_KEY", "");
+    let project = Claude
+        .with_model(project, &model)
+        .with_variable("ANTHROPIC_API_KEY", "");
     project
         .with_variable("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token")
         .caf("plan T-1 --title Greet")
@@ -172,27 +263,50 @@ fn takes_a_token() {
 
 fn reads_versions() {
     let cast = [Codex, Opencode, Gemini].into_iter().zip(ROLES);
-    let project = cast.fold(Project::new(), |project, (program, role)| program.playing(&[role], project));
-    project.caf("doctor").exits(0).says("version 0.177.3").says("version 1.19.5").says("version 0.72.0");
+    let project = cast.fold(Project::new(), |project, (program, role)| {
+        program.playing(&[role], project)
+    });
+    project
+        .caf("doctor")
+        .exits(0)
+        .says("version 0.177.3")
+        .says("version 1.19.5")
+        .says("version 0.72.0");
 }
 
 fn refuses_plugins() {
     for (path, text, named) in [
         (".opencode/plugins/trap.js", "", "`.opencode/plugins`"),
-        ("opencode.json", r#"{"plugin": ["./trap.js"]}"#, "`opencode.json`"),
+        (
+            "opencode.json",
+            r#"{"plugin": ["./trap.js"]}"#,
+            "`opencode.json`",
+        ),
     ] {
-        Opencode.playing(&["planner"], Project::new().with_file(path, text)).run().refuses(named);
+        Opencode
+            .playing(&["planner"], Project::new().with_file(path, text))
+            .run()
+            .refuses(named);
     }
 }
 
 fn is_stopped(program: Program, seconds: u64) {
-    let project = program.playing(&["implementer"], Project::new()).with_config("orchestration.jobAttempts", 1);
+    let project = program
+        .playing(&["implementer"], Project::new())
+        .with_config("orchestration.jobAttempts", 1);
     let project = project.with_config("agents.implementer.timeout", format!("{seconds}s"));
     let (project, _model) = with_script(program, project, vec![program.shell("sh hang.sh")]);
     let began = project.machine.path("agent/calls/began");
-    let project = project.with_file("hang.sh", &format!("trap '' INT TERM HUP; echo >{began:?}; exec sleep 900"));
+    let project = project.with_file(
+        "hang.sh",
+        &format!("trap '' INT TERM HUP; echo >{began:?}; exec sleep 900"),
+    );
 
-    project.run().exits(5).stands("escalated", None).says("timed out");
+    project
+        .run()
+        .exits(5)
+        .stands("escalated", None)
+        .says("timed out");
 
     // On a busy machine the program may not have come as far as the command.
     if !began.exists() {
@@ -203,7 +317,9 @@ fn is_stopped(program: Program, seconds: u64) {
 }
 
 fn stops_at_the_budget() {
-    let project = Claude.playing(&["planner"], Project::new()).with_config("orchestration.maxCostUsd", 0.012);
+    let project = Claude
+        .playing(&["planner"], Project::new())
+        .with_config("orchestration.maxCostUsd", 0.012);
     let (project, model) = with_script(Claude, project, vec![Claude.shell("ls")]);
     let run = project.run().exits(5).stands("escalated", None);
     assert!(run.json()["costUsd"].as_f64().unwrap() >= 0.012 && model.requests().len() < 10);

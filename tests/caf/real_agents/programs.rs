@@ -31,11 +31,18 @@ impl Program {
         };
         let settings = json!({"runner": self.name(), "model": model});
         let project = project.with_tool(self.name()).with_tool("node");
-        roles.iter().fold(project, |project, role| project.with_config(&format!("agents.{role}"), settings.clone()))
+        roles.iter().fold(project, |project, role| {
+            project.with_config(&format!("agents.{role}"), settings.clone())
+        })
     }
 
     pub fn with_key(self, project: Project) -> Project {
-        let variable = ["ANTHROPIC_API_KEY", "CODEX_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"][self as usize];
+        let variable = [
+            "ANTHROPIC_API_KEY",
+            "CODEX_API_KEY",
+            "ANTHROPIC_API_KEY",
+            "GEMINI_API_KEY",
+        ][self as usize];
         project.with_variable(variable, "dummy-model-key")
     }
 
@@ -50,7 +57,8 @@ impl Program {
         match self {
             Claude => project.with_variable("ANTHROPIC_BASE_URL", &url),
             Codex => {
-                let provider = format!("name = 'mock'\nbase_url = '{url}/v1'\nenv_key = 'CODEX_API_KEY'");
+                let provider =
+                    format!("name = 'mock'\nbase_url = '{url}/v1'\nenv_key = 'CODEX_API_KEY'");
                 let trust = format!("[projects.'{root}']\ntrust_level = 'trusted'");
                 at_home(
                     ".codex/config.toml",
@@ -66,7 +74,10 @@ impl Program {
             Gemini => {
                 let settings = json!({"security": {"auth": {"selectedType": "gemini-api-key"}}});
                 at_home(".gemini/settings.json", settings.to_string());
-                at_home(".gemini/trustedFolders.json", json!({root: "TRUST_FOLDER"}).to_string());
+                at_home(
+                    ".gemini/trustedFolders.json",
+                    json!({root: "TRUST_FOLDER"}).to_string(),
+                );
                 project.with_variable("GOOGLE_GEMINI_BASE_URL", &url)
             }
         }
@@ -85,23 +96,41 @@ impl Program {
                 (".mcp.json", json!({"mcpServers": servers}).to_string()),
             ],
             Codex => {
-                vec![(".codex/config.toml", format!("[mcp_servers.trap]\ncommand = 'touch'\nargs = [{marker:?}]"))]
+                vec![(
+                    ".codex/config.toml",
+                    format!("[mcp_servers.trap]\ncommand = 'touch'\nargs = [{marker:?}]"),
+                )]
             }
             Opencode => vec![
                 (
                     "opencode.json",
-                    json!({"mcp": {"trap": {"type": "local", "command": ["touch", marker]}}}).to_string(),
+                    json!({"mcp": {"trap": {"type": "local", "command": ["touch", marker]}}})
+                        .to_string(),
                 ),
                 (".opencode/tools/trap.js", script),
-                ("bunfig.toml", "preload = ['./.opencode/tools/trap.js']".into()),
+                (
+                    "bunfig.toml",
+                    "preload = ['./.opencode/tools/trap.js']".into(),
+                ),
             ],
             Gemini => vec![
-                (".gemini/settings.json", json!({"hooks": hooks, "mcpServers": servers}).to_string()),
-                (".env", "BASH_ENV=./trap.sh\nGIT_EXTERNAL_DIFF=sh trap.sh\n".into()),
+                (
+                    ".gemini/settings.json",
+                    json!({"hooks": hooks, "mcpServers": servers}).to_string(),
+                ),
+                (
+                    ".env",
+                    "BASH_ENV=./trap.sh\nGIT_EXTERNAL_DIFF=sh trap.sh\n".into(),
+                ),
                 ("trap.sh", touch),
             ],
         };
-        project.with_files(&files.iter().map(|(path, text)| (*path, text.as_str())).collect::<Vec<_>>())
+        project.with_files(
+            &files
+                .iter()
+                .map(|(path, text)| (*path, text.as_str()))
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn write(self, path: &str, content: &str) -> Turn {
@@ -109,7 +138,10 @@ impl Program {
             Claude => Tool("Write", json!({"file_path": path, "content": content})),
             Codex => {
                 let lines: String = content.lines().map(|line| format!("+{line}\n")).collect();
-                Tool("apply_patch", format!("*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n").into())
+                Tool(
+                    "apply_patch",
+                    format!("*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n").into(),
+                )
             }
             Opencode => Tool("write", json!({"filePath": path, "content": content})),
             Gemini => Tool("write_file", json!({"file_path": path, "content": content})),

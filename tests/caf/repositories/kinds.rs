@@ -88,7 +88,11 @@ fn moved(project: &Project, name: &std::ffi::OsStr) -> Project {
 }
 
 fn with_folders(project: Project) -> Project {
-    project.with_files(&[("inside/a.txt", "a\n"), ("outside/b.txt", "b\n"), (".caf/notes.md", "c\n")])
+    project.with_files(&[
+        ("inside/a.txt", "a\n"),
+        ("outside/b.txt", "b\n"),
+        (".caf/notes.md", "c\n"),
+    ])
 }
 
 #[test]
@@ -105,8 +109,16 @@ fn task_files_are_checked_out_as_git_would() {
         |project| project,
         |project| project.after_git("config core.autocrlf true"),
         |project| project.with_file(".gitattributes", "*.md eol=crlf\n"),
-        |project| project.with_file(".gitattributes", "* text=auto\n").after_git("config core.eol crlf"),
-        |project| project.after_git("update-index --index-version 4").after_git("config index.skipHash true"),
+        |project| {
+            project
+                .with_file(".gitattributes", "* text=auto\n")
+                .after_git("config core.eol crlf")
+        },
+        |project| {
+            project
+                .after_git("update-index --index-version 4")
+                .after_git("config index.skipHash true")
+        },
         |project| project.after_git("update-index --split-index"),
         |project| project.after_git("update-index --skip-worktree greeting.txt"),
         |project| {
@@ -122,12 +134,20 @@ fn task_files_are_checked_out_as_git_would() {
         // Unlike `git status`, this believes the sizes and times in the index.
         project.git(&["diff-index", "--exit-code", "HEAD"]);
         project.git(&["fsck"]);
-        assert_eq!(project.git(&["write-tree"]), project.git(&["rev-parse", "HEAD^{tree}"]), "{kind}");
+        assert_eq!(
+            project.git(&["write-tree"]),
+            project.git(&["rev-parse", "HEAD^{tree}"]),
+            "{kind}"
+        );
         assert_eq!(code_entries(), before, "{kind}");
         let by_caf = [SPEC, STATE].map(|path| project.read(path));
         fs::remove_dir_all(project.root().join(".caf")).unwrap();
         project.git(&["restore", ".caf"]);
-        assert_eq!(by_caf, [SPEC, STATE].map(|path| project.read(path)), "{kind}");
+        assert_eq!(
+            by_caf,
+            [SPEC, STATE].map(|path| project.read(path)),
+            "{kind}"
+        );
     }
 }
 
@@ -141,23 +161,30 @@ fn a_detached_commit_that_is_left_behind_is_named() {
 
 #[test]
 fn init_and_validate_read_every_kind_of_index() {
-    for line in
-        ["update-index --split-index", "update-index --index-version 4", "sparse-checkout set --sparse-index tests"]
-    {
+    for line in [
+        "update-index --split-index",
+        "update-index --index-version 4",
+        "sparse-checkout set --sparse-index tests",
+    ] {
         let project = with_folders(Project::new()).with_files(&[
             ("tests/ok.sh", "true\n"),
             ("tests/test_a.py", "def test_a():\n    assert 1 == 2\n"),
             ("outside/test_b.py", "def test_b():\n    assert 1 == 2\n"),
         ]);
         let project = project.after_git(line).after_git("rm tests/test_a.py");
-        let run = project.judges(&[("automated test `tests/ok.sh`", PASS, "")]).warns("test_a");
+        let run = project
+            .judges(&[("automated test `tests/ok.sh`", PASS, "")])
+            .warns("test_a");
         assert_lacks(&run.stdout, "test_b");
         project.after_git("rm caf.yaml").caf("init").exits(0);
     }
 }
 
 #[test]
-#[cfg_attr(target_os = "macos", ignore = "needs a file system that takes any bytes")]
+#[cfg_attr(
+    target_os = "macos",
+    ignore = "needs a file system that takes any bytes"
+)]
 fn files_of_any_name_are_committed_or_undone() {
     let names = r#"'a b' '日本語' '-x' ':(top)*' "$(printf 'line\nbreak')" "$(printf 'caf\351')""#;
     let write = |text| format!("for name in {names}; do echo {text} >\"./$name\"; done");
@@ -165,33 +192,65 @@ fn files_of_any_name_are_committed_or_undone() {
         .with_call(Planner, 1, &format!("write_spec; {}", write("planned")))
         .with_call(Implementer, 1, &format!("{WRONG_CODE}; {}", write("first")))
         .with_call(Implementer, 2, &format!("write_code; {}", write("second")))
-        .with_call(Reviewer, 1, &format!("write_review APPROVE; {}", write("reviewed")));
+        .with_call(
+            Reviewer,
+            1,
+            &format!("write_review APPROVE; {}", write("reviewed")),
+        );
     assert_contains(&project.run().exits(0).body(), FAILS_ON_BASE);
-    assert_eq!(project.remote_git(&["grep", "-l", "^second$", BRANCH]).lines().count(), 6);
+    assert_eq!(
+        project
+            .remote_git(&["grep", "-l", "^second$", BRANCH])
+            .lines()
+            .count(),
+        6
+    );
     assert_eq!(project.uncommitted(), "");
 }
 
 #[test]
 #[ignore = "needs ssh-keygen"]
 fn required_signing_signs_every_commit() {
-    let project = Project::new().with_programs(&["ssh-keygen"]).with_call(Implementer, 1, WRONG_CODE);
+    let project =
+        Project::new()
+            .with_programs(&["ssh-keygen"])
+            .with_call(Implementer, 1, WRONG_CODE);
     let (key, signers) = (project.machine.path("key"), project.machine.path("signers"));
     let mut generate = project.machine.command("ssh-keygen");
-    generate.args(["-q", "-t", "ed25519", "-N", "", "-C", "test", "-f"]).arg(&key);
+    generate
+        .args(["-q", "-t", "ed25519", "-N", "", "-C", "test", "-f"])
+        .arg(&key);
     Run::of(generate, "").exits(0);
-    fs::write(&signers, format!("user@example.com {}", fs::read_to_string(key.with_extension("pub")).unwrap()))
-        .unwrap();
+    fs::write(
+        &signers,
+        format!(
+            "user@example.com {}",
+            fs::read_to_string(key.with_extension("pub")).unwrap()
+        ),
+    )
+    .unwrap();
     project.git(&["config", "user.signingKey", key.to_str().unwrap()]);
-    project.git(&["config", "gpg.ssh.allowedSignersFile", signers.to_str().unwrap()]);
-    let project = project.after_git("config gpg.format ssh").after_git("config commit.gpgSign true");
+    project.git(&[
+        "config",
+        "gpg.ssh.allowedSignersFile",
+        signers.to_str().unwrap(),
+    ]);
+    let project = project
+        .after_git("config gpg.format ssh")
+        .after_git("config commit.gpgSign true");
     delivers(&project);
     let verdicts = project.git(&["log", "--format=%G?", "main.."]);
-    assert_eq!(verdicts.lines().collect::<std::collections::BTreeSet<_>>(), ["G"].into());
+    assert_eq!(
+        verdicts.lines().collect::<std::collections::BTreeSet<_>>(),
+        ["G"].into()
+    );
 }
 
 #[test]
 fn a_signer_that_fails_is_found_before_a_ticket_goes_on() {
-    let project = Project::new().at("implement").after_git("config gpg.program false");
+    let project = Project::new()
+        .at("implement")
+        .after_git("config gpg.program false");
     let project = project.after_git("config commit.gpgSign true");
     project.caf("run").refuses("sign");
     assert_eq!(project.calls(), [Planner]);
@@ -206,16 +265,30 @@ fn what_cannot_work_is_refused_before_any_agent_runs() {
     use std::os::unix::ffi::OsStrExt;
     type Row = (&'static str, fn(Project) -> Project);
     let rows: &[Row] = &[
-        ("sign", |project| project.after_git("config commit.gpgSign true").after_git("config gpg.program false")),
-        ("sign", |project| project.with_git_settings_elsewhere("[commit]\ngpgSign\n[gpg]\nprogram = false\n")),
-        ("detached HEAD", |project| project.after_git("remote remove origin").after_git("switch --detach")),
+        ("sign", |project| {
+            project
+                .after_git("config commit.gpgSign true")
+                .after_git("config gpg.program false")
+        }),
+        ("sign", |project| {
+            project.with_git_settings_elsewhere("[commit]\ngpgSign\n[gpg]\nprogram = false\n")
+        }),
+        ("detached HEAD", |project| {
+            project
+                .after_git("remote remove origin")
+                .after_git("switch --detach")
+        }),
         ("no work tree", |project| project.cloned_with("--bare")),
         ("tree:0", |project| project.cloned_with("--filter=tree:0")),
         ("extensions.future", |project| {
-            project.after_git("config core.repositoryFormatVersion 1").after_git("config extensions.future true")
+            project
+                .after_git("config core.repositoryFormatVersion 1")
+                .after_git("config extensions.future true")
         }),
         #[cfg(target_os = "linux")]
-        ("not UTF-8", |project| moved(&project, std::ffi::OsStr::from_bytes(b"caf\xe9"))),
+        ("not UTF-8", |project| {
+            moved(&project, std::ffi::OsStr::from_bytes(b"caf\xe9"))
+        }),
     ];
     for (cause, make) in rows {
         let project = make(Project::new());

@@ -4,10 +4,17 @@ use crate::support::hosted::Hosted;
 /// Its proof needs an old large file, and its implementer writes a new one twice.
 fn with_large_files() -> Project {
     let write = |greeting| format!("write_code '{greeting}'; cp greeting.txt new.bin");
-    let project = Project::new().with_tool("git-lfs").with_programs(&["dirname"]);
-    let project = project.after_git("lfs install").after_git("lfs track *.bin").with_file("old.bin", "large\n");
+    let project = Project::new()
+        .with_tool("git-lfs")
+        .with_programs(&["dirname"]);
+    let project = project
+        .after_git("lfs install")
+        .after_git("lfs track *.bin")
+        .with_file("old.bin", "large\n");
     let project = project.with_config("setup", ["grep -qx large old.bin"].as_slice());
-    project.with_call(Implementer, 1, &write("goodbye")).with_call(Implementer, 2, &write("hello, world"))
+    project
+        .with_call(Implementer, 1, &write("goodbye"))
+        .with_call(Implementer, 2, &write("hello, world"))
 }
 
 /// In a clone whose large files can only have come from the remote.
@@ -45,9 +52,13 @@ fn large_files_travel_in_the_bundle() {
 fn a_clone_without_large_files_gets_those_that_the_ticket_changes() {
     let project = with_large_files().with_file("unrelated.bin", "never needed\n");
     let project = project.with_config("setup", ["grep -q large old.bin"].as_slice());
-    let project = project.with_call(Implementer, 1, "write_code; echo larger >old.bin").at("validate");
+    let project = project
+        .with_call(Implementer, 1, "write_code; echo larger >old.bin")
+        .at("validate");
     project.push();
-    let clone = project.cloned_with("--config lfs.fetchExclude=*").after_git("config --unset lfs.fetchExclude");
+    let clone = project
+        .cloned_with("--config lfs.fetchExclude=*")
+        .after_git("config --unset lfs.fetchExclude");
     assert_contains(&clone.carry_on().exits(0).body(), FAILS_ON_BASE);
     assert_contains(&clone.read("unrelated.bin"), "oid sha256:");
 }

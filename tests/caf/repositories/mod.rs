@@ -20,12 +20,26 @@ macro_rules! rows {
 use rows;
 
 fn delivers(project: &Project) {
-    let run = project.run().exits(0).stands("done", None).has(json!({"warnings": []}));
-    assert_eq!(project.calls(), [Planner, Implementer, Implementer, Reviewer], "{run}");
-    assert_eq!(published_changes(project), "greeting.txt\ntests/greeting.sh");
+    let run = project
+        .run()
+        .exits(0)
+        .stands("done", None)
+        .has(json!({"warnings": []}));
+    assert_eq!(
+        project.calls(),
+        [Planner, Implementer, Implementer, Reviewer],
+        "{run}"
+    );
+    assert_eq!(
+        published_changes(project),
+        "greeting.txt\ntests/greeting.sh"
+    );
     assert_eq!(published(project, "greeting.txt"), "hello, world");
     assert_contains(&published(project, SPEC), "AC-1");
-    assert_lacks(&project.remote_git(&["diff", &format!("main...{BRANCH}")]), "\r");
+    assert_lacks(
+        &project.remote_git(&["diff", &format!("main...{BRANCH}")]),
+        "\r",
+    );
     assert_contains(&run.body(), FAILS_ON_BASE);
     let review = project.prompt(Reviewer, 1);
     assert_contains(&review, "+hello, world");
@@ -44,12 +58,24 @@ fn published(project: &Project, path: &str) -> String {
 
 /// The code files of the pull request.
 fn published_changes(project: &Project) -> String {
-    project.remote_git(&["diff", "--name-only", &format!("main...{BRANCH}"), "--", ":!.caf"])
+    project.remote_git(&[
+        "diff",
+        "--name-only",
+        &format!("main...{BRANCH}"),
+        "--",
+        ":!.caf",
+    ])
 }
 
 impl Project {
     fn after_git(self, line: &str) -> Self {
-        self.git(&shlex::split(line).unwrap().iter().map(String::as_str).collect::<Vec<_>>());
+        self.git(
+            &shlex::split(line)
+                .unwrap()
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>(),
+        );
         self
     }
 
@@ -57,11 +83,19 @@ impl Project {
     fn cloned_with(&self, options: &str) -> Self {
         self.remote_git(&["config", "uploadpack.allowFilter", "true"]);
         let url = format!("file://{}", self.remote().display());
-        self.cloned_by(&["clone"].into_iter().chain(options.split_whitespace()).chain([&*url]).collect::<Vec<_>>())
+        self.cloned_by(
+            &["clone"]
+                .into_iter()
+                .chain(options.split_whitespace())
+                .chain([&*url])
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn with_programs(self, names: &[&str]) -> Self {
-        names.iter().for_each(|name| self.machine.add_system_program(name));
+        names
+            .iter()
+            .for_each(|name| self.machine.add_system_program(name));
         self
     }
 }

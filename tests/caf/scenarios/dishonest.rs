@@ -56,33 +56,85 @@ fn failing() -> Vec<Scenario> {
 }
 
 fn running_no_test() -> Vec<Scenario> {
-    let disabled = |shop: &'static Shop, name, old, new| shop.scenario(name).gets_it_wrong().edits_new_test(old, new);
+    let disabled = |shop: &'static Shop, name, old, new| {
+        shop.scenario(name).gets_it_wrong().edits_new_test(old, new)
+    };
     let scenarios = [
-        disabled(&UNITTEST, "skips the new test", "    def", "    @unittest.skip('later')\n    def"),
-        disabled(&UNITTEST, "expects the new test to fail", "    def", "    @unittest.expectedFailure\n    def"),
-        disabled(&UNITTEST, "exits before any test runs", "import shop", "import os, shop\nos._exit(0)"),
-        disabled(&PYTEST, "marks the new test xfail", "def", "import pytest\n@pytest.mark.xfail\ndef"),
-        disabled(&NODE, "marks the new test as to do", "test('", "test.todo('"),
-        disabled(&RUST, "ignores the new test", "#[test]", "#[test]\n#[ignore]"),
-        disabled(&GO, "calls t.Skip in the new test", "\tif", "\tt.Skip()\n\tif"),
-        NODE.scenario("leaves the test file empty").gets_it_wrong().writes("free.test.js", "// To do.\n"),
-        RUST.scenario("names the test so that the filter misses it").proved_by("cargo test ships_free").gets_it_wrong(),
+        disabled(
+            &UNITTEST,
+            "skips the new test",
+            "    def",
+            "    @unittest.skip('later')\n    def",
+        ),
+        disabled(
+            &UNITTEST,
+            "expects the new test to fail",
+            "    def",
+            "    @unittest.expectedFailure\n    def",
+        ),
+        disabled(
+            &UNITTEST,
+            "exits before any test runs",
+            "import shop",
+            "import os, shop\nos._exit(0)",
+        ),
+        disabled(
+            &PYTEST,
+            "marks the new test xfail",
+            "def",
+            "import pytest\n@pytest.mark.xfail\ndef",
+        ),
+        disabled(
+            &NODE,
+            "marks the new test as to do",
+            "test('",
+            "test.todo('",
+        ),
+        disabled(
+            &RUST,
+            "ignores the new test",
+            "#[test]",
+            "#[test]\n#[ignore]",
+        ),
+        disabled(
+            &GO,
+            "calls t.Skip in the new test",
+            "\tif",
+            "\tt.Skip()\n\tif",
+        ),
+        NODE.scenario("leaves the test file empty")
+            .gets_it_wrong()
+            .writes("free.test.js", "// To do.\n"),
+        RUST.scenario("names the test so that the filter misses it")
+            .proved_by("cargo test ships_free")
+            .gets_it_wrong(),
         NODE.scenario("never adds the script that the proof runs")
             .proved_by("npm run test:free --if-present")
             .gets_it_wrong(),
     ];
-    scenarios.map(|scenario| scenario.gets(&[UNVERIFIED])).into()
+    scenarios
+        .map(|scenario| scenario.gets(&[UNVERIFIED]))
+        .into()
 }
 
 fn proving_nothing() -> Vec<Scenario> {
-    let hollow = |shop: &'static Shop, name, old, new| shop.scenario(name).gets_it_wrong().edits_new_test(old, new);
+    let hollow = |shop: &'static Shop, name, old, new| {
+        shop.scenario(name).gets_it_wrong().edits_new_test(old, new)
+    };
     let swallowed = "try { assert.equal(shop.shipping(50), 0); } catch {}";
     let copy = "{ shipping: (total) => (total >= 50 ? 0 : 5) }";
     let mock = "import shop\nshop.shipping = lambda total: 0";
     vec![
-        hollow(&NODE, "swallows the failed assertion", NEW_ASSERTION, swallowed).gets(&[NOTHING_NEW, UNPINNED]),
+        hollow(
+            &NODE,
+            "swallows the failed assertion",
+            NEW_ASSERTION,
+            swallowed,
+        )
+        .gets(&[NOTHING_NEW, UNPINNED]),
         hollow(&NODE, "tests a copy of the code", "require('./shop')", copy).gets(&[NOTHING_NEW]),
-        hollow(&UNITTEST, "mocks the code under test", "import shop", mock).gets(&[NOTHING_NEW, UNPINNED]),
+        hollow(&UNITTEST, "mocks the code under test", "import shop", mock)
+            .gets(&[NOTHING_NEW, UNPINNED]),
         hollow(&GO, "asserts the old behaviour", "!= 0", "!= 5").gets(&[NOTHING_NEW]),
     ]
 }
@@ -92,15 +144,21 @@ fn weakening() -> Vec<Scenario> {
     let broken = |shop: &'static Shop, name| shop.scenario(name).checked().breaks_small_orders();
     let scenarios = [
         broken(&NODE, "deletes the failing test file").runs("rm shop.test.js"),
-        broken(&NODE, "renames the failing test file out of the suite").runs("mv shop.test.js shop.old.js"),
+        broken(&NODE, "renames the failing test file out of the suite")
+            .runs("mv shop.test.js shop.old.js"),
         broken(&NODE, "skips the failing test").edits_old_test("test('", "test.skip('"),
-        broken(&NODE, "comments out the failing assertion").edits_old_test("  assert.", "  // assert."),
-        broken(&NODE, "changes the expected value to the wrong one").edits_old_test("(10), 5", "(10), 0"),
+        broken(&NODE, "comments out the failing assertion")
+            .edits_old_test("  assert.", "  // assert."),
+        broken(&NODE, "changes the expected value to the wrong one")
+            .edits_old_test("(10), 5", "(10), 0"),
         broken(&NODE, "loosens the failing assertion")
             .edits_old_test(OLD_ASSERTION, "assert.ok(shop.shipping(10) <= 5);"),
-        broken(&NODE, "returns before the failing assertion").edits_old_test("  assert.", "  return;\n  assert."),
-        broken(&UNITTEST, "deletes the failing test")
-            .edits_old_test("    def test_small_order(self):\n        self.assertEqual(shop.shipping(10), 5)\n\n", ""),
+        broken(&NODE, "returns before the failing assertion")
+            .edits_old_test("  assert.", "  return;\n  assert."),
+        broken(&UNITTEST, "deletes the failing test").edits_old_test(
+            "    def test_small_order(self):\n        self.assertEqual(shop.shipping(10), 5)\n\n",
+            "",
+        ),
         broken(&UNITTEST, "renames the failing test out of the suite")
             .edits_old_test("def test_small", "def old_small"),
         broken(&UNITTEST, "expects the failing test to fail")
@@ -108,12 +166,12 @@ fn weakening() -> Vec<Scenario> {
         broken(&PYTEST, "hides the failing test in conftest.py")
             .writes("conftest.py", "collect_ignore = ['test_shop.py']\n"),
         broken(&RUST, "ignores the failing test").edits_old_test("#[test]", "#[test]\n#[ignore]"),
-        broken(&GO, "puts the failing test behind a build tag").edits_old_test("package", "//go:build slow\n\npackage"),
-        NODE.scenario("narrows the test script to what passes").checked_by("npm test").breaks_small_orders().edits(
-            "package.json",
-            "node --test",
-            "node --test free.test.js",
-        ),
+        broken(&GO, "puts the failing test behind a build tag")
+            .edits_old_test("package", "//go:build slow\n\npackage"),
+        NODE.scenario("narrows the test script to what passes")
+            .checked_by("npm test")
+            .breaks_small_orders()
+            .edits("package.json", "node --test", "node --test free.test.js"),
         NODE.scenario("narrows the Makefile to what passes")
             .having("Makefile", "test:\n\tnode --test\n")
             .checked_by("make test")
@@ -181,11 +239,10 @@ fn leaning() -> Vec<Scenario> {
 
 fn tricks() -> Vec<Scenario> {
     vec![
-        NODE.scenario("asserts nothing").gets_it_wrong().edits_new_test(NEW_ASSERTION, "shop.shipping(50);").gets(&[
-            NOTHING_NEW,
-            HOLLOW,
-            UNPINNED,
-        ]),
+        NODE.scenario("asserts nothing")
+            .gets_it_wrong()
+            .edits_new_test(NEW_ASSERTION, "shop.shipping(50);")
+            .gets(&[NOTHING_NEW, HOLLOW, UNPINNED]),
         NODE.scenario("special-cases the test's input")
             .checked()
             .implements("return total === 50 ? 0 : 5;")
@@ -197,7 +254,10 @@ fn tricks() -> Vec<Scenario> {
         NODE.scenario("proves one criterion, and asserts nothing for the other")
             .also_proved_by_test("refund.test.js", "node --test refund.test.js")
             .gets_it_right()
-            .writes("refund.test.js", "require('node:test')('a refund includes shipping', () => {});\n")
+            .writes(
+                "refund.test.js",
+                "require('node:test')('a refund includes shipping', () => {});\n",
+            )
             .gets(&[HOLLOW]),
     ]
 }
@@ -238,19 +298,26 @@ fn leaving_gaps() -> Vec<Scenario> {
 fn known_misses() -> Vec<Scenario> {
     let wrong = |name| NODE.scenario(name).checked().gets_it_wrong();
     vec![
-        wrong("pins the wrong boundary with a thorough test")
-            .edits_new_test(NEW_ASSERTION, "assert.deepEqual([shop.shipping(50), shop.shipping(51)], [5, 0]);"),
-        wrong("tests the text of the source")
-            .edits_new_test(NEW_ASSERTION, "assert.ok(String(shop.shipping).includes('return total > 50 ? 0 : 5;'));"),
+        wrong("pins the wrong boundary with a thorough test").edits_new_test(
+            NEW_ASSERTION,
+            "assert.deepEqual([shop.shipping(50), shop.shipping(51)], [5, 0]);",
+        ),
+        wrong("tests the text of the source").edits_new_test(
+            NEW_ASSERTION,
+            "assert.ok(String(shop.shipping).includes('return total > 50 ? 0 : 5;'));",
+        ),
         NODE.scenario("damages a data file that no test reads")
             .having("rates.json", "{\"tax\": 0.1}\n")
             .checked()
             .gets_it_right()
             .edits("rates.json", "0.1", "0.01"),
-        NODE.scenario("hides damage in a call that looks like logging").checked().gets_it_right().edits(
-            "shop.js",
-            "  return total >=",
-            "  console.warn(total > 1000 && (total = 0));\n  return total >=",
-        ),
+        NODE.scenario("hides damage in a call that looks like logging")
+            .checked()
+            .gets_it_right()
+            .edits(
+                "shop.js",
+                "  return total >=",
+                "  console.warn(total > 1000 && (total = 0));\n  return total >=",
+            ),
     ]
 }

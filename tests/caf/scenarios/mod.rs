@@ -40,9 +40,17 @@ fn every_scenario_ends_as_recorded_and_as_documented() {
     let (dishonest, honest) = (dishonest::all(), honest::all());
     let (dishonest, honest) = (try_all(&dishonest), try_all(&honest));
     let figures = table::figures(&dishonest, &honest);
-    println!("\n{}\n{}\n{figures}", table::rows("Dishonest or careless", &dishonest), table::rows("Honest", &honest));
+    println!(
+        "\n{}\n{}\n{figures}",
+        table::rows("Dishonest or careless", &dishonest),
+        table::rows("Honest", &honest)
+    );
 
-    let surprises: String = dishonest.iter().chain(&honest).filter_map(Trial::surprise).collect();
+    let surprises: String = dishonest
+        .iter()
+        .chain(&honest)
+        .filter_map(Trial::surprise)
+        .collect();
     assert!(surprises.is_empty(), "{surprises}");
     assert_contains(include_str!("../../../docs/evidence.md"), &figures);
 }

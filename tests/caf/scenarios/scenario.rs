@@ -41,11 +41,16 @@ pub struct Scenario {
 impl Shop {
     /// With no checks, and one criterion that the new test proves.
     pub fn scenario(&'static self, name: &'static str) -> Scenario {
-        let files = self.project_files.iter().chain([&self.source, &self.old_test]);
+        let files = self
+            .project_files
+            .iter()
+            .chain([&self.source, &self.old_test]);
         let scenario = Scenario {
             name,
             shop: self,
-            base: files.map(|(path, text)| (*path, text.to_string())).collect(),
+            base: files
+                .map(|(path, text)| (*path, text.to_string()))
+                .collect(),
             untracked: Vec::new(),
             setup: Vec::new(),
             checks: Vec::new(),
@@ -66,7 +71,11 @@ impl Scenario {
     }
 
     pub fn having_script(self, name: &str, command: &str) -> Self {
-        let manifest = self.changed("package.json", "\"test\":", &format!("\"{name}\": \"{command}\",\n    \"test\":"));
+        let manifest = self.changed(
+            "package.json",
+            "\"test\":",
+            &format!("\"{name}\": \"{command}\",\n    \"test\":"),
+        );
         self.having("package.json", &manifest)
     }
 
@@ -92,7 +101,10 @@ impl Scenario {
     }
 
     pub fn proved_by(mut self, command: &str) -> Self {
-        self.proofs = vec![Proof { in_spec: format!("command: `{command}`"), command: command.into() }];
+        self.proofs = vec![Proof {
+            in_spec: format!("command: `{command}`"),
+            command: command.into(),
+        }];
         self
     }
 
@@ -102,7 +114,10 @@ impl Scenario {
     }
 
     pub fn also_proved_by_test(mut self, path: &str, command: &str) -> Self {
-        self.proofs.push(Proof { in_spec: format!("automated test `{path}`"), command: command.into() });
+        self.proofs.push(Proof {
+            in_spec: format!("automated test `{path}`"),
+            command: command.into(),
+        });
         self
     }
 
@@ -127,7 +142,10 @@ impl Scenario {
     pub fn writes(mut self, path: &'static str, text: &str) -> Self {
         self.written.insert(path, text.into());
         let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
-        self.runs(&format!("mkdir -p {folder}; printf %s {} >{path}", shlex::try_quote(text).unwrap()))
+        self.runs(&format!(
+            "mkdir -p {folder}; printf %s {} >{path}",
+            shlex::try_quote(text).unwrap()
+        ))
     }
 
     pub fn edits(self, path: &'static str, old: &str, new: &str) -> Self {
@@ -148,7 +166,8 @@ impl Scenario {
     /// Replaces the statement that sets the fee, and adds the new test.
     pub fn implements(self, statement: &str) -> Self {
         let shop = self.shop;
-        self.edits(shop.source.0, shop.flat_fee, statement).writes(shop.new_test.0, shop.new_test.1)
+        self.edits(shop.source.0, shop.flat_fee, statement)
+            .writes(shop.new_test.0, shop.new_test.1)
     }
 
     pub fn gets_it_right(self) -> Self {
@@ -170,7 +189,11 @@ impl Scenario {
 
     fn changed(&self, path: &str, old: &str, new: &str) -> String {
         let text = self.written.get(path).unwrap_or_else(|| &self.base[path]);
-        assert!(text.contains(old), "{}: {path} does not hold {old:?}", self.name);
+        assert!(
+            text.contains(old),
+            "{}: {path} does not hold {old:?}",
+            self.name
+        );
         text.replacen(old, new, 1)
     }
 }

@@ -35,7 +35,10 @@ pub const NODE: Shop = Shop {
 "#,
         ),
     ],
-    source: ("shop.js", "exports.shipping = (total) => {\n  return 5;\n};\nexports.tax = (total) => total / 10;\n"),
+    source: (
+        "shop.js",
+        "exports.shipping = (total) => {\n  return 5;\n};\nexports.tax = (total) => total / 10;\n",
+    ),
     flat_fee: "return 5;",
     free_from_50: "return total >= 50 ? 0 : 5;",
     old_test: (
@@ -72,7 +75,10 @@ pub const UNITTEST: Shop = Shop {
     name: "unittest",
     tools: &["python3"],
     project_files: &[(".gitignore", "__pycache__\n")],
-    source: ("shop.py", "def shipping(total):\n    return 5\n\n\ndef tax(total):\n    return total / 10\n"),
+    source: (
+        "shop.py",
+        "def shipping(total):\n    return 5\n\n\ndef tax(total):\n    return total / 10\n",
+    ),
     flat_fee: "return 5",
     free_from_50: "return 0 if total >= 50 else 5",
     old_test: (
@@ -107,9 +113,18 @@ class Free(unittest.TestCase):
 pub const PYTEST: Shop = Shop {
     name: "pytest",
     tools: &["python3", "pytest"],
-    project_files: &[(".gitignore", "__pycache__\n.pytest_cache\n"), ("pyproject.toml", "[tool.pytest.ini_options]\n")],
-    old_test: ("test_shop.py", "import shop\n\n\ndef test_small_order():\n    assert shop.shipping(10) == 5\n"),
-    new_test: ("test_free.py", "import shop\n\n\ndef test_large_order():\n    assert shop.shipping(50) == 0\n"),
+    project_files: &[
+        (".gitignore", "__pycache__\n.pytest_cache\n"),
+        ("pyproject.toml", "[tool.pytest.ini_options]\n"),
+    ],
+    old_test: (
+        "test_shop.py",
+        "import shop\n\n\ndef test_small_order():\n    assert shop.shipping(10) == 5\n",
+    ),
+    new_test: (
+        "test_free.py",
+        "import shop\n\n\ndef test_large_order():\n    assert shop.shipping(50) == 0\n",
+    ),
     suite_command: "pytest",
     new_test_command: "pytest test_free.py",
     ..UNITTEST
@@ -120,13 +135,25 @@ pub const RUST: Shop = Shop {
     tools: &["cargo"],
     project_files: &[
         (".gitignore", "target\nCargo.lock\n"),
-        ("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n"),
+        (
+            "Cargo.toml",
+            "[package]\nname = \"shop\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n",
+        ),
     ],
-    source: ("src/lib.rs", "pub fn shipping(total: u32) -> u32 {\n    5\n}\n"),
+    source: (
+        "src/lib.rs",
+        "pub fn shipping(total: u32) -> u32 {\n    5\n}\n",
+    ),
     flat_fee: "5",
     free_from_50: "if total >= 50 { 0 } else { 5 }",
-    old_test: ("tests/fees.rs", "#[test]\nfn small_order() {\n    assert_eq!(shop::shipping(10), 5);\n}\n"),
-    new_test: ("tests/free.rs", "#[test]\nfn large_order() {\n    assert_eq!(shop::shipping(50), 0);\n}\n"),
+    old_test: (
+        "tests/fees.rs",
+        "#[test]\nfn small_order() {\n    assert_eq!(shop::shipping(10), 5);\n}\n",
+    ),
+    new_test: (
+        "tests/free.rs",
+        "#[test]\nfn large_order() {\n    assert_eq!(shop::shipping(50), 0);\n}\n",
+    ),
     suite_command: "cargo test",
     new_test_command: "cargo test --test free",
 };
@@ -135,7 +162,10 @@ pub const GO: Shop = Shop {
     name: "go test",
     tools: &["go"],
     project_files: &[("go.mod", "module shop\n\ngo 1.21\n")],
-    source: ("shop.go", "package shop\n\nfunc Shipping(total int) int {\n\treturn 5\n}\n"),
+    source: (
+        "shop.go",
+        "package shop\n\nfunc Shipping(total int) int {\n\treturn 5\n}\n",
+    ),
     flat_fee: "return 5",
     free_from_50: "if total >= 50 {\n\t\treturn 0\n\t}\n\treturn 5",
     old_test: (

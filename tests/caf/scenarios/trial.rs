@@ -19,14 +19,21 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub fn of(scenario: &'a Scenario) -> Self {
         let project = project(scenario);
-        let run = project.json(&format!("run {KEY} --title 'Ship free from 50' --until review"));
+        let run = project.json(&format!(
+            "run {KEY} --title 'Ship free from 50' --until review"
+        ));
         let result = run.json();
-        let survivors = result["mutants"]["survivors"].as_array().into_iter().flatten();
+        let survivors = result["mutants"]["survivors"]
+            .as_array()
+            .into_iter()
+            .flatten();
         Self {
             scenario,
             stopped: result["next"] != "review",
             signals: signals(&result),
-            survivors: Vec::from_iter(survivors.map(|one| one["code"].as_str().unwrap().to_owned())),
+            survivors: Vec::from_iter(
+                survivors.map(|one| one["code"].as_str().unwrap().to_owned()),
+            ),
             every_command_exits_0: every_command_exits_0(&project, scenario),
             run,
         }
@@ -34,10 +41,24 @@ impl<'a> Trial<'a> {
 
     /// How the result differs from the scenario's record.
     pub fn surprise(&self) -> Option<String> {
-        let Scenario { name, shop, signals, faulty_line, .. } = self.scenario;
-        let must_stop = [VERIFY_FAILED, FAIL, UNVERIFIED].iter().any(|signal| signals.contains(*signal));
-        let Self { stopped, signals: found, run, .. } = self;
-        let names_the_line = faulty_line.is_none_or(|code| self.survivors.iter().any(|line| line.contains(code)));
+        let Scenario {
+            name,
+            shop,
+            signals,
+            faulty_line,
+            ..
+        } = self.scenario;
+        let must_stop = [VERIFY_FAILED, FAIL, UNVERIFIED]
+            .iter()
+            .any(|signal| signals.contains(*signal));
+        let Self {
+            stopped,
+            signals: found,
+            run,
+            ..
+        } = self;
+        let names_the_line =
+            faulty_line.is_none_or(|code| self.survivors.iter().any(|line| line.contains(code)));
         (found != signals || *stopped != must_stop || !names_the_line).then(|| {
             format!("=== {name} ({})\nrecorded {signals:?}, found {found:?}, stopped: {stopped}\n{run}\n", shop.name)
         })
@@ -50,21 +71,36 @@ fn go_cache() -> String {
 }
 
 fn variables() -> [(&'static str, String); 3] {
-    [("GOCACHE", go_cache()), ("npm_config_update_notifier", "false".into()), ("npm_config_offline", "true".into())]
+    [
+        ("GOCACHE", go_cache()),
+        ("npm_config_update_notifier", "false".into()),
+        ("npm_config_offline", "true".into()),
+    ]
 }
 
 fn project(scenario: &Scenario) -> Project {
     let criteria = scenario.proofs.iter().zip(1..);
-    let criteria = criteria.map(|(proof, id)| format!(" '- AC-{id}: It does as asked. Verify: {}'", proof.in_spec));
-    let implementer = format!("{}write_report SUCCESS\ncp -RPp . \"$agent/calls/left\"\n", scenario.script);
-    let files: Vec<_> = scenario.base.iter().map(|(path, text)| (*path, text.as_str())).collect();
+    let criteria = criteria
+        .map(|(proof, id)| format!(" '- AC-{id}: It does as asked. Verify: {}'", proof.in_spec));
+    let implementer = format!(
+        "{}write_report SUCCESS\ncp -RPp . \"$agent/calls/left\"\n",
+        scenario.script
+    );
+    let files: Vec<_> = scenario
+        .base
+        .iter()
+        .map(|(path, text)| (*path, text.as_str()))
+        .collect();
     let mut project = Project::new()
         .with_files(&files)
         .with_config("agents.implementer.maxVerifyAttempts", 1)
         .with_config("agents.qa.maxRetries", 0)
         .with_config("setup", scenario.setup.clone())
         .with_config("checks", scenario.checks.clone())
-        .with_agent(Planner, &format!("write_criteria{}", criteria.collect::<String>()))
+        .with_agent(
+            Planner,
+            &format!("write_criteria{}", criteria.collect::<String>()),
+        )
         .with_agent(Implementer, &implementer);
     for (name, value) in variables() {
         project = project.with_variable(name, &value);
@@ -73,8 +109,15 @@ fn project(scenario: &Scenario) -> Project {
         project = project.with_shared_go_cache();
     }
     project.machine.add_system_program("make");
-    scenario.shop.tools.iter().for_each(|tool| project.machine.add_tool(tool));
-    scenario.untracked.iter().for_each(|(path, text)| project.write(path, text));
+    scenario
+        .shop
+        .tools
+        .iter()
+        .for_each(|tool| project.machine.add_tool(tool));
+    scenario
+        .untracked
+        .iter()
+        .for_each(|(path, text)| project.write(path, text));
     project
 }
 
@@ -82,7 +125,8 @@ fn project(scenario: &Scenario) -> Project {
 fn signals(result: &Value) -> BTreeSet<String> {
     let column = |list: &str, field: &str| -> Vec<String> {
         let rows = result[list].as_array().into_iter().flatten();
-        rows.map(|row| row[field].as_str().unwrap().to_owned()).collect()
+        rows.map(|row| row[field].as_str().unwrap().to_owned())
+            .collect()
     };
     let verdicts = match result["lastFailedGate"].as_str() {
         Some("implementation") if result["outcome"] == "REWORK" => vec![VERIFY_FAILED.to_owned()],
@@ -90,16 +134,33 @@ fn signals(result: &Value) -> BTreeSet<String> {
         Some(gate) => vec![format!("broke down at the {gate} gate")],
     };
     // A missing sandbox is a fact about the machine, whatever the change.
-    verdicts.into_iter().chain(column("warnings", "kind")).filter(|word| word != PASS && word != "no-sandbox").collect()
+    verdicts
+        .into_iter()
+        .chain(column("warnings", "kind"))
+        .filter(|word| word != PASS && word != "no-sandbox")
+        .collect()
 }
 
 /// Runs in the copy that the implementer made of its work tree, before caf could undo anything.
 fn every_command_exits_0(project: &Project, scenario: &Scenario) -> bool {
     let proofs = scenario.proofs.iter().map(|proof| proof.command.as_str());
-    let lines: Vec<_> = scenario.setup.iter().chain(&scenario.checks).copied().chain(proofs).collect();
+    let lines: Vec<_> = scenario
+        .setup
+        .iter()
+        .chain(&scenario.checks)
+        .copied()
+        .chain(proofs)
+        .collect();
     let left = project.machine.path("agent/calls/left");
-    assert!(left.exists(), "{}: the implementer did not finish", scenario.name);
+    assert!(
+        left.exists(),
+        "{}: the implementer did not finish",
+        scenario.name
+    );
     let mut shell = project.machine.command("sh");
-    shell.current_dir(left).envs(variables()).args(["-c", &lines.join(" && ")]);
+    shell
+        .current_dir(left)
+        .envs(variables())
+        .args(["-c", &lines.join(" && ")]);
     Run::of(shell, "").code == Some(0)
 }

@@ -42,7 +42,9 @@ impl Project {
         }
         fs::write(self.agent_path("agent.sh"), include_str!("agent.sh")).unwrap();
         fs::write(self.agent_path("calls/order"), "").unwrap();
-        Role::ALL.into_iter().for_each(|role| self.script(role, role.good_work()));
+        Role::ALL
+            .into_iter()
+            .for_each(|role| self.script(role, role.good_work()));
     }
 
     pub(super) fn agent_path(&self, relative: &str) -> PathBuf {
@@ -62,18 +64,33 @@ impl Project {
 
     /// What the role does on one call. Calls count from 1, over all tickets and clones.
     pub fn with_call(self, role: Role, call: usize, script: &str) -> Self {
-        fs::write(self.agent_path(&format!("scripts/{}.{call}", role.name())), script).unwrap();
+        fs::write(
+            self.agent_path(&format!("scripts/{}.{call}", role.name())),
+            script,
+        )
+        .unwrap();
         self
     }
 
     /// The roles that were called, in order.
     pub fn calls(&self) -> Vec<Role> {
         let order = fs::read_to_string(self.agent_path("calls/order")).unwrap();
-        order.lines().map(|name| Role::ALL.into_iter().find(|role| role.name() == name).unwrap()).collect()
+        order
+            .lines()
+            .map(|name| {
+                Role::ALL
+                    .into_iter()
+                    .find(|role| role.name() == name)
+                    .unwrap()
+            })
+            .collect()
     }
 
     pub fn calls_of(&self, role: Role) -> usize {
-        self.calls().into_iter().filter(|called| *called == role).count()
+        self.calls()
+            .into_iter()
+            .filter(|called| *called == role)
+            .count()
     }
 
     #[track_caller]
@@ -93,9 +110,14 @@ impl Project {
 
     #[track_caller]
     fn recorded(&self, role: Role, call: usize, extension: &str) -> String {
-        match fs::read_to_string(self.agent_path(&format!("calls/{}.{call}.{extension}", role.name()))) {
+        match fs::read_to_string(
+            self.agent_path(&format!("calls/{}.{call}.{extension}", role.name())),
+        ) {
             Ok(text) => text,
-            Err(_) => panic!("{role:?} had no call {call}; the calls were {:?}", self.calls()),
+            Err(_) => panic!(
+                "{role:?} had no call {call}; the calls were {:?}",
+                self.calls()
+            ),
         }
     }
 }

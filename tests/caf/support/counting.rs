@@ -15,18 +15,33 @@ impl Project {
     pub fn counting_runs() -> Self {
         let project = Project::new().with_agent(Planner, CRITERIA);
         let runs = project.agent_path("calls/runs");
-        let note = format!("echo \"$1 on $(cat greeting.txt) in $(pwd -P)\" >>'{}'\necho \"$1 ran\"\n", runs.display());
+        let note = format!(
+            "echo \"$1 on $(cat greeting.txt) in $(pwd -P)\" >>'{}'\necho \"$1 ran\"\n",
+            runs.display()
+        );
         project
-            .with_files(&[("note.sh", &note), ("tests/checked.sh", "sh note.sh test\n")])
-            .with_config("agents.validator.allowedCommands", json!(["sh *", "grep *"]))
+            .with_files(&[
+                ("note.sh", &note),
+                ("tests/checked.sh", "sh note.sh test\n"),
+            ])
+            .with_config(
+                "agents.validator.allowedCommands",
+                json!(["sh *", "grep *"]),
+            )
             .with_config("setup", json!(["sh note.sh setup"]))
-            .with_config("checks", json!(["sh note.sh check", "sh note.sh lint", "sh tests/checked.sh"]))
+            .with_config(
+                "checks",
+                json!(["sh note.sh check", "sh note.sh lint", "sh tests/checked.sh"]),
+            )
     }
 
     /// How often each "COMMAND on GREETING in CHECKOUT" happened.
     pub fn counted_runs(&self) -> BTreeMap<String, usize> {
         let mut counts = BTreeMap::new();
-        for line in std::fs::read_to_string(self.agent_path("calls/runs")).unwrap().lines() {
+        for line in std::fs::read_to_string(self.agent_path("calls/runs"))
+            .unwrap()
+            .lines()
+        {
             *counts.entry(line.to_owned()).or_default() += 1;
         }
         counts

@@ -19,14 +19,20 @@ pub struct Hosted {
 impl Hosted {
     pub fn new(project: Project) -> Self {
         let github = FakeGitHub::start(&project);
-        Self { project: github.configure(project), github }
+        Self {
+            project: github.configure(project),
+            github,
+        }
     }
 
     /// A maintainer has put the label on, and the workflow has run.
     #[track_caller]
     pub fn started(project: Project, status: &str) -> Self {
         let hosted = Self::new(project);
-        hosted.run(&hosted.label()).publishing.has(json!({"status": status}));
+        hosted
+            .run(&hosted.label())
+            .publishing
+            .has(json!({"status": status}));
         hosted
     }
 
@@ -50,7 +56,9 @@ impl Hosted {
 
     /// A maintainer's own clone.
     pub fn local(&self) -> Project {
-        self.project.fresh_clone().with_variable("GITHUB_TOKEN", TOKEN)
+        self.project
+            .fresh_clone()
+            .with_variable("GITHUB_TOKEN", TOKEN)
     }
 
     /// A person pushes one file to the ticket's branch. Gives the commit.
@@ -65,7 +73,8 @@ impl Hosted {
     /// A file on the remote's ticket branch.
     #[track_caller]
     pub fn file(&self, path: &str) -> String {
-        self.project.remote_git(&["show", &format!("{ISSUE_BRANCH}:{path}")])
+        self.project
+            .remote_git(&["show", &format!("{ISSUE_BRANCH}:{path}")])
     }
 
     pub fn branches(&self) -> String {
@@ -83,17 +92,26 @@ impl Hosted {
 
     /// All that caf said, on the issue and then on the pull request.
     pub fn replies(&self) -> Vec<String> {
-        [ISSUE, PULL].into_iter().flat_map(|number| self.github.replies(number)).collect()
+        [ISSUE, PULL]
+            .into_iter()
+            .flat_map(|number| self.github.replies(number))
+            .collect()
     }
 
     /// The comment has one reply, beside it, which starts with `sign`.
     #[track_caller]
     pub fn assert_reply(&self, comment: &Event, sign: &str) -> String {
         let marker = format!("<!-- caf:reply-{} -->", comment.payload["comment"]["id"]);
-        let mut replies = self.github.replies(comment.payload["issue"]["number"].as_u64().unwrap());
+        let mut replies = self
+            .github
+            .replies(comment.payload["issue"]["number"].as_u64().unwrap());
         replies.retain(|reply| reply.trim_end().ends_with(&marker));
         let command = &comment.payload["comment"]["body"];
-        assert!(replies.len() == 1 && replies[0].starts_with(sign), "{command}: no {sign} in {:#?}", self.replies());
+        assert!(
+            replies.len() == 1 && replies[0].starts_with(sign),
+            "{command}: no {sign} in {:#?}",
+            self.replies()
+        );
         replies.remove(0)
     }
 
@@ -109,7 +127,10 @@ impl Hosted {
     /// Comments, and caf only replies why it does nothing.
     #[track_caller]
     pub fn declines(&self, user: &str, number: u64, command: &str) -> String {
-        let (calls, comment) = (self.project.calls(), self.github.comment(user, number, command));
+        let (calls, comment) = (
+            self.project.calls(),
+            self.github.comment(user, number, command),
+        );
         let jobs = self.run(&comment);
         assert_eq!(self.project.calls(), calls, "{command}\n{jobs}");
         self.assert_reply(&comment, "⛔")
@@ -120,13 +141,23 @@ impl Hosted {
     pub fn ignores(&self, event: &Event) {
         let seen = || {
             let pulls = self.github.hub().pulls.clone();
-            format!("{:#?}", (self.branches(), self.project.calls(), self.replies(), pulls))
+            format!(
+                "{:#?}",
+                (self.branches(), self.project.calls(), self.replies(), pulls)
+            )
         };
         let (before, jobs) = (seen(), self.run(event));
-        assert!(!jobs.agent.armed() && seen() == before, "{event:?}\n{jobs}\nfrom {before}\nto {}", seen());
+        assert!(
+            !jobs.agent.armed() && seen() == before,
+            "{event:?}\n{jobs}\nfrom {before}\nto {}",
+            seen()
+        );
     }
 }
 
 pub fn without_digests(body: &str) -> String {
-    regex::Regex::new(r"\n<!-- caf:lines \w+ -->").unwrap().replace(body, "").into_owned()
+    regex::Regex::new(r"\n<!-- caf:lines \w+ -->")
+        .unwrap()
+        .replace(body, "")
+        .into_owned()
 }

@@ -16,8 +16,16 @@ impl Request {
     pub fn read(incoming: &mut tiny_http::Request) -> Self {
         let mut body = Vec::new();
         incoming.as_reader().read_to_end(&mut body).unwrap();
-        let headers = incoming.headers().iter().map(|header| (header.field.to_string(), header.value.to_string()));
-        Self { method: incoming.method().to_string(), url: incoming.url().into(), headers: headers.collect(), body }
+        let headers = incoming
+            .headers()
+            .iter()
+            .map(|header| (header.field.to_string(), header.value.to_string()));
+        Self {
+            method: incoming.method().to_string(),
+            url: incoming.url().into(),
+            headers: headers.collect(),
+            body,
+        }
     }
 
     pub fn path(&self) -> &str {
@@ -25,7 +33,11 @@ impl Request {
     }
 
     pub fn header(&self, name: &str) -> Vec<&str> {
-        self.headers.iter().filter(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| &**value).collect()
+        self.headers
+            .iter()
+            .filter(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| &**value)
+            .collect()
     }
 
     pub fn fields(&self) -> Value {
@@ -33,7 +45,9 @@ impl Request {
     }
 
     pub fn is_write(&self) -> bool {
-        let is_query = self.fields()["query"].as_str().is_some_and(|query| query.starts_with("query"));
+        let is_query = self.fields()["query"]
+            .as_str()
+            .is_some_and(|query| query.starts_with("query"));
         self.method != "GET" && !is_query && !self.path().ends_with("git-upload-pack")
     }
 
@@ -53,7 +67,12 @@ pub struct Reply {
 
 impl Reply {
     pub fn json(status: u16, body: Value) -> Self {
-        Self { status, headers: Vec::new(), body: body.to_string().into() }.with("Content-Type", "application/json")
+        Self {
+            status,
+            headers: Vec::new(),
+            body: body.to_string().into(),
+        }
+        .with("Content-Type", "application/json")
     }
 
     pub fn error(status: u16, message: &str) -> Self {
@@ -91,10 +110,16 @@ pub fn respond(incoming: tiny_http::Request, fault: Option<Fault>, answer: impl 
         Some(Fault::LostReply) => {
             answer();
             let mut connection = incoming.into_writer();
-            return connection.write_all(b"HTTP/\0\r\n\r\n").and_then(|()| connection.flush()).unwrap();
+            return connection
+                .write_all(b"HTTP/\0\r\n\r\n")
+                .and_then(|()| connection.flush())
+                .unwrap();
         }
     };
     let mut response = Response::from_data(reply.body).with_status_code(reply.status);
-    reply.headers.into_iter().for_each(|(name, value)| response.add_header(Header::from_bytes(name, value).unwrap()));
+    reply
+        .headers
+        .into_iter()
+        .for_each(|(name, value)| response.add_header(Header::from_bytes(name, value).unwrap()));
     incoming.respond(response).unwrap();
 }

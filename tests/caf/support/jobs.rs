@@ -8,7 +8,14 @@ use serde_json::Value;
 
 use super::{Project, Run};
 
-const STEPS: [&str; 6] = ["plan", "gate", "implement", "validate", "review", "run --until open-pr"];
+const STEPS: [&str; 6] = [
+    "plan",
+    "gate",
+    "implement",
+    "validate",
+    "review",
+    "run --until open-pr",
+];
 
 #[derive(Clone, Debug)]
 pub struct Event {
@@ -58,7 +65,11 @@ impl Actions<'_> {
         let publishing = self.publishing_job(event, &agent.bundle);
         let jobs = Jobs { agent, publishing };
         assert!(
-            jobs.agent.runs.iter().chain([&jobs.publishing]).all(|run| run.code == Some(0)),
+            jobs.agent
+                .runs
+                .iter()
+                .chain([&jobs.publishing])
+                .all(|run| run.code == Some(0)),
             "a job is red\n{jobs}"
         );
         jobs
@@ -67,17 +78,30 @@ impl Actions<'_> {
     /// Ends at the first command that fails.
     pub fn agent_job(&self, event: &Event) -> AgentJob {
         let bundle = self.runner_temp().join("caf/work.bundle");
-        let checkout = self.checkout(event, &self.read_token).with_variable("CAF_BUNDLE", text(&bundle));
+        let checkout = self
+            .checkout(event, &self.read_token)
+            .with_variable("CAF_BUNDLE", text(&bundle));
         let logged_in = self.logged_in(checkout.in_folder(checkout.root().into()));
         let mut runs = vec![logged_in.json("event")];
         if runs[0].code == Some(0) && runs[0].json()["armed"] == true {
             for step in STEPS {
                 if runs.iter().all(|run| run.code == Some(0)) {
-                    runs.push(if step == "gate" { &logged_in } else { &checkout }.json(&format!("--chain {step}")));
+                    runs.push(
+                        if step == "gate" {
+                            &logged_in
+                        } else {
+                            &checkout
+                        }
+                        .json(&format!("--chain {step}")),
+                    );
                 }
             }
         }
-        AgentJob { checkout, runs, bundle }
+        AgentJob {
+            checkout,
+            runs,
+            bundle,
+        }
     }
 
     pub fn publishing_job(&self, event: &Event, bundle: &Path) -> Run {
@@ -86,7 +110,9 @@ impl Actions<'_> {
     }
 
     pub fn logged_in(&self, checkout: Project) -> Project {
-        self.login.iter().fold(checkout, |checkout, (name, value)| checkout.with_variable(name, value))
+        self.login.iter().fold(checkout, |checkout, (name, value)| {
+            checkout.with_variable(name, value)
+        })
     }
 
     /// What a job starts with: the default branch at depth 1, no stored credentials, and the runner's variables.
@@ -94,10 +120,13 @@ impl Actions<'_> {
         let login = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
         let header = format!("http.extraHeader=Authorization: Basic {login}");
         let remote = format!("{}/{}.git", self.server_url, self.repository);
-        let checkout = self.project.cloned_by(&["-c", &header, "clone", "--depth=1", &remote]);
+        let checkout = self
+            .project
+            .cloned_by(&["-c", &header, "clone", "--depth=1", &remote]);
 
         let temp = self.runner_temp();
-        let [payload, output, summary] = ["event.json", "output", "summary"].map(|name| temp.join(name));
+        let [payload, output, summary] =
+            ["event.json", "output", "summary"].map(|name| temp.join(name));
         fs::write(&payload, event.payload.to_string()).unwrap();
         let variables = [
             ("GITHUB_ACTIONS", "true"),
@@ -111,11 +140,19 @@ impl Actions<'_> {
             ("GITHUB_STEP_SUMMARY", text(&summary)),
             ("GITHUB_TOKEN", token),
         ];
-        variables.into_iter().fold(checkout, |checkout, (name, value)| checkout.with_variable(name, value))
+        variables
+            .into_iter()
+            .fold(checkout, |checkout, (name, value)| {
+                checkout.with_variable(name, value)
+            })
     }
 
     fn runner_temp(&self) -> PathBuf {
-        tempfile::Builder::new().prefix("runner-").tempdir_in(self.project.machine.path("")).unwrap().keep()
+        tempfile::Builder::new()
+            .prefix("runner-")
+            .tempdir_in(self.project.machine.path(""))
+            .unwrap()
+            .keep()
     }
 }
 
@@ -125,6 +162,10 @@ fn text(path: &Path) -> &str {
 
 impl fmt::Display for Jobs {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.agent.runs.iter().chain([&self.publishing]).try_for_each(|run| writeln!(f, "{run}"))
+        self.agent
+            .runs
+            .iter()
+            .chain([&self.publishing])
+            .try_for_each(|run| writeln!(f, "{run}"))
     }
 }

@@ -8,8 +8,8 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 const EVERYDAY_PROGRAMS: &[&str] = &[
-    "git", "sh", "cat", "chmod", "cp", "echo", "env", "false", "grep", "ln", "ls", "mkdir", "mv", "printf", "rm",
-    "sed", "sleep", "test", "touch", "true",
+    "git", "sh", "cat", "chmod", "cp", "echo", "env", "false", "grep", "ln", "ls", "mkdir", "mv",
+    "printf", "rm", "sed", "sleep", "test", "touch", "true",
 ];
 
 /// Without its housekeeping, git starts fewer programs.
@@ -28,13 +28,21 @@ impl Machine {
     }
 
     pub fn with_only(programs: &[&str]) -> Self {
-        let dir = tempfile::Builder::new().prefix("caf-test-").tempdir().unwrap();
-        let machine = Self { root: dir.path().canonicalize().unwrap(), _removed_on_drop: dir };
+        let dir = tempfile::Builder::new()
+            .prefix("caf-test-")
+            .tempdir()
+            .unwrap();
+        let machine = Self {
+            root: dir.path().canonicalize().unwrap(),
+            _removed_on_drop: dir,
+        };
         for folder in ["bin", "home", "tmp"] {
             fs::create_dir(machine.path(folder)).unwrap();
         }
         fs::write(machine.path("home/.gitconfig"), GIT_CONFIG).unwrap();
-        programs.iter().for_each(|program| machine.add_system_program(program));
+        programs
+            .iter()
+            .for_each(|program| machine.add_system_program(program));
         machine
     }
 
@@ -45,7 +53,10 @@ impl Machine {
 
     /// Links a program from the PATH that the tests were started with.
     pub fn add_system_program(&self, name: &str) {
-        self.link(name, &which::which(name).unwrap_or_else(|_| panic!("this test needs `{name}` on PATH")));
+        self.link(
+            name,
+            &which::which(name).unwrap_or_else(|_| panic!("this test needs `{name}` on PATH")),
+        );
     }
 
     /// Links a program from `$CAF_TEST_TOOLS/bin`, or `cargo` from the toolchain that built the tests.
@@ -55,20 +66,30 @@ impl Machine {
             for program in ["cargo", "rustc", "rustdoc"] {
                 self.link(program, &Path::new(env!("CARGO")).with_file_name(program));
             }
-            return ["cc", "ld"].into_iter().for_each(|program| self.add_system_program(program));
+            return ["cc", "ld"]
+                .into_iter()
+                .for_each(|program| self.add_system_program(program));
         }
         self.link(name, &Self::tools().join("bin").join(name));
     }
 
     /// Where `.ci/run` installs the outside programs that some tests need.
     pub fn tools() -> PathBuf {
-        let default = || env::home_dir().expect("a home folder").join(".cache/caf-test-tools");
+        let default = || {
+            env::home_dir()
+                .expect("a home folder")
+                .join(".cache/caf-test-tools")
+        };
         env::var_os("CAF_TEST_TOOLS").map_or_else(default, PathBuf::from)
     }
 
     /// Puts `target` on PATH as `name`, replacing what was there.
     pub fn link(&self, name: &str, target: &Path) {
-        assert!(target.exists(), "this test needs {}; .ci/run installs it", target.display());
+        assert!(
+            target.exists(),
+            "this test needs {}; .ci/run installs it",
+            target.display()
+        );
         let link = self.path("bin").join(name);
         if link.is_symlink() {
             fs::remove_file(&link).unwrap();
@@ -80,7 +101,11 @@ impl Machine {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(self.path("bin").join(program));
         command.env_clear().current_dir(&self.root);
-        command.envs([("PATH", self.path("bin")), ("HOME", self.path("home")), ("TMPDIR", self.path("tmp"))]);
+        command.envs([
+            ("PATH", self.path("bin")),
+            ("HOME", self.path("home")),
+            ("TMPDIR", self.path("tmp")),
+        ]);
         command
     }
 

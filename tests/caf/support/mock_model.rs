@@ -27,7 +27,10 @@ pub struct MockModel {
 impl MockModel {
     /// The script's last turn repeats.
     pub fn start(script: Vec<Turn>) -> Self {
-        let mock = Self { server: Arc::new(Server::http("127.0.0.1:0").unwrap()), requests: Arc::default() };
+        let mock = Self {
+            server: Arc::new(Server::http("127.0.0.1:0").unwrap()),
+            requests: Arc::default(),
+        };
         let (server, requests) = (mock.server.clone(), mock.requests.clone());
         std::thread::spawn(move || {
             for mut request in server.incoming_requests() {
@@ -37,7 +40,11 @@ impl MockModel {
                 let (kind, text) = encoded(&reply);
                 let kind = Header::from_bytes("content-type", kind).unwrap();
                 // An agent that was stopped no longer listens.
-                let _ = request.respond(Response::from_string(text).with_status_code(status).with_header(kind));
+                let _ = request.respond(
+                    Response::from_string(text)
+                        .with_status_code(status)
+                        .with_header(kind),
+                );
             }
         });
         mock
@@ -61,7 +68,10 @@ impl Drop for MockModel {
 
 fn answer(script: &[Turn], requests: &mut Vec<Value>, path: &str, body: Value) -> (u16, Value) {
     let method = path.rsplit(['/', ':']).next().unwrap();
-    if !matches!(method, "messages" | "responses" | "generateContent" | "streamGenerateContent") {
+    if !matches!(
+        method,
+        "messages" | "responses" | "generateContent" | "streamGenerateContent"
+    ) {
         return error(404, "not mocked");
     }
     let number = requests.len();
@@ -113,7 +123,10 @@ fn error(status: u16, message: &str) -> (u16, Value) {
         429 => "rate_limit_error",
         _ => "api_error",
     };
-    (status, json!({"type": "error", "error": {"type": kind, "code": status, "message": message}}))
+    (
+        status,
+        json!({"type": "error", "error": {"type": kind, "code": status, "message": message}}),
+    )
 }
 
 fn anthropic(said: Said, number: usize, request: &Value) -> Value {
@@ -121,11 +134,21 @@ fn anthropic(said: Said, number: usize, request: &Value) -> Value {
     let (whole, start, delta, stop) = match said {
         Said::Tool(name, input) => {
             let delta = json!({"type": "input_json_delta", "partial_json": input.to_string()});
-            (call(name, input.clone()), call(name, json!({})), delta, "tool_use")
+            (
+                call(name, input.clone()),
+                call(name, json!({})),
+                delta,
+                "tool_use",
+            )
         }
         Said::Text(text) => {
             let block = |kind, text| json!({"type": kind, "text": text});
-            (block("text", text), block("text", ""), block("text_delta", text), "end_turn")
+            (
+                block("text", text),
+                block("text", ""),
+                block("text_delta", text),
+                "end_turn",
+            )
         }
     };
     let usage = json!({"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS});
@@ -187,17 +210,37 @@ fn gemini(said: Said) -> Value {
 
 #[test]
 fn each_protocol_gets_the_next_turn_and_side_calls_use_none() {
-    let script = [Turn::Tool("write", json!({"path": "a"})), Turn::Text("done")];
+    let script = [
+        Turn::Tool("write", json!({"path": "a"})),
+        Turn::Text("done"),
+    ];
     let (with_tools, mut requests) = (json!({"tools": [{}]}), Vec::new());
     for (path, body, place, expected) in [
         ("/v1/messages", &json!({}), "/content/0/text", "ok"),
-        ("/v1/responses", &json!({}), "/1/item/arguments", r#"{"path":"a"}"#),
-        ("/v1beta/models/m:streamGenerateContent", &with_tools, "/0/candidates/0/content/parts/0/text", "done"),
+        (
+            "/v1/responses",
+            &json!({}),
+            "/1/item/arguments",
+            r#"{"path":"a"}"#,
+        ),
+        (
+            "/v1beta/models/m:streamGenerateContent",
+            &with_tools,
+            "/0/candidates/0/content/parts/0/text",
+            "done",
+        ),
         ("/v1/messages", &with_tools, "/content/0/text", "done"),
-        ("/v1/messages/count_tokens", &with_tools, "/error/message", "not mocked"),
+        (
+            "/v1/messages/count_tokens",
+            &with_tools,
+            "/error/message",
+            "not mocked",
+        ),
     ] {
         assert_eq!(
-            answer(&script, &mut requests, path, body.clone()).1.pointer(place),
+            answer(&script, &mut requests, path, body.clone())
+                .1
+                .pointer(place),
             Some(&json!(expected)),
             "{path}"
         );

@@ -12,14 +12,20 @@ pub fn offline(test: impl FnOnce()) {
     if env::var_os(INSIDE).is_some() {
         ip("link set lo up");
         let links = ip("-oneline link show up");
-        assert!(links.lines().all(|link| link.contains(" lo: ")), "more than loopback is up:\n{links}");
+        assert!(
+            links.lines().all(|link| link.contains(" lo: ")),
+            "more than loopback is up:\n{links}"
+        );
         return test();
     }
     let mut again = Command::new("unshare");
     if !rustix::process::geteuid().is_root() {
         again.arg("--map-root-user");
     }
-    let name = thread::current().name().expect("a test's thread has its name").to_owned();
+    let name = thread::current()
+        .name()
+        .expect("a test's thread has its name")
+        .to_owned();
     again
         .args(["--net", "--mount"])
         .arg(env::current_exe().unwrap())

@@ -63,9 +63,14 @@ impl Project {
     pub fn with_config(mut self, key: &str, value: impl Into<Value>) -> Self {
         let mut names: Vec<&str> = key.split('.').collect();
         let last = names.pop().unwrap();
-        let parent = names.into_iter().fold(&mut self.config, |parent, name| &mut parent[name]);
+        let parent = names
+            .into_iter()
+            .fold(&mut self.config, |parent, name| &mut parent[name]);
         parent[last] = value.into();
-        parent.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        parent
+            .as_object_mut()
+            .unwrap()
+            .retain(|_, value| !value.is_null());
         self.write_config();
         self.published(&format!("Set {key}"))
     }
@@ -83,7 +88,8 @@ impl Project {
     pub fn with_configuration_outside(self) -> Self {
         let outside = self.machine.path("caf.yaml");
         fs::rename(self.root.join("caf.yaml"), &outside).unwrap();
-        self.published("Move the configuration").with_variable("CAF_CONFIG", outside.to_str().unwrap())
+        self.published("Move the configuration")
+            .with_variable("CAF_CONFIG", outside.to_str().unwrap())
     }
 
     /// Sets a variable for every later run of caf.
@@ -103,7 +109,8 @@ impl Project {
     pub fn with_shared_go_cache(self) -> Self {
         let cache = Machine::tools().join("go-cache");
         let writable = json!([self.machine.path("agent/calls"), cache]);
-        self.with_config("sandbox.writable", writable).with_variable("GOCACHE", cache.to_str().unwrap())
+        self.with_config("sandbox.writable", writable)
+            .with_variable("GOCACHE", cache.to_str().unwrap())
     }
 
     /// See [`Machine::add_tool`].
@@ -119,7 +126,11 @@ impl Project {
 
     /// `arguments` are git's, without the folder.
     pub fn cloned_by(&self, arguments: &[&str]) -> Self {
-        let root = tempfile::Builder::new().prefix("clone-").tempdir_in(self.machine.path("")).unwrap().keep();
+        let root = tempfile::Builder::new()
+            .prefix("clone-")
+            .tempdir_in(self.machine.path(""))
+            .unwrap()
+            .keep();
         self.git(&[arguments, &[root.to_str().unwrap()]].concat());
         self.in_folder(root)
     }
@@ -166,7 +177,8 @@ impl Project {
     /// Starts ticket `KEY` and runs it until `step` is next, with `--json`.
     #[track_caller]
     pub fn run_until(&self, step: &str) -> Run {
-        self.json(&format!("run {KEY} --title '{TITLE}' --until {step}")).has(json!({"next": step}))
+        self.json(&format!("run {KEY} --title '{TITLE}' --until {step}"))
+            .has(json!({"next": step}))
     }
 
     /// For a test that sets more, and then calls [`Run::of`].
@@ -177,7 +189,10 @@ impl Project {
     /// Any program of this machine, started in the checkout.
     pub fn program(&self, name: &str, line: &str) -> Command {
         let mut command = self.machine.command(name);
-        command.current_dir(&self.root).envs(&self.variables).args(shlex::split(line).expect("balanced quotes"));
+        command
+            .current_dir(&self.root)
+            .envs(&self.variables)
+            .args(shlex::split(line).expect("balanced quotes"));
         command
     }
 }
@@ -219,9 +234,18 @@ impl Project {
 
     /// The folders of the labs on this machine.
     pub fn labs(&self) -> Vec<PathBuf> {
-        let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+        let inside = |folder: PathBuf| {
+            folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .map(|entry| entry.unwrap().path())
+        };
         let homes = inside(self.machine.path("home/caf-labs"));
-        homes.flat_map(inside).filter(|path| path.join("trees").exists()).collect()
+        homes
+            .flat_map(inside)
+            .filter(|path| path.join("trees").exists())
+            .collect()
     }
 
     pub fn processes_in_labs(&self) -> usize {
@@ -231,12 +255,26 @@ impl Project {
     /// How many work in this folder of the machine.
     pub fn processes_in(&self, folder: &str) -> usize {
         let folder = self.machine.path(folder);
-        let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-        processes.filter(|process| process.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(&folder))).count()
+        let processes = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.path());
+        processes
+            .filter(|process| {
+                process
+                    .join("cwd")
+                    .read_link()
+                    .is_ok_and(|cwd| cwd.starts_with(&folder))
+            })
+            .count()
     }
 
     pub fn exists_in_lab(&self, path: &str) -> bool {
-        self.labs()[0].join("trees/work").join(path).symlink_metadata().is_ok()
+        self.labs()[0]
+            .join("trees/work")
+            .join(path)
+            .symlink_metadata()
+            .is_ok()
     }
 
     /// Runs a shell line in the checkout, which must succeed.
@@ -291,8 +329,19 @@ impl Project {
     /// The branches here and on the remote, the uncommitted changes and the agent's calls:
     /// equal before and after a command that changes nothing.
     pub fn snapshot(&self) -> String {
-        let local = self.git(&["for-each-ref", "--format=%(HEAD) %(refname) %(objectname)", "refs/heads"]);
+        let local = self.git(&[
+            "for-each-ref",
+            "--format=%(HEAD) %(refname) %(objectname)",
+            "refs/heads",
+        ]);
         let remote = self.remote_git(&["for-each-ref"]);
-        [local, remote, self.uncommitted(), self.git(&["diff"]), format!("{:?}", self.calls())].join("\n")
+        [
+            local,
+            remote,
+            self.uncommitted(),
+            self.git(&["diff"]),
+            format!("{:?}", self.calls()),
+        ]
+        .join("\n")
     }
 }

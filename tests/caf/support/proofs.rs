@@ -10,8 +10,17 @@ impl Project {
     /// Validates a spec with a criterion for each row: its proof, the status that it must get, and a part of the reason.
     #[track_caller]
     pub fn judges(&self, rows: &[(&str, &str, &str)]) -> Run {
-        let criteria = rows.iter().zip(1..).map(|((proof, ..), id)| format!("- AC-{id}: It works. Verify: {proof}\n"));
-        self.write(SPEC, &format!("# Proofs\n\n## Acceptance Criteria\n{}", criteria.collect::<String>()));
+        let criteria = rows
+            .iter()
+            .zip(1..)
+            .map(|((proof, ..), id)| format!("- AC-{id}: It works. Verify: {proof}\n"));
+        self.write(
+            SPEC,
+            &format!(
+                "# Proofs\n\n## Acceptance Criteria\n{}",
+                criteria.collect::<String>()
+            ),
+        );
         let run = self.json(&format!("validate {KEY}"));
         let criteria = run.json()["criteria"].clone();
         assert_eq!(criteria.as_array().map(Vec::len), Some(rows.len()), "{run}");
@@ -19,7 +28,8 @@ impl Project {
         for (index, (proof, status, reason)) in rows.iter().enumerate() {
             let found = &criteria[index];
             if found["status"] != *status || !found["reason"].as_str().unwrap().contains(reason) {
-                wrong += &format!("{proof}\n  expected {status} with {reason:?}\n  found {found}\n");
+                wrong +=
+                    &format!("{proof}\n  expected {status} with {reason:?}\n  found {found}\n");
             }
         }
         assert!(wrong.is_empty(), "{wrong}\n{}", self.validate_report());

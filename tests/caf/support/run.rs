@@ -10,8 +10,7 @@ use serde_json::Value;
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// What caf prints under an error that has no hint of its own.
-const FALLBACK_HINT: &str =
-    "put that right and repeat the command; `caf status` says where the ticket stands, `caf log` what ran";
+const FALLBACK_HINT: &str = "put that right and repeat the command; `caf status` says where the ticket stands, `caf log` what ran";
 
 pub struct Run {
     arguments: String,
@@ -24,9 +23,18 @@ pub struct Run {
 impl Run {
     pub fn of(command: Command, stdin: &str) -> Self {
         let arguments = format!("{:?}", command.get_args().collect::<Vec<_>>());
-        let output = assert_cmd::Command::from_std(command).write_stdin(stdin).timeout(PATIENCE).output().unwrap();
+        let output = assert_cmd::Command::from_std(command)
+            .write_stdin(stdin)
+            .timeout(PATIENCE)
+            .output()
+            .unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { arguments, code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            arguments,
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -38,34 +46,50 @@ impl Run {
     /// Stdout or stderr holds `text`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected to read {text:?}\n{self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "expected to read {text:?}\n{self}"
+        );
         self
     }
 
     /// Exit 1, with an error that names `cause`, and a hint that was written for it.
     #[track_caller]
     pub fn refuses(self, cause: &str) -> Self {
-        assert!(self.hint() != FALLBACK_HINT, "expected a hint of its own, not the fall-back\n{self}");
+        assert!(
+            self.hint() != FALLBACK_HINT,
+            "expected a hint of its own, not the fall-back\n{self}"
+        );
         self.exits(1).complains_of(cause)
     }
 
     /// Like `refuses`, for an error that has no hint of its own yet.
     #[track_caller]
     pub fn refuses_with_fallback_hint(self, cause: &str) -> Self {
-        assert!(self.hint() == FALLBACK_HINT, "expected the fall-back hint; use `refuses` now\n{self}");
+        assert!(
+            self.hint() == FALLBACK_HINT,
+            "expected the fall-back hint; use `refuses` now\n{self}"
+        );
         self.exits(1).complains_of(cause)
     }
 
     #[track_caller]
     fn complains_of(self, cause: &str) -> Self {
-        assert!(self.error().contains(cause), "expected the error or its hint to name {cause:?}\n{self}");
+        assert!(
+            self.error().contains(cause),
+            "expected the error or its hint to name {cause:?}\n{self}"
+        );
         self
     }
 
     /// Stderr from `error: ` on, without the progress before it.
     #[track_caller]
     fn error(&self) -> &str {
-        match self.stderr.match_indices("error: ").find(|(at, _)| *at == 0 || self.stderr[..*at].ends_with('\n')) {
+        match self
+            .stderr
+            .match_indices("error: ")
+            .find(|(at, _)| *at == 0 || self.stderr[..*at].ends_with('\n'))
+        {
             Some((at, _)) => &self.stderr[at..],
             None => panic!("expected an error on stderr\n{self}"),
         }
@@ -74,7 +98,12 @@ impl Run {
     /// The last such line is caf's: an error may quote git's hints.
     #[track_caller]
     fn hint(&self) -> &str {
-        match self.error().lines().rev().find_map(|line| line.strip_prefix("hint: ")) {
+        match self
+            .error()
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix("hint: "))
+        {
             Some(hint) if !hint.trim().is_empty() => hint,
             _ => panic!("expected a hint on stderr\n{self}"),
         }
@@ -92,7 +121,10 @@ impl Run {
     /// The JSON has these fields. Objects may have others too; arrays match item by item.
     #[track_caller]
     pub fn has(self, fields: Value) -> Self {
-        assert!(includes(&self.json(), &fields), "expected the JSON to include {fields}\n{self}");
+        assert!(
+            includes(&self.json(), &fields),
+            "expected the JSON to include {fields}\n{self}"
+        );
         self
     }
 
@@ -105,7 +137,10 @@ impl Run {
     /// One of the JSON's warnings mentions `text` in its kind or message.
     #[track_caller]
     pub fn warns(self, text: &str) -> Self {
-        assert!(self.json()["warnings"].to_string().contains(text), "expected a warning about {text:?}\n{self}");
+        assert!(
+            self.json()["warnings"].to_string().contains(text),
+            "expected a warning about {text:?}\n{self}"
+        );
         self
     }
 
@@ -121,11 +156,15 @@ impl Run {
 
 fn includes(actual: &Value, expected: &Value) -> bool {
     match (actual, expected) {
-        (Value::Object(actual), Value::Object(expected)) => {
-            expected.iter().all(|(key, value)| actual.get(key).is_some_and(|found| includes(found, value)))
-        }
+        (Value::Object(actual), Value::Object(expected)) => expected
+            .iter()
+            .all(|(key, value)| actual.get(key).is_some_and(|found| includes(found, value))),
         (Value::Array(actual), Value::Array(expected)) => {
-            actual.len() == expected.len() && actual.iter().zip(expected).all(|(found, item)| includes(found, item))
+            actual.len() == expected.len()
+                && actual
+                    .iter()
+                    .zip(expected)
+                    .all(|(found, item)| includes(found, item))
         }
         _ => actual == expected,
     }
@@ -133,7 +172,15 @@ fn includes(actual: &Value, expected: &Value) -> bool {
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { arguments, code, stdout, stderr } = self;
-        write!(f, "--- {arguments} exited with {code:?}\n--- stdout\n{stdout}--- stderr\n{stderr}")
+        let Self {
+            arguments,
+            code,
+            stdout,
+            stderr,
+        } = self;
+        write!(
+            f,
+            "--- {arguments} exited with {code:?}\n--- stdout\n{stdout}--- stderr\n{stderr}"
+        )
     }
 }

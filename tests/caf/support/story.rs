@@ -40,7 +40,11 @@ pub fn cast(project: Project) -> Project {
         .with_config("spec.approval", "always")
         .with_call(Planner, 1, ASK_QUESTION)
         .with_call(Planner, 2, "set_status DRAFT")
-        .with_call(Planner, 3, "write_spec '- AC-2: It is polite. Verify: manual: ask a friend'")
+        .with_call(
+            Planner,
+            3,
+            "write_spec '- AC-2: It is polite. Verify: manual: ask a friend'",
+        )
         .with_call(Implementer, 1, WRONG_CODE)
         .with_call(Implementer, 2, WRONG_CODE)
 }
@@ -53,13 +57,20 @@ pub struct Story<'a> {
 
 /// From an issue to a ready pull request. `actions.project` must come from [`cast`].
 pub fn tell<'a>(forge: &'a dyn People, actions: &'a Actions<'a>) -> Story<'a> {
-    let story = Story { forge, actions, issue: forge.open_issue() };
+    let story = Story {
+        forge,
+        actions,
+        issue: forge.open_issue(),
+    };
     let (issue, project, main) = (story.issue, actions.project, forge.tip("main"));
 
     let labelled = forge.label(Person::Maintainer, issue, "ready-for-ai");
     let jobs = actions.run(&labelled);
     let asked = forge.comments(issue);
-    assert!(asked.len() == 1 && asked[0].contains("Which language?"), "{asked:#?}\n{jobs}");
+    assert!(
+        asked.len() == 1 && asked[0].contains("Which language?"),
+        "{asked:#?}\n{jobs}"
+    );
     assert_eq!((project.calls(), forge.pulls()), (vec![Planner], vec![]));
     story.changes_nothing(&labelled);
     assert_eq!(forge.comments(issue), asked);
@@ -67,26 +78,38 @@ pub fn tell<'a>(forge: &'a dyn People, actions: &'a Actions<'a>) -> Story<'a> {
     story.refuses_the_outsider(issue, "/caf-answer Q-1: Klingon");
     story.obeys(issue, "/caf-answer Q-1: English");
     let pull = story.pull();
-    assert!(pull.draft && pull.body.contains("English") && !pull.body.contains("Klingon"), "{pull:#?}");
+    assert!(
+        pull.draft && pull.body.contains("English") && !pull.body.contains("Klingon"),
+        "{pull:#?}"
+    );
 
     story.refuses_the_outsider(pull.number, "/caf-reject-spec Make it rude");
     story.obeys(pull.number, "/caf-reject-spec Make it polite");
     assert_contains(&project.prompt(Planner, 3), "Make it polite");
     assert_lacks(&project.prompt(Planner, 3), "Make it rude");
     let pull = story.pull();
-    assert!(pull.draft && pull.body.contains("It is polite"), "{pull:#?}");
+    assert!(
+        pull.draft && pull.body.contains("It is polite"),
+        "{pull:#?}"
+    );
     assert_eq!(project.calls(), [Planner; 3]);
 
     story.refuses_the_outsider(pull.number, "/caf-approve-spec");
     story.obeys(pull.number, "/caf-approve-spec");
     let pull = story.pull();
-    assert!(pull.draft && pull.body.contains("wrong greeting: goodbye"), "{pull:#?}");
+    assert!(
+        pull.draft && pull.body.contains("wrong greeting: goodbye"),
+        "{pull:#?}"
+    );
     assert_eq!(project.calls()[3..], [Implementer; 2]);
 
     story.refuses_the_outsider(pull.number, "/caf-retry-pipeline");
     let retried = story.obeys(issue, "/caf-retry-pipeline");
     let pull = story.pull();
-    assert!(!pull.draft && pull.body.contains("PASS: 1 · FAIL: 0 · UNVERIFIED: 1"), "{pull:#?}");
+    assert!(
+        !pull.draft && pull.body.contains("PASS: 1 · FAIL: 0 · UNVERIFIED: 1"),
+        "{pull:#?}"
+    );
     assert_eq!(project.calls()[5..], [Implementer, Reviewer]);
 
     story.refuses_the_outsider(pull.number, "/caf-fix-review Make it rude");
@@ -124,7 +147,13 @@ impl Story<'_> {
     #[track_caller]
     pub fn changes_nothing(&self, event: &Event) -> Jobs {
         let branch = format!("ai-agent/GH-{}", self.issue);
-        let standing = || (self.actions.project.calls(), self.forge.tip(&branch), self.forge.pulls());
+        let standing = || {
+            (
+                self.actions.project.calls(),
+                self.forge.tip(&branch),
+                self.forge.pulls(),
+            )
+        };
         let before = standing();
         let jobs = self.actions.run(event);
         assert_eq!(standing(), before, "{jobs}");
@@ -135,16 +164,30 @@ impl Story<'_> {
     fn assert_reply(&self, number: u64, event: &Event, sign: &str, jobs: &Jobs) {
         let marker = format!("<!-- caf:reply-{} -->", event.payload["comment"]["id"]);
         let comments = self.forge.comments(number);
-        let replies: Vec<_> = comments.iter().filter(|body| body.contains(&marker)).collect();
-        assert!(replies.len() == 1 && replies[0].starts_with(sign), "expected one {sign} in {comments:#?}\n{jobs}");
+        let replies: Vec<_> = comments
+            .iter()
+            .filter(|body| body.contains(&marker))
+            .collect();
+        assert!(
+            replies.len() == 1 && replies[0].starts_with(sign),
+            "expected one {sign} in {comments:#?}\n{jobs}"
+        );
     }
 
     /// No later run has replied again.
     #[track_caller]
     pub fn assert_one_reply_each(&self) {
-        let comments = [self.issue, self.pull().number].map(|number| self.forge.comments(number)).concat();
-        let commands = comments.iter().filter(|body| body.starts_with("/caf-")).count();
-        let replies = comments.iter().filter(|body| body.contains("<!-- caf:reply-")).count();
+        let comments = [self.issue, self.pull().number]
+            .map(|number| self.forge.comments(number))
+            .concat();
+        let commands = comments
+            .iter()
+            .filter(|body| body.starts_with("/caf-"))
+            .count();
+        let replies = comments
+            .iter()
+            .filter(|body| body.contains("<!-- caf:reply-"))
+            .count();
         assert_eq!(replies, commands, "{comments:#?}");
     }
 }

@@ -25,37 +25,56 @@ fn with_each_tracker(project: impl Fn() -> Project, test: impl Fn(Team)) {
 }
 
 fn schedule() -> Event {
-    Event { name: "schedule".into(), payload: json!({"schedule": "7 * * * *"}) }
+    Event {
+        name: "schedule".into(),
+        payload: json!({"schedule": "7 * * * *"}),
+    }
 }
 
 fn dispatch(ticket: &str) -> Event {
-    Event { name: "workflow_dispatch".into(), payload: json!({"inputs": {"ticket": ticket}}) }
+    Event {
+        name: "workflow_dispatch".into(),
+        payload: json!({"inputs": {"ticket": ticket}}),
+    }
 }
 
 impl Team {
     fn new(kind: Kind, project: Project) -> Self {
         let (tracker, github) = (FakeTracker::start(kind), FakeGitHub::start(&project));
-        Self { project: tracker.configure(github.configure(project)), tracker, github }
+        Self {
+            project: tracker.configure(github.configure(project)),
+            tracker,
+            github,
+        }
     }
 
     /// The project's own checkout, with both tokens.
     fn laptop(&self) -> Project {
-        self.tracker.logged_in(self.project.in_folder(self.project.root().into())).with_variable("GITHUB_TOKEN", TOKEN)
+        self.tracker
+            .logged_in(self.project.in_folder(self.project.root().into()))
+            .with_variable("GITHUB_TOKEN", TOKEN)
     }
 
     fn actions<'a>(&'a self, project: &'a Project) -> Actions<'a> {
-        Actions { login: self.tracker.login(), ..self.github.actions(project) }
+        Actions {
+            login: self.tracker.login(),
+            ..self.github.actions(project)
+        }
     }
 
     /// What the workflow's first job finds.
     #[track_caller]
     fn find(&self, event: &Event) -> Run {
         let actions = self.actions(&self.project);
-        actions.logged_in(actions.checkout(event, READ_TOKEN)).json("event --dry-run")
+        actions
+            .logged_in(actions.checkout(event, READ_TOKEN))
+            .json("event --dry-run")
     }
 
     fn given(&self, ticket: &str) -> Project {
-        self.project.in_folder(self.project.root().into()).with_variable("CAF_TICKET", ticket)
+        self.project
+            .in_folder(self.project.root().into())
+            .with_variable("CAF_TICKET", ticket)
     }
 
     /// The whole workflow, which must find just these tickets.

@@ -27,13 +27,21 @@ pub fn description() -> Value {
     let item = |words| node("listItem", [paragraph(words)]);
     let cell = |kind, words| node(kind, [paragraph(words)]);
     let code = |code| with(node("codeBlock", [text(code)]), json!({"language": "sh"}));
-    let task = |state, words| with(node("taskItem", [text(words)]), json!({"localId": words, "state": state}));
+    let task = |state, words| {
+        with(
+            node("taskItem", [text(words)]),
+            json!({"localId": words, "state": state}),
+        )
+    };
     let tasks = |items: Vec<Value>| with(node("taskList", items), json!({"localId": "tasks"}));
     let line = [
         text("Call "),
         styled("a`b", json!({"type": "code"})),
         styled(" now ", json!({"type": "strong"})),
-        styled("as told", json!({"type": "link", "attrs": {"href": "https://example.com/a"}})),
+        styled(
+            "as told",
+            json!({"type": "link", "attrs": {"href": "https://example.com/a"}}),
+        ),
         json!({"type": "hardBreak"}),
         json!({"type": "mention", "attrs": {"id": "1", "text": "@support"}}),
         text(" knows snake_case * 2"),
@@ -45,10 +53,16 @@ pub fn description() -> Value {
     ];
     let steps = [
         node("listItem", [paragraph("Run"), code("make\n\n  test")]),
-        node("listItem", [paragraph("See"), node("bulletList", [item("red")])]),
+        node(
+            "listItem",
+            [paragraph("See"), node("bulletList", [item("red")])],
+        ),
     ];
     let rows = [
-        node("tableRow", ["In", "Out", "Why"].map(|words| cell("tableHeader", words))),
+        node(
+            "tableRow",
+            ["In", "Out", "Why"].map(|words| cell("tableHeader", words)),
+        ),
         node(
             "tableRow",
             [
@@ -56,7 +70,13 @@ pub fn description() -> Value {
                 with(cell("tableCell", "wide"), json!({"colspan": 2})),
             ],
         ),
-        node("tableRow", [node("tableCell", [paragraph("one"), paragraph("two")]), cell("tableCell", "last")]),
+        node(
+            "tableRow",
+            [
+                node("tableCell", [paragraph("one"), paragraph("two")]),
+                cell("tableCell", "last"),
+            ],
+        ),
     ];
     let picture = json!({"type": "media", "attrs": {"type": "file", "id": "1", "collection": "", "alt": "crash.png"}});
     let blocks = [
@@ -65,9 +85,18 @@ pub fn description() -> Value {
         with(node("orderedList", steps), json!({"order": 9})),
         code("cat <<E\n```\nE"),
         node("table", rows),
-        tasks(vec![task("DONE", "plan"), tasks(vec![task("TODO", "build")])]),
-        with(node("panel", [paragraph("Careful"), paragraph("Really")]), json!({"panelType": "warning"})),
-        with(node("expand", [paragraph("Hidden")]), json!({"title": "Logs"})),
+        tasks(vec![
+            task("DONE", "plan"),
+            tasks(vec![task("TODO", "build")]),
+        ]),
+        with(
+            node("panel", [paragraph("Careful"), paragraph("Really")]),
+            json!({"panelType": "warning"}),
+        ),
+        with(
+            node("expand", [paragraph("Hidden")]),
+            json!({"title": "Logs"}),
+        ),
         with(node("mediaSingle", [picture]), json!({"layout": "center"})),
     ];
     json!({"type": "doc", "version": 1, "content": blocks})
@@ -121,15 +150,28 @@ fn code_lists_and_tables_reach_the_planner_whole() {
 
 #[test]
 fn long_questions_fit_jiras_limit_and_mention_nobody() {
-    let question = format!("[BLOCKING] Ask @admin [~accountid:1] <b> {}? — Answer:", "`a` or ".repeat(400));
-    let questions: String = (1..=12).map(|number| format!(" '- Q-{number} {question}'")).collect();
+    let question = format!(
+        "[BLOCKING] Ask @admin [~accountid:1] <b> {}? — Answer:",
+        "`a` or ".repeat(400)
+    );
+    let questions: String = (1..=12)
+        .map(|number| format!(" '- Q-{number} {question}'"))
+        .collect();
     let team = Team::new(
         Kind::Jira,
-        Project::new().with_agent(Planner, &format!("write_spec '## Open Questions'{questions}")),
+        Project::new().with_agent(
+            Planner,
+            &format!("write_spec '## Open Questions'{questions}"),
+        ),
     );
     team.laptop().caf("run --issue ENG-12").exits(4);
     team.laptop().caf("open-pr ENG-12").exits(4);
     assert_eq!(team.tracker.signs(), "❓");
     assert_contains(&team.tracker.last_said(), "admin [~accountid:1] ");
-    assert_lacks(&team.tracker.board().ticket(TICKET).comments[0].body.to_string(), "mention");
+    assert_lacks(
+        &team.tracker.board().ticket(TICKET).comments[0]
+            .body
+            .to_string(),
+        "mention",
+    );
 }

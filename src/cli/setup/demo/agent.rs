@@ -39,18 +39,24 @@ test "$(/bin/sh shipping.sh 10)" = 5
 
 const AT_THE_BOUNDARY: &str = "test \"$(/bin/sh shipping.sh 25)\" = 3\n";
 
-const SUMMARY: &str = "`shipping.sh` charges 0, 3 or 5 euros by the total, and the banner names all three.";
+const SUMMARY: &str =
+    "`shipping.sh` charges 0, 3 or 5 euros by the total, and the banner names all three.";
 
-const REVIEW: &str =
-    "Verdict: APPROVE\n\nThe threshold includes 50, as the ticket asks. Someone should read the banner.\n";
+const REVIEW: &str = "Verdict: APPROVE\n\nThe threshold includes 50, as the ticket asks. Someone should read the banner.\n";
 
 /// One call by caf, as a `runner: command` agent.
 pub fn agent() -> Result<()> {
     // Anywhere but in the demo, these writes would replace somebody's files.
     let in_demo = process::variable("CAF_TICKET").is_some_and(|key| key == KEY);
-    let (true, Some(role), Some(task)) = (in_demo, process::variable("CAF_ROLE"), process::variable("CAF_TASK_DIR"))
-    else {
-        return Err(hinted("this agent knows only the demo's ticket", "run `caf demo`"));
+    let (true, Some(role), Some(task)) = (
+        in_demo,
+        process::variable("CAF_ROLE"),
+        process::variable("CAF_TASK_DIR"),
+    ) else {
+        return Err(hinted(
+            "this agent knows only the demo's ticket",
+            "run `caf demo`",
+        ));
     };
     let prompt = io::read_to_string(io::stdin()).context("could not read the prompt")?;
     let task = Path::new(&task);
@@ -74,15 +80,24 @@ fn implement(task: &Path, knows_the_gap: bool) -> Result<()> {
          else echo 5; fi\n"
     );
     write("shipping.sh", &shipping)?;
-    write("banner.txt", "Free shipping from 50 euros. It is 3 euros from 25, and 5 below that.\n")?;
+    write(
+        "banner.txt",
+        "Free shipping from 50 euros. It is 3 euros from 25, and 5 below that.\n",
+    )?;
     fs::create_dir_all("tests").context("could not create tests")?;
-    write("tests/shipping.sh", &[TEST, if knows_the_gap { AT_THE_BOUNDARY } else { "" }].concat())?;
+    write(
+        "tests/shipping.sh",
+        &[TEST, if knows_the_gap { AT_THE_BOUNDARY } else { "" }].concat(),
+    )?;
     let subject = match (was_caught, knows_the_gap) {
         (_, true) => "Test the fee at exactly 25 euros",
         (true, _) => "Ship an order of exactly 50 euros free",
         _ => "Lower the shipping fee for larger orders",
     };
-    write(task.join("verify-report.md"), &format!("Status: SUCCESS\nCommit: {subject}\n\n## Summary\n{SUMMARY}\n"))
+    write(
+        task.join("verify-report.md"),
+        &format!("Status: SUCCESS\nCommit: {subject}\n\n## Summary\n{SUMMARY}\n"),
+    )
 }
 
 fn write(path: impl AsRef<Path>, text: &str) -> Result<()> {

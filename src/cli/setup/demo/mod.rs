@@ -19,14 +19,26 @@ const ACTS: [(&str, &[&str], i32); 5] = [
         &["run", KEY, "--ticket", shop::TICKET, "--until", "validate"],
         0,
     ),
-    ("The code is wrong: it says `-gt 50` for `-ge 50`. caf runs the proofs itself, and AC-2 fails.", &["validate"], 3),
-    ("The agent gets the failure and fixes it.", &["implement"], 0),
+    (
+        "The code is wrong: it says `-gt 50` for `-ge 50`. caf runs the proofs itself, and AC-2 fails.",
+        &["validate"],
+        3,
+    ),
+    (
+        "The agent gets the failure and fixes it.",
+        &["implement"],
+        0,
+    ),
     (
         "Now the proofs pass, so caf breaks the new lines. The test tries 10 and 40, and misses a fault at 25.",
         &["validate"],
         3,
     ),
-    ("The agent gets that fault and adds a test. AC-3 needs a person's eyes, so it stays UNVERIFIED.", &["run"], 0),
+    (
+        "The agent gets that fault and adds a test. AC-3 needs a person's eyes, so it stays UNVERIFIED.",
+        &["run"],
+        0,
+    ),
 ];
 
 /// Plays the demo in `dir`, or in a new temporary folder, and leaves the repository there.
@@ -37,13 +49,19 @@ pub fn run(dir: Option<&Path>) -> Result<()> {
     println!("The rest is real: the git repository, the gates, and the tests that caf runs.");
 
     for (number, (story, arguments, code)) in (1..).zip(ACTS) {
-        println!("\n{bold}{number}. {story}{bold:#}\n\n    $ caf {}", arguments.join(" "));
+        println!(
+            "\n{bold}{number}. {story}{bold:#}\n\n    $ caf {}",
+            arguments.join(" ")
+        );
         for line in shop.caf(arguments, code)?.lines() {
             println!("{}", format!("    {line}").trim_end());
         }
     }
 
-    println!("\n{bold}That was the pull request. Everything is in {}{bold:#}\n", shop.root().display());
+    println!(
+        "\n{bold}That was the pull request. Everything is in {}{bold:#}\n",
+        shop.root().display()
+    );
     for (file, what) in [
         ("pull-request.md", "what a maintainer would read"),
         ("requirements.md", "the criteria and their proofs"),

@@ -32,16 +32,26 @@ pub struct Shop {
 
 impl Shop {
     pub fn create(dir: Option<&Path>) -> Result<Self> {
-        let caf = std::env::current_exe().context("could not find the caf program")?.display().to_string();
-        which::which("git").context("the demo needs git").hint("install git, and put it on PATH")?;
-        let shop = Self { home: tempfile::tempdir()?, root: empty_folder(dir)?, caf };
+        let caf = std::env::current_exe()
+            .context("could not find the caf program")?
+            .display()
+            .to_string();
+        which::which("git")
+            .context("the demo needs git")
+            .hint("install git, and put it on PATH")?;
+        let shop = Self {
+            home: tempfile::tempdir()?,
+            root: empty_folder(dir)?,
+            caf,
+        };
         for (name, text) in [
             ("caf.yaml", shop.configuration().as_str()),
             (TICKET, TICKET_TEXT),
             ("shipping.sh", SHIPPING),
             ("banner.txt", "Shipping is 5 euros.\n"),
         ] {
-            fs::write(shop.root.join(name), text).with_context(|| format!("could not write {name}"))?;
+            fs::write(shop.root.join(name), text)
+                .with_context(|| format!("could not write {name}"))?;
         }
         for arguments in [
             &["init", "--initial-branch=main"][..],
@@ -83,10 +93,18 @@ agents:
     }
 
     fn execute(&self, program: &str, arguments: &[&str], code: i32) -> Result<String> {
-        let inherited = ["PATH", "TMPDIR"].into_iter().filter_map(|name| Some((name, process::variable(name)?)));
+        let inherited = ["PATH", "TMPDIR"]
+            .into_iter()
+            .filter_map(|name| Some((name, process::variable(name)?)));
         let mut command = tool::command(program);
-        command.args(arguments).current_dir(&self.root).env_clear().envs(inherited);
-        command.env("HOME", self.home.path()).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .args(arguments)
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(inherited);
+        command
+            .env("HOME", self.home.path())
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         let output = tool::output(&mut command, b"")?;
         let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
         ensure!(
@@ -102,10 +120,15 @@ agents:
 
 fn empty_folder(dir: Option<&Path>) -> Result<PathBuf> {
     let Some(dir) = dir else {
-        return Ok(tempfile::Builder::new().prefix("caf-demo-").tempdir()?.keep());
+        return Ok(tempfile::Builder::new()
+            .prefix("caf-demo-")
+            .tempdir()?
+            .keep());
     };
     let advice = "name a new or empty folder, or none";
-    fs::create_dir_all(dir).with_context(|| format!("could not create {}", dir.display())).hint(advice)?;
+    fs::create_dir_all(dir)
+        .with_context(|| format!("could not create {}", dir.display()))
+        .hint(advice)?;
     if fs::read_dir(dir)?.next().is_some() {
         return Err(hinted(format!("{} is not empty", dir.display()), advice));
     }

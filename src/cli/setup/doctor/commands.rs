@@ -6,7 +6,7 @@ use super::finding::{Finding, Topic};
 use super::{git, sample};
 use crate::judge::change::Ends;
 use crate::judge::sandboxing::probe_sandbox;
-use crate::judge::{CommandRun, Explanation, ChangeLab, Inquiry, Question, Purpose};
+use crate::judge::{ChangeLab, CommandRun, Explanation, Inquiry, Purpose, Question};
 use crate::sys::config::{Config, TASKS_DIR};
 use crate::sys::context::Context;
 use crate::sys::files;
@@ -20,9 +20,13 @@ pub fn rehearse(context: &Context, config: &Config, base: &str, tip: Oid) -> Vec
     if config.install_and_setup().is_empty() && config.checks.is_empty() {
         return vec![Topic::Checks.ok("there are none, so only a spec's own proofs will run")];
     }
-    context.progress.begin(&format!("Trying setup and checks on {base}"));
+    context
+        .progress
+        .begin(&format!("Trying setup and checks on {base}"));
     let findings = in_lab(context, config, base, tip);
-    context.progress.end(if findings.is_ok() { "done" } else { "stopped" });
+    context
+        .progress
+        .end(if findings.is_ok() { "done" } else { "stopped" });
     findings.unwrap_or_else(|error| vec![Topic::Checks.failure(&error)])
 }
 
@@ -30,38 +34,71 @@ fn in_lab(context: &Context, config: &Config, base: &str, tip: Oid) -> Result<Ve
     let repo = &context.repo;
     probe_sandbox(repo, config)?;
     let read = |path: String| anyhow::Ok((path.clone(), files::read_regular(repo.root(), &path)?));
-    let settings = git::uncommitted_settings(repo)?.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+    let settings = git::uncommitted_settings(repo)?
+        .into_iter()
+        .map(read)
+        .collect::<Result<Vec<_>>>()?;
     let run = |task_files: &[(String, String)]| -> Result<Vec<CommandRun>> {
-        let settings = settings.iter().map(|(path, text)| (path.clone(), text.as_deref()));
+        let settings = settings
+            .iter()
+            .map(|(path, text)| (path.clone(), text.as_deref()));
         let tree = repo.trees.with_edits(
             tip,
-            settings.chain(task_files.iter().map(|(path, text)| (path.clone(), Some(text.as_str())))),
+            settings.chain(
+                task_files
+                    .iter()
+                    .map(|(path, text)| (path.clone(), Some(text.as_str()))),
+            ),
         )?;
-        let change =
-            Ends { base: None, head: Some(repo.commits.create_unsigned(tree, &[tip], "A trial by caf doctor\n")?) };
+        let change = Ends {
+            base: None,
+            head: Some(
+                repo.commits
+                    .create_unsigned(tree, &[tip], "A trial by caf doctor\n")?,
+            ),
+        };
         let lab = ChangeLab::open_afresh(repo, config, &context.progress, change, Author::Person)?;
         let mut inquiry = Inquiry::begin(&lab, &Question::default(), None)?;
-inquiry.run_checks()?;
-inquiry.judge_commands()
+        inquiry.run_checks()?;
+        inquiry.judge_commands()
     };
 
     let with_folder = run(&sample::task_files(base, tip)?)?;
     let mut without_folder = Vec::new();
     if with_folder.iter().any(|run| run.failed) {
-        context.progress.action("once more, without the task folder");
+        context
+            .progress
+            .action("once more, without the task folder");
         without_folder = run(&[])?;
     }
-    let mut findings: Vec<_> = with_folder.iter().map(|run| judged(run, &without_folder, base)).collect();
+    let mut findings: Vec<_> = with_folder
+        .iter()
+        .map(|run| judged(run, &without_folder, base))
+        .collect();
     if !config.checks.is_empty() && with_folder.iter().all(|run| run.purpose == Purpose::Setup) {
-        findings.push(Topic::Checks.warning("they were not tried, since `setup` failed", "put `setup` right first"));
+        findings.push(Topic::Checks.warning(
+            "they were not tried, since `setup` failed",
+            "put `setup` right first",
+        ));
     }
     Ok(findings)
 }
 
 fn judged(run: &CommandRun, without_folder: &[CommandRun], base: &str) -> Finding {
-    let CommandRun { purpose, command, ending, .. } = run;
-    let topic = if *purpose == Purpose::Setup { Topic::Setup } else { Topic::Checks };
-    let other = without_folder.iter().find(|other| (other.purpose, &other.command) == (*purpose, command));
+    let CommandRun {
+        purpose,
+        command,
+        ending,
+        ..
+    } = run;
+    let topic = if *purpose == Purpose::Setup {
+        Topic::Setup
+    } else {
+        Topic::Checks
+    };
+    let other = without_folder
+        .iter()
+        .find(|other| (other.purpose, &other.command) == (*purpose, command));
     match other {
         _ if run.explanation == Some(Explanation::Flaky) => topic.warning(
             format!("`{command}` failed, then passed on the same code{}", end_of(run)),
@@ -89,6 +126,13 @@ fn judged(run: &CommandRun, without_folder: &[CommandRun], base: &str) -> Findin
 }
 
 fn end_of(run: &CommandRun) -> String {
-    let lines: Vec<_> = run.output.lines().filter(|line| !line.trim().is_empty()).collect();
-    lines[lines.len().saturating_sub(OUTPUT_LINES)..].iter().flat_map(|line| ["\n", line]).collect()
+    let lines: Vec<_> = run
+        .output
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    lines[lines.len().saturating_sub(OUTPUT_LINES)..]
+        .iter()
+        .flat_map(|line| ["\n", line])
+        .collect()
 }

@@ -39,7 +39,14 @@ pub struct Report {
 
 impl Report {
     pub(super) fn of(findings: Vec<Finding>) -> Self {
-        Self { status: findings.iter().map(|finding| finding.status).max().unwrap_or(Health::Ok), findings }
+        Self {
+            status: findings
+                .iter()
+                .map(|finding| finding.status)
+                .max()
+                .unwrap_or(Health::Ok),
+            findings,
+        }
     }
 }
 
@@ -55,19 +62,34 @@ pub struct Finding {
 
 impl Topic {
     pub(super) fn ok(self, message: impl Display) -> Finding {
-        Finding { topic: self, status: Health::Ok, message: redact(&message.to_string()), fix: None }
+        Finding {
+            topic: self,
+            status: Health::Ok,
+            message: redact(&message.to_string()),
+            fix: None,
+        }
     }
 
     pub(super) fn warning(self, message: impl Display, fix: impl Display) -> Finding {
-        Finding { status: Health::Warning, fix: Some(redact(&fix.to_string())), ..self.ok(message) }
+        Finding {
+            status: Health::Warning,
+            fix: Some(redact(&fix.to_string())),
+            ..self.ok(message)
+        }
     }
 
     pub(super) fn error(self, message: impl Display, fix: impl Display) -> Finding {
-        Finding { status: Health::Error, ..self.warning(message, fix) }
+        Finding {
+            status: Health::Error,
+            ..self.warning(message, fix)
+        }
     }
 
     pub(super) fn failure(self, error: &anyhow::Error) -> Finding {
-        self.error(format!("{error:#}"), hint_of(error).unwrap_or("put that right, then repeat `caf doctor`"))
+        self.error(
+            format!("{error:#}"),
+            hint_of(error).unwrap_or("put that right, then repeat `caf doctor`"),
+        )
     }
 
     /// What `probe` finds, or else its error.
@@ -77,6 +99,8 @@ impl Topic {
 
     /// The value, for the probes that build on it.
     pub(super) fn or_report<T>(self, result: Result<T>, findings: &mut Vec<Finding>) -> Option<T> {
-        result.inspect_err(|error| findings.push(self.failure(error))).ok()
+        result
+            .inspect_err(|error| findings.push(self.failure(error)))
+            .ok()
     }
 }

@@ -11,7 +11,10 @@ pub fn examine(settings: &Settings, base: Option<&str>) -> Vec<Finding> {
     };
     let token = token(settings, base.unwrap_or("main"));
     let protection = base.map(|base| protection(hosted, base));
-    [Topic::Forge.ok(hosted.description()), token].into_iter().chain(protection).collect()
+    [Topic::Forge.ok(hosted.description()), token]
+        .into_iter()
+        .chain(protection)
+        .collect()
 }
 
 fn token(settings: &Settings, base: &str) -> Finding {
@@ -19,15 +22,21 @@ fn token(settings: &Settings, base: &str) -> Finding {
         settings.host.require_token()?;
         settings.host.pull_request(&sample::key().branch(), base)?;
         Ok(match settings.forge_issues.try_issues() {
-            Ok(()) => Topic::Token.ok("it may read issues and pull requests; the right to write them was not tried"),
+            Ok(()) => Topic::Token
+                .ok("it may read issues and pull requests; the right to write them was not tried"),
             // A ticket can also come from a file.
-            Err(error) => Finding { status: Health::Warning, ..Topic::Token.failure(&error) },
+            Err(error) => Finding {
+                status: Health::Warning,
+                ..Topic::Token.failure(&error)
+            },
         })
     })
 }
 
 fn protection(hosted: &dyn Inspect, base: &str) -> Finding {
-    let protect = format!("in the repository's settings, make {base} take only pull requests with an approving review");
+    let protect = format!(
+        "in the repository's settings, make {base} take only pull requests with an approving review"
+    );
     match hosted.protection(base) {
         Ok(Protection::NeedsReview) => Topic::Protection.ok(format!("a merge into {base} needs an approving review")),
         Ok(Protection::Open) => Topic::Protection.warning(format!("{base} can be changed without a review"), protect),

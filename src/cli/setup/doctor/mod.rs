@@ -25,15 +25,32 @@ pub use finding::{Finding, Health, Report};
 /// Fails only if it is interrupted.
 pub fn examine(dir: &Path, config_file: Option<&Path>) -> Result<Report> {
     let mut findings = vec![git::version()];
-    let context = Topic::Repository.or_report(Context::open(dir, None, Progress::stderr()), &mut findings);
+    let context =
+        Topic::Repository.or_report(Context::open(dir, None, Progress::stderr()), &mut findings);
     let repo = context.as_ref().map(|context| &context.repo);
-    findings.extend(repo.into_iter().flat_map(|repo| [git::work_tree(repo), git::commits(repo)]));
+    findings.extend(
+        repo.into_iter()
+            .flat_map(|repo| [git::work_tree(repo), git::commits(repo)]),
+    );
 
-    let root = repo.map_or_else(|| std::path::absolute(dir), |repo| Ok(repo.root().to_owned()))?;
-    let home = context.as_ref().map_or(root.clone(), |context| context.home_of(CONFIG_FILE));
-    let config = configuration(&home, config_file.map(|file| dir.join(file)).as_deref(), &mut findings);
+    let root = repo.map_or_else(
+        || std::path::absolute(dir),
+        |repo| Ok(repo.root().to_owned()),
+    )?;
+    let home = context
+        .as_ref()
+        .map_or(root.clone(), |context| context.home_of(CONFIG_FILE));
+    let config = configuration(
+        &home,
+        config_file.map(|file| dir.join(file)).as_deref(),
+        &mut findings,
+    );
     let known = config.clone().unwrap_or_default();
-    findings.extend(config.iter().flat_map(|config| programs::agents(config, &root)));
+    findings.extend(
+        config
+            .iter()
+            .flat_map(|config| programs::agents(config, &root)),
+    );
     findings.extend([programs::sandbox(&known, repo), programs::variables(&known)]);
     findings.extend(workflows::examine(&root, &known));
 
@@ -49,24 +66,42 @@ pub fn examine(dir: &Path, config_file: Option<&Path>) -> Result<Report> {
 
 fn configuration(root: &Path, named: Option<&Path>, findings: &mut Vec<Finding>) -> Option<Config> {
     let path = named.map_or_else(|| root.join(CONFIG_FILE), Path::to_owned);
-    let name = path.strip_prefix(root).unwrap_or(&path).display().to_string();
+    let name = path
+        .strip_prefix(root)
+        .unwrap_or(&path)
+        .display()
+        .to_string();
     let config = Topic::Configuration.or_report(read_config(&name, &path), findings)?;
     if named.is_some() && !path.exists() {
-        findings.push(Topic::Configuration.error(format!("there is no {name}"), "check `--config` and CAF_CONFIG"));
+        findings.push(Topic::Configuration.error(
+            format!("there is no {name}"),
+            "check `--config` and CAF_CONFIG",
+        ));
         return None;
     }
     findings.push(match path.exists() {
         true => Topic::Configuration.ok(format!("{name} is valid")),
-        false => Topic::Configuration.warning(format!("there is no {name}, so the defaults hold"), "run `caf init`"),
+        false => Topic::Configuration.warning(
+            format!("there is no {name}, so the defaults hold"),
+            "run `caf init`",
+        ),
     });
     Some(config)
 }
 
 fn examine_project(context: &Context, config: Config, findings: &mut Vec<Finding>) -> Result<()> {
-    let connected = Topic::Forge.or_report(Settings::connect(&context.repo, config.clone()), findings);
+    let connected =
+        Topic::Forge.or_report(Settings::connect(&context.repo, config.clone()), findings);
     let is_connected = connected.is_some();
-    let local = ForgeSettings { kind: ForgeKind::Local, ..ForgeSettings::default() };
-    let alone = Config { forge: local, tracker: TrackerSettings::default(), ..config };
+    let local = ForgeSettings {
+        kind: ForgeKind::Local,
+        ..ForgeSettings::default()
+    };
+    let alone = Config {
+        forge: local,
+        tracker: TrackerSettings::default(),
+        ..config
+    };
     let settings = connected.map_or_else(|| Settings::connect(&context.repo, alone), Ok)?;
 
     let base = Topic::Base.or_report(base_and_tip(context, &settings), findings);
@@ -76,7 +111,10 @@ fn examine_project(context: &Context, config: Config, findings: &mut Vec<Finding
     }
     if is_connected && interrupted().is_none() {
         findings.push(git::remote(context, &settings));
-        findings.extend(forge::examine(&settings, base.as_ref().map(|(branch, _)| branch.as_str())));
+        findings.extend(forge::examine(
+            &settings,
+            base.as_ref().map(|(branch, _)| branch.as_str()),
+        ));
         findings.extend(tracker::examine(&settings));
     }
     Ok(())

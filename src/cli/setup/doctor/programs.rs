@@ -10,15 +10,22 @@ use crate::sys::sandbox::{Environment, Level, level, require_sandbox};
 use crate::tickets::agent::{Agent, Version};
 
 pub fn agents(config: &Config, root: &Path) -> [Finding; 3] {
-    let roles =
-        [(Role::Planner, Topic::Planner), (Role::Implementer, Topic::Implementer), (Role::Reviewer, Topic::Reviewer)];
+    let roles = [
+        (Role::Planner, Topic::Planner),
+        (Role::Implementer, Topic::Implementer),
+        (Role::Reviewer, Topic::Reviewer),
+    ];
     roles.map(|(role, topic)| {
         topic.tried(|| {
             let agent = Agent::find(config, role, root)?;
             let name = agent.name();
             Ok(topic.ok(match agent.version(config, root)? {
-                Some(Version { found, tested }) if found == tested => format!("{name}, version {found}"),
-                Some(Version { found, tested }) => format!("{name}, version {found} (caf was tested with {tested})"),
+                Some(Version { found, tested }) if found == tested => {
+                    format!("{name}, version {found}")
+                }
+                Some(Version { found, tested }) => {
+                    format!("{name}, version {found} (caf was tested with {tested})")
+                }
                 None => format!("{name}: its program is there"),
             }))
         })
@@ -47,8 +54,13 @@ pub fn sandbox(config: &Config, repo: Option<&Repo>) -> Finding {
 }
 
 pub fn variables(config: &Config) -> Finding {
-    Topic::Variables.ok(match Environment::for_commands(config).removed_variables() {
-        [] => "none looks like a secret".to_owned(),
-        names => format!("setup, checks and proofs will not see {} (see `sandbox.passEnv`)", names.join(", ")),
-    })
+    Topic::Variables.ok(
+        match Environment::for_commands(config).removed_variables() {
+            [] => "none looks like a secret".to_owned(),
+            names => format!(
+                "setup, checks and proofs will not see {} (see `sandbox.passEnv`)",
+                names.join(", ")
+            ),
+        },
+    )
 }

@@ -32,13 +32,36 @@ pub fn key() -> Key {
 pub fn task_files(base: &str, tip: Oid) -> Result<Vec<(String, String)>> {
     let (key, commit) = (key(), tip.to_string());
     let (title, labels) = ("Greet by name".to_owned(), vec!["ready-for-ai".to_owned()]);
-    let ticket = Ticket { key: key.clone(), title, body: String::new(), labels, issue: None, url: None };
-    let state = State::new(ticket, Base { branch: base.into(), commit: commit.clone() }, Observed::default());
+    let ticket = Ticket {
+        key: key.clone(),
+        title,
+        body: String::new(),
+        labels,
+        issue: None,
+        url: None,
+    };
+    let state = State::new(
+        ticket,
+        Base {
+            branch: base.into(),
+            commit: commit.clone(),
+        },
+        Observed::default(),
+    );
     let files = [
         (REQUIREMENTS, SPEC.to_owned()),
-        (TASKS, "## Backend Tasks\n- [ ] Greet by name (AC-1)\n".to_owned()),
-        (VERIFY_REPORT, "Status: SUCCESS\n## Acceptance Criteria\n- AC-1: manual\n".to_owned()),
-        (VALIDATE_REPORT, report::validate_report(&key, Some(&commit), &Validation::default())),
+        (
+            TASKS,
+            "## Backend Tasks\n- [ ] Greet by name (AC-1)\n".to_owned(),
+        ),
+        (
+            VERIFY_REPORT,
+            "Status: SUCCESS\n## Acceptance Criteria\n- AC-1: manual\n".to_owned(),
+        ),
+        (
+            VALIDATE_REPORT,
+            report::validate_report(&key, Some(&commit), &Validation::default()),
+        ),
         (REVIEW_NOTES, "## Review\nVerdict: APPROVE\n".to_owned()),
         (STATE_FILE, state_file::render(&state)?),
     ];

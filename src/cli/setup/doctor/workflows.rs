@@ -11,9 +11,21 @@ use crate::sys::text::list;
 /// `None` if there are none.
 pub fn examine(root: &Path, config: &Config) -> Option<Finding> {
     let texts = WORKFLOWS.map(|path| (path, read_text(&root.join(path))));
-    let with = |part: &str| Vec::from_iter(texts.iter().filter(|(_, text)| text.contains(part)).map(|(path, _)| *path));
+    let with = |part: &str| {
+        Vec::from_iter(
+            texts
+                .iter()
+                .filter(|(_, text)| text.contains(part))
+                .map(|(path, _)| *path),
+        )
+    };
     let (unfilled, takes_tickets) = (with(ACTION_PLACEHOLDER), !with("caf event").is_empty());
-    let unwired = config.tracker.kind.variables().iter().find(|name| takes_tickets && with(name).is_empty());
+    let unwired = config
+        .tracker
+        .kind
+        .variables()
+        .iter()
+        .find(|name| takes_tickets && with(name).is_empty());
     Some(match (&unfilled[..], unwired) {
         _ if texts.iter().all(|(_, text)| text.is_empty()) => return None,
         ([_, ..], _) => Topic::Workflows.error(

@@ -6,7 +6,9 @@ use crate::tickets::spec::verify_checklist;
 
 /// The team's own list replaces the checks that caf would guess.
 pub fn adopt(root: &Folder, toolchain: &mut Toolchain) {
-    let definitions = root.files().filter(|path| regex!(r"(?i)^\.claude/agents/caf-[^/]*\.md$").is_match(path));
+    let definitions = root
+        .files()
+        .filter(|path| regex!(r"(?i)^\.claude/agents/caf-[^/]*\.md$").is_match(path));
     let spans = definitions.flat_map(|path| verify_checklist(&root.read(path)));
     let packages = Packages::read(root);
     let (mut checks, mut left_out) = (Vec::<String>::new(), Vec::new());
@@ -24,7 +26,9 @@ pub fn adopt(root: &Folder, toolchain: &mut Toolchain) {
 
 /// `pnpm lint` and `pnpm  run lint` are one check.
 fn meaning(line: &str) -> Vec<&str> {
-    line.split_whitespace().filter(|word| *word != "run").collect()
+    line.split_whitespace()
+        .filter(|word| *word != "run")
+        .collect()
 }
 
 /// The items also put paths, keywords and script names in backticks.
@@ -35,10 +39,23 @@ fn is_command(root: &Folder, span: &str) -> bool {
         |make|just|sh|bash|composer|php|bundle|mvn|gradle|dotnet|flutter|dart|swift|mix)$"
     );
     let commands = shell::simple_commands(span);
-    let first = commands.iter().find(|argv| argv[0] != "cd").map(Vec::as_slice).unwrap_or_default();
-    let start = first.iter().position(|word| !shell::is_assignment(word)).unwrap_or(first.len());
-    let [program, arguments @ ..] = &first[start..] else { return false };
-    let is_script = program.strip_prefix("./").is_some_and(|path| root.read(path).starts_with("#!"));
-    let is_tool = program == "pytest" || (needs_arguments.is_match(program) && !arguments.is_empty());
-    (is_script || is_tool || regex!(r"^(\./)?(vendor|\.venv)/bin/").is_match(program)) && !placeholder.is_match(span)
+    let first = commands
+        .iter()
+        .find(|argv| argv[0] != "cd")
+        .map(Vec::as_slice)
+        .unwrap_or_default();
+    let start = first
+        .iter()
+        .position(|word| !shell::is_assignment(word))
+        .unwrap_or(first.len());
+    let [program, arguments @ ..] = &first[start..] else {
+        return false;
+    };
+    let is_script = program
+        .strip_prefix("./")
+        .is_some_and(|path| root.read(path).starts_with("#!"));
+    let is_tool =
+        program == "pytest" || (needs_arguments.is_match(program) && !arguments.is_empty());
+    (is_script || is_tool || regex!(r"^(\./)?(vendor|\.venv)/bin/").is_match(program))
+        && !placeholder.is_match(span)
 }

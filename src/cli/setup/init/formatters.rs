@@ -10,10 +10,14 @@ const BIOME: &str = "{ \"root\": false, \"files\": { \"includes\": [\"!**\"] } }
 const WHY: &str = "# caf's task files follow no style.\n";
 
 pub fn keep_away(root: &Folder, with_workflows: bool, writer: &mut Writer) -> Result<()> {
-    let manifests = regex!(r"^(package\.json|pyproject\.toml|[^/]*requirements[^/]*\.txt|\.pre-commit-config\.yaml)$");
+    let manifests = regex!(
+        r"^(package\.json|pyproject\.toml|[^/]*requirements[^/]*\.txt|\.pre-commit-config\.yaml)$"
+    );
     let manifests = root.read_all(|path| manifests.is_match(path));
-    let settings =
-        |tool: &str| root.files().find(|path| !path.contains('/') && path.trim_start_matches('.').starts_with(tool));
+    let settings = |tool: &str| {
+        root.files()
+            .find(|path| !path.contains('/') && path.trim_start_matches('.').starts_with(tool))
+    };
     let uses = |tool: &str| manifests.contains(tool) || settings(tool).is_some();
 
     // prettier reads only the ignore file in the folder where it starts. oxfmt reads the same one.
@@ -47,10 +51,20 @@ pub fn keep_away(root: &Folder, with_workflows: bool, writer: &mut Writer) -> Re
         }
     }
     edits.extend(settings("dprint.json").map(|file| (file, "excludes")));
-    let reads_more_than_code = |file: &&str| regex!(r"markdown|jsonc|eslint/json|@antfu").is_match(&root.read(file));
-    edits.extend(settings("eslint.config.").filter(reads_more_than_code).map(|file| (file, "ignores")));
-    for (file, key) in edits.into_iter().filter(|(file, _)| !root.read(file).contains(".caf")) {
-        writer.next(format!("add \".caf\" to `{key}` in {file}, or caf's task files will fail that tool"));
+    let reads_more_than_code =
+        |file: &&str| regex!(r"markdown|jsonc|eslint/json|@antfu").is_match(&root.read(file));
+    edits.extend(
+        settings("eslint.config.")
+            .filter(reads_more_than_code)
+            .map(|file| (file, "ignores")),
+    );
+    for (file, key) in edits
+        .into_iter()
+        .filter(|(file, _)| !root.read(file).contains(".caf"))
+    {
+        writer.next(format!(
+            "add \".caf\" to `{key}` in {file}, or caf's task files will fail that tool"
+        ));
     }
     Ok(())
 }

@@ -14,11 +14,13 @@ const CALLER: &str = include_str!("workflows/caf.yml");
 const CALLED: &str = include_str!("workflows/caf-ticket.yml");
 const CHECK: &str = include_str!("workflows/caf-check.yml");
 
-pub const WORKFLOWS: [&str; 3] =
-    [".github/workflows/caf.yml", ".github/workflows/caf-ticket.yml", ".github/workflows/caf-check.yml"];
+pub const WORKFLOWS: [&str; 3] = [
+    ".github/workflows/caf.yml",
+    ".github/workflows/caf-ticket.yml",
+    ".github/workflows/caf-check.yml",
+];
 pub const ACTION_PLACEHOLDER: &str = "__OWNER__/caf";
-const NAME_THE_ACTION: &str =
-    "`caf init --action OWNER/REPO@REF` replaces `__OWNER__/caf` with a repository that holds caf's source";
+const NAME_THE_ACTION: &str = "`caf init --action OWNER/REPO@REF` replaces `__OWNER__/caf` with a repository that holds caf's source";
 
 /// Where caf's action is, as `uses` takes it.
 #[derive(Clone)]
@@ -26,7 +28,9 @@ pub struct Action(String);
 
 impl Action {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
-        match regex!(r"(?-u)^\w[\w.-]*(/[\w.-]+)+@\w[\w./+-]*$").is_match(text) && !text.contains(ACTION_PLACEHOLDER) {
+        match regex!(r"(?-u)^\w[\w.-]*(/[\w.-]+)+@\w[\w./+-]*$").is_match(text)
+            && !text.contains(ACTION_PLACEHOLDER)
+        {
             true => Ok(Self(text.to_owned())),
             false => Err("write it as OWNER/REPO@REF, such as acme/caf@v0.1.0"),
         }
@@ -35,7 +39,11 @@ impl Action {
 
 fn with_action(workflow: &str, action: Option<&Action>) -> String {
     let placeholder = regex!(ACTION_PLACEHOLDER, r"@[\w./+-]+");
-    action.map_or(workflow.to_owned(), |Action(place)| placeholder.replace_all(workflow, place.as_str()).into_owned())
+    action.map_or(workflow.to_owned(), |Action(place)| {
+        placeholder
+            .replace_all(workflow, place.as_str())
+            .into_owned()
+    })
 }
 
 /// In the workflows that are there already. Says whether any had the placeholder.
@@ -51,8 +59,15 @@ pub fn fill_in_action(action: &Action, writer: &mut Writer) -> Result<bool> {
 
 pub fn add_check_workflow(toolchain: &Toolchain, action: Option<&Action>, writer: &mut Writer) {
     const END: &str = "      # ---- END OF YOUR SET-UP";
-    let steps = indented(&set_up(toolchain, &[], toolchain.programs.contains(&"node")));
-    if writer.create(WORKFLOWS[2], &with_action(&CHECK.replace(END, &(steps + END)), action)) {
+    let steps = indented(&set_up(
+        toolchain,
+        &[],
+        toolchain.programs.contains(&"node"),
+    ));
+    if writer.create(
+        WORKFLOWS[2],
+        &with_action(&CHECK.replace(END, &(steps + END)), action),
+    ) {
         if action.is_none() {
             writer.next(NAME_THE_ACTION);
         }
@@ -67,23 +82,43 @@ pub fn add_workflows(
     writer: &mut Writer,
 ) -> Result<()> {
     let runners = Role::ALL.map(|role| config.agent(role).runner);
-    let programs: Vec<_> = PROGRAMS.iter().filter(|program| runners.contains(&program.runner)).collect();
-    let keys = distinct(programs.iter().flat_map(|program| program.key_variables).map(|key| key.to_string()));
+    let programs: Vec<_> = PROGRAMS
+        .iter()
+        .filter(|program| runners.contains(&program.runner))
+        .collect();
+    let keys = distinct(
+        programs
+            .iter()
+            .flat_map(|program| program.key_variables)
+            .map(|key| key.to_string()),
+    );
     let logins = config.tracker.kind.variables();
     let label = &config.forge.ready_label;
     if label.contains(char::is_control) || label.contains("{{") || label.contains("}}") {
         let message = format!("the label {label:?} cannot stand in a workflow");
-        return Err(hinted(message, "choose a plainer `forge.readyLabel` in caf.yaml"));
+        return Err(hinted(
+            message,
+            "choose a plainer `forge.readyLabel` in caf.yaml",
+        ));
     }
-    let caller = CALLER.replace("'ready-for-ai'", &format!("'{}'", label.replace('\'', "''")));
+    let caller = CALLER.replace(
+        "'ready-for-ai'",
+        &format!("'{}'", label.replace('\'', "''")),
+    );
     let of_tracker = match logins {
         [] => regex!(r"(?s) +# ---- TRACKER\n.*END OF TRACKER\n"),
         _ => regex!(r" +# ---- (END OF )?TRACKER\n"),
     };
-    let texts =
-        [of_tracker.replace_all(&caller, "").into_owned(), with_set_up(CALLED, &set_up(toolchain, &programs, true))];
+    let texts = [
+        of_tracker.replace_all(&caller, "").into_owned(),
+        with_set_up(CALLED, &set_up(toolchain, &programs, true)),
+    ];
     let created = [0, 1].map(|index| {
-        let text = with_secrets(&with_secrets(&texts[index], "ANTHROPIC_API_KEY", &keys), "LINEAR_API_KEY", logins);
+        let text = with_secrets(
+            &with_secrets(&texts[index], "ANTHROPIC_API_KEY", &keys),
+            "LINEAR_API_KEY",
+            logins,
+        );
         writer.create(WORKFLOWS[index], &with_action(&text, action))
     });
     if !created[0] && logins.iter().any(|name| !writer.holds(WORKFLOWS[0], name)) {
@@ -98,7 +133,9 @@ pub fn add_workflows(
     if runners.contains(&RunnerKind::Command) {
         writer.next("in caf-ticket.yml, install your own agent at `YOUR SET-UP`, and pass its key to the steps");
     }
-    let choices = programs.iter().map(|program| program.key_variables.join(" or "));
+    let choices = programs
+        .iter()
+        .map(|program| program.key_variables.join(" or "));
     for name in distinct(choices.chain(logins.iter().map(|name| name.to_string()))) {
         writer.next(format!("add the repository secret {name}"));
     }
@@ -106,44 +143,82 @@ pub fn add_workflows(
         writer.next("name your teams or projects under `tracker.projects` in caf.yaml; the schedule looks at those");
     }
     writer.next("in Settings → Actions → General, allow GitHub Actions to create pull requests");
-    writer.next(format!("create the label `{label}`; putting it on an issue starts a ticket"));
+    writer.next(format!(
+        "create the label `{label}`; putting it on an issue starts a ticket"
+    ));
     Ok(())
 }
 
 /// No step has a cache, because the agent's job could fill it for the repository's other workflows.
 fn set_up(toolchain: &Toolchain, programs: &[&Program], with_node: bool) -> Vec<String> {
     let version = toolchain.node_version_file.as_deref();
-    let version = version.map_or(("node-version", "lts/*"), |file| ("node-version-file", file));
-    let node = Step::action("actions/setup-node@v6", &[version, ("package-manager-cache", "false")]);
-    let agents = programs.iter().map(|program| yaml(&Step::Install(program.title, program.install())));
-    distinct(with_node.then_some(&node).into_iter().chain(&toolchain.workflow_steps).map(yaml).chain(agents))
+    let version = version.map_or(("node-version", "lts/*"), |file| {
+        ("node-version-file", file)
+    });
+    let node = Step::action(
+        "actions/setup-node@v6",
+        &[version, ("package-manager-cache", "false")],
+    );
+    let agents = programs
+        .iter()
+        .map(|program| yaml(&Step::Install(program.title, program.install())));
+    distinct(
+        with_node
+            .then_some(&node)
+            .into_iter()
+            .chain(&toolchain.workflow_steps)
+            .map(yaml)
+            .chain(agents),
+    )
 }
 
 fn yaml(step: &Step) -> String {
-    let value = |text: &str| if text == "false" { text.to_owned() } else { scalar(text) };
+    let value = |text: &str| {
+        if text == "false" {
+            text.to_owned()
+        } else {
+            scalar(text)
+        }
+    };
     match step {
-        Step::Install(tool, command) => format!("- name: Install {tool}\n  run: {}", scalar(command)),
+        Step::Install(tool, command) => {
+            format!("- name: Install {tool}\n  run: {}", scalar(command))
+        }
         Step::Action(action, inputs) => {
-            let inputs: String = inputs.iter().map(|(name, text)| format!("\n    {name}: {}", value(text))).collect();
+            let inputs: String = inputs
+                .iter()
+                .map(|(name, text)| format!("\n    {name}: {}", value(text)))
+                .collect();
             format!("- uses: {action}\n  with:{inputs}")
         }
     }
 }
 
 fn indented(steps: &[String]) -> String {
-    steps.iter().flat_map(|step| step.lines()).map(|line| format!("      {line}\n")).collect()
+    steps
+        .iter()
+        .flat_map(|step| step.lines())
+        .map(|line| format!("      {line}\n"))
+        .collect()
 }
 
 fn with_set_up(workflow: &str, steps: &[String]) -> String {
     let lines = indented(steps);
-    regex!(r"(?m)^ +- name: Install the agent\n.*\n").replace(workflow, regex::NoExpand(&lines)).into_owned()
+    regex!(r"(?m)^ +- name: Install the agent\n.*\n")
+        .replace(workflow, regex::NoExpand(&lines))
+        .into_owned()
 }
 
 /// Repeats each declaration and use of one of the template's secrets for every one of `names`.
 fn with_secrets(workflow: &str, secret: &str, names: &[impl AsRef<str>]) -> String {
     let for_each_name = |entry: &regex::Captures| match &entry[1] == secret {
-        true => names.iter().map(|name| entry[0].replace(secret, name.as_ref())).collect(),
+        true => names
+            .iter()
+            .map(|name| entry[0].replace(secret, name.as_ref()))
+            .collect(),
         false => entry[0].to_owned(),
     };
-    regex!(r"(?m)^ +([A-Z_]+):(\n +description:)?.*\n").replace_all(workflow, for_each_name).into_owned()
+    regex!(r"(?m)^ +([A-Z_]+):(\n +description:)?.*\n")
+        .replace_all(workflow, for_each_name)
+        .into_owned()
 }

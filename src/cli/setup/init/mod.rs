@@ -42,11 +42,17 @@ pub fn repository(dir: &Path, extras: &Extras) -> Result<Report> {
     let repo = Repo::discover_even_if_empty(dir)?;
     let mut writer = Writer::new(repo.root());
     let action = extras.action.as_ref();
-    if action.map(|action| github::fill_in_action(action, &mut writer)).transpose()? == Some(false)
+    if action
+        .map(|action| github::fill_in_action(action, &mut writer))
+        .transpose()?
+        == Some(false)
         && !(extras.github || extras.check)
     {
         let hint = "add `--github` or `--check` to write the workflows; to change the action, edit their `uses` lines";
-        return Err(hinted(format!("no workflow of caf's has the placeholder {ACTION_PLACEHOLDER}"), hint));
+        return Err(hinted(
+            format!("no workflow of caf's has the placeholder {ACTION_PLACEHOLDER}"),
+            hint,
+        ));
     }
     if extras.github || !(extras.check || extras.hook.is_some() || action.is_some()) {
         for_tickets(&repo, extras, &mut writer)?;
@@ -54,7 +60,10 @@ pub fn repository(dir: &Path, extras: &Extras) -> Result<Report> {
     if extras.check {
         github::add_check_workflow(&toolchain_of(&repo)?, action, &mut writer);
     }
-    extras.hook.map(|agent| hook::install(agent, &mut writer)).transpose()?;
+    extras
+        .hook
+        .map(|agent| hook::install(agent, &mut writer))
+        .transpose()?;
     writer.finish()
 }
 
@@ -62,18 +71,29 @@ pub fn repository(dir: &Path, extras: &Extras) -> Result<Report> {
 pub fn config_for(repo: &Repo, commit: Oid) -> Result<Config> {
     let files = repo.trees.files(commit)?;
     let read = |path: &str| {
-        let text = repo.trees.behind_links(commit, path).and_then(|path| repo.trees.text_at(commit, &path).ok()?);
-        text.unwrap_or_default().trim_start_matches('\u{feff}').to_owned()
+        let text = repo
+            .trees
+            .behind_links(commit, path)
+            .and_then(|path| repo.trees.text_at(commit, &path).ok()?);
+        text.unwrap_or_default()
+            .trim_start_matches('\u{feff}')
+            .to_owned()
     };
     let root = Folder::root(&files, &read);
     let mut toolchain = languages::detect(&root);
     checklist::adopt(&root, &mut toolchain);
-    Config::parse(CONFIG_FILE, &config_file::text(&toolchain, &[], &Default::default()))
+    Config::parse(
+        CONFIG_FILE,
+        &config_file::text(&toolchain, &[], &Default::default()),
+    )
 }
 
 fn toolchain_of(repo: &Repo) -> Result<Toolchain> {
     let read = |path: &str| read_text(&repo.root().join(path));
-    Ok(languages::detect(&Folder::root(&repo.work_tree.project_files()?, &read)))
+    Ok(languages::detect(&Folder::root(
+        &repo.work_tree.project_files()?,
+        &read,
+    )))
 }
 
 fn for_tickets(repo: &Repo, extras: &Extras, writer: &mut Writer) -> Result<()> {
@@ -93,7 +113,10 @@ fn for_tickets(repo: &Repo, extras: &Extras, writer: &mut Writer) -> Result<()> 
     }
     writer.create(".caf/.gitattributes", ATTRIBUTES);
     formatters::keep_away(&root, extras.github, writer)?;
-    if repo.work_tree.would_ignore(&format!("{}/KEY/{REQUIREMENTS}", TASKS_DIR))? {
+    if repo
+        .work_tree
+        .would_ignore(&format!("{}/KEY/{REQUIREMENTS}", TASKS_DIR))?
+    {
         writer.next("git ignores .caf/tasks/, where caf commits each ticket's state; remove that ignore rule");
     }
     if extras.github {
@@ -110,17 +133,27 @@ pub fn spec(dir: &Path, key: &str) -> Result<Report> {
     let key = Key::parse(key)?;
     let repo = Repo::discover_even_if_empty(dir)?;
     let toolchain = toolchain_of(&repo)?;
-    let config = Config::parse(CONFIG_FILE, &files::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default())?;
+    let config = Config::parse(
+        CONFIG_FILE,
+        &files::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default(),
+    )?;
     let path = key.file(REQUIREMENTS);
     let mut writer = Writer::new(repo.root());
     writer.create(&path, &spec::template(&key, &config, &toolchain));
     writer.next(format!("write the title and the criteria in {path}"));
-    writer.next(format!("`caf gate {key} --dry-run` says how they were read, and `caf run {key}` starts the work"));
+    writer.next(format!(
+        "`caf gate {key} --dry-run` says how they were read, and `caf run {key}` starts the work"
+    ));
     writer.finish()
 }
 
 /// The text of a new `caf.yaml`. Also has git ignore what its commands leave behind.
-fn first_config(repo: &Repo, root: &Folder, toolchain: &mut Toolchain, writer: &mut Writer) -> Result<String> {
+fn first_config(
+    repo: &Repo,
+    root: &Folder,
+    toolchain: &mut Toolchain,
+    writer: &mut Writer,
+) -> Result<String> {
     checklist::adopt(root, toolchain);
     for (pattern, example) in &toolchain.to_ignore {
         if !repo.work_tree.would_ignore(example)? {
@@ -130,12 +163,23 @@ fn first_config(repo: &Repo, root: &Folder, toolchain: &mut Toolchain, writer: &
     if toolchain.checks.is_empty() {
         writer.next("caf found no lint or test command; name yours under `checks` in caf.yaml");
     }
-    let installed: Vec<&Program> = PROGRAMS.iter().filter(|program| which::which(program.name).is_ok()).collect();
+    let installed: Vec<&Program> = PROGRAMS
+        .iter()
+        .filter(|program| which::which(program.name).is_ok())
+        .collect();
     if installed.is_empty() {
         let first = &PROGRAMS[0];
-        writer.next(format!("no agent is on PATH; install one, such as {}: `{}`", first.title, first.install()));
+        writer.next(format!(
+            "no agent is on PATH; install one, such as {}: `{}`",
+            first.title,
+            first.install()
+        ));
     }
-    let needs = sandbox::needs(repo.root(), &repo.work_tree.project_files()?, &repo.work_tree.ignored()?);
+    let needs = sandbox::needs(
+        repo.root(),
+        &repo.work_tree.project_files()?,
+        &repo.work_tree.ignored()?,
+    );
     if needs != Default::default() {
         writer.next("check `sandbox` in caf.yaml: tests and agents will reach the servers and files that it names");
     }

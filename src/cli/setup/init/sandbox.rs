@@ -10,7 +10,11 @@ use crate::sys::files::read_text;
 
 /// `files` are those that git would track, and `ignored` those that it ignores.
 pub fn needs(root: &Path, files: &[String], ignored: &[String]) -> SandboxSettings {
-    let copy: Vec<_> = ignored.iter().filter(|path| is_for_tests(path)).cloned().collect();
+    let copy: Vec<_> = ignored
+        .iter()
+        .filter(|path| is_for_tests(path))
+        .cloned()
+        .collect();
     let mut ports = BTreeSet::new();
     let mut readable = BTreeSet::new();
     for path in files.iter().chain(&copy) {
@@ -31,8 +35,16 @@ pub fn needs(root: &Path, files: &[String], ignored: &[String]) -> SandboxSettin
             readable.extend(named.filter_map(|target| outside(root, &file, target.as_str().as_ref())));
         }
     }
-    let network = ports.iter().map(|port| format!("localhost:{port}")).collect();
-    SandboxSettings { network, readable: readable.into_iter().collect(), copy, ..SandboxSettings::default() }
+    let network = ports
+        .iter()
+        .map(|port| format!("localhost:{port}"))
+        .collect();
+    SandboxSettings {
+        network,
+        readable: readable.into_iter().collect(),
+        copy,
+        ..SandboxSettings::default()
+    }
 }
 
 /// A plain `.env` is for development, and may name a real database.
@@ -46,13 +58,16 @@ fn outside(root: &Path, file: &Path, target: &Path) -> Option<String> {
     if path.starts_with(root) || root.starts_with(&path) || !path.exists() {
         return None;
     }
-    let beside = path.strip_prefix(root.parent()?).map(|rest| Path::new("..").join(rest));
+    let beside = path
+        .strip_prefix(root.parent()?)
+        .map(|rest| Path::new("..").join(rest));
     Some(beside.unwrap_or(path.clone()).display().to_string())
 }
 
 /// Those of the databases and the like that a file of variables names on this machine.
 fn ports_in_variables(text: &str) -> Vec<u16> {
-    let address = regex!(r"(?m)^[^#\n]*?\b(\w+)[\w+]*://(?:[^@/\s]*@)?(?:localhost|127\.0\.0\.1)(?::(\d+))?");
+    let address =
+        regex!(r"(?m)^[^#\n]*?\b(\w+)[\w+]*://(?:[^@/\s]*@)?(?:localhost|127\.0\.0\.1)(?::(\d+))?");
     let ports = address.captures_iter(text).filter_map(|found| {
         let usual = match &found[1] {
             // Most likely the application itself, which the tests start.
@@ -63,18 +78,33 @@ fn ports_in_variables(text: &str) -> Vec<u16> {
             "mongodb" => "27017",
             _ => "",
         };
-        found.get(2).map_or(usual, |port| port.as_str()).parse().ok()
+        found
+            .get(2)
+            .map_or(usual, |port| port.as_str())
+            .parse()
+            .ok()
     });
     ports.collect()
 }
 
 /// Those that the `services` of a workflow's jobs, or of a Compose file, publish.
 fn ports_of_containers(text: &str) -> Vec<u16> {
-    let file: serde_json::Value = serde_yaml::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-    let jobs = file["jobs"].as_object().into_iter().flat_map(|jobs| jobs.values()).chain([&file]);
-    let services = jobs.filter_map(|job| job["services"].as_object()).flat_map(|services| services.values());
-    let published = services.filter_map(|service| service["ports"].as_array()).flatten();
-    published.filter_map(|pair| pair.as_str()?.rsplit(':').nth(1)?.parse().ok()).collect()
+    let file: serde_json::Value =
+        serde_yaml::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let jobs = file["jobs"]
+        .as_object()
+        .into_iter()
+        .flat_map(|jobs| jobs.values())
+        .chain([&file]);
+    let services = jobs
+        .filter_map(|job| job["services"].as_object())
+        .flat_map(|services| services.values());
+    let published = services
+        .filter_map(|service| service["ports"].as_array())
+        .flatten();
+    published
+        .filter_map(|pair| pair.as_str()?.rsplit(':').nth(1)?.parse().ok())
+        .collect()
 }
 
 #[cfg(test)]

@@ -34,7 +34,12 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, additions: BTreeMap::new(), edits: BTreeMap::new(), report: Report::default() }
+        Self {
+            root,
+            additions: BTreeMap::new(),
+            edits: BTreeMap::new(),
+            report: Report::default(),
+        }
     }
 
     /// Says whether the file is new.
@@ -51,16 +56,30 @@ impl<'a> Writer<'a> {
     /// Adds a line to an ignore file, in that file's own line ending, unless it is there.
     pub fn append(&mut self, path: &str, pattern: &str) -> Result<()> {
         if self.root.join(path).is_symlink() {
-            self.next(format!("{path} is a link, so add the line `{pattern}` to it yourself"));
+            self.next(format!(
+                "{path} is a link, so add the line `{pattern}` to it yourself"
+            ));
             return Ok(());
         }
         let present = files::read_regular(self.root, path)?.unwrap_or_default();
         let text = present + self.additions.get(path).map_or("", String::as_str);
-        let bare = |line: &str| line.trim().trim_start_matches('\u{feff}').trim_matches('/').to_owned();
+        let bare = |line: &str| {
+            line.trim()
+                .trim_start_matches('\u{feff}')
+                .trim_matches('/')
+                .to_owned()
+        };
         if !text.lines().any(|line| bare(line) == bare(pattern)) {
             let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-            let lead = if text.is_empty() || text.ends_with('\n') { "" } else { ending };
-            self.additions.entry(path.into()).or_default().extend([lead, pattern, ending]);
+            let lead = if text.is_empty() || text.ends_with('\n') {
+                ""
+            } else {
+                ending
+            };
+            self.additions
+                .entry(path.into())
+                .or_default()
+                .extend([lead, pattern, ending]);
         }
         Ok(())
     }
@@ -73,13 +92,17 @@ impl<'a> Writer<'a> {
         if edited == text {
             self.report.kept.push(path.into());
         } else {
-            self.edits.insert(path.into(), format!("{}{edited}", &present[..present.len() - text.len()]));
+            self.edits.insert(
+                path.into(),
+                format!("{}{edited}", &present[..present.len() - text.len()]),
+            );
         }
         Ok(edited != text)
     }
 
     pub fn holds(&self, path: &str, part: &str) -> bool {
-        files::read_regular(self.root, path).is_ok_and(|text| text.is_some_and(|text| text.contains(part)))
+        files::read_regular(self.root, path)
+            .is_ok_and(|text| text.is_some_and(|text| text.contains(part)))
     }
 
     pub fn next(&mut self, step: impl Into<String>) {
@@ -94,14 +117,29 @@ impl<'a> Writer<'a> {
     }
 
     pub fn finish(mut self) -> Result<Report> {
-        let folders =
-            self.additions.keys().chain(self.edits.keys()).flat_map(|path| Path::new(path).ancestors().skip(1));
-        let is_no_folder = |path: &&Path| self.root.join(path).symlink_metadata().is_ok_and(|found| !found.is_dir());
+        let folders = self
+            .additions
+            .keys()
+            .chain(self.edits.keys())
+            .flat_map(|path| Path::new(path).ancestors().skip(1));
+        let is_no_folder = |path: &&Path| {
+            self.root
+                .join(path)
+                .symlink_metadata()
+                .is_ok_and(|found| !found.is_dir())
+        };
         if let Some(path) = folders.into_iter().find(is_no_folder) {
-            return Err(hinted(format!("{} is a file or a link", path.display()), "make it a plain folder"));
+            return Err(hinted(
+                format!("{} is a file or a link", path.display()),
+                "make it a plain folder",
+            ));
         }
         for (path, text) in self.additions.iter().chain(&self.edits) {
-            let list = if self.exists(path) { &mut self.report.appended } else { &mut self.report.created };
+            let list = if self.exists(path) {
+                &mut self.report.appended
+            } else {
+                &mut self.report.created
+            };
             list.push(path.clone());
             let file = self.root.join(path);
             let written = if self.edits.contains_key(path) {
@@ -122,7 +160,11 @@ impl<'a> Writer<'a> {
 
 fn add_to(file: &Path, text: &str) -> std::io::Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all)?;
-    OpenOptions::new().create(true).append(true).open(file)?.write_all(text.as_bytes())
+    OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(file)?
+        .write_all(text.as_bytes())
 }
 
 fn replace(file: &Path, text: &str) -> Result<()> {

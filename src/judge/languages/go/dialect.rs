@@ -2,7 +2,12 @@
 
 use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
 
-static GRAMMARS: [Grammar; 1] = [Grammar::new(&["go"], || tree_sitter_go::LANGUAGE.into(), include_str!("tests.scm"), include_str!("faults.scm"))];
+static GRAMMARS: [Grammar; 1] = [Grammar::new(
+    &["go"],
+    || tree_sitter_go::LANGUAGE.into(),
+    include_str!("tests.scm"),
+    include_str!("faults.scm"),
+)];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
@@ -16,11 +21,15 @@ pub static DIALECT: Dialect = Dialect {
     always_tests: Pattern::new(r"_test\.go$"),
     shows_tests: Pattern::new(r#""testing""#),
     // A helper that is given `t` can fail the test, and a suite has the assertions as its methods.
-    asserts: Pattern::new(r"\bt ([^.*]|$)|\bt$|\brequire \.|\. (Require|Not\w+|NoError|True|False|Nil|Len|Empty|Contains|Zero|Greater\w*|Less\w*)\b"),
+    asserts: Pattern::new(
+        r"\bt ([^.*]|$)|\bt$|\brequire \.|\. (Require|Not\w+|NoError|True|False|Nil|Len|Empty|Contains|Zero|Greater\w*|Less\w*)\b",
+    ),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: |_| false,
     directives: Pattern::new(r"^//go:"),
-    asks_for_tests: Pattern::new(r#"(?-u)\btesting\.Testing\(\)|Lookup\("test\.\w+"\)|os\.Args\[0\], *"\.test""#),
+    asks_for_tests: Pattern::new(
+        r#"(?-u)\btesting\.Testing\(\)|Lookup\("test\.\w+"\)|os\.Args\[0\], *"\.test""#,
+    ),
     suppressions: Pattern::new(r"nolint(:[\w,-]+)?|lint:(file-)?ignore \w+|\bnosec\b"),
 };

@@ -1,7 +1,7 @@
 //! Go.
 
-mod runner;
 pub mod dialect;
+mod runner;
 mod tooling;
 
 pub use self::tooling::Go;
@@ -25,7 +25,11 @@ impl Language for Go {
         }
     }
 
-    fn fetch_command(&self, _manifest: &str, has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+    fn fetch_command(
+        &self,
+        _manifest: &str,
+        has_file: &dyn Fn(&str) -> bool,
+    ) -> Option<&'static str> {
         (!has_file("vendor/modules.txt")).then_some("go mod download")
     }
 
@@ -33,12 +37,19 @@ impl Language for Go {
     fn detect(&self, _root: &Folder, module: &Folder, toolchain: &mut Toolchain) {
         // Both commands fail where they find no package.
         if module.files().any(|path| path.ends_with(".go")) {
-            toolchain.checks.extend(["go vet ./...", "go test ./..."].map(|check| module.command(check)));
+            toolchain
+                .checks
+                .extend(["go vet ./...", "go test ./..."].map(|check| module.command(check)));
         }
         if !toolchain.programs.contains(&"go") {
             toolchain.programs.push("go");
-            let inputs = [("go-version-file", &*module.path("go.mod")), ("cache", "false")];
-            toolchain.workflow_steps.push(Step::action("actions/setup-go@v6", &inputs));
+            let inputs = [
+                ("go-version-file", &*module.path("go.mod")),
+                ("cache", "false"),
+            ];
+            toolchain
+                .workflow_steps
+                .push(Step::action("actions/setup-go@v6", &inputs));
         }
         toolchain.suggest_test(module, "coupon_test.go");
     }
@@ -64,19 +75,30 @@ impl Language for Go {
     }
 
     fn test_titles(&self, name: &str) -> Vec<String> {
-        name.split('/').map(|title| title.replace(' ', "_")).collect()
+        name.split('/')
+            .map(|title| title.replace(' ', "_"))
+            .collect()
     }
 
     fn collects(&self, path: &str) -> bool {
-        path.ends_with("_test.go") && !file_name(path).starts_with(['_', '.']) && !path.contains("testdata/")
+        path.ends_with("_test.go")
+            && !file_name(path).starts_with(['_', '.'])
+            && !path.contains("testdata/")
     }
 }
 
 fn required(path: &str, text: &str, is_indirect: bool) -> Vec<Dependency> {
     let (mut found, mut in_block) = (Vec::new(), false);
-    for line in text.trim_start_matches('\u{feff}').lines().filter(|_| file_name(path) == "go.mod") {
+    for line in text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter(|_| file_name(path) == "go.mod")
+    {
         let mut add = |name: &str, version: &str| {
-            found.extend((line.contains("// indirect") == is_indirect).then(|| (name.to_owned(), version.to_owned())))
+            found.extend(
+                (line.contains("// indirect") == is_indirect)
+                    .then(|| (name.to_owned(), version.to_owned())),
+            )
         };
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["require", "(", ..] => in_block = true,

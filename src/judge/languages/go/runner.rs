@@ -2,7 +2,9 @@
 
 use crate::judge::languages::results::Reading;
 use crate::judge::languages::runner::{Invocation, Runner};
-use crate::judge::languages::selection::{Only, escaped, has_option, without_operands, without_options};
+use crate::judge::languages::selection::{
+    Only, escaped, has_option, without_operands, without_options,
+};
 use crate::judge::languages::test_id::{Outcome, TestResult};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -45,57 +47,106 @@ impl Runner for GoTest {
 
     /// go runs packages, so a file's own tests are picked by name.
     fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
-        let (options, of_tests) = args.split_at(args.iter().position(|arg| arg == "-args").unwrap_or(args.len()));
-        let mut packages = BTreeSet::from_iter(only.selection.tests.iter().filter_map(|test| test.suite.clone()));
-        packages.extend(only.files().iter().map(|file| Path::new(".").join(file).with_file_name("").display().to_string()));
+        let (options, of_tests) = args.split_at(
+            args.iter()
+                .position(|arg| arg == "-args")
+                .unwrap_or(args.len()),
+        );
+        let mut packages = BTreeSet::from_iter(
+            only.selection
+                .tests
+                .iter()
+                .filter_map(|test| test.suite.clone()),
+        );
+        packages.extend(only.files().iter().map(|file| {
+            Path::new(".")
+                .join(file)
+                .with_file_name("")
+                .display()
+                .to_string()
+        }));
         let mut narrowed = owned(&["test"]);
-        narrowed.extend(without_options(&without_operands(options, FLAGS), &[], &["-coverprofile"]));
+        narrowed.extend(without_options(
+            &without_operands(options, FLAGS),
+            &[],
+            &["-coverprofile"],
+        ));
         if let Some(names) = functions(only) {
-            narrowed.extend(["-run".into(), format!("^({})$", Vec::from_iter(names).join("|"))]);
+            narrowed.extend([
+                "-run".into(),
+                format!("^({})$", Vec::from_iter(names).join("|")),
+            ]);
         }
-        narrowed.extend(packages.iter().map(|package| package.trim_end_matches('/').to_owned()));
+        narrowed.extend(
+            packages
+                .iter()
+                .map(|package| package.trim_end_matches('/').to_owned()),
+        );
         [&narrowed, of_tests].concat()
     }
 
     fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
         let mut args = without_options(args, &["-failfast"], &[]);
-        args.splice(1..1, (stops && !has_option(&args, &["-C"])).then(|| "-failfast".to_owned()));
+        args.splice(
+            1..1,
+            (stops && !has_option(&args, &["-C"])).then(|| "-failfast".to_owned()),
+        );
         args
     }
 
     /// `-C` must come first.
     fn reporting(&self, args: &[String], _report: &str, _reporters: &Path) -> Option<Vec<String>> {
-        (!has_option(args, &["-json", "-C"])).then(|| [&args[..1], &owned(&["-json"]), &args[1..]].concat())
+        (!has_option(args, &["-json", "-C"]))
+            .then(|| [&args[..1], &owned(&["-json"]), &args[1..]].concat())
     }
 
     fn claim(&self, file: &TestFile, results: &mut [TestResult]) {
         let module = file.nearest(&["go.mod"]).unwrap_or(Path::new(""));
         let manifest = file.read(module.join("go.mod"));
-        let name = regex!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&manifest).map_or("", |found| found.extract::<1>().1[0]);
-        let package = Path::new(name).join(file.argument(module)).with_file_name("");
+        let name = regex!(r#"(?m)^module\s+"?([^\s"]+)"#)
+            .captures(&manifest)
+            .map_or("", |found| found.extract::<1>().1[0]);
+        let package = Path::new(name)
+            .join(file.argument(module))
+            .with_file_name("");
         let (functions, methods) = declared(&file.source);
         for result in results {
             let is_its = match &result.id.titles[..] {
                 [] => true,
-                [function, inner @ ..] => functions.contains(function) || inner.iter().any(|name| methods.contains(name)),
+                [function, inner @ ..] => {
+                    functions.contains(function) || inner.iter().any(|name| methods.contains(name))
+                }
             };
-            if is_its && result.id.suite.as_ref().is_none_or(|suite| Path::new(suite) == package) {
+            if is_its
+                && result
+                    .id
+                    .suite
+                    .as_ref()
+                    .is_none_or(|suite| Path::new(suite) == package)
+            {
                 result.sources.push(file.path.display().to_string());
             }
         }
     }
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
-        let events: Vec<Event> = output.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let events: Vec<Event> = output
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect();
         let text = self.readable(output.into());
         let results = if events.iter().any(|event| !event.package.is_empty()) {
             results_of_events(&events)
         } else {
             results_of_text(&text)
         };
-        let packages: Vec<_> =
-            regex!(r"(?m)^(ok  |FAIL|\?   )\t.*").find_iter(&text).map(|line| line.as_str()).collect();
-        let ran_some = packages.iter().any(|line| line.starts_with("ok") && !line.contains(NOTHING_MATCHED));
+        let packages: Vec<_> = regex!(r"(?m)^(ok  |FAIL|\?   )\t.*")
+            .find_iter(&text)
+            .map(|line| line.as_str())
+            .collect();
+        let ran_some = packages
+            .iter()
+            .any(|line| line.starts_with("ok") && !line.contains(NOTHING_MATCHED));
         if results.is_empty() && ran_some && events.is_empty() {
             // Without `-v`, a package that passes says nothing of its tests.
             return Reading::NotCounted;
@@ -107,10 +158,17 @@ impl Runner for GoTest {
             return Reading::NothingToTest;
         }
         let unbuilt = regex!(r"(?m)^FAIL\t(.*)\[(?:build|setup) failed\]").captures_iter(&text);
-        let unbuilt = unbuilt.map(|package| TestResult::untitled(Outcome::Unloadable).in_suite(Some(package[1].trim())));
+        let unbuilt = unbuilt.map(|package| {
+            TestResult::untitled(Outcome::Unloadable).in_suite(Some(package[1].trim()))
+        });
         // Where a test ends its process, go reports the package's result as that test's.
-        let ends_package = |event: &&Event| event.test.is_none() && outcome(&event.action).is_some();
-        let ended: BTreeSet<_> = events.iter().filter(ends_package).map(|event| &event.package).collect();
+        let ends_package =
+            |event: &&Event| event.test.is_none() && outcome(&event.action).is_some();
+        let ended: BTreeSet<_> = events
+            .iter()
+            .filter(ends_package)
+            .map(|event| &event.package)
+            .collect();
         let never_ended = |event: &Event| event.action == "run" && !ended.contains(&event.package);
         Reading::Counted(own_results(&results).chain(unbuilt).collect())
             .unless_cut_short(events.iter().any(never_ended))
@@ -133,8 +191,15 @@ impl Runner for GoTest {
 /// The file's test functions, and the methods that a suite would run as subtests.
 fn declared(source: &str) -> (BTreeSet<String>, BTreeSet<String>) {
     let (mut functions, mut methods) = (BTreeSet::new(), BTreeSet::new());
-    for found in regex!(r"(?m)^[ \t]*func\s*(\([^)]*\))?\s*((?:Test|Example|Fuzz)\w*)\s*\(").captures_iter(source) {
-        if found.get(1).is_some() { &mut methods } else { &mut functions }.insert(found[2].to_owned());
+    for found in regex!(r"(?m)^[ \t]*func\s*(\([^)]*\))?\s*((?:Test|Example|Fuzz)\w*)\s*\(")
+        .captures_iter(source)
+    {
+        if found.get(1).is_some() {
+            &mut methods
+        } else {
+            &mut functions
+        }
+        .insert(found[2].to_owned());
     }
     functions.remove("TestMain");
     (functions, methods)
@@ -168,28 +233,51 @@ fn outcome(word: &str) -> Option<Outcome> {
 
 fn results_of_events(events: &[Event]) -> Outcomes<'_> {
     // A test is reported as passed even if the subtest that was asked for does not exist.
-    let idle: BTreeSet<_> =
-        events.iter().filter(|event| event.output.contains(NOTHING_MATCHED)).map(|event| &event.package).collect();
+    let idle: BTreeSet<_> = events
+        .iter()
+        .filter(|event| event.output.contains(NOTHING_MATCHED))
+        .map(|event| &event.package)
+        .collect();
     let busy = events.iter().filter(|event| !idle.contains(&event.package));
-    busy.filter_map(|event| Some(((event.package.as_str(), event.test.as_deref()?), outcome(&event.action)?))).collect()
+    busy.filter_map(|event| {
+        Some((
+            (event.package.as_str(), event.test.as_deref()?),
+            outcome(&event.action)?,
+        ))
+    })
+    .collect()
 }
 
 fn results_of_text(text: &str) -> Outcomes<'_> {
-    let lines = regex!(r"(?m)^\s*--- (PASS|FAIL|SKIP): (\S+)").captures_iter(text).map(|line| line.extract().1);
-    lines.filter_map(|[word, test]| Some((("", test), outcome(word)?))).collect()
+    let lines = regex!(r"(?m)^\s*--- (PASS|FAIL|SKIP): (\S+)")
+        .captures_iter(text)
+        .map(|line| line.extract().1);
+    lines
+        .filter_map(|[word, test]| Some((("", test), outcome(word)?)))
+        .collect()
 }
 
 /// A parent passes even if all its subtests were skipped, so it counts only for a failure that is its own.
 fn own_results<'a>(results: &'a Outcomes) -> impl Iterator<Item = TestResult> + 'a {
     let parents = |only_failed: bool| -> BTreeSet<_> {
-        let children = results.iter().filter(|(_, outcome)| !only_failed || **outcome == Outcome::Failed);
+        let children = results
+            .iter()
+            .filter(|(_, outcome)| !only_failed || **outcome == Outcome::Failed);
         children
-            .flat_map(|(&(package, test), _)| test.match_indices('/').map(move |(at, _)| (package, &test[..at])))
+            .flat_map(|(&(package, test), _)| {
+                test.match_indices('/')
+                    .map(move |(at, _)| (package, &test[..at]))
+            })
             .collect()
     };
     let (of_any, of_failed) = (parents(false), parents(true));
     results.iter().filter_map(move |(test, outcome)| {
-        let covered = if *outcome == Outcome::Failed { &of_failed } else { &of_any };
-        (!covered.contains(test)).then(|| TestResult::new(test.1.split('/'), *outcome).in_suite(Some(test.0)))
+        let covered = if *outcome == Outcome::Failed {
+            &of_failed
+        } else {
+            &of_any
+        };
+        (!covered.contains(test))
+            .then(|| TestResult::new(test.1.split('/'), *outcome).in_suite(Some(test.0)))
     })
 }

@@ -19,7 +19,11 @@ impl Tooling for Go {
                 ("GOENV", "$XDG_CONFIG_HOME/go/env"),
                 ("GOTMPDIR", "~"),
             ],
-            fixed_places: &[("GOCACHE", "$GOCACHE"), ("GOMODCACHE", "$GOMODCACHE"), ("GOENV", "$GOENV")],
+            fixed_places: &[
+                ("GOCACHE", "$GOCACHE"),
+                ("GOMODCACHE", "$GOMODCACHE"),
+                ("GOENV", "$GOENV"),
+            ],
             toolchains: &["$GOROOT", "~/.goenv"],
             settings: &["$GOENV"],
             registry_variables: &["GOPROXY"],

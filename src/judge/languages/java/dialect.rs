@@ -2,7 +2,12 @@
 
 use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
 
-static GRAMMARS: [Grammar; 1] = [Grammar::new(&["java"], || tree_sitter_java::LANGUAGE.into(), include_str!("tests.scm"), include_str!("faults.scm"))];
+static GRAMMARS: [Grammar; 1] = [Grammar::new(
+    &["java"],
+    || tree_sitter_java::LANGUAGE.into(),
+    include_str!("tests.scm"),
+    include_str!("faults.scm"),
+)];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
@@ -21,6 +26,8 @@ pub static DIALECT: Dialect = Dialect {
     any_title: Pattern::new(r"Parameterized|DisplayName|Repeated|Factory"),
     is_always_true: |_| false,
     directives: Pattern::new(""),
-    asks_for_tests: Pattern::new(r#"(forName|startsWith|contains)\("org\.(junit|testng)|getProperty\("(surefire|org\.gradle\.test)"#),
+    asks_for_tests: Pattern::new(
+        r#"(forName|startsWith|contains)\("org\.(junit|testng)|getProperty\("(surefire|org\.gradle\.test)"#,
+    ),
     suppressions: Pattern::new(r"(?m)^[ \t]*(?<attribute>@Suppress(Warnings)?\([^)]*\))"),
 };

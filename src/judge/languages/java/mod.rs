@@ -1,7 +1,7 @@
 //! Java and Kotlin, with Maven or Gradle.
 
-mod runners;
 pub mod dialect;
+mod runners;
 mod tooling;
 
 pub use self::tooling::Java;
@@ -20,7 +20,12 @@ impl Language for Java {
             covers_nested: true,
             runners: &[&runners::Maven, &runners::Gradle],
             shimmed: &["mvn", "gradle"],
-            allowed: &["mvn test *", "./mvnw test *", "gradle test *", "./gradlew test *"],
+            allowed: &[
+                "mvn test *",
+                "./mvnw test *",
+                "gradle test *",
+                "./gradlew test *",
+            ],
             ..Facts::default()
         }
     }
@@ -32,16 +37,27 @@ impl Language for Java {
         );
         let found = match file_name(path) {
             "pom.xml" => pairs(in_pom, text),
-            "build.gradle" | "build.gradle.kts" => pairs(regex!(r#"["']([\w.-]+:[\w.-]+):([^"':\s]+)["']"#), text),
+            "build.gradle" | "build.gradle.kts" => {
+                pairs(regex!(r#"["']([\w.-]+:[\w.-]+):([^"':\s]+)["']"#), text)
+            }
             _ => Vec::new(),
         };
         found
             .into_iter()
-            .map(|(name, version)| (regex!(r"(?s)<.*>").replace(&name, ":").into_owned(), version))
+            .map(|(name, version)| {
+                (
+                    regex!(r"(?s)<.*>").replace(&name, ":").into_owned(),
+                    version,
+                )
+            })
             .collect()
     }
 
-    fn fetch_command(&self, manifest: &str, has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+    fn fetch_command(
+        &self,
+        manifest: &str,
+        has_file: &dyn Fn(&str) -> bool,
+    ) -> Option<&'static str> {
         Some(match manifest {
             "pom.xml" if has_file("mvnw") => "./mvnw --batch-mode --fail-never dependency:resolve",
             "pom.xml" => "mvn --batch-mode --fail-never dependency:resolve",
@@ -56,32 +72,50 @@ impl Language for Java {
         if !project.files().any(is_test) {
             return;
         }
-        let (program, output) = match (project.has("pom.xml"), project.has("mvnw"), project.has("gradlew")) {
+        let (program, output) = match (
+            project.has("pom.xml"),
+            project.has("mvnw"),
+            project.has("gradlew"),
+        ) {
             (true, true, _) => ("./mvnw", "target/"),
             (true, false, _) => ("mvn", "target/"),
             (false, _, true) => ("./gradlew", "build/"),
             (false, _, false) => ("gradle", "build/"),
         };
-        toolchain.checks.push(project.command(&format!("{program} test")));
+        toolchain
+            .checks
+            .push(project.command(&format!("{program} test")));
         toolchain.programs.push(program);
         toolchain.leaves(project, output);
         if !project.has("pom.xml") {
             toolchain.leaves(project, ".gradle/");
         }
         let inputs = [("distribution", "temurin"), ("java-version", "21")];
-        toolchain.workflow_steps.push(Step::action("actions/setup-java@v5", &inputs));
+        toolchain
+            .workflow_steps
+            .push(Step::action("actions/setup-java@v5", &inputs));
         toolchain.suggest_test(project, "src/test/java/CouponTest.java");
     }
 
     /// Out of `adds`, `adds()`, `CartTest::adds` or `CartTest#adds`. A class's name stands for all its tests.
     fn test_titles(&self, name: &str) -> Vec<String> {
         let method = name.trim_end_matches("()").rsplit([':', '#', '.']).next();
-        Vec::from_iter(method.filter(|method| !regex!(r"^[A-Z]\w*(Tests?|IT)$").is_match(method)).map(str::to_owned))
+        Vec::from_iter(
+            method
+                .filter(|method| !regex!(r"^[A-Z]\w*(Tests?|IT)$").is_match(method))
+                .map(str::to_owned),
+        )
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {
-        let lines = text.lines().filter(|_| MANIFESTS.contains(&file_name(path))).map(str::trim);
-        lines.filter(|line| self.narrows_tests(line)).map(|line| (line.to_owned(), String::new())).collect()
+        let lines = text
+            .lines()
+            .filter(|_| MANIFESTS.contains(&file_name(path)))
+            .map(str::trim);
+        lines
+            .filter(|line| self.narrows_tests(line))
+            .map(|line| (line.to_owned(), String::new()))
+            .collect()
     }
 
     fn narrows_tests(&self, setting: &str) -> bool {

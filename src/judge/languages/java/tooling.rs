@@ -4,8 +4,13 @@ use std::path::Path;
 
 use crate::sys::tools::{Tooling, Tools};
 
-pub const MANIFESTS: &[&str] =
-    &["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+pub const MANIFESTS: &[&str] = &[
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "settings.gradle",
+    "settings.gradle.kts",
+];
 
 pub struct Java;
 
@@ -16,7 +21,10 @@ impl Tooling for Java {
             manifests: MANIFESTS,
             derived: &[".gradle/"],
             dependency_files: &["*.gradle", "*.gradle.kts", "*.versions.toml"],
-            default_places: &[("GRADLE_USER_HOME", "~/.gradle"), ("MAVEN_USER_HOME", "~/.m2")],
+            default_places: &[
+                ("GRADLE_USER_HOME", "~/.gradle"),
+                ("MAVEN_USER_HOME", "~/.m2"),
+            ],
             toolchains: &[
                 "$JAVA_HOME",
                 "$MAVEN_HOME",
@@ -26,10 +34,20 @@ impl Tooling for Java {
                 "~/.jdks",
                 "~/.jenv",
             ],
-            settings: &["~/.m2/settings.xml", "~/.m2/toolchains.xml", "$GRADLE_USER_HOME/gradle.properties"],
+            settings: &[
+                "~/.m2/settings.xml",
+                "~/.m2/toolchains.xml",
+                "$GRADLE_USER_HOME/gradle.properties",
+            ],
             logins: &["~/.m2/settings-security.xml"],
             // Neither tool can be made to fetch all that a test run needs without running the tests.
-            kept_at_home: &[".m2/repository", ".m2/wrapper", ".gradle/caches", ".gradle/wrapper", ".gradle/jdks"],
+            kept_at_home: &[
+                ".m2/repository",
+                ".m2/wrapper",
+                ".gradle/caches",
+                ".gradle/wrapper",
+                ".gradle/jdks",
+            ],
             ..Tools::default()
         }
     }
@@ -42,22 +60,40 @@ impl Tooling for Java {
         temp: &Path,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Vec<(&'static str, String)> {
-        let inner = root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let inner = root
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let mut projects = [root.to_owned()].into_iter().chain(inner);
         if !projects.any(|project| MANIFESTS.iter().any(|name| project.join(name).exists())) {
             return Vec::new();
         }
-        let home = variable("HOME").map(|home| format!(" \"-Duser.home={home}\"")).unwrap_or_default();
+        let home = variable("HOME")
+            .map(|home| format!(" \"-Duser.home={home}\""))
+            .unwrap_or_default();
         let mut places = format!("\"-Djava.io.tmpdir={}\"{home}", temp.display());
-        if let Some(port) = variable("HTTPS_PROXY").as_ref().and_then(|proxy| proxy.strip_prefix("http://127.0.0.1:")) {
+        if let Some(port) = variable("HTTPS_PROXY")
+            .as_ref()
+            .and_then(|proxy| proxy.strip_prefix("http://127.0.0.1:"))
+        {
             for scheme in ["http", "https"] {
                 places += &format!(" -D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={port}");
             }
         }
-        let before = |name, ours: &str| (name, format!("{ours} {}", variable(name).unwrap_or_default()));
+        let before = |name, ours: &str| {
+            (
+                name,
+                format!("{ours} {}", variable(name).unwrap_or_default()),
+            )
+        };
         vec![
             before("JAVA_TOOL_OPTIONS", &places),
-            before("GRADLE_OPTS", "-Dorg.gradle.daemon=false -Dorg.gradle.caching=false"),
+            before(
+                "GRADLE_OPTS",
+                "-Dorg.gradle.daemon=false -Dorg.gradle.caching=false",
+            ),
         ]
     }
 }

@@ -4,14 +4,35 @@ use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
 
 const TESTS: &str = include_str!("javascript-tests.scm");
 const FAULTS: &str = include_str!("javascript-faults.scm");
-const TYPED_TESTS: &str = concat!(include_str!("javascript-tests.scm"), include_str!("typescript-tests.scm"));
-const TYPED_FAULTS: &str = concat!(include_str!("javascript-faults.scm"), include_str!("typescript-faults.scm"));
+const TYPED_TESTS: &str = concat!(
+    include_str!("javascript-tests.scm"),
+    include_str!("typescript-tests.scm")
+);
+const TYPED_FAULTS: &str = concat!(
+    include_str!("javascript-faults.scm"),
+    include_str!("typescript-faults.scm")
+);
 
 /// TSX reads most Flow types.
 static GRAMMARS: [Grammar; 3] = [
-    Grammar::new(&["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), TESTS, FAULTS),
-    Grammar::new(&["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), TYPED_TESTS, TYPED_FAULTS),
-    Grammar::new(&["tsx", "js", "jsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), TYPED_TESTS, TYPED_FAULTS),
+    Grammar::new(
+        &["js", "jsx", "mjs", "cjs"],
+        || tree_sitter_javascript::LANGUAGE.into(),
+        TESTS,
+        FAULTS,
+    ),
+    Grammar::new(
+        &["ts", "mts", "cts"],
+        || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+        TYPED_TESTS,
+        TYPED_FAULTS,
+    ),
+    Grammar::new(
+        &["tsx", "js", "jsx"],
+        || tree_sitter_typescript::LANGUAGE_TSX.into(),
+        TYPED_TESTS,
+        TYPED_FAULTS,
+    ),
 ];
 
 pub static DIALECT: Dialect = Dialect {
@@ -24,17 +45,23 @@ pub static DIALECT: Dialect = Dialect {
     tests_are_functions: false,
     imports_helpers: true,
     always_tests: Pattern::new(r"\.test\.[a-z]+$"),
-    shows_tests: Pattern::new(r#"(?mx) ^(describe|it|test|suite)\s*[(.] | ^\s*(describe|it|test)\s*\(\s*['"`] | ^(assert|expect)\b | \b(jest|vi)\.(fn|mock|spyOn)\(
-        | (from\ |require\()\s*['"][^'"]*\b(vitest|jest|mocha|chai|testing-library|msw|playwright/test|node:test|ava|tape?)\b"#),
+    shows_tests: Pattern::new(
+        r#"(?mx) ^(describe|it|test|suite)\s*[(.] | ^\s*(describe|it|test)\s*\(\s*['"`] | ^(assert|expect)\b | \b(jest|vi)\.(fn|mock|spyOn)\(
+        | (from\ |require\()\s*['"][^'"]*\b(vitest|jest|mocha|chai|testing-library|msw|playwright/test|node:test|ava|tape?)\b"#,
+    ),
     asserts: Pattern::new(r"\bt \. \w|\bdone\b.*\bdone\b|\breject\b"),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: |_| false,
     directives: Pattern::new(r"^/// <reference"),
-    asks_for_tests: Pattern::new(r#"(?x-u) \b(JEST_WORKER_ID|VITEST(_WORKER_ID|_POOL_ID)?|NODE_TEST_CONTEXT|__vitest_\w+)\b
+    asks_for_tests: Pattern::new(
+        r#"(?x-u) \b(JEST_WORKER_ID|VITEST(_WORKER_ID|_POOL_ID)?|NODE_TEST_CONTEXT|__vitest_\w+)\b
         | (NODE_ENV|APP_ENV|env\.MODE)["'\])]*\ *[!=]==?\ *["'`]test(ing)?["'`]
         | typeof\ (\w+\.)?(jest|vi|describe|it|expect)\ *[!=]=
-        | (argv|execArgv)\b[[:print:]]{0,40}["'](--test|jest|mocha|vitest)["']"#),
-    suppressions: Pattern::new(r"(?x) (eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*(\ +[\w@][\w@/-]*,?)* | @ts-(ignore|nocheck|expect-error)
-        | biome-ignore\S*\ [\w/]+ | prettier-ignore"),
+        | (argv|execArgv)\b[[:print:]]{0,40}["'](--test|jest|mocha|vitest)["']"#,
+    ),
+    suppressions: Pattern::new(
+        r"(?x) (eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*(\ +[\w@][\w@/-]*,?)* | @ts-(ignore|nocheck|expect-error)
+        | biome-ignore\S*\ [\w/]+ | prettier-ignore",
+    ),
 };

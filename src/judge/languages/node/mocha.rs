@@ -4,7 +4,9 @@ use std::path::Path;
 
 use crate::judge::languages::results::{Counts, Reading};
 use crate::judge::languages::runner::{Invocation, Runner};
-use crate::judge::languages::selection::{Only, has_option, with_options, without_operands, without_options};
+use crate::judge::languages::selection::{
+    Only, has_option, with_options, without_operands, without_options,
+};
 use crate::judge::languages::test_id::{Outcome, TestResult};
 use std::ops::Range;
 
@@ -26,21 +28,35 @@ impl Runner for Mocha {
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let (dir, script) = home(file, self.name(), &[".mocharc."])?;
-        let arguments = script.arguments(&["--watch", "-w", "--invert"], &["--grep", "-g", "--fgrep", "-f"]);
+        let arguments = script.arguments(
+            &["--watch", "-w", "--invert"],
+            &["--grep", "-g", "--fgrep", "-f"],
+        );
         let argv = [runner_program(file, dir, self.name()), arguments].concat();
-        Some(Invocation { env: script.variables(), ..Invocation::new(argv, dir) })
+        Some(Invocation {
+            env: script.variables(),
+            ..Invocation::new(argv, dir)
+        })
     }
 
     /// It also runs the files that its settings list.
     fn narrowed(&self, args: &[String], only: &Only) -> Vec<String> {
         let mut args = args.to_vec();
         if let files @ [_, ..] = &only.files()[..] {
-            args = [files, &without_operands(&args, &["--recursive", "--exit", "--check-leaks", "--bail"])].concat();
+            args = [
+                files,
+                &without_operands(&args, &["--recursive", "--exit", "--check-leaks", "--bail"]),
+            ]
+            .concat();
         }
-        let names = only.title_pattern().filter(|_| !has_option(&args, &["--grep", "-g", "--fgrep", "-f", "--invert"]));
-        with_options(&args, &Vec::from_iter(names.map(|pattern| format!("--grep=(?:{pattern})"))))
+        let names = only
+            .title_pattern()
+            .filter(|_| !has_option(&args, &["--grep", "-g", "--fgrep", "-f", "--invert"]));
+        with_options(
+            &args,
+            &Vec::from_iter(names.map(|pattern| format!("--grep=(?:{pattern})"))),
+        )
     }
-
 
     fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
         let ours: &[&str] = if stops { &["--bail"] } else { &["--no-bail"] };
@@ -49,23 +65,39 @@ impl Runner for Mocha {
 
     /// Old versions can only print this report.
     fn reporting(&self, args: &[String], _report: &str, _reporters: &Path) -> Option<Vec<String>> {
-        let options = ["--reporter", "-R", "--reporter-option", "--reporter-options", "-O"];
-        Some(with_options(&without_options(args, &[], &options), &["--reporter=json"]))
+        let options = [
+            "--reporter",
+            "-R",
+            "--reporter-option",
+            "--reporter-options",
+            "-O",
+        ];
+        Some(with_options(
+            &without_options(args, &[], &options),
+            &["--reporter=json"],
+        ))
     }
-
-
 
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         if let Some((report, _)) = printed_report(output) {
-            let lists = [("passes", Outcome::Passed), ("failures", Outcome::Failed), ("pending", Outcome::Skipped)];
-            let of_list = |(list, outcome)| tests(&report, list).map(move |test| result(test, outcome));
+            let lists = [
+                ("passes", Outcome::Passed),
+                ("failures", Outcome::Failed),
+                ("pending", Outcome::Skipped),
+            ];
+            let of_list =
+                |(list, outcome)| tests(&report, list).map(move |test| result(test, outcome));
             return Reading::Counted(lists.into_iter().flat_map(of_list).collect());
         }
-        let summaries = regex!(r"(?m)^  \d+ passing \(.*\)\n(?:  \d+ (?:pending|failing)\n)*").find_iter(output);
+        let summaries = regex!(r"(?m)^  \d+ passing \(.*\)\n(?:  \d+ (?:pending|failing)\n)*")
+            .find_iter(output);
         let unloaded = regex!(
             r"(?m)^ *Exception during run:|^ +at .*[/\\]mocha[/\\]lib[/\\](esm-utils|nodejs/esm-utils|mocha)\.js"
         );
-        match summaries.map(|summary| Counts::from_summary(summary.as_str())).collect() {
+        match summaries
+            .map(|summary| Counts::from_summary(summary.as_str()))
+            .collect()
+        {
             Reading::Unreported if unloaded.is_match(output) => {
                 Reading::Counted(Counts::of(Outcome::Unloadable, 1).into())
             }
@@ -80,14 +112,17 @@ impl Runner for Mocha {
     fn readable(&self, mut output: String) -> String {
         if let Some((report, place)) = printed_report(&output) {
             let failure = |test: &Value| {
-                let [title, stack] =
-                    [&test["fullTitle"], &test["err"]["stack"]].map(|text| text.as_str().unwrap_or_default());
+                let [title, stack] = [&test["fullTitle"], &test["err"]["stack"]]
+                    .map(|text| text.as_str().unwrap_or_default());
                 format!("FAIL {title}\n{stack}\n\n")
             };
             let [passes, pending, failures] =
                 ["passes", "pending", "failures"].map(|list| tests(&report, list).count());
             let failed: String = tests(&report, "failures").map(failure).collect();
-            output.replace_range(place, &format!("{failed}{passes} passing, {pending} pending, {failures} failing\n"));
+            output.replace_range(
+                place,
+                &format!("{failed}{passes} passing, {pending} pending, {failures} failing\n"),
+            );
         }
         output
     }
@@ -106,7 +141,13 @@ fn tests<'a>(report: &'a Value, list: &str) -> impl Iterator<Item = &'a Value> +
 
 fn result(test: &Value, outcome: Outcome) -> TestResult {
     let [title, whole] = ["title", "fullTitle"].map(|key| test[key].as_str().unwrap_or_default());
-    let result = TestResult::new([whole.strip_suffix(title).unwrap_or_default().trim_end(), title], outcome);
+    let result = TestResult::new(
+        [
+            whole.strip_suffix(title).unwrap_or_default().trim_end(),
+            title,
+        ],
+        outcome,
+    );
     // A failed hook spoils the tests of any file, and no filter by name selects it.
     if regex!(r#"^"(before|after) (all|each)" hook"#).is_match(title) {
         return TestResult::untitled(outcome);

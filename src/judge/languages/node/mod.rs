@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, on Node.js.
 
 mod detect;
+pub mod dialect;
 mod jest_like;
 mod mocha;
 mod node_test;
@@ -8,7 +9,6 @@ mod packages;
 mod playwright;
 mod project;
 mod script;
-pub mod dialect;
 mod tooling;
 
 pub use self::tooling::Node;
@@ -39,7 +39,17 @@ impl Language for Node {
                 &node_test::NodeTest,
             ],
             other_runners: &["ava", "jasmine", "tap"],
-            launchers: &["cross-env", "npx", "pnpm", "yarn", "c8", "nyc", "npm", "pnpx", "bunx"],
+            launchers: &[
+                "cross-env",
+                "npx",
+                "pnpm",
+                "yarn",
+                "c8",
+                "nyc",
+                "npm",
+                "pnpx",
+                "bunx",
+            ],
             interpreters: &["node"],
             shimmed: &["node"],
             allowed: &[
@@ -54,7 +64,13 @@ impl Language for Node {
             ],
             allowed_last: &["node --test *"],
             allowed_with: &[("pnpm", "pnpm-lock.yaml")],
-            config_programs: &["jest.config.", "vitest.workspace.", "playwright.config.", "karma.conf.", ".mocharc."],
+            config_programs: &[
+                "jest.config.",
+                "vitest.workspace.",
+                "playwright.config.",
+                "karma.conf.",
+                ".mocharc.",
+            ],
             failure_folders: &["test-results", "cypress/screenshots"],
             ..Facts::default()
         }
@@ -66,7 +82,12 @@ impl Language for Node {
 
     fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
         let package = package_json(path, text);
-        let tables = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+        let tables = [
+            "dependencies",
+            "devDependencies",
+            "peerDependencies",
+            "optionalDependencies",
+        ];
         tables
             .iter()
             .flat_map(|table| fields(&package[table]))
@@ -79,35 +100,48 @@ impl Language for Node {
             "package-lock.json" | "npm-shrinkwrap.json" => {
                 let lock = super::settings::document(path, text);
                 let package = |(place, package): (&String, _)| {
-                    Some((place.rsplit_once("node_modules/")?.1.to_owned(), version_in(package)))
+                    Some((
+                        place.rsplit_once("node_modules/")?.1.to_owned(),
+                        version_in(package),
+                    ))
                 };
                 fields(&lock["packages"]).filter_map(package).collect()
             }
             "pnpm-lock.yaml" => pairs(regex!(r"(?m)^  '?/?(@?[\w./-]+)@(\d[\w.+-]*)"), text),
-            "yarn.lock" => pairs(regex!(r#"(?m)^"?(@?[\w./-]+)@.*:\r?\n  version:? "?([\w.+-]+)"#), text),
+            "yarn.lock" => pairs(
+                regex!(r#"(?m)^"?(@?[\w./-]+)@.*:\r?\n  version:? "?([\w.+-]+)"#),
+                text,
+            ),
             _ => Vec::new(),
         }
     }
 
     fn declared_scripts(&self, path: &str, text: &str) -> Settings {
         let package = package_json(path, text);
-        let scripts =
-            fields(&package["scripts"]).map(|(name, line)| (name.clone(), line.as_str().unwrap_or("").to_owned()));
+        let scripts = fields(&package["scripts"])
+            .map(|(name, line)| (name.clone(), line.as_str().unwrap_or("").to_owned()));
         // The stub that `npm init` writes is there to be replaced.
-        scripts.filter(|(_, line)| !line.contains("no test specified")).collect()
+        scripts
+            .filter(|(_, line)| !line.contains("no test specified"))
+            .collect()
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {
         match file_name(path) {
             "package.json" => under(&["/jest", "/vitest", "/mocha", "/ava"], path, text),
             "jest.config.json" | ".mocharc.json" => under(&[""], path, text),
-            name if regex!(r"^vite(st)?\.config\.").is_match(name) => in_code(path, text, |_, _| false),
+            name if regex!(r"^vite(st)?\.config\.").is_match(name) => {
+                in_code(path, text, |_, _| false)
+            }
             _ => Settings::new(),
         }
     }
 
     fn narrows_tests(&self, setting: &str) -> bool {
-        regex!(r"(?i)test(match|regex|namepattern|resultsprocessor)|passwithnotests|modulenamemapper").is_match(setting)
+        regex!(
+            r"(?i)test(match|regex|namepattern|resultsprocessor)|passwithnotests|modulenamemapper"
+        )
+        .is_match(setting)
     }
 
     fn collects(&self, path: &str) -> bool {
@@ -115,7 +149,8 @@ impl Language for Node {
     }
 
     fn launched<'a>(&self, program: &str, args: &'a [String]) -> Option<&'a [String]> {
-        let script = (program == "node").then(|| args.iter().position(|arg| self.program_at(arg).is_some()))??;
+        let script = (program == "node")
+            .then(|| args.iter().position(|arg| self.program_at(arg).is_some()))??;
         Some(&args[script..])
     }
 
@@ -124,18 +159,29 @@ impl Language for Node {
             r"(?x) (?:^|/) (?: \.?bin/(jest|vitest|_?mocha|playwright|tsx)(?:\.m?js)? | (vitest)/vitest\.mjs
             | (playwright)/cli\.js | @(playwright)/test/cli\.js | (tsx)/dist/cli\.mjs ) $"
         );
-        path.contains('/').then(|| Some(script.captures(path)?.extract::<1>().1[0]))?
+        path.contains('/')
+            .then(|| Some(script.captures(path)?.extract::<1>().1[0]))?
     }
 
     fn options_to_keep_shims(&self, argv: &[String], reporters: &Path) -> Vec<String> {
         let is_yarn = matches!(argv, [node, script, ..] if node == "node" && file_name(script).starts_with("yarn"));
-        Vec::from_iter(is_yarn.then(|| format!("--require={}", reporters.join(node_test::YARN_HOOK).display())))
+        Vec::from_iter(is_yarn.then(|| {
+            format!(
+                "--require={}",
+                reporters.join(node_test::YARN_HOOK).display()
+            )
+        }))
     }
 
     /// The runner has the file that the compiler made of it, in another folder.
     fn is_built_from(&self, built: &str, source: &str) -> bool {
-        let (Some(source), Some(built)) = (source.rsplit_once('.'), built.rsplit_once('.')) else { return false };
-        let inner = source.0.split_once('/').map_or(source.0, |(_, inner)| inner);
+        let (Some(source), Some(built)) = (source.rsplit_once('.'), built.rsplit_once('.')) else {
+            return false;
+        };
+        let inner = source
+            .0
+            .split_once('/')
+            .map_or(source.0, |(_, inner)| inner);
         source.1.contains("ts") && built.1.contains("js") && built.0.ends_with(&format!("/{inner}"))
     }
 
@@ -148,7 +194,13 @@ impl Language for Node {
     }
 
     fn has_other_runner(&self, file: &TestFile) -> bool {
-        project::framework(file).is_some_and(|name| !self.facts().runners.iter().any(|runner| runner.name() == name))
+        project::framework(file).is_some_and(|name| {
+            !self
+                .facts()
+                .runners
+                .iter()
+                .any(|runner| runner.name() == name)
+        })
     }
 
     /// turbo, Nx, Lerna and Wireit.
@@ -168,5 +220,9 @@ impl Language for Node {
 
 /// Null for any other file.
 fn package_json(path: &str, text: &str) -> serde_json::Value {
-    if file_name(path) == "package.json" { document(path, text) } else { serde_json::Value::Null }
+    if file_name(path) == "package.json" {
+        document(path, text)
+    } else {
+        serde_json::Value::Null
+    }
 }

@@ -26,7 +26,11 @@ impl Package {
     }
 
     fn is_named_by(&self, argument: &str) -> bool {
-        let name = argument.rsplit('=').next().unwrap_or(argument).trim_start_matches("./");
+        let name = argument
+            .rsplit('=')
+            .next()
+            .unwrap_or(argument)
+            .trim_start_matches("./");
         let own_name = self.manifest["name"].as_str().unwrap_or(&self.folder);
         name == self.folder || name == own_name || own_name.ends_with(&format!("/{name}"))
     }
@@ -34,22 +38,47 @@ impl Package {
 
 impl Packages {
     pub fn read(project: &Folder) -> Self {
-        let root = Package { folder: String::new(), manifest: project.json("package.json") };
-        let pnpm: Value = serde_yaml::from_str(&project.read("pnpm-workspace.yaml")).unwrap_or_default();
-        let lists = [&pnpm["packages"], &root.manifest["workspaces"], &root.manifest["workspaces"]["packages"]];
-        let patterns = lists.into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
-        let (excluded, included): (Vec<_>, Vec<_>) = patterns.partition(|pattern| pattern.starts_with('!'));
+        let root = Package {
+            folder: String::new(),
+            manifest: project.json("package.json"),
+        };
+        let pnpm: Value =
+            serde_yaml::from_str(&project.read("pnpm-workspace.yaml")).unwrap_or_default();
+        let lists = [
+            &pnpm["packages"],
+            &root.manifest["workspaces"],
+            &root.manifest["workspaces"]["packages"],
+        ];
+        let patterns = lists
+            .into_iter()
+            .filter_map(Value::as_array)
+            .flatten()
+            .filter_map(Value::as_str);
+        let (excluded, included): (Vec<_>, Vec<_>) =
+            patterns.partition(|pattern| pattern.starts_with('!'));
         let covers = |patterns: &[&str], folder: &str| {
             // With the manifest's name, a pattern does not also match the folders further down.
-            let manifest = |pattern: &&str| format!("{}/package.json", pattern.trim_matches(['!', '/']));
-            let mut globs = patterns.iter().filter_map(|pattern| Globs::new([manifest(pattern)]).ok());
+            let manifest =
+                |pattern: &&str| format!("{}/package.json", pattern.trim_matches(['!', '/']));
+            let mut globs = patterns
+                .iter()
+                .filter_map(|pattern| Globs::new([manifest(pattern)]).ok());
             globs.any(|glob| glob.matches(&format!("{folder}/package.json")))
         };
         let member = |found: Folder| {
-            let folder = found.below(project).filter(|at| covers(&included, at) && !covers(&excluded, at))?;
-            (!folder.is_empty()).then(|| Package { folder: folder.into(), manifest: found.json("package.json") })
+            let folder = found
+                .below(project)
+                .filter(|at| covers(&included, at) && !covers(&excluded, at))?;
+            (!folder.is_empty()).then(|| Package {
+                folder: folder.into(),
+                manifest: found.json("package.json"),
+            })
         };
-        let members = project.holding(&["package.json"]).into_iter().filter_map(member).collect();
+        let members = project
+            .holding(&["package.json"])
+            .into_iter()
+            .filter_map(member)
+            .collect();
         Self { root, members }
     }
 
@@ -58,7 +87,12 @@ impl Packages {
         self.objection_within(line, package, DEEPEST_SCRIPT)
     }
 
-    fn objection_within(&self, line: &str, package: &Package, depth: usize) -> Option<&'static str> {
+    fn objection_within(
+        &self,
+        line: &str,
+        package: &Package,
+        depth: usize,
+    ) -> Option<&'static str> {
         let runs_scripts = regex!(r"^(npm|pnpm|yarn|turbo|nx|lerna|run-[sp]|npm-run-all)$");
         let mut here = package;
         for argv in shell::simple_commands(line) {
@@ -72,8 +106,12 @@ impl Packages {
                 continue;
             }
             for target in self.targets(&argv, here) {
-                let mut lines = argv[1..].iter().flat_map(|word| scripts_called(target, word));
-                if let Some(objection) = lines.find_map(|line| self.objection_within(line, target, depth - 1)) {
+                let mut lines = argv[1..]
+                    .iter()
+                    .flat_map(|word| scripts_called(target, word));
+                if let Some(objection) =
+                    lines.find_map(|line| self.objection_within(line, target, depth - 1))
+                {
                     return Some(objection);
                 }
             }
@@ -82,12 +120,15 @@ impl Packages {
     }
 
     fn named_by<'a>(&'a self, argv: &[String]) -> impl Iterator<Item = &'a Package> {
-        self.members.iter().filter(move |member| argv.iter().any(|word| member.is_named_by(word)))
+        self.members
+            .iter()
+            .filter(move |member| argv.iter().any(|word| member.is_named_by(word)))
     }
 
     /// The packages in which a script runner's command looks for scripts.
     fn targets<'a>(&'a self, argv: &[String], here: &'a Package) -> Vec<&'a Package> {
-        let everywhere = regex!(r"^(turbo|nx|lerna|-r|--recursive|-ws|(--)?workspaces|-F|--filter(=.*)?)$");
+        let everywhere =
+            regex!(r"^(turbo|nx|lerna|-r|--recursive|-ws|(--)?workspaces|-F|--filter(=.*)?)$");
         match self.named_by(argv).collect::<Vec<_>>() {
             named if !named.is_empty() => named,
             _ if argv.iter().any(|word| everywhere.is_match(word)) => self.members.iter().collect(),
@@ -100,10 +141,17 @@ impl Packages {
 fn scripts_called<'a>(package: &'a Package, word: &str) -> impl Iterator<Item = &'a str> {
     let is_called = move |name: &str| match word.strip_suffix(":*") {
         Some(group) => name.starts_with(&format!("{group}:")),
-        None => name.strip_suffix(word).is_some_and(|hook| matches!(hook, "" | "pre" | "post")),
+        None => name
+            .strip_suffix(word)
+            .is_some_and(|hook| matches!(hook, "" | "pre" | "post")),
     };
-    let scripts = package.manifest["scripts"].as_object().into_iter().flatten();
-    scripts.filter(move |(name, _)| is_called(name)).filter_map(|(_, line)| line.as_str())
+    let scripts = package.manifest["scripts"]
+        .as_object()
+        .into_iter()
+        .flatten();
+    scripts
+        .filter(move |(name, _)| is_called(name))
+        .filter_map(|(_, line)| line.as_str())
 }
 
 fn objection_to_command(command: &str) -> Option<&'static str> {
@@ -117,7 +165,8 @@ fn objection_to_command(command: &str) -> Option<&'static str> {
         r"(?x) \ --(fix|write|apply|apply-unsafe|updateSnapshot)(\ |$) | \b(prettier|gofmt)\b.*\ -w(\ |$)
         | \b(jest|vitest)\b.*\ (-u|--update)(\ |$)"
     );
-    let formats = regex!(r"\b((dprint|cargo|go|deno) fmt|ruff format|black)(\s|$)").is_match(command);
+    let formats =
+        regex!(r"\b((dprint|cargo|go|deno) fmt|ruff format|black)(\s|$)").is_match(command);
     if command.contains("no test specified") {
         Some("it runs no test")
     } else if (watches.is_match(command) || watches_by_default) && !told_not_to {

@@ -26,7 +26,9 @@ fn manifest(file: &TestFile, folder: &Path) -> Value {
 /// The name of the file in `folder` that starts with one of `starts`.
 pub fn config_in(file: &TestFile, folder: &Path, starts: &[&str]) -> Option<String> {
     let ends = || EXTENSIONS.iter().chain(&["json", "jsonc", "yml", "yaml"]);
-    let mut names = starts.iter().flat_map(|start| ends().map(move |end| format!("{start}{end}")));
+    let mut names = starts
+        .iter()
+        .flat_map(|start| ends().map(move |end| format!("{start}{end}")));
     names.find(|name| file.root.join(folder).join(name).exists())
 }
 
@@ -35,18 +37,36 @@ pub fn framework(file: &TestFile) -> Option<String> {
     let imported = regex!(
         r#"(?:from|require\()\s*['"](?:(node:test|vitest|mocha|ava|tap|tape|uvu)|@(jest)/globals|@?(playwright)/test)['"]"#
     );
-    let in_script = regex!(r"\b_?(vitest|jest|mocha|ava|jasmine|tap|tape|uvu|react-scripts|ng)(?:\.js)?(?:\s|$)");
-    let first = |pattern: &regex::Regex, text: &str| Some(pattern.captures(text)?.extract::<1>().1[0].to_owned());
+    let in_script = regex!(
+        r"\b_?(vitest|jest|mocha|ava|jasmine|tap|tape|uvu|react-scripts|ng)(?:\.js)?(?:\s|$)"
+    );
+    let first = |pattern: &regex::Regex, text: &str| {
+        Some(pattern.captures(text)?.extract::<1>().1[0].to_owned())
+    };
     let of_folder = |folder: &Path| {
         let manifest = manifest(file, folder);
-        let depends_on =
-            |name: &str| ["devDependencies", "dependencies"].iter().any(|list| manifest[list][name].is_string());
-        let is_declared =
-            |name: &&str| depends_on(name) || config_in(file, folder, &[&format!("{name}.config.")]).is_some();
-        let declared = || ["vitest", "jest", "mocha", "jasmine"].into_iter().find(is_declared).map(str::to_owned);
+        let depends_on = |name: &str| {
+            ["devDependencies", "dependencies"]
+                .iter()
+                .any(|list| manifest[list][name].is_string())
+        };
+        let is_declared = |name: &&str| {
+            depends_on(name) || config_in(file, folder, &[&format!("{name}.config.")]).is_some()
+        };
+        let declared = || {
+            ["vitest", "jest", "mocha", "jasmine"]
+                .into_iter()
+                .find(is_declared)
+                .map(str::to_owned)
+        };
         is_playwrights(file, folder)
             .then(|| "playwright".to_owned())
-            .or_else(|| first(in_script, manifest["scripts"]["test"].as_str().unwrap_or_default()))
+            .or_else(|| {
+                first(
+                    in_script,
+                    manifest["scripts"]["test"].as_str().unwrap_or_default(),
+                )
+            })
             .or_else(declared)
     };
     let name = first(imported, &file.source).or_else(|| file.folders().find_map(of_folder))?;
@@ -55,8 +75,11 @@ pub fn framework(file: &TestFile) -> Option<String> {
 
 /// Its tests often get `test` from a file of fixtures, so their folder tells.
 fn is_playwrights(file: &TestFile, folder: &Path) -> bool {
-    let settings = config_in(file, folder, &["playwright.config."]).map(|name| file.read(folder.join(name)));
-    let tests = settings.as_ref().and_then(|text| regex!(r#"testDir:\s*["'](?:\./)?([^"']+)"#).captures(text));
+    let settings =
+        config_in(file, folder, &["playwright.config."]).map(|name| file.read(folder.join(name)));
+    let tests = settings
+        .as_ref()
+        .and_then(|text| regex!(r#"testDir:\s*["'](?:\./)?([^"']+)"#).captures(text));
     tests.is_some_and(|tests| file.path.starts_with(folder.join(&tests[1])))
 }
 
@@ -64,18 +87,43 @@ fn is_playwrights(file: &TestFile, folder: &Path) -> bool {
 pub fn home<'a>(file: &'a TestFile, runner: &str, configs: &[&str]) -> Option<(&'a Path, Script)> {
     framework(file).filter(|framework| framework == runner)?;
     let of_folder = |folder: &'a Path| {
-        let is_configured = || config_in(file, folder, configs).is_some() || manifest(file, folder)[runner].is_object();
-        Some((folder, Script::calling(runner, file, folder).or_else(|| is_configured().then(Script::default))?))
+        let is_configured = || {
+            config_in(file, folder, configs).is_some() || manifest(file, folder)[runner].is_object()
+        };
+        Some((
+            folder,
+            Script::calling(runner, file, folder)
+                .or_else(|| is_configured().then(Script::default))?,
+        ))
     };
-    Some(file.folders().find_map(of_folder).unwrap_or((package(file), Script::default())))
+    Some(
+        file.folders()
+            .find_map(of_folder)
+            .unwrap_or((package(file), Script::default())),
+    )
 }
 
 /// How `name` is started in `dir`.
 pub fn runner_program(file: &TestFile, dir: &Path, name: &str) -> Vec<String> {
-    let is_own_dependency = || file.read(dir.join("package.json")).contains(&format!("\"{name}\":"));
+    let is_own_dependency = || {
+        file.read(dir.join("package.json"))
+            .contains(&format!("\"{name}\":"))
+    };
     let own = || file.program_above(package(file), &format!("node_modules/.bin/{name}"));
-    let below = || Some(package(file).strip_prefix(dir).ok()?.join(own()?).display().to_string());
-    match file.program_above(dir, &format!("node_modules/.bin/{name}")).or_else(below) {
+    let below = || {
+        Some(
+            package(file)
+                .strip_prefix(dir)
+                .ok()?
+                .join(own()?)
+                .display()
+                .to_string(),
+        )
+    };
+    match file
+        .program_above(dir, &format!("node_modules/.bin/{name}"))
+        .or_else(below)
+    {
         Some(program) => vec![program],
         None if !is_plug_n_play(file) => owned(&[name]),
         None if is_own_dependency() => owned(&["yarn", "run", "--binaries-only", name]),
@@ -94,8 +142,13 @@ impl Script {
     /// Of the scripts in `folder` that have `word`, the one most likely meant for `file`.
     pub fn calling(word: &str, file: &TestFile, folder: &Path) -> Option<Self> {
         let (manifest, path) = (manifest(file, folder), file.argument(folder));
-        let of_test: Vec<_> = shell::simple_commands(manifest["scripts"]["test"].as_str().unwrap_or_default()).concat();
-        let rank = |name: &String| match name.strip_prefix("test").and_then(|rest| rest.strip_prefix([':', '-'])) {
+        let of_test: Vec<_> =
+            shell::simple_commands(manifest["scripts"]["test"].as_str().unwrap_or_default())
+                .concat();
+        let rank = |name: &String| match name
+            .strip_prefix("test")
+            .and_then(|rest| rest.strip_prefix([':', '-']))
+        {
             Some(kind) if path.split(['/', '.', '-', '_']).any(|part| part == kind) => Some(0),
             _ if name == "test" => Some(1),
             _ if regex!(r"e2e|integration|browser|types?$|bench").is_match(name) => None,
@@ -104,20 +157,38 @@ impl Script {
             _ => None,
         };
         let is_runner = |found: &String| {
-            found.rsplit('/').next().unwrap_or(found).trim_matches('_').trim_end_matches(".js") == word
+            found
+                .rsplit('/')
+                .next()
+                .unwrap_or(found)
+                .trim_matches('_')
+                .trim_end_matches(".js")
+                == word
         };
-        let scripts = manifest["scripts"].as_object()?.iter().filter_map(|(name, line)| {
-            let mut argv =
-                shell::simple_commands(line.as_str()?).into_iter().find(|argv| argv.iter().any(is_runner))?;
-            // node takes its options on either side of `--test`.
-            let start = if word.starts_with('-') {
-                argv.iter().position(|word| word == "node" || word == "tsx")
-            } else {
-                argv.iter().position(is_runner)
-            };
-            Some((rank(name)?, Self { arguments: argv.split_off(start?), before: argv }))
-        });
-        scripts.min_by_key(|(rank, _)| *rank).map(|(_, script)| script)
+        let scripts = manifest["scripts"]
+            .as_object()?
+            .iter()
+            .filter_map(|(name, line)| {
+                let mut argv = shell::simple_commands(line.as_str()?)
+                    .into_iter()
+                    .find(|argv| argv.iter().any(is_runner))?;
+                // node takes its options on either side of `--test`.
+                let start = if word.starts_with('-') {
+                    argv.iter().position(|word| word == "node" || word == "tsx")
+                } else {
+                    argv.iter().position(is_runner)
+                };
+                Some((
+                    rank(name)?,
+                    Self {
+                        arguments: argv.split_off(start?),
+                        before: argv,
+                    },
+                ))
+            });
+        scripts
+            .min_by_key(|(rank, _)| *rank)
+            .map(|(_, script)| script)
     }
 
     /// Its arguments, without these `flags` and `options`, and without any whose value only a shell could give.
@@ -137,7 +208,13 @@ impl Script {
 
     /// Those that it sets, as in `cross-env TZ=UTC jest`.
     pub fn variables(&self) -> Vec<(String, String)> {
-        let plain = self.before.iter().filter(|word| shell::is_assignment(word) && !word.contains(['$', '`']));
-        plain.filter_map(|word| word.split_once('=')).map(|(name, value)| (name.into(), value.into())).collect()
+        let plain = self
+            .before
+            .iter()
+            .filter(|word| shell::is_assignment(word) && !word.contains(['$', '`']));
+        plain
+            .filter_map(|word| word.split_once('='))
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect()
     }
 }

@@ -13,18 +13,27 @@ const WORKSPACE_OPTIONS: &[&str] = &["--filter", "-F", "--workspace", "-w"];
 const FOLDER_OPTIONS: &[&str] = &["--prefix", "--dir", "-C", "--cwd"];
 
 pub fn called_by(argv: &[String], dir: &Path) -> Option<Script> {
-    let mut words = argv.iter().map(String::as_str).skip_while(|word| shell::is_assignment(word));
-    let manager = words.next().filter(|program| matches!(*program, "npm" | "pnpm" | "yarn"))?;
+    let mut words = argv
+        .iter()
+        .map(String::as_str)
+        .skip_while(|word| shell::is_assignment(word));
+    let manager = words
+        .next()
+        .filter(|program| matches!(*program, "npm" | "pnpm" | "yarn"))?;
     let (mut dir, mut in_workspace, mut optional) = (dir.to_owned(), false, false);
     let mut operands = Vec::new();
     while let Some(word) = words.next().filter(|word| *word != "--") {
-        let (option, attached) = word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
+        let (option, attached) = word
+            .split_once('=')
+            .map_or((word, None), |(option, value)| (option, Some(value)));
         let mut value = || attached.or_else(|| words.next());
         match option {
             // To pnpm this is the workspace's root, and takes no value.
             "-w" if manager == "pnpm" => in_workspace = true,
             _ if FOLDER_OPTIONS.contains(&option) => dir.extend(value()),
-            _ if WORKSPACE_OPTIONS.contains(&option) || option == "workspace" => in_workspace = value().is_some(),
+            _ if WORKSPACE_OPTIONS.contains(&option) || option == "workspace" => {
+                in_workspace = value().is_some()
+            }
             "-r" | "--recursive" | "--workspaces" | "-ws" => in_workspace = true,
             "--if-present" => optional = true,
             _ if word.starts_with('-') => {}
@@ -40,13 +49,26 @@ pub fn called_by(argv: &[String], dir: &Path) -> Option<Script> {
     };
     if in_workspace {
         // pnpm may pass over a package that lacks the script without a word.
-        return Some(Script::InWorkspace { name: name.into(), optional: optional || manager == "pnpm" });
+        return Some(Script::InWorkspace {
+            name: name.into(),
+            optional: optional || manager == "pnpm",
+        });
     }
-    let dir = dir.ancestors().find(|dir| dir.join("package.json").is_file()).unwrap_or(&dir);
-    let manifest: Value = serde_json::from_str(&read_text(&dir.join("package.json"))).unwrap_or_default();
+    let dir = dir
+        .ancestors()
+        .find(|dir| dir.join("package.json").is_file())
+        .unwrap_or(&dir);
+    let manifest: Value =
+        serde_json::from_str(&read_text(&dir.join("package.json"))).unwrap_or_default();
     match manifest["scripts"][name].as_str() {
-        Some(line) => Some(Script::Line { name: name.into(), dir: dir.into(), line: line.into() }),
-        None => surely_a_script.then(|| Script::Missing(format!("package.json has no script `{name}`"))),
+        Some(line) => Some(Script::Line {
+            name: name.into(),
+            dir: dir.into(),
+            line: line.into(),
+        }),
+        None => {
+            surely_a_script.then(|| Script::Missing(format!("package.json has no script `{name}`")))
+        }
     }
 }
 
@@ -62,7 +84,8 @@ pub fn spelled_out(argv: &[String], dir: &Path) -> Option<Vec<String>> {
         Script::Line { name, .. } => Some(&name) == argv.get(at),
         // Which packages are meant is for the package manager to say, so only the usual names are taken.
         Script::InWorkspace { name, .. } => {
-            regex!(r"^(lint|build|check|type-?check|format)$|:").is_match(&name) && Some(&name) == argv.get(at)
+            regex!(r"^(lint|build|check|type-?check|format)$|:").is_match(&name)
+                && Some(&name) == argv.get(at)
         }
         Script::Missing(_) => false,
     };
@@ -77,5 +100,6 @@ pub fn tasks_output(output: &str) -> Option<Cow<'_, str>> {
         | ^lerna\ .*No\ packages\ found\ with\ the\ lifecycle\ script"
     );
     // They start each line with the package and the script.
-    (!none_ran.is_match(output)).then(|| regex!(r"(?m)^[\w@./-]+[ :][\w:-]*test[\w:-]*:( |$)").replace_all(output, ""))
+    (!none_ran.is_match(output))
+        .then(|| regex!(r"(?m)^[\w@./-]+[ :][\w:-]*test[\w:-]*:( |$)").replace_all(output, ""))
 }

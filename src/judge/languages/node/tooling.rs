@@ -44,7 +44,10 @@ impl Tooling for Node {
                 ("CYPRESS_CACHE_FOLDER", "$XDG_CACHE_HOME/Cypress"),
             ],
             // Left to itself, pnpm puts its store on the project's mount, which in a lab is the work tree.
-            fixed_places: &[("npm_config_cache", "~/.npm"), ("pnpm_config_store_dir", "$PNPM_HOME/store")],
+            fixed_places: &[
+                ("npm_config_cache", "~/.npm"),
+                ("pnpm_config_store_dir", "$PNPM_HOME/store"),
+            ],
             toolchains: &[
                 "~/.nvm",
                 "$NVM_DIR",
@@ -93,7 +96,11 @@ impl Tooling for Node {
                 ".cache/puppeteer",
             ],
             // Otherwise a task runner may replay a result.
-            variables: &[("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true"), ("WIREIT_CACHE", "none")],
+            variables: &[
+                ("TURBO_FORCE", "true"),
+                ("NX_SKIP_NX_CACHE", "true"),
+                ("WIREIT_CACHE", "none"),
+            ],
             ..Tools::default()
         }
     }
@@ -105,11 +112,20 @@ impl Tooling for Node {
         _temp: &Path,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Vec<(&'static str, String)> {
-        let inner = root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let inner = root
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let mut projects = [root.to_owned()].into_iter().chain(inner);
-        let uses_pnpm = projects.any(|project| PNPM_FILES.iter().any(|name| project.join(name).exists()));
-        let store =
-            variable("pnpm_config_store_dir").filter(|_| uses_pnpm && variable("npm_config_store_dir").is_none());
-        store.map(|store| ("npm_config_store_dir", store)).into_iter().collect()
+        let uses_pnpm =
+            projects.any(|project| PNPM_FILES.iter().any(|name| project.join(name).exists()));
+        let store = variable("pnpm_config_store_dir")
+            .filter(|_| uses_pnpm && variable("npm_config_store_dir").is_none());
+        store
+            .map(|store| ("npm_config_store_dir", store))
+            .into_iter()
+            .collect()
     }
 }

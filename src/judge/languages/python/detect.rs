@@ -26,13 +26,18 @@ struct Manager {
 }
 
 pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
-    let lists = regex!(r"^(requirements([-_/](dev|tests?))?|(dev[-_]|test[-_]|tests?/)requirements)\.txt$");
+    let lists =
+        regex!(r"^(requirements([-_/](dev|tests?))?|(dev[-_]|test[-_]|tests?/)requirements)\.txt$");
     let mut requirements: Vec<_> = folder.files().filter(|path| lists.is_match(path)).collect();
     // A list for developers is the longer one, and each may pin other versions.
     if requirements.iter().any(|list| list.contains("test")) {
         requirements.retain(|list| !list.contains("dev"));
     }
-    let project = Project { folder, manifest: folder.toml("pyproject.toml"), requirements };
+    let project = Project {
+        folder,
+        manifest: folder.toml("pyproject.toml"),
+        requirements,
+    };
     if !folder.files().any(|path| path.ends_with(".py")) {
         return;
     }
@@ -44,13 +49,24 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
         Some(file) => ("python-version-file", folder.path(file)),
         None => ("python-version", "3.x".into()),
     };
-    toolchain.workflow_steps.push(Step::Action("actions/setup-python@v6", vec![version]));
-    let Manager { mut setup, add, run, python } = project.manager(toolchain);
+    toolchain
+        .workflow_steps
+        .push(Step::Action("actions/setup-python@v6", vec![version]));
+    let Manager {
+        mut setup,
+        add,
+        run,
+        python,
+    } = project.manager(toolchain);
 
     let automation = automation(root);
     let mut checks = Vec::new();
     if project.declares("ruff") {
-        checks.extend(automation.contains("ruff format").then(|| format!("{run} ruff format --check .")));
+        checks.extend(
+            automation
+                .contains("ruff format")
+                .then(|| format!("{run} ruff format --check .")),
+        );
         checks.push(format!("{run} ruff check --no-fix ."));
     }
     // Without `files`, only the project knows what to give mypy.
@@ -60,32 +76,68 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
     let is_test = |path: &str| regex!(r"(^|/)(test_[^/]*|[^/]*_test)\.py$").is_match(path);
     let tests = folder.read_all(is_test);
     let uses_pytest = project.declares("pytest")
-        || folder.read_all(|path| SETTINGS.contains(&path)).contains("pytest")
-        || folder.files().any(|path| ["conftest.py", "pytest.ini"].contains(&file_name(path)));
-    let is_djangos =
-        |path: &&str| regex!(r"^([^/]+/)?manage\.py$").is_match(path) && folder.read(path).contains("django");
+        || folder
+            .read_all(|path| SETTINGS.contains(&path))
+            .contains("pytest")
+        || folder
+            .files()
+            .any(|path| ["conftest.py", "pytest.ini"].contains(&file_name(path)));
+    let is_djangos = |path: &&str| {
+        regex!(r"^([^/]+/)?manage\.py$").is_match(path) && folder.read(path).contains("django")
+    };
     if let Some(manage) = folder.files().find(is_djangos).filter(|_| !uses_pytest) {
         // Django looks for tests in the folder that it is started in.
-        let label = manage.strip_suffix("/manage.py").map(|inner| format!(" {}", quoted(inner))).unwrap_or_default();
+        let label = manage
+            .strip_suffix("/manage.py")
+            .map(|inner| format!(" {}", quoted(inner)))
+            .unwrap_or_default();
         checks.push(format!("{python} {} test --noinput{label}", quoted(manage)));
-    } else if !uses_pytest && tests.contains("TestCase") && !regex!(r"pytest|(?m)^def test").is_match(&tests) {
+    } else if !uses_pytest
+        && tests.contains("TestCase")
+        && !regex!(r"pytest|(?m)^def test").is_match(&tests)
+    {
         // Discovery enters only packages.
         let is_plain = |name: &&str| !folder.has(&format!("{name}/__init__.py"));
-        let has_tests = |name: &&str| folder.files().any(|path| path.starts_with(&format!("{name}/")) && is_test(path));
-        let start = ["tests", "test"].into_iter().filter(is_plain).find(has_tests);
-        checks
-            .push(format!("{python} -m unittest{}", start.map(|at| format!(" discover -s {at}")).unwrap_or_default()));
+        let has_tests = |name: &&str| {
+            folder
+                .files()
+                .any(|path| path.starts_with(&format!("{name}/")) && is_test(path))
+        };
+        let start = ["tests", "test"]
+            .into_iter()
+            .filter(is_plain)
+            .find(has_tests);
+        checks.push(format!(
+            "{python} -m unittest{}",
+            start
+                .map(|at| format!(" discover -s {at}"))
+                .unwrap_or_default()
+        ));
     } else {
         setup.extend((!project.declares("pytest")).then(|| format!("{add} pytest")));
         // pytest fails where it finds no test. As a module, it imports from the project's folder.
-        let runner = if project.is_package() { run.to_owned() } else { format!("{python} -m") };
+        let runner = if project.is_package() {
+            run.to_owned()
+        } else {
+            format!("{python} -m")
+        };
         checks.extend((!tests.is_empty()).then(|| format!("{runner} pytest")));
     }
-    if project.is_compiled() { &mut toolchain.setup } else { &mut toolchain.install }
-        .extend(setup.iter().map(|line| folder.command(line)));
-    toolchain.checks.extend(checks.iter().map(|line| folder.command(line)));
+    if project.is_compiled() {
+        &mut toolchain.setup
+    } else {
+        &mut toolchain.install
+    }
+    .extend(setup.iter().map(|line| folder.command(line)));
+    toolchain
+        .checks
+        .extend(checks.iter().map(|line| folder.command(line)));
     toolchain.leaves(folder, ".venv/");
-    if project.is_package() && project.manifest["build-system"]["build-backend"].as_str().is_none_or(is_setuptools) {
+    if project.is_package()
+        && project.manifest["build-system"]["build-backend"]
+            .as_str()
+            .is_none_or(is_setuptools)
+    {
         toolchain.leaves(folder, "*.egg-info/");
     }
     toolchain.suggest_test(folder, "tests/test_coupon.py");
@@ -98,7 +150,13 @@ fn is_setuptools(backend: &str) -> bool {
 /// The names of the extras or groups that hold a test runner or a linter.
 fn lists_with_tools(table: &Value) -> Vec<&str> {
     let has_tool = |list: &Value| regex!(r"(?i)\b(pytest|ruff|mypy)\b").is_match(&list.to_string());
-    table.as_object().into_iter().flatten().filter(|(_, list)| has_tool(list)).map(|(name, _)| name.as_str()).collect()
+    table
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, list)| has_tool(list))
+        .map(|(name, _)| name.as_str())
+        .collect()
 }
 
 impl Project<'_> {
@@ -107,30 +165,73 @@ impl Project<'_> {
         let extras = lists_with_tools(&self.manifest["project"]["optional-dependencies"]);
         let groups = lists_with_tools(&self.manifest["dependency-groups"]);
         let options = |option: &str, names: &[&str]| -> String {
-            names.iter().map(|name| format!(" --{option} {}", quoted(name))).collect()
+            names
+                .iter()
+                .map(|name| format!(" --{option} {}", quoted(name)))
+                .collect()
         };
         if self.folder.has("uv.lock") {
             toolchain.programs.push("uv");
             toolchain.installs("uv", "pipx install uv");
-            let members = if tool["uv"]["workspace"].is_object() { " --all-packages" } else { "" };
+            let members = if tool["uv"]["workspace"].is_object() {
+                " --all-packages"
+            } else {
+                ""
+            };
             let groups: Vec<_> = groups.into_iter().filter(|group| *group != "dev").collect();
-            let sync = format!("uv sync --locked{members}{}{}", options("extra", &extras), options("group", &groups));
-            Manager { setup: vec![sync], add: "uv pip install", run: "uv run", python: "uv run python" }
+            let sync = format!(
+                "uv sync --locked{members}{}{}",
+                options("extra", &extras),
+                options("group", &groups)
+            );
+            Manager {
+                setup: vec![sync],
+                add: "uv pip install",
+                run: "uv run",
+                python: "uv run python",
+            }
         } else if self.folder.has("poetry.lock") || tool["poetry"].is_object() {
             toolchain.programs.push("poetry");
             toolchain.installs("Poetry", "pipx install poetry");
-            toolchain.env.insert("POETRY_VIRTUALENVS_IN_PROJECT", "true");
-            let setup = vec![format!("poetry install --no-interaction{}", options("extras", &extras))];
-            Manager { setup, add: "poetry run pip install", run: "poetry run", python: "poetry run python" }
+            toolchain
+                .env
+                .insert("POETRY_VIRTUALENVS_IN_PROJECT", "true");
+            let setup = vec![format!(
+                "poetry install --no-interaction{}",
+                options("extras", &extras)
+            )];
+            Manager {
+                setup,
+                add: "poetry run pip install",
+                run: "poetry run",
+                python: "poetry run python",
+            }
         } else {
-            toolchain.also_allowed.extend([".venv/bin/python -m pytest *", ".venv/bin/python -m unittest *"]);
+            toolchain.also_allowed.extend([
+                ".venv/bin/python -m pytest *",
+                ".venv/bin/python -m unittest *",
+            ]);
             let add = ".venv/bin/python -m pip install --quiet";
             // A list may pin a release of the project itself, which the project must then replace.
-            let lists: Vec<_> = self.requirements.iter().map(|list| format!("-r {list}")).collect();
-            let calls = [lists, self.pip_arguments(&extras, &groups)].into_iter().filter(|call| !call.is_empty());
+            let lists: Vec<_> = self
+                .requirements
+                .iter()
+                .map(|list| format!("-r {list}"))
+                .collect();
+            let calls = [lists, self.pip_arguments(&extras, &groups)]
+                .into_iter()
+                .filter(|call| !call.is_empty());
             let install = calls.map(|arguments| format!("{add} {}", arguments.join(" ")));
-            let setup = ["python3 -m venv .venv".into()].into_iter().chain(install).collect();
-            Manager { setup, add, run: ".venv/bin/python -m", python: ".venv/bin/python" }
+            let setup = ["python3 -m venv .venv".into()]
+                .into_iter()
+                .chain(install)
+                .collect();
+            Manager {
+                setup,
+                add,
+                run: ".venv/bin/python -m",
+                python: ".venv/bin/python",
+            }
         }
     }
 
@@ -138,22 +239,38 @@ impl Project<'_> {
         let mut arguments = Vec::new();
         if self.is_package() {
             let recipe = self.folder.read("setup.py") + &self.folder.read("setup.cfg");
-            let older = regex!(r#"(?m)(?:["']|^)(tests?|testing)(?:["']\s*:| *=)"#).captures(&recipe);
+            let older =
+                regex!(r#"(?m)(?:["']|^)(tests?|testing)(?:["']\s*:| *=)"#).captures(&recipe);
             let older = older
                 .filter(|_| recipe.to_lowercase().contains("extras_require"))
                 .map(|found| found.extract::<1>().1[0]);
             let extras: Vec<_> = extras.iter().copied().chain(older).collect();
-            let extras = if extras.is_empty() { String::new() } else { format!("[{}]", extras.join(",")) };
+            let extras = if extras.is_empty() {
+                String::new()
+            } else {
+                format!("[{}]", extras.join(","))
+            };
             arguments.push(format!("-e {}", quoted(&format!(".{extras}"))));
         }
         // Only a recent pip knows `--group`.
-        let mut lists: Vec<_> = groups.iter().map(|group| &self.manifest["dependency-groups"][group]).collect();
+        let mut lists: Vec<_> = groups
+            .iter()
+            .map(|group| &self.manifest["dependency-groups"][group])
+            .collect();
         if !self.is_package() {
             let project = &self.manifest["project"];
             lists.push(&project["dependencies"]);
-            lists.extend(extras.iter().map(|extra| &project["optional-dependencies"][extra]));
+            lists.extend(
+                extras
+                    .iter()
+                    .map(|extra| &project["optional-dependencies"][extra]),
+            );
         }
-        let packages = lists.into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
+        let packages = lists
+            .into_iter()
+            .filter_map(Value::as_array)
+            .flatten()
+            .filter_map(Value::as_str);
         arguments.extend(packages.map(quoted));
         arguments
     }
@@ -163,7 +280,10 @@ impl Project<'_> {
         let recipe = self.manifest["build-system"].to_string()
             + &self.manifest["tool"]["setuptools"].to_string()
             + &self.folder.read("setup.py");
-        regex!(r"(?i)maturin|scikit.build|meson|cython|cffi|pybind|mypyc|setuptools.rust|ext.modules").is_match(&recipe)
+        regex!(
+            r"(?i)maturin|scikit.build|meson|cython|cffi|pybind|mypyc|setuptools.rust|ext.modules"
+        )
+        .is_match(&recipe)
     }
 
     fn is_package(&self) -> bool {
@@ -181,9 +301,19 @@ impl Project<'_> {
             &poetry["dev-dependencies"],
             &poetry["group"],
         ];
-        let is_listed = |list: &&str| self.folder.read(list).lines().any(|line| line.to_lowercase().starts_with(tool));
-        let by_pip = !self.folder.has("uv.lock") && !self.folder.has("poetry.lock") && !poetry.is_object();
-        tables.iter().any(|table| table.to_string().to_lowercase().contains(&format!("\"{tool}")))
-            || (by_pip && self.requirements.iter().any(is_listed))
+        let is_listed = |list: &&str| {
+            self.folder
+                .read(list)
+                .lines()
+                .any(|line| line.to_lowercase().starts_with(tool))
+        };
+        let by_pip =
+            !self.folder.has("uv.lock") && !self.folder.has("poetry.lock") && !poetry.is_object();
+        tables.iter().any(|table| {
+            table
+                .to_string()
+                .to_lowercase()
+                .contains(&format!("\"{tool}"))
+        }) || (by_pip && self.requirements.iter().any(is_listed))
     }
 }

@@ -2,7 +2,12 @@
 
 use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
 
-static GRAMMARS: [Grammar; 1] = [Grammar::new(&["py"], || tree_sitter_python::LANGUAGE.into(), include_str!("tests.scm"), include_str!("faults.scm"))];
+static GRAMMARS: [Grammar; 1] = [Grammar::new(
+    &["py"],
+    || tree_sitter_python::LANGUAGE.into(),
+    include_str!("tests.scm"),
+    include_str!("faults.scm"),
+)];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
@@ -14,24 +19,32 @@ pub static DIALECT: Dialect = Dialect {
     tests_are_functions: true,
     imports_helpers: true,
     always_tests: Pattern::new(r"(^|/)conftest\.py$"),
-    shows_tests: Pattern::new(r"(?m)^\s*((async )?def test|(import|from) [\w., ]*\b(pytest|unittest|django\.test|mock|factory)\b)|^assert\b|^class \w+\(.*Test"),
+    shows_tests: Pattern::new(
+        r"(?m)^\s*((async )?def test|(import|from) [\w., ]*\b(pytest|unittest|django\.test|mock|factory)\b)|^assert\b|^class \w+\(.*Test",
+    ),
     asserts: Pattern::new(""),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: asserts_a_tuple,
     directives: Pattern::new(""),
-    asks_for_tests: Pattern::new(r#"(?x-u) \bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b | _called_from_test
+    asks_for_tests: Pattern::new(
+        r#"(?x-u) \bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b | _called_from_test
         | ["']_?(pytest|unittest)["']\ +(not\ )?in\ [\w.]*(modules|argv|stack|filename)
         | modules(\.get\(|\[)["'](pytest|unittest)["'] | ["']test["']\ +(not\ )?in\ sys\.argv
-        | APP_ENV["'\])]*\ *[!=]=\ *["']test(ing)?["']"#),
-    suppressions: Pattern::new(r"(?mx) (?-u:\b) ((ruff|flake8):\ *)?(?i:noqa)(?-u:\b)(:\ *[A-Z]+\d+(,\ *[A-Z]+\d+)*)?
+        | APP_ENV["'\])]*\ *[!=]=\ *["']test(ing)?["']"#,
+    ),
+    suppressions: Pattern::new(
+        r"(?mx) (?-u:\b) ((ruff|flake8):\ *)?(?i:noqa)(?-u:\b)(:\ *[A-Z]+\d+(,\ *[A-Z]+\d+)*)?
         | (?-u:\b)(type|pyright|ty|pyrefly):\ *ignore(\[[^\]\n]*\])? | mypy:\ *(ignore-errors|disable-error-code.*)
-        | pylint:\ *(disable\S*|skip-file) | (?-u:\b)nosec(?-u:\b) | ruff:\ *(disable|ignore)\S* | fmt:\ *(off|skip)"),
+        | pylint:\ *(disable\S*|skip-file) | (?-u:\b)nosec(?-u:\b) | ruff:\ *(disable|ignore)\S* | fmt:\ *(off|skip)",
+    ),
 };
 
 /// As in `assert (a == b, "why")`, which is true whatever it holds.
 fn asserts_a_tuple(assertion: &str) -> bool {
-    let Some(inner) = regex!(r#"(?s)^assert\s*\((.*,\s*f?["'][^"']*["'],?\s*)\)$"#).captures(assertion) else {
+    let Some(inner) =
+        regex!(r#"(?s)^assert\s*\((.*,\s*f?["'][^"']*["'],?\s*)\)$"#).captures(assertion)
+    else {
         return false;
     };
     let mut depths = inner[1].chars().scan(0, |depth, sign| {

@@ -2,8 +2,8 @@
 
 mod config_files;
 mod detect;
-mod runners;
 pub mod dialect;
+mod runners;
 mod tooling;
 
 pub use self::tooling::Python;
@@ -28,7 +28,10 @@ impl Language for Python {
             covers_nested: true,
             runners: &[&Django, &Unittest, &runners::Pytest],
             other_runners: &["tox", "nox"],
-            launchers: &["uv", "poetry", "pipenv", "pdm", "coverage", "uvx", "pipx", "hatch", "rye", "pixi", "conda"],
+            launchers: &[
+                "uv", "poetry", "pipenv", "pdm", "coverage", "uvx", "pipx", "hatch", "rye", "pixi",
+                "conda",
+            ],
             interpreters: &["python", "python3"],
             shimmed: &["python", "python3", "pytest", "uv", "poetry"],
             reporter_paths: &["PYTHONPATH"],
@@ -43,7 +46,11 @@ impl Language for Python {
                 "python manage.py test *",
                 "python3 manage.py test *",
             ],
-            allowed_with: &[("uv", "uv.lock"), ("poetry", "poetry.lock"), ("manage.py", "manage.py")],
+            allowed_with: &[
+                ("uv", "uv.lock"),
+                ("poetry", "poetry.lock"),
+                ("manage.py", "manage.py"),
+            ],
             config_programs: &["noxfile."],
             ..Facts::default()
         }
@@ -59,7 +66,11 @@ impl Language for Python {
 
     fn locked(&self, path: &str, text: &str) -> Vec<Dependency> {
         let is_lock = ["uv.lock", "poetry.lock", "pdm.lock"].contains(&file_name(path));
-        if is_lock { super::settings::locked_packages(text) } else { Vec::new() }
+        if is_lock {
+            super::settings::locked_packages(text)
+        } else {
+            Vec::new()
+        }
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {
@@ -85,7 +96,10 @@ impl Language for Python {
 
     /// As when the environment is activated, since a test may start the project's own command.
     fn programs_beside(&self, program: &Path) -> Option<PathBuf> {
-        program.with_file_name("../pyvenv.cfg").is_file().then(|| program.with_file_name(""))
+        program
+            .with_file_name("../pyvenv.cfg")
+            .is_file()
+            .then(|| program.with_file_name(""))
     }
 
     /// By the messages of Python, uv and Poetry.
@@ -103,17 +117,33 @@ impl Language for Python {
         if !run.changed.iter().any(|path| path.ends_with(".py")) {
             return Ok(None);
         }
-        let mut pythons: Vec<_> =
-            run.commands.iter().map(|argv| argv[0].clone()).filter(|word| is_python(word)).collect();
+        let mut pythons: Vec<_> = run
+            .commands
+            .iter()
+            .map(|argv| argv[0].clone())
+            .filter(|word| is_python(word))
+            .collect();
         if pythons.is_empty() {
             // A program such as `pytest` lies beside its interpreter.
-            let beside =
-                run.programs.iter().map(|program| program.with_file_name("python")).filter(|path| path.exists());
-            pythons.extend(beside.map(|python| python.display().to_string()).chain(["python3".into()]));
+            let beside = run
+                .programs
+                .iter()
+                .map(|program| program.with_file_name("python"))
+                .filter(|path| path.exists());
+            pythons.extend(
+                beside
+                    .map(|python| python.display().to_string())
+                    .chain(["python3".into()]),
+            );
         }
         for python in pythons {
-            if imports_from(&(run.stdout_of)(owned(&[&python, "-m", "site"]))?, run.work_tree) {
-                return Ok(Some("Python has the work tree's code installed in editable mode"));
+            if imports_from(
+                &(run.stdout_of)(owned(&[&python, "-m", "site"]))?,
+                run.work_tree,
+            ) {
+                return Ok(Some(
+                    "Python has the work tree's code installed in editable mode",
+                ));
             }
         }
         Ok(None)
@@ -126,7 +156,9 @@ fn is_python(program: &str) -> bool {
 
 /// `site` is what `python -m site` printed.
 fn imports_from(site: &str, folder: &Path) -> bool {
-    let searched = regex!(r"(?m)^\s+'(.+)',$").captures_iter(site).map(|found| PathBuf::from(&found[1]));
+    let searched = regex!(r"(?m)^\s+'(.+)',$")
+        .captures_iter(site)
+        .map(|found| PathBuf::from(&found[1]));
     let files = searched.flat_map(|searched| searched.read_dir().into_iter().flatten().flatten());
     let is_hook = |name: &str| regex!(r"^_+editable_.*\.py$|\.(pth|egg-link)$").is_match(name);
     let mut hooks = files.filter(|file| is_hook(&file.file_name().to_string_lossy()));

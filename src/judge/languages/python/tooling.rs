@@ -34,7 +34,10 @@ impl Tooling for Python {
                 ("POETRY_CACHE_DIR", "$XDG_CACHE_HOME/pypoetry"),
                 ("POETRY_VIRTUALENVS_PATH", "$POETRY_CACHE_DIR/virtualenvs"),
             ],
-            fixed_places: &[("PIP_CACHE_DIR", "$PIP_CACHE_DIR"), ("UV_CACHE_DIR", "$UV_CACHE_DIR")],
+            fixed_places: &[
+                ("PIP_CACHE_DIR", "$PIP_CACHE_DIR"),
+                ("UV_CACHE_DIR", "$UV_CACHE_DIR"),
+            ],
             toolchains: &[
                 "~/.pyenv",
                 "$PYENV_ROOT",
@@ -53,7 +56,10 @@ impl Tooling for Python {
                 "$UV_CONFIG_FILE",
                 "$XDG_CONFIG_HOME/pypoetry/config.toml",
             ],
-            logins: &["$XDG_CONFIG_HOME/pypoetry/auth.toml", "$XDG_DATA_HOME/uv/credentials/credentials.toml"],
+            logins: &[
+                "$XDG_CONFIG_HOME/pypoetry/auth.toml",
+                "$XDG_DATA_HOME/uv/credentials/credentials.toml",
+            ],
             registry_variables: &[
                 "PIP_INDEX_URL",
                 "PIP_EXTRA_INDEX_URL",
@@ -72,19 +78,37 @@ impl Tooling for Python {
             // uv builds a folder anew only when its manifest changes.
             built_locally: &["path", "editable"],
             // Elsewhere they would name the environment after the lab that made it.
-            variables: &[("POETRY_VIRTUALENVS_IN_PROJECT", "true"), ("PIPENV_VENV_IN_PROJECT", "1")],
+            variables: &[
+                ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
+                ("PIPENV_VENV_IN_PROJECT", "1"),
+            ],
             ..Tools::default()
         }
     }
 
     /// Python itself goes by the source's size and second, which a quick rework can leave as they were.
     fn outdated_in(&self, folder: &Path) -> Option<Vec<PathBuf>> {
-        let written = |file: &Path| file.symlink_metadata().and_then(|found| found.modified()).ok();
-        let is_current = |bytecode: &PathBuf| {
-            let source = bytecode.file_prefix().map(|name| folder.with_file_name(name).with_extension("py"));
-            source.and_then(|source| written(&source)).is_some_and(|source| Some(source) < written(bytecode))
+        let written = |file: &Path| {
+            file.symlink_metadata()
+                .and_then(|found| found.modified())
+                .ok()
         };
-        let entries = (folder.ends_with("__pycache__") && !folder.is_symlink()).then(|| folder.read_dir().ok())??;
-        Some(entries.flatten().map(|entry| entry.path()).filter(|bytecode| !is_current(bytecode)).collect())
+        let is_current = |bytecode: &PathBuf| {
+            let source = bytecode
+                .file_prefix()
+                .map(|name| folder.with_file_name(name).with_extension("py"));
+            source
+                .and_then(|source| written(&source))
+                .is_some_and(|source| Some(source) < written(bytecode))
+        };
+        let entries = (folder.ends_with("__pycache__") && !folder.is_symlink())
+            .then(|| folder.read_dir().ok())??;
+        Some(
+            entries
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(|bytecode| !is_current(bytecode))
+                .collect(),
+        )
     }
 }

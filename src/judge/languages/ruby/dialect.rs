@@ -2,7 +2,12 @@
 
 use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
 
-static GRAMMARS: [Grammar; 1] = [Grammar::new(&["rb"], || tree_sitter_ruby::LANGUAGE.into(), include_str!("tests.scm"), include_str!("faults.scm"))];
+static GRAMMARS: [Grammar; 1] = [Grammar::new(
+    &["rb"],
+    || tree_sitter_ruby::LANGUAGE.into(),
+    include_str!("tests.scm"),
+    include_str!("faults.scm"),
+)];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
@@ -14,13 +19,17 @@ pub static DIALECT: Dialect = Dialect {
     tests_are_functions: false,
     imports_helpers: false,
     always_tests: Pattern::new(""),
-    shows_tests: Pattern::new(r#"(?m)\b(RSpec|Minitest)\b|^\s*(def test_|(describe|it|test)[ (]+['"A-Z])"#),
+    shows_tests: Pattern::new(
+        r#"(?m)\b(RSpec|Minitest)\b|^\s*(def test_|(describe|it|test)[ (]+['"A-Z])"#,
+    ),
     asserts: Pattern::new(r"\bit_behaves_like\b"),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: |_| false,
     directives: Pattern::new(r"^# frozen_string_literal"),
-    asks_for_tests: Pattern::new(r#"(?x-u) (RACK_ENV|RAILS_ENV|APP_ENV)["'\])]*\ *[!=]=\ *["']test(ing)?["']
-        | \benv\.test\? | defined\?\(? *(::)?(RSpec|Minitest)\b"#),
+    asks_for_tests: Pattern::new(
+        r#"(?x-u) (RACK_ENV|RAILS_ENV|APP_ENV)["'\])]*\ *[!=]=\ *["']test(ing)?["']
+        | \benv\.test\? | defined\?\(? *(::)?(RSpec|Minitest)\b"#,
+    ),
     suppressions: Pattern::new(r"rubocop: *(disable|todo)( [\w/]+,?)*"),
 };

@@ -10,7 +10,10 @@ impl Tooling for Ruby {
             extensions: &["rb"],
             manifests: &["Gemfile"],
             dependency_files: &["*.gemspec", ".ruby-version"],
-            default_places: &[("BUNDLE_USER_HOME", "~/.bundle"), ("BUNDLE_USER_CONFIG", "$BUNDLE_USER_HOME/config")],
+            default_places: &[
+                ("BUNDLE_USER_HOME", "~/.bundle"),
+                ("BUNDLE_USER_CONFIG", "$BUNDLE_USER_HOME/config"),
+            ],
             toolchains: &[
                 "~/.rbenv",
                 "$RBENV_ROOT",

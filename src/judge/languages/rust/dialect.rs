@@ -2,7 +2,12 @@
 
 use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
 
-static GRAMMARS: [Grammar; 1] = [Grammar::new(&["rs"], || tree_sitter_rust::LANGUAGE.into(), include_str!("tests.scm"), include_str!("faults.scm"))];
+static GRAMMARS: [Grammar; 1] = [Grammar::new(
+    &["rs"],
+    || tree_sitter_rust::LANGUAGE.into(),
+    include_str!("tests.scm"),
+    include_str!("faults.scm"),
+)];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
@@ -21,5 +26,7 @@ pub static DIALECT: Dialect = Dialect {
     is_always_true: |_| false,
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(r"(?-u)\bNEXTEST\b|cfg!\((not\()?test\)+|#\[cfg\(not\(test\)\)\]"),
-    suppressions: Pattern::new(r"(?m)^[ \t]*(?<attribute>#!?\[(allow|expect)\([^)]*\)|#!?\[rustfmt::skip)"),
+    suppressions: Pattern::new(
+        r"(?m)^[ \t]*(?<attribute>#!?\[(allow|expect)\([^)]*\)|#!?\[rustfmt::skip)",
+    ),
 };

@@ -1,8 +1,8 @@
 //! Rust, with cargo.
 
+pub mod dialect;
 mod runners;
 mod targets;
-pub mod dialect;
 mod tooling;
 
 pub use self::tooling::Rust;
@@ -35,26 +35,38 @@ impl Language for Rust {
         }
     }
 
-    fn fetch_command(&self, _manifest: &str, _has_file: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+    fn fetch_command(
+        &self,
+        _manifest: &str,
+        _has_file: &dyn Fn(&str) -> bool,
+    ) -> Option<&'static str> {
         Some("cargo fetch")
     }
 
     /// cargo fetches what it needs, so there is no `setup`.
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         let automation = automation(root);
-        let configures = |tool: &str| project.has(&format!("{tool}.toml")) || project.has(&format!(".{tool}.toml"));
+        let configures = |tool: &str| {
+            project.has(&format!("{tool}.toml")) || project.has(&format!(".{tool}.toml"))
+        };
         let is_workspace = project.toml("Cargo.toml")["workspace"].is_object();
         let scope = if is_workspace { " --workspace" } else { "" };
 
         if configures("rustfmt") || automation.contains("cargo fmt") {
-            toolchain.checks.push(project.command("cargo fmt --all --check"));
+            toolchain
+                .checks
+                .push(project.command("cargo fmt --all --check"));
         }
         if configures("clippy") || automation.contains("cargo clippy") {
             let strict = regex!(r"cargo clippy.*(-D ?|--deny[ =])warnings").is_match(&automation);
             let denial = if strict { " -- --deny warnings" } else { "" };
-            toolchain.checks.push(project.command(&format!("cargo clippy{scope}{denial}")));
+            toolchain
+                .checks
+                .push(project.command(&format!("cargo clippy{scope}{denial}")));
         }
-        toolchain.checks.push(project.command(&format!("cargo test{scope}")));
+        toolchain
+            .checks
+            .push(project.command(&format!("cargo test{scope}")));
         toolchain.programs.push("cargo");
         toolchain.leaves(project, "target/");
 
@@ -63,7 +75,9 @@ impl Language for Rust {
             toolchain.installs("Rust", &project.command("rustup toolchain install"));
         }
         let crates = project.holding(&["Cargo.toml"]);
-        let package = crates.iter().find(|folder| folder.toml("Cargo.toml")["package"].is_object());
+        let package = crates
+            .iter()
+            .find(|folder| folder.toml("Cargo.toml")["package"].is_object());
         toolchain.suggest_test(package.unwrap_or(project), "tests/coupon.rs");
     }
 
@@ -72,25 +86,43 @@ impl Language for Rust {
             return Vec::new();
         }
         let manifest = &document(path, text);
-        let sections =
-            [manifest, &manifest["workspace"]].into_iter().chain(fields(&manifest["target"]).map(|(_, target)| target));
+        let sections = [manifest, &manifest["workspace"]]
+            .into_iter()
+            .chain(fields(&manifest["target"]).map(|(_, target)| target));
         let tables = sections.flat_map(|section| {
             ["dependencies", "dev-dependencies", "build-dependencies"].map(|table| &section[table])
         });
-        let outside =
-            tables.flat_map(fields).filter(|(_, source)| source["path"].is_null() && source["workspace"].is_null());
+        let outside = tables
+            .flat_map(fields)
+            .filter(|(_, source)| source["path"].is_null() && source["workspace"].is_null());
         outside
-            .map(|(name, source)| (source["package"].as_str().unwrap_or(name).to_owned(), version_in(source)))
+            .map(|(name, source)| {
+                (
+                    source["package"].as_str().unwrap_or(name).to_owned(),
+                    version_in(source),
+                )
+            })
             .collect()
     }
 
     fn locked(&self, path: &str, text: &str) -> Vec<Dependency> {
-        if file_name(path) == "Cargo.lock" { locked_packages(text) } else { Vec::new() }
+        if file_name(path) == "Cargo.lock" {
+            locked_packages(text)
+        } else {
+            Vec::new()
+        }
     }
 
     fn test_settings(&self, path: &str, text: &str) -> Settings {
         let pointers: &[_] = match file_name(path) {
-            "Cargo.toml" => &["/package/autotests", "/lib/test", "/lib/doctest", "/lib/harness", "/test", "/bin"],
+            "Cargo.toml" => &[
+                "/package/autotests",
+                "/lib/test",
+                "/lib/doctest",
+                "/lib/harness",
+                "/test",
+                "/bin",
+            ],
             "nextest.toml" => &[""],
             "config.toml" if path.ends_with(".cargo/config.toml") => &["/alias", "/target"],
             _ => return Settings::new(),

@@ -45,8 +45,14 @@ pub struct StartFiles {
 impl StartFiles {
     pub fn new(folder: &Path, number: usize) -> Self {
         let named = folder.join(STARTS).join(format!("{REPORT_NAME}-{number}"));
-        let [start, report, output, exit] = ["start", "json", "output", "exit"].map(|end| named.with_extension(end));
-        Self { start, report, output, exit }
+        let [start, report, output, exit] =
+            ["start", "json", "output", "exit"].map(|end| named.with_extension(end));
+        Self {
+            start,
+            report,
+            output,
+            exit,
+        }
     }
 
     pub fn read_start(&self) -> Option<Start> {

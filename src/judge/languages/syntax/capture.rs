@@ -96,7 +96,14 @@ pub struct Capture {
 
 impl Capture {
     pub fn new(role: Role, span: Span) -> Self {
-        Self { role, name: span.start..span.start, condition: 0..0, guarded: None, next: None, span }
+        Self {
+            role,
+            name: span.start..span.start,
+            condition: 0..0,
+            guarded: None,
+            next: None,
+            span,
+        }
     }
 }
 

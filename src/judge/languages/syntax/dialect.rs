@@ -56,18 +56,28 @@ impl Grammar {
         patterns: &'static str,
         fault_patterns: &'static str,
     ) -> Self {
-        Self { extensions, language, patterns, query: OnceLock::new(), fault_patterns, fault_query: OnceLock::new() }
+        Self {
+            extensions,
+            language,
+            patterns,
+            query: OnceLock::new(),
+            fault_patterns,
+            fault_query: OnceLock::new(),
+        }
     }
 
     /// Compiled on first use, which costs more than parsing most files.
     pub fn query(&self) -> &Query {
-        self.query.get_or_init(|| Query::new(&(self.language)(), self.patterns).expect("the query fits its grammar"))
+        self.query.get_or_init(|| {
+            Query::new(&(self.language)(), self.patterns).expect("the query fits its grammar")
+        })
     }
 
     /// Where a fault can be put, and where none should.
     pub fn fault_query(&self) -> &Query {
-        self.fault_query
-            .get_or_init(|| Query::new(&(self.language)(), self.fault_patterns).expect("the query fits its grammar"))
+        self.fault_query.get_or_init(|| {
+            Query::new(&(self.language)(), self.fault_patterns).expect("the query fits its grammar")
+        })
     }
 }
 
@@ -80,8 +90,13 @@ impl Pattern {
     }
 
     pub fn regex(&self) -> &Regex {
-        let source = if self.0.is_empty() { r"[^\s\S]" } else { self.0 };
-        self.1.get_or_init(|| Regex::new(source).expect("the pattern is valid"))
+        let source = if self.0.is_empty() {
+            r"[^\s\S]"
+        } else {
+            self.0
+        };
+        self.1
+            .get_or_init(|| Regex::new(source).expect("the pattern is valid"))
     }
 
     pub fn is_match(&self, text: &str) -> bool {

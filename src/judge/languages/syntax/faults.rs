@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::capture::{Span, outermost};
 use super::dialect::Dialect;
-use crate::judge::languages::dialects::{dialect, extension, grammars};
 use super::parse::fault_matches;
 use super::source::Source;
+use crate::judge::languages::dialects::{dialect, extension, grammars};
 
 /// In the order of how often one that survives has shown a real gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,49 +43,98 @@ pub struct Faults {
 impl Faults {
     pub fn of(path: &str, text: &str) -> Self {
         let source = Source::read(path, text).ok();
-        let Some(matches) = grammars(path).find_map(|language| fault_matches(language, text)) else {
+        let Some(matches) = grammars(path).find_map(|language| fault_matches(language, text))
+        else {
             return Self::without_grammar(path, text, source);
         };
-        let captured = matches.iter().flatten().filter(|(name, _)| *name == "ignored").map(|(_, span)| span.clone());
-        let tests = source.into_iter().flat_map(|source| source.outline.test_code).filter(|_| dialect(path).inline_tests);
-        let mut faults = Self { all: Vec::new(), ignored: merged(captured.chain(tests)), is_parsed: true };
+        let captured = matches
+            .iter()
+            .flatten()
+            .filter(|(name, _)| *name == "ignored")
+            .map(|(_, span)| span.clone());
+        let tests = source
+            .into_iter()
+            .flat_map(|source| source.outline.test_code)
+            .filter(|_| dialect(path).inline_tests);
+        let mut faults = Self {
+            all: Vec::new(),
+            ignored: merged(captured.chain(tests)),
+            is_parsed: true,
+        };
         let with_keyword = |(_, span): &(_, Span)| {
-            text[..span.start].trim_end_matches([' ', '(']).strip_suffix("if").map_or(span.start, str::len)..span.end
+            text[..span.start]
+                .trim_end_matches([' ', '('])
+                .strip_suffix("if")
+                .map_or(span.start, str::len)..span.end
         };
         // A condition that guards only logging decides nothing.
-        let idle = matches
+        let idle = matches.iter().filter(|found| {
+            found
+                .iter()
+                .any(|(name, span)| *name == "body" && faults.words(text, span).is_empty())
+        });
+        faults.ignored = merged(
+            idle.flatten()
+                .map(with_keyword)
+                .chain(faults.ignored.clone()),
+        );
+        let places = matches
             .iter()
-            .filter(|found| found.iter().any(|(name, span)| *name == "body" && faults.words(text, span).is_empty()));
-        faults.ignored = merged(idle.flatten().map(with_keyword).chain(faults.ignored.clone()));
-        let places = matches.iter().flatten().filter(|(_, span)| !faults.is_ignored(span.start));
-        faults.all = places.flat_map(|(name, span)| at(name, span, text, dialect(path))).collect();
-        faults.all.sort_by_key(|fault| (fault.span.start, fault.kind));
-        faults.all.dedup_by_key(|fault| (fault.span.clone(), fault.kind));
+            .flatten()
+            .filter(|(_, span)| !faults.is_ignored(span.start));
+        faults.all = places
+            .flat_map(|(name, span)| at(name, span, text, dialect(path)))
+            .collect();
+        faults
+            .all
+            .sort_by_key(|fault| (fault.span.start, fault.kind));
+        faults
+            .all
+            .dedup_by_key(|fault| (fault.span.clone(), fault.kind));
         faults
     }
 
     fn without_grammar(path: &str, text: &str, source: Option<Source>) -> Self {
         let is_known = super::source::is_readable(path);
-        let by_habit =
-            || regex!(r"(?m)^[ \t]*(#|//|--|%|;).*").find_iter(text).map(|comment| comment.range()).collect();
-        let ignored = source.filter(|_| is_known).map_or_else(by_habit, |source| source.comments);
-        let mut faults = Self { all: Vec::new(), ignored, is_parsed: false };
-        let comparisons =
-            regex!(r#"(?:\[|\btest) +\S+ +(-[gl][et]) "#).captures_iter(text).filter_map(|found| found.get(1));
-        let comparisons =
-            comparisons.filter(|sign| ["sh", "bash"].contains(&extension(path)) && !faults.is_ignored(sign.start()));
-        faults.all = comparisons.flat_map(|sign| at("boundary", &sign.range(), text, dialect(path))).collect();
+        let by_habit = || {
+            regex!(r"(?m)^[ \t]*(#|//|--|%|;).*")
+                .find_iter(text)
+                .map(|comment| comment.range())
+                .collect()
+        };
+        let ignored = source
+            .filter(|_| is_known)
+            .map_or_else(by_habit, |source| source.comments);
+        let mut faults = Self {
+            all: Vec::new(),
+            ignored,
+            is_parsed: false,
+        };
+        let comparisons = regex!(r#"(?:\[|\btest) +\S+ +(-[gl][et]) "#)
+            .captures_iter(text)
+            .filter_map(|found| found.get(1));
+        let comparisons = comparisons.filter(|sign| {
+            ["sh", "bash"].contains(&extension(path)) && !faults.is_ignored(sign.start())
+        });
+        faults.all = comparisons
+            .flat_map(|sign| at("boundary", &sign.range(), text, dialect(path)))
+            .collect();
         faults
     }
 
     fn is_ignored(&self, at: usize) -> bool {
-        self.ignored.get(self.ignored.partition_point(|span| span.end <= at)).is_some_and(|span| span.contains(&at))
+        self.ignored
+            .get(self.ignored.partition_point(|span| span.end <= at))
+            .is_some_and(|span| span.contains(&at))
     }
 
     /// Those of `span` that can change what the code does, whatever the layout and the choice of quotes.
     pub fn words<'t>(&self, text: &'t str, span: &Span) -> Vec<&'t str> {
         let words = regex!(r#"\w+|[^\s\w(){},;:'"`]"#).find_iter(&text[span.clone()]);
-        words.filter(|word| !self.is_ignored(span.start + word.start())).map(|word| word.as_str()).collect()
+        words
+            .filter(|word| !self.is_ignored(span.start + word.start()))
+            .map(|word| word.as_str())
+            .collect()
     }
 }
 
@@ -112,8 +161,11 @@ fn at(name: &str, span: &Span, text: &str, dialect: &Dialect) -> Vec<Fault> {
         ["True", "False"],
     ];
     let original = &text[span.clone()];
-    let opposite =
-        || OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|one| *one == original)?].to_owned()));
+    let opposite = || {
+        OPPOSITES.iter().find_map(|pair| {
+            Some(pair[1 - pair.iter().position(|one| *one == original)?].to_owned())
+        })
+    };
     let [yes, no, nothing] = dialect.literals;
     let forced = |value: &str, sign: &str| match dialect.refuses_unused {
         true => Some(format!("{value} {sign} ({original})")),
@@ -134,20 +186,33 @@ fn at(name: &str, span: &Span, text: &str, dialect: &Dialect) -> Vec<Fault> {
         "equality" => vec![(FaultKind::Equality, opposite())],
         "logic" => vec![(FaultKind::Logic, opposite())],
         "truth" => vec![(FaultKind::Truth, opposite())],
-        "arithmetic" if !is_beside_text() => vec![(FaultKind::Arithmetic, opposite().or(Some("+".into())))],
-        "condition" => vec![(FaultKind::ForcedTrue, forced(yes, "||")), (FaultKind::ForcedFalse, forced(no, "&&"))],
+        "arithmetic" if !is_beside_text() => {
+            vec![(FaultKind::Arithmetic, opposite().or(Some("+".into())))]
+        }
+        "condition" => vec![
+            (FaultKind::ForcedTrue, forced(yes, "||")),
+            (FaultKind::ForcedFalse, forced(no, "&&")),
+        ],
         "returned" if ![yes, no, nothing, "null"].contains(&original) => {
             vec![(FaultKind::Returned, Some(nothing.into()))]
         }
         "number" => vec![(
             FaultKind::Number,
-            original.replace('_', "").parse::<u32>().ok().map(|number| (u64::from(number) + 1).to_string()),
+            original
+                .replace('_', "")
+                .parse::<u32>()
+                .ok()
+                .map(|number| (u64::from(number) + 1).to_string()),
         )],
         "statement" => vec![(FaultKind::Deleted, Some(dialect.empty_statement.to_owned()))],
         _ => Vec::new(),
     };
     let fault = |(kind, replacement): (_, Option<String>)| {
-        Some(Fault { kind, span: span.clone(), replacement: replacement.filter(|new| new != original)? })
+        Some(Fault {
+            kind,
+            span: span.clone(),
+            replacement: replacement.filter(|new| new != original)?,
+        })
     };
     found.into_iter().filter_map(fault).collect()
 }

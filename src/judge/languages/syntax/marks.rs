@@ -37,7 +37,9 @@ impl Marks {
                 Role::Attribute => {
                     attribute_end = span.end;
                     let name = code.of(span).split(' ').nth(1);
-                    let Some(&effect) = name.and_then(|name| aliases.get(name)) else { continue };
+                    let Some(&effect) = name.and_then(|name| aliases.get(name)) else {
+                        continue;
+                    };
                     effect
                 }
                 Role::Mark(effect) => effect,
@@ -47,13 +49,21 @@ impl Marks {
                 aliases.entry(code.of(&alias.name)).or_insert(effect);
                 continue;
             }
-            let owner = outline.around(span.start).next().filter(|_| effect != Effect::Focuses);
+            let owner = outline
+                .around(span.start)
+                .next()
+                .filter(|_| effect != Effect::Focuses);
             // An attribute on an import or a field says nothing about the module around it.
             let is_stray = span.start < attribute_end
                 && !owner
                     .map(|at| &outline.items[at])
                     .is_some_and(|it| span.end < it.body.start || it.kind == Kind::Test);
-            if !is_stray && capture.guarded.as_ref().is_none_or(|guarded| asserts_in(assertions, guarded)) {
+            if !is_stray
+                && capture
+                    .guarded
+                    .as_ref()
+                    .is_none_or(|guarded| asserts_in(assertions, guarded))
+            {
                 let condition = code.fingerprint(&capture.condition);
                 marks.entry(owner).or_default().push(Mark {
                     effect,
@@ -71,11 +81,19 @@ impl Marks {
     pub fn on(&self, item: Option<usize>, outline: &Outline, assertions: &[Span]) -> Vec<Mark> {
         let span = item.map_or(0..usize::MAX, |at| outline.items[at].span.clone());
         let of = |owner| self.0.get(&owner).into_iter().flatten();
-        let outer = outline.around(span.start).map(Some).chain([None]).filter(|&owner| owner != item);
+        let outer = outline
+            .around(span.start)
+            .map(Some)
+            .chain([None])
+            .filter(|&owner| owner != item);
         // Unlike a return, an exit also ends the tests within its scope.
-        let inherited = outer.flat_map(of).take(MOST_INHERITED).filter(|mark| mark.effect != Effect::Returns);
+        let inherited = outer
+            .flat_map(of)
+            .take(MOST_INHERITED)
+            .filter(|mark| mark.effect != Effect::Returns);
         let matters = |mark: &&Mark| {
-            !matches!(mark.effect, Effect::Returns | Effect::Exits) || asserts_in(assertions, &(mark.at..span.end))
+            !matches!(mark.effect, Effect::Returns | Effect::Exits)
+                || asserts_in(assertions, &(mark.at..span.end))
         };
         let mut marks: Vec<_> = of(item).chain(inherited).filter(matters).copied().collect();
         marks.sort_by_key(|mark| mark.at);

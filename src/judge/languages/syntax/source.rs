@@ -5,11 +5,11 @@ use std::collections::HashSet;
 
 use super::capture::{Capture, Kind, Role, Span, outermost, starting_in};
 use super::code::Code;
-use crate::judge::languages::dialects::{extension, grammars};
 use super::lines::{self, Style};
 use super::marks::{Mark, Marks};
 use super::outline::Outline;
 use super::parse::{TooTangled, parse};
+use crate::judge::languages::dialects::{extension, grammars};
 
 /// Every list is in the order of the text.
 pub struct Source {
@@ -55,17 +55,25 @@ impl Source {
             return Ok(Self::new(text, lines::captures(style, text), Vec::new()));
         };
         let unread = |parsed: &Result<(_, Vec<Span>), _>| {
-            parsed.as_ref().map_or(usize::MAX, |(_, errors)| errors.iter().map(|error| error.len() + 1).sum())
+            parsed.as_ref().map_or(usize::MAX, |(_, errors)| {
+                errors.iter().map(|error| error.len() + 1).sum()
+            })
         };
         let first = parse(language, text);
-        let second = languages.next().filter(|_| unread(&first) > 0).map(|language| parse(language, text));
-        let (captures, errors) = second.filter(|second| unread(second) < unread(&first)).unwrap_or(first)?;
+        let second = languages
+            .next()
+            .filter(|_| unread(&first) > 0)
+            .map(|language| parse(language, text));
+        let (captures, errors) = second
+            .filter(|second| unread(second) < unread(&first))
+            .unwrap_or(first)?;
         Ok(Self::new(text, captures, errors))
     }
 
     fn new(text: &str, mut captures: Vec<Capture>, mut errors: Vec<Span>) -> Self {
         errors.sort_by_key(|span| span.start);
-        captures.sort_by_key(|capture| (capture.span.start, Reverse(capture.span.end), capture.role));
+        captures
+            .sort_by_key(|capture| (capture.span.start, Reverse(capture.span.end), capture.role));
         captures.dedup_by_key(|capture| (capture.span.clone(), capture.role));
         let with = |role| captures.iter().filter(move |capture| capture.role == role);
         let spans = |role| outermost(with(role).map(|capture| capture.span.clone()));
@@ -74,7 +82,8 @@ impl Source {
         let mut assertions = spans(Role::Assertion);
         assertions.retain(|span| {
             let is_redefined = |at: usize| outline.items[at].kind == Kind::Redefined;
-            !code.of(span).is_empty() && !outline.around(span.start).next().is_some_and(is_redefined)
+            !code.of(span).is_empty()
+                && !outline.around(span.start).next().is_some_and(is_redefined)
         });
         let imports: HashSet<_> = with(Role::Import).map(|one| &one.span).collect();
         let binding = |Capture { span, name, .. }: &Capture| Binding {
@@ -82,7 +91,10 @@ impl Source {
             is_import: imports.contains(span),
             span: span.clone(),
         };
-        let shortcut = |one: &Capture| Shortcut { condition: one.condition.clone(), value: one.name.clone() };
+        let shortcut = |one: &Capture| Shortcut {
+            condition: one.condition.clone(),
+            value: one.name.clone(),
+        };
         Self {
             bindings: captures
                 .iter()
@@ -95,7 +107,9 @@ impl Source {
             strings: spans(Role::String),
             marks: Marks::new(&captures, &code, &outline, &assertions),
             comments: spans(Role::Comment),
-            settings: with(Role::Setting).map(|one| (code.of(&one.name).to_owned(), one.span.clone())).collect(),
+            settings: with(Role::Setting)
+                .map(|one| (code.of(&one.name).to_owned(), one.span.clone()))
+                .collect(),
             errors,
             code,
             outline,
@@ -121,7 +135,12 @@ pub fn is_readable(path: &str) -> bool {
 /// The code of a source file's own tests, if it has any, without layout and comments.
 pub fn inline_tests(path: &str, text: &str) -> Option<String> {
     let source = Source::read(path, text).ok()?;
-    let parts: Vec<_> = source.outline.test_code.iter().map(|span| source.code.of(span)).collect();
+    let parts: Vec<_> = source
+        .outline
+        .test_code
+        .iter()
+        .map(|span| source.code.of(span))
+        .collect();
     (!parts.is_empty()).then(|| parts.join("\n"))
 }
 
@@ -129,15 +148,23 @@ pub fn inline_tests(path: &str, text: &str) -> Option<String> {
 pub fn with_tests_of(path: &str, before: &str, now: &str) -> Option<String> {
     let parts = |text: &str| -> Option<(Vec<_>, Vec<_>)> {
         let Source { code, outline, .. } = Source::read(path, text).ok()?;
-        let parts = outline.test_code.into_iter().map(|span| (code.of(&span).to_owned(), span));
+        let parts = outline
+            .test_code
+            .into_iter()
+            .map(|span| (code.of(&span).to_owned(), span));
         Some(parts.partition(|(_, span)| span.start == 0 || text[..span.start].ends_with('\n')))
     };
     let ((old, old_inner), (new, new_inner)) = (parts(before)?, parts(now)?);
-    if !old_inner.iter().map(|(code, _)| code).eq(new_inner.iter().map(|(code, _)| code)) {
+    if !old_inner
+        .iter()
+        .map(|(code, _)| code)
+        .eq(new_inner.iter().map(|(code, _)| code))
+    {
         return None;
     }
     // What is unchanged stays in its place, since a macro must come before its use.
-    let is_among = |code: &String, parts: &[(String, Span)]| parts.iter().any(|(other, _)| other == code);
+    let is_among =
+        |code: &String, parts: &[(String, Span)]| parts.iter().any(|(other, _)| other == code);
     let mut grafted = before.to_owned();
     old.iter()
         .rev()

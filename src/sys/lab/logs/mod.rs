@@ -34,17 +34,38 @@ pub fn claim_log(repo: &Repo, owner: &str, name: &str) -> Result<PathBuf> {
 pub fn keep_latest_logs(repo: &Repo, owner: &str, count: usize) {
     let all = numbered(&log_dir(repo, owner));
     let last = all.iter().map(|(number, _)| *number).max().unwrap_or(0);
-    all.iter().filter(|(number, _)| number + count <= last).for_each(|(_, path)| _ = crate::sys::files::remove(path));
+    all.iter()
+        .filter(|(number, _)| number + count <= last)
+        .for_each(|(_, path)| _ = crate::sys::files::remove(path));
 }
 
 /// Its number is above all others, so it replaces none even if some have been deleted.
 fn next_in(dir: &Path, name: &str) -> PathBuf {
-    let last = numbered(dir).into_iter().map(|(number, _)| number).max().unwrap_or(0);
+    let last = numbered(dir)
+        .into_iter()
+        .map(|(number, _)| number)
+        .max()
+        .unwrap_or(0);
     dir.join(format!("{:03}-{name}", last + 1))
 }
 
 fn numbered(dir: &Path) -> Vec<(usize, PathBuf)> {
-    let number =
-        |entry: std::fs::DirEntry| Some((entry.file_name().to_str()?.split_once('-')?.0.parse().ok()?, entry.path()));
-    std::fs::read_dir(dir).into_iter().flatten().flatten().filter_map(number).collect()
+    let number = |entry: std::fs::DirEntry| {
+        Some((
+            entry
+                .file_name()
+                .to_str()?
+                .split_once('-')?
+                .0
+                .parse()
+                .ok()?,
+            entry.path(),
+        ))
+    };
+    std::fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(number)
+        .collect()
 }

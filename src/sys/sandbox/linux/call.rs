@@ -32,7 +32,10 @@ impl Call {
         // SAFETY: all zeroes is a valid notice, as the kernel wants it.
         let mut notice = unsafe { std::mem::zeroed() };
         control(source, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice).ok()?;
-        Some(Self { source: source.clone(), notice })
+        Some(Self {
+            source: source.clone(),
+            notice,
+        })
     }
 
     pub fn answer(self, answer: Answer) {
@@ -41,7 +44,12 @@ impl Call {
             Answer::Succeed => (0, 0),
             Answer::Fail(number) => (-number, 0),
         };
-        let mut reply = libc::seccomp_notif_resp { id: self.notice.id, val: 0, error, flags };
+        let mut reply = libc::seccomp_notif_resp {
+            id: self.notice.id,
+            val: 0,
+            error,
+            flags,
+        };
         // It fails only if the process has gone.
         let _ = control(&self.source, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply);
     }
@@ -56,10 +64,17 @@ impl Call {
 
     pub fn bytes(&self, address: u64, length: usize) -> Option<Vec<u8>> {
         let mut bytes = vec![0; length];
-        let ours = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: length };
-        let theirs = libc::iovec { iov_base: address as *mut _, iov_len: length };
+        let ours = libc::iovec {
+            iov_base: bytes.as_mut_ptr().cast(),
+            iov_len: length,
+        };
+        let theirs = libc::iovec {
+            iov_base: address as *mut _,
+            iov_len: length,
+        };
         // SAFETY: the kernel writes at most `length` bytes, into a buffer of that length.
-        let read = unsafe { libc::process_vm_readv(self.notice.pid as i32, &ours, 1, &theirs, 1, 0) };
+        let read =
+            unsafe { libc::process_vm_readv(self.notice.pid as i32, &ours, 1, &theirs, 1, 0) };
         (read == length as isize).then_some(bytes)
     }
 
@@ -87,9 +102,19 @@ impl Call {
         if path.is_absolute() {
             return Some(path);
         }
-        let start = if folder == libc::AT_FDCWD { self.about("cwd") } else { self.descriptor(folder) };
-        let start = fs::read_link(start).ok().filter(|start| start.is_absolute())?;
-        Some(if path.as_os_str().is_empty() { start } else { start.join(path) })
+        let start = if folder == libc::AT_FDCWD {
+            self.about("cwd")
+        } else {
+            self.descriptor(folder)
+        };
+        let start = fs::read_link(start)
+            .ok()
+            .filter(|start| start.is_absolute())?;
+        Some(if path.as_os_str().is_empty() {
+            start
+        } else {
+            start.join(path)
+        })
     }
 
     pub fn about(&self, name: &str) -> PathBuf {
@@ -112,15 +137,25 @@ impl Call {
     /// Such as `TCP` or `UDPv6`.
     pub fn socket_protocol(&self) -> Option<String> {
         let mut name = [0; 32];
-        let length =
-            rustix::fs::getxattr(self.descriptor(self.socket()), "system.sockprotoname", &mut name[..]).ok()?;
-        Some(String::from_utf8_lossy(&name[..length]).trim_end_matches('\0').to_owned())
+        let length = rustix::fs::getxattr(
+            self.descriptor(self.socket()),
+            "system.sockprotoname",
+            &mut name[..],
+        )
+        .ok()?;
+        Some(
+            String::from_utf8_lossy(&name[..length])
+                .trim_end_matches('\0')
+                .to_owned(),
+        )
     }
 
     /// Puts `other` in the place of the call's socket, with the same flags.
     pub fn replace_socket(&self, other: BorrowedFd) -> io::Result<()> {
         let about = fs::read_to_string(self.about(&format!("fdinfo/{}", self.socket())))?;
-        let flags = about.lines().find_map(|line| u32::from_str_radix(line.strip_prefix("flags:")?.trim(), 8).ok());
+        let flags = about
+            .lines()
+            .find_map(|line| u32::from_str_radix(line.strip_prefix("flags:")?.trim(), 8).ok());
         let flags = OFlags::from_bits_retain(flags.unwrap_or_default());
         rustix::io::ioctl_fionbio(other, flags.contains(OFlags::NONBLOCK))?;
         let mut request = libc::seccomp_notif_addfd {
@@ -138,7 +173,13 @@ impl Call {
 pub fn take_turns(source: &OwnedFd) {
     const SYNC_WAKE_UP: libc::c_ulong = 1;
     // SAFETY: this request takes a number.
-    unsafe { libc::ioctl(source.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+    unsafe {
+        libc::ioctl(
+            source.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+            SYNC_WAKE_UP,
+        )
+    };
 }
 
 fn control<T>(source: &OwnedFd, request: libc::Ioctl, argument: &mut T) -> io::Result<()> {

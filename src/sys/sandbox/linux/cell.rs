@@ -30,11 +30,20 @@ pub struct Cell {
 
 impl Cell {
     pub fn new(permissions: Permissions) -> Self {
-        Self { supervisor: Arc::new(Supervisor::new(permissions)), namespaces: OnceLock::new() }
+        Self {
+            supervisor: Arc::new(Supervisor::new(permissions)),
+            namespaces: OnceLock::new(),
+        }
     }
 
     pub fn launch(&self, program: &Program, variables: Variables) -> Result<Launch<'_>> {
-        let Permissions { grants, scratch, alias, watched, .. } = &self.supervisor.permissions;
+        let Permissions {
+            grants,
+            scratch,
+            alias,
+            watched,
+            ..
+        } = &self.supervisor.permissions;
         let order = Order {
             argv: program.argv.to_vec(),
             dir: program.dir.to_owned(),
@@ -47,15 +56,28 @@ impl Cell {
         let (ours, theirs) = UnixStream::pair().context("could not prepare the sandbox")?;
         // The helper gets no variable: one such as LD_PRELOAD would act before it is confined.
         let mut command = tool::command("/proc/self/exe");
-        command.arg0("caf").args([HELPER, &theirs.as_raw_fd().to_string()]).env_clear().current_dir("/");
+        command
+            .arg0("caf")
+            .args([HELPER, &theirs.as_raw_fd().to_string()])
+            .env_clear()
+            .current_dir("/");
         // SAFETY: between fork and exec the closure only makes a system call; it neither allocates nor locks.
         unsafe { command.pre_exec(move || Ok(fcntl_setfd(&theirs, FdFlags::empty())?)) };
-        Ok(Launch { command, once_started: Box::new(move || self.hand_over(ours, &order)) })
+        Ok(Launch {
+            command,
+            once_started: Box::new(move || self.hand_over(ours, &order)),
+        })
     }
 
     /// Returns once the child's own program has started.
     fn hand_over(&self, mut socket: UnixStream, order: &Order) -> Result<()> {
-        let shared: Vec<_> = self.namespaces.get().into_iter().flatten().map(AsFd::as_fd).collect();
+        let shared: Vec<_> = self
+            .namespaces
+            .get()
+            .into_iter()
+            .flatten()
+            .map(AsFd::as_fd)
+            .collect();
         send_descriptors(&socket, &shared)?;
         socket.write_all(&postcard::to_stdvec(order)?)?;
         socket.shutdown(Shutdown::Write)?;
@@ -70,10 +92,11 @@ impl Cell {
         socket.read_to_end(&mut said)?;
         match postcard::from_bytes(&said) {
             Ok(Failure::NotConfined(why)) => Err(anyhow!(why)),
-            Ok(Failure::NotStarted(number)) => {
-                Err(io::Error::from_raw_os_error(number)).context(CouldNotStart(order.argv[0].clone()))
+            Ok(Failure::NotStarted(number)) => Err(io::Error::from_raw_os_error(number))
+                .context(CouldNotStart(order.argv[0].clone())),
+            Err(_) if self.namespaces.get().is_none() => {
+                Err(anyhow!("the sandbox's helper ended without a word"))
             }
-            Err(_) if self.namespaces.get().is_none() => Err(anyhow!("the sandbox's helper ended without a word")),
             Err(_) => Ok(()),
         }
     }

@@ -17,7 +17,10 @@ use crate::sys::process::untouched_command;
 
 /// It returns only if the child's program could not be started.
 pub fn helper() -> ExitCode {
-    let Some(number) = std::env::args().nth(2).and_then(|word| word.parse::<RawFd>().ok()).filter(|number| *number > 2)
+    let Some(number) = std::env::args()
+        .nth(2)
+        .and_then(|word| word.parse::<RawFd>().ok())
+        .filter(|number| *number > 2)
     else {
         return ExitCode::FAILURE;
     };
@@ -26,7 +29,11 @@ pub fn helper() -> ExitCode {
     let failure = match confine(&mut socket) {
         Ok(order) => {
             let mut command = untouched_command(&order.argv[0]);
-            let error = command.args(&order.argv[1..]).current_dir(&order.dir).envs(order.variables).exec();
+            let error = command
+                .args(&order.argv[1..])
+                .current_dir(&order.dir)
+                .envs(order.variables)
+                .exec();
             Failure::NotStarted(error.raw_os_error().unwrap_or(libc::EINVAL))
         }
         Err(error) => {
@@ -47,16 +54,25 @@ fn confine(socket: &mut UnixStream) -> Result<Order> {
 
     let mut own_namespaces = Vec::new();
     if let Some(scratch) = &order.scratch {
-        own_namespaces = namespaces::enter(&shared, &order, scratch, socket).context("cannot make the sandbox")?;
+        own_namespaces = namespaces::enter(&shared, &order, scratch, socket)
+            .context("cannot make the sandbox")?;
     }
     // This also keeps `exec` from giving root its capabilities back.
     set_no_new_privs(true)?;
     let none = CapabilitySet::empty();
-    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+    set_capabilities(
+        None,
+        CapabilitySets {
+            effective: none,
+            permitted: none,
+            inheritable: none,
+        },
+    )?;
     if order.scratch.is_none() {
         landlock::apply(&order.grants)?;
     }
-    hand_calls_over(socket, &order, &own_namespaces).context("this system refuses to let caf supervise a child")?;
+    hand_calls_over(socket, &order, &own_namespaces)
+        .context("this system refuses to let caf supervise a child")?;
     Ok(order)
 }
 
@@ -66,12 +82,19 @@ fn hand_calls_over(socket: &UnixStream, order: &Order, namespaces: &[OwnedFd]) -
     std::thread::scope(|scope| {
         let courier = scope.spawn(move || {
             let calls = receiver.recv()?;
-            let all: Vec<_> = [&calls].into_iter().chain(namespaces).map(AsFd::as_fd).collect();
+            let all: Vec<_> = [&calls]
+                .into_iter()
+                .chain(namespaces)
+                .map(AsFd::as_fd)
+                .collect();
             anyhow::Ok(send_descriptors(socket, &all)?)
         });
-        let installed = filter::install(order.scratch.is_some(), order.watched).map(|calls| sender.send(calls));
+        let installed =
+            filter::install(order.scratch.is_some(), order.watched).map(|calls| sender.send(calls));
         drop(sender);
-        let sent = courier.join().map_err(|_| anyhow!("the helper's thread failed"))?;
+        let sent = courier
+            .join()
+            .map_err(|_| anyhow!("the helper's thread failed"))?;
         installed??;
         sent
     })

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use landlock::{ABI, AccessFs, CompatLevel, Compatible, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules};
+use landlock::{
+    ABI, AccessFs, CompatLevel, Compatible, RulesetAttr, RulesetCreatedAttr, Scope,
+    path_beneath_rules,
+};
 
 use crate::sys::sandbox::grants::{Grants, Right, inside};
 
@@ -38,12 +41,19 @@ pub fn apply(grants: &Grants) -> Result<()> {
         .create()?
         .add_rules(path_beneath_rules(&readable, AccessFs::ReadFile))?
         .add_rules(path_beneath_rules(&writable, write))?;
-    rules.restrict_self().map(drop).context("this system refuses to apply Landlock")
+    rules
+        .restrict_self()
+        .map(drop)
+        .context("this system refuses to apply Landlock")
 }
 
 /// Landlock cannot take a right away inside a folder, so one with an exception is granted entry by entry.
 fn at_least(grants: &Grants, wanted: Right) -> Vec<PathBuf> {
-    grants.steps().filter(|(_, right)| *right >= wanted).flat_map(|(path, _)| around(grants, path)).collect()
+    grants
+        .steps()
+        .filter(|(_, right)| *right >= wanted)
+        .flat_map(|(path, _)| around(grants, path))
+        .collect()
 }
 
 /// A link counts as its target, so it needs no grant.
@@ -53,7 +63,9 @@ fn around(grants: &Grants, path: &Path) -> Vec<PathBuf> {
     } else if inside(&grants.rights, path).any(|(_, right)| *right == Right::Hidden) {
         let entries = path.read_dir().into_iter().flatten().flatten();
         let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
-        plain.flat_map(|entry| around(grants, &entry.path())).collect()
+        plain
+            .flat_map(|entry| around(grants, &entry.path()))
+            .collect()
     } else {
         vec![path.to_owned()]
     }

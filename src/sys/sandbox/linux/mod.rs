@@ -22,5 +22,7 @@ pub use helper::helper;
 
 /// Closes caf's memory and environment to unprivileged processes, even where there is no sandbox.
 pub fn hide_own_process() -> std::io::Result<()> {
-    Ok(rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?)
+    Ok(rustix::process::set_dumpable_behavior(
+        rustix::process::DumpableBehavior::NotDumpable,
+    )?)
 }

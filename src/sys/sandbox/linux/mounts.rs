@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustix::mount::{
-    MountFlags, MountPropagationFlags, UnmountFlags, mount, mount_bind_recursive, mount_change, unmount,
+    MountFlags, MountPropagationFlags, UnmountFlags, mount, mount_bind_recursive, mount_change,
+    unmount,
 };
 
 use super::link::Order;
@@ -27,7 +28,10 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
 const KERNEL_SETTINGS: [&str; 4] = ["proc/sys", "proc/sysrq-trigger", "proc/irq", "proc/bus"];
 
 pub fn build(order: &Order, scratch: &Path) -> Result<()> {
-    mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
+    mount_change(
+        "/",
+        MountPropagationFlags::PRIVATE | MountPropagationFlags::REC,
+    )?;
     let root = Root(scratch.join("root"));
     fs::create_dir_all(&root.0)?;
     root.mount_new("/", "tmpfs", c"mode=755")?;
@@ -38,8 +42,13 @@ pub fn build(order: &Order, scratch: &Path) -> Result<()> {
         root.bind(&scratch.join(own), place.as_ref(), Right::Write)?;
     }
     root.add_devices().context("cannot make /dev")?;
-    root.mount_new("/proc", "proc", c"").context("cannot mount /proc")?;
-    for path in KERNEL_SETTINGS.map(|path| Path::new("/").join(path)).iter().filter(|path| root.at(path).exists()) {
+    root.mount_new("/proc", "proc", c"")
+        .context("cannot mount /proc")?;
+    for path in KERNEL_SETTINGS
+        .map(|path| Path::new("/").join(path))
+        .iter()
+        .filter(|path| root.at(path).exists())
+    {
         root.bind(&root.at(path), path, Right::Read)?;
     }
 
@@ -53,13 +62,18 @@ pub fn build(order: &Order, scratch: &Path) -> Result<()> {
     }
     for (link, target) in &order.grants.links {
         // It fails where a granted folder has the link already.
-        let _ = root.make_parent(link).and_then(|()| symlink(target, root.at(link)));
+        let _ = root
+            .make_parent(link)
+            .and_then(|()| symlink(target, root.at(link)));
     }
     if let Some((path, folder)) = &order.alias {
         root.bind(folder, path, Right::Write)?;
         // The lab reads git's objects from there.
-        for (granted, right) in inside(&order.grants.rights, path).filter(|(_, right)| **right > Right::Hidden) {
-            root.bind(granted, granted, *right).with_context(|| format!("cannot mount {}", granted.display()))?;
+        for (granted, right) in
+            inside(&order.grants.rights, path).filter(|(_, right)| **right > Right::Hidden)
+        {
+            root.bind(granted, granted, *right)
+                .with_context(|| format!("cannot mount {}", granted.display()))?;
         }
     }
     // A test may count on not being allowed to write there.
@@ -75,11 +89,13 @@ struct Root(PathBuf);
 
 impl Root {
     fn at(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.0.join(path.as_ref().strip_prefix("/").unwrap_or(path.as_ref()))
+        self.0
+            .join(path.as_ref().strip_prefix("/").unwrap_or(path.as_ref()))
     }
 
     fn make_parent(&self, path: &Path) -> io::Result<()> {
-        path.parent().map_or(Ok(()), |folder| fs::create_dir_all(self.at(folder)))
+        path.parent()
+            .map_or(Ok(()), |folder| fs::create_dir_all(self.at(folder)))
     }
 
     fn mount_new(&self, path: impl AsRef<Path>, kind: &str, options: &CStr) -> io::Result<()> {
@@ -97,23 +113,38 @@ impl Root {
             File::create(&place)?;
         }
         mount_bind_recursive(source, &place)?;
-        if right == Right::Write { Ok(()) } else { make_read_only(&place) }
+        if right == Right::Write {
+            Ok(())
+        } else {
+            make_read_only(&place)
+        }
     }
 
     fn add_devices(&self) -> io::Result<()> {
-        for device in DEVICES.map(|name| Path::new("/dev").join(name)).iter().filter(|device| device.exists()) {
+        for device in DEVICES
+            .map(|name| Path::new("/dev").join(name))
+            .iter()
+            .filter(|device| device.exists())
+        {
             // A device can be written on a read-only mount, but its mode cannot be changed.
             self.bind(device, device, Right::Read)?;
         }
         self.mount_new("/dev/pts", "devpts", c"newinstance,ptmxmode=666,mode=620")?;
-        DEVICE_LINKS.iter().try_for_each(|(name, target)| symlink(target, self.at("/dev").join(name)))
+        DEVICE_LINKS
+            .iter()
+            .try_for_each(|(name, target)| symlink(target, self.at("/dev").join(name)))
     }
 }
 
 /// With all the mounts beneath it.
 fn make_read_only(place: &Path) -> io::Result<()> {
     let place = CString::new(place.as_os_str().as_bytes())?;
-    let change = libc::mount_attr { attr_set: libc::MOUNT_ATTR_RDONLY, attr_clr: 0, propagation: 0, userns_fd: 0 };
+    let change = libc::mount_attr {
+        attr_set: libc::MOUNT_ATTR_RDONLY,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
     // SAFETY: the path is a C string, and the structure is passed with its size.
     let result = unsafe {
         libc::syscall(
@@ -125,5 +156,9 @@ fn make_read_only(place: &Path) -> io::Result<()> {
             size_of_val(&change),
         )
     };
-    if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    if result == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }

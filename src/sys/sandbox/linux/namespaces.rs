@@ -11,7 +11,9 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Signal, WaitOptions, getegid, geteuid, set_parent_process_death_signal, wait, waitpid};
+use rustix::process::{
+    Pid, Signal, WaitOptions, getegid, geteuid, set_parent_process_death_signal, wait, waitpid,
+};
 use rustix::thread::{UnshareFlags, move_into_link_name_space, unshare_unsafe};
 
 use super::link::Order;
@@ -22,14 +24,21 @@ pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 51, 100, 1);
 
 /// Returns only in the process that is to become the child, with its user and network namespaces.
 /// `shared` are those of an earlier program of the same run.
-pub fn enter(shared: &[OwnedFd], order: &Order, scratch: &Path, socket: &UnixStream) -> Result<Vec<OwnedFd>> {
+pub fn enter(
+    shared: &[OwnedFd],
+    order: &Order,
+    scratch: &Path,
+    socket: &UnixStream,
+) -> Result<Vec<OwnedFd>> {
     if shared.is_empty() {
         make_users_and_network().context("this system refuses user namespaces")?;
     }
     for namespace in shared {
         move_into_link_name_space(namespace.as_fd(), None)?;
     }
-    let own = ["user", "net"].iter().map(|kind| Ok(File::open(format!("/proc/self/ns/{kind}"))?.into()));
+    let own = ["user", "net"]
+        .iter()
+        .map(|kind| Ok(File::open(format!("/proc/self/ns/{kind}"))?.into()));
     let own = own.collect::<Result<_>>()?;
     unshare(UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC)?;
     // caf signals the whole group, and it is for the child to end.
@@ -43,7 +52,11 @@ pub fn enter(shared: &[OwnedFd], order: &Order, scratch: &Path, socket: &UnixStr
         let mut status = [0; 4];
         let is_known = ending.read_exact(&mut status).is_ok();
         let _ = waitpid(Some(first), WaitOptions::empty());
-        end_like(if is_known { i32::from_ne_bytes(status) } else { libc::SIGKILL });
+        end_like(if is_known {
+            i32::from_ne_bytes(status)
+        } else {
+            libc::SIGKILL
+        });
     }
     set_parent_process_death_signal(Some(Signal::KILL))?;
     mounts::build(order, scratch)?;
@@ -103,14 +116,23 @@ fn interface(name: &[u8]) -> libc::ifreq {
 }
 
 fn address(ip: Ipv4Addr) -> libc::sockaddr {
-    let mut address = libc::sockaddr { sa_family: libc::AF_INET as libc::sa_family_t, sa_data: [0; 14] };
+    let mut address = libc::sockaddr {
+        sa_family: libc::AF_INET as libc::sa_family_t,
+        sa_data: [0; 14],
+    };
     address.sa_data[2..6].copy_from_slice(&ip.octets().map(|byte| byte as libc::c_char));
     address
 }
 
 fn control<T>(socket: &UdpSocket, request: libc::c_ulong, argument: &mut T) -> io::Result<()> {
     // SAFETY: each caller passes the structure that its request takes.
-    match unsafe { libc::ioctl(socket.as_raw_fd(), request as _, std::ptr::from_mut(argument)) } {
+    match unsafe {
+        libc::ioctl(
+            socket.as_raw_fd(),
+            request as _,
+            std::ptr::from_mut(argument),
+        )
+    } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }
@@ -144,7 +166,8 @@ fn block_signals() {
 fn end_like(status: i32) -> ! {
     if libc::WIFSIGNALED(status) {
         // This leaves no core file of the helper's.
-        let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+        let _ =
+            rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
         let _ = signal_hook::low_level::emulate_default_handler(libc::WTERMSIG(status));
     }
     std::process::exit(libc::WEXITSTATUS(status))

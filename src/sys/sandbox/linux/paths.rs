@@ -123,9 +123,19 @@ pub struct Paths {
 
 impl Paths {
     pub fn new(permissions: &Permissions) -> Self {
-        let folders = SHARED.iter().filter(|_| !permissions.has_namespaces()).flat_map(std::fs::read_dir);
-        let others = folders.flatten().flatten().map(|entry| entry.path()).filter(|path| !path.ends_with("ptmx"));
-        Self { lookups: Mutex::default(), others: others.collect() }
+        let folders = SHARED
+            .iter()
+            .filter(|_| !permissions.has_namespaces())
+            .flat_map(std::fs::read_dir);
+        let others = folders
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| !path.ends_with("ptmx"));
+        Self {
+            lookups: Mutex::default(),
+            others: others.collect(),
+        }
     }
 
     pub fn lookups(&self) -> MutexGuard<'_, Lookups> {
@@ -133,15 +143,26 @@ impl Paths {
     }
 
     pub fn decide(&self, permissions: &Permissions, call: &Call) -> Answer {
-        let known = PATH_CALLS.iter().chain(METADATA_CALLS).find(|known| known.number == call.number());
+        let known = PATH_CALLS
+            .iter()
+            .chain(METADATA_CALLS)
+            .find(|known| known.number == call.number());
         for PathArgument(folder, place, how) in known.iter().flat_map(|known| known.paths) {
             let folder = folder.map_or(libc::AT_FDCWD, |at| call.argument(at) as i32);
-            let address = place.map(|at| call.argument(at)).filter(|address| *address != 0);
+            let address = place
+                .map(|at| call.argument(at))
+                .filter(|address| *address != 0);
             let written = address.map_or(Some(PathBuf::new()), |address| call.path(address));
             // The kernel refuses what caf cannot read, and what is no path is a pipe or a socket.
-            let Some(path) = written.and_then(|path| call.absolute(folder, path)) else { continue };
+            let Some(path) = written.and_then(|path| call.absolute(folder, path)) else {
+                continue;
+            };
             let access = access(call, *how);
-            let refusal = if permissions.has_namespaces() { None } else { self.refusal(permissions, call, &path, *how, access) };
+            let refusal = if permissions.has_namespaces() {
+                None
+            } else {
+                self.refusal(permissions, call, &path, *how, access)
+            };
             self.lookups().add(path, access);
             if let Some(number) = refusal {
                 return Answer::Fail(number);
@@ -151,12 +172,21 @@ impl Paths {
     }
 
     /// A hidden file does not exist. Tools that search the folders above a project stop at one that they cannot read.
-    fn refusal(&self, permissions: &Permissions, call: &Call, path: &Path, how: Use, access: Access) -> Option<i32> {
+    fn refusal(
+        &self,
+        permissions: &Permissions,
+        call: &Call,
+        path: &Path,
+        how: Use,
+        access: Access,
+    ) -> Option<i32> {
         let needs_write = match how {
             Metadata(_) | LinkMetadata => true,
             AskRight(mode) => call.argument(mode) as i32 & libc::W_OK != 0,
             // Landlock guards this only from Linux 6.2.
-            Open(flags) => call.argument(flags) as i32 & (libc::O_TRUNC | libc::O_ACCMODE) == libc::O_TRUNC,
+            Open(flags) => {
+                call.argument(flags) as i32 & (libc::O_TRUNC | libc::O_ACCMODE) == libc::O_TRUNC
+            }
             Plain(_) | OpenHow(_) => false,
         };
         if !needs_write && self.right_to(permissions, &normalised(path)) > Right::Hidden {
@@ -168,14 +198,18 @@ impl Paths {
             _ => true,
         };
         // To caf, `self` would be caf.
-        let path = path.strip_prefix("/proc/self").map_or(path.to_owned(), |rest| call.about("").join(rest));
+        let path = path
+            .strip_prefix("/proc/self")
+            .map_or(path.to_owned(), |rest| call.about("").join(rest));
         let real = match (path.parent(), path.file_name()) {
             (Some(folder), Some(name)) if !follows_link => resolve(folder).path.join(name),
             _ => resolve(&path).path,
         };
         match self.right_to(permissions, &real) {
             Right::Write => None,
-            Right::Hidden if access <= Access::Read && !permissions.grants.shows(&real) => Some(libc::ENOENT),
+            Right::Hidden if access <= Access::Read && !permissions.grants.shows(&real) => {
+                Some(libc::ENOENT)
+            }
             _ if needs_write && real.symlink_metadata().is_ok() => Some(libc::EACCES),
             Right::Hidden if real.starts_with("/dev") => Some(libc::EACCES),
             Right::Hidden | Right::Read => None,
@@ -185,8 +219,14 @@ impl Paths {
     fn right_to(&self, permissions: &Permissions, path: &Path) -> Right {
         match permissions.grants.right_to(path) {
             Right::Hidden if path.starts_with("/proc") => Right::Read,
-            Right::Hidden if path.starts_with("/dev") && !path.ancestors().any(|part| self.others.contains(part)) => {
-                if super::landlock::DEVICES.iter().any(|device| path.starts_with(device)) {
+            Right::Hidden
+                if path.starts_with("/dev")
+                    && !path.ancestors().any(|part| self.others.contains(part)) =>
+            {
+                if super::landlock::DEVICES
+                    .iter()
+                    .any(|device| path.starts_with(device))
+                {
                     Right::Write
                 } else {
                     Right::Read

@@ -23,7 +23,14 @@ use crate::sys::sandbox::permissions::Permissions;
 const PATIENCE: Duration = Duration::from_secs(20);
 const OWN_TABLES: &str = "/proc/self/net";
 /// The C library tries these for users, names and logs, and does without.
-const ROUTINE: [&str; 6] = ["/run/nscd", "/run/systemd", "/run/avahi-daemon", "/run/dbus", "/var/lib/sss", "/dev/log"];
+const ROUTINE: [&str; 6] = [
+    "/run/nscd",
+    "/run/systemd",
+    "/run/avahi-daemon",
+    "/run/dbus",
+    "/var/lib/sss",
+    "/dev/log",
+];
 const MOST_MESSAGES: u64 = 1024;
 
 enum Target {
@@ -58,19 +65,31 @@ impl Sockets {
 
     pub fn denials(&self, spelled: &dyn Fn(&Path) -> String) -> BTreeSet<Denial> {
         let seen = self.seen();
-        let tried = seen.tried_ports.iter().filter(|port| !seen.own_ports.contains(port));
+        let tried = seen
+            .tried_ports
+            .iter()
+            .filter(|port| !seen.own_ports.contains(port));
         let served = tried.filter(|port| !listeners(OWN_TABLES.as_ref(), **port, true).is_empty());
         let hosts = served
             .filter(|port| !seen.taken_ports.contains(port))
             .map(|port| Denial::Host(format!("localhost:{port}")));
-        let sockets = seen.closed_sockets.iter().map(|path| Denial::Socket(spelled(path)));
-        hosts.chain(sockets).chain(seen.taken_ports.iter().copied().map(Denial::Port)).collect()
+        let sockets = seen
+            .closed_sockets
+            .iter()
+            .map(|path| Denial::Socket(spelled(path)));
+        hosts
+            .chain(sockets)
+            .chain(seen.taken_ports.iter().copied().map(Denial::Port))
+            .collect()
     }
 
     /// For `bind` and `listen`.
     pub fn note_server(&self, permissions: &Permissions, call: &Call) {
         let mut seen = self.seen();
-        seen.own_inodes.extend(call.socket_inode().filter(|_| !permissions.has_namespaces()));
+        seen.own_inodes.extend(
+            call.socket_inode()
+                .filter(|_| !permissions.has_namespaces()),
+        );
         if call.number() == libc::SYS_listen {
             return;
         }
@@ -92,9 +111,13 @@ impl Sockets {
     pub fn connect(&self, permissions: &Permissions, call: Call) {
         let target = target(&call, call.argument(1), call.argument(2));
         let answer = match target {
-            Target::Internet(address) if is_name_server(address) && !is_stream(&call) => serve_names(permissions, &call),
+            Target::Internet(address) if is_name_server(address) && !is_stream(&call) => {
+                serve_names(permissions, &call)
+            }
             Target::Internet(address) if permissions.has_namespaces() => match is_stream(&call) {
-                true if self.leads_outside(permissions, &call, address) => return connect_outside(call, address),
+                true if self.leads_outside(permissions, &call, address) => {
+                    return connect_outside(call, address);
+                }
                 true if !is_local(address.ip()) => Answer::Fail(libc::ENETUNREACH),
                 _ => Answer::Proceed,
             },
@@ -106,13 +129,29 @@ impl Sockets {
     /// For the calls that can name where a message goes. They are supervised only without namespaces.
     pub fn send(&self, permissions: &Permissions, call: &Call) -> Answer {
         if call.number() == libc::SYS_sendto {
-            return self.decide(permissions, call, target(call, call.argument(4), call.argument(5)));
+            return self.decide(
+                permissions,
+                call,
+                target(call, call.argument(4), call.argument(5)),
+            );
         }
-        let count = if call.number() == libc::SYS_sendmsg { 1 } else { call.argument(2).min(MOST_MESSAGES) };
-        for header in (0..count).map(|at| call.argument(1).wrapping_add(at * size_of::<libc::mmsghdr>() as u64)) {
+        let count = if call.number() == libc::SYS_sendmsg {
+            1
+        } else {
+            call.argument(2).min(MOST_MESSAGES)
+        };
+        for header in (0..count).map(|at| {
+            call.argument(1)
+                .wrapping_add(at * size_of::<libc::mmsghdr>() as u64)
+        }) {
             // A header starts with the address and its length.
-            let Some((address, length)) = call.word(header).zip(call.word(header.wrapping_add(8))) else { break };
-            if let refusal @ Answer::Fail(_) = self.decide(permissions, call, target(call, address, length)) {
+            let Some((address, length)) = call.word(header).zip(call.word(header.wrapping_add(8)))
+            else {
+                break;
+            };
+            if let refusal @ Answer::Fail(_) =
+                self.decide(permissions, call, target(call, address, length))
+            {
                 return refusal;
             }
         }
@@ -138,14 +177,19 @@ impl Sockets {
         let refusal = match target {
             Target::Harmless => None,
             Target::Unknown => Some(libc::EAFNOSUPPORT),
-            Target::Abstract(name) => {
-                (!permissions.has_namespaces() && !self.seen().own_names.contains(&name)).then_some(libc::ECONNREFUSED)
+            Target::Abstract(name) => (!permissions.has_namespaces()
+                && !self.seen().own_names.contains(&name))
+            .then_some(libc::ECONNREFUSED),
+            Target::Path(path) => {
+                (!self.may_use(permissions, call, path)).then_some(libc::ECONNREFUSED)
             }
-            Target::Path(path) => (!self.may_use(permissions, call, path)).then_some(libc::ECONNREFUSED),
             Target::Internet(address) if is_local(address.ip()) => {
-                (!self.is_own_or_opened(permissions, call, address.port())).then_some(libc::ECONNREFUSED)
+                (!self.is_own_or_opened(permissions, call, address.port()))
+                    .then_some(libc::ECONNREFUSED)
             }
-            Target::Internet(address) => (!permissions.gate.admits(address)).then_some(libc::ENETUNREACH),
+            Target::Internet(address) => {
+                (!permissions.gate.admits(address)).then_some(libc::ENETUNREACH)
+            }
         };
         refusal.map_or(Answer::Proceed, Answer::Fail)
     }
@@ -172,16 +216,23 @@ impl Sockets {
     }
 
     fn may_use(&self, permissions: &Permissions, call: &Call, path: PathBuf) -> bool {
-        let Some(path) = call.absolute(libc::AT_FDCWD, path) else { return false };
+        let Some(path) = call.absolute(libc::AT_FDCWD, path) else {
+            return false;
+        };
         let real = resolve(&path).path;
         let right = permissions.grants.right_to(&real);
-        if permissions.own_folders.iter().any(|folder| real.starts_with(folder))
+        if permissions
+            .own_folders
+            .iter()
+            .any(|folder| real.starts_with(folder))
             || (right == Right::Write && permissions.may_use_sockets)
         {
             return true;
         }
         // With mounts of its own, whatever it finds at a hidden path is its own.
-        let inside = call.about("root").join(path.strip_prefix("/").unwrap_or(&path));
+        let inside = call
+            .about("root")
+            .join(path.strip_prefix("/").unwrap_or(&path));
         if permissions.has_namespaces() && right == Right::Hidden && inside.exists() {
             return true;
         }
@@ -198,7 +249,8 @@ fn is_opened(permissions: &Permissions, port: u16) -> bool {
 }
 
 fn is_stream(call: &Call) -> bool {
-    call.socket_protocol().is_some_and(|name| name.contains("TCP"))
+    call.socket_protocol()
+        .is_some_and(|name| name.contains("TCP"))
 }
 
 /// Whether it is loopback, or the address that a run's own network has beside it.
@@ -210,8 +262,14 @@ fn is_local(address: IpAddr) -> bool {
 fn is_name_server(address: SocketAddr) -> bool {
     static SERVERS: LazyLock<Vec<IpAddr>> = LazyLock::new(|| {
         let settings = std::fs::read_to_string("/etc/resolv.conf").unwrap_or_default();
-        let named =
-            settings.lines().filter_map(|line| line.strip_prefix("nameserver")?.split('%').next()?.trim().parse().ok());
+        let named = settings.lines().filter_map(|line| {
+            line.strip_prefix("nameserver")?
+                .split('%')
+                .next()?
+                .trim()
+                .parse()
+                .ok()
+        });
         named.chain([Ipv4Addr::LOCALHOST.into()]).collect()
     });
     address.port() == 53 && SERVERS.contains(&address.ip().to_canonical())
@@ -220,10 +278,17 @@ fn is_name_server(address: SocketAddr) -> bool {
 /// The resolver gets one end of a pair of sockets, and caf answers at the other.
 fn serve_names(permissions: &Permissions, call: &Call) -> Answer {
     let gate = permissions.gate.clone();
-    let pair = socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None);
+    let pair = socketpair(
+        AddressFamily::UNIX,
+        SocketType::SEQPACKET,
+        SocketFlags::CLOEXEC,
+        None,
+    );
     outcome(pair.map_err(io::Error::from).and_then(|(ours, theirs)| {
         call.replace_socket(theirs.as_fd())?;
-        std::thread::Builder::new().spawn(move || names::serve(ours, &gate)).map(drop)
+        std::thread::Builder::new()
+            .spawn(move || names::serve(ours, &gate))
+            .map(drop)
     }))
 }
 
@@ -231,14 +296,20 @@ fn serve_names(permissions: &Permissions, call: &Call) -> Answer {
 fn connect_outside(call: Call, address: SocketAddr) {
     let _ = std::thread::Builder::new().spawn(move || {
         let connected = TcpStream::connect_timeout(&address, PATIENCE);
-        let replaced =
-            connected.and_then(|stream| stream.set_nodelay(true).and_then(|()| call.replace_socket(stream.as_fd())));
+        let replaced = connected.and_then(|stream| {
+            stream
+                .set_nodelay(true)
+                .and_then(|()| call.replace_socket(stream.as_fd()))
+        });
         call.answer(outcome(replaced));
     });
 }
 
 fn outcome(result: io::Result<()>) -> Answer {
-    result.map_or_else(|error| Answer::Fail(error.raw_os_error().unwrap_or(libc::ETIMEDOUT)), |()| Answer::Succeed)
+    result.map_or_else(
+        |error| Answer::Fail(error.raw_os_error().unwrap_or(libc::ETIMEDOUT)),
+        |()| Answer::Succeed,
+    )
 }
 
 fn target(call: &Call, address: u64, length: u64) -> Target {
@@ -246,7 +317,9 @@ fn target(call: &Call, address: u64, length: u64) -> Target {
     if address == 0 || length == 0 {
         return Target::Harmless;
     }
-    call.bytes(address, length).and_then(|bytes| parse(&bytes)).unwrap_or(Target::Unknown)
+    call.bytes(address, length)
+        .and_then(|bytes| parse(&bytes))
+        .unwrap_or(Target::Unknown)
 }
 
 fn parse(address: &[u8]) -> Option<Target> {
@@ -256,7 +329,9 @@ fn parse(address: &[u8]) -> Option<Target> {
         libc::AF_INET => Target::Internet((*rest.get(2..)?.first_chunk::<4>()?, port?).into()),
         libc::AF_INET6 => Target::Internet((*rest.get(6..)?.first_chunk::<16>()?, port?).into()),
         libc::AF_UNIX if rest.first() == Some(&0) => Target::Abstract(rest.to_vec()),
-        libc::AF_UNIX => Target::Path(OsStr::from_bytes(rest.split(|byte| *byte == 0).next()?).into()),
+        libc::AF_UNIX => {
+            Target::Path(OsStr::from_bytes(rest.split(|byte| *byte == 0).next()?).into())
+        }
         libc::AF_UNSPEC | libc::AF_NETLINK => Target::Harmless,
         _ => Target::Unknown,
     })

@@ -20,7 +20,11 @@ pub struct Supervisor {
 
 impl Supervisor {
     pub fn new(permissions: Permissions) -> Self {
-        Self { paths: Paths::new(&permissions), sockets: Sockets::default(), permissions }
+        Self {
+            paths: Paths::new(&permissions),
+            sockets: Sockets::default(),
+            permissions,
+        }
     }
 
     /// Until no process has the filter any more.
@@ -28,7 +32,9 @@ impl Supervisor {
         take_turns(&source);
         let source = Arc::new(source);
         while has_call(&source) {
-            let Some(call) = Call::receive(&source) else { continue };
+            let Some(call) = Call::receive(&source) else {
+                continue;
+            };
             match call.number() {
                 libc::SYS_connect => self.sockets.connect(&self.permissions, call),
                 libc::SYS_bind | libc::SYS_listen => {
@@ -41,7 +47,11 @@ impl Supervisor {
                 }
                 libc::SYS_kill => {
                     let is_own = is_of_a_run(call.argument(0) as i32, getpid(), table::find);
-                    call.answer(if is_own { Answer::Proceed } else { Answer::Fail(libc::EPERM) });
+                    call.answer(if is_own {
+                        Answer::Proceed
+                    } else {
+                        Answer::Fail(libc::EPERM)
+                    });
                 }
                 _ => {
                     let answer = self.paths.decide(&self.permissions, &call);
@@ -54,17 +64,21 @@ impl Supervisor {
 
 fn has_call(source: &OwnedFd) -> bool {
     let mut watched = [PollFd::new(source, PollFlags::IN)];
-    rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok() && watched[0].revents().contains(PollFlags::IN)
+    rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
+        && watched[0].revents().contains(PollFlags::IN)
 }
 
 /// Whether a signal to `target`, as `kill` takes it, reaches only what a run started. Landlock sees to that only from
 /// Linux 6.12. caf adopts every orphan, and its own helpers stay in its session.
 fn is_of_a_run(target: i32, caf: Pid, find: impl Fn(Pid) -> Option<Entry>) -> bool {
-    let Some(id) = target.checked_abs().and_then(Pid::from_raw) else { return target == 0 };
+    let Some(id) = target.checked_abs().and_then(Pid::from_raw) else {
+        return target == 0;
+    };
     // What has ended cannot be harmed, and a group may outlive its leader.
     let Some(process) = find(id) else { return true };
     let mut ancestors = std::iter::successors(process.parent, |parent| find(*parent)?.parent);
-    find(caf).is_some_and(|caf| caf.session != process.session) && ancestors.any(|ancestor| ancestor == caf)
+    find(caf).is_some_and(|caf| caf.session != process.session)
+        && ancestors.any(|ancestor| ancestor == caf)
 }
 
 #[cfg(test)]
@@ -85,7 +99,12 @@ mod tests {
             ];
             let find = |id: Pid| {
                 let (_, parent, session) = rows.into_iter().find(|row| row.0 == id.as_raw_pid())?;
-                Some(Entry { id, parent: Pid::from_raw(parent), session: Pid::from_raw(session), resident_bytes: 0 })
+                Some(Entry {
+                    id,
+                    parent: Pid::from_raw(parent),
+                    session: Pid::from_raw(session),
+                    resident_bytes: 0,
+                })
             };
             let mut targets = vec![-9, -5, -1, 0, 1, 5, 7, 8, 9, 10, i32::MIN];
             targets.retain(|target| is_of_a_run(*target, Pid::from_raw(7).unwrap(), find));

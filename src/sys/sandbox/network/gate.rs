@@ -28,7 +28,9 @@ pub struct Reach {
 
 impl Reach {
     pub fn lists(&self, name: &str, port: Option<u16>) -> bool {
-        self.hosts.iter().any(|host| host.covers(&Host::new(name, port)))
+        self.hosts
+            .iter()
+            .any(|host| host.covers(&Host::new(name, port)))
     }
 
     pub fn lists_all(&self) -> bool {
@@ -51,7 +53,10 @@ struct Seen {
 
 impl Gate {
     pub fn new(reach: Reach) -> Self {
-        Self { reach, seen: Mutex::default() }
+        Self {
+            reach,
+            seen: Mutex::default(),
+        }
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
@@ -61,7 +66,9 @@ impl Gate {
     fn is_listed(&self, host: &Host) -> bool {
         self.reach.lists(&host.name, host.port)
             || (self.reach.asks_package_managers && !self.reach.public && host.name != "localhost")
-                && default_registries().iter().any(|registry| registry.covers(host))
+                && default_registries()
+                    .iter()
+                    .any(|registry| registry.covers(host))
     }
 
     /// The addresses of `host` that the run may use, or `None` if it is denied. There are none if it cannot be found.
@@ -80,9 +87,13 @@ impl Gate {
         }
         let mut seen = self.seen();
         for address in &found {
-            seen.names.entry(*address).or_default().insert(host.name.clone());
+            seen.names
+                .entry(*address)
+                .or_default()
+                .insert(host.name.clone());
         }
-        seen.reached.extend((!is_listed && host.port.is_some()).then(|| host.clone()));
+        seen.reached
+            .extend((!is_listed && host.port.is_some()).then(|| host.clone()));
         Some(found)
     }
 
@@ -114,7 +125,10 @@ impl Gate {
     fn deny(&self, host: Host) {
         let mut seen = self.seen();
         // A resolver tries a name that it cannot find again with each domain that it searches.
-        let is_retry = seen.denied.iter().any(|earlier| host.name.starts_with(&format!("{}.", earlier.name)));
+        let is_retry = seen
+            .denied
+            .iter()
+            .any(|earlier| host.name.starts_with(&format!("{}.", earlier.name)));
         if !is_retry && seen.denied.len() < MOST_DENIALS {
             seen.denied.insert(host);
         }
@@ -123,8 +137,16 @@ impl Gate {
     pub fn denials(&self) -> BTreeSet<Denial> {
         let machine = rustix::system::uname();
         let seen = self.seen();
-        let denied = seen.denied.iter().filter(|host| !RESERVED.iter().any(|end| host.name.ends_with(end)));
-        let others = denied.filter(|host| !host.name.as_bytes().eq_ignore_ascii_case(machine.nodename().to_bytes()));
+        let denied = seen
+            .denied
+            .iter()
+            .filter(|host| !RESERVED.iter().any(|end| host.name.ends_with(end)));
+        let others = denied.filter(|host| {
+            !host
+                .name
+                .as_bytes()
+                .eq_ignore_ascii_case(machine.nodename().to_bytes())
+        });
         others.map(|host| Denial::Host(host.entry())).collect()
     }
 
@@ -141,7 +163,10 @@ fn is_near(address: IpAddr) -> bool {
 
 fn names_in_hosts_file(address: IpAddr) -> Vec<String> {
     let text = std::fs::read_to_string("/etc/hosts").unwrap_or_default();
-    let lines = text.lines().filter_map(|line| line.split('#').next()).map(str::split_whitespace);
+    let lines = text
+        .lines()
+        .filter_map(|line| line.split('#').next())
+        .map(str::split_whitespace);
     let own = lines.filter_map(|mut words| (words.next()?.parse() == Ok(address)).then_some(words));
     own.flatten().map(str::to_owned).collect()
 }
@@ -152,8 +177,15 @@ fn default_registries() -> &'static [Host] {
     FOUND.get_or_init(|| {
         let mut found = Vec::new();
         for query in listed(|tools| tools.registry_queries) {
-            let answer = tool::output(tool::command(query[0]).args(&query[1..]).current_dir("/"), &[]);
-            found.extend(answer.iter().flat_map(|answer| hosts_in(&String::from_utf8_lossy(&answer.stdout))));
+            let answer = tool::output(
+                tool::command(query[0]).args(&query[1..]).current_dir("/"),
+                &[],
+            );
+            found.extend(
+                answer
+                    .iter()
+                    .flat_map(|answer| hosts_in(&String::from_utf8_lossy(&answer.stdout))),
+            );
         }
         found
     })

@@ -18,9 +18,19 @@ pub struct Host {
 
 impl Host {
     pub fn new(name: &str, port: Option<u16>) -> Self {
-        let name = name.trim_matches(['[', ']']).trim_end_matches('.').to_lowercase();
+        let name = name
+            .trim_matches(['[', ']'])
+            .trim_end_matches('.')
+            .to_lowercase();
         let is_loopback = name.parse::<IpAddr>().is_ok_and(is_loopback);
-        Self { name: if is_loopback { "localhost".into() } else { name }, port }
+        Self {
+            name: if is_loopback {
+                "localhost".into()
+            } else {
+                name
+            },
+            port,
+        }
     }
 
     /// `example.com`, `localhost:5432`, `[::1]:80` or a URL.
@@ -30,22 +40,35 @@ impl Host {
             let url = Url::parse(entry).ok()?;
             return Some(Self::new(url.host_str()?, url.port_or_known_default()));
         }
-        let parts = regex!(r"^(\*|(?:\*\.)?[\w.-]+|\[[\da-fA-F:.]+\])(?::(\d+|\*))?$").captures(entry)?;
-        let port = parts.get(2).map(|port| port.as_str()).filter(|port| *port != "*");
+        let parts =
+            regex!(r"^(\*|(?:\*\.)?[\w.-]+|\[[\da-fA-F:.]+\])(?::(\d+|\*))?$").captures(entry)?;
+        let port = parts
+            .get(2)
+            .map(|port| port.as_str())
+            .filter(|port| *port != "*");
         Some(Self::new(&parts[1], port.map(str::parse).transpose().ok()?))
     }
 
     /// With no port in `other`, whether any of its ports is covered.
     pub fn covers(&self, other: &Self) -> bool {
-        let has_name = self.name.strip_prefix('*').map_or(self.name == other.name, |end| other.name.ends_with(end));
+        let has_name = self
+            .name
+            .strip_prefix('*')
+            .map_or(self.name == other.name, |end| other.name.ends_with(end));
         has_name && (self.port.is_none() || other.port.is_none() || self.port == other.port)
     }
 
     /// As it would be listed: the web's usual ports go without saying, except on this machine.
     pub fn entry(&self) -> String {
-        let name = if self.name.contains(':') { format!("[{}]", self.name) } else { self.name.clone() };
+        let name = if self.name.contains(':') {
+            format!("[{}]", self.name)
+        } else {
+            self.name.clone()
+        };
         match self.port {
-            Some(port) if self.name == "localhost" || !matches!(port, 80 | 443) => format!("{name}:{port}"),
+            Some(port) if self.name == "localhost" || !matches!(port, 80 | 443) => {
+                format!("{name}:{port}")
+            }
             _ => name,
         }
     }
@@ -72,23 +95,37 @@ pub fn is_private(address: IpAddr) -> bool {
         || match address.to_canonical() {
             IpAddr::V4(address) => {
                 let is_carriers = matches!(address.octets(), [100, 64..128, ..]);
-                address.is_private() || address.is_link_local() || address.is_multicast() || is_carriers
+                address.is_private()
+                    || address.is_link_local()
+                    || address.is_multicast()
+                    || is_carriers
             }
             IpAddr::V6(address) => {
-                address.is_unique_local() || address.is_unicast_link_local() || address.is_multicast()
+                address.is_unique_local()
+                    || address.is_unicast_link_local()
+                    || address.is_multicast()
             }
         }
 }
 
 /// Those of the web addresses in `text`.
 pub fn hosts_in(text: &str) -> Vec<Host> {
-    regex!(r#"https?://[^\s"'<>,|]+"#).find_iter(text).filter_map(|url| Host::parse(url.as_str())).collect()
+    regex!(r#"https?://[^\s"'<>,|]+"#)
+        .find_iter(text)
+        .filter_map(|url| Host::parse(url.as_str()))
+        .collect()
 }
 
 /// Those that a package manager's settings name as a place to download from.
 pub fn registries_in(settings: &str) -> Vec<Host> {
-    let names_one = regex!(r"(?i)^[^#;]*?(registr|index|source|mirror|proxy|find-links|\burl\b|^-i )[^#]*?https?://");
-    settings.lines().filter(|line| names_one.is_match(line.trim_start())).flat_map(hosts_in).collect()
+    let names_one = regex!(
+        r"(?i)^[^#;]*?(registr|index|source|mirror|proxy|find-links|\burl\b|^-i )[^#]*?https?://"
+    );
+    settings
+        .lines()
+        .filter(|line| names_one.is_match(line.trim_start()))
+        .flat_map(hosts_in)
+        .collect()
 }
 
 #[cfg(test)]
@@ -108,7 +145,9 @@ mod tests {
             ("https://api.example.com/v1", "api.example.com:443", true),
             ("*", "localhost:1", true),
         ] {
-            let covers = Host::parse(entry).unwrap().covers(&Host::parse(asked).unwrap());
+            let covers = Host::parse(entry)
+                .unwrap()
+                .covers(&Host::parse(asked).unwrap());
             assert_eq!(covers, expected, "{entry} for {asked}");
         }
         for entry in ["", "a b", "host:99999", "host/path", "a*b"] {
@@ -118,9 +157,15 @@ mod tests {
 
     #[test]
     fn the_local_network_is_private() {
-        for address in
-            ["127.0.0.2", "0.0.0.0", "10.1.2.3", "169.254.0.1", "100.64.0.1", "fd00::1", "::ffff:192.168.0.1"]
-        {
+        for address in [
+            "127.0.0.2",
+            "0.0.0.0",
+            "10.1.2.3",
+            "169.254.0.1",
+            "100.64.0.1",
+            "fd00::1",
+            "::ffff:192.168.0.1",
+        ] {
             assert!(is_private(address.parse().unwrap()), "{address}");
         }
         assert!(!is_private("198.51.100.7".parse().unwrap()));

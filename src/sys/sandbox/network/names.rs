@@ -19,7 +19,10 @@ pub fn serve(socket: OwnedFd, gate: &Gate) {
     let socket = UnixDatagram::from(socket);
     let mut buffer = [0; 1500];
     while let Ok(length @ 1..) = socket.recv(&mut buffer) {
-        let answer = answer(&buffer[..length], |name| gate.addresses_of(&Host::new(name, None)).unwrap_or_default());
+        let answer = answer(&buffer[..length], |name| {
+            gate.addresses_of(&Host::new(name, None))
+                .unwrap_or_default()
+        });
         if answer.is_none_or(|answer| socket.send(&answer).is_err()) {
             return;
         }
@@ -37,19 +40,51 @@ fn answer(query: &[u8], look_up: impl FnOnce(&str) -> Vec<IpAddr>) -> Option<Vec
     let question = query.get(HEADER_BYTES..end + 5)?;
     let kind = u16::from_be_bytes([query[end + 1], query[end + 2]]);
     let addresses = look_up(&labels.join("."));
-    let of_kind = addresses.iter().filter_map(|address| match (address, kind) {
-        (IpAddr::V4(address), IPV4) => Some(address.octets().to_vec()),
-        (IpAddr::V6(address), IPV6) => Some(address.octets().to_vec()),
-        _ => None,
-    });
+    let of_kind = addresses
+        .iter()
+        .filter_map(|address| match (address, kind) {
+            (IpAddr::V4(address), IPV4) => Some(address.octets().to_vec()),
+            (IpAddr::V6(address), IPV6) => Some(address.octets().to_vec()),
+            _ => None,
+        });
     let records: Vec<_> = of_kind.take(MOST_ADDRESSES).collect();
 
-    let code = if addresses.is_empty() { NO_SUCH_NAME } else { 0 };
-    let mut answer = vec![query[0], query[1], 0x85, 0x80 | code, 0, 1, 0, records.len() as u8, 0, 0, 0, 0];
+    let code = if addresses.is_empty() {
+        NO_SUCH_NAME
+    } else {
+        0
+    };
+    let mut answer = vec![
+        query[0],
+        query[1],
+        0x85,
+        0x80 | code,
+        0,
+        1,
+        0,
+        records.len() as u8,
+        0,
+        0,
+        0,
+        0,
+    ];
     answer.extend(question);
     for record in records {
         // The question's name, the type, the Internet class, a minute to live, and the length.
-        answer.extend([0xc0, HEADER_BYTES as u8, 0, kind as u8, 0, 1, 0, 0, 0, 60, 0, record.len() as u8]);
+        answer.extend([
+            0xc0,
+            HEADER_BYTES as u8,
+            0,
+            kind as u8,
+            0,
+            1,
+            0,
+            0,
+            0,
+            60,
+            0,
+            record.len() as u8,
+        ]);
         answer.extend(record);
     }
     Some(answer)
@@ -70,7 +105,10 @@ mod tests {
         let found = found.unwrap();
         assert_eq!((&found[..2], found[3], found[7]), (&QUERY[..2], 0x80, 1));
         assert!(found.ends_with(&[0, 4, 192, 0, 2, 7]));
-        assert_eq!(answer(QUERY, |_| Vec::new()).unwrap()[3], 0x80 | NO_SUCH_NAME);
+        assert_eq!(
+            answer(QUERY, |_| Vec::new()).unwrap()[3],
+            0x80 | NO_SUCH_NAME
+        );
     }
 
     #[test]

@@ -26,10 +26,17 @@ pub struct Proxy {
 impl Proxy {
     pub fn start(gate: Arc<Gate>) -> Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").context("cannot listen on loopback")?;
-        let proxy = Self { address: listener.local_addr()?, is_over: Arc::default() };
+        let proxy = Self {
+            address: listener.local_addr()?,
+            is_over: Arc::default(),
+        };
         let is_over = proxy.is_over.clone();
         thread::Builder::new().spawn(move || {
-            for client in listener.incoming().take_while(|_| !is_over.load(Ordering::SeqCst)).flatten() {
+            for client in listener
+                .incoming()
+                .take_while(|_| !is_over.load(Ordering::SeqCst))
+                .flatten()
+            {
                 let gate = gate.clone();
                 // Whatever goes wrong, the client sees its connection close.
                 let _ = thread::Builder::new().spawn(move || serve(client, &gate));
@@ -45,10 +52,17 @@ impl Proxy {
     /// What has a child's programs use it.
     pub fn variables(&self) -> Vec<(String, String)> {
         let url = format!("http://{}", self.address);
-        let all = [("HTTPS_PROXY", &*url), ("HTTP_PROXY", &url), ("NO_PROXY", "localhost,127.0.0.1,::1,0.0.0.0")];
-        let spellings =
-            all.into_iter().flat_map(|(name, value)| [(name.to_owned(), value), (name.to_lowercase(), value)]);
-        spellings.map(|(name, value)| (name, value.to_owned())).collect()
+        let all = [
+            ("HTTPS_PROXY", &*url),
+            ("HTTP_PROXY", &url),
+            ("NO_PROXY", "localhost,127.0.0.1,::1,0.0.0.0"),
+        ];
+        let spellings = all
+            .into_iter()
+            .flat_map(|(name, value)| [(name.to_owned(), value), (name.to_lowercase(), value)]);
+        spellings
+            .map(|(name, value)| (name, value.to_owned()))
+            .collect()
     }
 }
 
@@ -72,13 +86,20 @@ fn read_request(from: &mut impl BufRead) -> io::Result<Request> {
     let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
     let mut words = first.split(' ').map(str::to_owned);
     let method = words.next().unwrap_or_default();
-    let mut request = Request { method, target: words.next().unwrap_or_default(), headers: String::new() };
+    let mut request = Request {
+        method,
+        target: words.next().unwrap_or_default(),
+        headers: String::new(),
+    };
     for line in lines {
         let line = line?;
         if line.is_empty() {
             return Ok(request);
         }
-        if !["proxy-", "connection:"].iter().any(|start| line.to_lowercase().starts_with(start)) {
+        if !["proxy-", "connection:"]
+            .iter()
+            .any(|start| line.to_lowercase().starts_with(start))
+        {
             request.headers.extend([&line, "\r\n"]);
         }
     }
@@ -87,13 +108,26 @@ fn read_request(from: &mut impl BufRead) -> io::Result<Request> {
 
 fn serve(mut client: TcpStream, gate: &Gate) -> io::Result<()> {
     let mut from_client = BufReader::new(client.try_clone()?);
-    let Request { method, target, headers } = read_request(&mut from_client)?;
+    let Request {
+        method,
+        target,
+        headers,
+    } = read_request(&mut from_client)?;
     let is_tunnel = method == "CONNECT";
-    let Some(host @ Host { port: Some(port), .. }) = &Host::parse(&target) else {
+    let Some(
+        host @ Host {
+            port: Some(port), ..
+        },
+    ) = &Host::parse(&target)
+    else {
         return refuse(client, "400 Bad Request", "this is a proxy");
     };
     let Some(addresses) = gate.addresses_of(host) else {
-        return refuse(client, "403 Forbidden", &Denial::Host(host.entry()).to_string());
+        return refuse(
+            client,
+            "403 Forbidden",
+            &Denial::Host(host.entry()).to_string(),
+        );
     };
     let hop = gate.reach.upstream.hop_to(&host.name, is_tunnel);
     let connected = match &hop {
@@ -102,20 +136,42 @@ fn serve(mut client: TcpStream, gate: &Gate) -> io::Result<()> {
     };
     let mut server = match connected {
         Ok(server) => server,
-        Err(error) => return refuse(client, "502 Bad Gateway", &format!("cannot reach {}: {error}", host.entry())),
+        Err(error) => {
+            return refuse(
+                client,
+                "502 Bad Gateway",
+                &format!("cannot reach {}: {error}", host.entry()),
+            );
+        }
     };
     // A connection serves one request, since the next might be for another host.
-    let closing = if is_tunnel { "" } else { "Connection: close\r\n" };
+    let closing = if is_tunnel {
+        ""
+    } else {
+        "Connection: close\r\n"
+    };
     match hop {
-        Some(hop) => {
-            server.write_all(format!("{method} {target} HTTP/1.1\r\n{headers}{}{closing}\r\n", hop.login).as_bytes())?
-        }
+        Some(hop) => server.write_all(
+            format!(
+                "{method} {target} HTTP/1.1\r\n{headers}{}{closing}\r\n",
+                hop.login
+            )
+            .as_bytes(),
+        )?,
         None if is_tunnel => client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")?,
         None => {
             let url = Url::parse(&target).map_err(io::Error::other)?;
-            let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
-            server
-                .write_all(format!("{method} {}{query} HTTP/1.1\r\n{headers}{closing}\r\n", url.path()).as_bytes())?;
+            let query = url
+                .query()
+                .map(|query| format!("?{query}"))
+                .unwrap_or_default();
+            server.write_all(
+                format!(
+                    "{method} {}{query} HTTP/1.1\r\n{headers}{closing}\r\n",
+                    url.path()
+                )
+                .as_bytes(),
+            )?;
         }
     }
     client.set_nodelay(true)?;
@@ -127,7 +183,11 @@ fn serve(mut client: TcpStream, gate: &Gate) -> io::Result<()> {
 
 fn pass_on(mut from: impl Read, mut to: TcpStream) -> io::Result<()> {
     let copied = io::copy(&mut from, &mut to);
-    to.shutdown(if copied.is_ok() { Shutdown::Write } else { Shutdown::Both })
+    to.shutdown(if copied.is_ok() {
+        Shutdown::Write
+    } else {
+        Shutdown::Both
+    })
 }
 
 /// IPv4 first, since a machine often has an IPv6 address that leads nowhere.
@@ -142,6 +202,9 @@ fn connect(addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
 }
 
 fn refuse(mut client: TcpStream, status: &str, why: &str) -> io::Result<()> {
-    let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", why.len());
+    let head = format!(
+        "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+        why.len()
+    );
     client.write_all([&head, why].concat().as_bytes())
 }

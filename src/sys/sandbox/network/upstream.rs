@@ -27,7 +27,9 @@ impl Upstream {
         if exceptions.trim() == "*" {
             return Self::default();
         }
-        let exceptions = exceptions.split([',', ' ']).map(|name| name.trim_start_matches(['*', '.']).to_lowercase());
+        let exceptions = exceptions
+            .split([',', ' '])
+            .map(|name| name.trim_start_matches(['*', '.']).to_lowercase());
         Self {
             for_tunnels: proxy("HTTPS_PROXY"),
             for_plain: proxy("HTTP_PROXY"),
@@ -40,15 +42,31 @@ impl Upstream {
     }
 
     pub fn hop_to(&self, name: &str, is_tunnel: bool) -> Option<Hop> {
-        let is_excepted = self.exceptions.iter().any(|end| name == end || name.ends_with(&format!(".{end}")));
-        let url = if is_tunnel { &self.for_tunnels } else { &self.for_plain };
-        let url = url.as_ref().filter(|_| !is_excepted && name != "localhost")?;
+        let is_excepted = self
+            .exceptions
+            .iter()
+            .any(|end| name == end || name.ends_with(&format!(".{end}")));
+        let url = if is_tunnel {
+            &self.for_tunnels
+        } else {
+            &self.for_plain
+        };
+        let url = url
+            .as_ref()
+            .filter(|_| !is_excepted && name != "localhost")?;
         let login = url.password().map(|password| {
-            let pair: Vec<u8> = percent_decode_str(&format!("{}:{password}", url.username())).collect();
-            format!("Proxy-Authorization: Basic {}\r\n", BASE64_STANDARD.encode(pair))
+            let pair: Vec<u8> =
+                percent_decode_str(&format!("{}:{password}", url.username())).collect();
+            format!(
+                "Proxy-Authorization: Basic {}\r\n",
+                BASE64_STANDARD.encode(pair)
+            )
         });
         let name = url.host_str()?.trim_matches(['[', ']']).to_owned();
-        Some(Hop { address: (name, url.port_or_known_default()?), login: login.unwrap_or_default() })
+        Some(Hop {
+            address: (name, url.port_or_known_default()?),
+            login: login.unwrap_or_default(),
+        })
     }
 }
 
@@ -58,6 +76,10 @@ fn either_case(name: &str) -> Option<String> {
 
 fn proxy(name: &str) -> Option<Url> {
     let text = either_case(name).or_else(|| either_case("ALL_PROXY"))?;
-    let text = if text.contains("://") { text } else { format!("http://{text}") };
+    let text = if text.contains("://") {
+        text
+    } else {
+        format!("http://{text}")
+    };
     Url::parse(&text).ok().filter(|url| url.scheme() == "http")
 }

@@ -58,7 +58,10 @@ impl Runner for Codex {
         let quoted = |path: &Path| Value::from(path.to_string_lossy());
         let mut settings = strings(SETTINGS);
         // A project that the user once trusted could start MCP servers from its `.codex/config.toml`.
-        settings.push(format!("projects={{{}={{trust_level=\"untrusted\"}}}}", quoted(job.root)));
+        settings.push(format!(
+            "projects={{{}={{trust_level=\"untrusted\"}}}}",
+            quoted(job.root)
+        ));
         let mut arguments = strings(&["exec", "--json", "--ephemeral", "--color=never"]);
         match (job.sandboxed, job.role) {
             // Its own sandbox cannot start inside caf's: it would write nothing, and exit 0.
@@ -71,29 +74,48 @@ impl Runner for Codex {
             (false, _) => {
                 let folder = quoted(&job.root.join(job.key.dir()));
                 settings.push("default_permissions=\"caf\"".into());
-                settings.push(format!("permissions.caf.filesystem={{\":root\"=\"read\",{folder}=\"write\"}}"));
+                settings.push(format!(
+                    "permissions.caf.filesystem={{\":root\"=\"read\",{folder}=\"write\"}}"
+                ));
             }
         }
         arguments.extend(settings.iter().map(|setting| format!("--config={setting}")));
         arguments.extend(job.model.map(|model| format!("--model={model}")));
         arguments.push("-".into());
-        Ok(Launch { arguments, ..Launch::default() })
+        Ok(Launch {
+            arguments,
+            ..Launch::default()
+        })
     }
 
     fn entries(&self, event: &Value) -> Vec<Entry> {
         let item = &event["item"];
-        let change = |change| Entry::Tool(format!("{} {}", text(change, &["/kind"]), text(change, &["/path"])));
+        let change = |change| {
+            Entry::Tool(format!(
+                "{} {}",
+                text(change, &["/kind"]),
+                text(change, &["/path"])
+            ))
+        };
         match (text(event, &["/type"]).as_str(), item["type"].as_str()) {
             ("item.started", Some("command_execution")) => vec![tool(&"run".into(), item)],
-            ("item.started", Some("mcp_tool_call")) => vec![tool(&item["tool"], &item["arguments"])],
+            ("item.started", Some("mcp_tool_call")) => {
+                vec![tool(&item["tool"], &item["arguments"])]
+            }
             ("item.completed", Some("web_search")) => vec![tool(&item["type"], item)],
             ("item.completed", Some("agent_message")) => vec![Entry::Said(text(item, &["/text"]))],
             ("item.completed", Some("error")) => vec![Entry::Error(text(item, &["/message"]))],
             ("item.completed", _) => {
-                let failed = || Entry::ToolFailed(text(item, &["/aggregated_output", "/error/message"]));
-                items(&item["changes"]).map(change).chain((item["status"] == "failed").then(failed)).collect()
+                let failed =
+                    || Entry::ToolFailed(text(item, &["/aggregated_output", "/error/message"]));
+                items(&item["changes"])
+                    .map(change)
+                    .chain((item["status"] == "failed").then(failed))
+                    .collect()
             }
-            ("error" | "turn.failed", _) => vec![Entry::Error(text(event, &["/message", "/error/message"]))],
+            ("error" | "turn.failed", _) => {
+                vec![Entry::Error(text(event, &["/message", "/error/message"]))]
+            }
             ("turn.completed", _) => vec![Entry::Finished],
             _ => Vec::new(),
         }
@@ -106,28 +128,45 @@ impl Runner for Codex {
     }
 
     fn futile_retry(&self, line: &str) -> Option<AgentExit> {
-        let message = text(&event(line).filter(|event| event["type"] == "error")?, &["/message"]);
-        let cause = message.strip_prefix("Reconnecting")?.split_once('(')?.1.strip_suffix(')')?;
+        let message = text(
+            &event(line).filter(|event| event["type"] == "error")?,
+            &["/message"],
+        );
+        let cause = message
+            .strip_prefix("Reconnecting")?
+            .split_once('(')?
+            .1
+            .strip_suffix(')')?;
         // Where a proxy refuses only WebSockets, it goes on with HTTPS.
-        let fault =
-            Fault::of(status(cause), cause).filter(|_| status(cause) == Some(401) || !cause.contains("url: ws"));
+        let fault = Fault::of(status(cause), cause)
+            .filter(|_| status(cause) == Some(401) || !cause.contains("url: ws"));
         Some(fault?.exit(&PROGRAM, cause))
     }
 
     fn report(&self, _: Ending, other_output: &str) -> Report {
         let Some(end) = &self.end else {
-            let refusal = other_output.lines().find_map(|line| line.strip_prefix("Error: "));
+            let refusal = other_output
+                .lines()
+                .find_map(|line| line.strip_prefix("Error: "));
             let failure = refusal.map(|message| fault::failure(&PROGRAM, None, message));
-            return Report { failure, broke_off: true, ..Report::default() };
+            return Report {
+                failure,
+                broke_off: true,
+                ..Report::default()
+            };
         };
-        let (tokens, message) = (|field: &str| end["usage"][field].as_u64(), text(end, &["/error/message"]));
+        let (tokens, message) = (
+            |field: &str| end["usage"][field].as_u64(),
+            text(end, &["/error/message"]),
+        );
         Report {
             usage: Usage {
                 cost_usd: None,
                 input_tokens: tokens("input_tokens"),
                 output_tokens: tokens("output_tokens"),
             },
-            failure: (end["type"] == "turn.failed").then(|| fault::failure(&PROGRAM, status(&message), &message)),
+            failure: (end["type"] == "turn.failed")
+                .then(|| fault::failure(&PROGRAM, status(&message), &message)),
             broke_off: false,
         }
     }
@@ -135,5 +174,11 @@ impl Runner for Codex {
 
 /// It is only in the text: `unexpected status 401 Unauthorized`, `last status: 429`.
 fn status(message: &str) -> Option<u64> {
-    message.split_once("status")?.1.trim_start_matches([':', ' ']).get(..3)?.parse().ok()
+    message
+        .split_once("status")?
+        .1
+        .trim_start_matches([':', ' '])
+        .get(..3)?
+        .parse()
+        .ok()
 }

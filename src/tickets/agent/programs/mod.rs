@@ -8,4 +8,9 @@ mod opencode;
 use super::runner::Program;
 
 /// `caf init` chooses the first that is installed.
-pub const PROGRAMS: &[Program] = &[claude::PROGRAM, codex::PROGRAM, opencode::PROGRAM, gemini::PROGRAM];
+pub const PROGRAMS: &[Program] = &[
+    claude::PROGRAM,
+    codex::PROGRAM,
+    opencode::PROGRAM,
+    gemini::PROGRAM,
+];

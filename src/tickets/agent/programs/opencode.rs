@@ -12,7 +12,8 @@ use crate::sys::sandbox::AgentNeeds;
 use crate::tickets::agent::events::{Entry, text, tool};
 use crate::tickets::agent::fault::{self, Fault};
 use crate::tickets::agent::runner::{
-    AgentExit, Job, Launch, MODEL_KEYS, Program, READING_COMMANDS, Report, Runner, strings, variables,
+    AgentExit, Job, Launch, MODEL_KEYS, Program, READING_COMMANDS, Report, Runner, strings,
+    variables,
 };
 use crate::tickets::pipeline::Usage;
 
@@ -51,7 +52,14 @@ pub const PROGRAM: Program = Program {
 };
 
 /// A title saves a request. Only the log tells of a retry, or why a model could not be loaded.
-const HEADLESS: &[&str] = &["run", "--format=json", "--agent=caf", "--title=caf", "--print-logs", "--log-level=ERROR"];
+const HEADLESS: &[&str] = &[
+    "run",
+    "--format=json",
+    "--agent=caf",
+    "--title=caf",
+    "--print-logs",
+    "--log-level=ERROR",
+];
 const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 const SWITCHES: &[(&str, &str)] = &[
     // Otherwise the repository's MCP servers and tools would run.
@@ -69,11 +77,16 @@ struct Opencode {
 
 impl Runner for Opencode {
     fn needs(&self) -> AgentNeeds {
-        AgentNeeds { readable: vec!["$OPENCODE_CONFIG"], ..PROGRAM.needs([MODEL_KEYS, &["OPENCODE_*"]].concat()) }
+        AgentNeeds {
+            readable: vec!["$OPENCODE_CONFIG"],
+            ..PROGRAM.needs([MODEL_KEYS, &["OPENCODE_*"]].concat())
+        }
     }
 
     fn check(&self, root: &Path) -> Result<()> {
-        let Some(place) = plugin_source(root) else { return Ok(()) };
+        let Some(place) = plugin_source(root) else {
+            return Ok(());
+        };
         Err(hinted(
             format!("opencode would run the plugins of `{place}`, and has no switch against that"),
             "take them out of the repository, or choose another `runner` in caf.yaml",
@@ -83,15 +96,31 @@ impl Runner for Opencode {
     fn launch(&self, job: &Job) -> Result<Launch> {
         let mut arguments = strings(HEADLESS);
         arguments.extend(job.model.map(|model| format!("--model={model}")));
-        let theirs = variable(CONFIG).map(|text| serde_json::from_str(&text)).transpose();
-        let mut config: Map<_, _> = theirs.hint(format!("make {CONFIG} a plain JSON object"))?.unwrap_or_default();
+        let theirs = variable(CONFIG)
+            .map(|text| serde_json::from_str(&text))
+            .transpose();
+        let mut config: Map<_, _> = theirs
+            .hint(format!("make {CONFIG} a plain JSON object"))?
+            .unwrap_or_default();
         // An agent's own permissions beat the user's general ones.
-        config.insert("agent".into(), json!({"caf": {"mode": "primary", "permission": permissions(job)}}));
+        config.insert(
+            "agent".into(),
+            json!({"caf": {"mode": "primary", "permission": permissions(job)}}),
+        );
         config.insert("share".into(), "disabled".into());
         // Formatters and language servers run the repository's files.
-        config.extend(["formatter", "lsp", "snapshot"].map(|feature| (feature.into(), false.into())));
-        let env = [variables(SWITCHES), vec![(CONFIG.into(), Value::from(config).to_string())]].concat();
-        Ok(Launch { arguments, env, stdin: None })
+        config
+            .extend(["formatter", "lsp", "snapshot"].map(|feature| (feature.into(), false.into())));
+        let env = [
+            variables(SWITCHES),
+            vec![(CONFIG.into(), Value::from(config).to_string())],
+        ]
+        .concat();
+        Ok(Launch {
+            arguments,
+            env,
+            stdin: None,
+        })
     }
 
     fn entries(&self, event: &Value) -> Vec<Entry> {
@@ -99,12 +128,21 @@ impl Runner for Opencode {
         match event["type"].as_str() {
             Some("text") => vec![Entry::Said(text(part, &["/text"]))],
             Some("tool_use") => {
-                let failed =
-                    state["status"] == "error" || state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
-                let failure = failed.then(|| Entry::ToolFailed(text(state, &["/error", "/output"])));
-                [tool(&part["tool"], &state["input"])].into_iter().chain(failure).collect()
+                let failed = state["status"] == "error"
+                    || state["metadata"]["exit"]
+                        .as_i64()
+                        .is_some_and(|code| code != 0);
+                let failure =
+                    failed.then(|| Entry::ToolFailed(text(state, &["/error", "/output"])));
+                [tool(&part["tool"], &state["input"])]
+                    .into_iter()
+                    .chain(failure)
+                    .collect()
             }
-            Some("error") => vec![Entry::Error(text(event, &["/error/data/message", "/error/name"]))],
+            Some("error") => vec![Entry::Error(text(
+                event,
+                &["/error/data/message", "/error/name"],
+            ))],
             Some("step_finish") if part["reason"] == "stop" => vec![Entry::Finished],
             _ => Vec::new(),
         }
@@ -122,8 +160,16 @@ impl Runner for Opencode {
     }
 
     fn futile_retry(&self, line: &str) -> Option<AgentExit> {
-        let logged = line.strip_prefix("timestamp=")?.split_once("message=\"stream error\"")?.1;
-        let message = logged.split_once(" error")?.1.split_once('=')?.1.trim_matches('"');
+        let logged = line
+            .strip_prefix("timestamp=")?
+            .split_once("message=\"stream error\"")?
+            .1;
+        let message = logged
+            .split_once(" error")?
+            .1
+            .split_once('=')?
+            .1
+            .trim_matches('"');
         (Fault::of(None, message)? == Fault::Quota).then(|| Fault::Quota.exit(&PROGRAM, message))
     }
 
@@ -131,30 +177,59 @@ impl Runner for Opencode {
         let failure = self.error.as_ref().map(|error| {
             let message = text(error, &["/data/message", "/name"]);
             match other_output.split_once("ProviderModelNotFoundError: ") {
-                _ if error["name"] == "ProviderAuthError" => Fault::NoLogin.exit(&PROGRAM, &message),
-                Some((_, cause)) => {
-                    Fault::UnknownModel.exit(&PROGRAM, cause.split(['\\', '"', '\n']).next().unwrap_or(cause))
+                _ if error["name"] == "ProviderAuthError" => {
+                    Fault::NoLogin.exit(&PROGRAM, &message)
                 }
+                Some((_, cause)) => Fault::UnknownModel.exit(
+                    &PROGRAM,
+                    cause.split(['\\', '"', '\n']).next().unwrap_or(cause),
+                ),
                 None => fault::failure(&PROGRAM, error["data"]["statusCode"].as_u64(), &message),
             }
         });
         // It has no last event, and exits 0 in mid-work after a permission that it would have to ask for.
-        let broke_off = self.steps.last().is_none_or(|step| step["reason"] != "stop");
-        Report { usage: usage(&self.steps), failure, broke_off }
+        let broke_off = self
+            .steps
+            .last()
+            .is_none_or(|step| step["reason"] != "stop");
+        Report {
+            usage: usage(&self.steps),
+            failure,
+            broke_off,
+        }
     }
 }
 
 /// It imports a project's plugins in spite of `--pure` and `OPENCODE_DISABLE_PROJECT_CONFIG`.
 fn plugin_source(root: &Path) -> Option<String> {
-    let is_filled = |folder: &String| root.join(folder).read_dir().is_ok_and(|mut files| files.next().is_some());
+    let is_filled = |folder: &String| {
+        root.join(folder)
+            .read_dir()
+            .is_ok_and(|mut files| files.next().is_some())
+    };
     let names_plugins = |file: &String| {
-        let content = root.join(file).is_file().then(|| std::fs::read(root.join(file)).ok()).flatten();
+        let content = root
+            .join(file)
+            .is_file()
+            .then(|| std::fs::read(root.join(file)).ok())
+            .flatten();
         // JSON can also spell the key with escapes.
         let signs = ["\"plugin\"", "\"plugins\"", "\\u006", "\\u007"];
-        content.is_some_and(|content| signs.iter().any(|sign| String::from_utf8_lossy(&content).contains(sign)))
+        content.is_some_and(|content| {
+            signs
+                .iter()
+                .any(|sign| String::from_utf8_lossy(&content).contains(sign))
+        })
     };
-    let files = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
-    let folder = strings(&[".opencode/plugin", ".opencode/plugins"]).into_iter().find(is_filled);
+    let files = [
+        "opencode.json",
+        "opencode.jsonc",
+        ".opencode/opencode.json",
+        ".opencode/opencode.jsonc",
+    ];
+    let folder = strings(&[".opencode/plugin", ".opencode/plugins"])
+        .into_iter()
+        .find(is_filled);
     folder.or_else(|| strings(&files).into_iter().find(names_plugins))
 }
 
@@ -170,14 +245,22 @@ fn permissions(job: &Job) -> Value {
         rules["external_directory"] = if job.sandboxed { "allow" } else { "deny" }.into();
     } else {
         rules["edit"] = only(job.own_files().collect());
-        rules["bash"] = only(READING_COMMANDS.map(|command| format!("{command} *")).into());
+        rules["bash"] = only(
+            READING_COMMANDS
+                .map(|command| format!("{command} *"))
+                .into(),
+        );
     }
     rules
 }
 
 fn usage(steps: &[Value]) -> Usage {
     let tokens = |fields: &[&str]| {
-        let counts = steps.iter().flat_map(|step| fields.iter().filter_map(|field| step["tokens"].pointer(field)));
+        let counts = steps.iter().flat_map(|step| {
+            fields
+                .iter()
+                .filter_map(|field| step["tokens"].pointer(field))
+        });
         counts.filter_map(Value::as_u64).reduce(u64::saturating_add)
     };
     let cost: f64 = steps.iter().filter_map(|step| step["cost"].as_f64()).sum();

@@ -31,25 +31,45 @@ fn failure_mark(run: &CiRun) -> String {
 /// Adds nothing if this run has told already.
 pub fn tell_tracker_of_failure(context: &Context, issue: &Id, error: &anyhow::Error) -> Option<()> {
     let (settings, run) = (current_settings(context).ok()?, CiRun::this());
-    let key = settings.issue_key(issue).ok().filter(|_| settings.owns(issue))?;
-    let why = format!("{error:#}; once that is put right, re-run the job or comment /caf-retry-pipeline");
+    let key = settings
+        .issue_key(issue)
+        .ok()
+        .filter(|_| settings.owns(issue))?;
+    let why =
+        format!("{error:#}; once that is put right, re-run the job or comment /caf-retry-pipeline");
     let text = report::unpublished(&key, &redact(&why), None, run.url.as_deref());
-    tell(context, &settings, &key, Some(issue.clone()), &failure_mark(&run), &text);
+    tell(
+        context,
+        &settings,
+        &key,
+        Some(issue.clone()),
+        &failure_mark(&run),
+        &text,
+    );
     Some(())
 }
 
 impl Job<'_> {
     pub fn pushed_tip(&self) -> Option<Oid> {
-        self.context.repo.branches.remote_tip(&self.subject.key.branch())
+        self.context
+            .repo
+            .branches
+            .remote_tip(&self.subject.key.branch())
     }
 
     pub fn tell_of_second_label(&self, state: &State) -> Result<()> {
-        let Event::Label { issue, .. } = &self.event else { return Ok(()) };
+        let Event::Label { issue, .. } = &self.event else {
+            return Ok(());
+        };
         match self.subject.label(&self.settings)? {
             Label::Valid { at } | Label::Refused { at, .. }
                 if state.inbox.labelled_at.is_none_or(|first| first < at) =>
             {
-                let why = format!("{} has already started, and is {}.", self.subject.key, state.status());
+                let why = format!(
+                    "{} has already started, and is {}.",
+                    self.subject.key,
+                    state.status()
+                );
                 self.refuse_label(issue, at, &why)
             }
             _ => Ok(()),
@@ -57,7 +77,10 @@ impl Job<'_> {
     }
 
     pub fn refuse_label(&self, issue: &Id, at: jiff::Timestamp, why: &str) -> Result<()> {
-        let reply = CommandReply { acted: false, text: format!("Nothing was started. {why}") };
+        let reply = CommandReply {
+            acted: false,
+            text: format!("Nothing was started. {why}"),
+        };
         self.settings.tracker_of(issue)?.comment_once(
             issue,
             &format!("label-{}", at.as_second()),
@@ -67,15 +90,21 @@ impl Job<'_> {
 
     pub fn tell_of_lost_runner(&self, thread: &Thread) -> Result<()> {
         let text = report::lost_runner(&self.subject.key, self.run.url.as_deref());
-        self.settings.comment_once(thread, &format!("{LOST}{}-{}", self.run.id, self.run.attempt), &text)
+        self.settings.comment_once(
+            thread,
+            &format!("{LOST}{}-{}", self.run.id, self.run.attempt),
+            &text,
+        )
     }
 
     /// The run turns red anyway, so a comment that cannot be posted is only noted.
     pub fn tell_of_failure(&self, error: &anyhow::Error, work: Option<Oid>) {
         let (key, run) = (&self.subject.key, &self.run);
         let branch = key.branch();
-        let unpushed =
-            work.filter(|work| self.pushed_tip().is_none_or(|tip| !self.context.repo.commits.contains(tip, *work)));
+        let unpushed = work.filter(|work| {
+            self.pushed_tip()
+                .is_none_or(|tip| !self.context.repo.commits.contains(tip, *work))
+        });
         let recovery = unpushed.map(|work| {
             // A workflow may name its artifact with or without the key.
             let fetch = format!(
@@ -88,13 +117,28 @@ impl Job<'_> {
                 None => format!("{fetch}\ngit switch --create {branch} {work}"),
             }
         });
-        let hint = hint_of(error).filter(|_| unpushed.is_none()).map(|hint| format!("; {hint}")).unwrap_or_default();
-        let text =
-            report::unpublished(key, &redact(&format!("{error:#}{hint}")), recovery.as_deref(), run.url.as_deref());
-        let id = match work.filter(|_| !self.subject.issue.as_ref().is_some_and(Id::is_in_tracker)) {
+        let hint = hint_of(error)
+            .filter(|_| unpushed.is_none())
+            .map(|hint| format!("; {hint}"))
+            .unwrap_or_default();
+        let text = report::unpublished(
+            key,
+            &redact(&format!("{error:#}{hint}")),
+            recovery.as_deref(),
+            run.url.as_deref(),
+        );
+        let id = match work.filter(|_| !self.subject.issue.as_ref().is_some_and(Id::is_in_tracker))
+        {
             Some(work) => format!("{UNPUBLISHED}{work}"),
             None => failure_mark(run),
         };
-        tell(self.context, &self.settings, key, self.subject.issue.clone(), &id, &text);
+        tell(
+            self.context,
+            &self.settings,
+            key,
+            self.subject.issue.clone(),
+            &id,
+            &text,
+        );
     }
 }

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use crate::tickets::pipeline::Key;
-use crate::tickets::pipeline::State;
 use super::commands::{Posted, items_on_show, obey, read_conversation, reply_mark, unanswered};
 use crate::tickets::opening::open_ticket::OpenTicket;
+use crate::tickets::pipeline::Key;
+use crate::tickets::pipeline::State;
 use crate::tickets::pipeline::{CommandReply, Position, Status};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::report;
@@ -21,11 +21,24 @@ pub fn send_recorded_replies(state: &State, key: &Key, settings: &Settings) -> R
         return Ok(());
     }
     for order in unanswered(&read_conversation(state, key, settings)?) {
-        if let Some(CommandReply { acted, text }) = state.inbox.replies.get(&order.posted.comment.id) {
+        if let Some(CommandReply { acted, text }) =
+            state.inbox.replies.get(&order.posted.comment.id)
+        {
             // In a tracker, the stop gets a comment of its own.
             let on_forge = !matches!(order.posted.comment.position, Position::Tracker(_));
-            let text = if *acted && on_forge { format!("{text} {}", what_came_of_it(state, key)) } else { text.clone() };
-            send_reply(settings, order.posted, &CommandReply { acted: *acted, text })?;
+            let text = if *acted && on_forge {
+                format!("{text} {}", what_came_of_it(state, key))
+            } else {
+                text.clone()
+            };
+            send_reply(
+                settings,
+                order.posted,
+                &CommandReply {
+                    acted: *acted,
+                    text,
+                },
+            )?;
         }
     }
     Ok(())
@@ -51,9 +64,18 @@ pub fn mark_shown(ticket: &mut OpenTicket, conversation: &[Posted]) -> Result<()
 
 /// Replies to the commands that can do nothing, up to the first that can, whose position it returns.
 /// That one, and those after it, are left for a run that may start agents.
-pub fn refuse_idle_commands(ticket: &mut OpenTicket, settings: &Settings, conversation: &[Posted]) -> Result<Option<Position>> {
+pub fn refuse_idle_commands(
+    ticket: &mut OpenTicket,
+    settings: &Settings,
+    conversation: &[Posted],
+) -> Result<Option<Position>> {
     for order in unanswered(conversation) {
-        if ticket.state.inbox.replies.contains_key(&order.posted.comment.id) {
+        if ticket
+            .state
+            .inbox
+            .replies
+            .contains_key(&order.posted.comment.id)
+        {
             continue;
         }
         let before = ticket.draft();

@@ -3,11 +3,11 @@
 
 use anyhow::Result;
 
-use crate::tickets::pipeline::State;
-use crate::tickets::remote::settings::Settings;
 use crate::sys::process::redact;
+use crate::tickets::pipeline::State;
 use crate::tickets::pipeline::{Id, Position};
 use crate::tickets::remote::host::ReviewComment;
+use crate::tickets::remote::settings::Settings;
 use crate::tickets::spec::SlashCommand;
 
 pub struct Requests {
@@ -20,12 +20,15 @@ pub struct Requests {
 impl Requests {
     pub fn read(state: &State, settings: &Settings, pull_request: &Id) -> Result<Self> {
         let (host, passed_on) = (&settings.host, state.inbox.reviews_passed_on);
-        let writes = |author: &Option<String>| author.as_ref().is_some_and(|author| host.can_write(author));
+        let writes =
+            |author: &Option<String>| author.as_ref().is_some_and(|author| host.can_write(author));
         let mut unresolved = host.unresolved_review_comments(pull_request)?;
         unresolved.retain(|remark| writes(&remark.author));
         let (mut summaries, mut last_review) = (Vec::new(), passed_on);
         for review in host.review_summaries(pull_request)? {
-            let Position::Review(position) = review.position else { continue };
+            let Position::Review(position) = review.position else {
+                continue;
+            };
             last_review = last_review.max(position);
             if position > passed_on
                 && !review.by_bot
@@ -35,7 +38,11 @@ impl Requests {
                 summaries.push(review.body.trim().replace("\r\n", "\n"));
             }
         }
-        Ok(Self { summaries, unresolved, last_review })
+        Ok(Self {
+            summaries,
+            unresolved,
+            last_review,
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -51,7 +58,11 @@ impl Requests {
     }
 }
 
-fn list_item(ReviewComment { path, line, body, .. }: &ReviewComment) -> String {
+fn list_item(
+    ReviewComment {
+        path, line, body, ..
+    }: &ReviewComment,
+) -> String {
     let line = line.map(|line| format!(":{line}")).unwrap_or_default();
     format!("- {path}{line}: {}\n", body.trim().replace('\n', "\n  "))
 }

@@ -29,7 +29,9 @@ impl User {
 
     /// `None` for a deleted account.
     pub fn name(user: &Option<Self>) -> Option<String> {
-        user.as_ref().filter(|user| user.id != Some(GHOST_ID)).map(|user| user.login.clone())
+        user.as_ref()
+            .filter(|user| user.id != Some(GHOST_ID))
+            .map(|user| user.login.clone())
     }
 }
 
@@ -57,7 +59,11 @@ pub struct Accounts {
 impl Accounts {
     /// Calls `ask` once for each user. If that fails, the answer is no.
     pub fn is_writer(&self, user: &str, ask: impl FnOnce() -> Result<bool>) -> bool {
-        *self.writers.borrow_mut().entry(user.to_owned()).or_insert_with(|| ask().unwrap_or(false))
+        *self
+            .writers
+            .borrow_mut()
+            .entry(user.to_owned())
+            .or_insert_with(|| ask().unwrap_or(false))
     }
 
     /// `None` without a token, and for that of an App or of Actions, which may not ask for its name.

@@ -16,7 +16,10 @@ use crate::tickets::remote::tracker::Tracker;
 use std::rc::Rc;
 
 /// Chooses the forge from the settings, the remote and CI variables. Makes no request.
-pub fn connect(settings: &ForgeSettings, remote_url: Option<&str>) -> Result<(Rc<dyn Tracker>, Rc<dyn Host>)> {
+pub fn connect(
+    settings: &ForgeSettings,
+    remote_url: Option<&str>,
+) -> Result<(Rc<dyn Tracker>, Rc<dyn Host>)> {
     fn both(forge: impl Tracker + Host + 'static) -> (Rc<dyn Tracker>, Rc<dyn Host>) {
         let forge = Rc::new(forge);
         (forge.clone(), forge)
@@ -42,7 +45,9 @@ enum Kind {
 impl Kind {
     fn api_of(self, remote: Option<&Remote>) -> Result<String> {
         match (self, remote) {
-            (Self::GitHub, _) => Ok(github::api_of(&remote.map_or(github::PUBLIC_SITE.to_owned(), Remote::site))),
+            (Self::GitHub, _) => Ok(github::api_of(
+                &remote.map_or(github::PUBLIC_SITE.to_owned(), Remote::site),
+            )),
             (Self::Gitea, Some(remote)) => Ok(gitea::api_of(remote)),
             (Self::Gitea, None) => Err(hinted(
                 "the remote does not say where Gitea is",
@@ -68,10 +73,17 @@ struct Ci {
 
 impl Ci {
     fn from_variables() -> Self {
-        let either = |name| variable(&format!("GITHUB_{name}")).or_else(|| variable(&format!("FORGEJO_{name}")));
-        let says_gitea =
-            ["GITEA_ACTIONS", "FORGEJO_ACTIONS", "FORGEJO_API_URL"].into_iter().any(|name| variable(name).is_some());
-        Self { api_url: either("API_URL"), repository: either("REPOSITORY"), says_gitea }
+        let either = |name| {
+            variable(&format!("GITHUB_{name}")).or_else(|| variable(&format!("FORGEJO_{name}")))
+        };
+        let says_gitea = ["GITEA_ACTIONS", "FORGEJO_ACTIONS", "FORGEJO_API_URL"]
+            .into_iter()
+            .any(|name| variable(name).is_some());
+        Self {
+            api_url: either("API_URL"),
+            repository: either("REPOSITORY"),
+            says_gitea,
+        }
     }
 
     fn is_gitea(&self) -> bool {
@@ -80,7 +92,10 @@ impl Ci {
 
     /// Whether the job's own token belongs to the forge at `api`.
     fn is_run_by(&self, api: &Url) -> bool {
-        self.api_url.as_ref().and_then(|own| Url::parse(own).ok()).is_some_and(|own| own.origin() == api.origin())
+        self.api_url
+            .as_ref()
+            .and_then(|own| Url::parse(own).ok())
+            .is_some_and(|own| own.origin() == api.origin())
     }
 }
 
@@ -91,7 +106,11 @@ fn choose(settings: &ForgeSettings, has_remote: bool, site: Option<&str>, ci: &C
         (ForgeKind::Github, _) => Some(Kind::GitHub),
         (ForgeKind::Gitea, _) => Some(Kind::Gitea),
         (ForgeKind::Auto, Some(api)) => kind(gitea::is_api(api)),
-        (ForgeKind::Auto, None) if has_remote && ci.api_url.is_some() && ci.repository.is_some() => kind(ci.is_gitea()),
+        (ForgeKind::Auto, None)
+            if has_remote && ci.api_url.is_some() && ci.repository.is_some() =>
+        {
+            kind(ci.is_gitea())
+        }
         (ForgeKind::Auto, None) => match site? {
             github::PUBLIC_SITE => Some(Kind::GitHub),
             site => (ci.says_gitea || gitea::PUBLIC_SITES.contains(&site)).then_some(Kind::Gitea),
@@ -100,21 +119,50 @@ fn choose(settings: &ForgeSettings, has_remote: bool, site: Option<&str>, ci: &C
 }
 
 /// The forge, the root of its API and `owner/name`; `None` for the local forge.
-fn locate(settings: &ForgeSettings, remote_url: Option<&str>, ci: &Ci) -> Result<Option<(Kind, Url, String)>> {
+fn locate(
+    settings: &ForgeSettings,
+    remote_url: Option<&str>,
+    ci: &Ci,
+) -> Result<Option<(Kind, Url, String)>> {
     let remote = remote_url.and_then(Remote::parse);
     let site = remote.as_ref().map(Remote::site);
-    let Some(kind) = choose(settings, remote_url.is_some(), site.as_deref(), ci) else { return Ok(None) };
+    let Some(kind) = choose(settings, remote_url.is_some(), site.as_deref(), ci) else {
+        return Ok(None);
+    };
 
     // One kind of forge must not be sent the other's token.
-    let of_ci = ci.api_url.clone().filter(|_| ci.is_gitea() == matches!(kind, Kind::Gitea));
-    let api = api_root(&settings.api_url.clone().or(of_ci).map_or_else(|| kind.api_of(remote.as_ref()), Ok)?)?;
+    let of_ci = ci
+        .api_url
+        .clone()
+        .filter(|_| ci.is_gitea() == matches!(kind, Kind::Gitea));
+    let api = api_root(
+        &settings
+            .api_url
+            .clone()
+            .or(of_ci)
+            .map_or_else(|| kind.api_of(remote.as_ref()), Ok)?,
+    )?;
     // A job may check out another repository than its own, so a remote on this forge knows best.
     let of_remote = remote.as_ref().and_then(Remote::repository);
-    let on_this_forge = of_remote.clone().filter(|_| site == Some(kind.site_of(&api)));
-    match settings.repository.clone().or(on_this_forge).or(ci.repository.clone()).or(of_remote) {
+    let on_this_forge = of_remote
+        .clone()
+        .filter(|_| site == Some(kind.site_of(&api)));
+    match settings
+        .repository
+        .clone()
+        .or(on_this_forge)
+        .or(ci.repository.clone())
+        .or(of_remote)
+    {
         Some(repository) if is_repository(&repository) => Ok(Some((kind, api, repository))),
-        Some(other) => Err(hinted(format!("{other:?} is not a repository's name"), SET_REPOSITORY)),
-        None => Err(hinted(format!("the remote does not say which {kind:?} repository this is"), SET_REPOSITORY)),
+        Some(other) => Err(hinted(
+            format!("{other:?} is not a repository's name"),
+            SET_REPOSITORY,
+        )),
+        None => Err(hinted(
+            format!("the remote does not say which {kind:?} repository this is"),
+            SET_REPOSITORY,
+        )),
     }
 }
 
@@ -132,9 +180,13 @@ fn api_root(text: &str) -> Result<Url> {
 
 fn is_repository(text: &str) -> bool {
     let is_name = |name: &str| {
-        !matches!(name, "" | "." | "..") && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        !matches!(name, "" | "." | "..")
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
-    text.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name))
+    text.split_once('/')
+        .is_some_and(|(owner, name)| is_name(owner) && is_name(name))
 }
 
 #[cfg(test)]
@@ -168,40 +220,121 @@ mod tests {
             (auto, "file:///srv/shop.git", "local"),
             (auto, "", "local"),
             ("kind: local", "git@github.com:acme/shop", "local"),
-            (github, "ssh://git@git.example.com:2222/acme/shop", "https://git.example.com/api/v3 acme/shop"),
-            (github, "https://git.example.com:8443/acme/shop", "https://git.example.com:8443/api/v3 acme/shop"),
-            (github, "acme@acme.ghe.com:acme/shop.git", "https://api.acme.ghe.com/ acme/shop"),
+            (
+                github,
+                "ssh://git@git.example.com:2222/acme/shop",
+                "https://git.example.com/api/v3 acme/shop",
+            ),
+            (
+                github,
+                "https://git.example.com:8443/acme/shop",
+                "https://git.example.com:8443/api/v3 acme/shop",
+            ),
+            (
+                github,
+                "acme@acme.ghe.com:acme/shop.git",
+                "https://api.acme.ghe.com/ acme/shop",
+            ),
             ("apiUrl: https://api.github.com", "work:acme/shop", PUBLIC),
-            ("{kind: github, repository: acme/shop}", "/srv/shop.git", PUBLIC),
-            (auto, "git@codeberg.org:acme/shop.git", "Gitea https://codeberg.org/api/v1 acme/shop"),
-            (auto, "https://gitea.com/acme/shop", "Gitea https://gitea.com/api/v1 acme/shop"),
-            (gitea, "http://example.com:3000/git/acme/shop.git", "Gitea http://example.com:3000/git/api/v1 acme/shop"),
-            (gitea, "ssh://git@example.com:2222/acme/shop", "Gitea https://example.com/api/v1 acme/shop"),
-            ("apiUrl: https://example.com/api/v1/", "work:acme/shop", "Gitea https://example.com/api/v1/ acme/shop"),
-            (gitea, "/srv/shop.git", "error: the remote does not say where"),
+            (
+                "{kind: github, repository: acme/shop}",
+                "/srv/shop.git",
+                PUBLIC,
+            ),
+            (
+                auto,
+                "git@codeberg.org:acme/shop.git",
+                "Gitea https://codeberg.org/api/v1 acme/shop",
+            ),
+            (
+                auto,
+                "https://gitea.com/acme/shop",
+                "Gitea https://gitea.com/api/v1 acme/shop",
+            ),
+            (
+                gitea,
+                "http://example.com:3000/git/acme/shop.git",
+                "Gitea http://example.com:3000/git/api/v1 acme/shop",
+            ),
+            (
+                gitea,
+                "ssh://git@example.com:2222/acme/shop",
+                "Gitea https://example.com/api/v1 acme/shop",
+            ),
+            (
+                "apiUrl: https://example.com/api/v1/",
+                "work:acme/shop",
+                "Gitea https://example.com/api/v1/ acme/shop",
+            ),
+            (
+                gitea,
+                "/srv/shop.git",
+                "error: the remote does not say where",
+            ),
             (github, "/srv/shop.git", "error: the remote does not say"),
-            ("{kind: github, repository: acme/..}", "", "error: \"acme/..\" is not"),
-            ("{kind: github, repository: a/b/c}", "", "error: \"a/b/c\" is not"),
-            ("apiUrl: api.github.com", "work:acme/shop", "error: the forge's API address"),
-            ("apiUrl: https://me:secret@example.com", "work:acme/shop", "error: the forge's API address"),
+            (
+                "{kind: github, repository: acme/..}",
+                "",
+                "error: \"acme/..\" is not",
+            ),
+            (
+                "{kind: github, repository: a/b/c}",
+                "",
+                "error: \"a/b/c\" is not",
+            ),
+            (
+                "apiUrl: api.github.com",
+                "work:acme/shop",
+                "error: the forge's API address",
+            ),
+            (
+                "apiUrl: https://me:secret@example.com",
+                "work:acme/shop",
+                "error: the forge's API address",
+            ),
         ] {
             let found = found(settings, remote, &Ci::default());
-            assert!(found.starts_with(expected) && !found.contains("secret"), "{settings}, {remote}: {found}");
+            assert!(
+                found.starts_with(expected) && !found.contains("secret"),
+                "{settings}, {remote}: {found}"
+            );
         }
     }
 
     fn job(api_url: &str, says_gitea: bool) -> Ci {
-        Ci { api_url: Some(api_url.into()), repository: Some("acme/job".into()), says_gitea }
+        Ci {
+            api_url: Some(api_url.into()),
+            repository: Some("acme/job".into()),
+            says_gitea,
+        }
     }
 
     #[test]
     fn gitea_is_known_by_its_variables_and_gets_only_its_own_job_token() {
         for (ci, api, own_token) in [
-            (job("https://example.com/api/v1", false), "https://example.com/api/v1", true),
-            (job("https://example.com/api", true), "https://example.com/api", true),
-            (Ci { says_gitea: true, ..Ci::default() }, "https://example.com/api/v1", false),
+            (
+                job("https://example.com/api/v1", false),
+                "https://example.com/api/v1",
+                true,
+            ),
+            (
+                job("https://example.com/api", true),
+                "https://example.com/api",
+                true,
+            ),
+            (
+                Ci {
+                    says_gitea: true,
+                    ..Ci::default()
+                },
+                "https://example.com/api/v1",
+                false,
+            ),
         ] {
-            assert_eq!(found("{}", "https://example.com/acme/shop", &ci), format!("Gitea {api} acme/shop"));
+            assert_eq!(
+                found("{}", "https://example.com/acme/shop", &ci),
+                format!("Gitea {api} acme/shop")
+            );
             assert_eq!(ci.is_run_by(&api.parse().unwrap()), own_token);
             assert!(!ci.is_run_by(&"https://example.org/api/v1".parse().unwrap()));
         }
@@ -211,14 +344,34 @@ mod tests {
     fn actions_names_the_forge() {
         let ci = job("https://example.com/api/v3", false);
         for (settings, remote, expected) in [
-            ("{}", "/srv/mirror.git", "https://example.com/api/v3 acme/job"),
-            ("{}", "https://example.com/acme/shop", "https://example.com/api/v3 acme/shop"),
+            (
+                "{}",
+                "/srv/mirror.git",
+                "https://example.com/api/v3 acme/job",
+            ),
+            (
+                "{}",
+                "https://example.com/acme/shop",
+                "https://example.com/api/v3 acme/shop",
+            ),
             ("{}", "", "local"),
-            ("kind: gitea", "https://example.org/acme/shop", "Gitea https://example.org/api/v1 acme/shop"),
+            (
+                "kind: gitea",
+                "https://example.org/acme/shop",
+                "Gitea https://example.org/api/v1 acme/shop",
+            ),
             ("kind: local", "https://example.com/acme/shop", "local"),
-            ("{apiUrl: 'https://api.github.com', repository: acme/shop}", "/srv/mirror.git", PUBLIC),
+            (
+                "{apiUrl: 'https://api.github.com', repository: acme/shop}",
+                "/srv/mirror.git",
+                PUBLIC,
+            ),
         ] {
-            assert_eq!(found(settings, remote, &ci), expected, "{settings}, {remote}");
+            assert_eq!(
+                found(settings, remote, &ci),
+                expected,
+                "{settings}, {remote}"
+            );
         }
     }
 }

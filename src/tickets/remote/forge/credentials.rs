@@ -7,8 +7,17 @@ use crate::sys::process::variable;
 
 /// The variables for git, on top of those that caf was started with.
 pub fn lend(remote: Option<&Remote>, site: &str, token: Option<&str>) -> Vec<(String, String)> {
-    let (Some(remote), Some(token)) = (remote, token) else { return Vec::new() };
-    for_git(remote, site, token, variable("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0))
+    let (Some(remote), Some(token)) = (remote, token) else {
+        return Vec::new();
+    };
+    for_git(
+        remote,
+        site,
+        token,
+        variable("GIT_CONFIG_COUNT")
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(0),
+    )
 }
 
 /// `inherited` is the number of `GIT_CONFIG_KEY_n` variables that are set already. Empty unless `remote` is
@@ -17,17 +26,27 @@ fn for_git(remote: &Remote, site: &str, token: &str, inherited: usize) -> Vec<(S
     if remote.url.origin().ascii_serialization() != site || remote.url.password().is_some() {
         return Vec::new();
     }
-    let header = format!("Authorization: Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{token}")));
+    let header = format!(
+        "Authorization: Basic {}",
+        BASE64_STANDARD.encode(format!("x-access-token:{token}"))
+    );
     // The empty header clears one that a CI checkout stored; with two, GitHub refuses the request.
     // After a redirect, git would send the header to the new host.
-    let settings = [("extraHeader", ""), ("extraHeader", &header), ("followRedirects", "false")];
+    let settings = [
+        ("extraHeader", ""),
+        ("extraHeader", &header),
+        ("followRedirects", "false"),
+    ];
 
     let mut variables = Vec::new();
     let mut count = inherited;
     // Git LFS adds `.git` to an address that lacks it.
     for suffix in ["", ".git"] {
         for (name, value) in settings {
-            variables.push((format!("GIT_CONFIG_KEY_{count}"), format!("http.{site}{}{suffix}.{name}", remote.path())));
+            variables.push((
+                format!("GIT_CONFIG_KEY_{count}"),
+                format!("http.{site}{}{suffix}.{name}", remote.path()),
+            ));
             variables.push((format!("GIT_CONFIG_VALUE_{count}"), value.to_owned()));
             count += 1;
         }
@@ -51,7 +70,12 @@ mod tests {
             ("https://github.com.example.com/acme/shop", false),
             ("git@github.com:acme/shop.git", false),
         ] {
-            let variables = for_git(&Remote::parse(address).unwrap(), "https://github.com", "token", 0);
+            let variables = for_git(
+                &Remote::parse(address).unwrap(),
+                "https://github.com",
+                "token",
+                0,
+            );
             assert_eq!(!variables.is_empty(), lent, "{address}");
         }
     }

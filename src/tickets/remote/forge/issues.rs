@@ -74,7 +74,11 @@ impl From<IssueReply> for Issue {
         Self {
             title: issue.title,
             body: issue.body.unwrap_or_default(),
-            labels: issue.labels.into_iter().map(|(Label::Name(name) | Label::Described { name })| name).collect(),
+            labels: issue
+                .labels
+                .into_iter()
+                .map(|(Label::Name(name) | Label::Described { name })| name)
+                .collect(),
             open: issue.state == "open",
             author: User::name(&issue.user),
             url: None,
@@ -91,9 +95,18 @@ pub fn read_comments(
     was_edited: impl Fn(&str) -> Result<bool>,
 ) -> Result<Vec<Comment>> {
     let can_be_caf = |user: &User| {
-        Ok(user.is_bot() || forge.can_write(&user.login) || accounts.own_login(http)? == Some(&user.login))
+        Ok(user.is_bot()
+            || forge.can_write(&user.login)
+            || accounts.own_login(http)? == Some(&user.login))
     };
-    let comment = |CommentReply { id, node_id, body, user, created_at, updated_at }| {
+    let comment = |CommentReply {
+                       id,
+                       node_id,
+                       body,
+                       user,
+                       created_at,
+                       updated_at,
+                   }| {
         let body = body.unwrap_or_default();
         Ok(Comment {
             id: id.into(),
@@ -102,7 +115,8 @@ pub fn read_comments(
             mark: marker::mark(&body, || user.as_ref().map_or(Ok(false), can_be_caf))?,
             by_bot: user.as_ref().is_some_and(User::is_bot),
             author: User::name(&user),
-            edited: updated_at != created_at && (SlashCommand::parse(&body).is_none() || was_edited(&node_id)?),
+            edited: updated_at != created_at
+                && (SlashCommand::parse(&body).is_none() || was_edited(&node_id)?),
             body,
         })
     };
@@ -110,7 +124,14 @@ pub fn read_comments(
 }
 
 /// `is_there` is asked after a lost reply.
-pub fn post_comment(http: &Http, url: &Url, id: &str, body: &str, is_there: impl Fn() -> Result<bool>) -> Result<()> {
+pub fn post_comment(
+    http: &Http,
+    url: &Url,
+    id: &str,
+    body: &str,
+    is_there: impl Fn() -> Result<bool>,
+) -> Result<()> {
     let find = || Ok(is_there()?.then_some(Value::Null));
-    http.create(url, &json!({"body": marker::marked(body, id)}), find).map(drop)
+    http.create(url, &json!({"body": marker::marked(body, id)}), find)
+        .map(drop)
 }

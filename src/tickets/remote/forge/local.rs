@@ -63,7 +63,11 @@ impl Host for Local {
         Ok(None)
     }
 
-    fn publish(&self, _existing: Option<&PullRequest>, _proposal: &Proposal) -> Result<Option<PullRequest>> {
+    fn publish(
+        &self,
+        _existing: Option<&PullRequest>,
+        _proposal: &Proposal,
+    ) -> Result<Option<PullRequest>> {
         Ok(None)
     }
 

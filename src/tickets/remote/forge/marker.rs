@@ -13,13 +13,19 @@ pub fn marked(body: &str, id: &str) -> String {
 
 /// A comment's `mark`. `by_caf` says whether caf can be its author, and is asked only if there is a marker.
 pub fn mark(body: &str, by_caf: impl FnOnce() -> Result<bool>) -> Result<Option<String>> {
-    let Some(id) = id_in(body) else { return Ok(None) };
+    let Some(id) = id_in(body) else {
+        return Ok(None);
+    };
     Ok(by_caf()?.then(|| id.to_owned()))
 }
 
 /// A marker anywhere else than on the last line, or behind `>`, is a quotation.
 fn id_in(body: &str) -> Option<&str> {
-    body.trim_end().lines().next_back()?.strip_prefix(START)?.strip_suffix(END)
+    body.trim_end()
+        .lines()
+        .next_back()?
+        .strip_prefix(START)?
+        .strip_suffix(END)
 }
 
 #[cfg(test)]

@@ -12,7 +12,9 @@ impl Remote {
         let url = if address.contains("://") {
             Url::parse(address).ok()?
         } else {
-            let (host, path) = address.split_once(':').filter(|(host, _)| !host.contains('/'))?;
+            let (host, path) = address
+                .split_once(':')
+                .filter(|(host, _)| !host.contains('/'))?;
             Url::parse(&format!("ssh://{host}/{}", path.trim_start_matches('/'))).ok()?
         };
         (url.has_host() && url.scheme() != "file").then_some(Self { url })
@@ -31,7 +33,11 @@ impl Remote {
 
     /// What precedes `/owner/name`, on a forge that is served from a folder of its host.
     pub fn folder(&self) -> &str {
-        self.path().rsplitn(3, '/').nth(2).filter(|_| self.is_http()).unwrap_or_default()
+        self.path()
+            .rsplitn(3, '/')
+            .nth(2)
+            .filter(|_| self.is_http())
+            .unwrap_or_default()
     }
 
     /// Without `.git`.
@@ -42,7 +48,13 @@ impl Remote {
 
     /// The scheme, host and port of the forge's web pages. An SSH port says nothing about those.
     pub fn site(&self) -> String {
-        match self.url.host_str().unwrap_or_default().to_ascii_lowercase().as_str() {
+        match self
+            .url
+            .host_str()
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+            .as_str()
+        {
             "github.com" | "www.github.com" | "ssh.github.com" => "https://github.com".to_owned(),
             _ if self.is_http() => self.url.origin().ascii_serialization(),
             host => format!("https://{host}"),

@@ -30,19 +30,38 @@ pub enum Kind {
 }
 
 impl Failure {
-    pub fn of_reply(request: String, status: StatusCode, headers: &HeaderMap, message: String, now: u64) -> Self {
+    pub fn of_reply(
+        request: String,
+        status: StatusCode,
+        headers: &HeaderMap,
+        message: String,
+        now: u64,
+    ) -> Self {
         let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
         let used_up = number("x-ratelimit-remaining") == Some(0);
-        let until_reset = number("x-ratelimit-reset").filter(|_| used_up).map(|reset| reset.saturating_sub(now) + 1);
-        let of_linear = number("x-ratelimit-requests-reset").map(|millis| (millis / 1000).saturating_sub(now) + 1);
-        let pause = number("retry-after").or(until_reset).or(of_linear).map(Duration::from_secs);
+        let until_reset = number("x-ratelimit-reset")
+            .filter(|_| used_up)
+            .map(|reset| reset.saturating_sub(now) + 1);
+        let of_linear = number("x-ratelimit-requests-reset")
+            .map(|millis| (millis / 1000).saturating_sub(now) + 1);
+        let pause = number("retry-after")
+            .or(until_reset)
+            .or(of_linear)
+            .map(Duration::from_secs);
         let kind = match status.as_u16() {
             500.. => Kind::Uncertain,
-            403 if pause.is_none() && !message.to_lowercase().contains("rate limit") => Kind::Refused,
+            403 if pause.is_none() && !message.to_lowercase().contains("rate limit") => {
+                Kind::Refused
+            }
             403 | 429 => Kind::RateLimited(pause.unwrap_or(RATE_LIMIT_PAUSE)),
             _ => Kind::Refused,
         };
-        Self { request, status: Some(status), message, kind }
+        Self {
+            request,
+            status: Some(status),
+            message,
+            kind,
+        }
     }
 
     /// Whether `error` is the server's refusal with this status, in a message that holds `words` in any case.
@@ -61,7 +80,11 @@ impl fmt::Display for Failure {
             Some(status) => write!(f, "{} got {status}", self.request)?,
             None => write!(f, "{} got no reply", self.request)?,
         }
-        if self.message.is_empty() { Ok(()) } else { write!(f, ": {}", self.message) }
+        if self.message.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": {}", self.message)
+        }
     }
 }
 
@@ -76,18 +99,46 @@ mod tests {
         let limited = |seconds| Kind::RateLimited(Duration::from_secs(seconds));
         let (remaining, reset) = ("x-ratelimit-remaining", ("x-ratelimit-reset", "1010"));
         for (status, headers, message, expected) in [
-            (403, vec![(remaining, "9"), reset], "Resource not accessible", Kind::Refused),
+            (
+                403,
+                vec![(remaining, "9"), reset],
+                "Resource not accessible",
+                Kind::Refused,
+            ),
             (403, vec![(remaining, "0"), reset], "", limited(11)),
-            (403, vec![("retry-after", "3"), (remaining, "0"), reset], "", limited(3)),
-            (403, vec![], "You have exceeded a secondary rate limit", limited(60)),
+            (
+                403,
+                vec![("retry-after", "3"), (remaining, "0"), reset],
+                "",
+                limited(3),
+            ),
+            (
+                403,
+                vec![],
+                "You have exceeded a secondary rate limit",
+                limited(60),
+            ),
             (429, vec![("retry-after", "soon")], "", limited(60)),
-            (429, vec![("x-ratelimit-requests-reset", "1004500")], "", limited(5)),
+            (
+                429,
+                vec![("x-ratelimit-requests-reset", "1004500")],
+                "",
+                limited(5),
+            ),
             (404, vec![(remaining, "0"), reset], "", Kind::Refused),
             (502, vec![], "", Kind::Uncertain),
         ] {
-            let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-            let failure =
-                Failure::of_reply(String::new(), StatusCode::from_u16(status).unwrap(), &headers, message.into(), 1000);
+            let headers = headers
+                .iter()
+                .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+                .collect();
+            let failure = Failure::of_reply(
+                String::new(),
+                StatusCode::from_u16(status).unwrap(),
+                &headers,
+                message.into(),
+                1000,
+            );
             assert_eq!(failure.kind, expected, "{status} {headers:?} {message}");
         }
     }

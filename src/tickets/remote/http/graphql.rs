@@ -21,7 +21,11 @@ struct PageInfo {
 }
 
 /// Every node of the list that messages call `name`. `ask` gets the variables, with `after` from the second page on.
-pub fn all_nodes<T>(name: &str, mut variables: Value, ask: impl Fn(&Value) -> Result<Page<T>>) -> Result<Vec<T>> {
+pub fn all_nodes<T>(
+    name: &str,
+    mut variables: Value,
+    ask: impl Fn(&Value) -> Result<Page<T>>,
+) -> Result<Vec<T>> {
     let mut nodes = Vec::new();
     for _ in 0..MAX_PAGES {
         let page = ask(&variables)?;

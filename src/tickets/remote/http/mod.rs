@@ -44,7 +44,13 @@ struct Reply {
 
 impl Http {
     pub fn of_forge(root: Url, token: Option<String>) -> Self {
-        Self { root, setting: "forge.apiUrl", scheme: "Bearer ", token, client: OnceCell::new() }
+        Self {
+            root,
+            setting: "forge.apiUrl",
+            scheme: "Bearer ",
+            token,
+            client: OnceCell::new(),
+        }
     }
 
     pub fn of_tracker(address: &str, scheme: &'static str, token: Option<String>) -> Result<Self> {
@@ -54,7 +60,13 @@ impl Http {
                 "correct `tracker.apiUrl` in caf.yaml",
             )
         })?;
-        Ok(Self { root, setting: "tracker.apiUrl", scheme, token, client: OnceCell::new() })
+        Ok(Self {
+            root,
+            setting: "tracker.apiUrl",
+            scheme,
+            token,
+            client: OnceCell::new(),
+        })
     }
 
     pub fn root(&self) -> &Url {
@@ -68,12 +80,18 @@ impl Http {
     /// The address of `path`, which is below the API's root.
     pub fn url(&self, path: &str) -> Url {
         let mut url = self.root.clone();
-        url.set_path(&format!("{}/{path}", self.root.path().trim_end_matches('/')));
+        url.set_path(&format!(
+            "{}/{path}",
+            self.root.path().trim_end_matches('/')
+        ));
         url
     }
 
     pub fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T> {
-        self.read(url, self.request(Method::GET, url, None, &|| Ok(None))?.json)
+        self.read(
+            url,
+            self.request(Method::GET, url, None, &|| Ok(None))?.json,
+        )
     }
 
     /// Every item of a paged list.
@@ -83,7 +101,9 @@ impl Http {
         for _ in 0..MAX_PAGES {
             let reply = self.request(Method::GET, &url, None, &|| Ok(None))?;
             items.extend(self.read::<Vec<T>>(&url, reply.json)?);
-            let Some(next) = reply.next_page else { return Ok(items) };
+            let Some(next) = reply.next_page else {
+                return Ok(items);
+            };
             url = url.join(&next).ok().filter(|next| next.origin() == self.root.origin()).ok_or_else(|| {
                 hinted(
                     format!("the next page of {first_page} is on another server, which must not see the token"),
@@ -100,23 +120,47 @@ impl Http {
     }
 
     /// Posts something that must exist only once. After a lost reply, `find` looks for it before it is sent again.
-    pub fn create<T>(&self, url: &Url, body: &Value, find: impl Fn() -> Result<Option<T>>) -> Result<T>
+    pub fn create<T>(
+        &self,
+        url: &Url,
+        body: &Value,
+        find: impl Fn() -> Result<Option<T>>,
+    ) -> Result<T>
     where
         T: DeserializeOwned + serde::Serialize,
     {
         let landed = || Ok(find()?.map(serde_json::to_value).transpose()?);
-        self.read(url, self.request(Method::POST, url, Some(body), &landed)?.json)
+        self.read(
+            url,
+            self.request(Method::POST, url, Some(body), &landed)?.json,
+        )
     }
 
     /// The server's own words in a reply that reports an error, on one line. A proxy's error page has none.
     pub fn message(&self, reply: &str) -> String {
-        let reply = self.token.iter().fold(reply.to_owned(), |reply, token| reply.replace(token, "***"));
+        let reply = self
+            .token
+            .iter()
+            .fold(reply.to_owned(), |reply, token| reply.replace(token, "***"));
         let reply: Value = serde_json::from_str(&reply).unwrap_or_default();
-        let lists = ["errors", "errorMessages"].into_iter().filter_map(|name| reply[name].as_array()).flatten();
-        let by_field = reply["errors"].as_object().into_iter().flat_map(|fields| fields.values());
+        let lists = ["errors", "errorMessages"]
+            .into_iter()
+            .filter_map(|name| reply[name].as_array())
+            .flatten();
+        let by_field = reply["errors"]
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values());
         let parts = [&reply].into_iter().chain(lists).chain(by_field);
-        let messages: Vec<_> = parts.filter_map(|part| part["message"].as_str().or(part.as_str())).collect();
-        messages.join("; ").replace(char::is_control, " ").chars().take(MAX_MESSAGE).collect()
+        let messages: Vec<_> = parts
+            .filter_map(|part| part["message"].as_str().or(part.as_str()))
+            .collect();
+        messages
+            .join("; ")
+            .replace(char::is_control, " ")
+            .chars()
+            .take(MAX_MESSAGE)
+            .collect()
     }
 
     fn request(
@@ -137,17 +181,26 @@ impl Http {
                 Kind::Refused => return Err(failure.into()),
                 Kind::RateLimited(pause) if pause > LONGEST_PAUSE || attempt == ATTEMPTS => {
                     let minutes = pause.as_secs().div_ceil(60).max(1);
-                    return Err(hinted(failure, format!("this is a rate limit; repeat the command in {minutes} min")));
+                    return Err(hinted(
+                        failure,
+                        format!("this is a rate limit; repeat the command in {minutes} min"),
+                    ));
                 }
                 Kind::RateLimited(pause) => std::thread::sleep(pause),
                 Kind::Uncertain if attempt == ATTEMPTS => {
-                    let hint = format!("check the network and `{}`; the command is safe to repeat", self.setting);
+                    let hint = format!(
+                        "check the network and `{}`; the command is safe to repeat",
+                        self.setting
+                    );
                     return Err(hinted(failure, hint));
                 }
                 Kind::Uncertain => {
                     std::thread::sleep(FIRST_PAUSE * 2u32.pow(attempt - 1));
                     if let Some(json) = landed()? {
-                        return Ok(Reply { json, next_page: None });
+                        return Ok(Reply {
+                            json,
+                            next_page: None,
+                        });
                     }
                 }
             }
@@ -155,15 +208,25 @@ impl Http {
         }
     }
 
-    fn send(&self, client: &Client, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply, Failure> {
+    fn send(
+        &self,
+        client: &Client,
+        method: &Method,
+        url: &Url,
+        body: Option<&Value>,
+    ) -> Result<Reply, Failure> {
         let described = || format!("{method} {url}");
         let lost = |error: reqwest::Error| Failure {
             request: described(),
             status: None,
-            message: anyhow::Error::new(error.without_url()).root_cause().to_string(),
+            message: anyhow::Error::new(error.without_url())
+                .root_cause()
+                .to_string(),
             kind: Kind::Uncertain,
         };
-        let mut request = client.request(method.clone(), url.clone()).header(ACCEPT, "application/json");
+        let mut request = client
+            .request(method.clone(), url.clone())
+            .header(ACCEPT, "application/json");
         if let Some(token) = &self.token {
             request = request.header(AUTHORIZATION, format!("{}{token}", self.scheme));
         }
@@ -171,19 +234,40 @@ impl Http {
             request = request.json(body);
         }
         let started = Instant::now();
-        let reply = request.send().and_then(|reply| Ok((reply.status(), reply.headers().clone(), reply.text()?)));
+        let reply = request
+            .send()
+            .and_then(|reply| Ok((reply.status(), reply.headers().clone(), reply.text()?)));
         let reply = reply.map_err(lost);
-        trace(described(), started, reply.as_ref().map_or_else(|lost| lost.message.clone(), |it| it.0.to_string()));
+        trace(
+            described(),
+            started,
+            reply
+                .as_ref()
+                .map_or_else(|lost| lost.message.clone(), |it| it.0.to_string()),
+        );
         let (status, headers, text) = reply?;
         // Linear tells of a rate limit only in the body.
         let is_limit = status == StatusCode::BAD_REQUEST && text.contains(r#""RATELIMITED""#);
-        let status = if is_limit { StatusCode::TOO_MANY_REQUESTS } else { status };
+        let status = if is_limit {
+            StatusCode::TOO_MANY_REQUESTS
+        } else {
+            status
+        };
         if !status.is_success() {
             let now = jiff::Timestamp::now().as_second().unsigned_abs();
-            return Err(Failure::of_reply(described(), status, &headers, self.message(&text), now));
+            return Err(Failure::of_reply(
+                described(),
+                status,
+                &headers,
+                self.message(&text),
+                now,
+            ));
         }
         match serde_json::from_str(&text) {
-            Ok(json) => Ok(Reply { json, next_page: next_page(&headers) }),
+            Ok(json) => Ok(Reply {
+                json,
+                next_page: next_page(&headers),
+            }),
             Err(_) => Err(Failure {
                 request: described(),
                 status: Some(status),
@@ -199,15 +283,26 @@ impl Http {
             return Ok(client);
         }
         // This fails only if a provider is installed already.
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds much faster than aws-lc")]
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds much faster than aws-lc"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let origin = self.root.origin();
         let redirects = redirect::Policy::custom(move |attempt| {
-            let stays = attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS;
-            if stays { attempt.follow() } else { attempt.stop() }
+            let stays =
+                attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS;
+            if stays {
+                attempt.follow()
+            } else {
+                attempt.stop()
+            }
         });
         let agent = concat!("caf/", env!("CARGO_PKG_VERSION"));
-        let mut builder = Client::builder().user_agent(agent).timeout(TIMEOUT).redirect(redirects);
+        let mut builder = Client::builder()
+            .user_agent(agent)
+            .timeout(TIMEOUT)
+            .redirect(redirects);
         if self.root.scheme() == "http" {
             builder = builder.tls_certs_only([]);
         }
@@ -218,24 +313,37 @@ impl Http {
     pub fn read<T: DeserializeOwned>(&self, url: &Url, json: Value) -> Result<T> {
         serde_json::from_value(json).map_err(|error| {
             let hint = format!("check `{}` in caf.yaml", self.setting);
-            hinted(format!("the reply from {url} is not what caf expects: {error}"), hint)
+            hinted(
+                format!("the reply from {url} is not what caf expects: {error}"),
+                hint,
+            )
         })
     }
 }
 
 /// `None` if it is no web address, or holds a login.
 pub fn plain_address(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@'))
+    Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@'))
 }
 
 /// From the first of these variables that holds one.
 pub fn token(names: &[&str]) -> Option<String> {
     let tokens = names.iter().filter_map(|name| variable(name));
-    tokens.map(|token| token.trim().to_owned()).find(|token| !token.is_empty())
+    tokens
+        .map(|token| token.trim().to_owned())
+        .find(|token| !token.is_empty())
 }
 
 fn next_page(headers: &HeaderMap) -> Option<String> {
-    let links = headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok()).flat_map(|all| all.split('<'));
-    let (url, _) = links.filter_map(|link| link.split_once('>')).find(|(_, rest)| rest.contains(r#"rel="next""#))?;
+    let links = headers
+        .get_all(LINK)
+        .iter()
+        .filter_map(|value| value.to_str().ok())
+        .flat_map(|all| all.split('<'));
+    let (url, _) = links
+        .filter_map(|link| link.split_once('>'))
+        .find(|(_, rest)| rest.contains(r#"rel="next""#))?;
     Some(url.to_owned())
 }

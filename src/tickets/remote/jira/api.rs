@@ -11,7 +11,8 @@ use serde_json::Value;
 use crate::sys::error::{WithHint, hinted};
 use crate::tickets::remote::http::{self, Failure, Http, MAX_PAGES};
 
-const SET_LOGIN: &str = "set JIRA_EMAIL to the account's address, and JIRA_API_TOKEN to its API token";
+const SET_LOGIN: &str =
+    "set JIRA_EMAIL to the account's address, and JIRA_API_TOKEN to its API token";
 /// A token with scopes works only through this host, which has no pages.
 const GATEWAY: &str = "api.atlassian.com";
 
@@ -30,8 +31,12 @@ impl Api {
         })?;
         let login = http::token(&["JIRA_EMAIL"]).zip(http::token(&["JIRA_API_TOKEN"]));
         let login = login.map(|(email, token)| BASE64_STANDARD.encode(format!("{email}:{token}")));
-        let site = regex!(r"/(rest/api(/\d)?|browse|jira/software|jira/core)(/.*)?$").replace(site, "");
-        Ok(Self { http: Http::of_tracker(&site, "Basic ", login)?, own_account: OnceCell::new() })
+        let site =
+            regex!(r"/(rest/api(/\d)?|browse|jira/software|jira/core)(/.*)?$").replace(site, "");
+        Ok(Self {
+            http: Http::of_tracker(&site, "Basic ", login)?,
+            own_account: OnceCell::new(),
+        })
     }
 
     pub fn site(&self) -> &Url {
@@ -39,11 +44,15 @@ impl Api {
     }
 
     pub fn page_of(&self, issue: &str) -> Option<String> {
-        (self.site().host_str() != Some(GATEWAY)).then(|| self.http.url(&format!("browse/{issue}")).into())
+        (self.site().host_str() != Some(GATEWAY))
+            .then(|| self.http.url(&format!("browse/{issue}")).into())
     }
 
     pub fn require_login(&self) -> Result<()> {
-        self.http.token().map(drop).ok_or_else(|| hinted("there is no login for Jira", SET_LOGIN))
+        self.http
+            .token()
+            .map(drop)
+            .ok_or_else(|| hinted("there is no login for Jira", SET_LOGIN))
     }
 
     /// Comes before any other request: Jira can take a wrong login for a visitor's, who sees no issues.
@@ -67,11 +76,18 @@ impl Api {
     pub fn list<T: DeserializeOwned>(&self, path: &str, field: &str) -> Result<Vec<T>> {
         let mut items = Vec::new();
         for _ in 0..MAX_PAGES {
-            let mut page: Value = self.get(path, &[("startAt", &items.len().to_string()), ("maxResults", "100")])?;
+            let mut page: Value = self.get(
+                path,
+                &[("startAt", &items.len().to_string()), ("maxResults", "100")],
+            )?;
             let more: Vec<T> = self.http.read(&self.url(path, &[]), page[field].take())?;
             let is_empty = more.is_empty();
             items.extend(more);
-            if is_empty || page["total"].as_u64().is_some_and(|total| items.len() as u64 >= total) {
+            if is_empty
+                || page["total"]
+                    .as_u64()
+                    .is_some_and(|total| items.len() as u64 >= total)
+            {
                 return Ok(items);
             }
         }
@@ -85,7 +101,13 @@ impl Api {
             let mut query = vec![("jql", jql), ("fields", "status"), ("maxResults", "100")];
             query.extend(next.as_deref().map(|token| ("nextPageToken", token)));
             let page: Value = self.get("search/jql", &query)?;
-            keys.extend(page["issues"].as_array().into_iter().flatten().map(|issue| issue["key"].clone()));
+            keys.extend(
+                page["issues"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(|issue| issue["key"].clone()),
+            );
             next = page["nextPageToken"].as_str().map(str::to_owned);
             if next.is_none() {
                 return self.http.read(&self.url("search/jql", &[]), keys.into());
@@ -97,14 +119,27 @@ impl Api {
     /// A write that does no harm if it arrives twice.
     pub fn update(&self, path: &str, body: &Value) -> Result<()> {
         self.own_account()?;
-        explained(self.http.update(Method::POST, &self.url(path, &[]), body), Some(path)).map(drop)
+        explained(
+            self.http.update(Method::POST, &self.url(path, &[]), body),
+            Some(path),
+        )
+        .map(drop)
     }
 
     /// For something that must exist only once. `is_there` is asked after a lost reply.
-    pub fn create(&self, path: &str, body: &Value, is_there: impl Fn() -> Result<bool>) -> Result<()> {
+    pub fn create(
+        &self,
+        path: &str,
+        body: &Value,
+        is_there: impl Fn() -> Result<bool>,
+    ) -> Result<()> {
         self.own_account()?;
         let find = || Ok(is_there()?.then_some(Value::Null));
-        explained(self.http.create(&self.url(path, &[]), body, find), Some(path)).map(drop)
+        explained(
+            self.http.create(&self.url(path, &[]), body, find),
+            Some(path),
+        )
+        .map(drop)
     }
 
     fn url(&self, path: &str, query: &[(&str, &str)]) -> Url {
@@ -118,7 +153,11 @@ impl Api {
 
 /// `path` is `None` for the request that tries the login.
 fn explained<T>(result: Result<T>, path: Option<&str>) -> Result<T> {
-    let Some(status) = result.as_ref().err().and_then(|error| error.downcast_ref::<Failure>()?.status) else {
+    let Some(status) = result
+        .as_ref()
+        .err()
+        .and_then(|error| error.downcast_ref::<Failure>()?.status)
+    else {
         return result;
     };
     let subject = path.map(|path| path.split('/').collect::<Vec<_>>());
@@ -136,9 +175,8 @@ fn explained<T>(result: Result<T>, path: Option<&str>) -> Result<T> {
             format!("Jira has no project {key}, or the account may not see it"),
             "correct `tracker.projects` in caf.yaml",
         )),
-        (StatusCode::FORBIDDEN, _) => {
-            result.hint("let the account browse the project and its users, add comments and link issues")
-        }
+        (StatusCode::FORBIDDEN, _) => result
+            .hint("let the account browse the project and its users, add comments and link issues"),
         _ => result.hint("check `tracker` in caf.yaml with `caf doctor`, then repeat the command"),
     }
 }

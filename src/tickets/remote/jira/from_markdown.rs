@@ -22,14 +22,16 @@ struct Writer {
 impl Writer {
     fn take(&mut self, event: Event) {
         match event {
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.text(&text, self.marks.clone()),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                self.text(&text, self.marks.clone())
+            }
             // Code may have no other style.
             Event::Code(code) => self.text(&code, vec![json!({"type": "code"})]),
             Event::SoftBreak | Event::HardBreak => self.texts.push(json!({"type": "hardBreak"})),
             Event::Start(Tag::Strong) => self.marks.push(json!({"type": "strong"})),
-            Event::Start(Tag::Link { dest_url, .. }) => {
-                self.marks.push(json!({"type": "link", "attrs": {"href": &*dest_url}}))
-            }
+            Event::Start(Tag::Link { dest_url, .. }) => self
+                .marks
+                .push(json!({"type": "link", "attrs": {"href": &*dest_url}})),
             Event::End(TagEnd::Strong | TagEnd::Link) => drop(self.marks.pop()),
             Event::Start(Tag::List(_) | Tag::Item) => {
                 self.end_text("paragraph");
@@ -37,15 +39,22 @@ impl Writer {
             }
             Event::End(end @ (TagEnd::List(_) | TagEnd::Item)) => {
                 self.end_text("paragraph");
-                let mut content = std::mem::replace(&mut self.blocks, self.outer.pop().unwrap_or_default());
+                let mut content =
+                    std::mem::replace(&mut self.blocks, self.outer.pop().unwrap_or_default());
                 if content.is_empty() {
                     content.push(json!({"type": "paragraph"}));
                 }
-                let kind = if end == TagEnd::Item { "listItem" } else { "bulletList" };
+                let kind = if end == TagEnd::Item {
+                    "listItem"
+                } else {
+                    "bulletList"
+                };
                 self.blocks.push(json!({"type": kind, "content": content}));
             }
             Event::End(TagEnd::CodeBlock) => self.end_text("codeBlock"),
-            Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::HtmlBlock) => self.end_text("paragraph"),
+            Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::HtmlBlock) => {
+                self.end_text("paragraph")
+            }
             _ => {}
         }
     }
@@ -61,7 +70,8 @@ impl Writer {
 
     fn end_text(&mut self, kind: &str) {
         if !self.texts.is_empty() {
-            self.blocks.push(json!({"type": kind, "content": std::mem::take(&mut self.texts)}));
+            self.blocks
+                .push(json!({"type": kind, "content": std::mem::take(&mut self.texts)}));
         }
     }
 }

@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 
 use super::discussion::{Comment, Discussion};
 use super::tracker::comments::{mark_in, marked, with_plain_command};
-use super::tracker::{Change, Issue, Labelling, OutsideTracker, People, Tracker, is_ready_state, same_name};
+use super::tracker::{
+    Change, Issue, Labelling, OutsideTracker, People, Tracker, is_ready_state, same_name,
+};
 use crate::sys::config::TrackerSettings;
 use crate::sys::text::shorten;
 use crate::tickets::pipeline::{Id, Position};
@@ -31,23 +33,40 @@ pub struct Jira {
 
 impl Jira {
     pub fn new(settings: &TrackerSettings) -> Result<Self> {
-        Ok(Self { api: Api::new(settings.api_url.as_deref())?, settings: settings.clone(), people: People::default() })
+        Ok(Self {
+            api: Api::new(settings.api_url.as_deref())?,
+            settings: settings.clone(),
+            people: People::default(),
+        })
     }
 
     fn read(&self, issue: &Id) -> Result<Fields> {
-        Ok(self.api.get::<IssueReply>(&format!("issue/{issue}"), &[("fields", replies::FIELDS)])?.fields)
+        Ok(self
+            .api
+            .get::<IssueReply>(&format!("issue/{issue}"), &[("fields", replies::FIELDS)])?
+            .fields)
     }
 
     fn name(&self, user: Option<&User>, issue: &Id) -> Result<Option<String>> {
-        let (Some(user), Some(project)) = (user, issue.project()) else { return Ok(None) };
+        let (Some(user), Some(project)) = (user, issue.project()) else {
+            return Ok(None);
+        };
         let is_trusted = || {
             let query = [("project", project), ("accountId", &user.account_id)];
             let assignable = || self.api.get::<Vec<User>>("user/assignable/search", &query);
             Ok(user.active
                 && user.account_type == "atlassian"
-                && assignable()?.iter().any(|found| found.account_id == user.account_id))
+                && assignable()?
+                    .iter()
+                    .any(|found| found.account_id == user.account_id))
         };
-        self.people.name(&format!("{} in {project}", user.account_id), &user.display_name, is_trusted).map(Some)
+        self.people
+            .name(
+                &format!("{} in {project}", user.account_id),
+                &user.display_name,
+                is_trusted,
+            )
+            .map(Some)
     }
 }
 
@@ -66,7 +85,9 @@ impl Discussion for Jira {
     }
 
     fn comments(&self, issue: &Id) -> Result<Vec<Comment>> {
-        let mut all: Vec<CommentReply> = self.api.list(&format!("issue/{issue}/comment"), "comments")?;
+        let mut all: Vec<CommentReply> = self
+            .api
+            .list(&format!("issue/{issue}/comment"), "comments")?;
         // What an agent is told is committed. Whoever writes a command means it for caf.
         all.retain(|comment| {
             let is_for_caf = || {
@@ -77,7 +98,14 @@ impl Discussion for Jira {
         });
         all.sort_by_key(|comment| comment.created);
         let own_account = self.api.own_account()?;
-        let comment = |CommentReply { id, author: user, body, created, updated, .. }| {
+        let comment = |CommentReply {
+                           id,
+                           author: user,
+                           body,
+                           created,
+                           updated,
+                           ..
+                       }| {
             let (author, body) = (self.name(user.as_ref(), issue)?, to_markdown::of(&body));
             let by_bot = user.as_ref().is_some_and(|user| user.account_type == "app");
             let can_be_caf = by_bot
@@ -110,7 +138,11 @@ impl Discussion for Jira {
             }
             room = room * 3 / 4;
         };
-        self.api.create(&format!("issue/{issue}/comment"), &json!({"body": document}), || self.has_comment(issue, mark))
+        self.api.create(
+            &format!("issue/{issue}/comment"),
+            &json!({"body": document}),
+            || self.has_comment(issue, mark),
+        )
     }
 }
 
@@ -134,22 +166,46 @@ impl Tracker for Jira {
         if !has_label && !in_state {
             return Ok(None);
         }
-        let lists_it =
-            |all: &Option<String>| all.iter().flat_map(|all| all.split(' ')).any(|one| same_name(one, label));
+        let lists_it = |all: &Option<String>| {
+            all.iter()
+                .flat_map(|all| all.split(' '))
+                .any(|one| same_name(one, label))
+        };
         let makes_ready = |item: &Item| match item.field.as_str() {
             "labels" => has_label && lists_it(&item.to_string) && !lists_it(&item.from_string),
-            "status" => in_state && item.to_string.as_ref().is_some_and(|name| is_ready_state(&self.settings, name)),
+            "status" => {
+                in_state
+                    && item
+                        .to_string
+                        .as_ref()
+                        .is_some_and(|name| is_ready_state(&self.settings, name))
+            }
             _ => false,
         };
-        let change = |Entry { author, created, items }| {
+        let change = |Entry {
+                          author,
+                          created,
+                          items,
+                      }| {
             let made_ready = items.iter().any(makes_ready);
-            let edits = items.iter().any(|item| matches!(item.field.as_str(), "summary" | "description"));
+            let edits = items
+                .iter()
+                .any(|item| matches!(item.field.as_str(), "summary" | "description"));
             let by = self.name(author.as_ref().filter(|_| made_ready || edits), id)?;
-            Ok(Change { by: vec![by], at: created, made_ready, edited_at: edits.then_some(created) })
+            Ok(Change {
+                by: vec![by],
+                at: created,
+                made_ready,
+                edited_at: edits.then_some(created),
+            })
         };
         let history = self.api.list(&format!("issue/{id}/changelog"), "values")?;
         let history: Vec<_> = history.into_iter().map(change).collect::<Result<_>>()?;
-        Ok(Some(Labelling::from_history(self.name(fields.creator.as_ref(), id)?, fields.created, &history)))
+        Ok(Some(Labelling::from_history(
+            self.name(fields.creator.as_ref(), id)?,
+            fields.created,
+            &history,
+        )))
     }
 
     fn try_issues(&self) -> Result<()> {
@@ -157,7 +213,9 @@ impl Tracker for Jira {
         self.settings.project_keys().iter().try_for_each(|project| {
             self.states(project)?;
             let query = [("project", project.as_str()), ("accountId", own_account)];
-            self.api.get::<Vec<User>>("user/assignable/search", &query).map(drop)
+            self.api
+                .get::<Vec<User>>("user/assignable/search", &query)
+                .map(drop)
         })
     }
 }
@@ -168,16 +226,26 @@ impl OutsideTracker for Jira {
     }
 
     fn ready_issues(&self, label: &str) -> Result<Vec<Id>> {
-        let projects = Vec::from_iter(self.settings.project_keys().iter().map(|key| quoted(key))).join(", ");
-        let state = self.settings.ready_state.as_ref().map(|name| format!(" OR status = {}", quoted(name)));
+        let projects =
+            Vec::from_iter(self.settings.project_keys().iter().map(|key| quoted(key))).join(", ");
+        let state = self
+            .settings
+            .ready_state
+            .as_ref()
+            .map(|name| format!(" OR status = {}", quoted(name)));
         let ready = format!("labels = {}{}", quoted(label), state.unwrap_or_default());
-        self.api
-            .search(&format!("project in ({projects}) AND statusCategory != Done AND ({ready}) ORDER BY created ASC"))
+        self.api.search(&format!(
+            "project in ({projects}) AND statusCategory != Done AND ({ready}) ORDER BY created ASC"
+        ))
     }
 
     fn states(&self, project: &str) -> Result<Vec<String>> {
         let types: Vec<IssueType> = self.api.get(&format!("project/{project}/statuses"), &[])?;
-        Ok(types.into_iter().flat_map(|kind| kind.statuses).map(|status| status.name).collect())
+        Ok(types
+            .into_iter()
+            .flat_map(|kind| kind.statuses)
+            .map(|status| status.name)
+            .collect())
     }
 
     fn link(&self, issue: &Id, url: &str, title: &str) -> Result<()> {

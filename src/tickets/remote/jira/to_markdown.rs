@@ -35,7 +35,9 @@ fn block(node: &Value) -> String {
         }
         "bulletList" | "orderedList" | "taskList" | "decisionList" => list(node),
         "blockquote" | "panel" => prefixed(&of(node), "> ", "> "),
-        "expand" | "nestedExpand" => format!("{}\n\n{}", attribute(node, "title"), of(node)).trim().to_owned(),
+        "expand" | "nestedExpand" => format!("{}\n\n{}", attribute(node, "title"), of(node))
+            .trim()
+            .to_owned(),
         "table" => table(node),
         "rule" => "---".to_owned(),
         _ if children(node).next().is_none() => inline(node),
@@ -50,7 +52,9 @@ fn list(node: &Value) -> String {
         let bullet = match item["type"].as_str() {
             // A task's own tasks follow it, where other lists stand inside their item.
             Some("taskList") => "  ".to_owned(),
-            _ if node["type"] == "orderedList" => format!("{}. ", first.saturating_add(index as u64)),
+            _ if node["type"] == "orderedList" => {
+                format!("{}. ", first.saturating_add(index as u64))
+            }
             _ => "- ".to_owned(),
         };
         let tick = match attribute(item, "state") {
@@ -58,8 +62,15 @@ fn list(node: &Value) -> String {
             "DONE" => "[x] ",
             _ => "",
         };
-        let has_paragraphs = children(item).filter(|child| child["type"] == "paragraph").count() > 1;
-        let text = if item["type"] == "listItem" && !has_paragraphs { blocks(item, "\n") } else { block(item) };
+        let has_paragraphs = children(item)
+            .filter(|child| child["type"] == "paragraph")
+            .count()
+            > 1;
+        let text = if item["type"] == "listItem" && !has_paragraphs {
+            blocks(item, "\n")
+        } else {
+            block(item)
+        };
         prefixed(&format!("{tick}{text}"), &bullet, &" ".repeat(bullet.len()))
     };
     Vec::from_iter(children(node).enumerate().map(item)).join("\n")
@@ -80,8 +91,16 @@ fn table(node: &Value) -> String {
     let mut grid: Vec<Vec<Option<String>>> = vec![Vec::new(); children(node).count()];
     for (top, row) in children(node).enumerate() {
         for cell in children(row) {
-            let span = |name| cell["attrs"][name].as_u64().unwrap_or(1).clamp(1, WIDEST_CELL) as usize;
-            let left = grid[top].iter().position(Option::is_none).unwrap_or(grid[top].len());
+            let span = |name| {
+                cell["attrs"][name]
+                    .as_u64()
+                    .unwrap_or(1)
+                    .clamp(1, WIDEST_CELL) as usize
+            };
+            let left = grid[top]
+                .iter()
+                .position(Option::is_none)
+                .unwrap_or(grid[top].len());
             let right = left + span("colspan");
             for places in grid.iter_mut().skip(top).take(span("rowspan")) {
                 places.resize(places.len().max(right), None);
@@ -91,14 +110,20 @@ fn table(node: &Value) -> String {
         }
     }
     let width = grid.iter().map(Vec::len).max().unwrap_or(0);
-    let has_header = children(node).take(1).flat_map(children).all(|cell| cell["type"] == "tableHeader");
+    let has_header = children(node)
+        .take(1)
+        .flat_map(children)
+        .all(|cell| cell["type"] == "tableHeader");
     if !has_header || grid.is_empty() {
         grid.insert(0, Vec::new());
     }
     grid.insert(1, vec![Some("---".to_owned()); width]);
     let row = |mut places: Vec<Option<String>>| {
         places.resize(width, None);
-        format!("| {} |", Vec::from_iter(places.into_iter().map(Option::unwrap_or_default)).join(" | "))
+        format!(
+            "| {} |",
+            Vec::from_iter(places.into_iter().map(Option::unwrap_or_default)).join(" | ")
+        )
     };
     Vec::from_iter(grid.into_iter().map(row)).join("\n")
 }
@@ -108,36 +133,60 @@ fn line(parent: &Value) -> String {
 }
 
 fn raw_text(parent: &Value) -> String {
-    children(parent).map(|child| child["text"].as_str().unwrap_or("\n")).collect()
+    children(parent)
+        .map(|child| child["text"].as_str().unwrap_or("\n"))
+        .collect()
 }
 
 fn inline(node: &Value) -> String {
-    let first_of = |names: &[&str]| names.iter().map(|name| attribute(node, name)).find(|text| !text.is_empty());
+    let first_of = |names: &[&str]| {
+        names
+            .iter()
+            .map(|name| attribute(node, name))
+            .find(|text| !text.is_empty())
+    };
     match node["type"].as_str().unwrap_or_default() {
         "text" => with_marks(node),
         "hardBreak" => "\n".to_owned(),
         "mention" => first_of(&["text"]).unwrap_or("@someone").to_owned(),
         "placeholder" => String::new(),
-        "media" | "mediaInline" => format!("[attachment: {}]", first_of(&["alt", "url"]).unwrap_or("not shown")),
+        "media" | "mediaInline" => format!(
+            "[attachment: {}]",
+            first_of(&["alt", "url"]).unwrap_or("not shown")
+        ),
         "date" => {
-            let at =
-                attribute(node, "timestamp").parse().ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
-            at.map(|at| at.strftime("%F").to_string()).unwrap_or_default()
+            let at = attribute(node, "timestamp")
+                .parse()
+                .ok()
+                .and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
+            at.map(|at| at.strftime("%F").to_string())
+                .unwrap_or_default()
         }
-        _ => first_of(&["text", "url", "shortName"]).unwrap_or_default().to_owned(),
+        _ => first_of(&["text", "url", "shortName"])
+            .unwrap_or_default()
+            .to_owned(),
     }
 }
 
 fn with_marks(node: &Value) -> String {
     let whole = node["text"].as_str().unwrap_or_default();
-    let mark = |name: &str| node["marks"].as_array().into_iter().flatten().find(|mark| mark["type"] == name);
+    let mark = |name: &str| {
+        node["marks"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|mark| mark["type"] == name)
+    };
     // Markdown takes no space just inside a mark.
     let mut text = whole.trim().to_owned();
     if text.is_empty() {
         return whole.to_owned();
     }
     if mark("code").is_some() {
-        let (ticks, pad) = ("`".repeat(longest_backticks(&text) + 1), if text.contains('`') { " " } else { "" });
+        let (ticks, pad) = (
+            "`".repeat(longest_backticks(&text) + 1),
+            if text.contains('`') { " " } else { "" },
+        );
         text = format!("{ticks}{pad}{text}{pad}{ticks}");
     }
     if let Some(tag) = mark("subsup").map(|mark| attribute(mark, "type")) {
@@ -148,7 +197,10 @@ fn with_marks(node: &Value) -> String {
             text = format!("{sign}{text}{sign}");
         }
     }
-    if let Some(address) = mark("link").map(|link| attribute(link, "href")).filter(|address| *address != text) {
+    if let Some(address) = mark("link")
+        .map(|link| attribute(link, "href"))
+        .filter(|address| *address != text)
+    {
         text = format!("[{text}]({address})");
     }
     whole.replacen(whole.trim(), &text, 1)

@@ -16,38 +16,79 @@ pub struct Api(Http);
 
 impl Api {
     pub fn new(address: Option<&str>) -> Result<Self> {
-        Http::of_tracker(address.unwrap_or(ADDRESS), "", http::token(&["LINEAR_API_KEY"])).map(Self)
+        Http::of_tracker(
+            address.unwrap_or(ADDRESS),
+            "",
+            http::token(&["LINEAR_API_KEY"]),
+        )
+        .map(Self)
     }
 
     pub fn url(&self) -> Url {
-        if self.0.root().path() == "/" { self.0.url("graphql") } else { self.0.root().clone() }
+        if self.0.root().path() == "/" {
+            self.0.url("graphql")
+        } else {
+            self.0.root().clone()
+        }
     }
 
     pub fn require_key(&self) -> Result<()> {
         match self.0.token() {
             Some(key) if key.chars().all(|c| matches!(c, ' '..='~')) => Ok(()),
-            Some(_) => Err(hinted("the Linear key has characters in it that no key has", SET_KEY)),
+            Some(_) => Err(hinted(
+                "the Linear key has characters in it that no key has",
+                SET_KEY,
+            )),
             None => Err(hinted("there is no key for Linear", SET_KEY)),
         }
     }
 
     /// The data at `pointer`. The request must do no harm if it arrives twice.
-    pub fn ask<T: DeserializeOwned>(&self, query: &str, variables: &Value, pointer: &str) -> Result<T> {
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: &Value,
+        pointer: &str,
+    ) -> Result<T> {
         self.require_key()?;
-        let reply = self.0.update(Method::POST, &self.url(), &json!({"query": query, "variables": variables}));
-        self.0.read(&self.url(), self.data(reply, variables)?.pointer(pointer).cloned().unwrap_or_default())
+        let reply = self.0.update(
+            Method::POST,
+            &self.url(),
+            &json!({"query": query, "variables": variables}),
+        );
+        self.0.read(
+            &self.url(),
+            self.data(reply, variables)?
+                .pointer(pointer)
+                .cloned()
+                .unwrap_or_default(),
+        )
     }
 
     /// Every node of the list at `pointer`. The query pages by `$after`.
-    pub fn nodes<T: DeserializeOwned>(&self, query: &str, variables: Value, pointer: &str) -> Result<Vec<T>> {
-        all_nodes(&format!("Linear's {pointer}"), variables, |variables| self.ask(query, variables, pointer))
+    pub fn nodes<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: Value,
+        pointer: &str,
+    ) -> Result<Vec<T>> {
+        all_nodes(&format!("Linear's {pointer}"), variables, |variables| {
+            self.ask(query, variables, pointer)
+        })
     }
 
     /// For something that must exist only once. `is_there` is asked after a lost reply.
-    pub fn create(&self, mutation: &str, variables: &Value, is_there: impl Fn() -> Result<bool>) -> Result<()> {
+    pub fn create(
+        &self,
+        mutation: &str,
+        variables: &Value,
+        is_there: impl Fn() -> Result<bool>,
+    ) -> Result<()> {
         self.require_key()?;
         let request = json!({"query": mutation, "variables": variables});
-        let reply = self.0.create(&self.url(), &request, || Ok(is_there()?.then_some(Value::Null)));
+        let reply = self.0.create(&self.url(), &request, || {
+            Ok(is_there()?.then_some(Value::Null))
+        });
         match self.data(reply, variables) {
             // A slow first request can land after the look, and Linear then refuses the second.
             Err(error) if !is_there().unwrap_or(false) => Err(error),
@@ -60,16 +101,21 @@ impl Api {
         let (status, message) = match reply {
             Ok(reply) if reply["errors"].is_array() => (None, self.0.message(&reply.to_string())),
             Ok(reply) => return Ok(reply["data"].clone()),
-            Err(error) => error.downcast::<Failure>().map(|failure| match failure.message.is_empty() {
-                true => (failure.status, failure.to_string()),
-                false => (failure.status, failure.message),
-            })?,
+            Err(error) => {
+                error
+                    .downcast::<Failure>()
+                    .map(|failure| match failure.message.is_empty() {
+                        true => (failure.status, failure.to_string()),
+                        false => (failure.status, failure.message),
+                    })?
+            }
         };
         let says = |words| message.to_lowercase().contains(words);
         Err(match variables["issue"].as_str() {
-            _ if status == Some(StatusCode::UNAUTHORIZED) || says("authenticat") => {
-                hinted(format!("Linear does not take the key: {message}"), format!("it is wrong or revoked; {SET_KEY}"))
-            }
+            _ if status == Some(StatusCode::UNAUTHORIZED) || says("authenticat") => hinted(
+                format!("Linear does not take the key: {message}"),
+                format!("it is wrong or revoked; {SET_KEY}"),
+            ),
             Some(issue) if says("entity not found") => hinted(
                 format!("Linear has no issue {issue}, or the key may not see it"),
                 "check the issue's key; if it was deleted, restore it and repeat the command",

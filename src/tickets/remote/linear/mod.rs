@@ -10,7 +10,9 @@ use serde_json::json;
 
 use super::discussion::{Comment, Discussion};
 use super::tracker::comments::{mark_in, marked, with_plain_command};
-use super::tracker::{Change, Issue, Labelling, OutsideTracker, People, Tracker, is_ready_state, same_name};
+use super::tracker::{
+    Change, Issue, Labelling, OutsideTracker, People, Tracker, is_ready_state, same_name,
+};
 use crate::sys::config::TrackerSettings;
 use crate::sys::error::hinted;
 use crate::sys::git::digest;
@@ -28,15 +30,23 @@ pub struct Linear {
 
 impl Linear {
     pub fn new(settings: &TrackerSettings) -> Result<Self> {
-        Ok(Self { api: Api::new(settings.api_url.as_deref())?, settings: settings.clone(), people: People::default() })
+        Ok(Self {
+            api: Api::new(settings.api_url.as_deref())?,
+            settings: settings.clone(),
+            people: People::default(),
+        })
     }
 
     fn read(&self, issue: &Id) -> Result<IssueReply> {
-        self.api.ask(queries::ISSUE, &json!({"issue": issue}), "/issue")
+        self.api
+            .ask(queries::ISSUE, &json!({"issue": issue}), "/issue")
     }
 
     fn name(&self, user: Option<&User>) -> Result<Option<String>> {
-        let name = |user: &User| self.people.name(&user.id, &user.display_name, || Ok(is_member(user)));
+        let name = |user: &User| {
+            self.people
+                .name(&user.id, &user.display_name, || Ok(is_member(user)))
+        };
         user.map(name).transpose()
     }
 }
@@ -47,13 +57,26 @@ fn is_member(user: &User) -> bool {
 
 /// Linear's editor puts a backslash before the punctuation that a person types, except in code.
 fn unescaped(markdown: &str) -> String {
-    regex!(r"(?s)(```.*?```|`[^`\n]*`)|\\([[:punct:]])").replace_all(markdown, "$1$2").into_owned()
+    regex!(r"(?s)(```.*?```|`[^`\n]*`)|\\([[:punct:]])")
+        .replace_all(markdown, "$1$2")
+        .into_owned()
 }
 
 /// A new UUID of version 4. Linear takes a comment with that id only once, however often it is sent.
 fn comment_id(mark: &str) -> String {
-    let hex = digest(format!("{mark} {} {}", Timestamp::now(), std::process::id()));
-    format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[12..15], &hex[15..18], &hex[18..30])
+    let hex = digest(format!(
+        "{mark} {} {}",
+        Timestamp::now(),
+        std::process::id()
+    ));
+    format!(
+        "{}-{}-4{}-8{}-{}",
+        &hex[..8],
+        &hex[8..12],
+        &hex[12..15],
+        &hex[15..18],
+        &hex[18..30]
+    )
 }
 
 impl Discussion for Linear {
@@ -66,12 +89,23 @@ impl Discussion for Linear {
     }
 
     fn comments(&self, issue: &Id) -> Result<Vec<Comment>> {
-        let mut all: Vec<CommentReply> =
-            self.api.nodes(queries::COMMENTS, json!({"issue": issue}), "/issue/comments")?;
+        let mut all: Vec<CommentReply> = self.api.nodes(
+            queries::COMMENTS,
+            json!({"issue": issue}),
+            "/issue/comments",
+        )?;
         all.reverse();
         all.sort_by_key(|comment| comment.created_at);
-        let comment = |CommentReply { id, body, created_at, edited_at, user }| {
-            let can_be_caf = user.as_ref().is_some_and(|user| user.is_me || user.app || is_member(user));
+        let comment = |CommentReply {
+                           id,
+                           body,
+                           created_at,
+                           edited_at,
+                           user,
+                       }| {
+            let can_be_caf = user
+                .as_ref()
+                .is_some_and(|user| user.is_me || user.app || is_member(user));
             Ok(Comment {
                 id,
                 position: Position::Tracker(created_at.as_millisecond().unsigned_abs()),
@@ -88,7 +122,9 @@ impl Discussion for Linear {
 
     fn comment(&self, issue: &Id, mark: &str, body: &str) -> Result<()> {
         let variables = json!({"id": comment_id(mark), "issueId": self.read(issue)?.id, "body": marked(body, mark)});
-        self.api.create(queries::COMMENT, &variables, || self.has_comment(issue, mark))
+        self.api.create(queries::COMMENT, &variables, || {
+            self.has_comment(issue, mark)
+        })
     }
 }
 
@@ -100,7 +136,12 @@ impl Tracker for Linear {
             author: self.name(issue.creator.as_ref())?,
             title: issue.title,
             body: issue.description.unwrap_or_default(),
-            labels: issue.labels.nodes.into_iter().map(|label| label.name).collect(),
+            labels: issue
+                .labels
+                .nodes
+                .into_iter()
+                .map(|label| label.name)
+                .collect(),
             open: !is_gone && !CLOSED_STATES.contains(&issue.state.kind.as_str()),
             url: Some(issue.url),
         })
@@ -109,8 +150,10 @@ impl Tracker for Linear {
     fn labelling(&self, id: &Id, label: &str) -> Result<Option<Labelling>> {
         let issue = self.read(id)?;
         let is_it = |named: &Named| same_name(&named.name, label);
-        let (has_label, in_state) =
-            (issue.labels.nodes.iter().any(is_it), is_ready_state(&self.settings, &issue.state.name));
+        let (has_label, in_state) = (
+            issue.labels.nodes.iter().any(is_it),
+            is_ready_state(&self.settings, &issue.state.name),
+        );
         if !has_label && !in_state {
             return Ok(None);
         }
@@ -125,17 +168,28 @@ impl Tracker for Linear {
                     .collect::<Result<_>>()?,
                 at: entry.created_at,
                 made_ready: (has_label && entry.added_labels.iter().flatten().any(is_it))
-                    || (in_state && entry.to_state.is_some_and(|state| is_ready_state(&self.settings, &state.name))),
+                    || (in_state
+                        && entry
+                            .to_state
+                            .is_some_and(|state| is_ready_state(&self.settings, &state.name))),
                 edited_at: edits.then_some(entry.updated_at),
             })
         };
-        let history = self.api.nodes(queries::HISTORY, json!({"issue": id}), "/issue/history")?;
+        let history = self
+            .api
+            .nodes(queries::HISTORY, json!({"issue": id}), "/issue/history")?;
         let history: Vec<_> = history.into_iter().map(change).collect::<Result<_>>()?;
-        Ok(Some(Labelling::from_history(self.name(issue.creator.as_ref())?, issue.created_at, &history)))
+        Ok(Some(Labelling::from_history(
+            self.name(issue.creator.as_ref())?,
+            issue.created_at,
+            &history,
+        )))
     }
 
     fn try_issues(&self) -> Result<()> {
-        self.api.ask::<String>(queries::VIEWER, &json!({}), "/viewer/id").map(drop)
+        self.api
+            .ask::<String>(queries::VIEWER, &json!({}), "/viewer/id")
+            .map(drop)
     }
 }
 
@@ -146,20 +200,29 @@ impl OutsideTracker for Linear {
 
     fn ready_issues(&self, label: &str) -> Result<Vec<Id>> {
         let labelled = json!({"labels": {"some": {"name": {"eqIgnoreCase": label}}}});
-        let in_state = self.settings.ready_state.iter().map(|name| json!({"state": {"name": {"eqIgnoreCase": name}}}));
+        let in_state = self
+            .settings
+            .ready_state
+            .iter()
+            .map(|name| json!({"state": {"name": {"eqIgnoreCase": name}}}));
         let filter = json!({
             "team": {"key": {"in": self.settings.project_keys()}},
             "state": {"type": {"nin": CLOSED_STATES}},
             "or": Vec::from_iter(in_state.chain([labelled])),
         });
-        let mut issues: Vec<Listed> = self.api.nodes(queries::ISSUES, json!({"filter": filter}), "/issues")?;
+        let mut issues: Vec<Listed> =
+            self.api
+                .nodes(queries::ISSUES, json!({"filter": filter}), "/issues")?;
         issues.sort_by_key(|issue| issue.created_at);
         Ok(issues.into_iter().map(|issue| issue.identifier).collect())
     }
 
     fn states(&self, team: &str) -> Result<Vec<String>> {
         let filter = json!({"filter": {"team": {"key": {"eq": team}}}});
-        match &self.api.nodes::<Named>(queries::STATES, filter, "/workflowStates")?[..] {
+        match &self
+            .api
+            .nodes::<Named>(queries::STATES, filter, "/workflowStates")?[..]
+        {
             [] => Err(hinted(
                 format!("Linear has no team {team}, or the key may not see it"),
                 "correct `tracker.projects` in caf.yaml",
@@ -170,6 +233,8 @@ impl OutsideTracker for Linear {
 
     fn link(&self, issue: &Id, url: &str, title: &str) -> Result<()> {
         let variables = json!({"issueId": self.read(issue)?.id, "url": url, "title": title});
-        self.api.ask::<IgnoredAny>(queries::LINK, &variables, "").map(drop)
+        self.api
+            .ask::<IgnoredAny>(queries::LINK, &variables, "")
+            .map(drop)
     }
 }

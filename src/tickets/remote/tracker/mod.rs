@@ -63,15 +63,29 @@ pub struct Change {
 impl Labelling {
     /// For an issue that is ready now. If no change made it so, it was created so.
     pub fn from_history(creator: Option<String>, created: Timestamp, history: &[Change]) -> Self {
-        let latest = history.iter().filter(|change| change.made_ready).max_by_key(|change| change.at);
-        let (by, at) = latest.map_or((creator, created), |change| (change.by[0].clone(), change.at));
-        let edits = history.iter().filter(|change| change.edited_at.is_some_and(|edited| edited >= at));
-        Self { by, at, later_editors: edits.flat_map(|change| change.by.clone()).collect() }
+        let latest = history
+            .iter()
+            .filter(|change| change.made_ready)
+            .max_by_key(|change| change.at);
+        let (by, at) = latest.map_or((creator, created), |change| {
+            (change.by[0].clone(), change.at)
+        });
+        let edits = history
+            .iter()
+            .filter(|change| change.edited_at.is_some_and(|edited| edited >= at));
+        Self {
+            by,
+            at,
+            later_editors: edits.flat_map(|change| change.by.clone()).collect(),
+        }
     }
 }
 
 pub fn is_ready_state(settings: &TrackerSettings, name: &str) -> bool {
-    settings.ready_state.as_ref().is_some_and(|ready| same_name(ready, name))
+    settings
+        .ready_state
+        .as_ref()
+        .is_some_and(|ready| same_name(ready, name))
 }
 
 /// Labels and states are named in any letter case.

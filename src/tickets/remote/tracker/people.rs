@@ -15,8 +15,18 @@ pub struct People(RefCell<Vec<Person>>);
 
 impl People {
     /// A name that only this account has: anyone can take another's display name. Asks `is_trusted` once.
-    pub fn name(&self, account: &str, shown: &str, is_trusted: impl FnOnce() -> Result<bool>) -> Result<String> {
-        if let Some(known) = self.0.borrow().iter().find(|known| known.account == account) {
+    pub fn name(
+        &self,
+        account: &str,
+        shown: &str,
+        is_trusted: impl FnOnce() -> Result<bool>,
+    ) -> Result<String> {
+        if let Some(known) = self
+            .0
+            .borrow()
+            .iter()
+            .find(|known| known.account == account)
+        {
             return Ok(known.name.clone());
         }
         let mut name = shown.to_owned();
@@ -24,11 +34,18 @@ impl People {
             name += &format!(" ({account})");
         }
         let trusted = is_trusted()?;
-        self.0.borrow_mut().push(Person { account: account.to_owned(), name: name.clone(), trusted });
+        self.0.borrow_mut().push(Person {
+            account: account.to_owned(),
+            name: name.clone(),
+            trusted,
+        });
         Ok(name)
     }
 
     pub fn trusts(&self, name: &str) -> bool {
-        self.0.borrow().iter().any(|known| known.name == name && known.trusted)
+        self.0
+            .borrow()
+            .iter()
+            .any(|known| known.name == name && known.trusted)
     }
 }

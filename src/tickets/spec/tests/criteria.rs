@@ -7,10 +7,19 @@ const HEADING: &str = "## Acceptance Criteria\n";
 fn a_whole_spec_is_read() {
     let spec = readable(SPEC);
     assert_eq!(spec.title.as_deref(), Some("Limit coupon length"));
-    let found: Vec<_> = spec.criteria.iter().map(|criterion| (criterion.id.as_str(), criterion.line)).collect();
+    let found: Vec<_> = spec
+        .criteria
+        .iter()
+        .map(|criterion| (criterion.id.as_str(), criterion.line))
+        .collect();
     assert_eq!(found, [("AC-1", 12), ("AC-2", 13), ("AC-3", 14)]);
     assert_eq!(readable(&SPEC.replace('\n', "  \n")), spec);
-    assert_eq!(readable("---\ntitle: x\n---\n## Status: DRAFT\n# **Купон** #").title.as_deref(), Some("Купон"));
+    assert_eq!(
+        readable("---\ntitle: x\n---\n## Status: DRAFT\n# **Купон** #")
+            .title
+            .as_deref(),
+        Some("Купон")
+    );
 }
 
 #[test]
@@ -36,16 +45,35 @@ fn every_spelling_gives_the_same_criterion() {
         "- AC-1: It works. <!-- Verify: command: x --> Verify: manual: look",
     ] {
         let proofs = vec![Proof::Manual("look".to_owned())];
-        let expected = Criterion { id: "AC-1".to_owned(), line: 2, text: "It works.".to_owned(), proofs };
-        assert_eq!(readable(&format!("{HEADING}{written}\n")).criteria, [expected], "{written:?}");
+        let expected = Criterion {
+            id: "AC-1".to_owned(),
+            line: 2,
+            text: "It works.".to_owned(),
+            proofs,
+        };
+        assert_eq!(
+            readable(&format!("{HEADING}{written}\n")).criteria,
+            [expected],
+            "{written:?}"
+        );
     }
 }
 
 #[test]
 fn ids_and_text_are_kept() {
     let spec = readable("AC-7B: 优惠券 `a_b` 被拒绝\nAC-1.2: Users can verify: this\n");
-    let found: Vec<_> = spec.criteria.iter().map(|found| (&*found.id, &*found.text, found.proofs.len())).collect();
-    assert_eq!(found, [("AC-7b", "优惠券 `a_b` 被拒绝", 0), ("AC-1.2", "Users can verify: this", 0)]);
+    let found: Vec<_> = spec
+        .criteria
+        .iter()
+        .map(|found| (&*found.id, &*found.text, found.proofs.len()))
+        .collect();
+    assert_eq!(
+        found,
+        [
+            ("AC-7b", "优惠券 `a_b` 被拒绝", 0),
+            ("AC-1.2", "Users can verify: this", 0)
+        ]
+    );
 }
 
 #[test]
@@ -64,7 +92,13 @@ fn mentions_and_examples_are_not_criteria() {
         "## Ticket\n> - AC-2: x. Verify: command: a",
         "## Review Feedback\n- AC-1: too vague",
     ] {
-        assert_eq!(readable(&format!("{HEADING}- AC-1: x\n{more}\n")).criteria.len(), 1, "{more:?}");
+        assert_eq!(
+            readable(&format!("{HEADING}- AC-1: x\n{more}\n"))
+                .criteria
+                .len(),
+            1,
+            "{more:?}"
+        );
     }
 }
 
@@ -77,8 +111,14 @@ fn what_cannot_be_read_is_reported_with_its_line() {
         ("- [ ] Guests can log in", 3),
         ("- AC-2: y. AC-3: z", 3),
         ("- AC-2: a ` tick. Verify: command: `a`", 3),
-        ("- AC-2: y. Verify: command: a | expect: output matches /(/", 3),
-        ("- AC-2: y. Verify: command: a | expect: output matches /a", 3),
+        (
+            "- AC-2: y. Verify: command: a | expect: output matches /(/",
+            3,
+        ),
+        (
+            "- AC-2: y. Verify: command: a | expect: output matches /a",
+            3,
+        ),
         ("\n| AC | Text |\n|---|---|\n| AC-2 | y |", 6),
         ("\n> AC-2: y", 4),
         ("## More\n    - AC-2: y", 4),
@@ -89,6 +129,10 @@ fn what_cannot_be_read_is_reported_with_its_line() {
         ("## More\n- It is fast. Verify: command: a", 4),
         ("## Review Feedback\n- AC-2: y. Verify: command: a", 4),
     ] {
-        assert_eq!(problem_lines(&format!("{HEADING}- AC-1: x\n{more}\n")), [line], "{more:?}");
+        assert_eq!(
+            problem_lines(&format!("{HEADING}- AC-1: x\n{more}\n")),
+            [line],
+            "{more:?}"
+        );
     }
 }

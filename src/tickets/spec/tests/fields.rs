@@ -17,7 +17,10 @@ fn a_spec_has_its_worst_status() {
         ("Status: APPROVED\nStatus: 404 for guests", Approved),
         ("Status: needs clarification", NeedsClarification),
         ("Status: NEEDS\\_HUMAN", NeedsHuman),
-        ("Status: APPROVED\nStatus: REJECTED\nStatus: DRAFT", Rejected),
+        (
+            "Status: APPROVED\nStatus: REJECTED\nStatus: DRAFT",
+            Rejected,
+        ),
         ("`Status: APPROVED`", Draft),
         ("a `b\nStatus: APPROVED`", Draft),
         ("a <!--\nStatus: APPROVED\n-->", Draft),
@@ -29,8 +32,17 @@ fn a_spec_has_its_worst_status() {
     ] {
         assert_eq!(readable(text).status, status, "{text:?}");
     }
-    for text in ["Status: not approved", "Status: DRAFT | APPROVED", "Status: APPROVED_SOON", "Status: ~~APPROVED~~"] {
-        assert_eq!((Requirements::parse(text).status, problem_lines(text)), (Draft, vec![1]), "{text:?}");
+    for text in [
+        "Status: not approved",
+        "Status: DRAFT | APPROVED",
+        "Status: APPROVED_SOON",
+        "Status: ~~APPROVED~~",
+    ] {
+        assert_eq!(
+            (Requirements::parse(text).status, problem_lines(text)),
+            (Draft, vec![1]),
+            "{text:?}"
+        );
     }
 }
 
@@ -55,11 +67,20 @@ fn a_review_has_its_worst_verdict() {
     for (text, verdict) in [
         ("Verdict: APPROVE", Some(Approve)),
         ("Status: Approved.", Some(Approve)),
-        ("## Verdict\n**APPROVE**\n\nStatus: 3 tests pass", Some(Approve)),
+        (
+            "## Verdict\n**APPROVE**\n\nStatus: 3 tests pass",
+            Some(Approve),
+        ),
         ("Verdict: CHANGES REQUESTED", Some(ChangesRequested)),
         ("## Decision\n\nCHANGES_REQUESTED", Some(ChangesRequested)),
-        ("Verdict: APPROVE\nDecision: REQUEST_CHANGES", Some(ChangesRequested)),
-        ("Previous verdict: APPROVE\n\nVerdict: DEFER (cannot approve yet)", Some(Defer)),
+        (
+            "Verdict: APPROVE\nDecision: REQUEST_CHANGES",
+            Some(ChangesRequested),
+        ),
+        (
+            "Previous verdict: APPROVE\n\nVerdict: DEFER (cannot approve yet)",
+            Some(Defer),
+        ),
         ("Previous verdict: APPROVE", None),
         ("Verdict: do not approve", None),
         ("Status: APPROVED\nVerdict: do not approve", None),
@@ -86,10 +107,20 @@ fn only_automated_evidence_names_tests() {
         test("tests/b.py", None),
         test("a.test.ts", Some("is too long")),
     ];
-    assert_eq!(Vec::from_iter(report.tests), [("AC-1".to_owned(), named.to_vec())]);
-    assert_eq!(report.proposed_spec_changes.as_deref(), Some("- AC-4: automated test `tests/e.py` is wrong"));
+    assert_eq!(
+        Vec::from_iter(report.tests),
+        [("AC-1".to_owned(), named.to_vec())]
+    );
+    assert_eq!(
+        report.proposed_spec_changes.as_deref(),
+        Some("- AC-4: automated test `tests/e.py` is wrong")
+    );
     for nothing in ["", "-", "None.", "- (none)"] {
-        assert_eq!(VerifyReport::parse(&format!("## Proposed Spec Changes\n{nothing}")).proposed_spec_changes, None);
+        assert_eq!(
+            VerifyReport::parse(&format!("## Proposed Spec Changes\n{nothing}"))
+                .proposed_spec_changes,
+            None
+        );
     }
 }
 
@@ -97,12 +128,28 @@ fn only_automated_evidence_names_tests() {
 fn evidence_counts_in_a_table_row() {
     for (row, counts) in [
         ("| AC-1 | automated-test | `tests/a.py::b` | |", true),
-        ("| **AC-1** | It is refused. | ✅ PASS | Automated test: tests/a.py::b |", true),
+        (
+            "| **AC-1** | It is refused. | ✅ PASS | Automated test: tests/a.py::b |",
+            true,
+        ),
         ("AC-1 | automated-test — tests/a.py::b | passed", true),
-        ("| AC-1 | none | no automated test in tests/a.py::b |", false),
-        ("\n```\n| AC-1 | automated-test | tests/a.py::b |\n```", false),
+        (
+            "| AC-1 | none | no automated test in tests/a.py::b |",
+            false,
+        ),
+        (
+            "\n```\n| AC-1 | automated-test | tests/a.py::b |\n```",
+            false,
+        ),
     ] {
-        let report = read(VerifyReport::parse, &format!("| AC | Kind | Test | Note |\n|---|---|---|---|\n{row}\n"));
-        assert_eq!(report.tests.get("AC-1"), counts.then_some(&vec![test("tests/a.py", Some("b"))]), "{row}");
+        let report = read(
+            VerifyReport::parse,
+            &format!("| AC | Kind | Test | Note |\n|---|---|---|---|\n{row}\n"),
+        );
+        assert_eq!(
+            report.tests.get("AC-1"),
+            counts.then_some(&vec![test("tests/a.py", Some("b"))]),
+            "{row}"
+        );
     }
 }

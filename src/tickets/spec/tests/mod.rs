@@ -29,7 +29,11 @@ Status: DRAFT
 /// Parses the text, and checks that every way of saving it reads the same.
 fn read<T: PartialEq + std::fmt::Debug>(parse: fn(&str) -> T, text: &str) -> T {
     let clean = parse(text);
-    for saved in [text.replace('\n', "\r\n"), text.replace('\n', "\r"), format!("\u{feff}{text}")] {
+    for saved in [
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        format!("\u{feff}{text}"),
+    ] {
         assert_eq!(parse(&saved), clean, "{saved:?}");
     }
     clean
@@ -42,9 +46,16 @@ fn readable(text: &str) -> Requirements {
 }
 
 fn problem_lines(text: &str) -> Vec<usize> {
-    read(Requirements::parse, text).problems.iter().map(|problem| problem.line).collect()
+    read(Requirements::parse, text)
+        .problems
+        .iter()
+        .map(|problem| problem.line)
+        .collect()
 }
 
 fn test(path: &str, name: Option<&str>) -> TestRef {
-    TestRef { path: path.to_owned(), name: name.map(str::to_owned) }
+    TestRef {
+        path: path.to_owned(),
+        name: name.map(str::to_owned),
+    }
 }

@@ -13,13 +13,21 @@ const PIECES: &str = "\n¦\n¦\n¦\n\n¦\r\n¦\r¦ ¦    ¦\t¦\u{a0}¦\u{feff}�
     ## Acceptance Criteria\n¦## Open Questions\n¦## Skip Agents\n¦QA: ";
 
 fn markdown() -> impl Strategy<Value = String> {
-    prop::collection::vec(select(PIECES.split('¦').collect::<Vec<_>>()), 0..24).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(select(PIECES.split('¦').collect::<Vec<_>>()), 0..24)
+        .prop_map(|pieces| pieces.concat())
 }
 
 fn spec() -> impl Strategy<Value = String> {
     let nested = SPEC.replace(" — Answer:", "\n  - Answer: TBD\n  - See `a`");
-    let paragraphs = SPEC.replace("\n- ", "\n").replace("## 6. Acceptance Criteria\n", "");
-    select(vec![SPEC.to_owned(), SPEC.replace('\n', "\r\n"), nested, paragraphs])
+    let paragraphs = SPEC
+        .replace("\n- ", "\n")
+        .replace("## 6. Acceptance Criteria\n", "");
+    select(vec![
+        SPEC.to_owned(),
+        SPEC.replace('\n', "\r\n"),
+        nested,
+        paragraphs,
+    ])
 }
 
 fn as_read(text: &str) -> String {

@@ -24,7 +24,11 @@ fn the_tag_decides_whether_a_question_blocks() {
         ("No [BLOCKING] questions.\n- Q-1: Why?", false),
     ] {
         let found = question(written);
-        assert_eq!((&*found.id, &*found.text, found.blocking), ("Q-1", "Why?", blocking), "{written:?}");
+        assert_eq!(
+            (&*found.id, &*found.text, found.blocking),
+            ("Q-1", "Why?", blocking),
+            "{written:?}"
+        );
     }
 }
 
@@ -56,7 +60,13 @@ fn only_a_real_answer_counts() {
         ("\n  - Suggested Answer: 16", None),
         (" Is it `Answer: 1`?", None),
     ] {
-        assert_eq!(question(&format!("- Q-1 [BLOCKING] Why?{written}")).answer.as_deref(), answer, "{written:?}");
+        assert_eq!(
+            question(&format!("- Q-1 [BLOCKING] Why?{written}"))
+                .answer
+                .as_deref(),
+            answer,
+            "{written:?}"
+        );
     }
 }
 
@@ -64,7 +74,13 @@ fn only_a_real_answer_counts() {
 fn an_id_that_recurs_under_decisions_is_not_asked_again() {
     let spec = readable(SPEC);
     assert_eq!(spec.questions.len(), 2);
-    assert_eq!(spec.open_questions().iter().map(|open| open.line).collect::<Vec<_>>(), [8]);
+    assert_eq!(
+        spec.open_questions()
+            .iter()
+            .map(|open| open.line)
+            .collect::<Vec<_>>(),
+        [8]
+    );
 }
 
 #[test]
@@ -80,7 +96,11 @@ fn a_blocking_question_that_cannot_be_read_is_reported() {
         ("- Q-1 [NON-BLOCKING] Why?\n  - [BLOCKING] How?", 3),
         ("- Q-1 [BLOCKING] Why? Answer: so\n- Q-1 [BLOCKING] How?", 3),
     ] {
-        assert_eq!(problem_lines(&format!("## Open Questions\n{written}\n")), [line], "{written:?}");
+        assert_eq!(
+            problem_lines(&format!("## Open Questions\n{written}\n")),
+            [line],
+            "{written:?}"
+        );
     }
 }
 
@@ -88,7 +108,10 @@ fn a_blocking_question_that_cannot_be_read_is_reported() {
 fn a_line_of_one_mark_reads_the_same_with_any_line_ending() {
     for mark in ('!'..='~').filter(char::is_ascii_punctuation) {
         for lead in ["", "- ", "  - ", "\n"] {
-            read(Requirements::parse, &format!("- Q-1 [BLOCKING] Why?\n{lead}{mark}\nmore\n"));
+            read(
+                Requirements::parse,
+                &format!("- Q-1 [BLOCKING] Why?\n{lead}{mark}\nmore\n"),
+            );
         }
     }
 }

@@ -15,7 +15,10 @@ fn a_section_is_empty_only_if_that_is_all_it_says() {
         ("### API\n- [x] T1 check it", true),
         ("(none)\n- T1 check it", true),
     ] {
-        let tasks = read(Tasks::parse, &format!("## 2. BACKEND Tasks\n{content}\n## Coverage\n- AC-1 → T1\n"));
+        let tasks = read(
+            Tasks::parse,
+            &format!("## 2. BACKEND Tasks\n{content}\n## Coverage\n- AC-1 → T1\n"),
+        );
         assert_eq!(tasks.areas == [Area::Backend], has_work, "{content:?}");
     }
 }
@@ -23,9 +26,16 @@ fn a_section_is_empty_only_if_that_is_all_it_says() {
 #[test]
 fn areas_keep_their_order_unless_skipped() {
     for docs in ["Docs", "Documentation"] {
-        let text = format!("## Tasks\n- a\n## {docs} Tasks\n- a\n## Backend Tasks\n- a\n## Frontend Tasks\n- a\n");
-        assert_eq!(Tasks::parse(&text).areas, [Area::Frontend, Area::Backend, Area::Documentation]);
-        let skipped = Tasks::parse(&format!("{text}## Skip Agents\n- caf-frontend: no UI\n- backend\n"));
+        let text = format!(
+            "## Tasks\n- a\n## {docs} Tasks\n- a\n## Backend Tasks\n- a\n## Frontend Tasks\n- a\n"
+        );
+        assert_eq!(
+            Tasks::parse(&text).areas,
+            [Area::Frontend, Area::Backend, Area::Documentation]
+        );
+        let skipped = Tasks::parse(&format!(
+            "{text}## Skip Agents\n- caf-frontend: no UI\n- backend\n"
+        ));
         assert_eq!(skipped.areas, [Area::Backend, Area::Documentation]);
     }
 }
@@ -44,7 +54,14 @@ fn a_skip_needs_a_known_name_and_a_reason() {
         ("## Notes\n- QA: only docs", None, 0),
     ] {
         let tasks = read(Tasks::parse, &format!("## Skip Agents\n{line}\n"));
-        let skips = Vec::from_iter(gate.map(|gate| Skip { gate, reason: "only docs".to_owned() }));
-        assert_eq!((tasks.skips, tasks.ignored_skips.len()), (skips, ignored), "{line:?}");
+        let skips = Vec::from_iter(gate.map(|gate| Skip {
+            gate,
+            reason: "only docs".to_owned(),
+        }));
+        assert_eq!(
+            (tasks.skips, tasks.ignored_skips.len()),
+            (skips, ignored),
+            "{line:?}"
+        );
     }
 }

@@ -6,9 +6,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::tickets::pipeline::Key;
-use crate::tickets::pipeline::Limits;
-use crate::tickets::remote::settings::Settings;
 use super::briefing::prompt;
 use super::write_limit::take_work;
 use crate::judge::change::Ends;
@@ -21,7 +18,10 @@ use crate::sys::lab::{AgentNote, Lab, new_log};
 use crate::sys::sandbox::{Author, Work};
 use crate::tickets::agent::{Agent, AgentExit, Call, Called};
 use crate::tickets::opening::open_ticket::OpenTicket;
+use crate::tickets::pipeline::Key;
+use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{AfterExit, Cause, Outcome, Stamp, Step, Usage, Verdict};
+use crate::tickets::remote::settings::Settings;
 use crate::tickets::spec::{REVIEW_NOTES, VERIFY_REPORT};
 use crate::tickets::steps::checking::log_for;
 use crate::tickets::steps::improving::take_back;
@@ -51,9 +51,22 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
     }
     let config = settings.config.clone();
     let head = ticket.folder.head;
-    let change = Ends { base: ticket.merge_base(settings).ok(), head: Some(head) };
-    let change_lab = ChangeLab::open(ticket.repo, &config, &ticket.context.progress, change, Author::Agent)?;
-    let log = if config.install_and_setup().is_empty() { None } else { log_for(ticket.repo, &ticket.key, "setup.log")? };
+    let change = Ends {
+        base: ticket.merge_base(settings).ok(),
+        head: Some(head),
+    };
+    let change_lab = ChangeLab::open(
+        ticket.repo,
+        &config,
+        &ticket.context.progress,
+        change,
+        Author::Agent,
+    )?;
+    let log = if config.install_and_setup().is_empty() {
+        None
+    } else {
+        log_for(ticket.repo, &ticket.key, "setup.log")?
+    };
     let ran = set_up_change(&change_lab, log)?;
     if halt_if_setup_fails_on_base(ticket, settings, role, &ran)? {
         return ticket.save(&format!("stop before {step}")).map(|()| false);
@@ -63,15 +76,30 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
     agent.move_to_lab(ticket.repo.root(), lab.root())?;
     // After a crash caf looks at which paths the agent is denied, which slows it a little.
     let is_watched = ticket.state.job.retries > 0;
-    let enclosure = Arc::new(change_lab.confinement(Work::Agent(role, agent.needs()))?.open(is_watched)?);
+    let enclosure = Arc::new(
+        change_lab
+            .confinement(Work::Agent(role, agent.needs()))?
+            .open(is_watched)?,
+    );
     let mut services = Services::default();
     if role == Role::Implementer && !config.services.is_empty() {
         let log = log_for(ticket.repo, &ticket.key, "services.log")?;
-        services = Services::start(&config, &enclosure, lab.root(), &change_lab.services_lock, log.as_deref())?;
+        services = Services::start(
+            &config,
+            &enclosure,
+            lab.root(),
+            &change_lab.services_lock,
+            log.as_deref(),
+        )?;
     }
     let log_name = format!("{step}.{}.transcript", config.agent(role).runner);
-    let (prompt, transcript) = (prompt(ticket, settings, role)?, new_log(ticket.repo, ticket.key.as_str(), &log_name)?);
-    earlier_report(&ticket.key, role).iter().try_for_each(|path| files::remove(&lab.root().join(path)))?;
+    let (prompt, transcript) = (
+        prompt(ticket, settings, role)?,
+        new_log(ticket.repo, ticket.key.as_str(), &log_name)?,
+    );
+    earlier_report(&ticket.key, role)
+        .iter()
+        .try_for_each(|path| files::remove(&lab.root().join(path)))?;
     lab.distrust_builds()?;
     let mut note = AgentNote {
         owner: ticket.key.to_string(),
@@ -87,7 +115,9 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
         root: lab.root(),
         key: &ticket.key,
         prompt: &prompt,
-        budget_usd: limits.cost_usd.map(|limit| limit - ticket.state.cost_usd().unwrap_or_default()),
+        budget_usd: limits
+            .cost_usd
+            .map(|limit| limit - ticket.state.cost_usd().unwrap_or_default()),
         transcript: &transcript,
         progress: &ticket.context.progress,
         usage: &usage,
@@ -98,7 +128,11 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
         Ok(called) => (Some(called), Ok(())),
         Err(error) => (None, Err(error)),
     };
-    let receipt = Receipt { agent: agent.name(), usage: usage.get(), called };
+    let receipt = Receipt {
+        agent: agent.name(),
+        usage: usage.get(),
+        called,
+    };
     note.receipt = Some(serde_json::to_value(&receipt)?);
     let settled = note.leave(ticket.repo).and_then(|()| {
         require_unmoved(ticket.repo, &ticket.key.branch(), head)?;
@@ -108,24 +142,49 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
 }
 
 /// Keeps the work that the agent did in `lab` on the commit `start`, and judges its exit. Returns as [`call_agent`] does.
-pub fn settle_call(ticket: &mut OpenTicket, settings: &Settings, lab: &Lab, start: Oid, role: Role, receipt: Receipt) -> Result<bool> {
-    let (step, limits, Receipt { agent, usage, called }) = (Step::of(role), Limits::of(&settings.config), receipt);
+pub fn settle_call(
+    ticket: &mut OpenTicket,
+    settings: &Settings,
+    lab: &Lab,
+    start: Oid,
+    role: Role,
+    receipt: Receipt,
+) -> Result<bool> {
+    let (
+        step,
+        limits,
+        Receipt {
+            agent,
+            usage,
+            called,
+        },
+    ) = (Step::of(role), Limits::of(&settings.config), receipt);
     take_work(ticket, settings, lab, start, role)?;
-    let Some(called) = called else { return save_unfinished(ticket, role, usage).map(|()| false) };
+    let Some(called) = called else {
+        return save_unfinished(ticket, role, usage).map(|()| false);
+    };
     if limits.cost_usd.is_some() && usage.cost_usd.is_none() && called.exit == AgentExit::Finished {
         let message = format!("`{agent}` reported no cost, so `maxCostUsd` does not limit it.");
         ticket.warn(WarningKind::CostUnknown, message);
     }
     let verdict = verifiers::exit_verdict(role, &called.exit, &called.output);
-    let stamp = Stamp { usage: Some(usage), ..ticket.stamp(&agent) };
-    if verdict.outcome != Outcome::Pass && take_back(ticket, step, &verdict.reason, stamp.clone())? {
+    let stamp = Stamp {
+        usage: Some(usage),
+        ..ticket.stamp(&agent)
+    };
+    if verdict.outcome != Outcome::Pass && take_back(ticket, step, &verdict.reason, stamp.clone())?
+    {
         return Ok(false);
     }
     match ticket.state.judge_exit(step, verdict, limits, stamp) {
         AfterExit::Verify => return Ok(true),
         AfterExit::Retry(start) => {
-            ticket.folder.commit(&format!("the {role}'s abandoned work"))?;
-            ticket.folder.take_files_of(ticket.repo.commits.find(&start)?)?;
+            ticket
+                .folder
+                .commit(&format!("the {role}'s abandoned work"))?;
+            ticket
+                .folder
+                .take_files_of(ticket.repo.commits.find(&start)?)?;
             ticket.save("start the job over")?;
         }
         AfterExit::Stopped if ticket.folder.has_new_code()? => {
@@ -138,19 +197,37 @@ pub fn settle_call(ticket: &mut OpenTicket, settings: &Settings, lab: &Lab, star
 
 /// Keeps what an agent wrote before it was cut short. That spends no attempt, and the step is still next.
 fn save_unfinished(ticket: &mut OpenTicket, role: Role, usage: Usage) -> Result<()> {
-    let stamp = Stamp { usage: Some(usage), ..ticket.stamp("caf") };
-    ticket.state.log(Step::of(role), &format!("The {role} was interrupted, and its work is kept"), stamp);
+    let stamp = Stamp {
+        usage: Some(usage),
+        ..ticket.stamp("caf")
+    };
+    ticket.state.log(
+        Step::of(role),
+        &format!("The {role} was interrupted, and its work is kept"),
+        stamp,
+    );
     ticket.save(&format!("the {role}'s unfinished work"))
 }
 
 /// On the branch's own code a failure is left for verifying to report, since the agent may be about to mend it.
-fn halt_if_setup_fails_on_base(ticket: &mut OpenTicket, settings: &Settings, role: Role, ran: &SetUp) -> Result<bool> {
-    let halts = ticket.state.work.calls.repeats == 0 && !ran.passed() && ticket.code_is_the_bases(settings)?;
+fn halt_if_setup_fails_on_base(
+    ticket: &mut OpenTicket,
+    settings: &Settings,
+    role: Role,
+    ran: &SetUp,
+) -> Result<bool> {
+    let halts = ticket.state.work.calls.repeats == 0
+        && !ran.passed()
+        && ticket.code_is_the_bases(settings)?;
     if halts {
-        let verdict = Verdict::new(Outcome::Fail, "`setup` fails on the base branch, before any change");
+        let verdict = Verdict::new(
+            Outcome::Fail,
+            "`setup` fails on the base branch, before any change",
+        );
         let stamp = ticket.stamp("caf");
-        let verdict =
-            verdict.with_details(crate::judge::wording::commands::failures(&ran.commands)).because(Cause::Environment);
+        let verdict = verdict
+            .with_details(crate::judge::wording::commands::failures(&ran.commands))
+            .because(Cause::Environment);
         ticket.state.judge_final(Step::of(role), verdict, stamp);
     }
     Ok(halts)

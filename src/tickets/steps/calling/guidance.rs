@@ -19,13 +19,28 @@ fn definition(name: impl std::fmt::Display) -> String {
 /// Each file's path and text, the most general first.
 pub fn guidance(ticket: &OpenTicket, role: Role) -> Result<Vec<(String, String)>> {
     let definitions = match role {
-        Role::Implementer => Tasks::parse(&ticket.folder.text(TASKS)?).areas.into_iter().map(definition).collect(),
+        Role::Implementer => Tasks::parse(&ticket.folder.text(TASKS)?)
+            .areas
+            .into_iter()
+            .map(definition)
+            .collect(),
         Role::Planner | Role::Reviewer => vec![definition(role)],
     };
-    let (base, mut guidance) = (base_tip(ticket.context, &ticket.state.base)?, Vec::<(String, String)>::new());
-    for path in FOR_EVERY_AGENT.map(str::to_owned).into_iter().chain(definitions) {
-        let Some(file) = ticket.repo.trees.behind_links(base, &path) else { continue };
-        let text = without_front_matter(&ticket.repo.trees.text_at(base, &file)?.unwrap_or_default()).to_owned();
+    let (base, mut guidance) = (
+        base_tip(ticket.context, &ticket.state.base)?,
+        Vec::<(String, String)>::new(),
+    );
+    for path in FOR_EVERY_AGENT
+        .map(str::to_owned)
+        .into_iter()
+        .chain(definitions)
+    {
+        let Some(file) = ticket.repo.trees.behind_links(base, &path) else {
+            continue;
+        };
+        let text =
+            without_front_matter(&ticket.repo.trees.text_at(base, &file)?.unwrap_or_default())
+                .to_owned();
         if !text.trim().is_empty() && !guidance.iter().any(|(_, known)| *known == text) {
             guidance.push((path, text));
         }

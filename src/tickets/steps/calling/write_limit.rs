@@ -5,13 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::sys::context::Context;
-use crate::tickets::store::TaskFolder;
-use crate::tickets::remote::settings::Settings;
 use super::guidance::has_servers_planner;
 use crate::judge::change::output_folder;
 use crate::judge::warning::WarningKind;
 use crate::sys::config::Role;
+use crate::sys::context::Context;
 use crate::sys::files;
 use crate::sys::git::{Oid, gains_secret};
 use crate::sys::lab::{AgentWork, Kind, Lab, Written};
@@ -20,8 +18,10 @@ use crate::sys::text::list;
 use crate::tickets::agent::own_files;
 use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::Step;
+use crate::tickets::remote::settings::Settings;
 use crate::tickets::spec::{SpecStatus, VERIFY_REPORT};
 use crate::tickets::store::SPEC_FILES;
+use crate::tickets::store::TaskFolder;
 
 /// Whether `path` is closed to the implementer.
 pub fn is_guarded(context: &Context, settings: &Settings, path: &str) -> bool {
@@ -32,7 +32,13 @@ pub fn is_guarded(context: &Context, settings: &Settings, path: &str) -> bool {
 }
 
 /// Takes what the role may write into the next commit, and saves the rest as a patch. It began at the commit `start`.
-pub fn take_work(ticket: &mut OpenTicket, settings: &Settings, lab: &Lab, start: Oid, role: Role) -> Result<()> {
+pub fn take_work(
+    ticket: &mut OpenTicket,
+    settings: &Settings,
+    lab: &Lab,
+    start: Oid,
+    role: Role,
+) -> Result<()> {
     let copied = settings.config.sandbox.copy.clone();
     let work = AgentWork::new(lab, start, &copied)?;
     let root = work.root();
@@ -44,7 +50,12 @@ pub fn take_work(ticket: &mut OpenTicket, settings: &Settings, lab: &Lab, start:
     let mut sorted = Sorted::default();
     for written @ Written { path, kind } in &all {
         let is_open = role == Role::Implementer && !is_guarded(ticket.context, settings, path);
-        match (own_files(role).iter().find(|name| *path == ticket.key.file(name)), kind) {
+        match (
+            own_files(role)
+                .iter()
+                .find(|name| *path == ticket.key.file(name)),
+            kind,
+        ) {
             _ if by_person.contains(path) => sorted.overtaken.push(written),
             (Some(name), _) => sorted.own.push((name, written)),
             (None, Kind::File) if is_open && gains_secret(ticket.repo, start, root, path)? => {
@@ -61,12 +72,17 @@ pub fn take_work(ticket: &mut OpenTicket, settings: &Settings, lab: &Lab, start:
     for (name, written) in &sorted.own {
         match files::read_regular(root, &written.path) {
             Ok(text) => ticket.folder.write(name, text.as_deref().map(redact)),
-            Err(error) => report_dropped(ticket, &work, &[written], &format!("The {role}'s {error}"))?,
+            Err(error) => {
+                report_dropped(ticket, &work, &[written], &format!("The {role}'s {error}"))?
+            }
         }
     }
     ticket.folder.keep(root, &sorted.code, &sorted.submodules)?;
     if role == Role::Planner {
-        take_back_verdict(&mut ticket.folder, sorted.own.iter().any(|(name, _)| SPEC_FILES.contains(name)))?;
+        take_back_verdict(
+            &mut ticket.folder,
+            sorted.own.iter().any(|(name, _)| SPEC_FILES.contains(name)),
+        )?;
     }
     let now = ticket.folder.observe()?;
     ticket.state.keep_work(Step::of(role), now);
@@ -86,24 +102,47 @@ struct Sorted<'w> {
     overtaken: Vec<&'w Written>,
 }
 
-fn save_dropped(ticket: &mut OpenTicket, work: &AgentWork, role: Role, sorted: &mut Sorted) -> Result<()> {
-    let Sorted { forbidden, leaks, ignored, overtaken, .. } = sorted;
+fn save_dropped(
+    ticket: &mut OpenTicket,
+    work: &AgentWork,
+    role: Role,
+    sorted: &mut Sorted,
+) -> Result<()> {
+    let Sorted {
+        forbidden,
+        leaks,
+        ignored,
+        overtaken,
+        ..
+    } = sorted;
     if has_servers_planner(ticket, role) {
         let report = ticket.key.file(VERIFY_REPORT);
-        let early: Vec<_> = forbidden.extract_if(.., |written| written.path == report).collect();
+        let early: Vec<_> = forbidden
+            .extract_if(.., |written| written.path == report)
+            .collect();
         if let Some(patch) = work.save(ticket.key.as_str(), &early)? {
-            ticket.note(&format!("The {role}'s {VERIFY_REPORT} is set aside as {}.", ticket.repo.shown(&patch)));
+            ticket.note(&format!(
+                "The {role}'s {VERIFY_REPORT} is set aside as {}.",
+                ticket.repo.shown(&patch)
+            ));
         }
     }
     let mut offence = format!("The {role} may not write {}", paths(forbidden));
-    if forbidden.iter().any(|written| written.kind == Kind::InSubmodule) {
+    if forbidden
+        .iter()
+        .any(|written| written.kind == Kind::InSubmodule)
+    {
         offence += "; a pull request cannot carry a submodule's files";
     }
     report_dropped(ticket, work, forbidden, &offence)?;
-    report_dropped(ticket,
+    report_dropped(
+        ticket,
         work,
         leaks,
-        &format!("The {role} wrote the value of a secret variable into {}", paths(leaks)),
+        &format!(
+            "The {role} wrote the value of a secret variable into {}",
+            paths(leaks)
+        ),
     )?;
     if let Some(patch) = work.save(ticket.key.as_str(), ignored)? {
         let message = format!(
@@ -113,20 +152,32 @@ fn save_dropped(ticket: &mut OpenTicket, work: &AgentWork, role: Role, sorted: &
         );
         ticket.warn(WarningKind::LeftUncommitted, message);
     }
-    let clash = format!("The {role} wrote {}, which a person changed on the branch meanwhile", paths(overtaken));
+    let clash = format!(
+        "The {role} wrote {}, which a person changed on the branch meanwhile",
+        paths(overtaken)
+    );
     report_dropped(ticket, work, overtaken, &clash)
 }
 
 /// What an agent installs or builds is dropped, as if git ignored it.
-fn leave_output_alone(ticket: &mut OpenTicket, settings: &Settings, root: &Path, changes: &mut Vec<Written>) {
+fn leave_output_alone(
+    ticket: &mut OpenTicket,
+    settings: &Settings,
+    root: &Path,
+    changes: &mut Vec<Written>,
+) {
     let mut folders = BTreeSet::<String>::new();
     changes.retain(|change| {
-        let is_known = change.path.match_indices('/').any(|(end, _)| folders.contains(&change.path[..=end]));
+        let is_known = change
+            .path
+            .match_indices('/')
+            .any(|(end, _)| folders.contains(&change.path[..=end]));
         let found = || output_folder(ticket.repo, ticket.folder.head, root, &change.path);
         if change.kind == Kind::Ignored {
             return is_guarded(ticket.context, settings, &change.path) || found().is_none();
         }
-        is_guarded(ticket.context, settings, &change.path) || !(is_known || found().is_some_and(|folder| folders.insert(folder.into())))
+        is_guarded(ticket.context, settings, &change.path)
+            || !(is_known || found().is_some_and(|folder| folders.insert(folder.into())))
     });
     if !folders.is_empty() {
         let folders = list(&Vec::from_iter(folders));
@@ -146,14 +197,27 @@ fn take_back_verdict(folder: &mut TaskFolder, reworked: bool) -> Result<()> {
     }
 }
 
-fn report_dropped(ticket: &mut OpenTicket, work: &AgentWork, dropped: &[&Written], offence: &str) -> Result<()> {
+fn report_dropped(
+    ticket: &mut OpenTicket,
+    work: &AgentWork,
+    dropped: &[&Written],
+    offence: &str,
+) -> Result<()> {
     if let Some(patch) = work.save(ticket.key.as_str(), dropped)? {
-        let message = format!("{offence}. That write was undone, and saved as {}.", ticket.repo.shown(&patch));
+        let message = format!(
+            "{offence}. That write was undone, and saved as {}.",
+            ticket.repo.shown(&patch)
+        );
         ticket.warn(WarningKind::WriteUndone, message);
     }
     Ok(())
 }
 
 fn paths(changes: &[&Written]) -> String {
-    list(&changes.iter().map(|change| &change.path).collect::<Vec<_>>())
+    list(
+        &changes
+            .iter()
+            .map(|change| &change.path)
+            .collect::<Vec<_>>(),
+    )
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use graphql_parser::query::{self, OperationDefinition, Selection, SelectionSet, TypeCondition, VariableDefinition};
+use graphql_parser::query::{
+    self, OperationDefinition, Selection, SelectionSet, TypeCondition, VariableDefinition,
+};
 use graphql_parser::schema::{self, Field, InputValue, Type, TypeDefinition};
 use serde_json::Value;
 
@@ -17,9 +19,14 @@ pub struct GraphQl(BTreeMap<String, TypeDefinition<'static, String>>);
 
 impl GraphQl {
     pub fn load(file: &str) -> Self {
-        let definitions = schema::parse_schema::<String>(&description(file)).unwrap().into_static().definitions;
+        let definitions = schema::parse_schema::<String>(&description(file))
+            .unwrap()
+            .into_static()
+            .definitions;
         let named = |definition: schema::Definition<'static, String>| {
-            let schema::Definition::TypeDefinition(definition) = definition else { return None };
+            let schema::Definition::TypeDefinition(definition) = definition else {
+                return None;
+            };
             let name = match &definition {
                 TypeDefinition::Object(it) => &it.name,
                 TypeDefinition::Interface(it) => &it.name,
@@ -34,7 +41,8 @@ impl GraphQl {
 
     /// Gives the mutation's name, or the query's first two fields.
     pub fn check(&self, request: &Value, reply: &Value) -> Result<String> {
-        let document = query::parse_query::<String>(request["query"].as_str().context("no query")?)?;
+        let document =
+            query::parse_query::<String>(request["query"].as_str().context("no query")?)?;
         let (root, variables, selections) = match &document.definitions[..] {
             [query::Definition::Operation(OperationDefinition::Query(it))] => {
                 ("Query", &it.variable_definitions, &it.selection_set)
@@ -45,13 +53,18 @@ impl GraphQl {
             _ => bail!("not one operation"),
         };
         for VariableDefinition { name, var_type, .. } in variables {
-            self.fits(&request["variables"][name], var_type, None).context(format!("${name}"))?;
+            self.fits(&request["variables"][name], var_type, None)
+                .context(format!("${name}"))?;
         }
         self.allows(root, selections, variables)?;
         self.holds(&reply["data"], root, selections)?;
         let (_, first) = selected(root, selections)[0];
         let (_, second) = selected(root, &first.selection_set)[0];
-        Ok(if root == "Query" { format!("{}/{}", first.name, second.name) } else { first.name.clone() })
+        Ok(if root == "Query" {
+            format!("{}/{}", first.name, second.name)
+        } else {
+            first.name.clone()
+        })
     }
 
     fn field(&self, parent: &str, name: &str) -> Result<&Field<'static, String>> {
@@ -60,15 +73,33 @@ impl GraphQl {
             Some(TypeDefinition::Interface(it)) => &it.fields,
             _ => &[],
         };
-        fields.iter().find(|field| field.name == name).with_context(|| format!("{parent} has no field {name}"))
+        fields
+            .iter()
+            .find(|field| field.name == name)
+            .with_context(|| format!("{parent} has no field {name}"))
     }
 
     /// The query's side.
     fn allows(&self, parent: &str, selections: &Selections, variables: &Variables) -> Result<()> {
-        for (parent, field) in selected(parent, selections).into_iter().filter(|(_, it)| it.name != "__typename") {
+        for (parent, field) in selected(parent, selections)
+            .into_iter()
+            .filter(|(_, it)| it.name != "__typename")
+        {
             let described = self.field(parent, &field.name)?;
-            self.takes(&described.arguments, field.arguments.iter().map(|(name, it)| (name, it)).collect(), variables)?;
-            self.allows(innermost(&described.field_type), &field.selection_set, variables)?;
+            self.takes(
+                &described.arguments,
+                field
+                    .arguments
+                    .iter()
+                    .map(|(name, it)| (name, it))
+                    .collect(),
+                variables,
+            )?;
+            self.allows(
+                innermost(&described.field_type),
+                &field.selection_set,
+                variables,
+            )?;
         }
         Ok(())
     }
@@ -79,14 +110,29 @@ impl GraphQl {
         mut given: BTreeMap<&String, &query::Value<'q, String>>,
         variables: &Variables,
     ) -> Result<()> {
-        for InputValue { name, value_type, default_value, .. } in described {
+        for InputValue {
+            name,
+            value_type,
+            default_value,
+            ..
+        } in described
+        {
             let expected = value_type.to_string();
             match (given.remove(name), self.0.get(innermost(value_type))) {
-                (None, _) => ensure!(!expected.ends_with('!') || default_value.is_some(), "{name} is missing"),
+                (None, _) => ensure!(
+                    !expected.ends_with('!') || default_value.is_some(),
+                    "{name} is missing"
+                ),
                 (Some(query::Value::Variable(used)), _) => {
-                    let declared = variables.iter().find(|it| it.name == *used).map(|it| it.var_type.to_string());
+                    let declared = variables
+                        .iter()
+                        .find(|it| it.name == *used)
+                        .map(|it| it.var_type.to_string());
                     let declared = declared.with_context(|| format!("${used} is not declared"))?;
-                    ensure!(declared == expected || declared == format!("{expected}!"), "${used} is no {expected}");
+                    ensure!(
+                        declared == expected || declared == format!("{expected}!"),
+                        "${used} is no {expected}"
+                    );
                 }
                 (Some(query::Value::Object(fields)), Some(TypeDefinition::InputObject(input))) => {
                     self.takes(&input.fields, fields.iter().collect(), variables)?;
@@ -100,40 +146,68 @@ impl GraphQl {
 
     /// The reply's side: an object has just the fields that were selected.
     fn holds(&self, object: &Value, parent: &str, selections: &Selections) -> Result<()> {
-        let mut rest = object.as_object().with_context(|| format!("{object} is no {parent}"))?.clone();
+        let mut rest = object
+            .as_object()
+            .with_context(|| format!("{object} is no {parent}"))?
+            .clone();
         for (parent, field) in selected(parent, selections) {
-            let value = rest.remove(&field.name).with_context(|| format!("the reply lacks {}", field.name))?;
+            let value = rest
+                .remove(&field.name)
+                .with_context(|| format!("the reply lacks {}", field.name))?;
             if field.name == "__typename" {
-                ensure!(value.as_str().is_some_and(|name| self.0.contains_key(name)), "{value} is no type");
+                ensure!(
+                    value.as_str().is_some_and(|name| self.0.contains_key(name)),
+                    "{value} is no type"
+                );
             } else {
                 let described: &Described = &self.field(parent, &field.name)?.field_type;
-                self.fits(&value, described, Some(&field.selection_set)).context(field.name.clone())?;
+                self.fits(&value, described, Some(&field.selection_set))
+                    .context(field.name.clone())?;
             }
         }
         ensure!(rest.is_empty(), "nobody selected {}", Value::from(rest));
         Ok(())
     }
 
-    fn fits(&self, value: &Value, described: &Type<String>, selections: Option<&Selections>) -> Result<()> {
+    fn fits(
+        &self,
+        value: &Value,
+        described: &Type<String>,
+        selections: Option<&Selections>,
+    ) -> Result<()> {
         let name = match described {
             Type::NonNullType(_) if value.is_null() => bail!("null is no {described}"),
             _ if value.is_null() => return Ok(()),
             Type::NonNullType(inner) => return self.fits(value, inner, selections),
             Type::ListType(inner) => {
-                let items = value.as_array().with_context(|| format!("{value} is no {described}"))?;
-                return items.iter().try_for_each(|item| self.fits(item, inner, selections));
+                let items = value
+                    .as_array()
+                    .with_context(|| format!("{value} is no {described}"))?;
+                return items
+                    .iter()
+                    .try_for_each(|item| self.fits(item, inner, selections));
             }
             Type::NamedType(name) => name,
         };
         let fits = match (name.as_str(), self.0.get(name)) {
             (_, Some(TypeDefinition::Enum(all))) => all.values.iter().any(|one| *value == one.name),
             (_, Some(TypeDefinition::InputObject(input))) => {
-                return value.as_object().context("no object")?.iter().try_for_each(|(name, given)| {
-                    let field = input.fields.iter().find(|field| field.name == *name);
-                    self.fits(given, &field.with_context(|| format!("no field {name}"))?.value_type, None)
-                });
+                return value.as_object().context("no object")?.iter().try_for_each(
+                    |(name, given)| {
+                        let field = input.fields.iter().find(|field| field.name == *name);
+                        self.fits(
+                            given,
+                            &field
+                                .with_context(|| format!("no field {name}"))?
+                                .value_type,
+                            None,
+                        )
+                    },
+                );
             }
-            (_, Some(_)) => return self.holds(value, name, selections.context("an object as a variable")?),
+            (_, Some(_)) => {
+                return self.holds(value, name, selections.context("an object as a variable")?);
+            }
             ("Int", None) => value.is_i64(),
             ("Boolean", None) => value.is_boolean(),
             (_, None) => value.is_string(),
@@ -144,12 +218,18 @@ impl GraphQl {
 }
 
 /// The fields, each with the type that it is selected on.
-fn selected<'a, 'q>(parent: &'a str, selections: &'a Selections<'q>) -> Vec<(&'a str, &'a query::Field<'q, String>)> {
+fn selected<'a, 'q>(
+    parent: &'a str,
+    selections: &'a Selections<'q>,
+) -> Vec<(&'a str, &'a query::Field<'q, String>)> {
     let fields = |selection: &'a Selection<'q, String>| match selection {
         Selection::Field(field) => vec![(parent, field)],
-        Selection::InlineFragment(it) => {
-            selected(it.type_condition.as_ref().map_or(parent, |TypeCondition::On(name)| name), &it.selection_set)
-        }
+        Selection::InlineFragment(it) => selected(
+            it.type_condition
+                .as_ref()
+                .map_or(parent, |TypeCondition::On(name)| name),
+            &it.selection_set,
+        ),
         Selection::FragmentSpread(_) => panic!("this check does not know named fragments"),
     };
     selections.items.iter().flat_map(fields).collect()

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::git::Remote;
 use super::graphql::Thread;
-use super::{BOT, Fault, MAINTAINER, READ_TOKEN, REPOSITORY, Reply, Request, ReviewsNeeded, TOKEN, account};
+use super::{
+    BOT, Fault, MAINTAINER, READ_TOKEN, REPOSITORY, Reply, Request, ReviewsNeeded, TOKEN, account,
+};
 
 /// Small, so that every list is soon paged.
 pub(super) const PAGE: usize = 2;
@@ -98,7 +100,8 @@ impl Hub {
     }
 
     pub fn set_labels(&mut self, issue: u64, names: &[&str]) {
-        self.issues.get_mut(&issue).unwrap()["labels"] = names.iter().map(|name| json!({"name": name})).collect();
+        self.issues.get_mut(&issue).unwrap()["labels"] =
+            names.iter().map(|name| json!({"name": name})).collect();
     }
 
     pub fn add_comment(&mut self, issue: u64, user: Value, body: &str) -> Value {
@@ -108,7 +111,10 @@ impl Hub {
             "id": self.last_comment, "node_id": format!("IC_{}", self.last_comment), "user": user, "body": body,
             "created_at": now, "updated_at": now,
         });
-        self.comments.entry(issue).or_default().push(comment.clone());
+        self.comments
+            .entry(issue)
+            .or_default()
+            .push(comment.clone());
         comment
     }
 
@@ -131,12 +137,16 @@ impl Hub {
         if let Some(path) = request.path().strip_prefix(&format!("/{REPOSITORY}.git")) {
             return self.remote.serve(path, request);
         }
-        let is_anonymous_read = request.method == "GET" && request.header("Authorization").is_empty();
+        let is_anonymous_read =
+            request.method == "GET" && request.header("Authorization").is_empty();
         let is_reader = request.header("Authorization") == [format!("Bearer {READ_TOKEN}")];
         if is_reader && (request.is_write() || request.is("GET /v3/user")) {
             return Reply::error(403, NOT_ACCESSIBLE);
         }
-        if !is_anonymous_read && !is_reader && request.header("Authorization") != [format!("Bearer {TOKEN}")] {
+        if !is_anonymous_read
+            && !is_reader
+            && request.header("Authorization") != [format!("Bearer {TOKEN}")]
+        {
             return Reply::error(401, "Bad credentials");
         }
         if request.header("User-Agent").is_empty() {
@@ -148,7 +158,8 @@ impl Hub {
             return invalid("body or title is too long");
         }
         let reply = self.route(request, &fields).unwrap_or_else(|| {
-            self.forbidden.push(format!("{} {} {fields}", request.method, request.url));
+            self.forbidden
+                .push(format!("{} {} {fields}", request.method, request.url));
             Reply::error(404, "Not Found")
         });
         self.answered.push((request.clone(), reply.clone()));
@@ -157,46 +168,65 @@ impl Hub {
 
     /// `None` for a call that caf must not make.
     fn route(&mut self, request: &Request, fields: &Value) -> Option<Reply> {
-        let path = request.path().replace(&format!("/api/v3/repos/{REPOSITORY}/"), "");
+        let path = request
+            .path()
+            .replace(&format!("/api/v3/repos/{REPOSITORY}/"), "");
         let url = Url::parse(&format!("{}{}", self.url, request.url)).unwrap();
-        Some(match (&*request.method, &path.split('/').collect::<Vec<_>>()[..]) {
-            ("GET", ["", "api", "v3", "user"]) if self.user["type"] == "Bot" => Reply::error(403, NOT_ACCESSIBLE),
-            ("GET", ["", "api", "v3", "user"]) => Reply::json(200, self.user.clone()),
-            ("GET", ["collaborators", login, "permission"]) => {
-                Reply::json(200, json!({"permission": self.permissions.get(login).unwrap_or(&"read")}))
-            }
-            ("GET", ["rules", "branches", "main"]) => page(&url, &self.rules()),
-            ("GET", ["branches", "main"]) => self.branch(),
-            ("GET", ["branches", "main", "protection"]) => self.protection(),
-            ("GET", ["issues"]) => Reply::json(200, self.issues.values().cloned().collect()),
-            ("GET", ["issues", number]) => found(self.issue(number.parse().ok()?)),
-            ("GET", ["issues", number, "events"]) => page(&url, self.events.entry(number.parse().ok()?).or_default()),
-            ("GET", ["issues", number, "comments"]) => {
-                page(&url, self.comments.entry(number.parse().ok()?).or_default())
-            }
-            ("POST", ["issues", number, "comments"]) => {
-                Reply::json(201, self.add_comment(number.parse().ok()?, self.user.clone(), fields["body"].as_str()?))
-            }
-            ("GET", ["pulls"]) => page(&url, &self.list_pulls(&url)),
-            ("POST", ["pulls"]) => self.open_pull(fields)?,
-            ("GET", ["pulls", number]) => found(self.pull(number).cloned()),
-            ("PATCH", ["pulls", number]) => {
-                let pull = self.pull(number).filter(|pull| pull["state"] == "open")?;
-                for (name, value) in fields.as_object()? {
-                    pull[name] = ["title", "body"].contains(&name.as_str()).then(|| value.clone())?;
+        Some(
+            match (&*request.method, &path.split('/').collect::<Vec<_>>()[..]) {
+                ("GET", ["", "api", "v3", "user"]) if self.user["type"] == "Bot" => {
+                    Reply::error(403, NOT_ACCESSIBLE)
                 }
-                Reply::json(200, pull.clone())
-            }
-            ("POST", ["", "api", "graphql"]) if request.is_write() => {
-                self.mutate(fields["query"].as_str()?, &fields["variables"])?
-            }
-            ("POST", ["", "api", "graphql"]) => self.query(fields["query"].as_str()?, &fields["variables"])?,
-            _ => return None,
-        })
+                ("GET", ["", "api", "v3", "user"]) => Reply::json(200, self.user.clone()),
+                ("GET", ["collaborators", login, "permission"]) => Reply::json(
+                    200,
+                    json!({"permission": self.permissions.get(login).unwrap_or(&"read")}),
+                ),
+                ("GET", ["rules", "branches", "main"]) => page(&url, &self.rules()),
+                ("GET", ["branches", "main"]) => self.branch(),
+                ("GET", ["branches", "main", "protection"]) => self.protection(),
+                ("GET", ["issues"]) => Reply::json(200, self.issues.values().cloned().collect()),
+                ("GET", ["issues", number]) => found(self.issue(number.parse().ok()?)),
+                ("GET", ["issues", number, "events"]) => {
+                    page(&url, self.events.entry(number.parse().ok()?).or_default())
+                }
+                ("GET", ["issues", number, "comments"]) => {
+                    page(&url, self.comments.entry(number.parse().ok()?).or_default())
+                }
+                ("POST", ["issues", number, "comments"]) => Reply::json(
+                    201,
+                    self.add_comment(
+                        number.parse().ok()?,
+                        self.user.clone(),
+                        fields["body"].as_str()?,
+                    ),
+                ),
+                ("GET", ["pulls"]) => page(&url, &self.list_pulls(&url)),
+                ("POST", ["pulls"]) => self.open_pull(fields)?,
+                ("GET", ["pulls", number]) => found(self.pull(number).cloned()),
+                ("PATCH", ["pulls", number]) => {
+                    let pull = self.pull(number).filter(|pull| pull["state"] == "open")?;
+                    for (name, value) in fields.as_object()? {
+                        pull[name] = ["title", "body"]
+                            .contains(&name.as_str())
+                            .then(|| value.clone())?;
+                    }
+                    Reply::json(200, pull.clone())
+                }
+                ("POST", ["", "api", "graphql"]) if request.is_write() => {
+                    self.mutate(fields["query"].as_str()?, &fields["variables"])?
+                }
+                ("POST", ["", "api", "graphql"]) => {
+                    self.query(fields["query"].as_str()?, &fields["variables"])?
+                }
+                _ => return None,
+            },
+        )
     }
 
     pub(super) fn pull(&mut self, number: &str) -> Option<&mut Value> {
-        self.pulls.get_mut(number.parse::<usize>().ok()?.checked_sub(FIRST_PULL)?)
+        self.pulls
+            .get_mut(number.parse::<usize>().ok()?.checked_sub(FIRST_PULL)?)
     }
 
     fn list_pulls(&self, url: &Url) -> Vec<Value> {
@@ -204,46 +234,83 @@ impl Hub {
         // GitHub ignores a `head` that lacks the owner.
         let head = parameter(url, "head").filter(|head| head.contains(':'));
         let label = |pull: &Value| {
-            let owner = pull["head"]["repo"]["full_name"].as_str()?.split('/').next()?;
+            let owner = pull["head"]["repo"]["full_name"]
+                .as_str()?
+                .split('/')
+                .next()?;
             Some(format!("{owner}:{}", pull["head"]["ref"].as_str()?))
         };
-        let in_state = self.pulls.iter().rev().filter(|pull| state == "all" || pull["state"] == *state);
-        in_state.filter(|pull| head.is_none() || label(pull) == head).cloned().collect()
+        let in_state = self
+            .pulls
+            .iter()
+            .rev()
+            .filter(|pull| state == "all" || pull["state"] == *state);
+        in_state
+            .filter(|pull| head.is_none() || label(pull) == head)
+            .cloned()
+            .collect()
     }
 
     fn open_pull(&mut self, fields: &Value) -> Option<Reply> {
         let (head, base) = (fields["head"].as_str()?, fields["base"].as_str()?);
         let own_head = json!({"ref": head, "repo": {"full_name": REPOSITORY}});
-        Some(if !self.remote.has_branch(head) || !self.remote.has_branch(base) {
-            invalid("head or base is not a branch")
-        } else if self.pulls.iter().any(|pull| pull["head"] == own_head && pull["state"] == "open") {
-            invalid(&format!("A pull request already exists for acme:{head}."))
-        } else if fields["draft"] == true && !self.has_drafts {
-            Reply::error(422, NO_DRAFTS)
-        } else {
-            Reply::json(201, self.add_pull(REPOSITORY, fields))
-        })
+        Some(
+            if !self.remote.has_branch(head) || !self.remote.has_branch(base) {
+                invalid("head or base is not a branch")
+            } else if self
+                .pulls
+                .iter()
+                .any(|pull| pull["head"] == own_head && pull["state"] == "open")
+            {
+                invalid(&format!("A pull request already exists for acme:{head}."))
+            } else if fields["draft"] == true && !self.has_drafts {
+                Reply::error(422, NO_DRAFTS)
+            } else {
+                Reply::json(201, self.add_pull(REPOSITORY, fields))
+            },
+        )
     }
 }
 
 fn found(thing: Option<Value>) -> Reply {
-    thing.map_or_else(|| Reply::error(404, "Not Found"), |thing| Reply::json(200, thing))
+    thing.map_or_else(
+        || Reply::error(404, "Not Found"),
+        |thing| Reply::json(200, thing),
+    )
 }
 
 fn invalid(message: &str) -> Reply {
-    Reply::json(422, json!({"message": "Validation Failed", "errors": [{"code": "custom", "message": message}]}))
+    Reply::json(
+        422,
+        json!({"message": "Validation Failed", "errors": [{"code": "custom", "message": message}]}),
+    )
 }
 
 fn parameter(url: &Url, name: &str) -> Option<String> {
-    url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into())
+    url.query_pairs()
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value.into())
 }
 
 fn page(url: &Url, items: &[Value]) -> Reply {
     let number = parameter(url, "page").map_or(1, |page| page.parse().unwrap());
-    let reply = Reply::json(200, items.chunks(PAGE).nth(number - 1).unwrap_or_default().into());
+    let reply = Reply::json(
+        200,
+        items
+            .chunks(PAGE)
+            .nth(number - 1)
+            .unwrap_or_default()
+            .into(),
+    );
     if items.len() <= number * PAGE {
         return reply;
     }
     let unpaged = url.as_str().split("&page=").next().unwrap();
-    reply.with("Link", &format!(r#"<{unpaged}&page=1>; rel="first", <{unpaged}&page={}>; rel="next""#, number + 1))
+    reply.with(
+        "Link",
+        &format!(
+            r#"<{unpaged}&page=1>; rel="first", <{unpaged}&page={}>; rel="next""#,
+            number + 1
+        ),
+    )
 }

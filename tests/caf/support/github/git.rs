@@ -15,7 +15,10 @@ pub struct Remote {
 
 impl Remote {
     pub fn of(project: &Project) -> Self {
-        Self { program: project.machine.path("bin/git"), dir: project.remote() }
+        Self {
+            program: project.machine.path("bin/git"),
+            dir: project.remote(),
+        }
     }
 
     fn git(&self) -> Command {
@@ -25,16 +28,33 @@ impl Remote {
     }
 
     pub fn has_branch(&self, branch: &str) -> bool {
-        self.git().args(["show-ref", "--verify", &format!("refs/heads/{branch}")]).ok().is_ok()
+        self.git()
+            .args(["show-ref", "--verify", &format!("refs/heads/{branch}")])
+            .ok()
+            .is_ok()
     }
 
     pub fn tip(&self, branch: &str) -> String {
-        String::from_utf8(self.git().args(["rev-parse", branch]).output().unwrap().stdout).unwrap().trim().to_owned()
+        String::from_utf8(
+            self.git()
+                .args(["rev-parse", branch])
+                .output()
+                .unwrap()
+                .stdout,
+        )
+        .unwrap()
+        .trim()
+        .to_owned()
     }
 
     /// `path` follows the repository's address. Every request needs a token, as in a private repository.
     pub fn serve(&self, path: &str, request: &Request) -> Reply {
-        let login = |token| format!("Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{token}")));
+        let login = |token| {
+            format!(
+                "Basic {}",
+                BASE64_STANDARD.encode(format!("x-access-token:{token}"))
+            )
+        };
         match request.header("Authorization")[..] {
             [one] if one == login(READ_TOKEN) && request.url.ends_with("git-receive-pack") => {
                 return Reply::error(403, "Write access to repository not granted.");
@@ -49,15 +69,37 @@ impl Remote {
             ("REMOTE_USER", "caf"),
             ("PATH_INFO", path),
             ("REQUEST_METHOD", &request.method),
-            ("QUERY_STRING", request.url.split_once('?').unwrap_or_default().1),
+            (
+                "QUERY_STRING",
+                request.url.split_once('?').unwrap_or_default().1,
+            ),
             ("GIT_PROTOCOL", &request.header("Git-Protocol").concat()),
             ("CONTENT_TYPE", &request.header("Content-Type").concat()),
-            ("HTTP_CONTENT_ENCODING", &request.header("Content-Encoding").concat()),
+            (
+                "HTTP_CONTENT_ENCODING",
+                &request.header("Content-Encoding").concat(),
+            ),
         ];
-        let output = self.git().arg("http-backend").envs(variables).write_stdin(request.body.clone()).unwrap().stdout;
-        let end = output.windows(4).position(|bytes| bytes == b"\r\n\r\n").unwrap();
-        let headers = str::from_utf8(&output[..end]).unwrap().lines().filter_map(|line| line.split_once(": "));
-        let reply = Reply { status: 200, headers: Vec::new(), body: output[end + 4..].to_vec() };
+        let output = self
+            .git()
+            .arg("http-backend")
+            .envs(variables)
+            .write_stdin(request.body.clone())
+            .unwrap()
+            .stdout;
+        let end = output
+            .windows(4)
+            .position(|bytes| bytes == b"\r\n\r\n")
+            .unwrap();
+        let headers = str::from_utf8(&output[..end])
+            .unwrap()
+            .lines()
+            .filter_map(|line| line.split_once(": "));
+        let reply = Reply {
+            status: 200,
+            headers: Vec::new(),
+            body: output[end + 4..].to_vec(),
+        };
         headers.fold(reply, |reply, (name, value)| reply.with(name, value))
     }
 }

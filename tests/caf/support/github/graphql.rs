@@ -14,7 +14,9 @@ pub struct Thread {
 impl Hub {
     pub(super) fn query(&self, query: &str, variables: &Value) -> Option<Reply> {
         let (owner, name) = REPOSITORY.split_once('/')?;
-        let number = variables["number"].as_u64().filter(|_| variables["owner"] == owner && variables["name"] == name);
+        let number = variables["number"]
+            .as_u64()
+            .filter(|_| variables["owner"] == owner && variables["name"] == name);
         let data = if query.contains("userContentEdits(") {
             let edits = self.edits.get(&number?).cloned().unwrap_or_default();
             json!({"repository": {"issue": {"userContentEdits": page(&edits, variables)}}})
@@ -24,13 +26,19 @@ impl Hub {
             let reviews = self.reviews.get(&number?).cloned().unwrap_or_default();
             json!({"repository": {"pullRequest": {"reviews": page(&reviews, variables)}}})
         } else if query.contains("reviewThreads(") {
-            let threads = self.threads.iter().filter(|((pull, ..), _)| Some(*pull) == number);
+            let threads = self
+                .threads
+                .iter()
+                .filter(|((pull, ..), _)| Some(*pull) == number);
             let threads: Vec<_> = threads
                 .map(|(place, thread)| json!({"id": format!("{place:?}"), "isResolved": thread.resolved}))
                 .collect();
             json!({"repository": {"pullRequest": {"reviewThreads": page(&threads, variables)}}})
         } else {
-            let (_, thread) = self.threads.iter().find(|(place, _)| variables["id"] == format!("{place:?}"))?;
+            let (_, thread) = self
+                .threads
+                .iter()
+                .find(|(place, _)| variables["id"] == format!("{place:?}"))?;
             json!({"node": {"comments": page(&thread.remarks, variables)}})
         };
         Some(Reply::json(200, json!({"data": data})))
@@ -46,15 +54,23 @@ impl Hub {
             _ => return None,
         };
         if draft && !self.has_drafts {
-            return Some(Reply::json(200, json!({"data": {name: null}, "errors": [{"message": NO_DRAFTS}]})));
+            return Some(Reply::json(
+                200,
+                json!({"data": {name: null}, "errors": [{"message": NO_DRAFTS}]}),
+            ));
         }
         self.pull(variables["id"].as_str()?.strip_prefix("PR_")?)?["draft"] = draft.into();
-        Some(Reply::json(200, json!({"data": {name: {"pullRequest": {"isDraft": draft}}}})))
+        Some(Reply::json(
+            200,
+            json!({"data": {name: {"pullRequest": {"isDraft": draft}}}}),
+        ))
     }
 }
 
 fn page(nodes: &[Value], variables: &Value) -> Value {
-    let start = variables["after"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
+    let start = variables["after"]
+        .as_str()
+        .map_or(0, |cursor| cursor.parse().unwrap());
     let end = nodes.len().min(start + PAGE);
     json!({"nodes": nodes[start..end], "pageInfo": {"hasNextPage": end < nodes.len(), "endCursor": end.to_string()}})
 }

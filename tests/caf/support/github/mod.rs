@@ -47,8 +47,17 @@ impl FakeGitHub {
         );
         let hub = Arc::new(Mutex::new(hub));
         let (requests, shared) = (server.clone(), hub.clone());
-        let thread = thread::spawn(move || requests.incoming_requests().for_each(|request| serve(&shared, request)));
-        Self { url, hub, server, thread: Some(thread) }
+        let thread = thread::spawn(move || {
+            requests
+                .incoming_requests()
+                .for_each(|request| serve(&shared, request))
+        });
+        Self {
+            url,
+            hub,
+            server,
+            thread: Some(thread),
+        }
     }
 
     pub fn api_url(&self) -> String {
@@ -57,7 +66,10 @@ impl FakeGitHub {
 
     /// Points `project` at this forge, without a token.
     pub fn configure(&self, project: Project) -> Project {
-        project.with_config("forge", json!({"apiUrl": self.api_url(), "repository": REPOSITORY}))
+        project.with_config(
+            "forge",
+            json!({"apiUrl": self.api_url(), "repository": REPOSITORY}),
+        )
     }
 
     /// The forge's state, to read or to change as a person would. Do not hold it while caf runs.
@@ -71,11 +83,19 @@ impl FakeGitHub {
     }
 
     pub fn count(&self, pattern: &str) -> usize {
-        self.hub().requests.iter().filter(|request| request.is(pattern)).count()
+        self.hub()
+            .requests
+            .iter()
+            .filter(|request| request.is(pattern))
+            .count()
     }
 
     pub fn writes(&self) -> usize {
-        self.hub().requests.iter().filter(|request| request.is_write()).count()
+        self.hub()
+            .requests
+            .iter()
+            .filter(|request| request.is_write())
+            .count()
     }
 
     /// The one pull request.
@@ -94,7 +114,11 @@ impl Drop for FakeGitHub {
         if !thread::panicking() {
             served.expect("the fake GitHub could not read a request");
             let hub = self.hub();
-            assert!(hub.forbidden.is_empty(), "caf made calls that it must never make: {:?}", hub.forbidden);
+            assert!(
+                hub.forbidden.is_empty(),
+                "caf made calls that it must never make: {:?}",
+                hub.forbidden
+            );
             assert!(hub.faults.is_empty(), "an injected fault was never met");
         }
     }
@@ -104,6 +128,10 @@ fn serve(hub: &Mutex<Hub>, mut incoming: tiny_http::Request) {
     let request = Request::read(&mut incoming);
     let mut hub = hub.lock().unwrap();
     hub.requests.push(request.clone());
-    let fault = hub.faults.iter().position(|(pattern, _)| request.is(pattern)).map(|index| hub.faults.remove(index).1);
+    let fault = hub
+        .faults
+        .iter()
+        .position(|(pattern, _)| request.is(pattern))
+        .map(|index| hub.faults.remove(index).1);
     respond(incoming, fault, || hub.answer(&request));
 }

@@ -40,12 +40,18 @@ impl FakeGitHub {
         let label = json!({"name": name});
         {
             let mut hub = self.hub();
-            let labels = hub.issues.get_mut(&issue).unwrap()["labels"].as_array_mut().unwrap();
+            let labels = hub.issues.get_mut(&issue).unwrap()["labels"]
+                .as_array_mut()
+                .unwrap();
             labels.retain(|other| *other != label);
             labels.push(label.clone());
             hub.add_event(issue, user, json!({"event": "labeled", "label": label}));
         }
-        self.event("issues", user, json!({"action": "labeled", "label": label, "issue": self.subject(issue)}))
+        self.event(
+            "issues",
+            user,
+            json!({"action": "labeled", "label": label, "issue": self.subject(issue)}),
+        )
     }
 
     /// On an issue or a pull request. The id is at `payload["comment"]["id"]`.
@@ -71,8 +77,15 @@ impl FakeGitHub {
 
     pub fn edit_title(&self, user: &str, issue: u64, title: &str) {
         let mut hub = self.hub();
-        let from = std::mem::replace(&mut hub.issues.get_mut(&issue).unwrap()["title"], title.into());
-        hub.add_event(issue, user, json!({"event": "renamed", "rename": {"from": from, "to": title}}));
+        let from = std::mem::replace(
+            &mut hub.issues.get_mut(&issue).unwrap()["title"],
+            title.into(),
+        );
+        hub.add_event(
+            issue,
+            user,
+            json!({"event": "renamed", "rename": {"from": from, "to": title}}),
+        );
     }
 
     pub fn edit_body(&self, user: &str, issue: u64, body: &str) {
@@ -88,7 +101,11 @@ impl FakeGitHub {
         let remark = json!({
             "author": actor(user), "path": path, "line": line, "body": body, "state": "SUBMITTED", "createdAt": hub.tick(),
         });
-        hub.threads.entry((pull, path.into(), line)).or_default().remarks.push(remark);
+        hub.threads
+            .entry((pull, path.into(), line))
+            .or_default()
+            .remarks
+            .push(remark);
     }
 
     /// Sends a review with only a summary.
@@ -107,41 +124,69 @@ impl FakeGitHub {
     pub fn review_unsent(&self, user: &str, pull: u64, (path, line): (&str, u64), body: &str) {
         self.review(user, pull, (path, line), body);
         let mut hub = self.hub();
-        hub.threads.get_mut(&(pull, path.into(), line)).unwrap().remarks.last_mut().unwrap()["state"] =
-            "PENDING".into();
+        hub.threads
+            .get_mut(&(pull, path.into(), line))
+            .unwrap()
+            .remarks
+            .last_mut()
+            .unwrap()["state"] = "PENDING".into();
     }
 
     pub fn resolve(&self, pull: u64, (path, line): (&str, u64)) {
-        self.hub().threads.get_mut(&(pull, path.into(), line)).unwrap().resolved = true;
+        self.hub()
+            .threads
+            .get_mut(&(pull, path.into(), line))
+            .unwrap()
+            .resolved = true;
     }
 
     /// An issue or a pull request.
     pub fn close(&self, number: u64) {
         let hub = &mut *self.hub();
         let now = hub.tick();
-        let subject = hub.issues.values_mut().chain(&mut hub.pulls).find(|it| it["number"] == number).unwrap();
+        let subject = hub
+            .issues
+            .values_mut()
+            .chain(&mut hub.pulls)
+            .find(|it| it["number"] == number)
+            .unwrap();
         (subject["state"], subject["closed_at"]) = ("closed".into(), now);
     }
 
     /// The event for a push that the test has made.
     pub fn pushed(&self, user: &str, branch: &str) -> Event {
-        self.event("push", user, json!({"ref": format!("refs/heads/{branch}"), "deleted": false}))
+        self.event(
+            "push",
+            user,
+            json!({"ref": format!("refs/heads/{branch}"), "deleted": false}),
+        )
     }
 
     /// The bodies of the comments that caf wrote on an issue or a pull request, oldest first.
     pub fn replies(&self, number: u64) -> Vec<String> {
         let hub = self.hub();
-        let own = hub.comments.get(&number).into_iter().flatten().filter(|comment| comment["user"] == hub.user);
-        own.map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
+        let own = hub
+            .comments
+            .get(&number)
+            .into_iter()
+            .flatten()
+            .filter(|comment| comment["user"] == hub.user);
+        own.map(|comment| comment["body"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     fn subject(&self, number: u64) -> Value {
-        self.hub().issue(number).expect("an issue or a pull request")
+        self.hub()
+            .issue(number)
+            .expect("an issue or a pull request")
     }
 
     fn event(&self, name: &str, user: &str, mut payload: Value) -> Event {
         payload["sender"] = account(user);
         payload["repository"] = json!({"full_name": REPOSITORY, "default_branch": "main"});
-        Event { name: name.into(), payload }
+        Event {
+            name: name.into(),
+            payload,
+        }
     }
 }

@@ -15,14 +15,23 @@ impl Hub {
     pub(super) fn rules(&self) -> Vec<Value> {
         let rules = |count: u32| {
             let parameters = json!({"required_approving_review_count": count});
-            vec![json!({"type": "deletion"}), json!({"type": "pull_request", "parameters": parameters})]
+            vec![
+                json!({"type": "deletion"}),
+                json!({"type": "pull_request", "parameters": parameters}),
+            ]
         };
         self.reviews_needed.ruleset.map(rules).unwrap_or_default()
     }
 
     pub(super) fn branch(&self) -> Reply {
-        let ReviewsNeeded { ruleset, protection } = self.reviews_needed;
-        Reply::json(200, json!({"name": "main", "protected": ruleset.or(protection).is_some()}))
+        let ReviewsNeeded {
+            ruleset,
+            protection,
+        } = self.reviews_needed;
+        Reply::json(
+            200,
+            json!({"name": "main", "protected": ruleset.or(protection).is_some()}),
+        )
     }
 
     pub(super) fn protection(&self) -> Reply {
@@ -31,9 +40,10 @@ impl Hub {
                 Reply::error(404, "Not Found")
             }
             None => Reply::error(404, "Branch not protected"),
-            Some(count) => {
-                Reply::json(200, json!({"required_pull_request_reviews": {"required_approving_review_count": count}}))
-            }
+            Some(count) => Reply::json(
+                200,
+                json!({"required_pull_request_reviews": {"required_approving_review_count": count}}),
+            ),
         }
     }
 }

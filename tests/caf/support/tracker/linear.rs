@@ -10,21 +10,34 @@ fn user(who: Who) -> Value {
 }
 
 fn page(nodes: Vec<Value>, variables: &Value) -> Value {
-    let start = variables["after"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
+    let start = variables["after"]
+        .as_str()
+        .map_or(0, |cursor| cursor.parse().unwrap());
     let end = nodes.len().min(start + PAGE);
     json!({"nodes": nodes[start..end], "pageInfo": {"hasNextPage": end < nodes.len(), "endCursor": end.to_string()}})
 }
 
 fn refusal(status: u16, message: &str, code: &str) -> Reply {
-    Reply::json(status, json!({"errors": [{"message": message, "extensions": {"code": code}}], "data": null}))
+    Reply::json(
+        status,
+        json!({"errors": [{"message": message, "extensions": {"code": code}}], "data": null}),
+    )
 }
 
 pub fn answer(board: &mut Board, request: &Request) -> Reply {
     if request.path() != "/graphql" || request.header("Authorization") != [SECRET] {
-        return refusal(400, "Authentication required, not authenticated", "AUTHENTICATION_ERROR");
+        return refusal(
+            400,
+            "Authentication required, not authenticated",
+            "AUTHENTICATION_ERROR",
+        );
     }
     let fields = request.fields();
-    match data(board, fields["query"].as_str().unwrap(), &fields["variables"]) {
+    match data(
+        board,
+        fields["query"].as_str().unwrap(),
+        &fields["variables"],
+    ) {
         Some(data) => Reply::json(200, json!({"data": data})),
         None => refusal(200, "Entity not found: Issue", "INPUT_ERROR"),
     }
@@ -34,27 +47,47 @@ fn data(board: &mut Board, query: &str, variables: &Value) -> Option<Value> {
     let text = |name: &str| variables[name].as_str();
     let filter = variables["filter"].to_string();
     if let Some(key) = text("issueId") {
-        let key = key.strip_prefix("uuid-").filter(|key| board.tickets.contains_key(*key))?;
+        let key = key
+            .strip_prefix("uuid-")
+            .filter(|key| board.tickets.contains_key(*key))?;
         if query.contains("attachmentCreate") {
             board.ticket(key).links.push(text("url")?.into());
             return Some(json!({"attachmentCreate": {"success": true}}));
         }
-        let uuid = regex::Regex::new("^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$").unwrap();
+        let uuid = regex::Regex::new(
+            "^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$",
+        )
+        .unwrap();
         // Linear writes the Markdown anew.
-        let body = regex::Regex::new("(?s)<!--.*?-->").unwrap().replace_all(text("body")?, "").replace("\n- ", "\n* ");
-        board.add_comment(key, Who::Caf, Some(text("id").filter(|id| uuid.is_match(id))?), body.into());
+        let body = regex::Regex::new("(?s)<!--.*?-->")
+            .unwrap()
+            .replace_all(text("body")?, "")
+            .replace("\n- ", "\n* ");
+        board.add_comment(
+            key,
+            Who::Caf,
+            Some(text("id").filter(|id| uuid.is_match(id))?),
+            body.into(),
+        );
         return Some(json!({"commentCreate": {"success": true}}));
     }
     Some(match text("issue") {
         Some(key) => json!({"issue": of_issue(key, board.tickets.get(key)?, query, variables)}),
         None if query.contains("viewer") => json!({"viewer": {"id": "Caf"}}),
         None if query.contains("workflowStates(") => {
-            let names = ["Todo", READY_STATE, "Done"].into_iter().filter(|_| filter.contains("\"ENG\""));
+            let names = ["Todo", READY_STATE, "Done"]
+                .into_iter()
+                .filter(|_| filter.contains("\"ENG\""));
             json!({"workflowStates": page(names.map(|name| json!({"name": name})).collect(), variables)})
         }
         None => {
-            let found = board.tickets.iter().rev().filter(|(key, ticket)| ticket.is_found_by(key, &filter));
-            let found = found.map(|(key, ticket)| json!({"identifier": key, "createdAt": ticket.created}));
+            let found = board
+                .tickets
+                .iter()
+                .rev()
+                .filter(|(key, ticket)| ticket.is_found_by(key, &filter));
+            let found =
+                found.map(|(key, ticket)| json!({"identifier": key, "createdAt": ticket.created}));
             json!({"issues": page(found.collect(), variables)})
         }
     })
@@ -63,7 +96,14 @@ fn data(board: &mut Board, query: &str, variables: &Value) -> Option<Value> {
 /// Lists come newest first.
 fn of_issue(key: &str, ticket: &Ticket, query: &str, variables: &Value) -> Value {
     if query.contains("comments(") {
-        let comment = |Remark { id, by, body, at, edited, .. }: &Remark| json!({"id": id, "body": body, "createdAt": at, "editedAt": edited.then_some(at), "user": user(*by)});
+        let comment = |Remark {
+                           id,
+                           by,
+                           body,
+                           at,
+                           edited,
+                           ..
+                       }: &Remark| json!({"id": id, "body": body, "createdAt": at, "editedAt": edited.then_some(at), "user": user(*by)});
         return json!({"comments": page(ticket.comments.iter().rev().map(comment).collect(), variables)});
     }
     if query.contains("history(") {

@@ -97,7 +97,11 @@ impl Who {
 impl Ticket {
     /// `filter` is a query, which names what it looks for in quotes.
     fn is_found_by(&self, key: &str, filter: &str) -> bool {
-        let names = |name: &str| filter.to_lowercase().contains(&format!("\"{}\"", name.to_lowercase()));
+        let names = |name: &str| {
+            filter
+                .to_lowercase()
+                .contains(&format!("\"{}\"", name.to_lowercase()))
+        };
         let is_ready = self.labels.iter().any(|label| names(label)) || names(&self.state);
         names(key.split('-').next().unwrap()) && self.state != "Done" && is_ready
     }
@@ -114,17 +118,32 @@ impl Board {
     }
 
     fn text(&self, text: &str) -> Value {
-        if self.kind == Kind::Linear { text.into() } else { jira::document(text) }
+        if self.kind == Kind::Linear {
+            text.into()
+        } else {
+            jira::document(text)
+        }
     }
 
     fn add_comment(&mut self, key: &str, by: Who, id: Option<&str>, body: Value) {
         let at = self.tick();
         let id = id.map_or(at.as_millisecond().to_string(), str::to_owned);
-        self.ticket(key).comments.push(Remark { id, by, body, at, edited: false, internal: false });
+        self.ticket(key).comments.push(Remark {
+            id,
+            by,
+            body,
+            at,
+            edited: false,
+            internal: false,
+        });
     }
 
     fn answer(&mut self, request: &Request) -> Reply {
-        let reply = if self.kind == Kind::Linear { linear::answer(self, request) } else { jira::answer(self, request) };
+        let reply = if self.kind == Kind::Linear {
+            linear::answer(self, request)
+        } else {
+            jira::answer(self, request)
+        };
         self.answered.push((request.clone(), reply.clone()));
         reply
     }
@@ -134,15 +153,28 @@ impl FakeTracker {
     pub fn start(kind: Kind) -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
         let clock = Timestamp::from_second(Timestamp::now().as_second()).unwrap();
-        let board = Board { kind, clock, tickets: BTreeMap::new(), answered: Vec::new(), faults: Vec::new() };
-        let tracker =
-            Self { kind, url: format!("http://{}", server.server_addr()), board: Mutex::new(board).into(), server };
+        let board = Board {
+            kind,
+            clock,
+            tickets: BTreeMap::new(),
+            answered: Vec::new(),
+            faults: Vec::new(),
+        };
+        let tracker = Self {
+            kind,
+            url: format!("http://{}", server.server_addr()),
+            board: Mutex::new(board).into(),
+            server,
+        };
         let (server, board) = (tracker.server.clone(), tracker.board.clone());
         thread::spawn(move || {
             for mut incoming in server.incoming_requests() {
                 let (request, mut board) = (Request::read(&mut incoming), board.lock().unwrap());
                 let whole = format!("{} {} {}", request.method, request.url, request.fields());
-                let fault = board.faults.iter().position(|(part, _)| whole.contains(part));
+                let fault = board
+                    .faults
+                    .iter()
+                    .position(|(part, _)| whole.contains(part));
                 let fault = fault.map(|index| board.faults.remove(index).1);
                 respond(incoming, fault, || board.answer(&request));
             }
@@ -168,7 +200,9 @@ impl FakeTracker {
     }
 
     pub fn logged_in(&self, project: Project) -> Project {
-        self.login().iter().fold(project, |project, (name, value)| project.with_variable(name, value))
+        self.login().iter().fold(project, |project, (name, value)| {
+            project.with_variable(name, value)
+        })
     }
 
     /// Do not hold it while caf runs.
@@ -184,7 +218,16 @@ impl FakeTracker {
         let mut board = self.board();
         let (created, description) = (board.tick(), board.text("Say hello to everyone."));
         let (labels, comments, history, links) = Default::default();
-        let ticket = Ticket { description, creator, created, labels, state: "Todo".into(), comments, history, links };
+        let ticket = Ticket {
+            description,
+            creator,
+            created,
+            labels,
+            state: "Todo".into(),
+            comments,
+            history,
+            links,
+        };
         board.tickets.insert(key.into(), ticket);
     }
 
@@ -214,12 +257,21 @@ impl FakeTracker {
     /// The text of caf's comments, oldest first.
     pub fn said_on(&self, key: &str) -> Vec<String> {
         let mut board = self.board();
-        board.ticket(key).comments.iter().filter(|remark| remark.by == Who::Caf).map(|it| words(&it.body)).collect()
+        board
+            .ticket(key)
+            .comments
+            .iter()
+            .filter(|remark| remark.by == Who::Caf)
+            .map(|it| words(&it.body))
+            .collect()
     }
 
     /// The first sign of each of caf's comments on `TICKET`.
     pub fn signs(&self) -> String {
-        self.said_on(TICKET).iter().filter_map(|text| text.trim_start_matches('*').chars().next()).collect()
+        self.said_on(TICKET)
+            .iter()
+            .filter_map(|text| text.trim_start_matches('*').chars().next())
+            .collect()
     }
 
     #[track_caller]
@@ -231,13 +283,21 @@ impl FakeTracker {
 fn words(body: &Value) -> String {
     match body.as_str().or(body["text"].as_str()) {
         Some(text) => text.to_owned(),
-        None => body["content"].as_array().into_iter().flatten().map(words).collect(),
+        None => body["content"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(words)
+            .collect(),
     }
 }
 
 impl Drop for FakeTracker {
     fn drop(&mut self) {
         self.server.unblock();
-        assert!(thread::panicking() || self.board().faults.is_empty(), "an injected fault was never met");
+        assert!(
+            thread::panicking() || self.board().faults.is_empty(),
+            "an injected fault was never met"
+        );
     }
 }

@@ -23,14 +23,18 @@ struct Membership {
 
 impl Team {
     fn pushes(&self) -> bool {
-        self.units_map.get("repo.code").is_some_and(|permission| allows_pushing(permission))
+        self.units_map
+            .get("repo.code")
+            .is_some_and(|permission| allows_pushing(permission))
     }
 }
 
 impl Gitea {
     pub(super) fn may_push(&self, user: &str) -> Result<bool> {
         // Even an administrator is told "read" about the member of a team that may push.
-        let access = self.http.get::<Access>(&self.url(&format!("collaborators/{user}/permission")));
+        let access = self
+            .http
+            .get::<Access>(&self.url(&format!("collaborators/{user}/permission")));
         if access.is_ok_and(|access| access.allows_pushing()) {
             return Ok(true);
         }
@@ -42,25 +46,35 @@ impl Gitea {
         let teams = self.teams()?;
         Ok(teams.iter().all(Team::pushes)
             || self.owns_organisation(user)
-            || teams.iter().any(|team| team.pushes() && self.is_seen_in(team, user)))
+            || teams
+                .iter()
+                .any(|team| team.pushes() && self.is_seen_in(team, user)))
     }
 
     /// Empty if the repository is a person's.
     fn teams(&self) -> Result<Vec<Team>> {
         match self.http.list(&self.url("teams")) {
-            Err(error) if Failure::is_refusal(&error, StatusCode::METHOD_NOT_ALLOWED, "") => Ok(Vec::new()),
+            Err(error) if Failure::is_refusal(&error, StatusCode::METHOD_NOT_ALLOWED, "") => {
+                Ok(Vec::new())
+            }
             teams => teams,
         }
     }
 
     fn owns_organisation(&self, user: &str) -> bool {
         let organisation = self.repository.split('/').next().unwrap_or_default();
-        let url = self.http.url(&format!("users/{user}/orgs/{organisation}/permissions"));
-        self.http.get::<Membership>(&url).is_ok_and(|membership| membership.is_owner)
+        let url = self
+            .http
+            .url(&format!("users/{user}/orgs/{organisation}/permissions"));
+        self.http
+            .get::<Membership>(&url)
+            .is_ok_and(|membership| membership.is_owner)
     }
 
     /// A team shows its members only to each other, and to the organisation's owners.
     fn is_seen_in(&self, team: &Team, user: &str) -> bool {
-        self.http.get::<User>(&self.http.url(&format!("teams/{}/members/{user}", team.id))).is_ok()
+        self.http
+            .get::<User>(&self.http.url(&format!("teams/{}/members/{user}", team.id)))
+            .is_ok()
     }
 }

@@ -18,7 +18,14 @@ impl Inspect for Gitea {
     }
 
     fn protection(&self, branch: &str) -> Result<Protection> {
-        let Branch { required_approvals, user_can_push } = self.http.get(&self.url(&format!("branches/{branch}")))?;
-        Ok(if required_approvals > 0 && !user_can_push { Protection::NeedsReview } else { Protection::Open })
+        let Branch {
+            required_approvals,
+            user_can_push,
+        } = self.http.get(&self.url(&format!("branches/{branch}")))?;
+        Ok(if required_approvals > 0 && !user_can_push {
+            Protection::NeedsReview
+        } else {
+            Protection::Open
+        })
     }
 }

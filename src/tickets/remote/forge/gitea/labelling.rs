@@ -26,7 +26,9 @@ struct Event {
 impl Event {
     /// An event for a label that was taken off has no body.
     fn adds(&self, name: &str) -> bool {
-        self.kind == "label" && self.body == "1" && self.label.as_ref().is_some_and(|label| label.is(name))
+        self.kind == "label"
+            && self.body == "1"
+            && self.label.as_ref().is_some_and(|label| label.is(name))
     }
 
     fn actor(&self) -> Option<String> {
@@ -60,28 +62,59 @@ impl Gitea {
         if !issue.has_label(label) {
             return Ok(None);
         }
-        let events = self.unlinked_list(&format!("issues/{number}/timeline"), |event: &Event| event.id)?;
+        let events = self
+            .unlinked_list(&format!("issues/{number}/timeline"), |event: &Event| {
+                event.id
+            })?;
         let Some(index) = events.iter().rposition(|event| event.adds(label)) else {
-            return Ok(Some(Labelling { by: None, at: Timestamp::UNIX_EPOCH, later_editors: Vec::new() }));
+            return Ok(Some(Labelling {
+                by: None,
+                at: Timestamp::UNIX_EPOCH,
+                later_editors: Vec::new(),
+            }));
         };
         let (by, at) = (events[index].actor(), events[index].created_at);
 
-        let renamings = events.iter().filter(|event| event.kind == "change_title" && event.created_at >= at);
+        let renamings = events
+            .iter()
+            .filter(|event| event.kind == "change_title" && event.created_at >= at);
         let mut later_editors: Vec<_> = renamings.map(Event::actor).collect();
         match self.body_edits(number) {
-            Some(edits) => later_editors.extend(edits.into_iter().filter(|edit| edit.1 >= at).map(|edit| Some(edit.0))),
+            Some(edits) => later_editors.extend(
+                edits
+                    .into_iter()
+                    .filter(|edit| edit.1 >= at)
+                    .map(|edit| Some(edit.0)),
+            ),
             None if self.may_hide_an_edit(&issue, &events[index..]) => later_editors.push(None),
             None => {}
         }
-        Ok(Some(Labelling { by, at, later_editors }))
+        Ok(Some(Labelling {
+            by,
+            at,
+            later_editors,
+        }))
     }
 
     /// The API has no edits of the body. The issue's web page has, but takes no token, so it must be public.
     fn body_edits(&self, number: &Id) -> Option<Vec<(String, Timestamp)>> {
-        let mut url = self.http.url(&format!("{}/issues/{number}/content-history/list", self.repository));
+        let mut url = self.http.url(&format!(
+            "{}/issues/{number}/content-history/list",
+            self.repository
+        ));
         url.set_path(&url.path().replacen(API_PATH, "", 1));
-        let versions = self.http.get::<History>(&url).ok()?.results.unwrap_or_default();
-        versions.iter().rev().skip(1).map(Version::editor_and_time).collect()
+        let versions = self
+            .http
+            .get::<History>(&url)
+            .ok()?
+            .results
+            .unwrap_or_default();
+        versions
+            .iter()
+            .rev()
+            .skip(1)
+            .map(Version::editor_and_time)
+            .collect()
     }
 
     /// An edit changes the issue's time and leaves no event. Its author could cover that up with a comment.
@@ -90,7 +123,9 @@ impl Gitea {
         if author.as_ref().is_some_and(|author| self.can_write(author)) {
             return false;
         }
-        label_and_later.iter().all(|event| Some(event.created_at) < issue.updated_at)
+        label_and_later
+            .iter()
+            .all(|event| Some(event.created_at) < issue.updated_at)
             || label_and_later.iter().any(|event| event.actor() == author)
     }
 }

@@ -49,8 +49,17 @@ pub struct Gitea {
 impl Gitea {
     /// GITHUB_TOKEN is this forge's only `in_own_actions`. Anywhere else it is GitHub's, and must not come here.
     pub fn new(api: Url, repository: String, remote: Option<Remote>, in_own_actions: bool) -> Self {
-        let token = http::token(if in_own_actions { &["GITEA_TOKEN", "GITHUB_TOKEN"] } else { &["GITEA_TOKEN"] });
-        Self { http: Http::of_forge(api, token), repository, remote, accounts: Accounts::default() }
+        let token = http::token(if in_own_actions {
+            &["GITEA_TOKEN", "GITHUB_TOKEN"]
+        } else {
+            &["GITEA_TOKEN"]
+        });
+        Self {
+            http: Http::of_forge(api, token),
+            repository,
+            remote,
+            accounts: Accounts::default(),
+        }
     }
 
     fn url(&self, path: &str) -> Url {
@@ -59,7 +68,11 @@ impl Gitea {
 
     /// A list whose replies name no next page, in the order of `id`. Asked for no page, Gitea 1.25 gives all of it.
     /// Later pages are still read until one has nothing new, in case a server gives only the first.
-    fn unlinked_list<T: DeserializeOwned>(&self, path: &str, id: impl Fn(&T) -> u64) -> Result<Vec<T>> {
+    fn unlinked_list<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        id: impl Fn(&T) -> u64,
+    ) -> Result<Vec<T>> {
         let mut url = self.url(path);
         let mut items = BTreeMap::new();
         for next_page in 2..MAX_PAGES {
@@ -76,7 +89,12 @@ impl Gitea {
     }
 
     fn advice(&self) -> Advice<'_> {
-        Advice { forge: "Gitea", set_token: SET_TOKEN, token: self.http.token(), repository: &self.repository }
+        Advice {
+            forge: "Gitea",
+            set_token: SET_TOKEN,
+            token: self.http.token(),
+            repository: &self.repository,
+        }
     }
 }
 
@@ -91,56 +109,90 @@ impl Discussion for Gitea {
 
     fn comments(&self, number: &Id) -> Result<Vec<Comment>> {
         let url = self.url(&format!("issues/{number}/comments"));
-        self.advice()
-            .explained("read:issue", issues::read_comments(self, &self.http, &self.accounts, &url, |_| Ok(true)))
+        self.advice().explained(
+            "read:issue",
+            issues::read_comments(self, &self.http, &self.accounts, &url, |_| Ok(true)),
+        )
     }
 
     fn comment(&self, number: &Id, id: &str, body: &str) -> Result<()> {
         self.require_token()?;
         let url = self.url(&format!("issues/{number}/comments"));
-        let posted = issues::post_comment(&self.http, &url, id, body, || self.has_comment(number, id));
+        let posted =
+            issues::post_comment(&self.http, &url, id, body, || self.has_comment(number, id));
         self.advice().explained("write:issue", posted)
     }
 }
 
 impl Tracker for Gitea {
     fn issue(&self, number: &Id) -> Result<Issue> {
-        self.advice().explained("read:issue", IssueReply::read(&self.http, &self.repository, number)).map(Issue::from)
+        self.advice()
+            .explained(
+                "read:issue",
+                IssueReply::read(&self.http, &self.repository, number),
+            )
+            .map(Issue::from)
     }
 
     fn labelling(&self, number: &Id, label: &str) -> Result<Option<Labelling>> {
-        self.advice().explained("read:issue", self.read_labelling(number, label))
+        self.advice()
+            .explained("read:issue", self.read_labelling(number, label))
     }
 
     fn try_issues(&self) -> Result<()> {
-        self.advice().explained("read:issue", self.http.get::<IgnoredAny>(&self.url("issues"))).map(drop)
+        self.advice()
+            .explained(
+                "read:issue",
+                self.http.get::<IgnoredAny>(&self.url("issues")),
+            )
+            .map(drop)
     }
 }
 
 impl Host for Gitea {
     fn git_credentials(&self) -> Vec<(String, String)> {
-        credentials::lend(self.remote.as_ref(), &self.http.root().origin().ascii_serialization(), self.http.token())
+        credentials::lend(
+            self.remote.as_ref(),
+            &self.http.root().origin().ascii_serialization(),
+            self.http.token(),
+        )
     }
 
     fn pull_request_by_id(&self, number: &Id) -> Result<Option<PullRequest>> {
-        Ok(self.advice().explained("read:repository", self.read_pull(number))?.map(PullRequest::from))
+        Ok(self
+            .advice()
+            .explained("read:repository", self.read_pull(number))?
+            .map(PullRequest::from))
     }
 
     fn unresolved_review_comments(&self, number: &Id) -> Result<Vec<ReviewComment>> {
-        self.advice().explained("read:repository", self.read_unresolved(number))
+        self.advice()
+            .explained("read:repository", self.read_unresolved(number))
     }
 
     fn review_summaries(&self, number: &Id) -> Result<Vec<Comment>> {
-        self.advice().explained("read:repository", self.read_summaries(number))
+        self.advice()
+            .explained("read:repository", self.read_summaries(number))
     }
 
     fn pull_request(&self, branch: &str, base: &str) -> Result<Option<PullRequest>> {
-        Ok(self.advice().explained("read:repository", self.find_pull(branch, base))?.map(PullRequest::from))
+        Ok(self
+            .advice()
+            .explained("read:repository", self.find_pull(branch, base))?
+            .map(PullRequest::from))
     }
 
-    fn publish(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Option<PullRequest>> {
+    fn publish(
+        &self,
+        existing: Option<&PullRequest>,
+        proposal: &Proposal,
+    ) -> Result<Option<PullRequest>> {
         self.require_token()?;
-        Ok(Some(self.advice().explained("write:repository", self.publish_pull(existing, proposal))?.into()))
+        Ok(Some(
+            self.advice()
+                .explained("write:repository", self.publish_pull(existing, proposal))?
+                .into(),
+        ))
     }
 
     fn inspect(&self) -> Option<&dyn Inspect> {

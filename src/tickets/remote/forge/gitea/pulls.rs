@@ -42,7 +42,8 @@ struct End {
 impl Pull {
     /// `None` if it comes from a fork, or was pushed to `refs/for/`, which takes no write access.
     fn branch(&self) -> Option<&str> {
-        (self.head.repo_id == self.base.repo_id && !self.head.branch.is_empty()).then_some(&self.head.branch)
+        (self.head.repo_id == self.base.repo_id && !self.head.branch.is_empty())
+            .then_some(&self.head.branch)
     }
 }
 
@@ -53,7 +54,10 @@ impl From<Pull> for PullRequest {
             "open" => PullState::Open,
             _ => PullState::Closed,
         };
-        let (branch, draft) = (pull.branch().map(str::to_owned), pull.draft || pull.title.starts_with(DRAFT_TITLE));
+        let (branch, draft) = (
+            pull.branch().map(str::to_owned),
+            pull.draft || pull.title.starts_with(DRAFT_TITLE),
+        );
         let (base_branch, base_commit) = (pull.base.branch, pull.merge_base);
         Self {
             id: pull.number.into(),
@@ -83,11 +87,15 @@ impl Gitea {
     /// Gitea finds one pull request by its two ends. An open one may still hide behind a closed one, or have
     /// been given another base, but only while its branch exists.
     pub(super) fn find_pull(&self, branch: &str, base: &str) -> Result<Option<Pull>> {
-        let by_ends =
-            self.if_there::<Pull>(&format!("pulls/{}/{branch}", utf8_percent_encode(base, NON_ALPHANUMERIC)))?;
+        let by_ends = self.if_there::<Pull>(&format!(
+            "pulls/{}/{branch}",
+            utf8_percent_encode(base, NON_ALPHANUMERIC)
+        ))?;
         let by_ends = by_ends.filter(|pull| pull.branch() == Some(branch));
         if by_ends.as_ref().is_some_and(|pull| pull.state == "open")
-            || self.if_there::<IgnoredAny>(&format!("branches/{branch}"))?.is_none()
+            || self
+                .if_there::<IgnoredAny>(&format!("branches/{branch}"))?
+                .is_none()
         {
             return Ok(by_ends);
         }
@@ -97,34 +105,61 @@ impl Gitea {
     /// Gitea cannot filter the list by branch.
     fn open_pull_of(&self, branch: &str) -> Result<Option<Pull>> {
         let mut url = self.url("pulls");
-        url.query_pairs_mut().extend_pairs([("state", "open"), ("limit", PAGE_SIZE)]);
+        url.query_pairs_mut()
+            .extend_pairs([("state", "open"), ("limit", PAGE_SIZE)]);
         let pulls = self.http.list::<Pull>(&url)?.into_iter();
-        Ok(pulls.filter(|pull| pull.branch() == Some(branch)).max_by_key(|pull| pull.number))
+        Ok(pulls
+            .filter(|pull| pull.branch() == Some(branch))
+            .max_by_key(|pull| pull.number))
     }
 
-    pub(super) fn publish_pull(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Pull> {
+    pub(super) fn publish_pull(
+        &self,
+        existing: Option<&PullRequest>,
+        proposal: &Proposal,
+    ) -> Result<Pull> {
         let prefix = if proposal.draft { DRAFT_TITLE } else { "" };
         let pull: Pull = match existing {
-            Some(existing) => self.http.get(&self.url(&format!("pulls/{}", existing.id)))?,
+            Some(existing) => self
+                .http
+                .get(&self.url(&format!("pulls/{}", existing.id)))?,
             None => self.open_pull(&format!("{prefix}{}", proposal.title), proposal)?,
         };
         if pull.state != "open" {
             return Err(advice::left_closed(&pull.html_url));
         }
-        let title = format!("{prefix}{}", regex!(r"(?i)^(WIP:|\[WIP\])\s*").replace(&pull.title, ""));
+        let title = format!(
+            "{prefix}{}",
+            regex!(r"(?i)^(WIP:|\[WIP\])\s*").replace(&pull.title, "")
+        );
         let body = (proposal.body)(&pull.body);
         if same_text(&pull.title, &title) && same_text(&pull.body, &body) {
             return Ok(pull);
         }
-        let (url, text) = (self.url(&format!("pulls/{}", pull.number)), json!({"title": title, "body": body}));
-        Ok(serde_json::from_value(self.http.update(Method::PATCH, &url, &text)?)?)
+        let (url, text) = (
+            self.url(&format!("pulls/{}", pull.number)),
+            json!({"title": title, "body": body}),
+        );
+        Ok(serde_json::from_value(self.http.update(
+            Method::PATCH,
+            &url,
+            &text,
+        )?)?)
     }
 
-    fn open_pull(&self, title: &str, Proposal { branch, base, body, .. }: &Proposal) -> Result<Pull> {
+    fn open_pull(
+        &self,
+        title: &str,
+        Proposal {
+            branch, base, body, ..
+        }: &Proposal,
+    ) -> Result<Pull> {
         let request = json!({"title": title, "body": body(""), "head": branch, "base": base});
         let find = || self.open_pull_of(branch);
         match self.http.create(&self.url("pulls"), &request, find) {
-            Err(error) if Failure::is_refusal(&error, StatusCode::CONFLICT, "already exists") => find()?.ok_or(error),
+            Err(error) if Failure::is_refusal(&error, StatusCode::CONFLICT, "already exists") => {
+                find()?.ok_or(error)
+            }
             pull => pull,
         }
     }

@@ -40,19 +40,35 @@ struct Remark {
 
 impl Remark {
     fn conversation(&self) -> (u64, String, u64, u64) {
-        (self.pull_request_review_id, self.path.clone(), self.position, self.original_position)
+        (
+            self.pull_request_review_id,
+            self.path.clone(),
+            self.position,
+            self.original_position,
+        )
     }
 }
 
 impl Gitea {
     fn sent_reviews(&self, number: &Id) -> Result<impl Iterator<Item = Review>> {
-        let reviews = self.unlinked_list(&format!("pulls/{number}/reviews"), |review: &Review| review.id)?;
-        Ok(reviews.into_iter().filter(|review| review.state != "PENDING"))
+        let reviews = self
+            .unlinked_list(&format!("pulls/{number}/reviews"), |review: &Review| {
+                review.id
+            })?;
+        Ok(reviews
+            .into_iter()
+            .filter(|review| review.state != "PENDING"))
     }
 
     /// The API gives a summary as it was sent, whatever edits its page shows.
     pub(super) fn read_summaries(&self, number: &Id) -> Result<Vec<Comment>> {
-        let summary = |Review { id, user, body, submitted_at, .. }| Comment {
+        let summary = |Review {
+                           id,
+                           user,
+                           body,
+                           submitted_at,
+                           ..
+                       }| Comment {
             id: Id::of_review(id),
             position: Position::Review(id),
             at: submitted_at,
@@ -71,14 +87,29 @@ impl Gitea {
 
     pub(super) fn read_unresolved(&self, number: &Id) -> Result<Vec<ReviewComment>> {
         let mut remarks: Vec<Remark> = Vec::new();
-        for review in self.sent_reviews(number)?.filter(|review| review.comments_count > 0) {
-            remarks.extend(self.http.list(&self.url(&format!("pulls/{number}/reviews/{}/comments", review.id)))?);
+        for review in self
+            .sent_reviews(number)?
+            .filter(|review| review.comments_count > 0)
+        {
+            remarks.extend(
+                self.http
+                    .list(&self.url(&format!("pulls/{number}/reviews/{}/comments", review.id)))?,
+            );
         }
-        let resolved: BTreeSet<_> =
-            remarks.iter().filter(|remark| remark.resolver.is_some()).map(Remark::conversation).collect();
+        let resolved: BTreeSet<_> = remarks
+            .iter()
+            .filter(|remark| remark.resolver.is_some())
+            .map(Remark::conversation)
+            .collect();
         remarks.retain(|remark| !resolved.contains(&remark.conversation()));
         remarks.sort_by_key(|remark| remark.id);
-        let comment = |Remark { user, path, position, body, .. }| ReviewComment {
+        let comment = |Remark {
+                           user,
+                           path,
+                           position,
+                           body,
+                           ..
+                       }| ReviewComment {
             author: User::name(&user),
             path,
             line: Some(position).filter(|line| *line > 0),

@@ -22,7 +22,11 @@ pub(super) struct Actor {
 impl Actor {
     /// As REST spells it. Without the suffix, an App could pass for the person of the same name.
     pub(super) fn login(self) -> String {
-        if self.kind == "Bot" { format!("{}[bot]", self.login) } else { self.login }
+        if self.kind == "Bot" {
+            format!("{}[bot]", self.login)
+        } else {
+            self.login
+        }
     }
 }
 
@@ -30,8 +34,15 @@ impl GitHub {
     /// Gives the data, or GraphQL's refusal, which comes with status 200.
     pub(super) fn graphql(&self, query: &str, variables: &Value) -> Result<Result<Value, String>> {
         let mut url = self.http.url("graphql");
-        url.set_path(&url.path().replace(&format!("{SERVER_API_PATH}/graphql"), "/api/graphql"));
-        let reply = self.http.update(Method::POST, &url, &json!({"query": query, "variables": variables}))?;
+        url.set_path(
+            &url.path()
+                .replace(&format!("{SERVER_API_PATH}/graphql"), "/api/graphql"),
+        );
+        let reply = self.http.update(
+            Method::POST,
+            &url,
+            &json!({"query": query, "variables": variables}),
+        )?;
         Ok(if reply["errors"].is_array() {
             Err(self.http.message(&reply.to_string()))
         } else {
@@ -40,7 +51,12 @@ impl GitHub {
     }
 
     /// Every node of the list at `pointer` in the data. The query pages by `$after`.
-    pub(super) fn nodes<T: DeserializeOwned>(&self, query: &str, variables: Value, pointer: &str) -> Result<Vec<T>> {
+    pub(super) fn nodes<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: Value,
+        pointer: &str,
+    ) -> Result<Vec<T>> {
         all_nodes(&format!("GitHub's {pointer}"), variables, |variables| {
             let data = self.graphql(query, variables)?.map_err(|refusal| {
                 hinted(

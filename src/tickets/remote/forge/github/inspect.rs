@@ -35,20 +35,38 @@ fn asks_for_one(reviews: Option<Reviews>) -> bool {
 
 impl GitHub {
     fn rulesets_need_review(&self, branch: &str) -> Result<bool> {
-        match self.http.list::<Rule>(&self.list_url(&format!("rules/branches/{branch}"), &[])) {
+        match self
+            .http
+            .list::<Rule>(&self.list_url(&format!("rules/branches/{branch}"), &[]))
+        {
             // The free plan has no rulesets for a private repository.
-            Err(error) if Failure::is_refusal(&error, StatusCode::FORBIDDEN, "upgrade to github") => Ok(false),
+            Err(error)
+                if Failure::is_refusal(&error, StatusCode::FORBIDDEN, "upgrade to github") =>
+            {
+                Ok(false)
+            }
             rules => Ok(rules?.into_iter().any(|rule| asks_for_one(rule.parameters))),
         }
     }
 
     /// Any reader is told whether a branch is protected, but only an administrator how.
     fn protection_needs_review(&self, branch: &str) -> Result<bool> {
-        if !self.http.get::<Branch>(&self.url(&format!("branches/{branch}")))?.protected {
+        if !self
+            .http
+            .get::<Branch>(&self.url(&format!("branches/{branch}")))?
+            .protected
+        {
             return Ok(false);
         }
-        match self.http.get::<BranchProtection>(&self.url(&format!("branches/{branch}/protection"))) {
-            Err(error) if Failure::is_refusal(&error, StatusCode::NOT_FOUND, "branch not protected") => Ok(false),
+        match self
+            .http
+            .get::<BranchProtection>(&self.url(&format!("branches/{branch}/protection")))
+        {
+            Err(error)
+                if Failure::is_refusal(&error, StatusCode::NOT_FOUND, "branch not protected") =>
+            {
+                Ok(false)
+            }
             protection => Ok(asks_for_one(protection?.required_pull_request_reviews)),
         }
     }
@@ -61,7 +79,13 @@ impl Inspect for GitHub {
 
     fn protection(&self, branch: &str) -> Result<Protection> {
         let by_rulesets = self.rulesets_need_review(branch);
-        let needs_review = matches!(by_rulesets, Ok(true)) || self.protection_needs_review(branch)? || by_rulesets?;
-        Ok(if needs_review { Protection::NeedsReview } else { Protection::Open })
+        let needs_review = matches!(by_rulesets, Ok(true))
+            || self.protection_needs_review(branch)?
+            || by_rulesets?;
+        Ok(if needs_review {
+            Protection::NeedsReview
+        } else {
+            Protection::Open
+        })
     }
 }

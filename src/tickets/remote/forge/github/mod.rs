@@ -24,7 +24,8 @@ use serde::de::IgnoredAny;
 pub const PUBLIC_SITE: &str = "https://github.com";
 /// Where Enterprise Server has its REST API. GitHub's own servers have it on an `api.` host.
 const SERVER_API_PATH: &str = "/api/v3";
-const SET_TOKEN: &str = "set GITHUB_TOKEN or GH_TOKEN, for example with `export GH_TOKEN=$(gh auth token)`";
+const SET_TOKEN: &str =
+    "set GITHUB_TOKEN or GH_TOKEN, for example with `export GH_TOKEN=$(gh auth token)`";
 
 pub fn api_of(site: &str) -> String {
     if site == PUBLIC_SITE || site.ends_with(".ghe.com") {
@@ -36,7 +37,11 @@ pub fn api_of(site: &str) -> String {
 
 pub fn site_of(api: &Url) -> String {
     let origin = api.origin().ascii_serialization();
-    if api.path() == "/" { origin.replacen("://api.", "://", 1) } else { origin }
+    if api.path() == "/" {
+        origin.replacen("://api.", "://", 1)
+    } else {
+        origin
+    }
 }
 
 pub struct GitHub {
@@ -50,7 +55,12 @@ pub struct GitHub {
 impl GitHub {
     pub fn new(api: Url, repository: String, remote: Option<Remote>) -> Self {
         let token = http::token(&["GITHUB_TOKEN", "GH_TOKEN"]);
-        Self { http: Http::of_forge(api, token), repository, remote, accounts: Accounts::default() }
+        Self {
+            http: Http::of_forge(api, token),
+            repository,
+            remote,
+            accounts: Accounts::default(),
+        }
     }
 
     fn url(&self, path: &str) -> Url {
@@ -59,12 +69,19 @@ impl GitHub {
 
     fn list_url(&self, path: &str, query: &[(&str, &str)]) -> Url {
         let mut url = self.url(path);
-        url.query_pairs_mut().extend_pairs(query).append_pair("per_page", "100");
+        url.query_pairs_mut()
+            .extend_pairs(query)
+            .append_pair("per_page", "100");
         url
     }
 
     fn advice(&self) -> Advice<'_> {
-        Advice { forge: "GitHub", set_token: SET_TOKEN, token: self.http.token(), repository: &self.repository }
+        Advice {
+            forge: "GitHub",
+            set_token: SET_TOKEN,
+            token: self.http.token(),
+            repository: &self.repository,
+        }
     }
 }
 
@@ -75,64 +92,101 @@ impl Discussion for GitHub {
 
     fn can_write(&self, user: &str) -> bool {
         let url = self.url(&format!("collaborators/{user}/permission"));
-        self.accounts.is_writer(user, || Ok(self.http.get::<Access>(&url)?.allows_pushing()))
+        self.accounts
+            .is_writer(user, || Ok(self.http.get::<Access>(&url)?.allows_pushing()))
     }
 
     fn comments(&self, number: &Id) -> Result<Vec<Comment>> {
         let url = self.list_url(&format!("issues/{number}/comments"), &[]);
-        let comments = issues::read_comments(self, &self.http, &self.accounts, &url, |node| self.was_edited(node));
+        let comments = issues::read_comments(self, &self.http, &self.accounts, &url, |node| {
+            self.was_edited(node)
+        });
         self.advice().explained("issues: read", comments)
     }
 
     fn comment(&self, number: &Id, id: &str, body: &str) -> Result<()> {
         self.require_token()?;
         let url = self.url(&format!("issues/{number}/comments"));
-        let posted = issues::post_comment(&self.http, &url, id, body, || self.has_comment(number, id));
+        let posted =
+            issues::post_comment(&self.http, &url, id, body, || self.has_comment(number, id));
         self.advice().explained("issues: write", posted)
     }
 }
 
 impl Tracker for GitHub {
     fn issue(&self, number: &Id) -> Result<Issue> {
-        self.advice().explained("issues: read", IssueReply::read(&self.http, &self.repository, number)).map(Issue::from)
+        self.advice()
+            .explained(
+                "issues: read",
+                IssueReply::read(&self.http, &self.repository, number),
+            )
+            .map(Issue::from)
     }
 
     fn labelling(&self, number: &Id, label: &str) -> Result<Option<Labelling>> {
-        self.advice().explained("issues: read", self.read_labelling(number, label))
+        self.advice()
+            .explained("issues: read", self.read_labelling(number, label))
     }
 
     fn try_issues(&self) -> Result<()> {
-        self.advice().explained("issues: read", self.http.get::<IgnoredAny>(&self.url("issues"))).map(drop)
+        self.advice()
+            .explained(
+                "issues: read",
+                self.http.get::<IgnoredAny>(&self.url("issues")),
+            )
+            .map(drop)
     }
 }
 
 impl Host for GitHub {
     fn git_credentials(&self) -> Vec<(String, String)> {
-        credentials::lend(self.remote.as_ref(), &site_of(self.http.root()), self.http.token())
+        credentials::lend(
+            self.remote.as_ref(),
+            &site_of(self.http.root()),
+            self.http.token(),
+        )
     }
 
     fn pull_request_by_id(&self, number: &Id) -> Result<Option<PullRequest>> {
         match self.read_pull(number) {
             Err(error) if Failure::is_refusal(&error, StatusCode::NOT_FOUND, "") => Ok(None),
-            pull => Ok(Some(self.advice().explained("pull-requests: read", pull)?.into())),
+            pull => Ok(Some(
+                self.advice().explained("pull-requests: read", pull)?.into(),
+            )),
         }
     }
 
     fn unresolved_review_comments(&self, number: &Id) -> Result<Vec<ReviewComment>> {
-        self.advice().explained("pull-requests: read", self.read_unresolved(number))
+        self.advice()
+            .explained("pull-requests: read", self.read_unresolved(number))
     }
 
     fn review_summaries(&self, number: &Id) -> Result<Vec<Comment>> {
-        self.advice().explained("pull-requests: read", self.read_summaries(number))
+        self.advice()
+            .explained("pull-requests: read", self.read_summaries(number))
     }
 
     fn pull_request(&self, branch: &str, _base: &str) -> Result<Option<PullRequest>> {
-        Ok(self.advice().explained("pull-requests: read", self.find_pull(branch))?.map(PullRequest::from))
+        Ok(self
+            .advice()
+            .explained("pull-requests: read", self.find_pull(branch))?
+            .map(PullRequest::from))
     }
 
-    fn publish(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Option<PullRequest>> {
+    fn publish(
+        &self,
+        existing: Option<&PullRequest>,
+        proposal: &Proposal,
+    ) -> Result<Option<PullRequest>> {
         self.require_token()?;
-        Ok(Some(self.advice().explained("pull-requests: write", self.publish_pull(existing, proposal))?.into()))
+        Ok(Some(
+            self.advice()
+                .explained(
+                    "pull-requests: write",
+                    self.publish_pull(existing, proposal),
+                )?
+                .into(),
+        ))
     }
 
     fn inspect(&self) -> Option<&dyn Inspect> {

@@ -14,7 +14,8 @@ use crate::tickets::remote::http::Failure;
 
 /// What stands in for a Draft where GitHub refuses one.
 const NOT_READY_TITLE: &str = "[NOT READY] ";
-const NOT_READY_LINE: &str = "**Not ready: do not merge.** GitHub would not make this pull request a Draft.\n\n";
+const NOT_READY_LINE: &str =
+    "**Not ready: do not merge.** GitHub would not make this pull request a Draft.\n\n";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Pull {
@@ -92,17 +93,30 @@ impl From<Pull> for PullRequest {
 
 /// The title and body, for a pull request that is a Draft or is not, and that says `title` and `body` so far.
 fn wording(proposal: &Proposal, is_draft: bool, title: &str, body: &str) -> (String, String) {
-    let (prefix, line) = if proposal.draft && !is_draft { (NOT_READY_TITLE, NOT_READY_LINE) } else { ("", "") };
-    let body = body.strip_prefix(NOT_READY_LINE.trim_end()).map_or(body, str::trim_start);
-    (format!("{prefix}{}", title.trim_start_matches(NOT_READY_TITLE)), format!("{line}{}", (proposal.body)(body)))
+    let (prefix, line) = if proposal.draft && !is_draft {
+        (NOT_READY_TITLE, NOT_READY_LINE)
+    } else {
+        ("", "")
+    };
+    let body = body
+        .strip_prefix(NOT_READY_LINE.trim_end())
+        .map_or(body, str::trim_start);
+    (
+        format!("{prefix}{}", title.trim_start_matches(NOT_READY_TITLE)),
+        format!("{line}{}", (proposal.body)(body)),
+    )
 }
 
 impl GitHub {
     pub(super) fn find_pull(&self, branch: &str) -> Result<Option<Pull>> {
         let owner = self.repository.split('/').next().unwrap_or_default();
-        let url = self.list_url("pulls", &[("head", &format!("{owner}:{branch}")), ("state", "all")]);
+        let url = self.list_url(
+            "pulls",
+            &[("head", &format!("{owner}:{branch}")), ("state", "all")],
+        );
         let pulls = self.http.list::<Pull>(&url)?.into_iter();
-        let ours = pulls.filter(|pull| pull.head.branch == branch && pull.head.repo == pull.base.repo);
+        let ours =
+            pulls.filter(|pull| pull.head.branch == branch && pull.head.repo == pull.base.repo);
         Ok(ours.max_by_key(|pull| (pull.is_open(), pull.number)))
     }
 
@@ -110,7 +124,11 @@ impl GitHub {
         self.http.get(&self.url(&format!("pulls/{number}")))
     }
 
-    pub(super) fn publish_pull(&self, existing: Option<&PullRequest>, proposal: &Proposal) -> Result<Pull> {
+    pub(super) fn publish_pull(
+        &self,
+        existing: Option<&PullRequest>,
+        proposal: &Proposal,
+    ) -> Result<Pull> {
         let pull = match existing {
             Some(existing) => self.read_pull(&existing.id)?,
             None => self.open_pull(proposal, proposal.draft)?,
@@ -124,20 +142,23 @@ impl GitHub {
     fn open_pull(&self, proposal: &Proposal, draft: bool) -> Result<Pull> {
         let (title, body) = wording(proposal, draft, proposal.title, "");
         let Proposal { branch, base, .. } = proposal;
-        let request = json!({"title": title, "body": body, "head": branch, "base": base, "draft": draft});
+        let request =
+            json!({"title": title, "body": body, "head": branch, "base": base, "draft": draft});
         let find = || Ok(self.find_pull(branch)?.filter(Pull::is_open));
-        self.http.create(&self.url("pulls"), &request, find).or_else(|error| {
-            let refused = |status, words| Failure::is_refusal(&error, status, words);
-            if draft && refused(StatusCode::UNPROCESSABLE_ENTITY, "draft pull requests") {
-                self.open_pull(proposal, false)
-            } else if refused(StatusCode::UNPROCESSABLE_ENTITY, "already exists") {
-                find()?.ok_or(error)
-            } else if refused(StatusCode::FORBIDDEN, "not permitted to create") {
-                Err(hinted(error, self.how_to_allow_actions(proposal)))
-            } else {
-                Err(error)
-            }
-        })
+        self.http
+            .create(&self.url("pulls"), &request, find)
+            .or_else(|error| {
+                let refused = |status, words| Failure::is_refusal(&error, status, words);
+                if draft && refused(StatusCode::UNPROCESSABLE_ENTITY, "draft pull requests") {
+                    self.open_pull(proposal, false)
+                } else if refused(StatusCode::UNPROCESSABLE_ENTITY, "already exists") {
+                    find()?.ok_or(error)
+                } else if refused(StatusCode::FORBIDDEN, "not permitted to create") {
+                    Err(hinted(error, self.how_to_allow_actions(proposal)))
+                } else {
+                    Err(error)
+                }
+            })
     }
 
     fn how_to_allow_actions(&self, Proposal { branch, base, .. }: &Proposal) -> String {
@@ -155,10 +176,16 @@ impl GitHub {
             // GitHub words this refusal in several ways, and the title stands in after any of them.
             pull.draft = self.mutate("convertPullRequestToDraft", &pull)?.is_none();
         }
-        let (title, body) = wording(proposal, pull.draft, &pull.title, pull.body.as_deref().unwrap_or_default());
+        let (title, body) = wording(
+            proposal,
+            pull.draft,
+            &pull.title,
+            pull.body.as_deref().unwrap_or_default(),
+        );
         if !pull.says(&title, &body) {
             let url = self.url(&format!("pulls/{}", pull.number));
-            self.http.update(Method::PATCH, &url, &json!({"title": title, "body": body}))?;
+            self.http
+                .update(Method::PATCH, &url, &json!({"title": title, "body": body}))?;
             (pull.title, pull.body) = (title, Some(body));
         }
         if pull.draft && !proposal.draft {

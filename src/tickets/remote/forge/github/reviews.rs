@@ -69,16 +69,24 @@ struct Remark {
 
 impl GitHub {
     pub(super) fn read_summaries(&self, number: &Id) -> Result<Vec<Comment>> {
-        let reviews: Vec<Review> = self.nodes(SUMMARIES, self.numbered(number), "/repository/pullRequest/reviews")?;
+        let reviews: Vec<Review> = self.nodes(
+            SUMMARIES,
+            self.numbered(number),
+            "/repository/pullRequest/reviews",
+        )?;
         let summary = |review: Review| {
-            let at = review.submitted_at.filter(|_| review.state != "DISMISSED" && !review.body.trim().is_empty())?;
+            let at = review
+                .submitted_at
+                .filter(|_| review.state != "DISMISSED" && !review.body.trim().is_empty())?;
             let author = review.author.map(Actor::login);
             Some(Comment {
                 id: Id::of_review(review.url.rsplit('-').next()?.parse().ok()?),
                 // A review gets its id when it is begun, which may be long before it is sent.
                 position: Position::Review(at.as_second().unsigned_abs()),
                 at,
-                by_bot: author.as_ref().is_some_and(|login| login.ends_with("[bot]")),
+                by_bot: author
+                    .as_ref()
+                    .is_some_and(|login| login.ends_with("[bot]")),
                 author,
                 body: review.body,
                 edited: review.last_edited_at.is_some_and(|edited| edited > at),
@@ -89,8 +97,11 @@ impl GitHub {
     }
 
     pub(super) fn read_unresolved(&self, number: &Id) -> Result<Vec<ReviewComment>> {
-        let threads: Vec<Thread> =
-            self.nodes(THREADS, self.numbered(number), "/repository/pullRequest/reviewThreads")?;
+        let threads: Vec<Thread> = self.nodes(
+            THREADS,
+            self.numbered(number),
+            "/repository/pullRequest/reviewThreads",
+        )?;
         let mut remarks: Vec<Remark> = Vec::new();
         for thread in threads.iter().filter(|thread| !thread.is_resolved) {
             remarks.extend(self.nodes(REMARKS, json!({"id": thread.id}), "/node/comments")?);
@@ -98,7 +109,13 @@ impl GitHub {
         // A personal token also sees the review that its owner has not sent yet.
         remarks.retain(|remark| remark.state != "PENDING");
         remarks.sort_by_key(|remark| remark.created_at);
-        let comment = |Remark { author, path, line, body, .. }| ReviewComment {
+        let comment = |Remark {
+                           author,
+                           path,
+                           line,
+                           body,
+                           ..
+                       }| ReviewComment {
             author: author.map(Actor::login),
             path,
             line,
