@@ -124,11 +124,7 @@ fn mocha() {
         );
         project.write("bare/test/a.js", "it.skip('later', () => {});\n");
         project.judges(&[
-            (
-                "automated test `test/cart.js`",
-                PASS,
-                "2 tests passed, other tests that the runner took along failed",
-            ),
+            ("automated test `test/cart.js`", PASS, "2 tests passed"),
             ("automated test `test/old.js`", FAIL, "1 test failed"),
             (
                 "automated test `test/skipped.js`",
@@ -438,7 +434,7 @@ fn java_project(program: &str, build_files: &[(&str, &str)], prepare: impl FnOnc
     project.write(code, &price(2));
     write(
         "CartTest",
-        "@Test public void costs() { Assert.assertEquals(2, Cart.price()); }\n@Test public void is() {}",
+        "@Test public void costs() { Assert.assertEquals(2, Cart.price()); }\n@Test public void is() { Assert.assertTrue(Cart.price() > 0); }",
     );
     project.finds_tests("PROVED", &["costs | PASS | fails", "is | PASS | passes"]);
     project.judges(&[(

@@ -138,7 +138,7 @@ fn a_test_file_is_not_judged_by_the_whole_suites_coverage_or_by_being_alone() {
             (
                 "automated test `test_leans.py`",
                 PASS,
-                "in one call with the spec's other test files; fails without the change",
+                "was not applied; fails without the change",
             ),
             (
                 "command: `pytest test_registers.py`",
@@ -176,7 +176,7 @@ fn old_tests_do_not_stand_in_for_the_changes_own() {
     project.judges(&[(
         "automated test `tests/all.sh`",
         UNVERIFIED,
-        "own tests are marked to be skipped",
+        "own tests were skipped",
     )]);
     project.write(
         "test_skips.py",
@@ -188,7 +188,7 @@ fn old_tests_do_not_stand_in_for_the_changes_own() {
     );
     project.write(
         "test_some.py",
-        &format!("{old}def test_here(): pass\ndef test_elsewhere(database): pass\n"),
+        &format!("{old}def test_here(): assert pytest\ndef test_elsewhere(database): pass\n"),
     );
     let exits = "test('exits', async () => { await new Promise(go => setTimeout(go, 200)); process.exit(0) });";
     project.write(
@@ -858,6 +858,6 @@ fn a_file_that_passes_only_in_the_whole_suite_passes_if_a_check_has_shown_that()
     project.judges(&[(
         "automated test `test_leans.py`",
         PASS,
-        "passes in the whole suite; fails without the change",
+        "1 test passed; fails without the change",
     )]);
 }

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use serde::Deserialize;
 
+use super::history::WITH_CHECKS;
 use super::replica::Replica;
 
 #[derive(Default, Deserialize)]
@@ -14,6 +15,7 @@ use super::replica::Replica;
 struct Config {
     install: Vec<String>,
     setup: Vec<String>,
+    checks: Vec<String>,
     env: BTreeMap<String, String>,
 }
 
@@ -24,7 +26,7 @@ pub struct Bare<'a> {
 
 impl<'a> Bare<'a> {
     pub fn of(replica: &'a Replica) -> Self {
-        let text = fs::read_to_string(replica.root().join("caf.yaml")).unwrap();
+        let text = fs::read_to_string(replica.root().join(WITH_CHECKS)).unwrap();
         Self {
             replica,
             config: serde_yaml::from_str(&text).unwrap(),
@@ -41,6 +43,10 @@ impl<'a> Bare<'a> {
 
     pub fn set_up(&self) -> Result<f64, String> {
         self.run(&self.config.setup)
+    }
+
+    pub fn checks(&self) -> Result<f64, String> {
+        self.run(&self.config.checks)
     }
 
     pub fn run(&self, lines: &[String]) -> Result<f64, String> {

@@ -19,6 +19,9 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
 static TEST_FOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(^|/)(tests?|__tests__|testdata)/").unwrap());
 
+/// The settings with `checks`, which `caf.yaml` is without.
+pub const WITH_CHECKS: &str = ".git/with-checks.yaml";
+
 pub struct Commit {
     pub id: String,
     code: Vec<String>,
@@ -81,8 +84,13 @@ pub fn stage(replica: &Replica, commit: &Commit) -> Result<(), String> {
     let settings = replica.root().join("caf.yaml");
     let mut config: serde_yaml::Mapping =
         serde_yaml::from_str(&fs::read_to_string(&settings).unwrap()).unwrap();
-    config.remove("checks");
     config["agents"]["validator"]["mutants"] = "off".into();
+    fs::write(
+        replica.root().join(WITH_CHECKS),
+        serde_yaml::to_string(&config).unwrap(),
+    )
+    .unwrap();
+    config.remove("checks");
     fs::write(settings, serde_yaml::to_string(&config).unwrap()).unwrap();
     replica.git(&["add", "--all"]);
     replica.git(&["commit", "--allow-empty", "--message", "Set up caf"]);

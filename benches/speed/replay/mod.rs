@@ -26,8 +26,12 @@ struct Times {
     warm: f64,
     install: f64,
     bare: f64,
-    /// A warm `caf check`, and the test files that it ran, run directly.
-    check: (f64, f64),
+    /// A warm `caf check` with the project's checks.
+    check: f64,
+    /// `setup` and the checks, run directly.
+    bare_checks: f64,
+    /// The changed test files, run directly.
+    bare_tests: f64,
 }
 
 #[allow(clippy::disallowed_methods, reason = "the benchmark's own settings")]
@@ -66,10 +70,12 @@ pub fn commits() -> Vec<Row> {
                     warm,
                     install,
                     bare,
-                    check: (check, its_bare),
+                    check,
+                    bare_checks,
+                    bare_tests,
                 } = times;
                 eprintln!(
-                    "{:.7}: cold {cold:.2} s, warm {warm:.2} s, install {install:.2} s, bare {bare:.2} s; check {check:.2} s, bare {its_bare:.2} s",
+                    "{:.7}: cold {cold:.2} s, warm {warm:.2} s, install {install:.2} s, bare {bare:.2} s; check {check:.2} s, bare checks {bare_checks:.2} s, bare tests {bare_tests:.2} s",
                     commit.id
                 );
                 all.push(times);
@@ -95,9 +101,9 @@ pub fn commits() -> Vec<Row> {
             times.warm / times.bare
         }),
         row(
-            "Warm `caf check` / the bare run of the changed tests",
-            3.0,
-            |times| times.check.0 / times.check.1,
+            "Warm `caf check` / (the bare checks + 2.5× the bare changed tests)",
+            1.0,
+            |times| times.check / (times.bare_checks + 2.5 * times.bare_tests),
         ),
         row(
             "Cold `caf validate` / (one install + 4× bare)",
@@ -136,15 +142,21 @@ fn replay(replica: &Replica, commit: &Commit, fills_caches: bool) -> Result<Time
         (first - again).max(0.0)
     };
 
-    timed(replica, "check", ".check")?;
+    // With no checks, caf's log shows how the changed tests are run by themselves.
+    let (_, tests) = timed(replica, "check", ".check")?;
+    let with_checks = format!("--config {} check", history::WITH_CHECKS);
+    timed(replica, &with_checks, ".check")?;
     history::edit_compiled_code(replica, commit);
-    let (check, tests) = timed(replica, "check", ".check")?;
+    let (check, _) = timed(replica, &with_checks, ".check")?;
+    let bare_tests = bare.run(&tests)?;
     Ok(Times {
         cold,
         warm,
         install,
         bare: again,
-        check: (check, bare.run(&tests)?),
+        check,
+        bare_checks: bare.set_up()? + bare.checks()?,
+        bare_tests,
     })
 }
 
@@ -173,22 +185,18 @@ fn timed(replica: &Replica, command: &str, log_folder: &str) -> Result<(f64, Vec
     let proofs = proofs(&String::from_utf8_lossy(
         &logs.flatten().collect::<Vec<_>>(),
     ));
-    if proofs.is_empty() {
-        Err("caf's log shows no proof".into())
-    } else {
-        Ok((seconds, proofs))
+    if proofs.is_empty() && !command.contains(history::WITH_CHECKS) {
+        return Err("caf's log shows no proof".into());
     }
+    Ok((seconds, proofs))
 }
 
 fn proofs(log: &str) -> Vec<String> {
     let ran = log.lines().filter_map(|line| line.strip_prefix("$ "));
     let mut proofs = Vec::<String>::new();
     for line in ran.take_while(|line| !line.ends_with("# on the base")) {
-        // To list the tests is caf's own cost, and a shell line is part of the set-up.
-        if !(line.contains(" --list")
-            || line.starts_with("sh -c ")
-            || proofs.iter().any(|proof| proof == line))
-        {
+        // A shell line is part of the set-up.
+        if !line.starts_with("sh -c ") && !proofs.iter().any(|proof| proof == line) {
             proofs.push(line.to_owned());
         }
     }

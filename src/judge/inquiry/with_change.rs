@@ -89,7 +89,7 @@ pub fn run_tests(trees: &mut Trees, record: &mut Record, mut tests: Vec<TestRef>
         let found = record
             .trials
             .iter()
-            .position(|trial| has_run(&trial.runs.first, &test, named.contains(&test)));
+            .position(|trial| has_run(trial, &test, named.contains(&test)));
         match (refusal, found) {
             (Some(reason), _) => _ = record.answers.insert(Subject::Test(test), Err(reason)),
             (None, Some(trial)) => {
@@ -121,7 +121,12 @@ pub fn run_tests(trees: &mut Trees, record: &mut Record, mut tests: Vec<TestRef>
 }
 
 /// A test that the project's command leaves out has no result, unless a criterion names it. Then it runs by itself.
-fn has_run(run: &Run, test: &TestRef, is_named: bool) -> bool {
+fn has_run(trial: &Trial, test: &TestRef, is_named: bool) -> bool {
+    let run = &trial.runs.first;
+    // A spec's command often picks a few of a file's tests, and not every runner tells of the others.
+    if matches!(trial.job, Job::Command(_)) && test.name.is_none() {
+        return false;
+    }
     if !is_named {
         return run.has_tests_of(&test.path) || run.has_left_out_tests_of(&test.path);
     }

@@ -249,10 +249,14 @@ impl Running<'_> {
             );
             if let Some(results) = reading.results_mut() {
                 results.start = start.take();
-                results
-                    .tests
-                    .iter_mut()
-                    .for_each(|test| test.sources.extend(link.only_file.clone()));
+                // A `tests` rule may run a whole folder, and then the runner knows better.
+                if let Some(file) = &link.only_file
+                    && !results.tests.iter().any(|test| test.is_in(file))
+                {
+                    for test in &mut results.tests {
+                        test.sources.push(file.clone());
+                    }
+                }
             }
         }
         readings.into_iter().map(|(_, reading)| reading).collect()

@@ -98,7 +98,7 @@ pub struct Link {
     pub is_part: bool,
     /// caf has put it together, and not a person.
     pub is_cafs_own: bool,
-    /// The one file whose tests it runs, whatever its runner says of their place.
+    /// The one file whose tests it runs, for a runner that names another or none.
     pub only_file: Option<String>,
 }
 

@@ -170,8 +170,17 @@ impl Runner for GoTest {
             .map(|event| &event.package)
             .collect();
         let never_ended = |event: &Event| event.action == "run" && !ended.contains(&event.package);
-        Reading::Counted(own_results(&results).chain(unbuilt).collect())
-            .unless_cut_short(events.iter().any(never_ended))
+        let is_believed = |test: &TestResult| {
+            let has_ended = |package| events.is_empty() || ended.contains(package);
+            test.outcome.is_failure() || test.id.suite.as_ref().is_none_or(has_ended)
+        };
+        Reading::Counted(
+            own_results(&results)
+                .filter(is_believed)
+                .chain(unbuilt)
+                .collect(),
+        )
+        .unless_cut_short(events.iter().any(never_ended))
     }
 
     fn found_nothing(&self, _code: i32, output: &str) -> bool {

@@ -116,8 +116,7 @@ impl Runner for Vitest {
     }
 
     fn found_nothing(&self, _code: i32, output: &str) -> bool {
-        output.contains("No test files found, exiting with code 1")
-            || output.contains("No test suite found in file")
+        output.contains("No test files found, exiting with code 1") || says_file_is_empty(output)
     }
 }
 
@@ -199,9 +198,12 @@ impl Runner for Jest {
     }
 
     fn found_nothing(&self, _code: i32, output: &str) -> bool {
-        output.contains("No tests found, exiting with code 1")
-            || output.contains("must contain at least one test")
+        output.contains("No tests found, exiting with code 1") || says_file_is_empty(output)
     }
+}
+
+fn says_file_is_empty(text: &str) -> bool {
+    text.contains("must contain at least one test") || text.contains("No test suite found in file")
 }
 
 /// `summaries` captures a line about files and a line about tests.
@@ -257,7 +259,8 @@ fn json_results(report: &str) -> Option<Results> {
             || file["message"]
                 .as_str()
                 .is_some_and(|text| !text.is_empty());
-        if has_failed && !tests.iter().any(|test| test.outcome == Outcome::Failed) {
+        let is_empty = file["message"].as_str().is_some_and(says_file_is_empty);
+        if has_failed && !is_empty && !tests.iter().any(|test| test.outcome == Outcome::Failed) {
             // With tests, it was a hook around them that failed.
             tests.push(TestResult::untitled(if tests.is_empty() {
                 Outcome::Unloadable

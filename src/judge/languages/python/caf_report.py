@@ -93,15 +93,8 @@ class Start:
     ) -> None:
         file, source = self.from_root(path), self.from_root(defined_in)
         sources = [source] if source and source != file else []
-        self.say(
-            {
-                "result": {
-                    "id": {"file": file, "titles": titles},
-                    "outcome": outcome,
-                    "sources": sources,
-                }
-            }
-        )
+        test = {"file": file and os.path.join(self.root, file), "titles": titles}
+        self.say({"result": {"id": test, "outcome": outcome, "sources": sources}})
 
     def end(self, is_complete: bool) -> None:
         self.say({"ended": is_complete})
