@@ -33,6 +33,9 @@ impl<'a> Surroundings<'a> {
     pub fn role(&self, path: &str, texts: &[&str]) -> Role {
         match Role::guess(path, texts) {
             Role::Test if self.is_production(path, texts) => Role::Code,
+            Role::Test if self.is_far_from_tests(path, texts) => {
+                Role::guess(file_name(path), texts)
+            }
             Role::Doc if is_prose(path) && !is_plainly_doc(path) && self.is_among_sources(path) => {
                 Role::Data
             }
@@ -71,6 +74,23 @@ impl<'a> Surroundings<'a> {
         !is_tooling(path) && folders.take_while(|folder| !is_top(folder)).any(has_source)
     }
 
+    /// Whether it lies in a folder that is only named like one of tests, such as a route `app/api/test`.
+    fn is_far_from_tests(&self, path: &str, texts: &[&str]) -> bool {
+        let Some(found) = regex!(r"(?i)^(.*?/|)(spec|test)/(.*)").captures(path) else {
+            return false;
+        };
+        let [outer, folder, inner] = found.extract().1;
+        let is_suspect = folder == "spec" || regex!(r"(^|/)(src|app|pages)/.").is_match(outer);
+        let is_test =
+            |file: &str| may_be_test(file) || regex!(r"[sS]pec(_helper)?\.[a-z]+$").is_match(file);
+        is_suspect
+            && !is_in_test_folder(outer)
+            && !texts
+                .iter()
+                .any(|text| dialect(path).shows_tests.is_match(text) && is_source(path))
+            && !self.inside(&path[..path.len() - inner.len()]).any(is_test)
+    }
+
     fn is_production(&self, path: &str, texts: &[&str]) -> bool {
         let found = is_source(path)
             .then(|| regex!(r"(?i)^(.*?/|)(spec|test|fixtures)/(.*)").captures(path))
@@ -97,7 +117,7 @@ impl<'a> Surroundings<'a> {
             !self.inside(&path[..path.len() - inner.len()]).any(is_test)
         };
         is_among_sources
-            || ((folder == "spec" || is_in_package()) && holds_no_tests())
+            || (is_in_package() && holds_no_tests())
             || self.is_imported(outer, folder, inner)
     }
 

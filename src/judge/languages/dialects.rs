@@ -28,6 +28,7 @@ static OTHER: Dialect = Dialect {
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: |_| false,
+    reads_docstrings: Pattern::new(""),
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(r#"(forName|startsWith|contains)\("org\.(junit|testng)"#),
     suppressions: Pattern::new(

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::results::{Reading, Results};
-use super::test_id::TestResult;
+use super::test_id::{Outcome, TestResult};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +31,9 @@ pub fn read(report: &str) -> Reading {
                     .entry(result.id.clone())
                     .or_insert(results.tests.len());
                 match results.tests.get_mut(place) {
+                    Some(earlier) if earlier.outcome.min(result.outcome) == Outcome::Failed => {
+                        earlier.more_failures += 1
+                    }
                     Some(earlier) => earlier.outcome = earlier.outcome.max(result.outcome),
                     None => results.tests.push(result),
                 }

@@ -30,6 +30,9 @@ pub struct TestResult {
     /// Further files that it belongs to: where a mixin defines it, or where a runner that names no file has it from.
     #[serde(default)]
     pub sources: Vec<String>,
+    /// Beside the first, as when several of its subtests fail.
+    #[serde(default)]
+    pub more_failures: usize,
 }
 
 impl TestId {
@@ -84,6 +87,7 @@ impl TestResult {
             },
             outcome,
             sources: Vec::new(),
+            more_failures: 0,
         }
     }
 
@@ -93,6 +97,7 @@ impl TestResult {
             id: TestId::default(),
             outcome,
             sources: Vec::new(),
+            more_failures: 0,
         }
     }
 

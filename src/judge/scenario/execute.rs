@@ -175,6 +175,7 @@ impl Running<'_> {
         };
         self.log(&format!("[{ending}]\n"));
         let starts = folder.take_readings(ending, &output.text);
+        run.starts += starts.len();
         run.missed_a_runner |= (1..link.tests.runners().len()).contains(&starts.len());
         run.missed_a_runner |= matches!(link.tests, Tests::Workspace { .. }) && !starts.is_empty();
         let runners = BTreeSet::from_iter(starts.iter().map(|(start, _)| start.runner.clone()));

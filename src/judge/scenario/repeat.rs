@@ -38,8 +38,8 @@ impl From<Run> for Runs {
 }
 
 impl Runs {
-    /// For a scenario whose first run has failed. `was_whole` says that it was not narrowed itself.
-    pub fn next(&self, was_whole: bool) -> Option<Repeat> {
+    /// For a scenario whose first run has failed.
+    pub fn next(&self) -> Option<Repeat> {
         // A second timeout is too dear.
         if self.first.timed_out() || self.whole_again.is_some() {
             return None;
@@ -48,11 +48,10 @@ impl Runs {
         if let Some(again) = &self.failed_again {
             return (!recovered(&failed, again).is_empty()).then_some(Repeat::Whole);
         }
-        let is_all = was_whole && failed.len() == self.first.tests().count();
         let only = self
             .first
             .narrowed_to_tests(&failed)
-            .filter(|_| !is_all && !self.first.unnamed().has_failed());
+            .filter(|_| !self.first.unnamed().has_failed());
         Some(only.map_or(Repeat::Whole, Repeat::Failed))
     }
 
@@ -100,13 +99,22 @@ impl Runs {
         ProofResult::of(again, expect).passed() || (is_of_tests && all_recovered)
     }
 
-    /// What selects the failed tests, if they have failed without the others too.
+    /// What selects the files of the failed tests, if they have failed without the others too.
     pub fn failing_alone(&self) -> Option<Vec<Narrowing>> {
         let failed = self.failed_tests();
         let again = self.failed_again.as_ref()?.failed_tests();
         failed
             .is_subset(&again)
-            .then(|| self.first.narrowed_to_tests(&failed))?
+            .then(|| self.first.narrowed_to_files_of(&failed))?
+    }
+
+    /// Whether the failure kept a script from a later runner. A repeat of the failed tests goes on after them.
+    pub fn missed_a_runner(&self) -> bool {
+        self.first.missed_a_runner
+            || self
+                .failed_again
+                .as_ref()
+                .is_some_and(|again| again.starts > self.first.starts)
     }
 
     /// What the sandbox kept from the tests that failed, as near as that is known.
@@ -164,12 +172,12 @@ mod tests {
             ("1 +a -b", "1 -b", "", "nothing"),
             ("1 +a -b -c", "1 +b -c", "", "all"),
             ("1 +a -b", "0 +b", "1 +a -b", "nothing"),
-            ("1 -a -b", "", "", "all"),
+            ("1 -a -b", "", "", "a b"),
             ("1 lint", "", "", "all"),
             ("1 +a", "", "", "all"),
             ("timeout +a -b", "", "", "nothing"),
         ] {
-            let next = match runs(first, failed_again, whole_again).next(true) {
+            let next = match runs(first, failed_again, whole_again).next() {
                 None => "nothing".into(),
                 Some(Repeat::Whole) => "all".into(),
                 Some(Repeat::Failed(only)) => {

@@ -1,6 +1,6 @@
 //! What happened in one run of a scenario. Pure.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,6 +26,8 @@ pub struct Run {
     pub cut_short: bool,
     /// It is known to start a runner that it did not reach.
     pub missed_a_runner: bool,
+    /// How often it started a runner, also one that had nothing to do.
+    pub starts: usize,
     pub output: Arc<Transcript>,
     /// Asking for a report changed what was printed.
     pub output_altered: bool,
@@ -70,6 +72,7 @@ impl Run {
             end,
             cut_short: false,
             missed_a_runner: false,
+            starts: 0,
             output: Arc::default(),
             output_altered: false,
             readings: Vec::new(),
@@ -136,6 +139,15 @@ impl Run {
             .filter(|test| test.outcome.is_failure())
             .map(|test| &test.id)
             .collect()
+    }
+
+    /// How often each test failed. Several tests may have one id.
+    pub fn failures(&self) -> BTreeMap<&TestId, usize> {
+        let mut failures = BTreeMap::new();
+        for test in self.tests().filter(|test| test.outcome.is_failure()) {
+            *failures.entry(&test.id).or_default() += 1 + test.more_failures;
+        }
+        failures
     }
 
     pub fn passed_tests(&self) -> BTreeSet<&TestId> {
@@ -257,6 +269,27 @@ impl Run {
                 selection.tests.insert(result.id.clone());
             },
         )
+    }
+
+    /// The same with the other tests of their files, on which they may lean.
+    /// `None` if its runners share a folder, since one may then need what another has left there.
+    pub fn narrowed_to_files_of(&self, wanted: &BTreeSet<&TestId>) -> Option<Vec<Narrowing>> {
+        let folders = BTreeSet::from_iter(
+            self.results()
+                .flat_map(|results| &results.start)
+                .map(|start| &start.dir),
+        );
+        if folders.len() < self.starts {
+            return None;
+        }
+        match Option::<Vec<_>>::from_iter(
+            wanted
+                .iter()
+                .map(|test| test.file.as_deref().map(TestRef::file)),
+        ) {
+            Some(files) => self.narrowed_to_files(&files),
+            None => self.narrowed_to_tests(wanted),
+        }
     }
 
     /// The same for the whole files of these tests, with no other loaded.

@@ -1,7 +1,7 @@
 //! Runs in a few words, for tables of tests.
 
 use super::run::{End, Run};
-use crate::judge::languages::{Outcome, Reading, Results, Start, TestResult};
+use crate::judge::languages::{Outcome, Reading, Results, Start, TestResult, function_name};
 use crate::sys::process::Ending;
 use crate::sys::sandbox::Denial;
 
@@ -54,7 +54,7 @@ fn result(word: &str) -> TestResult {
     let file = if name.starts_with("test_") {
         "shop"
     } else {
-        name
+        function_name(name)
     };
     result.in_file(Some(&format!("test_{file}.py")))
 }

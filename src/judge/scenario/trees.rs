@@ -162,7 +162,7 @@ impl<'a> Trees<'a> {
 
     /// Adds the repeats that a failure of `scenario` calls for.
     pub fn repeat(&mut self, scenario: &Scenario, runs: &mut Runs) -> Result<()> {
-        while let Some(repeat) = runs.next(scenario.only.is_empty()) {
+        while let Some(repeat) = runs.next() {
             tracing::debug!(
                 "`{}` failed, so it runs again: {}",
                 runs.first.line,

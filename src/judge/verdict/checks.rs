@@ -1,11 +1,11 @@
 //! Whose fault a failed command is: the change's, the base's, or the machine's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::{Record, Subject, Trial};
 use crate::judge::audit::is_expected_output;
 use crate::judge::contents::Contents;
-use crate::judge::languages::{Reading, TestId};
+use crate::judge::languages::{Reading, TestId, function_name};
 use crate::judge::scenario::{End, Expectation, Reason, Run, Runs};
 use crate::sys::sandbox::Denial;
 use crate::sys::shell;
@@ -54,7 +54,7 @@ pub fn check_result(
         .is_some_and(|base| fails_alike(contents, runs, base))
         && !is_named(record, first)
     {
-        return CheckResult::FailsOnBase(stopped_early(first));
+        return CheckResult::FailsOnBase(stopped_early(runs));
     }
     match hindrance(runs, on_base.as_ref(), harmless) {
         Some(reason) => CheckResult::Hindered(reason),
@@ -104,26 +104,69 @@ pub fn hindrance(
     }
 }
 
-/// The tests that fail, and are new or do not fail on the base.
+/// The tests that fail, and are new or fail less often on the base.
 pub fn own_failures<'r>(
     contents: &Contents,
     runs: &'r Runs,
     on_base: Option<&Run>,
 ) -> BTreeSet<&'r TestId> {
     let mut failed = runs.failed_tests();
-    let failed_there = on_base.map(Run::failed_tests).unwrap_or_default();
+    let Some(base) = on_base else { return failed };
+    let here = runs.first.failures();
+    let there = base.failures();
+    let known_here = BTreeSet::from_iter(
+        runs.first
+            .tests()
+            .map(|test| id_on_base(contents, &test.id)),
+    );
+    let known_there = BTreeSet::from_iter(base.tests().map(|test| &test.id));
+    let mut gone = BTreeMap::<_, usize>::new();
+    for (test, count) in there.iter().filter(|(test, _)| !known_here.contains(test)) {
+        *gone.entry(lasting_name(contents, test)).or_default() += count;
+    }
     failed.retain(|test| {
-        let moved = test
-            .file
-            .as_deref()
-            .and_then(|path| contents.file(path))
-            .map(|file| file.old_path.clone());
-        !failed_there.contains(&TestId {
-            file: moved.or(test.file.clone()),
-            ..(*test).clone()
-        })
+        let old = id_on_base(contents, test);
+        if known_there.contains(&old) {
+            return there.get(&old) < here.get(test);
+        }
+        let renamed = gone.entry(lasting_name(contents, &old)).or_default();
+        let is_own = *renamed < here[test];
+        *renamed = renamed.saturating_sub(here[test]);
+        is_own
     });
     failed
+}
+
+fn id_on_base(contents: &Contents, test: &TestId) -> TestId {
+    let mut old = test.clone();
+    if let Some(file) = test.file.as_deref().and_then(|path| contents.file(path)) {
+        old.file = Some(file.old_path.clone());
+    }
+    old
+}
+
+/// What stays of a test's id when its group is renamed, or when its case is named by the time or by chance.
+fn lasting_name(contents: &Contents, test: &TestId) -> TestId {
+    let is_unchanged = test
+        .file
+        .as_deref()
+        .is_some_and(|path| contents.file(path).is_none());
+    let own = test.titles.last().map(|title| {
+        if is_unchanged {
+            function_name(title)
+        } else {
+            title
+        }
+    });
+    let titles = if test.file.is_some() {
+        Vec::from_iter(own.map(str::to_owned))
+    } else {
+        test.titles.clone()
+    };
+    TestId {
+        titles,
+        ..test.clone()
+    }
 }
 
 /// Whether all that fails in `runs` fails on the base. Where no test is named, only the same ending shows that.
@@ -149,14 +192,15 @@ pub fn fails_alike(contents: &Contents, runs: &Runs, base: &Run) -> bool {
 }
 
 /// For a check that fails: why it may hide tests that the change broke.
-fn stopped_early(run: &Run) -> Option<Reason> {
+fn stopped_early(runs: &Runs) -> Option<Reason> {
+    let run = &runs.first;
     match &run.end {
         End::NotStarted(why) => Some(Reason::NotStarted(why.clone())),
         _ if let Some(tool) = run.missing_tool() => Some(Reason::NotInstalled(tool.into())),
         _ if run.readings.contains(&Reading::FoundNothing) => {
             Some(Reason::NoTestRan { skipped: 0 })
         }
-        _ if run.missed_a_runner || run.timed_out() => Some(Reason::StopsOnBothSides),
+        _ if runs.missed_a_runner() || run.timed_out() => Some(Reason::StopsOnBothSides),
         _ => (run.is_of_runner() && run.why_tests_say_nothing().is_some())
             .then_some(Reason::StopsOnBothSides),
     }

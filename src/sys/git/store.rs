@@ -26,8 +26,8 @@ pub struct Store {
 fn keep_large_trees() {
     const LARGEST: usize = 64 << 20;
     static ONCE: std::sync::Once = std::sync::Once::new();
-    // SAFETY: it sets a global of libgit2's, once, and no repository is opened until that is done.
     ONCE.call_once(|| {
+        // SAFETY: it sets a global of libgit2's, once, and no repository is opened until that is done.
         _ = unsafe { git2::opts::set_cache_object_limit(git2::ObjectType::Tree, LARGEST) }
     });
 }

@@ -23,6 +23,14 @@ const PASSING: [&str; 6] = [
     "/etc/hosts",
 ];
 
+/// Also through a link, as with `/etc/mtab`.
+fn is_passing(path: &Path) -> bool {
+    let real = path.canonicalize().unwrap_or_default();
+    PASSING
+        .iter()
+        .any(|start| path.starts_with(start) || real.starts_with(start))
+}
+
 /// A path counts from the work tree's root.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Input {
@@ -156,10 +164,7 @@ impl Tracked {
                 && kept_at_home.iter().any(|folder| path.starts_with(folder))
             {
                 inputs.insert(Input::Lab);
-            } else if *access == Access::Read
-                && is_outside(path)
-                && !PASSING.iter().any(|start| path.starts_with(start))
-            {
+            } else if *access == Access::Read && is_outside(path) && !is_passing(path) {
                 inputs.insert(Input::Outside(path.clone()));
             }
         }
@@ -208,6 +213,14 @@ mod tests {
                 .iter()
                 .map(|(path, content)| (path.to_string(), format!("100644 {content}"))),
         )
+    }
+
+    #[test]
+    fn a_link_to_what_changes_by_itself_is_no_input() {
+        let folder = tempfile::tempdir().unwrap();
+        let link = folder.path().join("link");
+        std::os::unix::fs::symlink("/dev/null", &link).unwrap();
+        assert!(is_passing(&link) && !is_passing(folder.path()));
     }
 
     #[test]

@@ -73,9 +73,15 @@ impl Store {
             .filter(is_of_key)
             .find_map(|path| {
                 let made = read_result(&path).filter(|made| {
-                    made.inputs
-                        .iter()
-                        .all(|(input, value)| value_of(input) == *value)
+                    made.inputs.iter().all(|(input, value)| {
+                        let is_same = value_of(input) == *value;
+                        if !is_same {
+                            tracing::debug!(
+                                "an earlier set-up is not reused, since this has changed: {input:?}"
+                            );
+                        }
+                        is_same
+                    })
                 })?;
                 File::open(&path)
                     .and_then(|file| file.set_modified(SystemTime::now()))

@@ -83,6 +83,60 @@ fn nothing_around_the_runner_hides_a_broken_test() {
 }
 
 #[test]
+#[ignore = "needs python3, pytest and pytest-xdist"]
+fn a_broken_test_that_needs_more_than_itself_is_not_blamed_on_the_base() {
+    let flat = |first: &str| {
+        format!("import os, shop\n\ndef test_flat():\n    {first}\n    assert shop.fee(60) == 5\n")
+    };
+    let fills = "import shop\n\ndef test_fills():\n    shop.cart = open('cart', 'w')\n\n";
+    for (check, old) in [
+        ("pytest", format!("{fills}{}", flat("shop.cart"))),
+        ("sh steps.sh", flat("open('cart')")),
+        ("pytest -x -n 2", flat("os.environ['PYTEST_XDIST_WORKER']")),
+    ] {
+        let steps = "set -e\npytest first.py\npytest\n";
+        let project = python(
+            check,
+            &[
+                ("test_old.py", &old),
+                ("first.py", fills),
+                ("steps.sh", steps),
+            ],
+        );
+        project.write("test_new.py", PYTHON_TEST);
+        project.concludes("", "FAIL", "fails: test_flat");
+        project.replace("shop.py", "50", "70");
+        project.finds_tests("PROVED", &[FREE]);
+    }
+}
+
+#[test]
+#[ignore = "needs python3 and pytest"]
+fn an_old_failure_hides_no_subtest_and_no_later_runner() {
+    let old = "import unittest, shop\n\nclass Fees(unittest.TestCase):\n    def test_rows(self):\n\
+        \x20       for total, fee in [(1, 9), (60, 5)]:\n            with self.subTest(total):\n\
+        \x20               self.assertEqual(shop.fee(total), fee)\n";
+    python("python3 -m unittest", &[("test_old.py", old)]).concludes("", "FAIL", "test_rows");
+
+    let files = [
+        ("test_red.py", "def test_red():\n    assert 0\n"),
+        ("steps.sh", "pytest && pytest later.py\n"),
+    ];
+    let project = python("sh steps.sh", &files);
+    project.write("test_new.py", PYTHON_TEST);
+    project.concludes("", "UNPROVED", "`sh steps.sh` gave no result");
+}
+
+#[test]
+fn a_folder_that_is_only_named_like_tests_holds_code() {
+    for path in ["app/api/test/route.js", "spec/openapi.json"] {
+        let project = Project::new().with_file(path, "1\n").on_feature();
+        project.write(path, "2\n");
+        project.concludes("", "UNPROVED", "the code changed");
+    }
+}
+
+#[test]
 #[ignore = "needs python3, pytest, node and jest"]
 fn a_check_that_gets_to_no_test_has_no_result() {
     for check in [
@@ -169,10 +223,10 @@ fn no_test_runs_more_often_than_its_result_needs() {
     project.write("test_new.py", PYTHON_TEST);
     project.finds_tests("PROVED", &[FREE]);
     let calls = std::fs::read_to_string(calls).unwrap();
-    // A failure is repeated once. `test_red` then goes to the base, where `test_free` fails.
+    // A failure is repeated once. The file of `test_red` goes to the base, where `test_free` fails.
     assert_eq!(
         ["green", "red", "free"].map(|name| calls.matches(&format!("_{name}")).count()),
-        [1, 3, 3],
+        [2, 3, 3],
         "{calls}"
     );
 }

@@ -50,6 +50,7 @@ fn only_tests_docs_comments_and_settings_are_no_code() {
         ("src/lib.rs", rust),
         ("logo.png", "\0\u{1}"),
         ("run.sh", "true\n"),
+        ("cli.py", "'Usage: shop'\nparse(__doc__)\n"),
         ("a.zig", "// a\n"),
     ];
     let project = Project::new().with_files(&files).on_feature();
@@ -64,6 +65,7 @@ fn only_tests_docs_comments_and_settings_are_no_code() {
         ),
         ("sed -i 's/$/\\r/' shop.py", "NO_CODE_CHANGE"),
         ("sed -i 's/(a + b) \\* 2/a + (b * 2)/' shop.py", "UNPROVED"),
+        ("sed -i 's/Usage/Use/' cli.py", "UNPROVED"),
         ("git mv shop.py store.py", "UNPROVED"),
         ("git mv shop.py notes.md", "UNPROVED"),
         ("git rm -q shop.py", "UNPROVED"),

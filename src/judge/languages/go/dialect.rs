@@ -27,6 +27,7 @@ pub static DIALECT: Dialect = Dialect {
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: |_| false,
+    reads_docstrings: Pattern::new(""),
     directives: Pattern::new(r"^//go:"),
     asks_for_tests: Pattern::new(
         r#"(?-u)\btesting\.Testing\(\)|Lookup\("test\.\w+"\)|os\.Args\[0\], *"\.test""#,

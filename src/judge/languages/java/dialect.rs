@@ -25,6 +25,7 @@ pub static DIALECT: Dialect = Dialect {
     // JUnit may report a display name, or only the arguments.
     any_title: Pattern::new(r"Parameterized|DisplayName|Repeated|Factory"),
     is_always_true: |_| false,
+    reads_docstrings: Pattern::new(""),
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(
         r#"(forName|startsWith|contains)\("org\.(junit|testng)|getProperty\("(surefire|org\.gradle\.test)"#,

@@ -53,6 +53,7 @@ pub static DIALECT: Dialect = Dialect {
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: |_| false,
+    reads_docstrings: Pattern::new(""),
     directives: Pattern::new(r"^/// <reference"),
     asks_for_tests: Pattern::new(
         r#"(?x-u) \b(JEST_WORKER_ID|VITEST(_WORKER_ID|_POOL_ID)?|NODE_TEST_CONTEXT|__vitest_\w+)\b

@@ -43,10 +43,11 @@ class Reporter:
     def pytest_load_initial_conftests(
         self, early_config: "Any", args: "list[str]"
     ) -> None:
-        # Workers collect for themselves, and would not know of the selection.
-        if self.is_selecting and early_config.pluginmanager.hasplugin("xdist"):
+        # Few tests need only one of xdist's workers. With none, they would miss what it sets up.
+        has_workers = getattr(early_config.known_args_namespace, "numprocesses", None)
+        if self.is_selecting and has_workers:
             end = args.index("--") if "--" in args else len(args)
-            args[end:end] = ["--numprocesses=0", "--dist=no"]
+            args.insert(end, f"--numprocesses={int(not self.start.is_unwanted)}")
 
     def pytest_configure(self, config: "Any") -> None:
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
@@ -59,6 +60,20 @@ class Reporter:
         files = [os.path.join(self.start.root, file) for file in self.start.files]
         if files or self.start.is_unwanted:
             config.args[:] = [file for file in files if os.path.exists(file)]
+        if getattr(config.option, "numprocesses", None) and not self.start.verbatim:
+            self.instruct_workers(config)
+
+    def instruct_workers(self, config: "Any") -> None:
+        """They have no reporter, and read the command line anew. So they run whole files."""
+        args = [str(arg) for arg in config.invocation_params.args]
+        files = self.start.files or sorted({file or "" for file, _ in self.start.tests})
+        if self.start.is_narrowed and all(files):
+            args = [arg for arg in args if arg not in config.option.file_or_dir]
+            paths = [os.path.join(self.start.root, file) for file in files]
+            args += filter(os.path.exists, paths)
+        end = args.index("--") if "--" in args else len(args)
+        args.insert(end, f"--maxfail={config.option.maxfail}")
+        object.__setattr__(config.invocation_params, "args", tuple(args))
 
     def pytest_collection_modifyitems(self, items: "list[Any]") -> None:
         self.paths = {

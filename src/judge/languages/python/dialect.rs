@@ -26,6 +26,7 @@ pub static DIALECT: Dialect = Dialect {
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: asserts_a_tuple,
+    reads_docstrings: Pattern::new("__doc__"),
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(
         r#"(?x-u) \bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b | _called_from_test

@@ -26,6 +26,7 @@ pub static DIALECT: Dialect = Dialect {
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
     is_always_true: |_| false,
+    reads_docstrings: Pattern::new(""),
     directives: Pattern::new(r"^# frozen_string_literal"),
     asks_for_tests: Pattern::new(
         r#"(?x-u) (RACK_ENV|RAILS_ENV|APP_ENV)["'\])]*\ *[!=]=\ *["']test(ing)?["']

@@ -24,6 +24,7 @@ pub static DIALECT: Dialect = Dialect {
     needs_no_assertion: Pattern::new(r"\b(fn|struct|enum|impl|trait) |let _\w* :"),
     any_title: Pattern::new(""),
     is_always_true: |_| false,
+    reads_docstrings: Pattern::new(""),
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(r"(?-u)\bNEXTEST\b|cfg!\((not\()?test\)+|#\[cfg\(not\(test\)\)\]"),
     suppressions: Pattern::new(

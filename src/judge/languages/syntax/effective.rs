@@ -26,12 +26,15 @@ fn effective(path: &str, text: &str) -> Option<(Vec<String>, Vec<String>)> {
         .filter(|span| !is_directive(&text[span.clone()]))
         .collect();
     aside.extend(
-        docstrings.into_iter().chain(
-            outline
-                .test_code
-                .into_iter()
-                .filter(|_| dialect(path).inline_tests),
-        ),
+        docstrings
+            .into_iter()
+            .filter(|_| !dialect(path).reads_docstrings.is_match(text))
+            .chain(
+                outline
+                    .test_code
+                    .into_iter()
+                    .filter(|_| dialect(path).inline_tests),
+            ),
     );
     aside.sort_by_key(|span| span.start);
     let aside = outermost(aside.into_iter());
