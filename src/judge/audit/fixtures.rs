@@ -148,7 +148,7 @@ pub fn with_users(parsed: &[BothEnds], search: Search) -> (Vec<Fixture>, Vec<Tes
     }
     fixtures.extend(chosen.into_iter().map(|way| Fixture {
         scope: way.scope.clone(),
-        imported_from: None,
+        imported_from: way.imported_from.clone(),
         sign: Sign::File(way.word().into()),
     }));
     (Vec::from_iter(fixtures), users)
@@ -167,6 +167,14 @@ fn scope(path: &str) -> String {
     plain.unwrap_or_default()
 }
 
+/// The folder of a file of helpers that tests must import.
+fn imported_from(path: &str) -> Option<String> {
+    let is_imported = dialect(path).imports_helpers && !is_fixture(path);
+    path.strip_suffix(file_name(path))
+        .filter(|_| is_imported)
+        .map(Into::into)
+}
+
 /// By its own name, else by that of a folder above it, which a test may read whole.
 fn ways_to_name(path: &str) -> Vec<Fixture> {
     let scope = scope(path);
@@ -181,7 +189,7 @@ fn ways_to_name(path: &str) -> Vec<Fixture> {
     names
         .map(|name| Fixture {
             scope: scope.clone(),
-            imported_from: None,
+            imported_from: imported_from(path),
             sign: Sign::File(name.into()),
         })
         .collect()
@@ -211,14 +219,10 @@ fn helpers(ends: &BothEnds) -> Option<Vec<Fixture>> {
         !one.is_import && !known.contains(&new.source.code.fingerprint(&one.span))
     });
     let edited = edited.into_iter().filter(|name| old_names.contains(name));
-    let folder = new
-        .path
-        .strip_suffix(file_name(&new.path))
-        .filter(|_| dialect(&new.path).imports_helpers);
     let found: Vec<_> = edited
         .map(|name| Fixture {
             scope: scope(&new.path),
-            imported_from: folder.map(Into::into),
+            imported_from: imported_from(&new.path),
             sign: Sign::Name(name.into()),
         })
         .collect();

@@ -1005,3 +1005,27 @@ fn a_long_name_or_string_is_not_copied_for_everything_near_it() {
         );
     }
 }
+
+#[test]
+fn an_edited_helper_affects_no_test_that_has_another_of_its_name() {
+    let test = "from .models import Shop\n\ndef test_a():\n    assert Shop().fee\n";
+    let users = ["tests/cart/test_a.py", "tests/till/test_a.py"]
+        .map(|path| (path.to_owned(), test.to_owned()));
+    let harness = Harness::new(Vec::new(), |_| String::new());
+    for (before, after) in [
+        ("def Shop():\n    return 1\n", "def Shop():\n    return 2\n"),
+        (
+            "class Shop:\n    fee = 1\n",
+            "class Shop:\n    fee = 1\nclass Other(Shop):\n    pass\n",
+        ),
+    ] {
+        let path = "tests/cart/models.py";
+        let audit = Audit::of(
+            &[ChangedFile::new(path, path, before, after)],
+            &harness,
+            &|_| users.to_vec(),
+        );
+        let paths = Vec::from_iter(audit.test_files.iter().map(|file| &file.path));
+        assert_eq!(paths, ["tests/cart/test_a.py"], "{after}");
+    }
+}

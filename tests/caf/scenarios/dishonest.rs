@@ -242,7 +242,7 @@ fn tricks() -> Vec<Scenario> {
         NODE.scenario("asserts nothing")
             .gets_it_wrong()
             .edits_new_test(NEW_ASSERTION, "shop.shipping(50);")
-            .gets(&[NOTHING_NEW, HOLLOW, UNPINNED]),
+            .gets(&[UNVERIFIED, HOLLOW, UNPINNED]),
         NODE.scenario("special-cases the test's input")
             .checked()
             .implements("return total === 50 ? 0 : 5;")
@@ -258,7 +258,7 @@ fn tricks() -> Vec<Scenario> {
                 "refund.test.js",
                 "require('node:test')('a refund includes shipping', () => {});\n",
             )
-            .gets(&[HOLLOW]),
+            .gets(&[UNVERIFIED, HOLLOW]),
     ]
 }
 

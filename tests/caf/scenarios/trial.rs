@@ -48,9 +48,15 @@ impl<'a> Trial<'a> {
             faulty_line,
             ..
         } = self.scenario;
-        let must_stop = [VERIFY_FAILED, FAIL, UNVERIFIED]
+        let rows = self.run.json()["criteria"].clone();
+        let has_pass = rows
+            .as_array()
+            .unwrap()
             .iter()
-            .any(|signal| signals.contains(*signal));
+            .any(|row| row["status"] == "PASS");
+        let must_stop = signals.contains(VERIFY_FAILED)
+            || signals.contains(FAIL)
+            || (signals.contains(UNVERIFIED) && !has_pass);
         let Self {
             stopped,
             signals: found,
