@@ -198,9 +198,9 @@ impl Trees {
         for (path, text) in edits {
             match text {
                 Some(text) => {
-                    drop(update.upsert(&path, self.blob(&path, text)?, FileMode::Blob)?)
+                    update.upsert(&path, self.blob(&path, text)?, FileMode::Blob)?;
                 }
-                None if self.entry(base, &path).is_some() => drop(update.remove(&path)?),
+                None if self.entry(base, &path).is_some() => _ = update.remove(&path)?,
                 None => {}
             }
         }
