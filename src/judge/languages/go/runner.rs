@@ -169,10 +169,11 @@ impl Runner for GoTest {
             .filter(ends_package)
             .map(|event| &event.package)
             .collect();
-        let never_ended = |event: &Event| event.action == "run" && !ended.contains(&event.package);
+        let started = events.iter().filter(|event| event.action == "run");
+        let cut_short = &BTreeSet::from_iter(started.map(|event| &event.package)) - &ended;
         let is_believed = |test: &TestResult| {
-            let has_ended = |package| events.is_empty() || ended.contains(package);
-            test.outcome.is_failure() || test.id.suite.as_ref().is_none_or(has_ended)
+            let package = test.id.suite.as_ref();
+            test.outcome.is_failure() || !package.is_some_and(|name| cut_short.contains(name))
         };
         Reading::Counted(
             own_results(&results)
@@ -180,7 +181,7 @@ impl Runner for GoTest {
                 .chain(unbuilt)
                 .collect(),
         )
-        .unless_cut_short(events.iter().any(never_ended))
+        .unless_cut_short(!cut_short.is_empty())
     }
 
     fn found_nothing(&self, _code: i32, output: &str) -> bool {
