@@ -12,7 +12,7 @@ use crate::sys::files::paths::file_name;
 /// With more, each word's users are no longer looked for in the files that the change does not touch.
 const MOST_SOUGHT: usize = 200;
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fixture {
     /// How the path of a test file starts that may use it.
     scope: String,
@@ -21,7 +21,7 @@ pub struct Fixture {
     sign: Sign,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Sign {
     /// A helper that tests call.
     Name(String),
@@ -146,11 +146,7 @@ pub fn with_users(parsed: &[BothEnds], search: Search) -> (Vec<Fixture>, Vec<Tes
                 .or_insert_with(|| all().any(|code| way.is_used_by(code)))
         }));
     }
-    fixtures.extend(chosen.into_iter().map(|way| Fixture {
-        scope: way.scope.clone(),
-        imported_from: way.imported_from.clone(),
-        sign: Sign::File(way.word().into()),
-    }));
+    fixtures.extend(chosen.into_iter().cloned());
     (Vec::from_iter(fixtures), users)
 }
 

@@ -81,14 +81,18 @@ impl<'a> Surroundings<'a> {
         };
         let [outer, folder, inner] = found.extract().1;
         let is_suspect = folder == "spec" || regex!(r"(^|/)(src|app|pages)/.").is_match(outer);
-        let is_test =
-            |file: &str| may_be_test(file) || regex!(r"[sS]pec(_helper)?\.[a-z]+$").is_match(file);
         is_suspect
             && !is_in_test_folder(outer)
             && !texts
                 .iter()
                 .any(|text| dialect(path).shows_tests.is_match(text) && is_source(path))
-            && !self.inside(&path[..path.len() - inner.len()]).any(is_test)
+            && self.holds_no_tests(&path[..path.len() - inner.len()])
+    }
+
+    fn holds_no_tests(&self, folder: &str) -> bool {
+        !self
+            .inside(folder)
+            .any(|file| may_be_test(file) || regex!(r"[sS]pec(_helper)?\.[a-z]+$").is_match(file))
     }
 
     fn is_production(&self, path: &str, texts: &[&str]) -> bool {
@@ -110,14 +114,8 @@ impl<'a> Surroundings<'a> {
             || !outer.is_empty() && self.files().contains(&format!("{outer}__init__.py"));
         let is_among_sources = outer.contains("src/main/")
             || (folder != "test" && regex!(r"(^|/)(src|lib|app)/").is_match(outer));
-        let holds_no_tests = || {
-            let is_test = |file: &str| {
-                may_be_test(file) || regex!(r"[sS]pec(_helper)?\.[a-z]+$").is_match(file)
-            };
-            !self.inside(&path[..path.len() - inner.len()]).any(is_test)
-        };
         is_among_sources
-            || (is_in_package() && holds_no_tests())
+            || (is_in_package() && self.holds_no_tests(&path[..path.len() - inner.len()]))
             || self.is_imported(outer, folder, inner)
     }
 

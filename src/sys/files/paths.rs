@@ -70,3 +70,11 @@ pub fn clear_way_to(root: &Path, path: &Path) -> Result<PathBuf> {
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
+
+/// `folder` itself, and then what lies directly in it.
+pub fn with_entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    [folder.to_owned()]
+        .into_iter()
+        .chain(entries.map(|entry| entry.path()))
+}

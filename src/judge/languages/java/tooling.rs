@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::sys::files::paths::with_entries;
 use crate::sys::tools::{Tooling, Tools};
 
 pub const MANIFESTS: &[&str] = &[
@@ -60,13 +61,7 @@ impl Tooling for Java {
         temp: &Path,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Vec<(&'static str, String)> {
-        let inner = root
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut projects = [root.to_owned()].into_iter().chain(inner);
+        let mut projects = with_entries(root);
         if !projects.any(|project| MANIFESTS.iter().any(|name| project.join(name).exists())) {
             return Vec::new();
         }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::sys::files::paths::with_entries;
 use crate::sys::tools::{Tooling, Tools};
 
 const PNPM_FILES: [&str; 2] = ["pnpm-lock.yaml", "pnpm-workspace.yaml"];
@@ -112,13 +113,7 @@ impl Tooling for Node {
         _temp: &Path,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Vec<(&'static str, String)> {
-        let inner = root
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut projects = [root.to_owned()].into_iter().chain(inner);
+        let mut projects = with_entries(root);
         let uses_pnpm =
             projects.any(|project| PNPM_FILES.iter().any(|name| project.join(name).exists()));
         let store = variable("pnpm_config_store_dir")

@@ -25,10 +25,11 @@ fn effective(path: &str, text: &str) -> Option<(Vec<String>, Vec<String>)> {
         .into_iter()
         .filter(|span| !is_directive(&text[span.clone()]))
         .collect();
+    let are_docstrings_code = dialect(path).reads_docstrings.is_match(text);
     aside.extend(
         docstrings
             .into_iter()
-            .filter(|_| !dialect(path).reads_docstrings.is_match(text))
+            .filter(|_| !are_docstrings_code)
             .chain(
                 outline
                     .test_code
