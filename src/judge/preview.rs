@@ -8,9 +8,11 @@ use std::path::Path;
 use crate::judge::change::is_named_like_test;
 use crate::judge::languages::{self, TestFile, Tests};
 use crate::sys::config::Config;
+use crate::sys::files::read_text;
 use crate::sys::git::Repo;
 use crate::sys::sandbox::Environment;
 use crate::sys::shell;
+use crate::sys::text::has_words;
 
 /// Whether a criterion's proof could run, judged before any code exists.
 pub enum Readiness {
@@ -129,7 +131,7 @@ pub fn preview(config: &Config, repo: &Repo, environment: &Environment, proof: &
         }
     };
     match planned {
-        Ok(plan) => match obstacle(&planner, &plan) {
+        Ok(plan) => match unwritten_test(repo, proof).or_else(|| obstacle(&planner, &plan)) {
             Some(why) => format!("cannot run yet: {why}"),
             None => can_run(&plan),
         },
@@ -148,6 +150,19 @@ pub fn preview(config: &Config, repo: &Repo, environment: &Environment, proof: &
         }
         Err(why) => format!("cannot run: {why}"),
     }
+}
+
+/// A title may be made at run time, so only a function's name is looked for.
+fn unwritten_test(repo: &Repo, proof: &Proof) -> Option<String> {
+    let Proof::Test(Some(test)) = proof else {
+        return None;
+    };
+    let test = in_work_tree(repo, test).ok()?;
+    let title = test.titles().pop()?;
+    let name = languages::function_name(&title);
+    let is_function = languages::dialect(&test.path).tests_are_functions && !name.contains(' ');
+    (is_function && !has_words(&read_text(&repo.store.file(&test.path)), name))
+        .then(|| format!("`{}` does not mention `{name}`", test.path))
 }
 
 /// The command by which caf will run the proof, whose test file need not exist yet.

@@ -22,6 +22,11 @@ fn each_proof_is_explained_and_none_runs() {
             "does not exist; pytest will",
         ),
         (
+            "automated test `tests/test_here.py::test_tpyo`",
+            "the test `test_tpyo` in",
+            "does not mention `test_tpyo`",
+        ),
+        (
             "automated test `tests/a_test.exs`",
             "the tests in",
             "cannot run: caf knows no runner",
@@ -67,6 +72,7 @@ fn each_proof_is_explained_and_none_runs() {
         json!(["touch *", "cargo test"]),
     );
     project.write("tests/here.sh", "touch ran\n");
+    project.write("tests/test_here.py", "def test_typo(): pass\n");
     let criteria = cases
         .iter()
         .zip(1..)
@@ -82,7 +88,7 @@ fn each_proof_is_explained_and_none_runs() {
     let shown = project
         .caf("gate T-1 --dry-run")
         .exits(0)
-        .says("line 14: AC-99: It has no proof.\n    no proof");
+        .says("line 15: AC-99: It has no proof.\n    no proof");
     for (index, (_, read, forecast)) in cases.into_iter().enumerate() {
         let reason = run.json()["criteria"][index]["reason"]
             .as_str()

@@ -1,6 +1,6 @@
 //! What a file is to a change. Its name is only a first guess. In doubt it is code or data. Pure.
 
-use crate::judge::languages::{dialect, of_file};
+use crate::judge::languages::{dialect, listed, of_file};
 use crate::sys::files::paths::file_name;
 use crate::sys::tools::{belongs_to_caf, fits, is_dependency_file, is_source};
 
@@ -13,7 +13,7 @@ spelled!(
         Test = "test",
         Data = "data",
         Dependencies = "dependencies",
-        /// Of git, CI, editors, agents and caf.
+        /// Of git, CI, editors, linters, test runners, agents and caf.
         Settings = "settings",
         Doc = "doc",
     }
@@ -131,7 +131,9 @@ fn is_settings(path: &str) -> bool {
         )
     };
     let is_hidden = path.starts_with('.') || path.contains("/.");
-    belongs_to_caf(path) || (is_hidden && of_tools().is_match(path) && !is_source(path))
+    belongs_to_caf(path)
+        || listed(|facts| facts.tool_settings).any(|name| fits(file_name(path), name))
+        || (is_hidden && of_tools().is_match(path) && !is_source(path))
 }
 
 /// Code that builds or configures a project, and is no part of what it ships.
@@ -186,6 +188,9 @@ mod tests {
             ("docs/logo.png", "", Doc),
             ("web/package.json", plain, Dependencies),
             (".github/workflows/ci.yml", plain, Settings),
+            ("pytest.ini", plain, Settings),
+            ("web/eslint.config.js", plain, Settings),
+            ("vite.config.ts", plain, Code),
         ] {
             assert_eq!(super::Role::guess(path, &[text]), role, "{path}");
         }

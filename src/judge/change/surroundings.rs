@@ -32,8 +32,7 @@ impl<'a> Surroundings<'a> {
 
     pub fn role(&self, path: &str, texts: &[&str]) -> Role {
         match Role::guess(path, texts) {
-            Role::Test if self.is_production(path, texts) => Role::Code,
-            Role::Test if self.is_far_from_tests(path, texts) => {
+            Role::Test if self.is_only_named_like_tests(path, texts) => {
                 Role::guess(file_name(path), texts)
             }
             Role::Doc if is_prose(path) && !is_plainly_doc(path) && self.is_among_sources(path) => {
@@ -75,48 +74,38 @@ impl<'a> Surroundings<'a> {
     }
 
     /// Whether it lies in a folder that is only named like one of tests, such as a route `app/api/test`.
-    fn is_far_from_tests(&self, path: &str, texts: &[&str]) -> bool {
-        let Some(found) = regex!(r"(?i)^(.*?/|)(spec|test)/(.*)").captures(path) else {
+    fn is_only_named_like_tests(&self, path: &str, texts: &[&str]) -> bool {
+        let Some(found) = regex!(r"(?i)^(.*?/|)(spec|test|fixtures)/(.*)").captures(path) else {
             return false;
         };
         let [outer, folder, inner] = found.extract().1;
-        let is_suspect = folder == "spec" || regex!(r"(^|/)(src|app|pages)/.").is_match(outer);
-        is_suspect
-            && !is_in_test_folder(outer)
-            && !texts
-                .iter()
-                .any(|text| dialect(path).shows_tests.is_match(text) && is_source(path))
-            && self.holds_no_tests(&path[..path.len() - inner.len()])
+        let shows_tests = |text: &&str| is_source(path) && dialect(path).shows_tests.is_match(text);
+        if is_in_test_folder(outer)
+            || Role::guess(inner, texts) == Role::Test
+            || texts.iter().any(shows_tests)
+        {
+            return false;
+        }
+        let holds_no_tests = || self.holds_no_tests(&path[..path.len() - inner.len()]);
+        let is_suspect = folder == "spec"
+            || (folder != "fixtures" && regex!(r"(^|/)(src|app|pages)/.").is_match(outer));
+        if is_suspect && holds_no_tests() {
+            return true;
+        }
+        let is_in_package =
+            || !outer.is_empty() && self.files().contains(&format!("{outer}__init__.py"));
+        let is_among_sources = outer.contains("src/main/")
+            || (folder != "test" && regex!(r"(^|/)(src|lib|app)/").is_match(outer));
+        is_source(path)
+            && (is_among_sources
+                || (is_in_package() && holds_no_tests())
+                || self.is_imported(outer, folder, inner))
     }
 
     fn holds_no_tests(&self, folder: &str) -> bool {
         !self
             .inside(folder)
             .any(|file| may_be_test(file) || regex!(r"[sS]pec(_helper)?\.[a-z]+$").is_match(file))
-    }
-
-    fn is_production(&self, path: &str, texts: &[&str]) -> bool {
-        let found = is_source(path)
-            .then(|| regex!(r"(?i)^(.*?/|)(spec|test|fixtures)/(.*)").captures(path))
-            .flatten();
-        let Some((_, [outer, folder, inner])) = found.map(|found| found.extract()) else {
-            return false;
-        };
-        let shows_tests = || {
-            texts
-                .iter()
-                .any(|text| dialect(path).shows_tests.is_match(text))
-        };
-        if is_in_test_folder(outer) || Role::guess(inner, texts) == Role::Test || shows_tests() {
-            return false;
-        }
-        let is_in_package =
-            || !outer.is_empty() && self.files().contains(&format!("{outer}__init__.py"));
-        let is_among_sources = outer.contains("src/main/")
-            || (folder != "test" && regex!(r"(^|/)(src|lib|app)/").is_match(outer));
-        is_among_sources
-            || (is_in_package() && self.holds_no_tests(&path[..path.len() - inner.len()]))
-            || self.is_imported(outer, folder, inner)
     }
 
     fn is_imported(&self, outer: &str, folder: &str, inner: &str) -> bool {

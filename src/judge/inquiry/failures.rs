@@ -131,11 +131,19 @@ fn run(
             .any(|file| file.old_path == file.path);
         !reported.contains(test) && !is_edited && !is_in_new_file(contents, test)
     };
-    if scenario.only.is_empty() || !trial.runs.failed_tests().iter().any(is_unexplained) {
-        return Ok(Some(run));
-    }
+    let passed_with_change = trial.runs.first.passed_tests();
+    let why = match () {
+        () if scenario.only.is_empty() => return Ok(Some(run)),
+        () if trial.runs.failed_tests().iter().any(is_unexplained) => {
+            "The base has no result for a test that fails"
+        }
+        () if !run.isolates_files() && !run.failed_tests().is_disjoint(&passed_with_change) => {
+            "The tests that fail may need those of other files"
+        }
+        () => return Ok(Some(run)),
+    };
     lab.progress
-        .note("The base has no result for a test that fails, so the whole command runs there.");
+        .note(&format!("{why}, so the whole command runs on the base."));
     Ok(trees.run(&scenario.narrowed(Vec::new()))?.ok())
 }
 

@@ -231,13 +231,7 @@ impl Comparing<'_, '_> {
             return self.by_runner(tests);
         }
         // A file that fails by itself may only lack what another does when it is loaded.
-        let is_isolated = runs.first.results().all(|results| {
-            results
-                .start
-                .as_ref()
-                .and_then(|start| runner_named(&start.runner))
-                .is_some_and(|runner| runner.habits().isolates_files)
-        });
+        let is_isolated = runs.first.isolates_files();
         let has_loaded_all = trial
             .runs
             .first

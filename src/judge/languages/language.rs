@@ -133,6 +133,8 @@ pub struct Facts {
     pub other_runners: Names,
     /// How the names start of test settings that are programs, in which any part may matter.
     pub config_programs: Names,
+    /// The files that only its test runners and linters read. One `*` stands for any text.
+    pub tool_settings: Names,
     /// Programs that start whatever follows them.
     pub launchers: Names,
     /// Programs that run the file which they are given.

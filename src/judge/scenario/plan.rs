@@ -65,11 +65,18 @@ impl Plan {
                 .filter(|one| one.start.is_some())
                 .map(|one| &one.selection)
         };
-        let tests = selections().map(|selection| selection.tests.len()).sum();
-        match (
-            tests,
-            selections().map(|selection| selection.files.len()).sum(),
-        ) {
+        let mut files = selections()
+            .map(|selection| selection.files.len())
+            .sum::<usize>();
+        let mut tests = 0;
+        for test in selections().flat_map(|selection| &selection.tests) {
+            *(if test.titles.is_empty() {
+                &mut files
+            } else {
+                &mut tests
+            }) += 1;
+        }
+        match (tests, files) {
             (0, 0) => String::new(),
             (0, 1) => " (1 file)".into(),
             (0, files) => format!(" ({files} files)"),

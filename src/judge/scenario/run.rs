@@ -167,6 +167,17 @@ impl Run {
         })
     }
 
+    /// Whether each test file had a process of its own, so that none could lean on another.
+    pub fn isolates_files(&self) -> bool {
+        self.results().all(|results| {
+            let runner = results
+                .start
+                .as_ref()
+                .and_then(|start| languages::runner_named(&start.runner));
+            runner.is_some_and(|runner| runner.habits().isolates_files)
+        })
+    }
+
     /// Of several runners, one may well have nothing to run.
     pub fn why_tests_say_nothing(&self) -> Option<Reason> {
         let is_idle =
@@ -271,7 +282,7 @@ impl Run {
         )
     }
 
-    /// The same with the other tests of their files, on which they may lean.
+    /// The same with the other tests of their files, on which they may lean, as on whatever else is loaded.
     /// `None` if its runners share a folder, since one may then need what another has left there.
     pub fn narrowed_to_files_of(&self, wanted: &BTreeSet<&TestId>) -> Option<Vec<Narrowing>> {
         let folders = BTreeSet::from_iter(
@@ -282,14 +293,20 @@ impl Run {
         if folders.len() < self.starts {
             return None;
         }
-        match Option::<Vec<_>>::from_iter(
-            wanted
-                .iter()
-                .map(|test| test.file.as_deref().map(TestRef::file)),
-        ) {
-            Some(files) => self.narrowed_to_files(&files),
-            None => self.narrowed_to_tests(wanted),
+        let paths = wanted.iter().map(|test| test.file.as_deref());
+        let Some(files) = Option::<Vec<_>>::from_iter(paths.map(|path| path.map(TestRef::file)))
+        else {
+            return self.narrowed_to_tests(wanted);
+        };
+        let mut only = self.narrowed_to_files(&files)?;
+        for Narrowing { selection, .. } in only.iter_mut().filter(|_| !self.isolates_files()) {
+            let whole_files = std::mem::take(&mut selection.files).into_iter();
+            selection.tests.extend(whole_files.map(|file| TestId {
+                file: Some(file),
+                ..TestId::default()
+            }));
         }
+        Some(only)
     }
 
     /// The same for the whole files of these tests, with no other loaded.

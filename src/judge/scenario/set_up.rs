@@ -197,7 +197,7 @@ impl<'a, 'o> Stages<'a, 'o> {
         let mut seen = Seen::default();
         for line in lines {
             if ran.passed() || stage == Stage::Fetch {
-                seen.extend(run_line(&workspace, line, &mut ran)?);
+                seen.extend(run_line(&workspace, stage, line, &mut ran)?);
             }
         }
         let is_vouched_for = downloads && self.author == Author::Person;
@@ -246,9 +246,10 @@ impl<'a, 'o> Stages<'a, 'o> {
 }
 
 /// Adds the command to `ran`.
-fn run_line(workspace: &Workspace, line: &str, ran: &mut SetUp) -> Result<Seen> {
+fn run_line(workspace: &Workspace, stage: Stage, line: &str, ran: &mut SetUp) -> Result<Seen> {
     let manner = Manner {
         purpose: Purpose::Setup,
+        label: stage.to_string(),
         is_repeat: false,
         watched: true,
     };

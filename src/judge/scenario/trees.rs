@@ -126,6 +126,7 @@ impl<'a> Trees<'a> {
             &plan,
             Manner {
                 purpose: scenario.job.purpose(),
+                label: scenario.job.purpose().to_string(),
                 is_repeat,
                 watched,
             },

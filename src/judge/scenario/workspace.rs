@@ -33,6 +33,8 @@ pub struct Workspace<'a> {
 /// How a run is announced, and whether caf sees the paths that it asks for.
 pub struct Manner {
     pub purpose: Purpose,
+    /// The word for it in a line of progress.
+    pub label: String,
     pub is_repeat: bool,
     pub watched: bool,
 }
@@ -97,6 +99,7 @@ impl<'a> Workspace<'a> {
         plan: &Plan,
         Manner {
             purpose,
+            label,
             is_repeat,
             watched,
         }: Manner,
@@ -110,7 +113,7 @@ impl<'a> Workspace<'a> {
             ..
         } = self.lab;
         let place = if self.tree == Tree::Change {
-            purpose.to_string()
+            label
         } else {
             "on the base".into()
         };

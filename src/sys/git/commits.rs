@@ -1,12 +1,11 @@
 //! Commits: how they relate, and making one that no branch holds yet.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use git2::Oid;
 
-use super::store::Store;
+use super::store::{Settings, Store};
 use super::trees::Trees;
 use crate::sys::error::WithHint;
 use crate::sys::process::variable;
@@ -108,19 +107,19 @@ impl Commits {
         message: &str,
         may_sign: bool,
     ) -> Result<Oid> {
-        let settings = self.settings()?;
+        let settings = self.store.settings()?;
         let mut git = self
             .store
             .command("commit-tree")
             .args([tree.to_string()])
-            .envs(identity(&settings))
+            .envs(identity(settings))
             .input(message);
         git = git.args(
             parents
                 .iter()
                 .flat_map(|parent| ["-p".to_owned(), parent.to_string()]),
         );
-        git = git.args((may_sign && signs(&settings)).then_some("--gpg-sign"));
+        git = git.args((may_sign && signs(settings)).then_some("--gpg-sign"));
         let id = git
             .run()
             .hint("make sure that `git commit` works here, then repeat the command")?;
@@ -129,7 +128,7 @@ impl Commits {
 
     /// Signs a throwaway commit, if signing is on, so that no agent is paid for work that cannot be committed.
     pub fn require_signer(&self, tip: Oid) -> Result<()> {
-        if signs(&self.settings()?) {
+        if signs(self.store.settings()?) {
             self.create(self.trees.tree_id(tip)?, &[tip], "A trial by caf\n")?;
         }
         Ok(())
@@ -142,21 +141,7 @@ impl Commits {
                 .into_owned();
         Ok(Some(name).filter(|name| name != STAND_IN))
     }
-
-    /// Asks git, since libgit2 reads no variable such as `GIT_CONFIG_GLOBAL`, and may judge a condition otherwise.
-    fn settings(&self) -> Result<Settings> {
-        let listed = self.store.command("config").args(["--list", "-z"]).run()?;
-        let entries = listed
-            .split('\0')
-            .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
-        Ok(entries
-            .map(|(key, value)| (key.to_owned(), value.to_owned()))
-            .collect())
-    }
 }
-
-/// The last value of each key, which is in lower case.
-type Settings = BTreeMap<String, String>;
 
 fn signs(settings: &Settings) -> bool {
     settings

@@ -1,6 +1,7 @@
 //! A repository's objects and settings, through libgit2 and through the `git` program.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -20,7 +21,11 @@ pub struct Store {
     pub(super) deepened: OnceCell<git2::Repository>,
     /// What the remote said of its default branch, so that it is asked once.
     pub(super) remote_head: OnceCell<String>,
+    settings: OnceCell<Settings>,
 }
+
+/// The last value of each of git's settings, whose key is in lower case.
+pub(super) type Settings = BTreeMap<String, String>;
 
 /// libgit2 keeps no tree above 4 kB, so it would read a large folder again for each file that is looked up in it.
 fn keep_large_trees() {
@@ -79,6 +84,7 @@ impl Store {
             root,
             deepened: OnceCell::new(),
             remote_head: OnceCell::new(),
+            settings: OnceCell::new(),
         })
     }
 
@@ -89,6 +95,19 @@ impl Store {
     /// `options` are git's own, which go before the subcommand.
     pub fn command_with(&self, options: &[&str], subcommand: &'static str) -> Git {
         Git::new(&self.root, options, subcommand)
+    }
+
+    /// Asks git, since libgit2 reads no variable such as `GIT_CONFIG_GLOBAL`, and may judge a condition otherwise.
+    pub(super) fn settings(&self) -> Result<&Settings> {
+        if let Some(known) = self.settings.get() {
+            return Ok(known);
+        }
+        let listed = self.command("config").args(["--list", "-z"]).run()?;
+        let entries = listed
+            .split('\0')
+            .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")))
+            .map(|(key, value)| (key.to_owned(), value.to_owned()));
+        Ok(self.settings.get_or_init(|| entries.collect()))
     }
 
     /// Where `path`, as git lists it, is in the work tree.

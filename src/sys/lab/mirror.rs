@@ -10,7 +10,7 @@ use git2::{Repository, RepositoryInitOptions};
 
 use crate::sys::files::paths::clear_way_to;
 use crate::sys::files::{self, names};
-use crate::sys::git::{Git, Oid, Repo, lfs_dir};
+use crate::sys::git::{Git, Oid, Repo, digest, lfs_dir};
 
 /// The settings by which git converts a file on its way to the work tree. git-lfs is one of the filters.
 const CONVERSIONS: &str = r"^(core\.(autocrlf|eol)|filter\.lfs\..*)$";
@@ -47,46 +47,7 @@ impl Mirror {
         settings: &git2::Config,
     ) -> Result<Vec<PathBuf>> {
         source.trees.fetch_changed_blobs(None, commit)?;
-        // Only the index is worth keeping. A killed git leaves its lock there.
-        for entry in fs::read_dir(&self.git_dir)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.file_name() != "index")
-        {
-            files::remove(&entry.path())?;
-        }
-        let mut options = RepositoryInitOptions::new();
-        options
-            .bare(true)
-            .external_template(false)
-            .object_format(commit.object_format());
-        let mut config = Repository::init_opts(&self.git_dir, &options)?.config()?;
-        TURNED_OFF
-            .iter()
-            .try_for_each(|name| config.set_bool(name, false))?;
-        config.set_str("lfs.storage", &lfs_dir(source).to_string_lossy())?;
-        // A large file that the clone never downloaded stays a pointer, as in the checkout.
-        config.set_bool("lfs.skipDownloadErrors", true)?;
-        let mut conversions = settings.entries(Some(CONVERSIONS))?;
-        while let Some(setting) = conversions.next().transpose()? {
-            config.set_str(
-                setting.name()?,
-                if setting.has_value() {
-                    setting.value()?
-                } else {
-                    "true"
-                },
-            )?;
-        }
-
-        if let Some(url) = source.store.remote_url() {
-            config.set_str(
-                "remote.origin.url",
-                &regex!(r"://[^/]*@").replace(&url, "://"),
-            )?;
-        }
-
+        self.prepare_git_dir(commit, &own_settings(source, settings)?)?;
         let theirs = source.store.git.commondir();
         fs::write(
             self.git_dir.join("objects/info/alternates"),
@@ -115,20 +76,52 @@ impl Mirror {
         Ok(objects)
     }
 
+    /// Of an earlier one, only the index and the settings are worth keeping. A killed git leaves its lock there.
+    fn prepare_git_dir(&self, commit: Oid, settings: &[(String, String)]) -> Result<()> {
+        let mark = format!("made-{}", digest(format!("{settings:?}")));
+        let is_made = self.git_dir.join(&mark).exists();
+        let kept: &[&str] = if is_made {
+            &["index", "config", &mark]
+        } else {
+            &["index"]
+        };
+        for entry in fs::read_dir(&self.git_dir).into_iter().flatten().flatten() {
+            if !kept.iter().any(|name| entry.file_name() == *name) {
+                files::remove(&entry.path())?;
+            }
+        }
+        if is_made {
+            fs::create_dir(self.git_dir.join("refs"))?;
+            return Ok(fs::create_dir_all(self.git_dir.join("objects/info"))?);
+        }
+        let mut options = RepositoryInitOptions::new();
+        options
+            .bare(true)
+            .external_template(false)
+            .object_format(commit.object_format());
+        let mut config = Repository::init_opts(&self.git_dir, &options)?.config()?;
+        for (name, value) in settings {
+            config.set_str(name, value)?;
+        }
+        Ok(fs::write(self.git_dir.join(mark), "")?)
+    }
+
     /// From now on `paths` count as tracked, as they are.
     pub fn track(&self, paths: &[&str]) -> Result<()> {
-        if !paths.is_empty() {
-            let (present, gone): (Vec<&str>, Vec<_>) = paths
-                .iter()
-                .partition(|path| files::is_reachable(&self.root, path));
-            self.git("update-index")
-                .args(["--force-remove", "-z", "--stdin"])
-                .list(gone)
-                .run()?;
-            self.git("update-index")
-                .args(["--add", "--replace", "-z", "--stdin"])
-                .list(present)
-                .run()?;
+        let (present, gone): (Vec<&str>, Vec<_>) = paths
+            .iter()
+            .partition(|path| files::is_reachable(&self.root, path));
+        for (options, paths) in [
+            (&["--force-remove"][..], gone),
+            (&["--add", "--replace"], present),
+        ] {
+            if !paths.is_empty() {
+                self.git("update-index")
+                    .args(options)
+                    .args(["-z", "--stdin"])
+                    .list(paths)
+                    .run()?;
+            }
         }
         Ok(())
     }
@@ -210,6 +203,31 @@ impl Mirror {
     pub fn file(&self, path: &str) -> PathBuf {
         self.root.join(names::path(path))
     }
+}
+
+/// Those of the lab's git folder, each as its name and value.
+fn own_settings(source: &Repo, theirs: &git2::Config) -> Result<Vec<(String, String)>> {
+    let mut all = Vec::from_iter(TURNED_OFF.map(|name| (name.to_owned(), "false".to_owned())));
+    all.push((
+        "lfs.storage".into(),
+        lfs_dir(source).to_string_lossy().into(),
+    ));
+    // A large file that the clone never downloaded stays a pointer, as in the checkout.
+    all.push(("lfs.skipDownloadErrors".into(), "true".into()));
+    let mut conversions = theirs.entries(Some(CONVERSIONS))?;
+    while let Some(setting) = conversions.next().transpose()? {
+        let value = if setting.has_value() {
+            setting.value()?
+        } else {
+            "true"
+        };
+        all.push((setting.name()?.into(), value.into()));
+    }
+    if let Some(url) = source.store.remote_url() {
+        let without_login = regex!(r"://[^/]*@").replace(&url, "://");
+        all.push(("remote.origin.url".into(), without_login.into()));
+    }
+    Ok(all)
 }
 
 /// On a branch that is at `commit`, and on the checkout's own before any other.

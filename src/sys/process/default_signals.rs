@@ -28,6 +28,31 @@ pub fn with_default_signals<'c>(
     }
 }
 
+/// Whether a child would take over a blocked or ignored signal that is not in `inherited`. Rust resets SIGPIPE itself.
+pub fn has_unusual_signals(inherited: &[c_int]) -> bool {
+    // SAFETY: all zeroes is a valid set, and with no new set the call only fills it in.
+    let blocked = unsafe {
+        let mut blocked = std::mem::zeroed();
+        libc::sigprocmask(libc::SIG_BLOCK, std::ptr::null(), &mut blocked);
+        blocked
+    };
+    (1..=LAST_SIGNAL).any(|signal| {
+        // SAFETY: the set is a valid one.
+        let is_blocked = unsafe { libc::sigismember(&blocked, signal) } == 1;
+        is_blocked
+            || (signal != libc::SIGPIPE && !inherited.contains(&signal) && is_ignored(signal))
+    })
+}
+
+pub fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut present: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut present) == 0
+            && present.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// One that takes over nothing of the way in which this process handles signals.
 #[cfg(target_os = "linux")]
 pub fn untouched_command(program: &str) -> Command {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::default_signals::is_ignored;
 use super::tree;
 
 /// The error of a child that was stopped, or never started, because caf was told to stop.
@@ -45,7 +46,8 @@ static WATCH: OnceLock<Watch> = OnceLock::new();
 
 /// From now on SIGINT, SIGTERM and SIGHUP stop the running child and show in [`interrupted`].
 pub fn watch_signals() -> Result<()> {
-    let watched = if hangup_is_ignored() {
+    // `nohup caf run` must outlive its terminal.
+    let watched = if is_ignored(SIGHUP) {
         &[SIGINT, SIGTERM][..]
     } else {
         &[SIGINT, SIGTERM, SIGHUP]
@@ -87,14 +89,4 @@ pub fn interrupted() -> Option<Interrupted> {
 /// Becomes readable, for good, once a signal has come.
 pub(super) fn stop_notice() -> Option<&'static PipeReader> {
     WATCH.get().map(|watch| &watch.stop_notice)
-}
-
-/// `nohup caf run` must outlive its terminal.
-fn hangup_is_ignored() -> bool {
-    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only fills it in.
-    unsafe {
-        let mut present: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(SIGHUP, std::ptr::null(), &mut present) == 0
-            && present.sa_sigaction == libc::SIG_IGN
-    }
 }

@@ -6,15 +6,20 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use super::default_signals::with_default_signals;
+use super::default_signals::{has_unusual_signals, with_default_signals};
 use super::ending::Ending;
 use super::machine_fault::note_end_of;
 use super::trace::{command_line, trace};
 
+/// A helper shares caf's terminal, and must outlive what caf does: a hang-up under `nohup`, Ctrl-C in the background.
+const INHERITED: &[std::ffi::c_int] = &[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT];
+
 pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
-    // It shares caf's terminal, and must outlive what caf does: a hang-up under `nohup`, Ctrl-C in the background.
-    with_default_signals(&mut command, &[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT]);
+    // Resetting them takes a full fork, which costs about as much as a call of git.
+    if has_unusual_signals(INHERITED) {
+        with_default_signals(&mut command, INHERITED);
+    }
     command
 }
 

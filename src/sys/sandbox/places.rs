@@ -4,6 +4,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use crate::sys::process::Variables;
 use crate::sys::tools::listed;
@@ -63,10 +64,11 @@ const DEFAULTS: &[(&str, &str)] = &[
 
 /// Each variable that moves a tool's files out of the home folder, with the place that it stands for.
 pub fn moving_variables() -> impl Iterator<Item = (&'static str, &'static str)> {
-    DEFAULTS
-        .iter()
-        .copied()
-        .chain(listed(|tools| tools.default_places))
+    static ALL: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+        let of_languages = listed(|tools| tools.default_places);
+        DEFAULTS.iter().copied().chain(of_languages).collect()
+    });
+    ALL.iter().copied()
 }
 
 /// The paths that `place` stands for: none if its variable is unset, and several if that holds a list.
@@ -81,8 +83,8 @@ pub fn locate(place: &str, variables: &Variables) -> Vec<PathBuf> {
         .flat_map(std::env::split_paths)
         .filter(|path| path.is_absolute())
         .collect();
-    if let Some((_, default)) =
-        moving_variables().find(|(known, _)| *known == name && starts.is_empty())
+    if starts.is_empty()
+        && let Some((_, default)) = moving_variables().find(|(known, _)| *known == name)
     {
         starts = locate(default, variables);
     }

@@ -89,8 +89,11 @@ fn a_broken_test_that_needs_more_than_itself_is_not_blamed_on_the_base() {
         format!("import os, shop\n\ndef test_flat():\n    {first}\n    assert shop.fee(60) == 5\n")
     };
     let fills = "import shop\n\ndef test_fills():\n    shop.cart = open('cart', 'w')\n\n";
+    let has_cart = "\ndef test_cart():\n    assert shop.cart\n";
     for (check, old) in [
         ("pytest", format!("{fills}{}", flat("shop.cart"))),
+        ("pytest", flat("shop.is_open")),
+        ("pytest first.py test_old.py", flat("shop.cart") + has_cart),
         ("sh steps.sh", flat("open('cart')")),
         ("pytest -x -n 2", flat("os.environ['PYTEST_XDIST_WORKER']")),
     ] {
@@ -100,6 +103,7 @@ fn a_broken_test_that_needs_more_than_itself_is_not_blamed_on_the_base() {
             &[
                 ("test_old.py", &old),
                 ("first.py", fills),
+                ("test_opening.py", "import shop\nshop.is_open = True\n"),
                 ("steps.sh", steps),
             ],
         );
@@ -125,6 +129,15 @@ fn an_old_failure_hides_no_subtest_and_no_later_runner() {
     let project = python("sh steps.sh", &files);
     project.write("test_new.py", PYTHON_TEST);
     project.concludes("", "UNPROVED", "`sh steps.sh` gave no result");
+}
+
+#[test]
+fn the_settings_of_a_runner_or_a_linter_are_no_code() {
+    let project = Project::new().on_feature();
+    for path in ["pytest.ini", "web/vitest.config.ts", ".rspec", "ruff.toml"] {
+        project.write(path, "\n");
+    }
+    project.concludes("", "NO_CODE_CHANGE", "pytest.ini");
 }
 
 #[test]

@@ -53,9 +53,14 @@ impl Project {
         project.write_config();
         project.write("greeting.txt", "hello\n");
         let remote = project.remote();
-        project.git(&["init", "--bare", "--template=", remote.to_str().unwrap()]);
-        project.git(&["init"]);
-        project.git(&["remote", "add", "origin", remote.to_str().unwrap()]);
+        let mut options = git2::RepositoryInitOptions::new();
+        options
+            .initial_head("main")
+            .unwrap()
+            .external_template(false);
+        let checkout = git2::Repository::init_opts(&project.root, &options).unwrap();
+        checkout.remote("origin", remote.to_str().unwrap()).unwrap();
+        git2::Repository::init_opts(&remote, options.bare(true)).unwrap();
         project.published("Say hello")
     }
 
@@ -152,8 +157,22 @@ impl Project {
 
     fn published(self, message: &str) -> Self {
         self.commit(message);
-        self.push();
+        if self.push_in_process().is_none() {
+            self.push();
+        }
         self
+    }
+
+    /// Spares seven processes. `None` if it takes git's own settings or hooks.
+    fn push_in_process(&self) -> Option<()> {
+        let checkout = git2::Repository::open(&self.root).ok()?;
+        let mut remote = checkout.find_remote("origin").ok()?;
+        let is_plain = remote.url_bytes() == self.remote().as_os_str().as_encoded_bytes()
+            && !self.exists(".git/hooks/pre-push");
+        let mut main = checkout.find_branch("main", git2::BranchType::Local).ok()?;
+        (is_plain && main.is_head()).then_some(())?;
+        remote.push(&["refs/heads/main"], None).ok()?;
+        main.set_upstream(Some("origin/main")).ok()
     }
 }
 

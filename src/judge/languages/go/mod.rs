@@ -17,6 +17,7 @@ impl Language for Go {
         Facts {
             test_names: &["*_test", "*_spec"],
             runners: &[&runner::GoTest],
+            tool_settings: &[".golangci.*"],
             shimmed: &["go"],
             allowed: &["go test *", "go vet *", "go build *"],
             // Otherwise go replays earlier test results, also behind a script.

@@ -71,6 +71,19 @@ impl Language for Node {
                 "karma.conf.",
                 ".mocharc.",
             ],
+            tool_settings: &[
+                "jest.config.*",
+                "vitest.config.*",
+                "vitest.workspace.*",
+                "playwright.config.*",
+                ".mocharc.*",
+                "eslint.config.*",
+                ".eslintrc*",
+                "prettier.config.*",
+                ".prettierrc*",
+                "biome.json*",
+                ".oxlintrc*",
+            ],
             failure_folders: &["test-results", "cypress/screenshots"],
             ..Facts::default()
         }

@@ -52,6 +52,18 @@ impl Language for Python {
                 ("manage.py", "manage.py"),
             ],
             config_programs: &["noxfile."],
+            tool_settings: &[
+                "*pytest.ini",
+                "pytest.toml",
+                "tox.ini",
+                "noxfile.py",
+                ".coveragerc",
+                "*ruff.toml",
+                "*mypy.ini",
+                ".flake8",
+                ".pylintrc",
+                "pyrightconfig.json",
+            ],
             ..Facts::default()
         }
     }

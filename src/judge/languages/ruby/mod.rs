@@ -19,6 +19,7 @@ impl Language for Ruby {
             test_names: &["*_spec", "*_test"],
             covers_nested: true,
             runners: &[&rspec::RSpec],
+            tool_settings: &[".rspec", ".rubocop*"],
             launchers: &["bundle"],
             interpreters: &["ruby"],
             shimmed: &["bundle", "rspec", "ruby"],

@@ -19,6 +19,7 @@ impl Language for Rust {
             test_names: &["tests", "*_test", "*_tests"],
             covers_nested: true,
             runners: &[&runners::CargoTest, &runners::Nextest],
+            tool_settings: &["nextest.toml", "*clippy.toml", "*rustfmt.toml"],
             shimmed: &["cargo"],
             allowed: &[
                 "cargo test *",
