@@ -504,3 +504,33 @@ fn what_the_tests_need_from_outside_is_filled_in_before_the_first_commit_too() {
         json!({"network": ["localhost:5432"], "readable": ["../fixtures"], "copy": [".env.test"]})
     );
 }
+
+#[test]
+fn a_lock_file_must_be_current_unless_the_projects_own_ci_bears_a_stale_one() {
+    for (step, installs) in [
+        (
+            "npm install && uv sync --extra dev",
+            ["npm install --no-save", "uv sync"],
+        ),
+        (
+            "npm install -g npm && uv sync --locked",
+            ["npm ci", "uv sync --locked"],
+        ),
+        ("npm i; npm ci", ["npm ci", "uv sync --locked"]),
+    ] {
+        let project = Project::new().with_files(&[
+            ("package.json", "{}"),
+            ("package-lock.json", "{}"),
+            ("pyproject.toml", "[dependency-groups]\ndev = ['pytest']\n"),
+            ("uv.lock", ""),
+            ("shop.py", ""),
+            (".github/workflows/ci.yml", &format!("run: {step}\n")),
+        ]);
+        project.as_the_person("rm caf.yaml");
+        project.caf("init").exits(0);
+        let config = project.read("caf.yaml");
+        for line in installs {
+            assert_contains(&config, &format!("  - {line}\n"));
+        }
+    }
+}

@@ -96,6 +96,11 @@ pub trait Language: Tooling {
         false
     }
 
+    /// Whether the project's own test script builds something before it starts the runner of this file.
+    fn builds_before_tests(&self, _file: &TestFile) -> bool {
+        false
+    }
+
     /// Whether one of its task runners says that it took a result from its cache.
     fn replayed(&self, _output: &str) -> bool {
         false

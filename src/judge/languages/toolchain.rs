@@ -75,3 +75,9 @@ pub fn automation(root: &Folder) -> String {
         .flat_map(|line| [line, "\n"])
         .collect()
 }
+
+/// Whether the automation installs in the `lenient` way, which bears a stale lock file, and never in the `strict` one.
+pub fn bears_stale_lock(root: &Folder, lenient: &regex::Regex, strict: &regex::Regex) -> bool {
+    let automation = automation(root);
+    lenient.is_match(&automation) && !strict.is_match(&automation)
+}

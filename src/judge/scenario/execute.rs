@@ -104,6 +104,7 @@ impl Running<'_> {
         // One for all links, since their runners are numbered through.
         let folder = StartsFolder::new(self.enclosure.temp_dir(), &self.instructions())?;
         let mut run = Run::new(self.plan.line.clone(), End::Finished(Ending::Exit(0)));
+        run.skipped_build = self.plan.skips_build;
         for link in [first].into_iter().chain(rest) {
             if run.exited_zero() {
                 self.run_link(link, &folder, &mut run)?;

@@ -29,6 +29,8 @@ pub struct Plan {
     pub only: Vec<Narrowing>,
     pub verbatim: bool,
     pub stops_at_first_failure: bool,
+    /// It starts a runner without the build that the project does first.
+    pub skips_build: bool,
 }
 
 impl Plan {
@@ -41,6 +43,7 @@ impl Plan {
             only: Vec::new(),
             verbatim: false,
             stops_at_first_failure: false,
+            skips_build: false,
         }
     }
 
@@ -305,7 +308,11 @@ impl Planner<'_> {
             is_cafs_own: true,
             only_file,
         };
+        let file = TestFile::open(self.root, &tests[0].path, &|_| true);
+        let builds = languages::of_file(&tests[0].path)
+            .is_some_and(|language| language.builds_before_tests(&file));
         Plan {
+            skips_build: builds && self.config.setup.is_empty(),
             only: vec![Narrowing {
                 start: None,
                 selection,

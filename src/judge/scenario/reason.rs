@@ -35,6 +35,7 @@ pub enum Reason {
     Flaky,
     Denied(BTreeSet<Denial>),
     DiskFull,
+    SkippedBuild,
     FailsOnBase,
     StopsOnBothSides,
     Skipped,
@@ -122,6 +123,9 @@ impl fmt::Display for Reason {
                 "it failed while its disk was nearly full; free some space, or set TMPDIR",
             ),
             Self::FailsOnBase => f.write_str("it fails on the base too"),
+            Self::SkippedBuild => {
+                f.write_str("it failed without the build that the project's test script does first")
+            }
             Self::StopsOnBothSides => {
                 f.write_str("it stops before its tests have run, on the base too")
             }

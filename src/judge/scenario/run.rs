@@ -40,6 +40,8 @@ pub struct Run {
     /// What the sandbox kept from it.
     pub denials: BTreeSet<Denial>,
     pub disk_was_full: bool,
+    /// caf started the runner without the build that the project does first.
+    pub skipped_build: bool,
     /// It counts as having exited with 0, although it missed a threshold of coverage.
     pub missed_coverage: bool,
     /// One of caf's own, which the runner does not know.
@@ -80,6 +82,7 @@ impl Run {
             read: BTreeSet::new(),
             denials: BTreeSet::new(),
             disk_was_full: false,
+            skipped_build: false,
             missed_coverage: false,
             rejected_option: None,
             took: Duration::ZERO,
@@ -254,6 +257,7 @@ impl Run {
             readings: self.readings.iter().filter_map(of_reading).collect(),
             denials: self.denials.clone(),
             disk_was_full: self.disk_was_full,
+            skipped_build: self.skipped_build,
             missed_coverage: self.missed_coverage,
             took: self.took,
             ..Self::new(self.line.clone(), self.end.clone())

@@ -22,6 +22,7 @@ pub fn run(words: &str) -> Run {
             "lint" => reading = Some(Reading::NotTests),
             "unreported" => reading = Some(Reading::Unreported),
             "stops" => run.missed_a_runner = true,
+            "unbuilt" => run.skipped_build = true,
             "full" => run.disk_was_full = true,
             "denied" => run.denials = [Denial::Read("~/a".into())].into(),
             _ if let Some(path) = word.strip_prefix('>') => run.changed.push(path.into()),

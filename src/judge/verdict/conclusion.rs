@@ -137,7 +137,7 @@ fn hindered(commands: &[CommandRun], rows: &[Row]) -> Option<(String, Obstacle)>
     if let Some(reason) = reasons.find(|reason| {
         matches!(
             reason,
-            Reason::Denied(_) | Reason::DiskFull | Reason::TooManyCalls(..)
+            Reason::Denied(_) | Reason::DiskFull | Reason::SkippedBuild | Reason::TooManyCalls(..)
         )
     }) {
         let obstacle = obstacle_of(reason);
@@ -319,6 +319,7 @@ fn obstacle_of(reason: &Reason) -> Obstacle {
         | Reason::SetUpFailedOnBase(_)
         | Reason::StopsOnBothSides
         | Reason::FailsOnBase => Obstacle::Install,
+        Reason::SkippedBuild => Obstacle::Check,
         Reason::NoRunner(_) | Reason::RejectedOption(_) | Reason::Unreported => Obstacle::Runner,
         Reason::FoundNothing(_) | Reason::NoTestRan { .. } => Obstacle::Runner,
         _ => Obstacle::Other,

@@ -131,6 +131,7 @@ impl<'a> Judging<'a> {
             {
                 result.void(reason)
             }
+            ProofResult::Fail(_) if runs.first.skipped_build => result.void(Reason::SkippedBuild),
             _ => result,
         }
     }

@@ -265,6 +265,35 @@ fn a_doc_that_the_tests_read_is_data() {
 }
 
 #[test]
+#[ignore = "needs node"]
+fn a_test_does_not_fail_for_a_build_that_caf_left_out() {
+    let test = "require('node:test')('test_free', () => require('assert').equal(require('./built').fee(80), 0));\n";
+    for (scripts, verdict) in [
+        (json!({"test": "npm run build && node --test"}), "UNPROVED"),
+        (json!({"pretest": "tsc", "test": "node --test"}), "UNPROVED"),
+        (json!({"test": "eslint . && node --test"}), "FAIL"),
+    ] {
+        let manifest = json!({"scripts": scripts}).to_string();
+        let project = project(
+            &["node"],
+            "true",
+            &[("package.json", &manifest), ("shop.js", JS_OLD)],
+        );
+        project.write("shop.js", JS_NEW);
+        project.write("fee.test.js", test);
+        project.concludes(
+            "",
+            verdict,
+            if verdict == "FAIL" {
+                "fails"
+            } else {
+                "without the build"
+            },
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs node and jest"]
 fn javascript_tests_run_by_the_projects_own_script() {
     let by_node = |module: &str| {

@@ -2,7 +2,7 @@
 
 use super::packages::{Package, Packages};
 use crate::judge::languages::folder::Folder;
-use crate::judge::languages::toolchain::Toolchain;
+use crate::judge::languages::toolchain::{Toolchain, bears_stale_lock};
 use crate::sys::shell::quoted;
 
 /// The usual names of each kind of check. Of a kind, the first that is fit is taken.
@@ -34,7 +34,7 @@ enum Manager {
 }
 use Manager::*;
 
-pub fn add(project: &Folder, toolchain: &mut Toolchain) {
+pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
     let packages = Packages::read(project);
     let pinned = packages.root.manifest["packageManager"]
         .as_str()
@@ -55,7 +55,7 @@ pub fn add(project: &Folder, toolchain: &mut Toolchain) {
     } else {
         &mut toolchain.install
     }
-    .push(project.command(manager.install(project)));
+    .push(project.command(manager.install(root, project)));
     if packages.members.iter().any(is_imported_from_its_build) {
         let (builds, _) = commands(manager, &packages, &["build"]);
         toolchain
@@ -210,10 +210,15 @@ impl Manager {
     }
 
     /// It must neither change the lock file nor add one.
-    fn install(self, project: &Folder) -> &'static str {
+    fn install(self, root: &Folder, project: &Folder) -> &'static str {
         match self {
             Npm if project.has("package-lock.json") || project.has("npm-shrinkwrap.json") => {
-                "npm ci"
+                let lenient = regex!(r"(?m)\bnpm (install|i)( +--[\w=-]+)* *(\r?$|&|;)");
+                if bears_stale_lock(root, lenient, regex!(r"\bnpm (ci|clean-install)\b")) {
+                    "npm install --no-save"
+                } else {
+                    "npm ci"
+                }
             }
             Npm => "npm install --no-package-lock",
             Pnpm if project.has("pnpm-lock.yaml") => "pnpm install --frozen-lockfile",

@@ -89,8 +89,8 @@ impl Language for Node {
         }
     }
 
-    fn detect(&self, _root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
-        detect::add(project, toolchain);
+    fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
+        detect::add(root, project, toolchain);
     }
 
     fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
@@ -155,6 +155,10 @@ impl Language for Node {
             r"(?i)test(match|regex|namepattern|resultsprocessor)|passwithnotests|modulenamemapper"
         )
         .is_match(setting)
+    }
+
+    fn builds_before_tests(&self, file: &TestFile) -> bool {
+        project::builds_before_tests(file)
     }
 
     fn collects(&self, path: &str) -> bool {

@@ -23,6 +23,18 @@ fn manifest(file: &TestFile, folder: &Path) -> Value {
     serde_json::from_str(&file.read(folder.join("package.json"))).unwrap_or_default()
 }
 
+pub fn builds_before_tests(file: &TestFile) -> bool {
+    let scripts = &manifest(file, package(file))["scripts"];
+    let [before, test] = ["pretest", "test"]
+        .map(|name| shell::simple_commands(scripts[name].as_str().unwrap_or_default()));
+    let steps = before.iter().chain(test.iter().rev().skip(1));
+    let builds =
+        regex!(r"\b(build|compile|bundle|generate|tsc|tsup|esbuild|webpack|rollup|babel)\b");
+    steps
+        .map(|step| step.join(" "))
+        .any(|step| builds.is_match(&step) && !step.contains("--noEmit"))
+}
+
 /// The name of the file in `folder` that starts with one of `starts`.
 pub fn config_in(file: &TestFile, folder: &Path, starts: &[&str]) -> Option<String> {
     let ends = || EXTENSIONS.iter().chain(&["json", "jsonc", "yml", "yaml"]);

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::runners::MANIFESTS as SETTINGS;
 use crate::judge::languages::folder::Folder;
-use crate::judge::languages::toolchain::{Step, Toolchain, automation};
+use crate::judge::languages::toolchain::{Step, Toolchain, automation, bears_stale_lock};
 use crate::sys::files::paths::file_name;
 use crate::sys::shell::quoted;
 
@@ -57,7 +57,7 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
         add,
         run,
         python,
-    } = project.manager(toolchain);
+    } = project.manager(root, toolchain);
 
     let automation = automation(root);
     let mut checks = Vec::new();
@@ -160,7 +160,7 @@ fn lists_with_tools(table: &Value) -> Vec<&str> {
 }
 
 impl Project<'_> {
-    fn manager(&self, toolchain: &mut Toolchain) -> Manager {
+    fn manager(&self, root: &Folder, toolchain: &mut Toolchain) -> Manager {
         let tool = &self.manifest["tool"];
         let extras = lists_with_tools(&self.manifest["project"]["optional-dependencies"]);
         let groups = lists_with_tools(&self.manifest["dependency-groups"]);
@@ -179,8 +179,18 @@ impl Project<'_> {
                 ""
             };
             let groups: Vec<_> = groups.into_iter().filter(|group| *group != "dev").collect();
+            let mut locked = " --locked";
+            if bears_stale_lock(
+                root,
+                regex!(r"\buv (sync|run)\b"),
+                regex!(r"--locked|UV_LOCKED|uv lock --check"),
+            ) {
+                locked = "";
+                // Otherwise each check would renew the lock file.
+                toolchain.env.insert("UV_NO_SYNC", "true");
+            }
             let sync = format!(
-                "uv sync --locked{members}{}{}",
+                "uv sync{locked}{members}{}{}",
                 options("extra", &extras),
                 options("group", &groups)
             );
