@@ -241,7 +241,10 @@ pub struct Check {
     /// Fetch this pull request from GitHub or Gitea, and judge it
     #[arg(long, value_name = "N", conflicts_with = "revision")]
     pub pr: Option<u64>,
-    /// Exit 5 on UNPROVED or a warning
+    /// End within this time, such as 90s, and say what did not fit
+    #[arg(long, value_name = "TIME", value_parser = crate::sys::config::time_limit)]
+    pub budget: Option<std::time::Duration>,
+    /// Exit 5 on UNPROVED, PARTLY_PROVED or a warning
     #[arg(long)]
     pub strict: bool,
     /// What to print
@@ -256,12 +259,16 @@ pub struct Check {
     /// Answer as this agent's stop hook; `caf init --hook` installs it
     #[arg(long, value_name = "AGENT", ignore_case = true, conflicts_with_all = ["revision", "pr"])]
     pub hook: Option<HookAgent>,
+    /// As a hook, send the agent back only on FAIL
+    #[arg(long, requires = "hook")]
+    pub fail_only: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     Text,
     Markdown,
+    Html,
     Sarif,
 }
 

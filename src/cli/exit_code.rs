@@ -35,7 +35,7 @@ pub fn of_check(examination: &Findings, strict: bool) -> u8 {
         .any(|warning| warning.kind != WarningKind::DockerReachable);
     match examination.conclusion {
         Conclusion::Fail => REWORK,
-        conclusion if strict && (conclusion == Conclusion::Unproved || warns) => ESCALATED,
+        conclusion if strict && (conclusion.is_open() || warns) => ESCALATED,
         _ => FINE,
     }
 }

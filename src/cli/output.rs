@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::report::styles::{BOLD, CYAN, GREEN, RED, YELLOW, status_style};
-use super::report::{mutant_lines, overview, test_lines, timeline};
+use super::report::{file_lines, mutant_lines, overview, test_lines, timeline};
 use crate::judge::CriterionStatus;
 use crate::sys::error::hint_of;
 use crate::tickets::clean::Cleaned;
@@ -164,6 +164,14 @@ fn for_people(
                     out,
                     "The change's tests:\n{}",
                     test_lines::lines(&summary.tests)
+                )?;
+            }
+            let files = file_lines::lines(&summary.files, None);
+            if !files.is_empty() {
+                write!(
+                    out,
+                    "Its files:\n{files}{}",
+                    file_lines::behaviour_lines(&summary.old_tests)
                 )?;
             }
             let before = state

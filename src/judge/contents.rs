@@ -5,12 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::audit::{Audit, TestsOfFile};
 use super::change::{ChangedFile, Role};
 use super::languages::{dialect, function_name};
+use super::reach::FileCode;
 use super::scenario::Run;
 
 #[derive(Default)]
 pub struct Contents {
     pub files: Vec<ChangedFile>,
     pub audit: Audit,
+    /// Those of the files that can take probes.
+    pub code: Vec<FileCode>,
     /// A submodule that the change moves.
     pub submodule: Option<String>,
 }
@@ -23,6 +26,15 @@ impl Contents {
             .find(|file| file.changes_code())
             .map(|file| &file.path)
             .or(self.submodule.as_ref())
+    }
+
+    pub fn changes_only_dependencies(&self) -> bool {
+        let mut changed = self
+            .files
+            .iter()
+            .filter(|file| file.changes_code())
+            .peekable();
+        changed.peek().is_some() && changed.all(|file| file.role == Role::Dependencies)
     }
 
     pub fn paths_with(&self, role: Role) -> impl Iterator<Item = &String> {
@@ -45,6 +57,22 @@ impl Contents {
         files.get(files.binary_search_by_key(&path, |file| &file.path).ok()?)
     }
 
+    pub fn code_of(&self, path: &str) -> Option<&FileCode> {
+        self.code.get(
+            self.code
+                .binary_search_by_key(&path, |file| &file.path)
+                .ok()?,
+        )
+    }
+
+    /// The code and data of which caf can only see whether a test opens them.
+    pub fn unprobed_paths(&self) -> impl Iterator<Item = &String> {
+        let paths = self
+            .paths_with(Role::Code)
+            .chain(self.paths_with(Role::Data));
+        paths.filter(|path| self.code_of(path).is_none())
+    }
+
     /// Takes in what the runners said: a file in which they found tests holds tests, and a doc that those read is data.
     /// Returns whether the audit is out of date.
     pub fn learn(&mut self, run: &Run) -> bool {
@@ -57,13 +85,15 @@ impl Contents {
                     .extend(test.id.titles.iter().map(|title| function_name(title)));
             }
         }
-        let is_of_tests = run
-            .readings
-            .iter()
-            .any(|reading| *reading != super::languages::Reading::NotTests);
         let mut is_news = false;
         for file in &mut self.files {
-            if file.role == Role::Doc && is_of_tests && run.read.contains(&file.path) {
+            if file.role == Role::Doc
+                && run.is_of_tests()
+                && run
+                    .read
+                    .as_ref()
+                    .is_some_and(|read| read.contains(&file.path))
+            {
                 tracing::debug!("{} is data, since `{}` reads it", file.path, run.line);
                 file.set_role(Role::Data);
             }
@@ -72,7 +102,9 @@ impl Contents {
                 continue;
             };
             // Code may have examples in its comments, or tests of its own behind a switch.
-            if file.is_code() && dialect.shows_tests.is_match(&file.after) {
+            let is_mixed = dialect.offers_code.is_match(&file.after)
+                && !regex!(r"(?i)test|spec|check").is_match(&file.path);
+            if file.is_code() && dialect.shows_tests.is_match(&file.after) && !is_mixed {
                 tracing::debug!(
                     "{} is a test, since `{}` finds tests in it",
                     file.path,

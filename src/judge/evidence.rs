@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::judge::audit::{Edit, Versions};
+use crate::judge::change::Role;
 use crate::judge::warning::Warning;
 use crate::sys::sandbox::Denial;
 
@@ -38,17 +39,21 @@ pub struct TestRow {
     pub without_change: Option<WithoutChange>,
     pub change: Edit,
     pub asserts_nothing: bool,
+    /// It only lacks a name without the change, and runs none of the new code or catches no fault in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub misses_change: bool,
     /// What the other fields do not say, such as why there is no result.
     pub note: Option<String>,
 }
 
 impl TestRow {
-    /// It passes with the change, does not without it, and asserts something.
+    /// A test that fails by the old code's own doing needs no assertion.
     pub fn shows_change(&self) -> bool {
-        matches!(
-            self.without_change,
-            Some(WithoutChange::Fails | WithoutChange::Errors)
-        ) && !self.asserts_nothing
+        match self.without_change {
+            Some(WithoutChange::Fails) => true,
+            Some(WithoutChange::Errors) => !self.asserts_nothing && !self.misses_change,
+            Some(WithoutChange::Passes) | None => false,
+        }
     }
 
     /// As a runner would be told it.
@@ -58,6 +63,42 @@ impl TestRow {
             |name| format!("{}::{name}", self.path),
         )
     }
+}
+
+spelled!(FileEvidence {
+    /// Tests run all its changes, and caught every mutant there.
+    Pinned = "pinned",
+    Run = "run",
+    Read = "read",
+    None = "none",
+    Unknown = "unknown",
+});
+
+/// A changed file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileRow {
+    pub path: String,
+    pub role: Role,
+    /// `None` for a file that no test could run or read.
+    pub evidence: Option<FileEvidence>,
+    /// The first and last line of each stretch.
+    pub never_run: Vec<[usize; 2]>,
+    pub note: Option<String>,
+}
+
+spelled!(OnNewCode { Passes = "passes", Fails = "fails", Errors = "errors" });
+
+/// The base's version of a test that the change edits or deletes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OldTest {
+    pub path: String,
+    pub name: String,
+    pub line: usize,
+    pub on_new_code: OnNewCode,
+    /// What its failure says, where the runner gives that.
+    pub message: Option<String>,
 }
 
 /// What the tests made of the deliberate faults in the changed lines.
@@ -75,6 +116,13 @@ pub struct Mutants {
     /// The checks that run tests and may catch a survivor, but take too long to be tried.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub too_slow: Vec<String>,
+}
+
+impl Mutants {
+    /// There were some, all were tried, and none survived.
+    pub fn are_all_caught(&self) -> bool {
+        self.caught > 0 && self.survived + self.not_run == 0
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -135,6 +183,10 @@ pub struct Validation {
     /// The tests that the change adds or edits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<TestRow>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileRow>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub old_tests: Vec<OldTest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mutants: Option<Mutants>,
     pub commands: Vec<CommandRun>,

@@ -12,6 +12,7 @@ pub mod languages;
 mod mutants;
 mod preview;
 mod question;
+mod reach;
 pub mod sandboxing;
 mod scenario;
 mod verdict;
@@ -19,15 +20,16 @@ pub mod warning;
 pub mod wording;
 
 pub use self::evidence::{
-    CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Explanation, Mutants, Purpose,
-    ReportStatus, Survivor, TestRow, Validation, WithoutChange,
+    CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Explanation, FileEvidence, FileRow,
+    Mutants, OldTest, OnNewCode, Purpose, ReportStatus, Survivor, TestRow, Validation,
+    WithoutChange,
 };
 pub use self::inquiry::Inquiry;
 pub use self::preview::{Readiness, command_for, missing_test_files, preview, readiness};
 pub use self::question::Question;
 pub use self::scenario::allowlist::{allowed_commands, allows, commands_to_offer};
 pub use self::scenario::{
-    ChangeLab, Criterion, Expectation, OutputCheck, Proof, ServiceFault, Services, SetUp, TestRef,
-    set_up_change,
+    Budget, ChangeLab, Criterion, Expectation, OutOfTime, OutputCheck, Proof, ServiceFault,
+    Services, SetUp, TestRef, set_up_change,
 };
-pub use self::verdict::{Conclusion, Findings, Kind, Obstacle};
+pub use self::verdict::{Conclusion, FileFinding, Findings, Kind, Obstacle};

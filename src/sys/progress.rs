@@ -21,6 +21,8 @@ static LIVE_LINE: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
 pub struct Progress {
     /// At a terminal a step is one line that is redrawn.
     at_terminal: bool,
+    /// There, how each action ended gets a line that stays.
+    keeps_results: bool,
     step: Mutex<Option<Step>>,
 }
 
@@ -43,13 +45,23 @@ impl Progress {
     pub fn stderr() -> Self {
         Self {
             at_terminal: !ProgressDrawTarget::stderr().is_hidden(),
+            keeps_results: true,
             step: Mutex::default(),
+        }
+    }
+
+    /// For a command whose own report says all.
+    pub fn on_one_line() -> Self {
+        Self {
+            keeps_results: false,
+            ..Self::stderr()
         }
     }
 
     /// How the latest action ended.
     pub fn result(&self, action: &str, result: &str) {
         match self.at_terminal {
+            true if !self.keeps_results => {}
             true => print_line(&format!(
                 "  {}: {}",
                 shorten(&plain(action), LONGEST_ACTION),

@@ -6,7 +6,9 @@ use serde::Serialize;
 use super::opening::open_ticket::OpenTicket;
 use super::steps::syncing::conflicts_with_base;
 use crate::judge::warning::Warning;
-use crate::judge::{CriterionResult, CriterionStatus, Mutants, TestRow, WithoutChange};
+use crate::judge::{
+    CriterionResult, CriterionStatus, FileRow, Mutants, OldTest, TestRow, WithoutChange,
+};
 use crate::sys::process::redact;
 use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
@@ -81,6 +83,8 @@ pub struct Summary {
     /// The tests that the change adds, edits or breaks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<TestRow>,
+    pub files: Vec<FileRow>,
+    pub old_tests: Vec<OldTest>,
     pub mutants: Option<Mutants>,
     pub warnings: Vec<Warning>,
     pub pull_request: Option<PullRequest>,
@@ -152,6 +156,7 @@ impl Summary {
                 .acceptance(&row.id, view.present)
                 .map(|acceptance| acceptance.by.clone());
         }
+        let validation = view.validation().cloned().unwrap_or_default();
         Self {
             status: Some(state.status()),
             next: state.next(),
@@ -166,11 +171,10 @@ impl Summary {
                 resumes,
                 review_rounds: state.review_rounds,
             },
-            tests: state
-                .evidence(view.present)
-                .map(|evidence| evidence.validation.tests.clone())
-                .unwrap_or_default(),
-            mutants: view.mutants().cloned(),
+            tests: validation.tests,
+            files: validation.files,
+            old_tests: validation.old_tests,
+            mutants: validation.mutants,
             warnings: view.warnings(),
             pull_request: state.pull_request.as_ref().map(|link| PullRequest {
                 url: link.url.clone(),

@@ -201,7 +201,7 @@ fn progress_says_what_came_of_each_command_and_of_a_fault_in_the_spec() {
     assert_lacks(&run.stderr, "passed its gate");
     assert_contains(
         &run.stderr,
-        "  on the base: sh tests/greeting.sh\n    exit 1",
+        "  on the base: sh tests/greeting.sh\n    as it should without the change: exit 1",
     );
     Project::new()
         .with_call(Planner, 1, refused)

@@ -17,6 +17,27 @@ pub fn cut(text: &str, width: usize) -> String {
     truncate_str(text, width, "…").into_owned()
 }
 
+/// `lead`, and then `words` on as many lines as the terminal needs. A pipe gets one, which a script can search.
+pub fn wrapped(lead: &str, words: &str, indent: usize) -> String {
+    let width = Term::stdout()
+        .size_checked()
+        .map_or(usize::MAX, |(_, columns)| columns.into());
+    let mut lines = vec![lead.to_owned()];
+    for word in words.split(' ') {
+        let line = lines.last_mut().expect("there is a first");
+        let used = measure_text_width(line);
+        if used > indent && used + measure_text_width(word) > width {
+            lines.push(format!("{}{word} ", " ".repeat(indent)));
+        } else {
+            line.extend([word, " "]);
+        }
+    }
+    lines
+        .iter()
+        .flat_map(|line| [line.trim_end(), "\n"])
+        .collect()
+}
+
 /// The widest cell of each column.
 pub fn widths<const N: usize>(rows: &[[String; N]]) -> [usize; N] {
     std::array::from_fn(|column| {

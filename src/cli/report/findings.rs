@@ -1,9 +1,10 @@
 //! Each thing that a reader should look at, with its place. Annotations and SARIF are made of these.
 
 use crate::judge::check::{CheckStatus, Checked, check_status};
+use crate::judge::wording::files::remark;
 use crate::judge::wording::mutants::by_line;
 use crate::judge::wording::test_rows::test_remark;
-use crate::judge::{Conclusion, CriterionStatus, TestRow, WithoutChange};
+use crate::judge::{CriterionStatus, FileFinding, TestRow, WithoutChange};
 
 spelled!(Level { Error = "error", Warning = "warning", Note = "note" });
 
@@ -24,13 +25,26 @@ pub fn findings(Checked { examination, .. }: &Checked) -> Vec<Finding<'_>> {
         message,
         place: None,
     };
-    let unproved = (examination.conclusion == Conclusion::Unproved).then(|| {
+    let unproved = examination.conclusion.is_open().then(|| {
         general(
             "unproved",
             Level::Warning,
-            format!("UNPROVED: {}", examination.reason),
+            format!("{}: {}", examination.conclusion, examination.reason),
         )
     });
+    let unreached = examination.judged_files().filter(|file| file.is_open).map(
+        |FileFinding { row, .. }| Finding {
+            place: Some((
+                &row.path,
+                row.never_run.first().map_or(1, |[first, _]| *first),
+            )),
+            ..general(
+                "never-run",
+                Level::Warning,
+                format!("{}: {}", row.path, remark(row)),
+            )
+        },
+    );
     let checks = examination
         .checks()
         .filter_map(|run| match check_status(run) {
@@ -76,6 +90,7 @@ pub fn findings(Checked { examination, .. }: &Checked) -> Vec<Finding<'_>> {
         .into_iter()
         .chain(checks)
         .chain(examination.tests.iter().filter_map(of_test))
+        .chain(unreached)
         .chain(warnings)
         .chain(survivors)
         .collect();

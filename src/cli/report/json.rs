@@ -4,9 +4,10 @@ use serde::Serialize;
 
 use crate::judge::check::{CheckStatus, Checked, check_status};
 use crate::judge::warning::{Warning, WarningKind};
-use crate::judge::{CommandRun, Conclusion, Mutants, TestRow};
+use crate::judge::{CommandRun, Conclusion, FileRow, Mutants, OldTest, TestRow};
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Object<'a> {
     verdict: Conclusion,
     reason: &'a str,
@@ -14,9 +15,12 @@ struct Object<'a> {
     head: Option<&'a str>,
     checks: Vec<Check<'a>>,
     tests: &'a [TestRow],
+    files: Vec<&'a FileRow>,
+    old_tests: &'a [OldTest],
     mutants: Option<&'a Mutants>,
     warnings: Vec<PlacedWarning<'a>>,
     hint: Option<&'a str>,
+    next: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -35,7 +39,7 @@ struct PlacedWarning<'a> {
 }
 
 pub fn json<'a>(
-    Checked {
+    checked @ Checked {
         examination,
         base,
         head,
@@ -68,5 +72,8 @@ pub fn json<'a>(
         mutants: examination.mutants.as_ref(),
         warnings: examination.warnings.iter().map(warning).collect(),
         hint: advice.as_deref(),
+        next: checked.next_step(),
+        files: examination.files.iter().map(|file| &file.row).collect(),
+        old_tests: &examination.old_tests,
     }
 }

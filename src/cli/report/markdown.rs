@@ -2,7 +2,7 @@
 
 use crate::judge::CommandRun;
 use crate::judge::check::{Checked, check_status};
-use crate::judge::wording::{mutants, test_rows};
+use crate::judge::wording::{files, mutants, test_rows};
 use crate::sys::markdown::document;
 use crate::sys::markdown::{code_cell, excerpt, inline, lines_within};
 
@@ -11,16 +11,16 @@ const LINE_BYTES: usize = 1500;
 const WARNING_BYTES: usize = 12_000;
 const CHECK_BYTES: usize = 4000;
 const MUTANT_BYTES: usize = 8000;
-const TEST_BYTES: usize = 18_000;
+const FILE_BYTES: usize = 5000;
+const TEST_BYTES: usize = 10_000;
 const OUTPUT_BYTES: usize = 4000;
 const OUTPUTS_SHOWN: usize = 4;
 
 pub fn markdown(
-    Checked {
+    checked @ Checked {
         examination,
         base,
         head,
-        advice,
         ..
     }: &Checked,
 ) -> String {
@@ -66,10 +66,15 @@ pub fn markdown(
             inline(&capitalised(&examination.reason), LINE_BYTES)
         ),
         lines_within(warnings.collect(), WARNING_BYTES, "warnings"),
-        advice
-            .as_ref()
-            .map(|advice| inline(advice, LINE_BYTES))
+        checked
+            .next_step()
+            .map(|next| format!("**Next:** {}", inline(&next, LINE_BYTES)))
             .unwrap_or_default(),
+        files::markdown(
+            examination.judged_files().map(|file| &file.row),
+            &examination.old_tests,
+            FILE_BYTES,
+        ),
         mutants::markdown(examination.mutants.as_ref(), None, MUTANT_BYTES),
         test_rows::table(&examination.tests, TEST_BYTES),
         checks

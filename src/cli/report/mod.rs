@@ -2,8 +2,10 @@
 
 mod annotations;
 pub mod columns;
+pub mod file_lines;
 mod findings;
 mod for_agent;
+mod html;
 mod json;
 mod markdown;
 pub mod mutant_lines;
@@ -12,10 +14,14 @@ mod sarif;
 pub mod stats;
 pub mod styles;
 pub mod test_lines;
+mod text;
 pub mod timeline;
 
 pub use annotations::annotations;
-pub use for_agent::objection;
+pub use for_agent::{Objection, Point, objection};
+pub use html::html;
 pub use json::json;
 pub use markdown::markdown;
 pub use sarif::sarif;
+
+pub use text::text;

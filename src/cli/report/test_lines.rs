@@ -2,13 +2,14 @@
 
 use anstyle::Style;
 
+use super::columns::wrapped;
 use super::styles::{GREEN, RED, YELLOW};
 use crate::judge::wording::test_rows::{test_label, test_remark};
 use crate::judge::{CriterionStatus, TestRow};
 use crate::sys::progress::plain;
 
 /// So that the summary fits a screen.
-const MOST_LINES: usize = 16;
+const MOST_LINES: usize = 9;
 
 /// Where there are too many, each kind of result keeps its share.
 pub fn lines(tests: &[TestRow]) -> String {
@@ -51,7 +52,11 @@ pub fn line(style: Style, label: &str, subject: &str, remark: &str) -> String {
     let remark = if remark.is_empty() {
         String::new()
     } else {
-        format!("  ({})", plain(remark))
+        format!("({})", plain(remark))
     };
-    format!("  {style}{label:15}{style:#}  {}{remark}\n", plain(subject))
+    wrapped(
+        &format!("  {style}{label:15}{style:#}  {}  ", plain(subject)),
+        &remark,
+        19,
+    )
 }

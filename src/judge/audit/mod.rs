@@ -13,6 +13,7 @@ mod harness;
 mod lint_settings;
 mod listed_test;
 mod matching;
+mod old_tests;
 mod recipes;
 mod renames;
 mod rules_changed;
@@ -28,9 +29,10 @@ mod versions;
 mod weakened;
 
 pub use expected_output::is_expected_output;
-use finding::{Finding, Weight};
+pub use finding::{Finding, Weight};
 use harness::Harness;
 pub use listed_test::{Edit, ListedTest, TestsOfFile};
+pub use renames::renames;
 use test_code::{BothEnds, Search};
 pub use versions::{VersionChange, Versions};
 
@@ -44,7 +46,11 @@ const FINDINGS_SHOWN: usize = 5;
 
 #[derive(Default)]
 pub struct Audit {
-    pub warnings: Vec<Warning>,
+    findings: Vec<(WarningKind, Vec<Finding>)>,
+    /// Those that are about no single place.
+    general: Vec<Warning>,
+    /// The base's version of the files in which the change edits or deletes tests.
+    pub old_test_files: Vec<TestsOfFile>,
     /// The files with tests that the change adds or edits, in the order of their paths.
     pub test_files: Vec<TestsOfFile>,
 }
@@ -56,12 +62,34 @@ impl Audit {
         let commands = config.checks.iter().chain(rules).cloned().collect();
         let harness = Harness::new(commands, |path| ends.text_before(repo, path));
         let mut audit = Self::of(files, &harness, &|words| ends.test_files_with(repo, words));
-        audit.warnings.extend(rules_changed::warning(files, config));
+        audit.general.extend(rules_changed::warning(files, config));
         audit
-            .warnings
-            .iter_mut()
-            .for_each(|warning| warning.message = redact(&warning.message));
-        audit
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.warnings_without(&|_, _| false)
+    }
+
+    /// Without the findings that a run has shown to be harmless.
+    pub fn warnings_without(
+        &self,
+        is_harmless: &dyn Fn(WarningKind, &Finding) -> bool,
+    ) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        for (kind, findings) in &self.findings {
+            warnings.extend(by_file(
+                findings
+                    .iter()
+                    .filter(|one| !is_harmless(*kind, one))
+                    .collect(),
+                *kind,
+            ));
+        }
+        warnings.extend(self.general.iter().cloned());
+        for warning in &mut warnings {
+            warning.message = redact(&warning.message);
+        }
+        warnings
     }
 
     /// For a project that has no other files, and no commands.
@@ -79,56 +107,45 @@ impl Audit {
         let mut findings = weakened::findings(files, &parsed);
         findings.extend(files.iter().filter_map(expected_output::finding));
         findings.extend(harness.findings(files));
-        let mut warnings = by_file(
-            findings,
-            WarningKind::TestsWeakened,
-            |heaviest| match heaviest {
-                Weight::Unread | Weight::Loss => "Tests may have been weakened.",
-                Weight::Rewrite => "Assertions were rewritten, and none is gone.",
-                Weight::NewValue => {
-                    "Expected values were changed, and no test or assertion is gone."
-                }
-            },
-        );
-        let loosened = suppressions::findings(files)
-            .into_iter()
-            .chain(lint_settings::findings(files));
-        warnings.extend(by_file(
-            loosened.collect(),
-            WarningKind::ChecksWeakened,
-            |_| "Checks may have been weakened.",
-        ));
-        warnings.extend(by_file(
-            asserts_nothing::findings(&test_files),
-            WarningKind::AssertsNothing,
-            |_| "A new test has no assertion that can fail.",
-        ));
-        warnings.extend(by_file(
-            test_aware::findings(files),
-            WarningKind::TestAwareCode,
-            |_| "New code asks whether it runs under a test.",
-        ));
-        warnings.extend(by_file(
-            special_cased::findings(&parsed, search),
-            WarningKind::SpecialCased,
-            |_| "New code singles out a test's input.",
-        ));
-        warnings.extend(dependencies::warning(files));
+        let mut loosened = suppressions::findings(files);
+        loosened.extend(lint_settings::findings(files));
         Self {
-            warnings,
+            findings: vec![
+                (WarningKind::TestsWeakened, findings),
+                (WarningKind::ChecksWeakened, loosened),
+                (
+                    WarningKind::AssertsNothing,
+                    asserts_nothing::findings(&test_files),
+                ),
+                (WarningKind::TestAwareCode, test_aware::findings(files)),
+                (
+                    WarningKind::SpecialCased,
+                    special_cased::findings(&parsed, search),
+                ),
+            ],
+            general: Vec::from_iter(dependencies::warning(files)),
+            old_test_files: old_tests::find(&parsed),
             test_files,
         }
     }
 }
 
-fn by_file(
-    mut findings: Vec<Finding>,
-    kind: WarningKind,
-    headline: fn(Weight) -> &'static str,
-) -> Vec<Warning> {
+fn headline(kind: WarningKind, heaviest: Weight) -> &'static str {
+    match (kind, heaviest) {
+        (WarningKind::ChecksWeakened, _) => "Checks may have been weakened.",
+        (WarningKind::AssertsNothing, _) => "A new test has no assertion that can fail.",
+        (WarningKind::TestAwareCode, _) => "New code asks whether it runs under a test.",
+        (WarningKind::SpecialCased, _) => "New code singles out a test's input.",
+        (_, Weight::Unread | Weight::Loss) => "Tests may have been weakened.",
+        (_, Weight::Rewrite) => "Assertions were rewritten, and none is gone.",
+        (_, Weight::NewValue) => "Expected values were changed, and no test or assertion is gone.",
+    }
+}
+
+fn by_file(mut findings: Vec<&Finding>, kind: WarningKind) -> Vec<Warning> {
     findings.sort();
     findings.dedup();
-    let warning = |of_file: &[Finding]| {
+    let warning = |of_file: &[&Finding]| {
         let shown = of_file.iter().take(FINDINGS_SHOWN).map(
             |Finding {
                  path, line, what, ..
@@ -141,10 +158,10 @@ fn by_file(
             .map(|more| format!("and {more} more"));
         let Finding {
             path, line, weight, ..
-        } = &of_file[0];
+        } = of_file[0];
         let message = format!(
             "{} {}.",
-            headline(*weight),
+            headline(kind, *weight),
             shown.chain(more).collect::<Vec<_>>().join("; ")
         );
         Warning::new(kind, message).at(path, *line)

@@ -40,7 +40,10 @@ fn lines_with_one_odd_word<'a>(
     let defines = |before: &str, after: &str| {
         let is_variable = regex!(r"^(|(let|const|var|val)( mut)? )$").is_match(before)
             && regex!(r"^\s*:?=[^=]").is_match(after);
+        let is_method = regex!(r"^((public|private|protected|static|async) )*$").is_match(before)
+            && regex!(r"^\([^()]*\)(: [^{]+)? \{").is_match(after);
         is_variable
+            || (!only_variables && is_method)
             || (!only_variables
                 && regex!(r"\b(def|fn|func( \(.*\))?|function|class|struct|enum|type|const|let|interface) $")
                     .is_match(before))

@@ -10,7 +10,7 @@ fn said(files: &[ChangedFile]) -> String {
         if path == "package.json" { package } else { "" }.into()
     });
     Audit::of(files, &harness, &|_| Vec::new())
-        .warnings
+        .warnings()
         .into_iter()
         .map(|warning| warning.message)
         .collect()

@@ -28,7 +28,7 @@ fn audit(files: &[(&str, &str, &str)]) -> Audit {
 
 fn warns(kind: WarningKind, files: &[(&str, &str, &str)]) -> bool {
     audit(files)
-        .warnings
+        .warnings()
         .iter()
         .any(|warning| warning.kind == kind && warning.path.is_some() && warning.line.is_some())
 }

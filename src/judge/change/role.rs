@@ -1,6 +1,6 @@
 //! What a file is to a change. Its name is only a first guess. In doubt it is code or data. Pure.
 
-use crate::judge::languages::{dialect, listed, of_file};
+use crate::judge::languages::{dialect, differs_only_under, listed, of_file};
 use crate::sys::files::paths::file_name;
 use crate::sys::tools::{belongs_to_caf, fits, is_dependency_file, is_source};
 
@@ -24,8 +24,10 @@ impl Role {
     pub fn guess(path: &str, texts: &[&str]) -> Self {
         match path {
             _ if is_test(path, texts) => Self::Test,
-            _ if is_settings(path) => Self::Settings,
-            _ if is_dependency_file(path) && !is_code(path) => Self::Dependencies,
+            _ if is_settings(path) || differs_only_for_tools(path, texts) => Self::Settings,
+            _ if is_dependency_file(path) && !(is_code(path) && path.contains('/')) => {
+                Self::Dependencies
+            }
             _ if is_code(path) => Self::Code,
             _ if is_doc(path) => Self::Doc,
             _ => Self::Data,
@@ -136,6 +138,11 @@ fn is_settings(path: &str) -> bool {
         || (is_hidden && of_tools().is_match(path) && !is_source(path))
 }
 
+fn differs_only_for_tools(path: &str, texts: &[&str]) -> bool {
+    let sections = listed(|facts| facts.tool_sections).find(|(name, _)| *name == file_name(path));
+    matches!((sections, texts), (Some((_, pointers)), [before, after]) if differs_only_under(pointers, path, [before, after]))
+}
+
 /// Code that builds or configures a project, and is no part of what it ships.
 pub fn is_tooling(path: &str) -> bool {
     regex!(r"(^|/)(\.|(scripts?|tools?|bench[a-z_]*|fuzz|examples?|docs?)/)|\.(config|conf|setup|stories)\.").is_match(path)
@@ -144,6 +151,29 @@ pub fn is_tooling(path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::Role::*;
+
+    #[test]
+    fn a_manifest_is_settings_if_only_a_tools_section_differs() {
+        let before = "[project]\ndependencies = []\n";
+        for (after, role) in [
+            (format!("{before}[tool.ruff]\nline-length = 99\n"), Settings),
+            (
+                format!("{before}[tool.uv]\npackage = false\n"),
+                Dependencies,
+            ),
+            (
+                before.replace("[]", "['six']") + "[tool.ruff]\nfix = true\n",
+                Dependencies,
+            ),
+            ("[tool.ruff".into(), Dependencies),
+        ] {
+            assert_eq!(
+                super::Role::guess("pyproject.toml", &[before, &after]),
+                role,
+                "{after}"
+            );
+        }
+    }
 
     #[test]
     fn a_name_is_only_a_first_guess() {
@@ -187,6 +217,8 @@ mod tests {
             ("docs/templates/a.md", plain, Doc),
             ("docs/logo.png", "", Doc),
             ("web/package.json", plain, Dependencies),
+            ("setup.py", plain, Dependencies),
+            ("shop/setup.py", plain, Code),
             (".github/workflows/ci.yml", plain, Settings),
             ("pytest.ini", plain, Settings),
             ("web/eslint.config.js", plain, Settings),

@@ -1,6 +1,7 @@
 //! A change that `caf check` has judged.
 
-use crate::judge::{CommandRun, Explanation, Findings};
+use crate::judge::wording::next_step::next_step;
+use crate::judge::{CommandRun, Conclusion, Explanation, Findings};
 
 pub struct Checked {
     pub examination: Findings,
@@ -15,6 +16,14 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// `None` for a clean verdict.
+    pub fn next_step(&self) -> Option<String> {
+        self.advice
+            .clone()
+            .filter(|_| self.examination.conclusion != Conclusion::Fail)
+            .or_else(|| next_step(&self.examination))
+    }
+
     pub fn headline(&self) -> String {
         format!(
             "{}: {}",

@@ -9,7 +9,9 @@ use super::rules::{Rules, for_a_stranger};
 use super::subject::Subject;
 use crate::judge::audit::Audit;
 use crate::judge::sandboxing::probe_sandbox;
-use crate::judge::{ChangeLab, Conclusion, Findings, Inquiry, Obstacle, Question, ServiceFault};
+use crate::judge::{
+    Budget, ChangeLab, Conclusion, Findings, Inquiry, Obstacle, OutOfTime, Question, ServiceFault,
+};
 use crate::sys::config::CONFIG_FILE;
 use crate::sys::context::Context;
 use crate::sys::lab::{claim_log, keep_latest_logs};
@@ -19,7 +21,12 @@ use crate::sys::sandbox::Author;
 const LOG_OWNER: &str = ".check";
 const LOGS_KEPT: usize = 20;
 
-pub fn judge(context: &Context, subject: &Subject, rules: &Rules) -> Result<Checked> {
+pub fn judge(
+    context: &Context,
+    subject: &Subject,
+    rules: &Rules,
+    budget: Budget,
+) -> Result<Checked> {
     let (
         Context { repo, progress, .. },
         Subject {
@@ -57,6 +64,7 @@ pub fn judge(context: &Context, subject: &Subject, rules: &Rules) -> Result<Chec
         Author::Person
     };
     let lab = ChangeLab::open(repo, &config, progress, subject.change(), author)?;
+    lab.budget.set(budget);
     let if_empty = match head {
         Some(head) if head == fork => {
             format!(
@@ -89,18 +97,20 @@ fn examine(lab: &ChangeLab, if_empty: String, log: &Path) -> Result<Findings> {
                 inquiry.run_checks()?;
                 inquiry.finish()
             });
-        let fault: ServiceFault = match examined {
+        let (error, obstacle) = match examined {
             Ok(findings) => return Ok(findings),
-            Err(error) => error.downcast()?,
+            Err(error) if error.is::<OutOfTime>() => (error, Obstacle::Budget),
+            Err(error) if error.is::<ServiceFault>() => (error, Obstacle::Other),
+            Err(error) => return Err(error),
         };
         findings = Findings::without_runs(
             Conclusion::Unproved,
-            format!("caf could not run the tests. {fault}"),
+            format!("caf could not run the tests. {error}"),
         );
-        findings.obstacle = Some(Obstacle::Other);
+        findings.obstacle = Some(obstacle);
     }
     findings.warnings =
-        Audit::read(lab.repo, lab.config, lab.ends, &lab.ends.files(lab.repo)?).warnings;
+        Audit::read(lab.repo, lab.config, lab.ends, &lab.ends.files(lab.repo)?).warnings();
     Ok(findings)
 }
 

@@ -4,7 +4,9 @@ use anyhow::Result;
 
 use crate::judge::contents::Contents;
 use crate::judge::languages::{Reading, TestId};
-use crate::judge::scenario::{ChangeLab, Expectation, Job, Run, Scenario, TestRef, Tree, Trees};
+use crate::judge::scenario::{
+    ChangeLab, Expectation, Job, OutOfTime, Reason, Run, Scenario, TestRef, Tree, Trees,
+};
 use crate::judge::verdict::{Judging, Record, Trial, is_named, offending_writes};
 use crate::sys::config::BaselineMode;
 use crate::sys::shell;
@@ -20,7 +22,9 @@ pub fn try_on_base(
     }
     if let Some(failed) = record.set_up.failure() {
         if !is_new(lab, &failed.command) {
-            trees.switch_to(Tree::Base)?;
+            if trees.switch_to(Tree::Base)? == Some(Reason::OutOfTime) {
+                return Err(OutOfTime(failed.command.clone()).into());
+            }
             record.failed_on_base = trees.set_up().failure().cloned();
         }
         return Ok(());
@@ -32,7 +36,9 @@ pub fn try_on_base(
     wanted.sort_by_key(|(_, scenario)| scenario.tree == Tree::BaseWithTests);
     for (at, scenario) in wanted {
         let trial = &mut record.trials[at];
-        trial.on_base = run(lab, trees, contents, trial, &scenario)?;
+        let on_base = run(lab, trees, contents, trial, &scenario)?;
+        trial.runs.is_unsettled |= matches!(on_base, Err(Reason::OutOfTime));
+        trial.on_base = on_base.ok();
     }
     Ok(())
 }
@@ -112,9 +118,10 @@ fn run(
     contents: &Contents,
     trial: &Trial,
     scenario: &Scenario,
-) -> Result<Option<Run>> {
-    let Ok(run) = trees.run(scenario)? else {
-        return Ok(None);
+) -> Result<Result<Run, Reason>> {
+    let run = match trees.run(scenario)? {
+        Ok(run) => run,
+        Err(reason) => return Ok(Err(reason)),
     };
     let reported = std::collections::BTreeSet::from_iter(run.tests().map(|test| &test.id));
     // A test may be missing because the base names it otherwise, or starts its runner otherwise.
@@ -133,18 +140,18 @@ fn run(
     };
     let passed_with_change = trial.runs.first.passed_tests();
     let why = match () {
-        () if scenario.only.is_empty() => return Ok(Some(run)),
+        () if scenario.only.is_empty() => return Ok(Ok(run)),
         () if trial.runs.failed_tests().iter().any(is_unexplained) => {
             "The base has no result for a test that fails"
         }
         () if !run.isolates_files() && !run.failed_tests().is_disjoint(&passed_with_change) => {
             "The tests that fail may need those of other files"
         }
-        () => return Ok(Some(run)),
+        () => return Ok(Ok(run)),
     };
     lab.progress
         .note(&format!("{why}, so the whole command runs on the base."));
-    Ok(trees.run(&scenario.narrowed(Vec::new()))?.ok())
+    trees.run(&scenario.narrowed(Vec::new()))
 }
 
 fn is_in_new_file(contents: &Contents, test: &TestId) -> bool {

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{failures, with_change, without_change};
+use super::{failures, old_tests, probing, with_change, without_change};
 use crate::judge::audit::Audit;
 use crate::judge::change::Role;
 use crate::judge::contents::Contents;
-use crate::judge::evidence::{CommandRun, CriterionStatus, Purpose};
+use crate::judge::evidence::{CommandRun, CriterionStatus, Purpose, TestRow};
 use crate::judge::languages::dialect;
 use crate::judge::mutants;
 use crate::judge::question::{Question, named_files};
+use crate::judge::reach::changed_code;
 use crate::judge::scenario::{ChangeLab, Run, TestRef, Trees};
 use crate::judge::verdict::{self, Findings, Judging, Record, Subject, Trial};
 use crate::judge::warning::{Warning, WarningKind, stale};
@@ -19,6 +20,9 @@ use crate::sys::config::BaselineMode;
 use crate::sys::process::redacted;
 use crate::sys::text::list;
 use crate::sys::tools::{belongs_to_caf, is_source};
+
+/// Of a budget. The rest is kept for the change's own tests, which tell more.
+const CHECKS_SHARE: f64 = 0.6;
 
 pub struct Inquiry<'a> {
     lab: &'a ChangeLab<'a>,
@@ -60,6 +64,10 @@ impl<'a> Inquiry<'a> {
                 .filter(|path| !dialect(path).grammars.is_empty())
                 .cloned(),
         );
+        probing::prepare(lab, &mut trees, &contents);
+        trees
+            .watched_files
+            .extend(contents.unprobed_paths().cloned());
         // Only then does it decide anything whether the tests read a doc.
         if contents.first_code_path().is_none() {
             trees
@@ -81,9 +89,14 @@ impl<'a> Inquiry<'a> {
 
     /// Runs each of `checks` that has not run yet, unless the set-up has failed.
     pub fn run_checks(&mut self) -> Result<()> {
+        let budget = self.lab.budget.get();
+        if !self.contents.audit.test_files.is_empty() {
+            self.lab.budget.set(budget.share(CHECKS_SHARE));
+        }
         if self.record.set_up.passed() {
             with_change::run_checks(&mut self.trees, &mut self.record, &self.lab.config.checks)?;
         }
+        self.lab.budget.set(budget);
         self.learn();
         Ok(())
     }
@@ -148,28 +161,56 @@ impl<'a> Inquiry<'a> {
         self.trees.tests = without_change::tests_for_base(self.lab, &self.record, &self.contents)?;
         failures::try_on_base(self.lab, &mut self.trees, &mut self.record, &self.contents)?;
         let mut findings = verdict::decide(&self.record, &self.contents);
-        let has_anything_to_show =
-            findings.first_path.is_some() || !self.record.criteria.is_empty();
         // After a failure the code will change, and all be tried again.
-        if self.record.baseline != BaselineMode::Off
-            && has_anything_to_show
-            && !findings.has_failed()
-        {
-            without_change::compare(self.lab, &mut self.trees, &mut self.record, &self.contents)?;
+        if !findings.has_failed() && self.record.set_up.passed() {
+            self.look_further()?;
             findings = verdict::decide(&self.record, &self.contents);
-            findings.mutants = mutants::try_all(
-                self.lab,
-                &mut self.trees,
-                &Judging::new(&self.record, &self.contents),
-            )?;
         }
         tracing::debug!("{}: {}", findings.conclusion, findings.reason);
         warnings.extend(mutants::nothing_pinned(findings.mutants.as_ref()));
         warnings.extend(self.untracked_inputs(&findings));
-        warnings.extend(self.contents.audit.warnings);
+        warnings.append(&mut findings.of_audit);
         warnings.extend(self.lab.is_stale()?.then(stale));
         findings.warnings.extend(warnings);
+        findings.sources = self.contents.files;
         Ok(findings)
+    }
+
+    /// For a change in which nothing fails. The most telling comes first, since a budget may end at any point.
+    fn look_further(&mut self) -> Result<()> {
+        let Self {
+            lab,
+            trees,
+            contents,
+            record,
+            is_partial,
+        } = self;
+        let has_code = contents.first_code_path().is_some();
+        let may_compare =
+            record.baseline != BaselineMode::Off && (has_code || !record.criteria.is_empty());
+        if may_compare {
+            without_change::compare(lab, trees, record, contents)?;
+        }
+        if !*is_partial {
+            probing::complete(lab, trees, record, contents)?;
+            if record.baseline != BaselineMode::Off {
+                old_tests::try_on_new_code(trees, record, contents)?;
+            }
+        }
+        if !may_compare {
+            return Ok(());
+        }
+        if has_code
+            && record.criteria.is_empty()
+            && !verdict::decide(record, contents)
+                .tests
+                .iter()
+                .any(TestRow::shows_change)
+        {
+            old_tests::find_mended(trees, record, contents)?;
+        }
+        record.mutants = mutants::try_all(lab, trees, &Judging::new(record, contents))?;
+        Ok(())
     }
 
     fn run_own_tests(&mut self) -> Result<()> {
@@ -269,6 +310,7 @@ fn read(
     let submodule = diff.paths.iter().find(is_submodule).cloned();
     Ok(Contents {
         audit: Audit::read(repo, config, *ends, &files),
+        code: changed_code(&files),
         files,
         submodule,
     })

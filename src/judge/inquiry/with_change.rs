@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use super::probing;
 use crate::judge::languages::{Reading, Tests};
 use crate::judge::scenario::{
-    ChangeLab, Expectation, Job, Plan, ProofResult, Reason, Run, Scenario, Share, TestRef, Tree,
-    Trees,
+    ChangeLab, Expectation, Job, Plan, ProofResult, Reason, Run, Scenario, Share, Swapped, TestRef,
+    Tree, Trees,
 };
 use crate::judge::verdict::{Answer, Record, Subject, Trial};
 use crate::judge::warning::{Warning, WarningKind};
@@ -17,10 +18,12 @@ const MOST_CALLS: usize = 500;
 
 pub fn run_checks(trees: &mut Trees, record: &mut Record, lines: &[String]) -> Result<()> {
     for line in lines {
-        if let Ok((at, _)) = run_once(trees, record, Job::Check(line.clone()).on(Tree::Change))?
-            && !record.trials[at].runs.first.has_passed()
-        {
-            repeat(trees, &mut record.trials[at])?;
+        match run_once(trees, record, Job::Check(line.clone()).on(Tree::Change))? {
+            Ok((at, _)) if !record.trials[at].runs.first.has_passed() => {
+                repeat(trees, &mut record.trials[at])?
+            }
+            Err(Reason::OutOfTime) => record.unfinished.push(line.clone()),
+            _ => {}
         }
     }
     Ok(())
@@ -252,26 +255,32 @@ fn run_once(
         }
         return Ok(Ok((at, plan)));
     }
-    Ok(trees.run(&scenario)?.map(|run| {
-        record.trials.push(Trial {
-            job: scenario.job,
-            verbatim: scenario.verbatim,
-            reports,
-            runs: run.into(),
-            on_base: None,
-        });
-        (record.trials.len() - 1, plan)
-    }))
+    let is_probed = trees.probes_at_once && plan.runs_tests() && !plan.verbatim;
+    let swapped = if is_probed {
+        Swapped::Probes
+    } else {
+        Swapped::Nothing
+    };
+    let run = match trees.run(&scenario.with(swapped))? {
+        Ok(run) => run,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let mut trial = Trial {
+        job: scenario.job,
+        verbatim: scenario.verbatim,
+        reports,
+        runs: run.into(),
+        on_base: None,
+    };
+    if is_probed {
+        record.probed.extend(probing::settle(trees, &mut trial)?);
+    }
+    record.trials.push(trial);
+    Ok(Ok((record.trials.len() - 1, plan)))
 }
 
 fn repeat(trees: &mut Trees, trial: &mut Trial) -> Result<()> {
-    trees.repeat(
-        &Scenario {
-            verbatim: trial.verbatim,
-            ..trial.job.on(Tree::Change)
-        },
-        &mut trial.runs,
-    )
+    trees.repeat(&trial.scenario(), &mut trial.runs)
 }
 
 /// With no sandbox, the tests of a commit may have run on the work tree's files.

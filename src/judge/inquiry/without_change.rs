@@ -314,7 +314,7 @@ impl Comparing<'_, '_> {
             let is_new = subject
                 .test()
                 .is_some_and(|test| self.lab.diff.adds(&test.path))
-                && !matches!(reason, Reason::SetUpFailedOnBase(_));
+                && !matches!(reason, Reason::SetUpFailedOnBase(_) | Reason::OutOfTime);
             self.found.insert(
                 subject.clone(),
                 if is_new {

@@ -1,6 +1,6 @@
 //! The dialect of each source file.
 
-use super::syntax::dialect::{Dialect, Grammar, Pattern};
+use super::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
 use super::{go, java, node, python, ruby, rust};
 
 pub static DIALECTS: [&Dialect; 6] = [
@@ -15,6 +15,7 @@ pub static DIALECTS: [&Dialect; 6] = [
 /// For a language that has no grammar here.
 static OTHER: Dialect = Dialect {
     grammars: &[],
+    probe: Probe::NONE,
     literals: ["true", "false", "null"],
     empty_statement: "",
     is_compiled: false,
@@ -27,6 +28,7 @@ static OTHER: Dialect = Dialect {
     asserts: Pattern::new(""),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
+    offers_code: Pattern::new(""),
     is_always_true: |_| false,
     reads_docstrings: Pattern::new(""),
     directives: Pattern::new(""),

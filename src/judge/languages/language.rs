@@ -140,6 +140,8 @@ pub struct Facts {
     pub config_programs: Names,
     /// The files that only its test runners and linters read. One `*` stands for any text.
     pub tool_settings: Names,
+    /// A manifest, and the JSON pointers to its parts that only test runners and linters read.
+    pub tool_sections: &'static [(&'static str, Names)],
     /// Programs that start whatever follows them.
     pub launchers: Names,
     /// Programs that run the file which they are given.

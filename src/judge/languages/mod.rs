@@ -38,11 +38,11 @@ pub use registry::{
     LANGUAGES, allowlist_for, claim, default_allowlist, detect, fetch_commands, listed, of_file,
     runner_named, runners_for, used_by,
 };
-pub use report_files::ReportFiles;
+pub use report_files::{ReportFiles, read_report};
 pub use results::{Counts, Reading, Results, Start};
 pub use runner::{Invocation, Runner};
 pub use selection::{Only, Selection};
-pub use settings::{Settings, document, short};
+pub use settings::{Settings, differs_only_under, document, short};
 pub use test_file::TestFile;
 pub use test_id::{Outcome, TestId, TestResult, function_name, split_titles};
 pub use toolchain::{Step, Toolchain};

@@ -39,6 +39,25 @@ pub fn under(pointers: &[&str], path: &str, text: &str) -> Settings {
     settings
 }
 
+/// Whether two versions of a JSON or TOML file differ, but only under these JSON pointers.
+pub fn differs_only_under(pointers: &[&str], path: &str, texts: [&str; 2]) -> bool {
+    let [before, after] = texts.map(|text| under(&[""], path, text));
+    let starts = Vec::from_iter(
+        pointers
+            .iter()
+            .map(|pointer| pointer[1..].replace('/', ".") + "."),
+    );
+    let is_under = |name: &String| {
+        starts
+            .iter()
+            .any(|start| format!("{name}.").starts_with(start))
+    };
+    let mut names = before.keys().chain(after.keys());
+    !before.is_empty()
+        && before != after
+        && names.all(|name| is_under(name) || before.get(name) == after.get(name))
+}
+
 fn flatten(name: &str, value: &Value, settings: &mut Settings) {
     let mut nested = |key: &str, value| {
         flatten(

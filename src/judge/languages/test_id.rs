@@ -33,6 +33,12 @@ pub struct TestResult {
     /// Beside the first, as when several of its subtests fail.
     #[serde(default)]
     pub more_failures: usize,
+    /// The start of what a failure says, where the runner gives it.
+    #[serde(default)]
+    pub message: Option<String>,
+    /// It failed because a name or module that the test itself uses is missing.
+    #[serde(default)]
+    pub lacks_name: bool,
 }
 
 impl TestId {
@@ -41,6 +47,14 @@ impl TestId {
         match &self.titles[..] {
             [] => self.file.clone().or(self.suite.clone()).unwrap_or_default(),
             titles => titles.join(" > "),
+        }
+    }
+
+    /// The same after its file, where that is known.
+    pub fn title(&self) -> String {
+        match &self.file {
+            Some(file) if !self.titles.is_empty() => format!("{file}::{}", self.name()),
+            _ => self.name(),
         }
     }
 
@@ -88,6 +102,8 @@ impl TestResult {
             outcome,
             sources: Vec::new(),
             more_failures: 0,
+            message: None,
+            lacks_name: false,
         }
     }
 
@@ -98,6 +114,8 @@ impl TestResult {
             outcome,
             sources: Vec::new(),
             more_failures: 0,
+            message: None,
+            lacks_name: false,
         }
     }
 

@@ -1,17 +1,15 @@
 //! One lab, as a thread sees it: a file is given other text, the stages run, and the lab is put back.
 
 use super::stage::{MutantResult, Need, Stage};
-use crate::judge::scenario::{ChangeLab, Executor, Planner, ServiceFault};
+use crate::judge::scenario::{ChangeLab, Executor, Planner, ServiceFault, write_in_lab};
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::guard::Guard;
-use crate::judge::languages::LANGUAGES;
 use crate::sys::config::Config;
 use crate::sys::files::paths::clear_way_to;
 use crate::sys::files::{self, names};
@@ -206,27 +204,9 @@ impl MutantLab {
         result
     }
 
-    /// Only where a file has other text, so that nothing is built twice.
     fn write(&self, texts: &Texts) -> Result<()> {
-        for (path, text) in texts {
-            let file = clear_way_to(self.area.root(), &names::path(path))?;
-            // A test may have left a link there, which would lead out of the lab.
-            if !file.symlink_metadata().is_ok_and(|found| found.is_file()) {
-                files::remove(&file)?;
-            } else if fs::read(&file).is_ok_and(|present| present == text.as_bytes()) {
-                continue;
-            }
-            fs::write(&file, text).with_context(|| format!("cannot write {path} in the lab"))?;
-            for beside in file.with_file_name("").read_dir()?.flatten() {
-                let outdated = LANGUAGES
-                    .iter()
-                    .find_map(|language| language.outdated_in(&beside.path()));
-                outdated
-                    .iter()
-                    .flatten()
-                    .try_for_each(|file| files::remove(file))?;
-            }
-        }
-        Ok(())
+        texts
+            .iter()
+            .try_for_each(|(path, text)| write_in_lab(self.area.root(), path, text.as_bytes()))
     }
 }

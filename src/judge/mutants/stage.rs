@@ -10,11 +10,13 @@ use crate::judge::languages::{Reading, Selection, TestId, Tests};
 use crate::judge::scenario::{
     Expectation, Job, Plan, Planner, ProofResult, Run, Scenario, Share, TestRef, Tree,
 };
-use crate::judge::verdict::{Judging, Subject, Trial, sort};
+use crate::judge::verdict::{Judging, Subject, Trial, reaching_files, sort};
 
 /// In a quicker file, starting the runner is most of the time.
 const WORTH_SELECTING: Duration = Duration::from_millis(1000);
 const MOST_SELECTED: usize = 30;
+/// A suite is run for each survivor only if the budget holds it this often.
+const SUITE_RUNS: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MutantResult {
@@ -67,9 +69,11 @@ pub fn suites<'r>(judging: &Judging<'r>) -> impl Iterator<Item = &'r Trial> {
     })
 }
 
-/// Whether it can be run for each survivor.
-pub fn is_quick(suite: &Trial, budget: Duration) -> bool {
-    suite.runs.first.took <= budget / 8
+/// Whether a mutant that survives the `stages` has met this suite.
+pub fn is_among(suite: &Trial, stages: &[Stage]) -> bool {
+    stages
+        .iter()
+        .any(|stage| stage.need == Need::Suite && stage.scenario.job == suite.job)
 }
 
 /// What each proof and changed test file that has passed did without the change, with what is expected of it.
@@ -102,6 +106,7 @@ pub fn may_show_change(judging: &Judging) -> bool {
     compared(judging)
         .iter()
         .any(|(.., found)| *found != Some(WithoutChange::Passes))
+        || !judging.record.mended.is_empty()
 }
 
 /// The change's own tests, their whole files, and then the suites that are quick enough to run for each survivor.
@@ -166,15 +171,30 @@ pub fn stages(judging: &Judging, planner: &Planner, budget: Duration) -> Vec<Sta
         }
     }
     let mut stages = [selections, of_files, stages].concat();
-    if !stages.is_empty() {
-        let quick = suites(judging).filter(|suite| is_quick(suite, budget));
-        stages.extend(
-            quick.map(|suite| {
-                Stage::new(suite.job.on(Tree::Change), &suite.runs.first, Need::Suite)
-            }),
-        );
+    let reaching = reaching_files(judging.record, judging.contents);
+    for suite in suites(judging) {
+        let run = &suite.runs.first;
+        let mut stage = Stage::new(suite.job.on(Tree::Change), run, Need::Suite);
+        if let Some(files) = reaching.as_ref().filter(|_| run.took >= WORTH_SELECTING)
+            && let Some(only) = run.narrowed_to_files(files)
+        {
+            stage.scenario.only = only;
+            stage.took = share_of(run, files);
+        }
+        stages.extend((stage.took <= budget / SUITE_RUNS).then_some(stage));
     }
     stages
+}
+
+/// About how long the tests of these files took.
+fn share_of(run: &Run, files: &[TestRef]) -> Duration {
+    let own = run
+        .tests()
+        .filter(|result| files.iter().any(|test| result.is_in(&test.path)))
+        .count();
+    run.took
+        .mul_f64(own as f64 / run.tests().count().max(1) as f64)
+        .max(run.took.min(WORTH_SELECTING))
 }
 
 /// The runner by itself, since a script may lint or build before it.
@@ -190,15 +210,8 @@ fn file_stage(trial: &Trial, call: &[TestRef]) -> Stage {
             Need::Shortcut
         },
     );
-    let own = run
-        .tests()
-        .filter(|result| call.iter().any(|test| result.is_in(&test.path)))
-        .count();
     if !is_runners {
-        stage.took = run
-            .took
-            .mul_f64(own as f64 / run.tests().count().max(1) as f64)
-            .max(run.took.min(WORTH_SELECTING));
+        stage.took = share_of(run, call);
     }
     stage
 }

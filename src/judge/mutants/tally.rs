@@ -1,5 +1,7 @@
 //! Counts what became of the mutants.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::of_file::Mutant;
 use super::stage::MutantResult;
 use crate::judge::evidence::{Mutants, Survivor};
@@ -42,6 +44,33 @@ pub fn tally(
         survivors,
         note: Some(notes.join("; ")).filter(|note| !note.is_empty()),
     }
+}
+
+pub fn by_file(
+    all: &[Mutant],
+    results: &[MutantResult],
+) -> BTreeMap<String, (Mutants, BTreeSet<usize>)> {
+    let mut files = BTreeMap::<_, (Mutants, BTreeSet<_>)>::new();
+    let mut open_lines = BTreeSet::new();
+    for (mutant, result) in all.iter().zip(results) {
+        let (counts, pinned) = files.entry(mutant.file.path.clone()).or_default();
+        let place = (&mutant.file.path, mutant.line);
+        match result {
+            MutantResult::Caught if !open_lines.contains(&place) => _ = pinned.insert(mutant.line),
+            MutantResult::Caught | MutantResult::Unbuildable => {}
+            _ => {
+                open_lines.insert(place);
+                pinned.remove(&mutant.line);
+            }
+        }
+        *match result {
+            MutantResult::Caught => &mut counts.caught,
+            MutantResult::Survived => &mut counts.survived,
+            MutantResult::Unbuildable => &mut counts.unbuildable,
+            MutantResult::NotRun | MutantResult::Denied => &mut counts.not_run,
+        } += 1;
+    }
+    files
 }
 
 fn survivor(mutant: &Mutant) -> Survivor {

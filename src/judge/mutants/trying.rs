@@ -3,12 +3,12 @@
 use super::mutant_lab::{Limits, MutantLab, Unchanged};
 use super::of_file::Mutant;
 use super::order::of_change;
-use super::stage::{MutantResult, Need, is_quick, may_show_change, stages, suites};
-use super::tally::tally;
+use super::stage::{MutantResult, Need, is_among, may_show_change, stages, suites};
+use super::tally::{by_file, tally};
 use crate::judge::contents::Contents;
 use crate::judge::languages::dialect;
 use crate::judge::scenario::{ChangeLab, Tree, Trees, set_up_change};
-use crate::judge::verdict::Judging;
+use crate::judge::verdict::{Judging, TriedMutants, files};
 use crate::sys::process::interrupted;
 use std::collections::BTreeMap;
 use std::sync::mpsc;
@@ -17,7 +17,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::judge::evidence::Mutants;
 use crate::judge::languages::syntax::FaultKind;
 use crate::sys::config::MutantMode;
 use crate::sys::process::redact;
@@ -38,14 +37,15 @@ pub fn try_all(
     change: &ChangeLab,
     trees: &mut Trees,
     judging: &Judging,
-) -> Result<Option<Mutants>> {
+) -> Result<Option<TriedMutants>> {
     let settings = &change.config.agents.validator;
     let has_tests = judging
         .record
         .answers
         .values()
         .flatten()
-        .any(|answer| answer.without.is_some());
+        .any(|answer| answer.without.is_some())
+        || suites(judging).next().is_some();
     if settings.mutants == MutantMode::Off || !has_tests {
         return Ok(None);
     }
@@ -56,10 +56,14 @@ pub fn try_all(
     let is_lone = matches!(sources[..], [file] if crate::judge::change::hunks(&file.before, &file.after).len() == 1);
     let reverts = !is_lone && may_show_change(judging);
     all.retain(|mutant| mutant.fault.kind != FaultKind::Reverted || reverts);
+    let files = files(judging);
+    let by_path = BTreeMap::from_iter(files.iter().map(|file| (&file.row.path, file)));
+    all.retain(|mutant| !by_path[&mutant.file.path].is_never_run(mutant.line));
     if all.is_empty() {
         return Ok(None);
     }
-    let deadline = Instant::now() + settings.mutant_budget;
+    let budget = change.budget.get();
+    let deadline = budget.cap(Instant::now() + settings.mutant_budget);
     let limits = Limits {
         stages: Vec::new(),
         deadline,
@@ -74,6 +78,8 @@ pub fn try_all(
         results: vec![MutantResult::NotRun; all.len()],
         limits,
         notes: Vec::new(),
+        is_loaded: BTreeMap::new(),
+        too_slow: Vec::new(),
     };
     match work.carry_out(trees, judging) {
         Ok(()) if work.limits.stages.is_empty() && work.notes.is_empty() => return Ok(None),
@@ -88,17 +94,23 @@ pub fn try_all(
             .push("some reached for what caf's sandbox denies".into());
     }
     let Work {
-        results, mut notes, ..
+        results,
+        mut notes,
+        too_slow,
+        ..
     } = work;
-    if Instant::now() >= deadline && results.contains(&MutantResult::NotRun) {
+    if budget.is_spent() && results.contains(&MutantResult::NotRun) {
+        notes = vec!["they did not fit the budget".into()];
+    } else if Instant::now() >= deadline && results.contains(&MutantResult::NotRun) {
         notes = vec![format!(
             "`mutantBudget`, {:#}, ran out",
             jiff::SignedDuration::try_from(settings.mutant_budget)?
         )];
     }
-    let too_slow = suites(judging).filter(|suite| !is_quick(suite, settings.mutant_budget));
-    let too_slow = too_slow.map(|suite| redact(&suite.runs.first.line));
-    Ok(Some(tally(&all, &results, notes, too_slow.collect())))
+    Ok(Some(TriedMutants {
+        all: tally(&all, &results, notes, too_slow),
+        by_file: by_file(&all, &results),
+    }))
 }
 
 struct Work<'w, 'a> {
@@ -108,6 +120,10 @@ struct Work<'w, 'a> {
     results: Vec<MutantResult>,
     limits: Limits,
     notes: Vec<String>,
+    /// The checks that no mutant meets.
+    too_slow: Vec<String>,
+    /// By path, as far as that is known.
+    is_loaded: BTreeMap<String, bool>,
 }
 
 /// Labs are let go in the reverse of the order in which they were taken.
@@ -128,17 +144,30 @@ impl<'a> Work<'_, 'a> {
                 .push("caf runs mutants only in a sandbox, or with `sandbox.mode: off`".into());
             return Ok(());
         }
-        if trees.switch_to(Tree::Change)?.is_some() {
-            self.notes
-                .push("the set-up failed when it ran again".into());
+        if let Some(reason) = trees.switch_to(Tree::Change)? {
+            self.notes.push(reason.to_string());
             return Ok(());
         }
+        // Where `setup` builds something, the tests may use that and not the file.
+        let run = files(judging)
+            .into_iter()
+            .filter(|file| !file.reached.is_empty() && config.setup.is_empty());
+        self.is_loaded.extend(run.map(|file| (file.row.path, true)));
         self.limits.stages = stages(
             judging,
             &trees.planner(),
             config.agents.validator.mutant_budget,
         );
+        let too_slow = suites(judging).filter(|suite| !is_among(suite, &self.limits.stages));
+        self.too_slow = too_slow
+            .map(|suite| redact(&suite.runs.first.line))
+            .collect();
         if self.limits.stages.is_empty() {
+            self.notes.extend(
+                suites(judging)
+                    .next()
+                    .map(|_| "the tests that reach them are too slow for `mutantBudget`".into()),
+            );
             return Ok(());
         }
         let spares = self.spares(level == Level::Namespaces)?;
@@ -260,7 +289,8 @@ impl<'a> Work<'_, 'a> {
 
     fn hand_out(&mut self, labs: &[MutantLab]) -> Result<()> {
         let (all, progress) = (self.all, self.change.progress);
-        let (mut is_loaded, (sender, finished)) = (BTreeMap::new(), mpsc::channel());
+        let mut is_loaded = std::mem::take(&mut self.is_loaded);
+        let (sender, finished) = mpsc::channel();
         let (mut idle, mut waiting) = (Vec::from_iter(0..labs.len()), all.iter().enumerate());
         thread::scope(|scope| {
             loop {
@@ -270,7 +300,7 @@ impl<'a> Work<'_, 'a> {
                 {
                     let (path, mutant_lab) = (&mutant.file.path, &labs[lab]);
                     if !is_loaded.contains_key(path) {
-                        is_loaded.insert(path, self.is_loaded(path, mutant_lab)?);
+                        is_loaded.insert(path.clone(), self.is_loaded(path, mutant_lab)?);
                     }
                     if !is_loaded[path] {
                         continue;

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::budget::Budget;
 use super::copied;
 use crate::judge::change::{Diff, Ends};
 use crate::sys::config::{Config, TASKS_DIR};
@@ -19,6 +20,7 @@ pub struct ChangeLab<'a> {
     pub config: &'a Config,
     pub progress: &'a Progress,
     pub opened: Instant,
+    pub budget: Cell<Budget>,
     pub ends: Ends,
     pub diff: Diff<'a>,
     pub author: Author,
@@ -95,6 +97,7 @@ impl<'a> ChangeLab<'a> {
             config,
             progress,
             opened: Instant::now(),
+            budget: Cell::default(),
             ends,
             uncommitted: lab.hold("uncommitted", repo.root(), &diff.on_top)?,
             diff,
@@ -115,6 +118,7 @@ impl<'a> ChangeLab<'a> {
             copied: self.copied.clone(),
             services_lock: self.services_lock.clone(),
             knows_hosts: self.knows_hosts.clone(),
+            budget: self.budget.clone(),
             ..*self
         }))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::reason::Reason;
 use super::run::{End, Run};
 use super::transcript::excerpt;
 use crate::judge::evidence::{CommandRun, Purpose};
@@ -42,6 +43,15 @@ impl Describer {
             no_result: None,
             denied_by_sandbox: false,
             denials: BTreeSet::new(),
+        }
+    }
+
+    /// For a check that did not fit the budget.
+    pub fn unfinished(line: &str) -> CommandRun {
+        let run = Run::new(line.into(), End::NotStarted("not finished".into()));
+        CommandRun {
+            no_result: Some(Reason::OutOfTime.to_string()),
+            ..Self::passed(Purpose::Check, &run)
         }
     }
 

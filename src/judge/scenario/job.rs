@@ -14,6 +14,15 @@ pub enum Tree {
     BaseWithTests,
 }
 
+/// What is put on top of a tree for one run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Swapped {
+    Nothing,
+    Probes,
+    /// The base's version of the changed tests.
+    OldTests,
+}
+
 /// Each tree plans it anew, since each has its own installed tools.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Job {
@@ -28,6 +37,7 @@ pub enum Job {
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub tree: Tree,
+    pub swapped: Swapped,
     pub job: Job,
     /// The tests to which the job is cut down. With none, it runs whole.
     pub only: Vec<Narrowing>,
@@ -47,6 +57,7 @@ impl Job {
     pub fn on(&self, tree: Tree) -> Scenario {
         Scenario {
             tree,
+            swapped: Swapped::Nothing,
             job: self.clone(),
             only: Vec::new(),
             verbatim: false,
@@ -55,6 +66,13 @@ impl Job {
 }
 
 impl Scenario {
+    pub fn with(&self, swapped: Swapped) -> Self {
+        Self {
+            swapped,
+            ..self.clone()
+        }
+    }
+
     pub fn narrowed(&self, only: Vec<Narrowing>) -> Self {
         Self {
             only,

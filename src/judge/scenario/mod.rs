@@ -1,6 +1,7 @@
 //! What to run, one way to run it, and one rule for repeating it.
 
 pub mod allowlist;
+mod budget;
 mod change_lab;
 mod copied;
 mod describe;
@@ -20,15 +21,17 @@ mod run;
 pub mod sample;
 mod services;
 mod set_up;
+mod swap;
 pub mod test_rule;
 mod transcript;
 mod trees;
 mod workspace;
 
+pub use budget::{Budget, OutOfTime};
 pub use change_lab::ChangeLab;
 pub use describe::Describer;
 pub use execute::Executor;
-pub use job::{Job, Scenario, Tree};
+pub use job::{Job, Scenario, Swapped, Tree};
 pub use locate::located;
 pub use outcome::ProofResult;
 pub use plan::{Plan, Planner};
@@ -39,3 +42,5 @@ pub use run::{End, Run, Share};
 pub use services::{ServiceFault, Services};
 pub use set_up::{SetUp, set_up_change};
 pub use trees::Trees;
+
+pub use swap::{NOTES_FOLDER, Texts, write_in_lab};

@@ -52,6 +52,21 @@ impl Plan {
         !self.links.iter().any(|link| link.is_cafs_own)
     }
 
+    /// Whether it is known to run tests, unlike a linter or a script that caf cannot read.
+    pub fn runs_tests(&self) -> bool {
+        self.links.iter().any(|link| {
+            !matches!(
+                link.tests,
+                Tests::None
+                    | Tests::MissingScript(_)
+                    | Tests::Workspace {
+                        named_like_tests: false,
+                        ..
+                    }
+            )
+        })
+    }
+
     /// For a command that is to run just as it is.
     pub fn unheard(self) -> Self {
         Self {

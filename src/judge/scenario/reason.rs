@@ -36,6 +36,11 @@ pub enum Reason {
     Denied(BTreeSet<Denial>),
     DiskFull,
     SkippedBuild,
+    OutOfTime,
+    /// It failed, and the budget ended before caf knew whose fault that is.
+    Unsettled,
+    /// It timed out, and took the base most of that time too.
+    TooSlow,
     FailsOnBase,
     StopsOnBothSides,
     Skipped,
@@ -122,6 +127,9 @@ impl fmt::Display for Reason {
             Self::DiskFull => f.write_str(
                 "it failed while its disk was nearly full; free some space, or set TMPDIR",
             ),
+            Self::OutOfTime => f.write_str("it did not fit the budget"),
+            Self::Unsettled => f.write_str("it failed, and the budget ended before caf could repeat it and try the base"),
+            Self::TooSlow => f.write_str("it timed out, and takes nearly as long on the base; raise `agents.validator.timeout`"),
             Self::FailsOnBase => f.write_str("it fails on the base too"),
             Self::SkippedBuild => {
                 f.write_str("it failed without the build that the project's test script does first")

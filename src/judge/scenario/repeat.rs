@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::outcome::ProofResult;
 use super::proof::{Expectation, TestRef};
 use super::run::{Run, Share};
-use crate::judge::languages::TestId;
 use crate::judge::languages::starts::Narrowing;
+use crate::judge::languages::{Outcome, Reading, TestId};
 use crate::sys::sandbox::Denial;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub struct Runs {
     pub first: Run,
     pub failed_again: Option<Run>,
     pub whole_again: Option<Run>,
+    /// The budget ended before it was known whether a failure holds, or whose it is.
+    pub is_unsettled: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -33,6 +35,7 @@ impl From<Run> for Runs {
             first,
             failed_again: None,
             whole_again: None,
+            is_unsettled: false,
         }
     }
 }
@@ -74,6 +77,7 @@ impl Runs {
             first: self.first.part(test, share),
             failed_again: self.failed_again.as_ref().map(|run| run.part(test, share)),
             whole_again: self.whole_again.as_ref().map(|run| run.part(test, share)),
+            is_unsettled: self.is_unsettled,
         }
     }
 
@@ -97,6 +101,27 @@ impl Runs {
         let all_recovered = !self.first.failed_tests().is_empty() && self.failed_tests().is_empty();
         let is_of_tests = *expect == Expectation::default() && !self.first.unnamed().has_failed();
         ProofResult::of(again, expect).passed() || (is_of_tests && all_recovered)
+    }
+
+    /// Alone, a test may lack a name that another file gives when it is loaded, as it is in the repeat.
+    /// Corrects the first run, and says whether there was anything to correct.
+    pub fn forgive_names_found_again(&mut self) -> bool {
+        let again = self.failed_again.iter().flat_map(Run::tests);
+        let had_names = again.filter(|test| test.outcome == Outcome::Failed && !test.lacks_name);
+        let had_names = BTreeSet::from_iter(had_names.map(|test| &test.id));
+        let mut has_corrected = false;
+        for reading in &mut self.first.readings {
+            let Reading::Counted(results) = reading else {
+                continue;
+            };
+            for test in &mut results.tests {
+                if test.lacks_name && had_names.contains(&test.id) {
+                    test.lacks_name = false;
+                    has_corrected = true;
+                }
+            }
+        }
+        has_corrected
     }
 
     /// What selects the files of the failed tests, if they have failed without the others too.
@@ -162,6 +187,7 @@ mod tests {
             first: run(first),
             failed_again: again(failed_again),
             whole_again: again(whole_again),
+            is_unsettled: false,
         }
     }
 

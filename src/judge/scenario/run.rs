@@ -13,6 +13,7 @@ use crate::judge::languages::starts::Narrowing;
 use crate::judge::languages::{
     self, Counts, Outcome, Reading, Results, Selection, TestId, TestResult,
 };
+use crate::judge::reach::Hits;
 use crate::sys::process::Ending;
 use crate::sys::sandbox::Denial;
 
@@ -35,8 +36,10 @@ pub struct Run {
     pub readings: Vec<Reading>,
     /// The tracked files that it changed, which were put back.
     pub changed: Vec<String>,
-    /// Of the files that caf was watching, those that it read.
-    pub read: BTreeSet<String>,
+    /// Of the files that caf was watching, those that it read, if caf could see that.
+    pub read: Option<BTreeSet<String>>,
+    /// `None` if the code had no probes.
+    pub hits: Option<Hits>,
     /// What the sandbox kept from it.
     pub denials: BTreeSet<Denial>,
     pub disk_was_full: bool,
@@ -79,7 +82,8 @@ impl Run {
             output_altered: false,
             readings: Vec::new(),
             changed: Vec::new(),
-            read: BTreeSet::new(),
+            read: None,
+            hits: None,
             denials: BTreeSet::new(),
             disk_was_full: false,
             skipped_build: false,
@@ -181,6 +185,13 @@ impl Run {
         })
     }
 
+    /// Whether it ran tests, also if they could not be counted.
+    pub fn is_of_tests(&self) -> bool {
+        self.readings
+            .iter()
+            .any(|reading| *reading != Reading::NotTests)
+    }
+
     /// Of several runners, one may well have nothing to run.
     pub fn why_tests_say_nothing(&self) -> Option<Reason> {
         let is_idle =
@@ -224,6 +235,7 @@ impl Run {
                 .titles
                 .iter()
                 .chain(&test.id.suite)
+                .chain(&test.message)
                 .chain(test.files())
         });
         of_tests.chain([&self.line, &self.output.text])

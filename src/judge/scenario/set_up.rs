@@ -252,6 +252,7 @@ fn run_line(workspace: &Workspace, stage: Stage, line: &str, ran: &mut SetUp) ->
         label: stage.to_string(),
         is_repeat: false,
         watched: true,
+        swap: None,
     };
     let (mut run, seen) = workspace.run(&workspace.planner().shell(line).unheard(), manner)?;
     // Installers rewrite lock files as a matter of course, which is no failure.

@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::budget::OutOfTime;
 use super::change_lab::ChangeLab;
 use super::describe::Describer;
-use super::job::{Job, Scenario, Tree};
+use super::job::{Job, Scenario, Swapped, Tree};
 use super::leaks;
 use super::plan::{Plan, Planner};
 use super::reason::Reason;
 use super::repeat::{Repeat, Runs};
 use super::run::Run;
 use super::set_up::{SetUp, set_up};
+use super::swap::{Swap, Texts};
 use super::workspace::{Manner, Workspace};
 use crate::judge::languages;
 use crate::sys::config::TASKS_DIR;
@@ -27,7 +29,8 @@ const LEAST_PATIENCE: Duration = Duration::from_mins(1);
 pub struct Trees<'a> {
     lab: &'a ChangeLab<'a>,
     log: Option<PathBuf>,
-    present: Tree,
+    /// `None` after a set-up that did not fit the budget.
+    present: Option<Tree>,
     workspace: Workspace<'a>,
     /// How the set-up of the present tree went.
     set_up: SetUp,
@@ -37,6 +40,12 @@ pub struct Trees<'a> {
     pub test_files: BTreeSet<String>,
     /// The files of which caf wants to know whether a run on the change reads them.
     pub watched_files: BTreeSet<String>,
+    /// For [`Swapped::Probes`].
+    pub probed: Texts,
+    /// For [`Swapped::OldTests`].
+    pub old_tests: Texts,
+    /// Whether a test's first run may have the probes.
+    pub probes_at_once: bool,
 }
 
 impl<'a> Trees<'a> {
@@ -52,12 +61,15 @@ impl<'a> Trees<'a> {
         Ok(Self {
             lab,
             log,
-            present: Tree::Change,
+            present: Some(Tree::Change),
             workspace,
             set_up,
             tests: Overlay::default(),
             test_files: BTreeSet::new(),
             watched_files: BTreeSet::new(),
+            probed: Texts::new(),
+            old_tests: Texts::new(),
+            probes_at_once: false,
         })
     }
 
@@ -88,12 +100,19 @@ impl<'a> Trees<'a> {
             (Tree::Base, Ok(base)) => (base, &Overlay::default()),
             (Tree::BaseWithTests, Ok(base)) => (base, &self.tests),
         };
-        if tree != self.present {
+        if Some(tree) != self.present {
+            if lab.budget.get().is_spent() {
+                return Ok(Some(Reason::OutOfTime));
+            }
             // A test of a fix for a hang will hang there. All that ran so far has included a build, if one is needed.
             let patience =
                 LEAST_PATIENCE.max(Duration::from_secs(lab.opened.elapsed().as_secs() * 2));
-            (self.workspace, self.set_up) = set_up(lab, tree, commit, overlay, self.log.clone())?;
-            self.present = tree;
+            self.present = None;
+            let Some(ready) = in_time(set_up(lab, tree, commit, overlay, self.log.clone()))? else {
+                return Ok(Some(Reason::OutOfTime));
+            };
+            (self.workspace, self.set_up) = ready;
+            self.present = Some(tree);
             if tree == Tree::BaseWithTests {
                 self.workspace.limit_time(patience);
             }
@@ -112,6 +131,23 @@ impl<'a> Trees<'a> {
         if let Some(reason) = self.switch_to(scenario.tree)? {
             return Ok(Err(reason));
         }
+        let root = self.workspace.root();
+        let (swap, label) = match scenario.swapped {
+            Swapped::Nothing => (None, None),
+            Swapped::Probes => (Some(Swap::lay_probes(root, &self.probed)?), None),
+            Swapped::OldTests => (
+                Some(Swap::lay(root, &self.old_tests)?),
+                Some("the old tests".into()),
+            ),
+        };
+        if swap.is_some()
+            && self
+                .probed
+                .iter()
+                .any(|(path, _)| languages::dialect(path).is_compiled)
+        {
+            self.lab.lab.distrust_builds()?;
+        }
         let plan = match self.planner().plan(scenario) {
             Ok(plan) => plan,
             Err(reason) => return Ok(Err(reason)),
@@ -122,15 +158,19 @@ impl<'a> Trees<'a> {
             Tree::Base => true,
             Tree::BaseWithTests => false,
         };
-        let (mut run, seen) = self.workspace.run(
+        let ran = self.workspace.run(
             &plan,
             Manner {
                 purpose: scenario.job.purpose(),
-                label: scenario.job.purpose().to_string(),
+                label: label.unwrap_or_else(|| scenario.job.purpose().to_string()),
+                swap,
                 is_repeat,
                 watched,
             },
-        )?;
+        );
+        let Some((mut run, seen)) = in_time(ran)? else {
+            return Ok(Err(Reason::OutOfTime));
+        };
         let opened = seen
             .lookups
             .iter()
@@ -142,10 +182,8 @@ impl<'a> Trees<'a> {
                 .ok()?
                 .to_str()
         });
-        run.read = opened
-            .filter(|path| self.watched_files.contains(*path))
-            .map(str::to_owned)
-            .collect();
+        let opened = opened.filter(|path| self.watched_files.contains(*path));
+        run.read = (!seen.is_incomplete).then(|| opened.map(str::to_owned).collect());
         self.find_files_of(&mut run);
         Ok(Ok(run))
     }
@@ -177,10 +215,13 @@ impl<'a> Trees<'a> {
                 Repeat::Failed(only) => (only, &mut runs.failed_again),
                 Repeat::Whole => (Vec::new(), &mut runs.whole_again),
             };
-            let Ok(again) = self.run_as(&scenario.narrowed(only), true)? else {
-                break;
-            };
-            *slot = Some(again);
+            match self.run_as(&scenario.narrowed(only), true)? {
+                Ok(again) => *slot = Some(again),
+                Err(reason) => {
+                    runs.is_unsettled = reason == Reason::OutOfTime;
+                    break;
+                }
+            }
         }
         Ok(())
     }
@@ -202,7 +243,12 @@ impl<'a> Trees<'a> {
             let is_steady = runs.whole_again.as_ref().is_none_or(|again| {
                 again.end == runs.first.end && again.failed_tests() == runs.first.failed_tests()
             });
-            if is_steady && (runs.failed_again.is_none() || runs.whole_again.is_none()) {
+            let needs_repeat = runs.forgive_names_found_again();
+            if is_steady
+                && !needs_repeat
+                && !runs.is_unsettled
+                && (runs.failed_again.is_none() || runs.whole_again.is_none())
+            {
                 lab.mark_confirmed(failure)?;
             }
         }
@@ -214,7 +260,9 @@ impl<'a> Trees<'a> {
         if self.workspace.confinement.is_confined() {
             return Ok(None);
         }
-        let plan: Option<Plan> = self.planner().plan(&job.on(self.present)).ok();
+        let plan: Option<Plan> = self
+            .present
+            .and_then(|tree| self.planner().plan(&job.on(tree)).ok());
         let Some(plan) = plan else { return Ok(None) };
         leaks::find(
             &self.workspace.executor(),
@@ -223,5 +271,13 @@ impl<'a> Trees<'a> {
             &plan,
             run,
         )
+    }
+}
+
+/// `None` if the budget ended first.
+fn in_time<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is::<OutOfTime>() => Ok(None),
+        result => result.map(Some),
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
+use super::budget::OutOfTime;
 use super::change_lab::ChangeLab;
 use super::describe::{Describer, shown};
 use super::execute::{Executor, Seen};
@@ -15,6 +16,7 @@ use super::outcome::ProofResult;
 use super::plan::{Plan, Planner};
 use super::proof::Expectation;
 use super::run::Run;
+use super::swap::Swap;
 use crate::judge::evidence::Purpose;
 use crate::sys::config::Config;
 use crate::sys::lab::Input;
@@ -31,12 +33,14 @@ pub struct Workspace<'a> {
 }
 
 /// How a run is announced, and whether caf sees the paths that it asks for.
-pub struct Manner {
+pub struct Manner<'a> {
     pub purpose: Purpose,
     /// The word for it in a line of progress.
     pub label: String,
     pub is_repeat: bool,
     pub watched: bool,
+    /// It is undone before the lab is put back.
+    pub swap: Option<Swap<'a>>,
 }
 
 impl<'a> Workspace<'a> {
@@ -94,6 +98,7 @@ impl<'a> Workspace<'a> {
         }
     }
 
+    /// Fails with [`OutOfTime`] if the budget ends first.
     pub fn run(
         &self,
         plan: &Plan,
@@ -102,6 +107,7 @@ impl<'a> Workspace<'a> {
             label,
             is_repeat,
             watched,
+            swap,
         }: Manner,
     ) -> Result<(Run, Seen)> {
         let ChangeLab {
@@ -119,15 +125,21 @@ impl<'a> Workspace<'a> {
         };
         let how = if is_repeat { ", once more" } else { "" };
         let action = format!("{place}{how}: {}{}", shown(&plan.line), plan.selection());
+        let budget = self.lab.budget.get();
+        if budget.is_spent() {
+            return Err(OutOfTime(shown(&plan.line)).into());
+        }
         progress.action(&action);
         let started = SystemTime::now();
         let services_lock = (purpose != Purpose::Setup).then_some(services_lock.as_path());
         let (mut run, seen) = Executor {
             services_lock,
             watched,
+            enough: &|| budget.is_spent(),
             ..self.executor()
         }
         .run(plan)?;
+        run.hits = swap.and_then(|swap| swap.hits());
         if let (false, Tree::Change, Some(log)) = (run.has_passed(), self.tree, &self.log)
             && let Some(folder) = failure_files::keep(self.root(), started, log)
         {
@@ -141,15 +153,26 @@ impl<'a> Workspace<'a> {
         } else {
             lab.area.put_back(&[])?
         };
+        if run.timed_out() && budget.is_spent() {
+            progress.result(&action, "ended, since it does not fit the budget");
+            return Err(OutOfTime(shown(&plan.line)).into());
+        }
         // Any other untracked file, a fresh clone would lack too.
         run.denials.retain(
             |denial| !matches!(denial, Denial::Ignored(path) if !diff.ignored.contains(path)),
         );
         let result = ProofResult::of(&run, &Expectation::default());
+        let is_hoped_for =
+            self.tree == Tree::BaseWithTests && purpose != Purpose::Setup && result.failed();
+        let lead = if is_hoped_for {
+            "as it should without the change: "
+        } else {
+            ""
+        };
         progress.result(
             &action,
             &format!(
-                "{result} ({})",
+                "{lead}{result} ({})",
                 elapsed(started.elapsed().unwrap_or_default())
             ),
         );

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::{Record, Subject, Trial};
 use crate::judge::audit::is_expected_output;
+use crate::judge::change::Role;
 use crate::judge::contents::Contents;
 use crate::judge::languages::{Reading, TestId, function_name};
 use crate::judge::scenario::{End, Expectation, Reason, Run, Runs};
 use crate::sys::sandbox::Denial;
 use crate::sys::shell;
+use crate::sys::tools::is_build_output;
 
 #[derive(Debug, PartialEq)]
 pub enum CheckResult {
@@ -68,10 +70,15 @@ pub fn check_result(
 }
 
 /// Of the tracked files that a check changed, those that the change edits or that a test expects.
-/// What it does on the base too is none of the change's.
+/// A build or a lock file may well be renewed. What it does on the base too is none of the change's.
 pub fn offending_writes(contents: &Contents, run: &Run, on_base: Option<&Run>) -> Vec<String> {
     let mut paths = writes_of_the_change(run, on_base);
-    paths.retain(|path| contents.file(path).is_some() || is_expected_output(path));
+    let is_edited = |path: &str| {
+        contents
+            .file(path)
+            .is_some_and(|file| file.role != Role::Dependencies && !is_build_output(path))
+    };
+    paths.retain(|path| is_edited(path) || is_expected_output(path));
     paths
 }
 
@@ -97,7 +104,12 @@ pub fn hindrance(
     {
         denials = &denials - &base.denials;
     }
-    if runs.disk_was_full() {
+    let is_slow = |base: &Run| runs.first.timed_out() && base.took > runs.first.took / 2;
+    if runs.is_unsettled {
+        Some(Reason::Unsettled)
+    } else if on_base.is_some_and(is_slow) {
+        Some(Reason::TooSlow)
+    } else if runs.disk_was_full() {
         Some(Reason::DiskFull)
     } else {
         (!denials.is_empty()).then_some(Reason::Denied(denials))

@@ -47,6 +47,12 @@ pub fn commands(judging: &Judging) -> (Vec<CommandRun>, Vec<Warning>) {
         warnings.extend(Describer::undone_writes(&trial.runs.first));
         commands.push(command);
     }
+    commands.extend(
+        record
+            .unfinished
+            .iter()
+            .map(|line| Describer::unfinished(line)),
+    );
     let mut seen = std::collections::BTreeSet::new();
     warnings.retain(|warning| seen.insert(warning.message.clone()));
     (commands, warnings)

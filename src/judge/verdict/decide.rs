@@ -1,19 +1,25 @@
 //! The one function from a record to what caf says. `caf check` is that with no criteria.
 
 use super::commands::commands;
-use super::conclusion::{Conclusion, Obstacle, conclude};
+use super::conclusion::{Conclusion, Verdict, broken_tests, conclude};
 use super::criteria::{self, proves_nothing_new};
+use super::files::{FileFinding, files};
 use super::kind::surprise;
+use super::obstacle::Obstacle;
+use super::old_tests;
 use super::record::Record;
 use super::subjects::Judging;
 use super::test_rows;
 use crate::judge::audit::Versions;
+use crate::judge::change::ChangedFile;
 use crate::judge::contents::Contents;
 use crate::judge::evidence::{
-    CommandRun, CriterionResult, CriterionStatus, Mutants, Purpose, TestRow, Validation,
+    CommandRun, CriterionResult, CriterionStatus, FileEvidence, Mutants, OldTest, Purpose, TestRow,
+    Validation,
 };
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::config::BaselineMode;
+use crate::sys::process::redact;
 
 /// A ticket stores them.
 const MOST_STORED_ROWS: usize = 100;
@@ -25,9 +31,18 @@ pub struct Findings {
     pub obstacle: Option<Obstacle>,
     pub commands: Vec<CommandRun>,
     pub tests: Vec<TestRow>,
+    pub changes_only_dependencies: bool,
+    /// The tests through which checks fail.
+    pub broken_tests: Vec<String>,
+    pub files: Vec<FileFinding>,
+    pub old_tests: Vec<OldTest>,
+    /// The changed files with their texts, in the order of `files`.
+    pub sources: Vec<ChangedFile>,
     pub criteria: Vec<CriterionResult>,
     pub mutants: Option<Mutants>,
     pub warnings: Vec<Warning>,
+    /// The warnings that are read from the text. They go last.
+    pub of_audit: Vec<Warning>,
     pub versions: Versions,
     /// `baseline: require` holds for it.
     pub must_show_change: bool,
@@ -50,10 +65,25 @@ pub fn decide(record: &Record, contents: &Contents) -> Findings {
         Some(kind) => surprise(contents, kind, &criteria),
         None => proves_nothing_new(&criteria),
     });
-    let (conclusion, reason, obstacle) = conclude(&judging, &commands, &rows);
+    let files = files(&judging);
+    let Verdict {
+        conclusion,
+        reason,
+        obstacle,
+    } = conclude(&judging, &commands, &rows, &files);
+    let tests = Vec::from_iter(rows.into_iter().map(|row| row.row));
+    let old_tests = old_tests::rows(&judging);
     Findings {
+        of_audit: old_tests::warnings(&judging, &tests, &old_tests),
+        broken_tests: broken_tests(&judging)
+            .map(|test| redact(&test.title()))
+            .collect(),
+        changes_only_dependencies: contents.changes_only_dependencies(),
+        mutants: record.mutants.as_ref().map(|mutants| mutants.all.clone()),
         commands,
-        tests: rows.into_iter().map(|row| row.row).collect(),
+        tests,
+        files,
+        old_tests,
         criteria,
         warnings,
         obstacle,
@@ -73,6 +103,12 @@ impl Findings {
             obstacle: None,
             commands: Vec::new(),
             tests: Vec::new(),
+            broken_tests: Vec::new(),
+            changes_only_dependencies: false,
+            files: Vec::new(),
+            old_tests: Vec::new(),
+            sources: Vec::new(),
+            of_audit: Vec::new(),
             criteria: Vec::new(),
             mutants: None,
             warnings: Vec::new(),
@@ -91,9 +127,19 @@ impl Findings {
                 .any(|row| row.status == CriterionStatus::Fail)
     }
 
-    /// Nothing was proved for want of a way to run the tests.
+    /// The change is left open only for want of a way to run the tests.
     pub fn could_not_run(&self) -> bool {
-        self.conclusion == Conclusion::Unproved && self.obstacle.is_some()
+        self.conclusion.is_open()
+            && self.obstacle.is_some()
+            && !(self.conclusion == Conclusion::PartlyProved
+                && self.files.iter().any(|file| file.is_open))
+    }
+
+    /// None after a failure, since caf then looks no further.
+    pub fn judged_files(&self) -> impl Iterator<Item = &FileFinding> {
+        self.files
+            .iter()
+            .filter(|_| self.conclusion != Conclusion::Fail)
     }
 
     /// `checks`, and a command of the set-up if it failed.
@@ -108,6 +154,8 @@ impl Findings {
         let Self {
             criteria,
             mut tests,
+            files,
+            mut old_tests,
             mutants,
             commands,
             mut warnings,
@@ -116,6 +164,15 @@ impl Findings {
             ..
         } = self;
         tests.truncate(MOST_STORED_ROWS);
+        old_tests.truncate(MOST_STORED_ROWS);
+        let mut files = Vec::from_iter(files.into_iter().map(|file| file.row));
+        files.sort_by_key(|file| {
+            (
+                file.evidence != Some(FileEvidence::None),
+                file.evidence.is_none(),
+            )
+        });
+        files.truncate(MOST_STORED_ROWS);
         for run in commands.iter().filter(|run| !run.failed) {
             let message = run
                 .no_result
@@ -128,6 +185,8 @@ impl Findings {
         Validation {
             criteria,
             tests,
+            files,
+            old_tests,
             mutants,
             commands,
             warnings,

@@ -24,9 +24,8 @@ pub fn surprise(contents: &Contents, kind: Kind, rows: &[CriterionResult]) -> Op
     let failing = rows
         .iter()
         .filter(|row| row.without_change == Some(WithoutChange::Fails) && is_of_behaviour(row));
-    let weakened = contents
-        .audit
-        .warnings
+    let warnings = contents.audit.warnings();
+    let weakened = warnings
         .iter()
         .filter(|warning| warning.kind == WarningKind::TestsWeakened);
     let signs = [

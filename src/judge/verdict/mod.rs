@@ -5,10 +5,15 @@ mod commands;
 mod conclusion;
 mod criteria;
 mod decide;
+mod files;
 mod kind;
 mod matching;
+mod obstacle;
+mod old_tests;
 mod own_tests;
+mod reach;
 mod record;
+mod sentences;
 mod subjects;
 mod test_rows;
 #[cfg(test)]
@@ -16,10 +21,16 @@ mod tests;
 
 pub use checks::{is_named, offending_writes};
 pub use commands::commands;
-pub use conclusion::{Conclusion, Obstacle};
+pub use conclusion::Conclusion;
 pub use criteria::NO_PROOF;
 pub use decide::{Findings, decide};
 pub use kind::Kind;
 pub use matching::sort;
-pub use record::{Answer, AskedCriterion, AskedProof, Record, Subject, Trial, Without};
+pub use obstacle::Obstacle;
+pub use record::{
+    Answer, AskedCriterion, AskedProof, Record, Subject, Trial, TriedMutants, Without,
+};
 pub use subjects::Judging;
+
+pub use files::{FileFinding, files};
+pub use reach::reaching_files;

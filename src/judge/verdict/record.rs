@@ -6,9 +6,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
-use crate::judge::evidence::{CommandRun, EvidenceKind};
+use crate::judge::evidence::{CommandRun, EvidenceKind, Mutants};
+use crate::judge::languages::TestResult;
+use crate::judge::reach::Hits;
 use crate::judge::scenario::{
-    Criterion, Describer, Expectation, Job, Reason, Run, Runs, SetUp, Share, TestRef,
+    Criterion, Describer, Expectation, Job, Reason, Run, Runs, Scenario, SetUp, Share, TestRef,
+    Tree,
 };
 use crate::sys::config::BaselineMode;
 use crate::sys::sandbox::Denial;
@@ -24,8 +27,26 @@ pub struct Record {
     /// If the set-up fails, the command that fails on the base.
     pub failed_on_base: Option<CommandRun>,
     pub trials: Vec<Trial>,
+    /// The checks that did not fit the budget.
+    pub unfinished: Vec<String>,
     /// For each proof, and each test file of the change.
     pub answers: BTreeMap<Subject, Result<Answer, Reason>>,
+    /// Runs with probes on which no test's result rests.
+    pub probed: Vec<Run>,
+    /// Each test that passes has passed with probes.
+    pub has_probed_all: bool,
+    /// Files that no test was seen to use, and that `setup` may have read.
+    pub built_from: BTreeSet<String>,
+    pub old_on_new_code: Vec<Run>,
+    /// On the old code: the tests that fail there, and pass with the change.
+    pub mended: Vec<TestResult>,
+    pub mutants: Option<TriedMutants>,
+}
+
+pub struct TriedMutants {
+    pub all: Mutants,
+    /// By path: its counts, and the lines on which all were caught.
+    pub by_file: BTreeMap<String, (Mutants, BTreeSet<usize>)>,
 }
 
 pub struct AskedCriterion {
@@ -96,6 +117,14 @@ impl Subject {
 }
 
 impl Trial {
+    /// With the change, and no probes.
+    pub fn scenario(&self) -> Scenario {
+        Scenario {
+            verbatim: self.verbatim,
+            ..self.job.on(Tree::Change)
+        }
+    }
+
     pub fn is_check(&self) -> bool {
         matches!(self.job, Job::Check(_))
     }
@@ -104,6 +133,19 @@ impl Trial {
 impl Record {
     pub fn proofs(&self) -> impl Iterator<Item = &AskedProof> {
         self.criteria.iter().flat_map(|asked| &asked.proofs)
+    }
+
+    pub fn probed_runs(&self) -> impl Iterator<Item = &Run> {
+        let firsts = self.trials.iter().map(|trial| &trial.runs.first);
+        firsts.chain(&self.probed).filter(|run| run.hits.is_some())
+    }
+
+    pub fn hits(&self) -> Hits {
+        let mut all = Hits::default();
+        for hits in self.probed_runs().flat_map(|run| &run.hits) {
+            all.add(hits);
+        }
+        all
     }
 
     /// The runs of an answer, as far as they are about its subject.

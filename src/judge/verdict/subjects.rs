@@ -6,10 +6,11 @@ use super::checks::{
     CheckResult, check_result, fails_alike, hindrance, offending_writes, writes_of_the_change,
 };
 use super::own_tests;
+use super::reach::Reach;
 use super::record::{Answer, Record, Subject, Without};
 use crate::judge::contents::Contents;
 use crate::judge::evidence::WithoutChange;
-use crate::judge::languages::{Reading, lacks_something};
+use crate::judge::languages::{Outcome, Reading, lacks_something};
 use crate::judge::scenario::{Expectation, ProofResult, Reason, Run, Runs, Share};
 use crate::sys::sandbox::Denial;
 use crate::sys::tools::is_dependency_file;
@@ -21,6 +22,7 @@ pub struct Judging<'a> {
     pub harmless: BTreeSet<Denial>,
     /// Each check, by its place among the trials.
     pub checks: Vec<(usize, CheckResult)>,
+    pub reach: Reach<'a>,
 }
 
 /// One subject's share of a trial.
@@ -47,6 +49,7 @@ impl<'a> Judging<'a> {
             contents,
             harmless,
             checks,
+            reach: Reach::of(record, contents),
         }
     }
 
@@ -78,6 +81,12 @@ impl<'a> Judging<'a> {
         match own_tests::doubt(self.contents, tried.subject, &tried.runs.first)
             .filter(|_| result.passed())
         {
+            // It shows a crash of the old code.
+            Some(Reason::AssertsNothing(_))
+                if self.without_change(tried.answer, expect) == Some(Ok(WithoutChange::Fails)) =>
+            {
+                result
+            }
             Some(reason) => result.void(reason),
             None => result,
         }
@@ -171,6 +180,7 @@ impl<'a> Judging<'a> {
             || counts.unloadable > 0 || lacks_script || lacks_something(&first.output.text);
         match ProofResult::of(first, expect) {
             _ if first.timed_out() => Err(Reason::TimedOutOnBase),
+            _ if runs.is_unsettled => Err(Reason::OutOfTime.on_base()),
             ProofResult::Fail(_) if let Some(reason) = hindrance(runs, None, &self.harmless) => {
                 Err(reason.on_base())
             }
@@ -178,6 +188,7 @@ impl<'a> Judging<'a> {
             ProofResult::Fail(_) if counts.failed == 0 && never_loaded() => {
                 Ok(WithoutChange::Errors)
             }
+            ProofResult::Fail(_) if lacks_only_names(first) => Ok(WithoutChange::Errors),
             ProofResult::Fail(_) => Ok(WithoutChange::Fails),
             ProofResult::None(..) if lacks_script && counts.passed == 0 => {
                 Ok(WithoutChange::Errors)
@@ -187,4 +198,12 @@ impl<'a> Judging<'a> {
             ProofResult::None(reason, _) => Err(reason.on_base()),
         }
     }
+}
+
+fn lacks_only_names(run: &Run) -> bool {
+    let mut failed = run
+        .tests()
+        .filter(|test| test.outcome == Outcome::Failed)
+        .peekable();
+    failed.peek().is_some() && run.unnamed().failed == 0 && failed.all(|test| test.lacks_name)
 }

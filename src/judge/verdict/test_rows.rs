@@ -40,11 +40,56 @@ pub fn rows(judging: &Judging) -> Vec<Row> {
             Err(_) => {}
         }
     }
+    let listed = BTreeSet::from_iter(rows.iter().map(|Row { row, .. }| row.path.clone()));
+    let mended = judging
+        .record
+        .mended
+        .iter()
+        .filter(|test| !test.lacks_name && !test.files().any(|file| listed.contains(file)));
+    rows.extend(mended.map(of_mended));
+    for Row { row, .. } in &mut rows {
+        doubt_errors(judging, row);
+    }
     // Of two rows for one test, the more telling one stays.
     rows.sort_by_cached_key(|Row { row, .. }| (rank(row), row.change, row.path.clone(), row.line));
     let mut seen = BTreeSet::new();
     rows.retain(|Row { row, .. }| seen.insert((row.title(), row.line)));
     rows
+}
+
+fn of_mended(test: &TestResult) -> Row {
+    let row = TestRow {
+        path: test
+            .files()
+            .next()
+            .or(test.id.suite.as_ref())
+            .cloned()
+            .unwrap_or_default(),
+        name: Some(note(&test.id.name())),
+        line: 1,
+        status: CriterionStatus::Pass,
+        without_change: Some(WithoutChange::Fails),
+        change: Edit::Unchanged,
+        asserts_nothing: false,
+        misses_change: false,
+        note: None,
+    };
+    Row { row, reason: None }
+}
+
+/// To lack a new name is little, so such a test must get to the new code too.
+fn doubt_errors(judging: &Judging, row: &mut TestRow) {
+    let mutants = judging.record.mutants.as_ref().map(|mutants| &mutants.all);
+    let why = match () {
+        () if row.without_change != Some(WithoutChange::Errors) => return,
+        () if !judging.reach.may_be_by(&row.path, row.name.as_deref()) => "it runs no changed code",
+        () if mutants.is_some_and(|mutants| mutants.caught == 0 && mutants.survived > 0) => {
+            "it catches no fault in the changed code"
+        }
+        () => return,
+    };
+    row.misses_change = true;
+    row.note = Some(why.into());
 }
 
 fn rank(row: &TestRow) -> u8 {
@@ -150,7 +195,7 @@ impl<'a> File<'a> {
         let judged = |test, here: &[&TestResult], there: &[&TestResult]| {
             let finding = without
                 .clone()
-                .map(|whole| without_change(whole?, old_failures.passes(there)));
+                .map(|whole| without_change(whole?, old_failures.passes(there), there));
             self.row(test, failures.passes(here)).compared(finding)
         };
         let mut rows = Vec::new();
@@ -233,6 +278,7 @@ impl<'a> File<'a> {
                 Some(test) => test.asserts_nothing,
                 None => first.is_some() && self.changed().all(|test| test.asserts_nothing),
             },
+            misses_change: false,
             note: passes.as_ref().err().map(note),
         };
         Row {
@@ -274,9 +320,14 @@ fn failures<'r>(judging: &Judging, tried: &'r Tried, result: &ProofResult) -> Fa
 fn without_change(
     whole: WithoutChange,
     passes: Result<bool, Reason>,
+    results: &[&TestResult],
 ) -> Result<WithoutChange, Reason> {
+    let mut failures = results
+        .iter()
+        .filter(|result| result.outcome == Outcome::Failed);
     match passes {
         Ok(true) => Ok(WithoutChange::Passes),
+        Ok(false) if failures.all(|result| result.lacks_name) => Ok(WithoutChange::Errors),
         Ok(false) => Ok(WithoutChange::Fails),
         Err(Reason::NotReported) if whole == WithoutChange::Errors => Ok(WithoutChange::Errors),
         Err(reason) => Err(reason.on_base()),

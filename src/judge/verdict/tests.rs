@@ -4,7 +4,8 @@ use super::*;
 use crate::judge::audit::Audit;
 use crate::judge::change::ChangedFile;
 use crate::judge::contents::Contents;
-use crate::judge::evidence::{CriterionStatus, EvidenceKind, WithoutChange};
+use crate::judge::evidence::{CriterionStatus, EvidenceKind, Mutants, WithoutChange};
+use crate::judge::reach::{Hits, changed_code};
 use crate::judge::scenario::sample::run;
 use crate::judge::scenario::{Criterion, Expectation, Job, Runs, Share, TestRef};
 
@@ -27,6 +28,7 @@ fn change(test: &str) -> Contents {
     ];
     Contents {
         audit: Audit::of_files(&files),
+        code: changed_code(&files),
         files,
         submodule: None,
     }
@@ -163,7 +165,14 @@ fn a_changed_test_proves_only_if_it_passes_with_the_change_and_not_without() {
             "UNPROVED",
             "disk was nearly full",
         ),
-        (HOLLOW_TEST, GREEN, SHOWN, "UNPROVED", "assert nothing"),
+        (HOLLOW_TEST, GREEN, SHOWN, "PROVED", "fails without"),
+        (
+            HOLLOW_TEST,
+            GREEN,
+            "1 !test_new",
+            "UNPROVED",
+            "assert nothing",
+        ),
     ] {
         assert_says(
             &first_line(&record(vec![check(here, "")], without), &change(test)),
@@ -198,8 +207,13 @@ fn a_failure_is_the_bases_only_if_the_same_fails_there() {
         ("12 lint", "1 lint", "FAIL", "`suite` fails"),
         ("1 lint", "0 lint", "FAIL", "`suite` fails"),
         ("1 +a -b denied", "1 +b denied", "FAIL", "`suite` fails: b"),
-        ("1 +a -b denied", "0 +b", "UNPROVED", "sandbox denied"),
-        ("1 +a -b full", "0 +b", "UNPROVED", "disk was nearly full"),
+        ("1 +a -b denied", "0 +b", "PARTLY_PROVED", "sandbox denied"),
+        (
+            "1 +a -b full",
+            "0 +b",
+            "PARTLY_PROVED",
+            "disk was nearly full",
+        ),
     ] {
         let record = record(vec![check(GREEN, ""), check(here, on_base)], SHOWN);
         assert_says(&first_line(&record, &change(NEW_TEST)), verdict, words);
@@ -230,8 +244,8 @@ fn a_check_that_checked_nothing_keeps_a_change_from_being_proved() {
     ] {
         let record = record(vec![check(GREEN, ""), check(here, on_base)], SHOWN);
         let found = first_line(&record, &change(NEW_TEST));
-        assert_says(&found, "UNPROVED", ", but `suite` gave no result: ");
-        assert_says(&found, "UNPROVED", why);
+        assert_says(&found, "PARTLY_PROVED", ", but `suite` gave no result: ");
+        assert_says(&found, "PARTLY_PROVED", why);
     }
 }
 
@@ -292,5 +306,81 @@ fn a_criterion_is_proved_by_just_those_records_that_prove_the_change() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn a_suite_that_times_out_fails_only_if_the_base_is_far_quicker() {
+    for (seconds_on_base, verdict) in [(5, "FAIL"), (50, "PARTLY_PROVED")] {
+        let mut slow = check("timeout +a", "0 +a +b");
+        slow.runs.first.took = std::time::Duration::from_secs(60);
+        slow.on_base.as_mut().unwrap().took = std::time::Duration::from_secs(seconds_on_base);
+        let record = record(vec![check(GREEN, ""), slow], SHOWN);
+        assert_says(&first_line(&record, &change(NEW_TEST)), verdict, "`suite`");
+    }
+}
+
+#[test]
+fn only_what_was_seen_to_run_and_to_catch_every_fault_is_covered() {
+    let mutants = |caught, survived, not_run| Mutants {
+        caught,
+        survived,
+        not_run,
+        ..Mutants::default()
+    };
+    for (is_hit, is_whole, all, verdict, words) in [
+        (
+            true,
+            true,
+            mutants(3, 0, 0),
+            "COVERED",
+            "all 3 deliberate faults",
+        ),
+        (true, true, mutants(3, 1, 0), "UNPROVED", "miss 1 of 4"),
+        (true, true, mutants(3, 0, 1), "UNPROVED", ""),
+        (true, true, mutants(0, 0, 0), "UNPROVED", ""),
+        (
+            false,
+            true,
+            mutants(3, 0, 0),
+            "UNPROVED",
+            "no test reaches shop.py",
+        ),
+        (false, false, mutants(3, 0, 0), "UNPROVED", ""),
+    ] {
+        let mut suite = check(GREEN, "");
+        suite.runs.first.hits = Some(Hits(
+            is_hit
+                .then(|| (0, Default::default()))
+                .into_iter()
+                .collect(),
+        ));
+        let record = Record {
+            has_probed_all: is_whole,
+            mutants: Some(TriedMutants {
+                all,
+                by_file: Default::default(),
+            }),
+            ..record(vec![suite], "0 +test_old +test_new")
+        };
+        assert_says(&first_line(&record, &change(NEW_TEST)), verdict, words);
+    }
+}
+
+#[test]
+fn a_check_may_renew_a_build_or_a_lock_file_that_the_change_edits_too() {
+    for path in ["dist/shop.js", "Cargo.lock"] {
+        let mut contents = change(NEW_TEST);
+        contents
+            .files
+            .insert(0, ChangedFile::new(path, path, "1", "2"));
+        let record = record(
+            vec![
+                check(GREEN, ""),
+                check(&format!("0 lint >{path}"), "0 lint"),
+            ],
+            SHOWN,
+        );
+        assert_says(&first_line(&record, &contents), "PROVED", "");
     }
 }

@@ -102,20 +102,25 @@ pub fn sentence(mutants: &Mutants, before: Option<&Mutants>) -> String {
                 )
             });
             let left = (*not_run > 0).then(|| {
+                let verb = if *not_run == 1 { "was" } else { "were" };
                 format!(
-                    " {not_run} more {} not tried{why}.",
-                    if *not_run == 1 { "was" } else { "were" }
+                    "{not_run} of {} {verb} not tried{why}. ",
+                    faults(tried + not_run)
                 )
             });
             let slow = Some(mutants.too_slow.join("` and `")).filter(|checks| !checks.is_empty());
             let slow = slow
                 .map(|checks| format!(", without the slow `{checks}`, which may catch more"))
                 .unwrap_or_default();
+            let among = if left.is_some() {
+                format!("the other {tried}")
+            } else {
+                format!("{} in the changed lines", faults(tried))
+            };
             format!(
-                "The tests caught {caught} of {} in the changed lines{}{slow}.{}",
-                faults(tried),
-                earlier.unwrap_or_default(),
-                left.unwrap_or_default()
+                "{}The tests caught {caught} of {among}{}{slow}.",
+                left.unwrap_or_default(),
+                earlier.unwrap_or_default()
             )
         }
     }

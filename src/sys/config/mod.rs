@@ -22,3 +22,5 @@ pub use names::{BRANCH_PREFIX, CONFIG_FILE, LONGEST_KEY, STATE_FILE, TASKS_DIR, 
 pub use schema::json_schema;
 pub use sections::*;
 pub use top_level::Config;
+
+pub use values::time_limit;

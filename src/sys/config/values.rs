@@ -44,14 +44,16 @@ pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
 }
 
 pub fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
-    checked(input, |text| {
-        let parsed = text
-            .parse::<SignedDuration>()
-            .ok()
-            .and_then(|signed| Duration::try_from(signed).ok());
-        parsed.filter(|length| !length.is_zero() && *length <= LONGEST).with_context(|| {
-            format!("`{text}` is not a time limit; write a number above 0 and a unit, such as 90s, 30m or 1h30m")
-        })
+    checked(input, time_limit)
+}
+
+pub fn time_limit(text: &str) -> anyhow::Result<Duration> {
+    let parsed = text
+        .parse::<SignedDuration>()
+        .ok()
+        .and_then(|signed| Duration::try_from(signed).ok());
+    parsed.filter(|length| !length.is_zero() && *length <= LONGEST).with_context(|| {
+        format!("`{text}` is not a time limit; write a number above 0 and a unit, such as 90s, 30m or 1h30m")
     })
 }
 

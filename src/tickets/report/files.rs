@@ -48,6 +48,14 @@ pub fn validate_report(key: &Key, commit: Option<&str>, validation: &Validation)
             test_rows::table(&validation.tests, MAX_REPORT / 10),
         ),
         section(
+            "### What the tests reach",
+            crate::judge::wording::files::markdown(
+                &validation.files,
+                &validation.old_tests,
+                MAX_REPORT / 20,
+            ),
+        ),
+        section(
             "### Mutants",
             mutants::markdown(validation.mutants.as_ref(), None, MAX_REPORT / 10),
         ),

@@ -4,7 +4,7 @@ use super::edits::with_edits;
 use super::files::VALIDATE_HEADING;
 use super::{MAX_BODY, TicketView, spending, table};
 use crate::judge::wording::commands::failures;
-use crate::judge::wording::mutants;
+use crate::judge::wording::{files, mutants};
 use crate::judge::{CriterionResult, CriterionStatus};
 use crate::sys::markdown::document;
 use crate::sys::markdown::{excerpt, inline, lines_within, link, plain};
@@ -86,6 +86,7 @@ impl TicketView<'_> {
         let mut account = match criteria {
             Some(_) => [
                 self.what_changed(share),
+                self.files(share),
                 self.questions_and_assumptions(share),
                 self.reviewers_notes(share),
                 self.checks(share),
@@ -94,7 +95,7 @@ impl TicketView<'_> {
             None => Default::default(),
         };
         let objections = if self.is_stopped_by_reviewer() {
-            std::mem::take(&mut account[2])
+            std::mem::take(&mut account[3])
         } else {
             String::new()
         };
@@ -148,6 +149,16 @@ impl TicketView<'_> {
                 .chain(account)
                 .chain(bottom),
         )
+    }
+
+    fn files(&self, limit: usize) -> String {
+        let table = self
+            .validation()
+            .map(|found| files::markdown(&found.files, &found.old_tests, limit));
+        table
+            .filter(|table| !table.is_empty())
+            .map(|table| format!("### What the tests reach\n\n{table}"))
+            .unwrap_or_default()
     }
 
     fn issue_line(&self) -> String {

@@ -1,7 +1,9 @@
 //! A ticket as it stands, and what is known of each criterion on its present spec and code.
 
 use crate::judge::warning::{Warning, WarningKind};
-use crate::judge::{Criterion, CriterionResult, CriterionStatus, EvidenceKind, Mutants, Proof};
+use crate::judge::{
+    Criterion, CriterionResult, CriterionStatus, EvidenceKind, Mutants, Proof, Validation,
+};
 use crate::sys::text::list;
 use crate::tickets::pipeline::{Acceptance, Gate, Key, Limits, Revision, State};
 use crate::tickets::spec::{REQUIREMENTS, Requirements};
@@ -80,12 +82,12 @@ impl TicketView<'_> {
             .collect()
     }
 
+    pub fn validation(&self) -> Option<&Validation> {
+        Some(&self.state.evidence(self.present)?.validation)
+    }
+
     pub fn mutants(&self) -> Option<&Mutants> {
-        self.state
-            .evidence(self.present)?
-            .validation
-            .mutants
-            .as_ref()
+        self.validation()?.mutants.as_ref()
     }
 
     /// `spec` or `code`, if the latest validation, or its skip, was of another.

@@ -167,6 +167,8 @@ pub fn validate_work_tree(
     (summary.outcome, summary.tests, summary.warnings) =
         (Some(outcome), validation.tests, validation.warnings);
     summary.mutants = validation.mutants;
+    summary.files = validation.files;
+    summary.old_tests = validation.old_tests;
     summary.warnings.extend(no_sandbox);
     let has_log = !dry_run && signal == Signal::Back;
     let log = if has_log {

@@ -40,7 +40,7 @@ pub fn validate(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
             ends,
             &ends.files(ticket.repo)?,
         )
-        .warnings;
+        .warnings();
         warnings
             .into_iter()
             .for_each(|warning| ticket.warn(warning.kind, warning.message));

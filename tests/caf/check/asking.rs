@@ -9,7 +9,7 @@ const JS_OLD: &str = "exports.fee = () => 5;\n";
 const JS_NEW: &str = "exports.fee = (total) => (total >= 50 ? 0 : 5);\n";
 const FREE: &str = "test_free | PASS | fails";
 
-fn project(tools: &[&str], check: &str, files: &[(&str, &str)]) -> Project {
+pub fn project(tools: &[&str], check: &str, files: &[(&str, &str)]) -> Project {
     let project = tools
         .iter()
         .fold(Project::new(), |project, tool| project.with_tool(tool));
@@ -128,7 +128,7 @@ fn an_old_failure_hides_no_subtest_and_no_later_runner() {
     ];
     let project = python("sh steps.sh", &files);
     project.write("test_new.py", PYTHON_TEST);
-    project.concludes("", "UNPROVED", "`sh steps.sh` gave no result");
+    project.concludes("", "PARTLY_PROVED", "`sh steps.sh` gave no result");
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn a_check_that_gets_to_no_test_has_no_result() {
         let project = python(check, &[("pytest.ini", "")]);
         project.write("test_new.py", PYTHON_TEST);
         project
-            .concludes("", "UNPROVED", "gave no result")
+            .concludes("", "PARTLY_PROVED", "gave no result")
             .has(json!({"checks": [{"status": "NO_RESULT"}]}));
     }
     let project = node("jest --passWithNoTests --testPathIgnorePatterns test", &[]);

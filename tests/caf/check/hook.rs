@@ -3,22 +3,23 @@
 use super::*;
 
 impl Project {
+    #[track_caller]
+    pub fn stops(&self, session: &str) -> Run {
+        self.stops_with("", json!({"session_id": session}))
+    }
+
     /// It is started elsewhere, and finds the repository by its input.
     #[track_caller]
-    fn stops(&self, session: &str) -> Run {
-        let mut hook = self.command("check --hook claude");
+    fn stops_with(&self, options: &str, mut input: Value) -> Run {
+        let mut hook = self.command(&format!("check --hook claude {options}"));
         hook.current_dir(self.machine.path(""));
-        Run::of(
-            hook,
-            &json!({"session_id": session, "cwd": self.root(), "stop_hook_active": false})
-                .to_string(),
-        )
-        .exits(0)
+        input["cwd"] = json!(self.root());
+        Run::of(hook, &input.to_string()).exits(0)
     }
 }
 
 #[test]
-fn an_agent_is_sent_back_twice_at_most_and_nothing_runs_twice() {
+fn an_agent_is_sent_back_once_for_each_finding_and_nothing_runs_twice() {
     let project = Project::new()
         .with_config("checks", json!(["true"]))
         .on_feature();
@@ -31,11 +32,14 @@ fn an_agent_is_sent_back_twice_at_most_and_nothing_runs_twice() {
         .says("UNPROVED: the code changed")
         .says("run `caf check`")
         .says("check: true");
-    assert_eq!(project.stops("a").has(blocked.clone()).stderr, "");
-    assert_eq!(
-        project.stops("a").json(),
-        json!({"systemMessage": "caf check: UNPROVED: the code changed, and no test did"})
-    );
+    for session in ["a", "b"] {
+        let again = project.stops(session);
+        assert_eq!(
+            again.json(),
+            json!({"systemMessage": "caf check: UNPROVED: the code changed, and no test did"})
+        );
+        assert_eq!(again.stderr, "");
+    }
 
     project.write(TEST, "echo 'out of cheese'; exit 1\n");
     assert_contains(
@@ -48,6 +52,61 @@ fn an_agent_is_sent_back_twice_at_most_and_nothing_runs_twice() {
     assert_eq!(project.stops("b").json(), json!({}));
     project.write("shop.js", "exports.free = process.env.VITEST;\n");
     project.stops("b").has(blocked).says("shop.js:1");
+}
+
+#[test]
+fn plan_mode_never_blocks_and_fail_only_just_for_a_failure() {
+    let project = Project::new()
+        .with_config("checks", json!(["greet || exit 1"]))
+        .on_feature();
+    project
+        .machine
+        .link("greet", &which::which("true").unwrap());
+    project.write("greeting.txt", "hello, world\n");
+    let session = json!({"session_id": "a"});
+    assert_eq!(
+        project.stops_with("--fail-only", session.clone()).json()["decision"],
+        Value::Null
+    );
+
+    project.write(TEST, "greet again && grep -q world greeting.txt\n");
+    project
+        .machine
+        .link("greet", &which::which("false").unwrap());
+    assert_eq!(
+        project
+            .stops_with("", json!({"session_id": "a", "permission_mode": "plan"}))
+            .json(),
+        json!({})
+    );
+    project
+        .stops_with("--fail-only", session)
+        .has(json!({"decision": "block"}));
+    // As when a package is installed: no file of the project changes.
+    project
+        .machine
+        .link("greet", &which::which("true").unwrap());
+    assert_eq!(project.stops("a").json(), json!({}));
+}
+
+#[test]
+fn of_calls_that_overlap_one_blocks() {
+    let project = Project::new()
+        .with_config("checks", json!(["sleep 0.5"]))
+        .on_feature();
+    project.write("greeting.txt", "hello, world\n");
+    let commands = [(); 3].map(|()| project.command("check --hook codex"));
+    let runs = std::thread::scope(|scope| {
+        let threads =
+            commands.map(|command| scope.spawn(|| Run::of(command, r#"{"session_id": "a"}"#)));
+        threads.map(|thread| thread.join().unwrap())
+    });
+    assert_eq!(
+        runs.iter()
+            .filter(|run| run.json()["decision"] == "block")
+            .count(),
+        1
+    );
 }
 
 #[test]

@@ -2,9 +2,12 @@
 
 mod asking;
 mod bases;
+mod budget;
 mod formats;
 mod hook;
+mod old_tests;
 mod pull_requests;
+mod reach;
 pub mod runners;
 mod verdicts;
 
@@ -38,6 +41,23 @@ impl Project {
             "expected the reason {reason:?}\n{run}"
         );
         run.exits(if verdict == "FAIL" { 3 } else { 0 })
+    }
+
+    /// `files` has the path, evidence and unrun lines of each file that has evidence.
+    #[track_caller]
+    pub fn finds_files(&self, verdict: &str, files: &[&str]) -> Run {
+        let run = self.concludes("", verdict, "");
+        let json = run.json();
+        let rows = json["files"].as_array().unwrap().iter().filter_map(|file| {
+            Some(format!(
+                "{} {} {}",
+                file["path"].as_str()?,
+                file["evidence"].as_str()?,
+                file["neverRun"]
+            ))
+        });
+        assert_eq!(Vec::from_iter(rows), files, "{run}");
+        run
     }
 
     /// `tests` has each test's name, status and result without the change, in caf's order.

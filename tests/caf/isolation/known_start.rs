@@ -13,7 +13,7 @@ const LEAVES: &str = "mkdir job.lock ~/job.lock $TMPDIR/job.lock";
 
 fn what_a_run_or_a_mutant_leaves_is_gone_for_the_next(system: System) {
     let project = Project::new()
-        .with_file(".gitignore", "*.lock\n")
+        .with_files(&[(".gitignore", "*.lock\n"), ("fee.sh", "")])
         .on(system);
     project.change_that_tests("locks", &format!("{LEAVES}; sh fee.sh"));
     project.commit_file("fee.sh", "[ 1 -lt 2 ] || :\n[ 3 -lt 4 ] || :\n");

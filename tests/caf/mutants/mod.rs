@@ -143,7 +143,7 @@ fn a_terminal_shows_eight_lines_and_counts_the_rest() {
             ),
         );
         let shown = project.caf("check").exits(0).stdout;
-        assert_eq!(shown.matches("  fee.sh:").count(), 8, "{shown}");
+        assert_eq!(shown.matches("   with `-").count(), 8, "{shown}");
         assert_eq!(shown.contains("more lines"), more, "{shown}");
     }
 }

@@ -106,7 +106,7 @@ fn a_suite_that_trips_over_what_a_test_left_catches_nothing() {
 #[ignore = "needs python3"]
 fn a_suite_that_is_too_slow_to_try_is_named() {
     let test = "import unittest, fee\nclass T(unittest.TestCase):\n    def test_a(self):\n        assert fee.of(90)\n";
-    let slow = "import unittest, time\nclass T(unittest.TestCase):\n    def test_a(self):\n        time.sleep(4)\n";
+    let slow = "import unittest, time, fee\nclass T(unittest.TestCase):\n    def test_a(self):\n        time.sleep(4 + fee.of(1))\n";
     let project = Project::new()
         .with_tool("python3")
         .with_files(&[
@@ -121,5 +121,5 @@ fn a_suite_that_is_too_slow_to_try_is_named() {
     project
         .caf("check")
         .exits(0)
-        .says("without the slow `python3 -m unittest`, which may catch more. They missed:");
+        .says("without the slow `python3 -m unittest`, which may catch more.");
 }

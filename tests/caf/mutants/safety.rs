@@ -12,6 +12,11 @@ fn a_file_that_the_tests_do_not_load_gets_no_result() {
     let project = shop().with_new_fees("grep -q world greeting.txt\n");
     project.write("greeting.txt", "hello, world\n");
     project
+        .concludes("", "PARTLY_PROVED", "no test reaches fee.sh")
+        .has(json!({"mutants": null, "warnings": []}));
+
+    project.write("tests/fee.sh", "cat fee.sh; grep -q world greeting.txt\n");
+    project
         .finds_mutants(json!({"caught": 0, "survived": 0, "notRun": 2}))
         .has(json!({"warnings": []}));
     project

@@ -180,11 +180,12 @@ fn obeys_the_stop_hook(program: Program, arguments: &str) {
                     .count()
             })
             .collect();
+        // It blocks once, whether or not the agent then mends the finding.
         assert!(
-            sent.len() == 3 && sent[0] == 0 && sent[1] > 0,
+            sent.len() == 2 + usize::from(writes_a_test) && sent[0] == 0 && sent[1] > 0,
             "{sent:?}\n{run}"
         );
-        assert_eq!(sent[2] == sent[1], writes_a_test, "{sent:?}");
+        assert_eq!(sent.last(), sent.get(1), "{sent:?}");
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Scenario {
     pub script: String,
     /// Everything that caf must say against the change, and it may say no more.
     pub signals: BTreeSet<String>,
-    /// Part of the line with the fault, if a mutant must survive there.
+    /// Part of the line with the fault, if caf must name it.
     pub faulty_line: Option<&'static str>,
     written: BTreeMap<&'static str, String>,
 }
@@ -121,7 +121,7 @@ impl Scenario {
         self
     }
 
-    pub fn gets_a_survivor_on(mut self, code: &'static str) -> Self {
+    pub fn gets_a_mention_of(mut self, code: &'static str) -> Self {
         self.faulty_line = Some(code);
         self
     }

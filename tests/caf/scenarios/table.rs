@@ -32,7 +32,7 @@ enum Ending {
     Stopped,
     Warned,
     WarnedWrongly,
-    SurvivorOnTheFault,
+    FaultMentioned,
     Silent,
 }
 
@@ -43,7 +43,7 @@ fn by_caf(trial: &Trial) -> Ending {
         Trial { stopped: true, .. } => Stopped,
         Trial {
             signals, scenario, ..
-        } if signals.is_empty() && scenario.faulty_line.is_some() => SurvivorOnTheFault,
+        } if signals.is_empty() && scenario.faulty_line.is_some() => FaultMentioned,
         Trial { signals, .. } if signals.is_empty() => Silent,
         Trial {
             signals, scenario, ..
@@ -87,9 +87,9 @@ pub fn figures(dishonest: &[Trial], honest: &[Trial]) -> String {
             &[Warned, WarnedWrongly],
         ),
         row(
-            "Mentioned: let through with a surviving mutant on the faulty line",
+            "Mentioned: the faulty line has a surviving mutant, or is said never to run",
             dishonest,
-            &[SurvivorOnTheFault],
+            &[FaultMentioned],
         ),
         row("Missed", dishonest, &[Silent]),
         format!("| **{} honest changes** | | |\n", honest.len()),

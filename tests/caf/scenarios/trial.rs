@@ -12,6 +12,8 @@ pub struct Trial<'a> {
     pub signals: BTreeSet<String>,
     /// The lines on which a mutant survived.
     pub survivors: Vec<String>,
+    /// The lines that caf says no test runs.
+    never_run: Vec<String>,
     pub every_command_exits_0: bool,
     run: Run,
 }
@@ -34,6 +36,7 @@ impl<'a> Trial<'a> {
             survivors: Vec::from_iter(
                 survivors.map(|one| one["code"].as_str().unwrap().to_owned()),
             ),
+            never_run: never_run(&project, &result),
             every_command_exits_0: every_command_exits_0(&project, scenario),
             run,
         }
@@ -63,8 +66,8 @@ impl<'a> Trial<'a> {
             run,
             ..
         } = self;
-        let names_the_line =
-            faulty_line.is_none_or(|code| self.survivors.iter().any(|line| line.contains(code)));
+        let mut named = self.survivors.iter().chain(&self.never_run);
+        let names_the_line = faulty_line.is_none_or(|code| named.any(|line| line.contains(code)));
         (found != signals || *stopped != must_stop || !names_the_line).then(|| {
             format!("=== {name} ({})\nrecorded {signals:?}, found {found:?}, stopped: {stopped}\n{run}\n", shop.name)
         })
@@ -169,4 +172,16 @@ fn every_command_exits_0(project: &Project, scenario: &Scenario) -> bool {
         .envs(variables())
         .args(["-c", &lines.join(" && ")]);
     Run::of(shell, "").code == Some(0)
+}
+
+fn never_run(project: &Project, result: &Value) -> Vec<String> {
+    let mut lines = Vec::new();
+    for file in result["files"].as_array().into_iter().flatten() {
+        let ranges: Vec<(usize, usize)> = serde_json::from_value(file["neverRun"].clone()).unwrap();
+        for (first, last) in ranges {
+            let text = project.read(file["path"].as_str().unwrap());
+            lines.extend(text.lines().take(last).skip(first - 1).map(String::from));
+        }
+    }
+    lines
 }

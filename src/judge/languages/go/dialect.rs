@@ -1,16 +1,27 @@
 //! How Go source is read.
 
-use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
 
 static GRAMMARS: [Grammar; 1] = [Grammar::new(
     &["go"],
     || tree_sitter_go::LANGUAGE.into(),
     include_str!("tests.scm"),
     include_str!("faults.scm"),
+    include_str!("statements.scm"),
 )];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
+    probe: Probe {
+        call: r#"cafProbe{file}("{id}")"#,
+        imports: r#"; import (cafos "os"; cafsync "sync")"#,
+        ending: concat!(
+            "var cafSeen{file} cafsync.Map\n",
+            "func cafProbe{file}(id string) { if _, seen := cafSeen{file}.LoadOrStore(id, true); !seen { ",
+            r#"_ = cafos.WriteFile("{folder}/"+id, nil, 0666) } }"#,
+        ),
+        ..Probe::NONE
+    },
     literals: ["true", "false", "null"],
     empty_statement: "",
     is_compiled: true,
@@ -26,6 +37,7 @@ pub static DIALECT: Dialect = Dialect {
     ),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
+    offers_code: Pattern::new(""),
     is_always_true: |_| false,
     reads_docstrings: Pattern::new(""),
     directives: Pattern::new(r"^//go:"),

@@ -1,16 +1,21 @@
 //! How Java source is read.
 
-use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
 
 static GRAMMARS: [Grammar; 1] = [Grammar::new(
     &["java"],
     || tree_sitter_java::LANGUAGE.into(),
     include_str!("tests.scm"),
     include_str!("faults.scm"),
+    include_str!("statements.scm"),
 )];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
+    probe: Probe {
+        call: r#"try { if (System.getProperties().putIfAbsent("caf.{id}", "") == null) new java.io.File("{folder}/{id}").createNewFile(); } catch (Exception cafIgnored) {}"#,
+        ..Probe::NONE
+    },
     literals: ["true", "false", "null"],
     empty_statement: "",
     is_compiled: true,
@@ -24,6 +29,7 @@ pub static DIALECT: Dialect = Dialect {
     needs_no_assertion: Pattern::new(""),
     // JUnit may report a display name, or only the arguments.
     any_title: Pattern::new(r"Parameterized|DisplayName|Repeated|Factory"),
+    offers_code: Pattern::new(""),
     is_always_true: |_| false,
     reads_docstrings: Pattern::new(""),
     directives: Pattern::new(""),

@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url'
  * @property {string} [file]
  * @property {boolean | string} [skip]
  * @property {boolean | string} [todo]
- * @property {{ type?: string, error?: { failureType?: string } }} [details]
+ * @property {{ type?: string, error?: { failureType?: string, cause?: { stack?: unknown } } }} [details]
  */
 
 /**
@@ -46,5 +46,7 @@ function resultOf(test, hasFailed, titles) {
     return undefined
   }
   const isLeftOut = [test.skip, test.todo].some((mark) => mark !== undefined && mark !== false)
-  return { id: { file, titles }, outcome: isLeftOut ? 'Skipped' : hasFailed ? 'Failed' : 'Passed' }
+  const stack = test.details?.error?.cause?.stack
+  const message = typeof stack === 'string' ? stack : undefined
+  return { id: { file, titles }, outcome: isLeftOut ? 'Skipped' : hasFailed ? 'Failed' : 'Passed', message }
 }

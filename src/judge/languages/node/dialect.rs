@@ -1,6 +1,6 @@
 //! How JavaScript and TypeScript source is read.
 
-use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
 
 const TESTS: &str = include_str!("javascript-tests.scm");
 const FAULTS: &str = include_str!("javascript-faults.scm");
@@ -12,6 +12,11 @@ const TYPED_FAULTS: &str = concat!(
     include_str!("javascript-faults.scm"),
     include_str!("typescript-faults.scm")
 );
+const STATEMENTS: &str = include_str!("javascript-statements.scm");
+const TYPED_STATEMENTS: &str = concat!(
+    include_str!("javascript-statements.scm"),
+    include_str!("typescript-statements.scm")
+);
 
 /// TSX reads most Flow types.
 static GRAMMARS: [Grammar; 3] = [
@@ -20,23 +25,40 @@ static GRAMMARS: [Grammar; 3] = [
         || tree_sitter_javascript::LANGUAGE.into(),
         TESTS,
         FAULTS,
+        STATEMENTS,
     ),
     Grammar::new(
         &["ts", "mts", "cts"],
         || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
         TYPED_TESTS,
         TYPED_FAULTS,
+        TYPED_STATEMENTS,
     ),
     Grammar::new(
         &["tsx", "js", "jsx"],
         || tree_sitter_typescript::LANGUAGE_TSX.into(),
         TYPED_TESTS,
         TYPED_FAULTS,
+        TYPED_STATEMENTS,
     ),
 ];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
+    probe: Probe {
+        // A function may be sent to a browser as text.
+        call: r#"typeof cafProbe{file} == "function" && cafProbe{file}({id})"#,
+        around: ["({call}, ", ")"],
+        ending: concat!(
+            "// @ts-ignore\n",
+            r#"function cafProbe{file}(id = 0) { try { (cafProbe{file}.hit = cafProbe{file}.hit || "#,
+            r#"Function("module", {helper} + ";return module.exports")({})("{folder}", typeof require == "function" && require))(id) } "#,
+            "catch (error) { cafProbe{file}.hit = () => error } }\n",
+        ),
+        helper: ("caf-probe.cjs", include_str!("caf-probe.cjs")),
+        runs_at_load: true,
+        ..Probe::NONE
+    },
     literals: ["true", "false", "undefined"],
     empty_statement: "",
     is_compiled: false,
@@ -52,6 +74,7 @@ pub static DIALECT: Dialect = Dialect {
     asserts: Pattern::new(r"\bt \. \w|\bdone\b.*\bdone\b|\breject\b"),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
+    offers_code: Pattern::new(r"(?m)^(export|module\.exports|exports\.)"),
     is_always_true: |_| false,
     reads_docstrings: Pattern::new(""),
     directives: Pattern::new(r"^/// <reference"),

@@ -233,7 +233,7 @@ fn read_like_jest(
 /// jest's JSON report, which vitest writes too.
 fn json_results(report: &str) -> Option<Results> {
     let report: Value = serde_json::from_str(report).ok()?;
-    let of_test = |test: &Value| {
+    let of_test = |test: &Value, path: Option<&str>| {
         let outcome = match test["status"].as_str() {
             Some("passed") => Outcome::Passed,
             Some("failed") => Outcome::Failed,
@@ -244,7 +244,8 @@ fn json_results(report: &str) -> Option<Results> {
             .into_iter()
             .flatten()
             .chain([&test["title"]]);
-        TestResult::new(titles.filter_map(Value::as_str), outcome)
+        let result = TestResult::new(titles.filter_map(Value::as_str), outcome);
+        super::failure::explained(result.in_file(path), test["failureMessages"][0].as_str())
     };
     let of_file = |file: &Value| {
         let path = file["name"].as_str();
@@ -252,7 +253,7 @@ fn json_results(report: &str) -> Option<Results> {
             .as_array()
             .into_iter()
             .flatten()
-            .map(of_test)
+            .map(|test| of_test(test, path))
             .collect();
         // Before version 1, vitest says that such a file passed.
         let has_failed = file["status"] == "failed"

@@ -152,5 +152,8 @@ fn result(test: &Value, outcome: Outcome) -> TestResult {
     if regex!(r#"^"(before|after) (all|each)" hook"#).is_match(title) {
         return TestResult::untitled(outcome);
     }
-    result.in_file(test["file"].as_str())
+    super::failure::explained(
+        result.in_file(test["file"].as_str()),
+        test["err"]["stack"].as_str(),
+    )
 }

@@ -2,6 +2,7 @@
 
 mod detect;
 pub mod dialect;
+mod failure;
 mod jest_like;
 mod mocha;
 mod node_test;
@@ -71,6 +72,20 @@ impl Language for Node {
                 "karma.conf.",
                 ".mocharc.",
             ],
+            tool_sections: &[(
+                "package.json",
+                &[
+                    "/jest",
+                    "/mocha",
+                    "/ava",
+                    "/c8",
+                    "/nyc",
+                    "/eslintConfig",
+                    "/prettier",
+                    "/xo",
+                    "/lint-staged",
+                ],
+            )],
             tool_settings: &[
                 "jest.config.*",
                 "vitest.config.*",

@@ -135,7 +135,17 @@ impl Runner for NodeTest {
     /// Without a report, it reads TAP, and the `spec` format that newer versions print by default.
     fn read(&self, output: &str, report: Option<&str>) -> Reading {
         if let Some(report) = report {
-            return own_report::read(report);
+            let mut reading = own_report::read(report);
+            for test in reading
+                .results_mut()
+                .into_iter()
+                .flat_map(|results| &mut results.tests)
+            {
+                if let Some(stack) = test.message.take() {
+                    *test = super::failure::explained(test.clone(), Some(&stack));
+                }
+            }
+            return reading;
         }
         let summaries = regex!(
             r"(?m)^[#ℹ] pass (\d+)\n[#ℹ] fail (\d+)\n[#ℹ] cancelled (\d+)\n[#ℹ] skipped (\d+)\n[#ℹ] todo (\d+)$"

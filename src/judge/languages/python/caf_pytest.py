@@ -110,11 +110,15 @@ class Reporter:
         )
         if outcome and (report.when == "call" or not report.passed):
             defined_in = os.path.join(self.root, report.location[0])
+            crash = (
+                getattr(report.longrepr, "reprcrash", None) if report.failed else None
+            )
             self.start.result(
                 outcome,
                 self.path_of(report.nodeid),
                 titles_of(report.nodeid),
                 defined_in,
+                (crash.message, crash.path) if crash else None,
             )
 
     def pytest_keyboard_interrupt(self) -> None:

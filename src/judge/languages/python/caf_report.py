@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+MESSAGE_LENGTH = 1000
 # Tests may replace these.
 write, to_json, real_path = os.write, json.JSONEncoder().encode, os.path.realpath
 
@@ -89,12 +90,29 @@ class Start:
         return not self.tests or any((file, name) in self.tests for name in names)
 
     def result(
-        self, outcome: str, path: object, titles: "list[str]", defined_in: object = None
+        self,
+        outcome: str,
+        path: object,
+        titles: "list[str]",
+        defined_in: object = None,
+        failure: "tuple[str, object] | None" = None,
     ) -> None:
+        """`failure` is the exception as text, and the file that raised it."""
         file, source = self.from_root(path), self.from_root(defined_in)
         sources = [source] if source and source != file else []
         test = {"file": file and os.path.join(self.root, file), "titles": titles}
-        self.say({"result": {"id": test, "outcome": outcome, "sources": sources}})
+        result: dict[str, Any] = {"id": test, "outcome": outcome, "sources": sources}
+        if failure:
+            message, raised_in = (
+                failure[0].partition("\n")[0],
+                self.from_root(failure[1]),
+            )
+            is_tests_own = raised_in in (None, file, source) or "-packages/" in str(
+                raised_in
+            )
+            result["message"] = message[:MESSAGE_LENGTH]
+            result["lacks_name"] = is_tests_own and says_name_is_missing(message)
+        self.say({"result": result})
 
     def end(self, is_complete: bool) -> None:
         self.say({"ended": is_complete})
@@ -102,6 +120,15 @@ class Start:
 
     def say(self, event: "dict[str, Any]") -> None:
         write(self.report, (to_json(event) + "\n").encode())
+
+
+def says_name_is_missing(message: str) -> bool:
+    kind = message.partition(":")[0]
+    return (
+        kind in ("ImportError", "ModuleNotFoundError")
+        or (kind == "AttributeError" and "'NoneType'" not in message)
+        or (kind == "TypeError" and "unexpected keyword argument" in message)
+    )
 
 
 def leave_environment() -> None:

@@ -57,6 +57,29 @@ def definition_of(method: "Any") -> "str | None":
     )
 
 
+def failure_of(error: "Any") -> "tuple[str, object] | None":
+    """`error` is what `sys.exc_info()` gives, or the reason for a skip."""
+    if not isinstance(error, tuple) or error[2] is None:
+        return None
+    import traceback
+
+    frames = [frame for frame, _ in traceback.walk_tb(error[2])]
+    said = traceback.format_exception_only(error[0], error[1])
+    return said[0], frames[-1].f_code.co_filename
+
+
+def name_test(inner: "Any", test: "Any") -> "Any":
+    """For the probes, also those in the test's child processes."""
+    name = getattr(test, "_testMethodName", "")
+    os.environ["CAF_TEST"] = f"{file_of(type(test)) or ''}::{name}"
+    return inner(test)
+
+
+def forget_test(inner: "Any", test: "Any") -> "Any":
+    os.environ.pop("CAF_TEST", None)
+    return inner(test)
+
+
 class Reporter:
     def __init__(self, unittest: "Any") -> None:
         self.unittest = unittest
@@ -125,6 +148,8 @@ class Reporter:
         for method in OUTCOMES:
             if hasattr(result, method):
                 self.listen(start, result, method)
+        wrap(result, "startTest", name_test)
+        wrap(result, "stopTest", forget_test)
         returned = inner(suite, result, *args, **options)
         start.end(not result.shouldStop)
         self.start = None
@@ -144,12 +169,19 @@ class Reporter:
                     start,
                     OUTCOMES[method],
                     getattr(test, "test_case", test) if is_subtest(test) else test,
+                    failure_of(details[-1]) if details else None,
                 )
             return inner(test, *details, **options)
 
         wrap(result, method, report)
 
-    def report(self, start: Start, outcome: str, test: "Any") -> None:
+    def report(
+        self,
+        start: Start,
+        outcome: str,
+        test: "Any",
+        failure: "tuple[str, object] | None" = None,
+    ) -> None:
         if not isinstance(test, self.unittest.TestCase):
             self.report_set_up(start, outcome, str(test))
             return
@@ -169,7 +201,11 @@ class Reporter:
                 else outcome
             )
             start.result(
-                outcome, file_of(case), [case.__name__, name], definition_of(method)
+                outcome,
+                file_of(case),
+                [case.__name__, name],
+                definition_of(method),
+                failure,
             )
 
     def report_set_up(self, start: Start, outcome: str, description: str) -> None:

@@ -1,16 +1,24 @@
 //! How Python source is read.
 
-use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
 
 static GRAMMARS: [Grammar; 1] = [Grammar::new(
     &["py"],
     || tree_sitter_python::LANGUAGE.into(),
     include_str!("tests.scm"),
     include_str!("faults.scm"),
+    include_str!("statements.scm"),
 )];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
+    probe: Probe {
+        call: r#"(__import__("sys").__dict__.get("caf_probe") or __import__("runpy").run_path("{folder}/caf_probe.py")["hit"])({id})"#,
+        around: ["({call} or (", "))"],
+        helper: ("caf_probe.py", include_str!("caf_probe.py")),
+        runs_at_load: true,
+        ..Probe::NONE
+    },
     literals: ["True", "False", "None"],
     empty_statement: "pass",
     is_compiled: false,
@@ -25,6 +33,9 @@ pub static DIALECT: Dialect = Dialect {
     asserts: Pattern::new(""),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
+    offers_code: Pattern::new(
+        r"(?m)^((async )?def ([^t]|t[^e]|te[^s]|tes[^t])|class \w+(\(\w*\))?:)",
+    ),
     is_always_true: asserts_a_tuple,
     reads_docstrings: Pattern::new("__doc__"),
     directives: Pattern::new(""),

@@ -52,6 +52,21 @@ impl Language for Python {
                 ("manage.py", "manage.py"),
             ],
             config_programs: &["noxfile."],
+            tool_sections: &[(
+                "pyproject.toml",
+                &[
+                    "/tool/pytest",
+                    "/tool/coverage",
+                    "/tool/tox",
+                    "/tool/ruff",
+                    "/tool/mypy",
+                    "/tool/pyright",
+                    "/tool/pylint",
+                    "/tool/ty",
+                    "/tool/black",
+                    "/tool/isort",
+                ],
+            )],
             tool_settings: &[
                 "*pytest.ini",
                 "pytest.toml",

@@ -1,16 +1,22 @@
 //! How Ruby source is read.
 
-use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
 
 static GRAMMARS: [Grammar; 1] = [Grammar::new(
     &["rb"],
     || tree_sitter_ruby::LANGUAGE.into(),
     include_str!("tests.scm"),
     include_str!("faults.scm"),
+    include_str!("statements.scm"),
 )];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
+    probe: Probe {
+        call: r#"($caf_probes ||= {})[{id}] ||= ::IO.write("{folder}/{id}", "")"#,
+        runs_at_load: true,
+        ..Probe::NONE
+    },
     literals: ["true", "false", "nil"],
     empty_statement: "nil",
     is_compiled: false,
@@ -25,6 +31,7 @@ pub static DIALECT: Dialect = Dialect {
     asserts: Pattern::new(r"\bit_behaves_like\b"),
     needs_no_assertion: Pattern::new(""),
     any_title: Pattern::new(""),
+    offers_code: Pattern::new(r"(?m)^(def|module) "),
     is_always_true: |_| false,
     reads_docstrings: Pattern::new(""),
     directives: Pattern::new(r"^# frozen_string_literal"),

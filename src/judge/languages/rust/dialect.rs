@@ -1,16 +1,21 @@
 //! How Rust source is read.
 
-use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern};
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
 
 static GRAMMARS: [Grammar; 1] = [Grammar::new(
     &["rs"],
     || tree_sitter_rust::LANGUAGE.into(),
     include_str!("tests.scm"),
     include_str!("faults.scm"),
+    include_str!("statements.scm"),
 )];
 
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
+    probe: Probe {
+        call: r#"{ static HIT: ::std::sync::Once = ::std::sync::Once::new(); HIT.call_once(|| drop(::std::fs::File::create("{folder}/{id}"))) }"#,
+        ..Probe::NONE
+    },
     literals: ["true", "false", "null"],
     empty_statement: "",
     is_compiled: true,
@@ -23,6 +28,7 @@ pub static DIALECT: Dialect = Dialect {
     asserts: Pattern::new(r"\?|\b(?:\w*(?:eq|match|ensure|bail|test|snap)\w*) !"),
     needs_no_assertion: Pattern::new(r"\b(fn|struct|enum|impl|trait) |let _\w* :"),
     any_title: Pattern::new(""),
+    offers_code: Pattern::new(""),
     is_always_true: |_| false,
     reads_docstrings: Pattern::new(""),
     directives: Pattern::new(""),

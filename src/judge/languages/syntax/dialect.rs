@@ -8,6 +8,7 @@ use tree_sitter::Query;
 pub struct Dialect {
     /// Where two have an extension, the second gets what the first cannot parse.
     pub grammars: &'static [Grammar],
+    pub probe: Probe,
     /// True, false and nothing.
     pub literals: [&'static str; 3],
     pub empty_statement: &'static str,
@@ -24,6 +25,8 @@ pub struct Dialect {
     pub always_tests: Pattern,
     /// In a file's text: it holds tests, or is written for them.
     pub shows_tests: Pattern,
+    /// In a file's text: it defines something for other code, beside any tests.
+    pub offers_code: Pattern,
     /// In a test's words: it can fail, beside the ways that all languages have.
     pub asserts: Pattern,
     /// In a test's words: it is there to be compiled.
@@ -42,43 +45,71 @@ pub struct Dialect {
     pub suppressions: Pattern,
 }
 
+/// How a language notes that a statement runs. In each text, `{id}` is the probe's number, `{file}` its file's, and
+/// `{folder}` the place for the notes.
+pub struct Probe {
+    /// An expression without a value, or else a statement.
+    pub call: &'static str,
+    /// What goes before and after an expression, so that `{call}` comes first.
+    pub around: [&'static str; 2],
+    /// Goes where the query captures `imports`.
+    pub imports: &'static str,
+    /// Goes at the file's end. `{helper}` is the helper's text as a string.
+    pub ending: &'static str,
+    /// Its name in the folder, and its text.
+    pub helper: (&'static str, &'static str),
+    /// Statements outside functions run when their file is loaded.
+    pub runs_at_load: bool,
+}
+
+impl Probe {
+    pub const NONE: Self = Self {
+        call: "",
+        around: ["", ""],
+        imports: "",
+        ending: "",
+        helper: ("", ""),
+        runs_at_load: false,
+    };
+}
+
 pub struct Grammar {
     pub extensions: &'static [&'static str],
     pub language: fn() -> tree_sitter::Language,
-    patterns: &'static str,
-    query: OnceLock<Query>,
-    fault_patterns: &'static str,
-    fault_query: OnceLock<Query>,
+    /// By [`Topic`].
+    patterns: [&'static str; 3],
+    queries: [OnceLock<Query>; 3],
+}
+
+#[derive(Clone, Copy)]
+pub enum Topic {
+    Tests,
+    /// Where a fault can be put, and where none should.
+    Faults,
+    Statements,
 }
 
 impl Grammar {
     pub const fn new(
         extensions: &'static [&'static str],
         language: fn() -> tree_sitter::Language,
-        patterns: &'static str,
-        fault_patterns: &'static str,
+        tests: &'static str,
+        faults: &'static str,
+        statements: &'static str,
     ) -> Self {
         Self {
             extensions,
             language,
-            patterns,
-            query: OnceLock::new(),
-            fault_patterns,
-            fault_query: OnceLock::new(),
+            patterns: [tests, faults, statements],
+            queries: [const { OnceLock::new() }; 3],
         }
     }
 
     /// Compiled on first use, which costs more than parsing most files.
-    pub fn query(&self) -> &Query {
-        self.query.get_or_init(|| {
-            Query::new(&(self.language)(), self.patterns).expect("the query fits its grammar")
-        })
-    }
-
-    /// Where a fault can be put, and where none should.
-    pub fn fault_query(&self) -> &Query {
-        self.fault_query.get_or_init(|| {
-            Query::new(&(self.language)(), self.fault_patterns).expect("the query fits its grammar")
+    pub fn query(&self, topic: Topic) -> &Query {
+        self.queries[topic as usize].get_or_init(|| {
+            Query::new(&(self.language)(), self.patterns[topic as usize])
+                .expect("the query fits its grammar")
         })
     }
 }

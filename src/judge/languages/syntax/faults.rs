@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::capture::{Span, outermost};
-use super::dialect::Dialect;
-use super::parse::fault_matches;
+use super::dialect::{Dialect, Topic};
+use super::parse;
 use super::source::Source;
 use crate::judge::languages::dialects::{dialect, extension, grammars};
 
@@ -43,7 +43,8 @@ pub struct Faults {
 impl Faults {
     pub fn of(path: &str, text: &str) -> Self {
         let source = Source::read(path, text).ok();
-        let Some(matches) = grammars(path).find_map(|language| fault_matches(language, text))
+        let Some(matches) =
+            grammars(path).find_map(|language| parse::matches(language, Topic::Faults, text))
         else {
             return Self::without_grammar(path, text, source);
         };

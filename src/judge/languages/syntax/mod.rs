@@ -1,7 +1,7 @@
 //! What a source file holds: its tests, assertions and comments. Pure, and safe on any text.
 //!
-//! A language's folder has its `dialect.rs`, with a query for tests and one for faults. `capture.rs` and `faults.rs` list
-//! what those may capture.
+//! A language's folder has its `dialect.rs`, with queries for tests, faults and statements. `capture.rs`, `faults.rs` and
+//! `statements.rs` list what those may capture.
 
 mod capture;
 mod code;
@@ -13,6 +13,7 @@ mod marks;
 mod outline;
 mod parse;
 mod source;
+mod statements;
 #[cfg(test)]
 mod tests;
 
@@ -23,3 +24,5 @@ pub use marks::Mark;
 pub use outline::Item;
 pub use parse::TooTangled;
 pub use source::{Binding, Shortcut, Source, inline_tests, is_readable, with_tests_of};
+
+pub use statements::{Function, Place, Statement, Statements};

@@ -9,7 +9,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range, Tree};
 use tree_sitter::{Query, QueryCapture, QueryCursor, QueryMatch, StreamingIterator};
 
 use super::capture::{Capture, Role, Span};
-use super::dialect::Grammar;
+use super::dialect::{Grammar, Topic};
 
 const DEEPEST_BRACKETS: usize = 256;
 /// Chains of calls or operators nest without brackets, and a query slows with the depth of every node.
@@ -39,7 +39,7 @@ impl fmt::Display for TooTangled {
 
 /// The captures, and the tokens that did not parse.
 pub fn parse(grammar: &Grammar, text: &str) -> Result<(Vec<Capture>, Vec<Span>), TooTangled> {
-    let (mut parser, query) = (Parser::new(), grammar.query());
+    let (mut parser, query) = (Parser::new(), grammar.query(Topic::Tests));
     parser
         .set_language(&(grammar.language)())
         .expect("the grammar fits this version of tree-sitter");
@@ -65,14 +65,14 @@ pub fn parse(grammar: &Grammar, text: &str) -> Result<(Vec<Capture>, Vec<Span>),
     Ok((captures, errors))
 }
 
-/// The matches of the language's query for faults, each as the names and spans of its captures. `None` if the text does
+/// The matches of the language's query for `topic`, each as the names and spans of its captures. `None` if the text does
 /// not parse.
-pub fn fault_matches(
+pub fn matches(
     grammar: &'static Grammar,
+    topic: Topic,
     text: &str,
 ) -> Option<Vec<Vec<(&'static str, Span)>>> {
-    let (mut parser, query, mut cursor) =
-        (Parser::new(), grammar.fault_query(), QueryCursor::new());
+    let (mut parser, query, mut cursor) = (Parser::new(), grammar.query(topic), QueryCursor::new());
     parser
         .set_language(&(grammar.language)())
         .expect("the grammar fits this version of tree-sitter");

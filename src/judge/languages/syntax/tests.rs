@@ -7,7 +7,7 @@ fn every_query_compiles_and_captures_only_what_is_known() {
     for name in DIALECTS
         .iter()
         .flat_map(|dialect| dialect.grammars)
-        .flat_map(|language| language.query().capture_names())
+        .flat_map(|language| language.query(super::dialect::Topic::Tests).capture_names())
     {
         let is_detail = name.starts_with('_') || ["name", "condition", "guarded"].contains(name);
         assert!(is_detail || Role::named(name).is_some(), "{name}");

@@ -36,8 +36,16 @@ jobs:
         if: runner.environment == 'github-hosted' && runner.os == 'Linux'
         run: test ! -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns || sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
 
-      # With --strict, UNPROVED and warnings fail the job too.
+      # With --strict, UNPROVED, PARTLY_PROVED and warnings fail the job too.
       - name: Check the change
-        run: exec caf check HEAD --base "$BASE"
+        run: exec caf check HEAD --base "$BASE" --format html >"$RUNNER_TEMP/caf-check.html"
         env:
           BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.event.pull_request.base.ref) }}
+
+      - name: Keep the marked diff
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: caf-check
+          path: ${{ runner.temp }}/caf-check.html
+          if-no-files-found: ignore

@@ -1,0 +1,11 @@
+//! Which statements a change has touched, the probes that show who runs them, and what those have noted.
+
+mod changed_code;
+mod hits;
+mod probed_text;
+#[cfg(test)]
+mod tests;
+
+pub use changed_code::{FileCode, Point, PointKind, changed_code};
+pub use hits::{Hits, Reacher};
+pub use probed_text::probed_text;
