@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-/// Only there to turn a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(600);
+/// Only there to turn a hang into a failure. A whole story with Gradle must fit, also on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(1500);
 
 /// What caf prints under an error that has no hint of its own.
 const FALLBACK_HINT: &str = "put that right and repeat the command; `caf status` says where the ticket stands, `caf log` what ran";
