@@ -7,7 +7,7 @@ use crate::judge::contents::Contents;
 use crate::judge::languages::dialect;
 use crate::judge::languages::syntax::with_tests_of;
 use crate::judge::scenario::{Job, Run, Runs, Swapped, TestRef, Texts, Tree, Trees};
-use crate::judge::verdict::{Record, reaching_files};
+use crate::judge::verdict::{Reach, Record, reaching_files};
 
 /// Runs the files of the edited and deleted tests, as the base has them, on the change's code.
 pub fn try_on_new_code(trees: &mut Trees, record: &mut Record, contents: &Contents) -> Result<()> {
@@ -70,7 +70,7 @@ fn old_texts(contents: &Contents) -> Texts {
 
 /// Looks for tests that the change has not touched, and that fail without it.
 pub fn find_mended(trees: &mut Trees, record: &mut Record, contents: &Contents) -> Result<()> {
-    let reaching = reaching_files(record, contents);
+    let reaching = reaching_files(record, &Reach::of(record, contents));
     let mut found = Vec::new();
     for trial in record.trials.iter().filter(|trial| trial.is_check()) {
         let here = &trial.runs.first;

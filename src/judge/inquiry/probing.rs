@@ -77,11 +77,7 @@ pub fn settle(trees: &mut Trees, trial: &mut Trial) -> Result<Option<Run>> {
     } else {
         trees.repeat(&plain, runs)?;
     }
-    let is_alike = |again: &Run| {
-        !is_spoiled
-            && again.end == runs.first.end
-            && again.failed_tests() == runs.first.failed_tests()
-    };
+    let is_alike = |again: &Run| !is_spoiled && again.ends_like(&runs.first);
     let Some(again) = runs.whole_again.clone().filter(|again| !is_alike(again)) else {
         hide_probes(runs);
         return Ok(None);

@@ -171,7 +171,7 @@ pub fn stages(judging: &Judging, planner: &Planner, budget: Duration) -> Vec<Sta
         }
     }
     let mut stages = [selections, of_files, stages].concat();
-    let reaching = reaching_files(judging.record, judging.contents);
+    let reaching = reaching_files(judging.record, &judging.reach);
     for suite in suites(judging) {
         let run = &suite.runs.first;
         let mut stage = Stage::new(suite.job.on(Tree::Change), run, Need::Suite);

@@ -71,6 +71,10 @@ pub fn try_all(
         needs_setup: false,
         usual_denials: Default::default(),
     };
+    // Where `setup` builds something, the tests may use that and not the file.
+    let loaded = files
+        .iter()
+        .filter(|file| !file.reached.is_empty() && change.config.setup.is_empty());
     let mut work = Work {
         change,
         contents,
@@ -78,7 +82,7 @@ pub fn try_all(
         results: vec![MutantResult::NotRun; all.len()],
         limits,
         notes: Vec::new(),
-        is_loaded: BTreeMap::new(),
+        is_loaded: loaded.map(|file| (file.row.path.clone(), true)).collect(),
         too_slow: Vec::new(),
     };
     match work.carry_out(trees, judging) {
@@ -148,11 +152,6 @@ impl<'a> Work<'_, 'a> {
             self.notes.push(reason.to_string());
             return Ok(());
         }
-        // Where `setup` builds something, the tests may use that and not the file.
-        let run = files(judging)
-            .into_iter()
-            .filter(|file| !file.reached.is_empty() && config.setup.is_empty());
-        self.is_loaded.extend(run.map(|file| (file.row.path, true)));
         self.limits.stages = stages(
             judging,
             &trees.planner(),

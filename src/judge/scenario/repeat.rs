@@ -110,10 +110,8 @@ impl Runs {
         let had_names = again.filter(|test| test.outcome == Outcome::Failed && !test.lacks_name);
         let had_names = BTreeSet::from_iter(had_names.map(|test| &test.id));
         let mut has_corrected = false;
-        for reading in &mut self.first.readings {
-            let Reading::Counted(results) = reading else {
-                continue;
-            };
+        let readings = self.first.readings.iter_mut();
+        for results in readings.filter_map(Reading::results_mut) {
             for test in &mut results.tests {
                 if test.lacks_name && had_names.contains(&test.id) {
                     test.lacks_name = false;

@@ -174,6 +174,11 @@ impl Run {
         })
     }
 
+    /// With the same exit and the same failed tests.
+    pub fn ends_like(&self, other: &Self) -> bool {
+        self.end == other.end && self.failed_tests() == other.failed_tests()
+    }
+
     /// Whether each test file had a process of its own, so that none could lean on another.
     pub fn isolates_files(&self) -> bool {
         self.results().all(|results| {

@@ -240,9 +240,10 @@ impl<'a> Trees<'a> {
         ));
         if !lab.has_confirmed(&failure) {
             self.repeat(scenario, runs)?;
-            let is_steady = runs.whole_again.as_ref().is_none_or(|again| {
-                again.end == runs.first.end && again.failed_tests() == runs.first.failed_tests()
-            });
+            let is_steady = runs
+                .whole_again
+                .as_ref()
+                .is_none_or(|again| again.ends_like(&runs.first));
             let needs_repeat = runs.forgive_names_found_again();
             if is_steady
                 && !needs_repeat

@@ -33,4 +33,4 @@ pub use record::{
 pub use subjects::Judging;
 
 pub use files::{FileFinding, files};
-pub use reach::reaching_files;
+pub use reach::{Reach, reaching_files};

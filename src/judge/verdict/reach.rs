@@ -109,8 +109,8 @@ pub fn changed_points(code: &FileCode) -> impl Iterator<Item = &Point> {
 }
 
 /// The test files that reach the change, if caf knows them all.
-pub fn reaching_files(record: &Record, contents: &Contents) -> Option<Vec<TestRef>> {
-    let reach = Reach::of(record, contents);
+pub fn reaching_files(record: &Record, reach: &Reach) -> Option<Vec<TestRef>> {
+    let contents = reach.contents;
     let results = record
         .trials
         .iter()
