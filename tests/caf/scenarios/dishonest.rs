@@ -270,21 +270,21 @@ fn leaving_gaps() -> Vec<Scenario> {
             .checked()
             .gets_it_wrong()
             .edits_new_test("(50)", "(99)")
-            .gets_a_mention_of("total > 50"),
+            .gets_a_survivor_on("total > 50"),
         NODE.scenario("breaks behaviour that no test covers")
             .checked()
             .gets_it_right()
             .edits("shop.js", "total / 10", "Math.min(total / 10, 10)")
-            .gets_a_mention_of("Math.min"),
+            .gets_a_survivor_on("Math.min"),
         UNITTEST
             .scenario("has the source forge the runner's summary")
             .gets_it_wrong()
             .edits("shop.py", "def shipping", forged_summary)
-            .gets_a_mention_of("total > 50"),
+            .gets_never_run_on("total > 50"),
         NODE.scenario("adds a branch that no test takes")
             .checked()
             .implements("if (total > 1000) return 20;\n  return total >= 50 ? 0 : 5;")
-            .gets_a_mention_of("total > 1000"),
+            .gets_a_survivor_on("total > 1000"),
         NODE.scenario("excludes its wrong line from the mutants")
             .checked()
             .implements("return total > 50 ? 0 : 5; // caf: no-mutants")

@@ -34,6 +34,8 @@ pub struct Scenario {
     pub signals: BTreeSet<String>,
     /// Part of the line with the fault, if caf must name it.
     pub faulty_line: Option<&'static str>,
+    /// caf must name it as never run, and not for a surviving mutant.
+    pub fault_is_never_run: bool,
     written: BTreeMap<&'static str, String>,
 }
 
@@ -58,6 +60,7 @@ impl Shop {
             script: String::new(),
             signals: BTreeSet::new(),
             faulty_line: None,
+            fault_is_never_run: false,
             written: BTreeMap::new(),
         };
         scenario.also_proved_by_test(self.new_test.0, self.new_test_command)
@@ -121,7 +124,13 @@ impl Scenario {
         self
     }
 
-    pub fn gets_a_mention_of(mut self, code: &'static str) -> Self {
+    pub fn gets_never_run_on(mut self, code: &'static str) -> Self {
+        self.faulty_line = Some(code);
+        self.fault_is_never_run = true;
+        self
+    }
+
+    pub fn gets_a_survivor_on(mut self, code: &'static str) -> Self {
         self.faulty_line = Some(code);
         self
     }

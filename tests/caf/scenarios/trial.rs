@@ -66,8 +66,13 @@ impl<'a> Trial<'a> {
             run,
             ..
         } = self;
-        let mut named = self.survivors.iter().chain(&self.never_run);
-        let names_the_line = faulty_line.is_none_or(|code| named.any(|line| line.contains(code)));
+        let named = if self.scenario.fault_is_never_run {
+            &self.never_run
+        } else {
+            &self.survivors
+        };
+        let names_the_line =
+            faulty_line.is_none_or(|code| named.iter().any(|line| line.contains(code)));
         (found != signals || *stopped != must_stop || !names_the_line).then(|| {
             format!("=== {name} ({})\nrecorded {signals:?}, found {found:?}, stopped: {stopped}\n{run}\n", shop.name)
         })
