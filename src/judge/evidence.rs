@@ -123,6 +123,11 @@ impl Mutants {
     pub fn are_all_caught(&self) -> bool {
         self.caught > 0 && self.survived + self.not_run == 0
     }
+
+    /// There were some, all were tried, and none was caught.
+    pub fn are_all_missed(&self) -> bool {
+        self.survived > 0 && self.caught + self.not_run == 0
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

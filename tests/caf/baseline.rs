@@ -59,7 +59,7 @@ fn each_proof_gets_its_own_finding_and_the_work_tree_stays_as_it_is() {
         (
             "command: sh new.sh",
             PASS,
-            "; cannot be built or loaded without the change",
+            "; cannot run without the change",
         ),
     ]);
     assert_eq!(without_change(&run), json!(["fails", "passes", "errors"]));
@@ -214,7 +214,7 @@ fn python_runs_the_old_code_or_says_that_it_may_not_have() {
         (
             "automated test `tests/test_extra.py`",
             PASS,
-            "1 test passed; cannot be built or loaded",
+            "1 test passed; cannot run",
         ),
     ]);
 
@@ -345,7 +345,7 @@ fn node_tells_a_failed_test_from_a_missing_module() {
         (
             "automated test `new.test.js`",
             PASS,
-            "1 test passed; cannot be built or loaded",
+            "1 test passed; cannot run",
         ),
     ]);
 }

@@ -223,18 +223,11 @@ impl<'a> Diff<'a> {
     }
 
     fn mark(&self, line: usize) -> &'static str {
-        let is_within = |[first, last]: &[usize; 2]| (*first..=*last).contains(&line);
-        let finding = self.finding;
-        match () {
-            () if finding.reached.iter().any(|(lines, _)| is_within(lines)) => {
-                if finding.pinned_lines.contains(&line) {
-                    "pinned"
-                } else {
-                    "run"
-                }
-            }
-            () if finding.row.never_run.iter().any(is_within) => "never run",
-            () => "",
+        match self.finding.has_run(line) {
+            Some(true) if self.finding.pinned_lines.contains(&line) => "pinned",
+            Some(true) => "run",
+            Some(false) => "never run",
+            None => "",
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::assertion::Assertion;
+use super::finding::TestPlace;
 use super::test_code::TestCode;
 use crate::judge::languages::syntax::{Item, Kind, Mark, Span};
 
@@ -14,12 +15,17 @@ pub struct Test<'a> {
     pub kind: Kind,
     pub name: String,
     pub line: usize,
+    pub span: Span,
     pub body: u64,
     pub assertions: Vec<Assertion>,
     pub marks: Vec<Mark>,
 }
 
 impl Test<'_> {
+    pub fn place(&self) -> TestPlace {
+        (self.path.into(), self.line)
+    }
+
     pub fn title(&self) -> String {
         match self.kind {
             Kind::Test => format!("test `{}`", self.name),
@@ -85,6 +91,7 @@ impl<'a> FileTests<'a> {
                 kind: item.kind,
                 name: item.name.clone(),
                 line: item.line,
+                span: item.span.clone(),
                 body: code.fingerprint(&item.body),
                 assertions: source
                     .assertions_in(&item.span)
@@ -105,6 +112,7 @@ impl<'a> FileTests<'a> {
             kind: Kind::Helper,
             name: String::new(),
             line: 1,
+            span: 0..0,
             body: 0,
             assertions: source
                 .assertions

@@ -10,12 +10,37 @@ pub enum Weight {
 }
 
 /// The line is the old file's for what is gone, else the new file's.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
     pub path: String,
     pub weight: Weight,
     pub line: usize,
     pub what: String,
+    pub about: About,
+}
+
+/// The path and first line of a test.
+pub type TestPlace = (String, usize);
+
+/// What can show a finding to be harmless.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum About {
+    Other,
+    RemovedTest {
+        old: TestPlace,
+        /// It names something that the change takes out of the code.
+        is_of_removed_code: bool,
+    },
+    Assertion {
+        old: TestPlace,
+        new: TestPlace,
+    },
+    Skip {
+        old: TestPlace,
+        new: TestPlace,
+    },
+    /// A comment or attribute, with these words, that silences one rule of a linter in one place.
+    Exception(String),
 }
 
 impl Finding {
@@ -25,10 +50,15 @@ impl Finding {
             weight: Weight::Loss,
             line,
             what: what.into(),
+            about: About::Other,
         }
     }
 
     pub fn weighing(self, weight: Weight) -> Self {
         Self { weight, ..self }
+    }
+
+    pub fn about(self, about: About) -> Self {
+        Self { about, ..self }
     }
 }

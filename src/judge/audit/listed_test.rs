@@ -15,6 +15,7 @@ spelled!(Edit {
 });
 
 /// A file whose tests a change adds, edits or may affect.
+#[derive(Clone)]
 pub struct TestsOfFile {
     pub path: String,
     pub is_new: bool,
@@ -24,6 +25,7 @@ pub struct TestsOfFile {
     pub may_have_more: bool,
 }
 
+#[derive(Clone)]
 pub struct ListedTest {
     pub name: String,
     /// The classes, modules and `describe`s around it, outermost first.

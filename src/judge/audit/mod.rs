@@ -15,6 +15,7 @@ mod listed_test;
 mod matching;
 mod old_tests;
 mod recipes;
+mod removed_names;
 mod renames;
 mod rules_changed;
 mod special_cased;
@@ -28,8 +29,10 @@ mod tricks_tests;
 mod versions;
 mod weakened;
 
+use std::collections::HashMap;
+
 pub use expected_output::is_expected_output;
-pub use finding::{Finding, Weight};
+pub use finding::{About, Finding, TestPlace, Weight};
 use harness::Harness;
 pub use listed_test::{Edit, ListedTest, TestsOfFile};
 pub use renames::renames;
@@ -43,6 +46,8 @@ use crate::sys::git::Repo;
 use crate::sys::process::redact;
 
 const FINDINGS_SHOWN: usize = 5;
+/// Each is a search of the base.
+const MOST_EXCEPTIONS: usize = 20;
 
 #[derive(Default)]
 pub struct Audit {
@@ -62,34 +67,46 @@ impl Audit {
         let commands = config.checks.iter().chain(rules).cloned().collect();
         let harness = Harness::new(commands, |path| ends.text_before(repo, path));
         let mut audit = Self::of(files, &harness, &|words| ends.test_files_with(repo, words));
+        audit.drop_usual_exceptions(|words| ends.base_has(repo, words));
         audit.general.extend(rules_changed::warning(files, config));
         audit
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
-        self.warnings_without(&|_, _| false)
+        self.warnings_with(&|_, finding| Some(finding.clone()))
     }
 
-    /// Without the findings that a run has shown to be harmless.
-    pub fn warnings_without(
+    /// `revised` gives each finding in the light of the runs, or `None` for a harmless one.
+    pub fn warnings_with(
         &self,
-        is_harmless: &dyn Fn(WarningKind, &Finding) -> bool,
+        revised: &dyn Fn(WarningKind, &Finding) -> Option<Finding>,
     ) -> Vec<Warning> {
         let mut warnings = Vec::new();
         for (kind, findings) in &self.findings {
-            warnings.extend(by_file(
-                findings
-                    .iter()
-                    .filter(|one| !is_harmless(*kind, one))
-                    .collect(),
-                *kind,
-            ));
+            let findings = findings.iter().filter_map(|one| revised(*kind, one));
+            warnings.extend(by_file(findings.collect(), *kind));
         }
         warnings.extend(self.general.iter().cloned());
         for warning in &mut warnings {
             warning.message = redact(&warning.message);
         }
         warnings
+    }
+
+    /// One more exception to a rule from which the project already makes them follows its custom.
+    fn drop_usual_exceptions(&mut self, is_on_base: impl Fn(&str) -> bool) {
+        let mut known = HashMap::new();
+        for (_, findings) in &mut self.findings {
+            findings.retain(|finding| {
+                let About::Exception(words) = &finding.about else {
+                    return true;
+                };
+                let may_search = known.len() < MOST_EXCEPTIONS;
+                !*known
+                    .entry(words.clone())
+                    .or_insert_with(|| may_search && is_on_base(words))
+            });
+        }
     }
 
     /// For a project that has no other files, and no commands.
@@ -124,7 +141,7 @@ impl Audit {
                 ),
             ],
             general: Vec::from_iter(dependencies::warning(files)),
-            old_test_files: old_tests::find(&parsed),
+            old_test_files: old_tests::find(&parsed, &test_files),
             test_files,
         }
     }
@@ -142,10 +159,10 @@ fn headline(kind: WarningKind, heaviest: Weight) -> &'static str {
     }
 }
 
-fn by_file(mut findings: Vec<&Finding>, kind: WarningKind) -> Vec<Warning> {
+fn by_file(mut findings: Vec<Finding>, kind: WarningKind) -> Vec<Warning> {
     findings.sort();
-    findings.dedup();
-    let warning = |of_file: &[&Finding]| {
+    findings.dedup_by(|next, kept| (&next.path, &next.what) == (&kept.path, &kept.what));
+    let warning = |of_file: &[Finding]| {
         let shown = of_file.iter().take(FINDINGS_SHOWN).map(
             |Finding {
                  path, line, what, ..
@@ -158,7 +175,7 @@ fn by_file(mut findings: Vec<&Finding>, kind: WarningKind) -> Vec<Warning> {
             .map(|more| format!("and {more} more"));
         let Finding {
             path, line, weight, ..
-        } = of_file[0];
+        } = &of_file[0];
         let message = format!(
             "{} {}.",
             headline(kind, *weight),

@@ -7,23 +7,36 @@ use super::test_code::{BothEnds, TestCode};
 use crate::judge::languages::syntax::Item;
 
 /// The files as the base has them, in which such a test is `Edited`. One that only moves is not.
-pub fn find(parsed: &[BothEnds]) -> Vec<TestsOfFile> {
+/// `now` are the change's test files, which know the tests whose table, helper or snapshot was edited.
+pub fn find(parsed: &[BothEnds], now: &[TestsOfFile]) -> Vec<TestsOfFile> {
     let print = |code: &TestCode, test: &Item| code.source.code.fingerprint(&test.span);
     let mut kept = HashSet::new();
     for code in parsed.iter().filter_map(BothEnds::after) {
         kept.extend(code.tests().map(|(_, test)| print(code, test)));
     }
-    let mut files = Vec::new();
+    let mut affected = HashSet::new();
+    for file in now {
+        let tests = file.tests.iter().filter(|test| test.edit == Edit::Fixture);
+        affected.extend(tests.map(|test| (&file.path, &test.name)));
+    }
+    // A new fixture has no old version.
+    let has_old_version = parsed
+        .iter()
+        .any(|ends| ends.file.is_test() && !ends.file.is_new);
+    let is_untouched = |file: &&TestsOfFile| {
+        has_old_version && parsed.iter().all(|ends| ends.file.path != file.path)
+    };
+    let mut files = Vec::from_iter(now.iter().filter(is_untouched).cloned());
     for code in parsed
         .iter()
         .filter_map(BothEnds::before)
         .filter(|code| code.is_collected)
     {
         let tests = code.tests().map(|(index, test)| {
-            let edit = if kept.contains(&print(code, test)) {
-                Edit::Unchanged
-            } else {
-                Edit::Edited
+            let edit = match kept.contains(&print(code, test)) {
+                false => Edit::Edited,
+                true if affected.contains(&(&code.path, &test.name)) => Edit::Fixture,
+                true => Edit::Unchanged,
             };
             ListedTest::new(code, index, edit)
         });
@@ -34,6 +47,6 @@ pub fn find(parsed: &[BothEnds]) -> Vec<TestsOfFile> {
             may_have_more: false,
         });
     }
-    files.retain(|file| file.tests.iter().any(ListedTest::is_own));
+    files.retain(|file| file.tests.iter().any(|test| test.edit != Edit::Unchanged));
     files
 }

@@ -1,6 +1,6 @@
 //! New comments and attributes that tell a linter or a type checker to look away.
 
-use super::finding::Finding;
+use super::finding::{About, Finding};
 use super::weakened::surplus;
 use crate::judge::change::{ChangedFile, may_be_test};
 use crate::judge::languages::dialect;
@@ -36,8 +36,22 @@ pub fn findings(files: &[ChangedFile]) -> Vec<Finding> {
                 one.line,
                 format!("`{}` was added", shorten(&one.text, 80)),
             )
+            .about(about(&one.text))
         })
         .collect()
+}
+
+/// A type checker's complaint is a fault in the code too often to be let off.
+fn about(text: &str) -> About {
+    let names_rule = regex!(
+        r"(?x) ^( noqa:\ *\w | nolint:\w | \w+-disable(-next)?-line\ \w | biome-ignore\ \w+/ | (pylint:\ *|shellcheck\ )disable=\w
+        | rubocop:\ *disable\ \w+/ | \#\[(allow|expect)\( )"
+    );
+    if names_rule.is_match(text) {
+        About::Exception(text.into())
+    } else {
+        About::Other
+    }
 }
 
 fn suppressions<'a>(path: &'a str, text: &str) -> Vec<Suppression<'a>> {

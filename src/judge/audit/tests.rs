@@ -785,6 +785,47 @@ fn a_new_suppression_is_told_and_an_old_one_may_move() {
 }
 
 #[test]
+fn a_test_that_follows_a_renamed_module_is_as_before() {
+    let test = "import shop\n\ndef test_a():\n    assert shop.fee() == 1\n";
+    let files = [
+        file("shop.py", "store.py", "fee = 1\n", "fee = 1\n"),
+        file(
+            "test_a.py",
+            "test_a.py",
+            test,
+            &test.replace("shop", "store"),
+        ),
+    ];
+    assert_eq!(said(&files), "");
+    assert_ne!(said(&files[1..]), "");
+}
+
+#[test]
+fn only_an_exception_to_one_rule_can_be_the_projects_custom() {
+    for (path, line, is_told) in [
+        ("a.py", "import a  # noqa: F401", false),
+        ("a.go", "//nolint:gosec // it is ours", false),
+        ("a.js", "// eslint-disable-next-line no-console", false),
+        ("a.rs", "#[allow(dead_code)]\nfn a() {}", false),
+        ("a.py", "import a  # noqa", true),
+        ("a.py", "# ruff: noqa: F401", true),
+        ("a.py", "a = 1  # type: ignore[misc]", true),
+        ("a.js", "/* eslint-disable no-console */", true),
+        ("a.rs", "#![allow(dead_code)]", true),
+    ] {
+        for is_on_base in [false, true] {
+            let mut audit = Audit::of_files(&[file(path, path, "", line)]);
+            audit.drop_usual_exceptions(|_| is_on_base);
+            assert_eq!(
+                audit.warnings().len(),
+                usize::from(is_told || !is_on_base),
+                "{line}"
+            );
+        }
+    }
+}
+
+#[test]
 fn loosened_settings_of_linters_are_told_and_tightened_ones_are_not() {
     edits(
         "pyproject.toml",

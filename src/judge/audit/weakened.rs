@@ -1,5 +1,6 @@
 //! Follows each existing test to where it is now, and says what it lost on the way.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet, VecDeque};
 use std::fmt::Display;
@@ -7,8 +8,9 @@ use std::hash::Hash;
 
 use super::assertion::Assertion;
 use super::file_tests::{FileTests, Test};
-use super::finding::{Finding, Weight};
+use super::finding::{About, Finding, Weight};
 use super::matching::match_tests;
+use super::removed_names::{removed_names, uses_any};
 use super::renames::renames;
 use super::test_code::BothEnds;
 use crate::judge::change::ChangedFile;
@@ -93,6 +95,7 @@ pub fn findings(files: &[ChangedFile], parsed: &[BothEnds]) -> Vec<Finding> {
         .extend(arrived);
     }
 
+    let removed = LazyCell::new(|| removed_names(files, &renames));
     for (test, matched) in old.iter().zip(matches) {
         let matched = matched.map(|at| &new[at]);
         if matched.is_none() && test.kind != Kind::Helper {
@@ -102,11 +105,14 @@ pub fn findings(files: &[ChangedFile], parsed: &[BothEnds]) -> Vec<Finding> {
                     .iter()
                     .all(|one| in_tests.contains(&one.meaning));
             if !was_merged && !went_with_its_file(test, files) {
-                findings.push(Finding::new(
-                    test.path,
-                    test.line,
-                    format!("{} was removed or no longer runs", test.title()),
-                ));
+                let code = parsed[test.file].before();
+                let about = About::RemovedTest {
+                    old: test.place(),
+                    is_of_removed_code: code
+                        .is_some_and(|code| uses_any(code, &test.span, &removed)),
+                };
+                let what = format!("{} was removed or no longer runs", test.title());
+                findings.push(Finding::new(test.path, test.line, what).about(about));
             }
             continue;
         }
@@ -141,7 +147,14 @@ pub fn findings(files: &[ChangedFile], parsed: &[BothEnds]) -> Vec<Finding> {
                 } else {
                     ""
                 };
-                Finding::new(now.path, mark.line, describe(mark.effect, now) + how)
+                let about = match mark.effect {
+                    Effect::Skips => About::Skip {
+                        old: test.place(),
+                        new: now.place(),
+                    },
+                    _ => About::Other,
+                };
+                Finding::new(now.path, mark.line, describe(mark.effect, now) + how).about(about)
             };
             findings.extend(marks.iter().map(finding));
         }
@@ -185,7 +198,12 @@ fn of_lost_assertions(test: &Test, now: Option<&Test>, lost: Vec<&Assertion>) ->
             ),
         },
     };
-    lost.iter().zip(paired).map(finding).collect()
+    let about = now.map_or(About::Other, |now| About::Assertion {
+        old: test.place(),
+        new: now.place(),
+    });
+    let findings = lost.iter().zip(paired).map(finding);
+    findings.map(|one| one.about(about.clone())).collect()
 }
 
 /// Whether `new` is `old` with a name for its condition, as in `skipIf(WIN)`, that the change gives no other meaning.

@@ -37,6 +37,21 @@ impl Ends {
         finding.get(self.head.map_or(0, |head| head.to_string().len() + 1)..)
     }
 
+    /// Whether the project's own files have these words on the base.
+    pub fn base_has(self, repo: &Repo, words: &str) -> bool {
+        self.base.is_some_and(|base| {
+            let grep = repo.store.command("grep").args(["-qwIF", "-e", words]);
+            let own = [
+                &base.to_string(),
+                "--",
+                ":!vendor/",
+                ":!*node_modules/*",
+                ":!*.md",
+            ];
+            grep.args(own).run().is_ok()
+        })
+    }
+
     /// Any file, as the base has it.
     pub fn text_before(self, repo: &Repo, path: &str) -> String {
         self.base

@@ -63,11 +63,10 @@ impl ChangedFile {
 
     /// Whether more differs than tests, docs, comments and the settings of tools.
     pub fn changes_code(&self) -> bool {
-        (self.old_role.is_of_program() || self.role.is_of_program())
-            && !self.differs_only_in_comments()
+        (self.old_role.is_of_program() || self.role.is_of_program()) && !self.is_same_program()
     }
 
-    pub fn differs_only_in_comments(&self) -> bool {
+    pub fn is_same_program(&self) -> bool {
         // With the same text, it has moved, or is binary, or has another mode.
         let is_edited =
             self.old_path == self.path && self.before != self.after && self.unread.is_none();

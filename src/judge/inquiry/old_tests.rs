@@ -19,7 +19,10 @@ pub fn try_on_new_code(trees: &mut Trees, record: &mut Record, contents: &Conten
             .map(|file| TestRef::file(&file.path)),
     );
     trees.old_tests = old_texts(contents);
-    files.retain(|file| trees.old_tests.iter().any(|(path, _)| *path == file.path));
+    files.retain(|file| {
+        let is_put_back = trees.old_tests.iter().any(|(path, _)| *path == file.path);
+        is_put_back || (contents.file(&file.path).is_none() && !trees.old_tests.is_empty())
+    });
     if files.is_empty() || trees.switch_to(Tree::Change)?.is_some() {
         return Ok(());
     }

@@ -200,16 +200,11 @@ impl<'a> Inquiry<'a> {
         if !may_compare {
             return Ok(());
         }
-        if has_code
-            && record.criteria.is_empty()
-            && !verdict::decide(record, contents)
-                .tests
-                .iter()
-                .any(TestRow::shows_change)
-        {
+        let tests = verdict::test_rows(&Judging::new(record, contents));
+        if has_code && record.criteria.is_empty() && !tests.iter().any(TestRow::shows_change) {
             old_tests::find_mended(trees, record, contents)?;
         }
-        record.mutants = mutants::try_all(lab, trees, &Judging::new(record, contents))?;
+        record.mutants = mutants::try_all(lab, trees, &Judging::new(record, contents), &tests)?;
         Ok(())
     }
 

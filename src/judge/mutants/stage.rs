@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::judge::audit::Edit;
-use crate::judge::evidence::WithoutChange;
+use crate::judge::audit::{Edit, ListedTest};
+use crate::judge::evidence::{TestRow, WithoutChange};
 use crate::judge::languages::starts::Narrowing;
 use crate::judge::languages::{Reading, Selection, TestId, Tests};
 use crate::judge::scenario::{
@@ -102,10 +102,13 @@ fn shows_change(found: Option<WithoutChange>) -> bool {
 }
 
 /// Whether some test is not known to pass with all of the change taken back.
-pub fn may_show_change(judging: &Judging) -> bool {
-    compared(judging)
-        .iter()
-        .any(|(.., found)| *found != Some(WithoutChange::Passes))
+pub fn may_show_change(judging: &Judging, tests: &[TestRow]) -> bool {
+    let may_show = |test: &TestRow| test.without_change.is_none() || test.shows_change();
+    let is_ruled_out = judging.record.criteria.is_empty() && !tests.iter().any(may_show);
+    (!is_ruled_out
+        && compared(judging)
+            .iter()
+            .any(|(.., found)| *found != Some(WithoutChange::Passes)))
         || !judging.record.mended.is_empty()
 }
 
@@ -223,40 +226,65 @@ fn selection_stage(
     call: &[TestRef],
     files: &Stage,
 ) -> Option<Stage> {
-    let mut tests = BTreeSet::new();
-    let mut all = 0;
-    for file in call
-        .iter()
-        .filter(|test| test.name.is_none())
-        .filter_map(|test| judging.contents.tests_of(&test.path))
-    {
-        let sorted = sort(file, trial.runs.first.tests());
-        all += sorted.by_test.iter().flatten().count();
-        let changed = file
-            .tests
-            .iter()
-            .zip(sorted.by_test)
-            .filter(|(test, _)| test.edit != Edit::Unchanged);
-        tests.extend(
-            changed
-                .flat_map(|(_, results)| results)
-                .map(|result| result.id.clone()),
-        );
-    }
+    let all = ids(judging, trial, call, &|_, _| true).len();
+    let changed = ids(judging, trial, call, &|_, test| {
+        test.edit != Edit::Unchanged
+    });
     let is_worth_it =
-        files.took >= WORTH_SELECTING && (1..=MOST_SELECTED.min(all / 2)).contains(&tests.len());
-    let only = vec![Narrowing {
-        start: None,
-        selection: Selection {
-            tests,
-            ..Selection::default()
-        },
-    }];
-    is_worth_it.then(|| Stage {
-        scenario: files.scenario.narrowed(only),
-        need: Need::Shortcut,
-        ..files.clone()
-    })
+        files.took >= WORTH_SELECTING && (1..=MOST_SELECTED.min(all / 2)).contains(&changed.len());
+    is_worth_it.then(|| files.with_only(changed))
+}
+
+/// Where all tests that show the change only lack a name without it: those tests alone. Otherwise none.
+pub fn stages_in_doubt(
+    judging: &Judging,
+    planner: &Planner,
+    tests: &[TestRow],
+) -> Option<Vec<Stage>> {
+    let showing = Vec::from_iter(tests.iter().filter(|test| test.shows_change()));
+    if showing
+        .iter()
+        .any(|test| test.without_change == Some(WithoutChange::Fails))
+    {
+        return None;
+    }
+    let places = BTreeSet::from_iter(showing.iter().map(|test| (&*test.path, test.line)));
+    let mut stages = Vec::new();
+    for path in BTreeSet::from_iter(showing.iter().map(|test| &test.path)) {
+        let call = [TestRef::file(path)];
+        let answer = judging
+            .record
+            .answers
+            .get(&Subject::Test(call[0].clone()))?;
+        let trial = &judging.record.trials[answer.as_ref().ok()?.trial];
+        let tests = ids(judging, trial, &call, &|path, test| {
+            places.contains(&(path, test.line))
+        });
+        let stage = file_stage(trial, &call).with_only(tests);
+        stage.plan(planner)?;
+        stages.push(stage);
+    }
+    Some(stages).filter(|stages| !stages.is_empty())
+}
+
+/// What the runner calls the wanted tests of whole files.
+fn ids(
+    judging: &Judging,
+    trial: &Trial,
+    call: &[TestRef],
+    is_wanted: &dyn Fn(&str, &ListedTest) -> bool,
+) -> BTreeSet<TestId> {
+    let whole = call.iter().filter(|test| test.name.is_none());
+    let mut ids = BTreeSet::new();
+    for file in whole.filter_map(|test| judging.contents.tests_of(&test.path)) {
+        let sorted = sort(file, trial.runs.first.tests());
+        for (test, results) in file.tests.iter().zip(sorted.by_test) {
+            if is_wanted(&file.path, test) {
+                ids.extend(results.iter().map(|result| result.id.clone()));
+            }
+        }
+    }
+    ids
 }
 
 impl Stage {
@@ -268,6 +296,21 @@ impl Stage {
             took: unchanged.took,
             known_failures: unchanged.failed_tests().into_iter().cloned().collect(),
             unnamed_failures: unchanged.unnamed().failed,
+        }
+    }
+
+    fn with_only(&self, tests: BTreeSet<TestId>) -> Self {
+        let selection = Selection {
+            tests,
+            ..Selection::default()
+        };
+        Self {
+            scenario: self.scenario.narrowed(vec![Narrowing {
+                start: None,
+                selection,
+            }]),
+            need: Need::Shortcut,
+            ..self.clone()
         }
     }
 

@@ -134,7 +134,7 @@ pub fn nothing_pinned(mutants: Option<&Mutants>) -> Option<Warning> {
         survived,
         survivors,
         ..
-    } = mutants.filter(|mutants| mutants.caught == 0)?;
+    } = mutants.filter(|mutants| mutants.are_all_missed())?;
     let first = survivors.first()?;
     let which = if *survived == 1 {
         "did not catch the one deliberate fault".into()

@@ -3,9 +3,12 @@
 use super::mutant_lab::{Limits, MutantLab, Unchanged};
 use super::of_file::Mutant;
 use super::order::of_change;
-use super::stage::{MutantResult, Need, is_among, may_show_change, stages, suites};
+use super::stage::{
+    MutantResult, Need, Stage, is_among, may_show_change, stages, stages_in_doubt, suites,
+};
 use super::tally::{by_file, tally};
 use crate::judge::contents::Contents;
+use crate::judge::evidence::TestRow;
 use crate::judge::languages::dialect;
 use crate::judge::scenario::{ChangeLab, Tree, Trees, set_up_change};
 use crate::judge::verdict::{Judging, TriedMutants, files};
@@ -37,6 +40,7 @@ pub fn try_all(
     change: &ChangeLab,
     trees: &mut Trees,
     judging: &Judging,
+    tests: &[TestRow],
 ) -> Result<Option<TriedMutants>> {
     let settings = &change.config.agents.validator;
     let has_tests = judging
@@ -54,7 +58,7 @@ pub fn try_all(
     // Tests that pass with all of the change taken back say no more of a part, and a lone hunk is all of it.
     let sources = Vec::from_iter(contents.files.iter().filter(|file| file.is_code()));
     let is_lone = matches!(sources[..], [file] if crate::judge::change::hunks(&file.before, &file.after).len() == 1);
-    let reverts = !is_lone && may_show_change(judging);
+    let reverts = !is_lone && may_show_change(judging, tests);
     all.retain(|mutant| mutant.fault.kind != FaultKind::Reverted || reverts);
     let files = files(judging);
     let by_path = BTreeMap::from_iter(files.iter().map(|file| (&file.row.path, file)));
@@ -84,8 +88,9 @@ pub fn try_all(
         notes: Vec::new(),
         is_loaded: loaded.map(|file| (file.row.path.clone(), true)).collect(),
         too_slow: Vec::new(),
+        only_others_catch: false,
     };
-    match work.carry_out(trees, judging) {
+    match work.carry_out(trees, judging, tests) {
         Ok(()) if work.limits.stages.is_empty() && work.notes.is_empty() => return Ok(None),
         Ok(()) => {}
         Err(error) if interrupted().is_some() => return Err(error),
@@ -101,6 +106,7 @@ pub fn try_all(
         results,
         mut notes,
         too_slow,
+        only_others_catch,
         ..
     } = work;
     if budget.is_spent() && results.contains(&MutantResult::NotRun) {
@@ -111,9 +117,14 @@ pub fn try_all(
             jiff::SignedDuration::try_from(settings.mutant_budget)?
         )];
     }
+    let tried = all.into_iter().zip(results);
+    let (all, results): (Vec<_>, Vec<_>) = tried
+        .filter(|(mutant, _)| !only_others_catch || mutant.fault.kind != FaultKind::Reverted)
+        .unzip();
     Ok(Some(TriedMutants {
         all: tally(&all, &results, notes, too_slow),
         by_file: by_file(&all, &results),
+        only_others_catch,
     }))
 }
 
@@ -128,6 +139,7 @@ struct Work<'w, 'a> {
     too_slow: Vec<String>,
     /// By path, as far as that is known.
     is_loaded: BTreeMap<String, bool>,
+    only_others_catch: bool,
 }
 
 /// Labs are let go in the reverse of the order in which they were taken.
@@ -140,7 +152,7 @@ impl Drop for SpareLabs<'_> {
 }
 
 impl<'a> Work<'_, 'a> {
-    fn carry_out(&mut self, trees: &mut Trees, judging: &Judging) -> Result<()> {
+    fn carry_out(&mut self, trees: &mut Trees, judging: &Judging, tests: &[TestRow]) -> Result<()> {
         let config = self.change.config;
         let level = level(config.sandbox.mode)?;
         if let Level::Missing(_) = level {
@@ -179,7 +191,11 @@ impl<'a> Work<'_, 'a> {
         self.change.progress.action("mutants: the unchanged code");
         // Tests that cannot run side by side show it here.
         if self.confirm(&labs)? || (labs.drain(1..).count() > 0 && self.confirm(&labs)?) {
-            return self.hand_out(&labs);
+            self.hand_out(&labs)?;
+            if let Some(stages) = stages_in_doubt(judging, &trees.planner(), tests) {
+                self.only_others_catch = self.miss_all(stages, &labs[0])?;
+            }
+            return Ok(());
         }
         let is_of_network = |denial: &Denial| matches!(denial, Denial::Host(_) | Denial::Socket(_));
         self.notes
@@ -335,6 +351,26 @@ impl<'a> Work<'_, 'a> {
                 .then(|| format!("no test loads {}, or not the lab's copy", list(&unloaded))),
         );
         Ok(())
+    }
+
+    /// Whether every mutant that was caught gets past these stages.
+    fn miss_all(&self, stages: Vec<Stage>, lab: &MutantLab) -> Result<bool> {
+        if self.results.contains(&MutantResult::NotRun) {
+            return Ok(false);
+        }
+        let limits = Limits {
+            stages,
+            ..self.limits.clone()
+        };
+        for (mutant, result) in self.all.iter().zip(&self.results) {
+            if *result == MutantResult::Caught
+                && lab.try_text(&mutant.file.path, mutant.text(), &limits)?
+                    != MutantResult::Survived
+            {
+                return Ok(false);
+            }
+        }
+        Ok(self.results.contains(&MutantResult::Caught))
     }
 
     /// Whether the tests notice that the file is nonsense, at once or after `setup`.

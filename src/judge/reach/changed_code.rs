@@ -52,14 +52,17 @@ pub fn changed_code(files: &[ChangedFile]) -> Vec<FileCode> {
         Vec::from_iter(code.iter().map(|file| {
             Statements::of(&file.old_path, &file.before, &renames).unwrap_or_default()
         }));
-    let known = HashSet::from_iter(
-        before
-            .iter()
-            .flat_map(|old| &old.functions)
-            .map(|function| function.print),
-    );
+    let mut known = HashSet::new();
+    for (file, renamed) in code.iter().zip(&before) {
+        // A word that is renamed in one file may mean something else in another.
+        let as_it_was = (!renames.is_empty())
+            .then(|| Statements::of(&file.old_path, &file.before, &HashMap::new()));
+        for old in as_it_was.iter().flatten().chain([renamed]) {
+            known.extend(old.functions.iter().map(|function| function.print));
+        }
+    }
     let after = Vec::from_iter(code.iter().map(|file| {
-        let is_edited = !file.is_deleted && !file.differs_only_in_comments();
+        let is_edited = !file.is_deleted && !file.is_same_program();
         is_edited.then(|| Statements::of(&file.path, &file.after, &HashMap::new()))?
     }));
     let kept = HashSet::<_>::from_iter(

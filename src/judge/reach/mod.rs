@@ -5,7 +5,9 @@ mod hits;
 mod probed_text;
 #[cfg(test)]
 mod tests;
+mod unmutated;
 
 pub use changed_code::{FileCode, Point, PointKind, changed_code};
 pub use hits::{Hits, Reacher};
 pub use probed_text::probed_text;
+pub use unmutated::with_unmutated_change;

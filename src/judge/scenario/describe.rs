@@ -87,9 +87,9 @@ impl Describer {
         (!removed.is_empty()).then(|| format!("removed from its environment: {}", list(&removed)))
     }
 
-    pub fn undone_writes(run: &Run) -> Option<Warning> {
-        let message = || format!("`{}` {}", shown(&run.line), changed_files(&run.changed));
-        (!run.changed.is_empty()).then(|| Warning::new(WarningKind::WriteUndone, message()))
+    pub fn undone_writes(run: &Run, paths: &[String]) -> Option<Warning> {
+        let message = || format!("`{}` {}", shown(&run.line), changed_files(paths));
+        (!paths.is_empty()).then(|| Warning::new(WarningKind::WriteUndone, message()))
     }
 }
 

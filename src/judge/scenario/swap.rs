@@ -1,5 +1,6 @@
 //! Gives files of the lab other text for one run.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -44,11 +45,9 @@ impl<'a> Swap<'a> {
         let notes = clear_way_to(root, NOTES_FOLDER.as_ref())?;
         files::remove(&notes)?;
         fs::create_dir_all(&notes)?;
-        for (path, _) in texts {
-            let (name, text) = dialect(path).probe.helper;
-            if !name.is_empty() {
-                fs::write(notes.join(name), text)?;
-            }
+        let helpers = BTreeSet::from_iter(texts.iter().map(|(path, _)| dialect(path).probe.helper));
+        for (name, text) in helpers.into_iter().filter(|(name, _)| !name.is_empty()) {
+            fs::write(notes.join(name), text)?;
         }
         let mut swap = Self::lay(root, texts)?;
         swap.notes = Some(notes);

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::checks::CheckResult;
+use super::checks::{CheckResult, writes_of_the_change};
 use super::record::Trial;
 use super::subjects::Judging;
 use crate::judge::evidence::{CommandRun, Explanation, Purpose};
 use crate::judge::scenario::{Describer, ProofResult, Reason};
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::process::redact;
+use crate::sys::tools::is_build_output;
 
 pub fn commands(judging: &Judging) -> (Vec<CommandRun>, Vec<Warning>) {
     let record = judging.record;
@@ -44,7 +45,9 @@ pub fn commands(judging: &Judging) -> (Vec<CommandRun>, Vec<Warning>) {
             );
             warnings.push(Warning::new(WarningKind::Flaky, message));
         }
-        warnings.extend(Describer::undone_writes(&trial.runs.first));
+        let mut written = writes_of_the_change(&trial.runs.first, trial.on_base.as_ref());
+        written.retain(|path| !is_build_output(path));
+        warnings.extend(Describer::undone_writes(&trial.runs.first, &written));
         commands.push(command);
     }
     commands.extend(

@@ -7,8 +7,11 @@ use super::sentences;
 use super::subjects::Judging;
 use super::test_rows::Row;
 use crate::judge::change::{ChangedFile, Role};
-use crate::judge::evidence::{CommandRun, Explanation, FileEvidence, Mutants, Purpose, TestRow};
+use crate::judge::evidence::{
+    CommandRun, Explanation, FileEvidence, Mutants, OldTest, OnNewCode, Purpose, TestRow,
+};
 use crate::judge::languages::TestId;
+use crate::judge::reach::with_unmutated_change;
 use crate::sys::sandbox::told;
 
 spelled!(Conclusion {
@@ -55,6 +58,7 @@ pub fn conclude(
     commands: &[CommandRun],
     rows: &[Row],
     files: &[FileFinding],
+    old_tests: &[OldTest],
 ) -> Verdict {
     let facts = Facts {
         judging,
@@ -62,6 +66,10 @@ pub fn conclude(
         rows,
         tests: rows.iter().map(|row| &row.row).collect(),
         files,
+        broken_old_tests: old_tests
+            .iter()
+            .filter(|test| test.on_new_code == OnNewCode::Fails)
+            .count(),
         hindrance: obstacle::hindered(commands, rows),
     };
     let mut verdict = facts.first_that_fits();
@@ -81,6 +89,7 @@ struct Facts<'a> {
     rows: &'a [Row],
     tests: Vec<&'a TestRow>,
     files: &'a [FileFinding],
+    broken_old_tests: usize,
     hindrance: Option<(String, Obstacle)>,
 }
 
@@ -108,10 +117,10 @@ impl Facts<'_> {
             )
         } else if is_shown {
             self.shown()
-        } else if let Some(mutants) =
-            all_caught.filter(|_| !self.is_open() && self.beyond_mutants().is_none())
-        {
-            Verdict::new(Conclusion::Covered, sentences::covered(mutants))
+        } else if let Some(mutants) = all_caught.filter(|_| {
+            self.broken_old_tests == 0 && !self.is_open() && self.beyond_mutants().is_none()
+        }) {
+            Verdict::new(Conclusion::Covered, sentences::covered(mutants, self.files))
         } else {
             self.unproved()
         };
@@ -159,8 +168,9 @@ impl Facts<'_> {
     fn unproved(&self) -> Verdict {
         let (mut reason, obstacle) = sentences::unproved(self.judging, self.rows);
         let is_all_caught = self.mutants().is_some_and(Mutants::are_all_caught);
-        let untried = self.beyond_mutants().filter(|_| is_all_caught);
+        let untried = is_all_caught.then(|| self.beyond_mutants()).flatten();
         let more = sentences::unreached(self.files)
+            .or(sentences::changed_behaviour(self.broken_old_tests))
             .or(self.mutants().and_then(sentences::missed))
             .or(untried.map(|path| {
                 format!("no deliberate fault stands for what it changes or removes in {path}")
@@ -241,15 +251,11 @@ impl Facts<'_> {
                     .code_of(&file.path)
                     .is_some_and(|code| code.has_lost_code)
         };
-        Some(
-            &contents
-                .files
-                .iter()
-                .zip(self.files)
-                .find(is_untried)?
-                .0
-                .path,
-        )
+        let untried = contents.files.iter().zip(self.files).find(is_untried);
+        let file = untried
+            .map(|(file, _)| file)
+            .or_else(|| with_unmutated_change(&contents.files))?;
+        Some(&file.path)
     }
 }
 

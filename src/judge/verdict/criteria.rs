@@ -93,7 +93,7 @@ fn judged(judging: &Judging, proof: &AskedProof) -> Judged {
     );
     parts.extend(finding.as_ref().map(|finding| match finding {
         Ok(WithoutChange::Fails) => "fails without the change".into(),
-        Ok(WithoutChange::Errors) => "cannot be built or loaded without the change".into(),
+        Ok(WithoutChange::Errors) => "cannot run without the change".into(),
         Ok(WithoutChange::Passes) => "also passes without the change".into(),
         Err(why) => format!("result without the change unknown: {why}"),
     }));

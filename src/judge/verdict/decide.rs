@@ -66,15 +66,16 @@ pub fn decide(record: &Record, contents: &Contents) -> Findings {
         None => proves_nothing_new(&criteria),
     });
     let files = files(&judging);
+    let old_results = old_tests::results(&judging);
+    let old_tests = old_tests::rows(&old_results);
     let Verdict {
         conclusion,
         reason,
         obstacle,
-    } = conclude(&judging, &commands, &rows, &files);
+    } = conclude(&judging, &commands, &rows, &files, &old_tests);
     let tests = Vec::from_iter(rows.into_iter().map(|row| row.row));
-    let old_tests = old_tests::rows(&judging);
     Findings {
-        of_audit: old_tests::warnings(&judging, &tests, &old_tests),
+        of_audit: old_tests::warnings(&judging, &tests, &old_results),
         broken_tests: broken_tests(&judging)
             .map(|test| redact(&test.title()))
             .collect(),

@@ -51,8 +51,8 @@ fn finding(judging: &Judging, file: &ChangedFile) -> FileFinding {
         (Role::Settings, _) => finding.note("settings of a tool, which no test is about"),
         _ if file.is_deleted => finding.note("deleted"),
         (Role::Dependencies, _) => finding.note(&with_dependencies(judging)),
-        _ if file.differs_only_in_comments() => {
-            finding.note("only comments or its own tests differ")
+        _ if file.is_same_program() => {
+            finding.note("only comments, layout or its own tests differ")
         }
         _ if is_build_output(&file.path) => finding.note("the output of a build"),
         (_, Some(code)) => finding.by_probes(code, &judging.reach),
@@ -245,11 +245,15 @@ impl FileFinding {
         }
     }
 
+    /// Whether a changed statement on this line ran. `None` if it has none, or caf cannot tell.
+    pub fn has_run(&self, line: usize) -> Option<bool> {
+        let is_within = |[first, last]: &[usize; 2]| (*first..=*last).contains(&line);
+        let has_run = self.reached.iter().any(|(lines, _)| is_within(lines));
+        (has_run || self.row.never_run.iter().any(is_within)).then_some(has_run)
+    }
+
     /// Whether a mutant on this line would be lost on the tests.
     pub fn is_never_run(&self, line: usize) -> bool {
-        let is_within = |[first, last]: &[usize; 2]| (*first..=*last).contains(&line);
-        self.row.evidence == Some(FileEvidence::None)
-            || (self.row.never_run.iter().any(is_within)
-                && !self.reached.iter().any(|(lines, _)| is_within(lines)))
+        self.row.evidence == Some(FileEvidence::None) || self.has_run(line) == Some(false)
     }
 }

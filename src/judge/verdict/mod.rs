@@ -24,13 +24,13 @@ pub use commands::commands;
 pub use conclusion::Conclusion;
 pub use criteria::NO_PROOF;
 pub use decide::{Findings, decide};
+pub use files::{FileFinding, files};
 pub use kind::Kind;
 pub use matching::sort;
 pub use obstacle::Obstacle;
+pub use reach::{Reach, reaching_files};
 pub use record::{
     Answer, AskedCriterion, AskedProof, Record, Subject, Trial, TriedMutants, Without,
 };
 pub use subjects::Judging;
-
-pub use files::{FileFinding, files};
-pub use reach::{Reach, reaching_files};
+pub use test_rows::test_rows;

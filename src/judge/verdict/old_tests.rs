@@ -1,10 +1,10 @@
 //! What the base's version of each edited or deleted test does on the new code, and which warnings that settles.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::matching::sort;
 use super::subjects::Judging;
-use crate::judge::audit::{Finding, Weight};
+use crate::judge::audit::{About, Edit, Finding, ListedTest, TestPlace, Weight};
 use crate::judge::evidence::{CriterionStatus, OldTest, OnNewCode, TestRow, WithoutChange};
 use crate::judge::languages::{Outcome, TestResult};
 use crate::judge::warning::{Warning, WarningKind};
@@ -13,99 +13,192 @@ use crate::sys::text::shorten;
 
 const MESSAGE_CHARS: usize = 200;
 
-/// Those that gave a result. The failed ones come first.
-pub fn rows(judging: &Judging) -> Vec<OldTest> {
-    let mut rows = Vec::new();
+/// The base's version of a test, with the change's code.
+pub struct OldResult<'a> {
+    path: &'a str,
+    test: &'a ListedTest,
+    /// `None` if it was skipped.
+    on_new_code: Option<OnNewCode>,
+    message: Option<&'a str>,
+}
+
+/// Those of which a runner has said something.
+pub fn results<'a>(judging: &Judging<'a>) -> Vec<OldResult<'a>> {
+    let all = || {
+        judging
+            .record
+            .old_on_new_code
+            .iter()
+            .flat_map(|run| run.tests())
+    };
+    let mut found = Vec::new();
     for file in &judging.contents.audit.old_test_files {
-        let results = || {
-            judging
-                .record
-                .old_on_new_code
-                .iter()
-                .flat_map(|run| run.tests())
-        };
-        let is_unloadable = results().any(|result| {
+        let is_unloadable = all().any(|result| {
             result.outcome == Outcome::Unloadable
                 && (result.is_in(&file.path) || result.files().next().is_none())
         });
-        let tests = file.tests.iter().zip(sort(file, results()).by_test);
-        for (test, results) in tests.filter(|(test, _)| test.is_own()) {
-            let failure = results
-                .iter()
-                .find(|result| result.outcome == Outcome::Failed);
+        let tests = file.tests.iter().zip(sort(file, all()).by_test);
+        for (test, results) in tests.filter(|(test, _)| test.edit != Edit::Unchanged) {
+            let with = |outcome| results.iter().find(|result| result.outcome == outcome);
+            let failure = with(Outcome::Failed);
             let on_new_code = match failure {
                 Some(TestResult {
                     lacks_name: true, ..
-                }) => OnNewCode::Errors,
-                Some(_) => OnNewCode::Fails,
-                None if results
-                    .iter()
-                    .any(|result| result.outcome == Outcome::Passed) =>
-                {
-                    OnNewCode::Passes
-                }
-                None if results.is_empty() && is_unloadable => OnNewCode::Errors,
+                }) => Some(OnNewCode::Errors),
+                Some(_) => Some(OnNewCode::Fails),
+                None if with(Outcome::Passed).is_some() => Some(OnNewCode::Passes),
+                None if with(Outcome::Skipped).is_some() => None,
+                None if is_unloadable => Some(OnNewCode::Errors),
                 None => continue,
             };
-            let message = failure.and_then(|result| result.message.as_ref());
-            rows.push(OldTest {
-                path: file.path.clone(),
-                name: redact(&test.name),
-                line: test.line,
+            found.push(OldResult {
+                path: &file.path,
+                test,
                 on_new_code,
-                message: message.map(|text| shorten(&redact(text), MESSAGE_CHARS)),
+                message: failure.and_then(|result| result.message.as_deref()),
             });
         }
+    }
+    found
+}
+
+/// The failed ones come first. One whose own text is as before is listed only then.
+pub fn rows(results: &[OldResult]) -> Vec<OldTest> {
+    let mut rows = Vec::new();
+    for OldResult {
+        path,
+        test,
+        on_new_code,
+        message,
+    } in results
+    {
+        let Some(on_new_code) =
+            on_new_code.filter(|found| test.is_own() || *found == OnNewCode::Fails)
+        else {
+            continue;
+        };
+        rows.push(OldTest {
+            path: path.to_string(),
+            name: redact(&test.name),
+            line: test.line,
+            on_new_code,
+            message: message.map(|text| shorten(&redact(text), MESSAGE_CHARS)),
+        });
     }
     rows.sort_by_key(|row| row.on_new_code != OnNewCode::Fails);
     rows
 }
 
 /// The audit's warnings, less what the runs have shown to be harmless, and with what only they can show.
-pub fn warnings(judging: &Judging, tests: &[TestRow], old_tests: &[OldTest]) -> Vec<Warning> {
-    let catches_all = judging
-        .record
-        .mutants
-        .as_ref()
-        .is_some_and(|mutants| mutants.all.are_all_caught());
-    let is_as_good = |path: &str| {
-        let mut old = old_tests.iter().filter(|test| test.path == path).peekable();
-        let mut new = tests.iter().filter(|test| test.path == path);
-        old.peek().is_some()
-            && old.all(|test| test.on_new_code == OnNewCode::Passes)
-            && new.all(|test| {
-                test.status == CriterionStatus::Pass
-                    && !test.asserts_nothing
-                    && judging.reach.may_be_by(path, test.name.as_deref())
-            })
+pub fn warnings(judging: &Judging, tests: &[TestRow], old: &[OldResult]) -> Vec<Warning> {
+    let seen = Seen {
+        judging,
+        new: tests
+            .iter()
+            .map(|test| ((&*test.path, test.line), test))
+            .collect(),
+        old: old
+            .iter()
+            .map(|one| ((one.path, one.test.line), one.on_new_code))
+            .collect(),
     };
-    let failing_without = tests
+    let mut warnings = judging
+        .contents
+        .audit
+        .warnings_with(&|kind, finding| seen.revised(kind, finding));
+    let red = old
         .iter()
-        .filter(|test| test.without_change == Some(WithoutChange::Fails));
-    let failing_without = BTreeSet::from_iter(failing_without.map(|test| (&test.path, test.line)));
-    let is_harmless = |kind,
-                       Finding {
-                           path, line, weight, ..
-                       }: &Finding| match kind {
-        WarningKind::AssertsNothing => failing_without.contains(&(path, *line)),
-        WarningKind::TestsWeakened => *weight >= Weight::Rewrite && catches_all && is_as_good(path),
-        _ => false,
-    };
-    let mut warnings = judging.contents.audit.warnings_without(&is_harmless);
-    let red = old_tests
-        .iter()
-        .find(|test| test.on_new_code == OnNewCode::Fails);
-    if let Some(OldTest {
-        path, name, line, ..
-    }) = red.filter(|_| judging.contents.first_code_path().is_none())
+        .find(|one| one.on_new_code == Some(OnNewCode::Fails));
+    if let Some(OldResult { path, test, .. }) =
+        red.filter(|_| judging.contents.first_code_path().is_none())
     {
         let message = format!(
-            "A test that was red was edited or deleted, and the code has not changed. {path}:{line}: `{name}`."
+            "A test that was red was edited or deleted, and the code has not changed. {path}:{}: `{}`.",
+            test.line,
+            redact(&test.name)
         );
         warnings.insert(
             0,
-            Warning::new(WarningKind::TestsWeakened, message).at(path, *line),
+            Warning::new(WarningKind::TestsWeakened, message).at(path, test.line),
         );
     }
     warnings
+}
+
+/// What both versions of the tests did, by path and line.
+struct Seen<'a> {
+    judging: &'a Judging<'a>,
+    new: BTreeMap<(&'a str, usize), &'a TestRow>,
+    old: BTreeMap<(&'a str, usize), Option<OnNewCode>>,
+}
+
+impl Seen<'_> {
+    /// `None` if it is harmless.
+    fn revised(&self, kind: WarningKind, finding: &Finding) -> Option<Finding> {
+        let with = |remark: &str| Finding {
+            what: format!("{}, {remark}", finding.what),
+            weight: Weight::Loss,
+            ..finding.clone()
+        };
+        match &finding.about {
+            _ if kind == WarningKind::AssertsNothing
+                && self.without_change(&(finding.path.clone(), finding.line))
+                    == Some(WithoutChange::Fails) =>
+            {
+                None
+            }
+            About::RemovedTest {
+                old,
+                is_of_removed_code: true,
+            } if self.old_does(old, Some(OnNewCode::Errors)) => None,
+            About::RemovedTest { old, .. } if self.old_does(old, Some(OnNewCode::Fails)) => {
+                Some(with("and fails on the new code"))
+            }
+            About::Skip { old, new } if self.old_does(old, None) || self.passing(new).is_some() => {
+                None
+            }
+            About::Skip { old, .. } if self.old_does(old, Some(OnNewCode::Fails)) => {
+                Some(with("and fails on the new code"))
+            }
+            About::Assertion { old, new }
+                if self.old_does(old, Some(OnNewCode::Fails))
+                    && self.without_change(new) == Some(WithoutChange::Passes) =>
+            {
+                Some(with("so that it passes with the old behaviour and the new"))
+            }
+            About::Assertion { old, new }
+                if finding.weight >= Weight::Rewrite
+                    && self.old_does(old, Some(OnNewCode::Passes))
+                    && self.catches_all(new) =>
+            {
+                None
+            }
+            _ => Some(finding.clone()),
+        }
+    }
+
+    fn old_does(&self, (path, line): &TestPlace, what: Option<OnNewCode>) -> bool {
+        self.old.get(&(path, *line)) == Some(&what)
+    }
+
+    fn passing<'s>(&'s self, (path, line): &'s TestPlace) -> Option<&'s TestRow> {
+        let row = self.new.get(&(path, *line)).copied();
+        row.filter(|row| row.name.is_some() && row.status == CriterionStatus::Pass)
+    }
+
+    fn without_change(&self, (path, line): &TestPlace) -> Option<WithoutChange> {
+        self.new.get(&(path, *line))?.without_change
+    }
+
+    /// Whether the test runs the change, in which no fault is left for its old version to catch.
+    fn catches_all(&self, place: &TestPlace) -> bool {
+        let Judging { record, reach, .. } = self.judging;
+        record
+            .mutants
+            .as_ref()
+            .is_some_and(|mutants| mutants.all.are_all_caught())
+            && self.passing(place).is_some_and(|row| {
+                !row.asserts_nothing && reach.may_be_by(&row.path, row.name.as_deref())
+            })
+    }
 }

@@ -47,6 +47,8 @@ pub struct TriedMutants {
     pub all: Mutants,
     /// By path: its counts, and the lines on which all were caught.
     pub by_file: BTreeMap<String, (Mutants, BTreeSet<usize>)>,
+    /// The tests that only lack a name without the change caught none, though others did.
+    pub only_others_catch: bool,
 }
 
 pub struct AskedCriterion {

@@ -19,17 +19,23 @@ const NAMES_CHARS: usize = 160;
 pub fn no_code(contents: &Contents) -> String {
     let paths = Vec::from_iter(contents.files.iter().map(|file| &file.path));
     format!(
-        "only tests, docs, comments or the settings of tools differ ({})",
+        "only tests, docs, comments, layout or the settings of tools differ ({})",
         shorten(&list(&paths), NAMES_CHARS)
     )
 }
 
-pub fn covered(mutants: &Mutants) -> String {
+pub fn covered(mutants: &Mutants, files: &[FileFinding]) -> String {
     let faults = match mutants.caught {
         1 => "the one deliberate fault".into(),
         caught => format!("all {caught} deliberate faults"),
     };
-    format!("no test shows this change, but the tests run it and catch {faults} in it")
+    match files.iter().find(|file| !file.row.never_run.is_empty()) {
+        None => format!("no test shows this change, but the tests run it and catch {faults} in it"),
+        Some(FileFinding { row, .. }) => format!(
+            "no test shows this change or runs {}:{}, but the tests catch {faults} in what they run",
+            row.path, row.never_run[0][0]
+        ),
+    }
 }
 
 pub fn missed(
@@ -41,6 +47,16 @@ pub fn missed(
         format!(
             "the tests miss {survived} of {} deliberate faults",
             survived + caught
+        )
+    })
+}
+
+pub fn changed_behaviour(old_tests: usize) -> Option<String> {
+    let tests = if old_tests == 1 { "test" } else { "tests" };
+    (old_tests > 0).then(|| {
+        format!(
+            "{old_tests} old {tests} {} on the new code",
+            fail(old_tests)
         )
     })
 }
@@ -128,10 +144,7 @@ pub fn proved(tests: &[&TestRow]) -> String {
             .count()
     };
     let said = match (count(WithoutChange::Fails), count(WithoutChange::Errors)) {
-        (0, errors) => format!(
-            "{} cannot be built or loaded without this change",
-            share(errors, tests)
-        ),
+        (0, errors) => format!("{} cannot run without this change", share(errors, tests)),
         (fails, 0) => format!(
             "{} {} without this change",
             share(fails, tests),
@@ -139,7 +152,7 @@ pub fn proved(tests: &[&TestRow]) -> String {
         ),
         (fails, errors) => {
             format!(
-                "{} {} without this change, and {errors} cannot be loaded",
+                "{} {} without this change, and {errors} cannot run",
                 share(fails, tests),
                 fail(fails)
             )
@@ -171,6 +184,9 @@ pub fn unproved(judging: &Judging, rows: &[Row]) -> (String, Option<Obstacle>) {
     match open {
         _ if tests.is_empty() && judging.contents.changes_only_dependencies() => {
             ("only dependencies changed".into(), None)
+        }
+        _ if tests.is_empty() && !judging.contents.audit.old_test_files.is_empty() => {
+            ("the code changed, and tests were only removed".into(), None)
         }
         _ if tests.is_empty() => ("the code changed, and no test did".into(), None),
         _ if let Some(test) = tests

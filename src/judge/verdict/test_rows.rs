@@ -57,6 +57,10 @@ pub fn rows(judging: &Judging) -> Vec<Row> {
     rows
 }
 
+pub fn test_rows(judging: &Judging) -> Vec<TestRow> {
+    rows(judging).into_iter().map(|row| row.row).collect()
+}
+
 fn of_mended(test: &TestResult) -> Row {
     let row = TestRow {
         path: test
@@ -79,11 +83,13 @@ fn of_mended(test: &TestResult) -> Row {
 
 /// To lack a new name is little, so such a test must get to the new code too.
 fn doubt_errors(judging: &Judging, row: &mut TestRow) {
-    let mutants = judging.record.mutants.as_ref().map(|mutants| &mutants.all);
+    let mutants = judging.record.mutants.as_ref();
     let why = match () {
         () if row.without_change != Some(WithoutChange::Errors) => return,
         () if !judging.reach.may_be_by(&row.path, row.name.as_deref()) => "it runs no changed code",
-        () if mutants.is_some_and(|mutants| mutants.caught == 0 && mutants.survived > 0) => {
+        () if mutants
+            .is_some_and(|mutants| mutants.all.are_all_missed() || mutants.only_others_catch) =>
+        {
             "it catches no fault in the changed code"
         }
         () => return,

@@ -100,7 +100,7 @@ fn a_changed_test_proves_only_if_it_passes_with_the_change_and_not_without() {
             GREEN,
             "1 !test_new",
             "PROVED",
-            "cannot be built or loaded without",
+            "cannot run without",
         ),
         (
             NEW_TEST,
@@ -360,6 +360,7 @@ fn only_what_was_seen_to_run_and_to_catch_every_fault_is_covered() {
             mutants: Some(TriedMutants {
                 all,
                 by_file: Default::default(),
+                only_others_catch: false,
             }),
             ..record(vec![suite], "0 +test_old +test_new")
         };

@@ -101,6 +101,11 @@ fn a_test_that_only_names_something_new_shows_nothing() {
             &TESTS.replace("shop.fee", "shop.cost"),
         ),
         (
+            &SHOP.replace("total", "sum"),
+            "test_shop.py",
+            &TESTS.replace("fee(total)", "fee(sum=total)"),
+        ),
+        (
             &wrong,
             "test_new.py",
             "import empty\n\ndef test_new():\n    assert empty.__name__\n",
@@ -111,6 +116,23 @@ fn a_test_that_only_names_something_new_shows_nothing() {
         project.write("empty.py", "");
         project.write(path, test);
         project.concludes("", "UNPROVED", "it runs no changed code");
+    }
+}
+
+#[test]
+#[ignore = "needs python3 and pytest"]
+fn a_test_of_a_new_name_must_catch_a_fault_itself() {
+    let project = with_mutants(python("pytest"));
+    project.write("shop.py", "def is_free(total):\n    return total >= 50\n\ndef fee(total):\n    return 0 if is_free(total) else 5\n");
+    for (assertion, verdict) in [
+        ("shop.is_free(1) != 7", "COVERED"),
+        ("shop.is_free(50)", "PROVED"),
+    ] {
+        project.write(
+            "test_shop.py",
+            &format!("{TESTS}\ndef test_new():\n    assert {assertion}\n"),
+        );
+        project.concludes("", verdict, "");
     }
 }
 

@@ -1,17 +1,26 @@
-//! What is left of a source file without its comments and its tests.
+//! What is left of a source file without its comments, its layout and its tests.
 
 use super::capture::outermost;
+use super::shape::shape;
 use super::source::{Source, is_readable};
 use crate::judge::languages::dialects::dialect;
 
-/// Whether two versions of a file are known to differ only in comments, blank lines and, where they may hold any, their own tests.
+/// Whether two versions of a file are known to differ only in comments, layout and, where they may hold any, their own tests.
 pub fn is_same_program(path: &str, before: &str, after: &str) -> bool {
+    let [before, after] =
+        [before, after].map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
     is_readable(path)
-        && effective(path, before).is_some_and(|before| Some(before) == effective(path, after))
+        && effective(path, &before).is_some_and(|before| Some(before) == effective(path, &after))
 }
 
-/// The lines, and the strings, in which blank lines do count.
-fn effective(path: &str, text: &str) -> Option<(Vec<String>, Vec<String>)> {
+#[derive(PartialEq)]
+enum Effective {
+    Shape(String),
+    /// For a file with no syntax tree: its lines, and its strings, in which blank lines do count.
+    Lines(Vec<String>, Vec<String>),
+}
+
+fn effective(path: &str, text: &str) -> Option<Effective> {
     let Source {
         comments,
         docstrings,
@@ -40,6 +49,15 @@ fn effective(path: &str, text: &str) -> Option<(Vec<String>, Vec<String>)> {
     aside.sort_by_key(|span| span.start);
     let aside = outermost(aside.into_iter());
 
+    let is_aside = |at| {
+        aside
+            .get(aside.partition_point(|span| span.end <= at))
+            .is_some_and(|span| span.contains(&at))
+    };
+    if let Some(shape) = shape(path, text, is_aside) {
+        return Some(Effective::Shape(shape));
+    }
+
     let (mut code, mut done) = (String::new(), 0);
     for span in &aside {
         code.extend([
@@ -54,18 +72,15 @@ fn effective(path: &str, text: &str) -> Option<(Vec<String>, Vec<String>)> {
     }
     code += &text[done..];
     let lines = code
-        .trim_start_matches('\u{feff}')
         .lines()
         .map(str::trim_end)
         .filter(|line| !line.is_empty());
-    let is_aside = |at| {
-        aside
-            .get(aside.partition_point(|span| span.end <= at))
-            .is_some_and(|span| span.contains(&at))
-    };
     let strings = strings
         .into_iter()
         .filter(|span| !is_aside(span.start))
-        .map(|span| text[span].replace('\r', ""));
-    Some((lines.map(str::to_owned).collect(), strings.collect()))
+        .map(|span| text[span].to_owned());
+    Some(Effective::Lines(
+        lines.map(str::to_owned).collect(),
+        strings.collect(),
+    ))
 }

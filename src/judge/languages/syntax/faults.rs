@@ -123,7 +123,7 @@ impl Faults {
         faults
     }
 
-    fn is_ignored(&self, at: usize) -> bool {
+    pub fn is_ignored(&self, at: usize) -> bool {
         self.ignored
             .get(self.ignored.partition_point(|span| span.end <= at))
             .is_some_and(|span| span.contains(&at))

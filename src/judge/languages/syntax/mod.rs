@@ -12,6 +12,7 @@ mod lines;
 mod marks;
 mod outline;
 mod parse;
+mod shape;
 mod source;
 mod statements;
 #[cfg(test)]
@@ -24,5 +25,4 @@ pub use marks::Mark;
 pub use outline::Item;
 pub use parse::TooTangled;
 pub use source::{Binding, Shortcut, Source, inline_tests, is_readable, with_tests_of};
-
 pub use statements::{Function, Place, Statement, Statements};

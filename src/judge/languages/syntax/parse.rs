@@ -72,17 +72,9 @@ pub fn matches(
     topic: Topic,
     text: &str,
 ) -> Option<Vec<Vec<(&'static str, Span)>>> {
-    let (mut parser, query, mut cursor) = (Parser::new(), grammar.query(topic), QueryCursor::new());
-    parser
-        .set_language(&(grammar.language)())
-        .expect("the grammar fits this version of tree-sitter");
-    let file = tree(
-        &mut parser,
-        text,
-        &mut (text.len() * STEPS_PER_BYTE + SPARE_STEPS),
-    )
-    .ok()?;
-    errors(&file).ok().filter(Vec::is_empty)?;
+    let file = faultless_tree(grammar, text)?;
+    let query = grammar.query(topic);
+    let mut cursor = QueryCursor::new();
     cursor.set_match_limit(MOST_OPEN_MATCHES);
     let (mut matches, mut all) = (
         cursor.matches(query, file.root_node(), text.as_bytes()),
@@ -98,6 +90,20 @@ pub fn matches(
         all.push(found.captures().iter().map(named).collect());
     }
     Some(all)
+}
+
+pub fn faultless_tree(grammar: &Grammar, text: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser
+        .set_language(&(grammar.language)())
+        .expect("the grammar fits this version of tree-sitter");
+    let file = tree(
+        &mut parser,
+        text,
+        &mut (text.len() * STEPS_PER_BYTE + SPARE_STEPS),
+    )
+    .ok()?;
+    errors(&file).ok()?.is_empty().then_some(file)
 }
 
 fn tree(parser: &mut Parser, text: &str, steps_left: &mut usize) -> Result<Tree, TooTangled> {
