@@ -28,6 +28,13 @@ impl Contents {
             .or(self.submodule.as_ref())
     }
 
+    /// Whether a test could tell the two sides apart, as by a docstring, where caf sees the same program.
+    pub fn may_change_behaviour(&self) -> bool {
+        let is_edited_code =
+            |file: &ChangedFile| file.is_code() && !dialect(&file.path).inline_tests;
+        self.first_code_path().is_some() || self.files.iter().any(is_edited_code)
+    }
+
     pub fn changes_only_dependencies(&self) -> bool {
         let mut changed = self
             .files

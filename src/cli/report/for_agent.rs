@@ -75,9 +75,7 @@ pub fn objection(checked: &Checked, command: &str) -> Option<Objection> {
 }
 
 fn wants_a_test(findings: &Findings) -> bool {
-    findings.conclusion.is_open()
-        && !findings.could_not_run()
-        && !findings.changes_only_dependencies
+    findings.conclusion.is_open() && !findings.could_not_run() && !findings.has_nothing_to_test()
 }
 
 fn points(findings: &Findings) -> Vec<Point> {

@@ -8,10 +8,21 @@ use crate::judge::warning::{Warning, WarningKind};
 
 pub fn warning(files: &[ChangedFile]) -> Option<Warning> {
     // What moves from one manifest to another is not new.
-    let known: BTreeSet<_> = files
+    let mut known = BTreeSet::new();
+    for file in files {
+        known.extend(names(&file.old_path, &file.before));
+    }
+    // It is a program, so any of its words may be a dependency.
+    for file in files
         .iter()
-        .flat_map(|file| names(&file.old_path, &file.before))
-        .collect();
+        .filter(|file| file.old_path.ends_with("setup.py"))
+    {
+        known.extend(
+            regex!(r"[\w.-]+")
+                .find_iter(&file.before)
+                .map(|word| word.as_str().to_lowercase()),
+        );
+    }
     let added = |file: &ChangedFile| {
         Vec::from_iter(names(&file.path, &file.after).difference(&known).cloned())
     };

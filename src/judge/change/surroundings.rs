@@ -75,7 +75,8 @@ impl<'a> Surroundings<'a> {
 
     /// Whether it lies in a folder that is only named like one of tests, such as a route `app/api/test`.
     fn is_only_named_like_tests(&self, path: &str, texts: &[&str]) -> bool {
-        let Some(found) = regex!(r"(?i)^(.*?/|)(spec|test|fixtures)/(.*)").captures(path) else {
+        let Some(found) = regex!(r"(?i)^(.*?/|)(spec|test|e2e|fixtures)/(.*)").captures(path)
+        else {
             return false;
         };
         let [outer, folder, inner] = found.extract().1;
@@ -87,15 +88,23 @@ impl<'a> Surroundings<'a> {
             return false;
         }
         let holds_no_tests = || self.holds_no_tests(&path[..path.len() - inner.len()]);
-        let is_suspect = folder == "spec"
-            || (folder != "fixtures" && regex!(r"(^|/)(src|app|pages)/.").is_match(outer));
+        // Django loads an application's fixtures into real databases too.
+        let is_of_application =
+            || !is_source(path) && self.files().contains(&format!("{outer}models.py"));
+        let is_suspect = match folder {
+            "spec" => true,
+            "fixtures" => is_of_application(),
+            "e2e" => false,
+            _ => regex!(r"(^|/)(src|app|pages)/.").is_match(outer),
+        };
         if is_suspect && holds_no_tests() {
             return true;
         }
         let is_in_package =
             || !outer.is_empty() && self.files().contains(&format!("{outer}__init__.py"));
         let is_among_sources = outer.contains("src/main/")
-            || (folder != "test" && regex!(r"(^|/)(src|lib|app)/").is_match(outer));
+            || (!["test", "e2e"].contains(&folder)
+                && regex!(r"(^|/)(src|lib|app)/").is_match(outer));
         is_source(path)
             && (is_among_sources
                 || (is_in_package() && holds_no_tests())

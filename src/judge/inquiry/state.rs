@@ -186,8 +186,8 @@ impl<'a> Inquiry<'a> {
             is_partial,
         } = self;
         let has_code = contents.first_code_path().is_some();
-        let may_compare =
-            record.baseline != BaselineMode::Off && (has_code || !record.criteria.is_empty());
+        let may_compare = record.baseline != BaselineMode::Off
+            && (contents.may_change_behaviour() || !record.criteria.is_empty());
         if may_compare {
             without_change::compare(lab, trees, record, contents)?;
         }

@@ -30,7 +30,7 @@ static OTHER: Dialect = Dialect {
     any_title: Pattern::new(""),
     offers_code: Pattern::new(""),
     is_always_true: |_| false,
-    reads_docstrings: Pattern::new(""),
+    reads_comments: Pattern::new(""),
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(r#"(forName|startsWith|contains)\("org\.(junit|testng)"#),
     suppressions: Pattern::new(

@@ -2,6 +2,7 @@
 
 mod changed_code;
 mod hits;
+mod lost_steps;
 mod probed_text;
 #[cfg(test)]
 mod tests;

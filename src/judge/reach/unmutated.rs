@@ -2,10 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::lost_steps::{added_words, loses_step};
+use crate::judge::audit::renames;
 use crate::judge::change::ChangedFile;
 use crate::judge::languages::syntax::{Faults, Source};
 
-/// The first file of code in which a text differs, or a name no longer comes from where it did.
+/// The first file of code in which a text differs, a name no longer comes from where it did, or a step is lost.
 pub fn with_unmutated_change(files: &[ChangedFile]) -> Option<&ChangedFile> {
     let code = Vec::from_iter(files.iter().filter(|file| file.is_code()));
     let before = Vec::from_iter(
@@ -15,6 +17,8 @@ pub fn with_unmutated_change(files: &[ChangedFile]) -> Option<&ChangedFile> {
     let after = Vec::from_iter(code.iter().map(|file| Words::of(&file.path, &file.after)));
     let (old_texts, new_texts) = (counted_texts(&before), counted_texts(&after));
     let modules = HashSet::from_iter(code.iter().flat_map(|file| words(&file.path)));
+    let added = HashSet::from_iter(code.iter().flat_map(|file| added_words(file)));
+    let renames = renames(files);
     for ((file, old), new) in code.into_iter().zip(&before).zip(&after) {
         // Code that is brought together has a text less often than before.
         let gains_text = new
@@ -22,7 +26,11 @@ pub fn with_unmutated_change(files: &[ChangedFile]) -> Option<&ChangedFile> {
             .iter()
             .any(|word| new_texts.get(word) > old_texts.get(word));
         let loses_text = old.texts.iter().any(|word| !new_texts.contains_key(word));
-        if gains_text || loses_text || has_other_import(old, new, &modules) {
+        if gains_text
+            || loses_text
+            || has_other_import(old, new, &modules)
+            || loses_step(file, &added, &renames)
+        {
             return Some(file);
         }
     }
@@ -31,7 +39,7 @@ pub fn with_unmutated_change(files: &[ChangedFile]) -> Option<&ChangedFile> {
 
 #[derive(Default)]
 struct Words<'t> {
-    /// In its strings, other than those of logs and errors.
+    /// The parts of its strings, other than those of logs and errors.
     texts: Vec<&'t str>,
     /// For each import.
     imports: Vec<HashSet<&'t str>>,
@@ -69,7 +77,7 @@ impl<'t> Words<'t> {
         let faults = Faults::of(path, text);
         for span in source.strings {
             if !is_aside[span.start] && !faults.is_ignored(span.start) {
-                found.texts.extend(words_of_string(&text[span]));
+                found.texts.extend(parts_of_string(&text[span]));
             }
         }
         found
@@ -80,10 +88,13 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     regex!(r"\w+").find_iter(text).map(|word| word.as_str())
 }
 
-/// Without its prefix, its quotes and the gaps that are filled in, so that any way to format it gives the same.
-fn words_of_string(literal: &str) -> impl Iterator<Item = &str> {
-    let parts = regex!(r#"^\w+["']|[$#]?\{[^{}]*\}|%[a-z]|(\w+|[^\s"'`])"#).captures_iter(literal);
-    parts.filter_map(|part| Some(part.get(1)?.as_str()))
+/// What lies between its quotes and the gaps that are filled in, so that any way to format it gives the same.
+fn parts_of_string(literal: &str) -> impl Iterator<Item = &str> {
+    let between = regex!(r#"^\w*["'`]+|["'`]+$|[$#]?\{(\}|[A-Za-z_][^{}:]*\}?)|%[a-z]"#);
+    between
+        .split(literal)
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
 }
 
 fn counted_texts<'t>(files: &[Words<'t>]) -> HashMap<&'t str, usize> {
@@ -128,6 +139,8 @@ mod tests {
             ("'GET'", "'POST'", true),
             ("'GET'", "'a'", true),
             ("'a', ", "", true),
+            ("at %s", "%s at {1,9}", true),
+            ("'GET'", "'G ET'", true),
             ("at %s", "at/%s", true),
             ("import signals\n", "", true),
             ("from json import loads\n", "", true),

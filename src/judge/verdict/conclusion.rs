@@ -104,7 +104,9 @@ impl Facts<'_> {
             return Verdict::hindered(reason, obstacle);
         }
         let all_caught = self.mutants().filter(|mutants| mutants.are_all_caught());
-        let mut verdict = if contents.first_code_path().is_none() {
+        let mut verdict = if contents.first_code_path().is_none()
+            && !(is_shown && contents.may_change_behaviour())
+        {
             Verdict::new(Conclusion::NoCodeChange, sentences::no_code(contents))
         } else if self
             .failed_on_base()
@@ -120,10 +122,13 @@ impl Facts<'_> {
         } else if let Some(mutants) = all_caught.filter(|_| {
             self.broken_old_tests == 0 && !self.is_open() && self.beyond_mutants().is_none()
         }) {
-            Verdict::new(Conclusion::Covered, sentences::covered(mutants, self.files))
+            Verdict::new(Conclusion::Covered, sentences::covered(mutants))
         } else {
             self.unproved()
         };
+        if matches!(verdict.conclusion, Conclusion::Proved | Conclusion::Covered) {
+            verdict.reason.extend(sentences::never_run(self.files));
+        }
         if !self.judging.record.has_checks && (is_shown || verdict.obstacle.is_none()) {
             verdict.reason += "; with no `checks`, no other test ran";
         }

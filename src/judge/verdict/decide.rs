@@ -14,8 +14,8 @@ use crate::judge::audit::Versions;
 use crate::judge::change::ChangedFile;
 use crate::judge::contents::Contents;
 use crate::judge::evidence::{
-    CommandRun, CriterionResult, CriterionStatus, FileEvidence, Mutants, OldTest, Purpose, TestRow,
-    Validation,
+    CommandRun, CriterionResult, CriterionStatus, FileEvidence, Mutants, OldTest, OnNewCode,
+    Purpose, TestRow, Validation,
 };
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::config::BaselineMode;
@@ -134,6 +134,19 @@ impl Findings {
             && self.obstacle.is_some()
             && !(self.conclusion == Conclusion::PartlyProved
                 && self.files.iter().any(|file| file.is_open))
+    }
+
+    /// It only removes, moves or renames code, or changes dependencies.
+    pub fn has_nothing_to_test(&self) -> bool {
+        self.changes_only_dependencies
+            || (self.files.iter().all(|file| file.row.evidence.is_none())
+                && self.broken_old_test().is_none())
+    }
+
+    pub fn broken_old_test(&self) -> Option<&OldTest> {
+        self.old_tests
+            .iter()
+            .find(|test| test.on_new_code == OnNewCode::Fails)
     }
 
     /// None after a failure, since caf then looks no further.

@@ -22,6 +22,20 @@ pub struct OldResult<'a> {
     message: Option<&'a str>,
 }
 
+impl OldResult<'_> {
+    fn is_loosened_to(&self, new: &TestRow) -> bool {
+        new.path == self.path
+            && new.name.as_ref() == Some(&self.test.name)
+            && new.without_change == Some(WithoutChange::Passes)
+    }
+
+    fn warning(&self, headline: &str) -> Warning {
+        let Self { path, test, .. } = self;
+        let message = format!("{headline} {path}:{}: `{}`.", test.line, redact(&test.name));
+        Warning::new(WarningKind::TestsWeakened, message).at(path, test.line)
+    }
+}
+
 /// Those of which a runner has said something.
 pub fn results<'a>(judging: &Judging<'a>) -> Vec<OldResult<'a>> {
     let all = || {
@@ -106,22 +120,27 @@ pub fn warnings(judging: &Judging, tests: &[TestRow], old: &[OldResult]) -> Vec<
         .contents
         .audit
         .warnings_with(&|kind, finding| seen.revised(kind, finding));
-    let red = old
+    let mut red = old
         .iter()
-        .find(|one| one.on_new_code == Some(OnNewCode::Fails));
-    if let Some(OldResult { path, test, .. }) =
-        red.filter(|_| judging.contents.first_code_path().is_none())
+        .filter(|one| one.on_new_code == Some(OnNewCode::Fails));
+    let first = if judging.contents.first_code_path().is_none()
+        && !tests.iter().any(TestRow::shows_change)
     {
-        let message = format!(
-            "A test that was red was edited or deleted, and the code has not changed. {path}:{}: `{}`.",
-            test.line,
-            redact(&test.name)
-        );
-        warnings.insert(
-            0,
-            Warning::new(WarningKind::TestsWeakened, message).at(path, test.line),
-        );
-    }
+        red.next().map(|one| {
+            one.warning("A test that was red was edited or deleted, and the code has not changed.")
+        })
+    } else {
+        let is_told = |one: &OldResult| {
+            warnings.iter().any(|warning| {
+                warning.kind == WarningKind::TestsWeakened
+                    && warning.path.as_deref() == Some(one.path)
+            })
+        };
+        let loosened =
+            red.find(|one| !is_told(one) && tests.iter().any(|new| one.is_loosened_to(new)));
+        loosened.map(|one| one.warning("A test that fails on the new code was edited, so that it passes with the old behaviour and the new."))
+    };
+    warnings.splice(0..0, first);
     warnings
 }
 

@@ -40,8 +40,8 @@ impl<'a> Reach<'a> {
             && record.unfinished.is_empty()
             && record.answers.values().all(Result::is_ok)
             && tests.iter().all(|trial| !trial.runs.first.timed_out() && trial.runs.first.why_tests_say_nothing().is_none())
-            // A script that caf cannot read may be the project's tests.
-            && (others.is_empty() || !tests.is_empty() || !proofs.is_empty());
+            // The project may have tests that caf knows no way to run.
+            && (!tests.is_empty() || !proofs.is_empty());
         let reads = Vec::from_iter(
             tests
                 .iter()

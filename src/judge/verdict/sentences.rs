@@ -24,17 +24,21 @@ pub fn no_code(contents: &Contents) -> String {
     )
 }
 
-pub fn covered(mutants: &Mutants, files: &[FileFinding]) -> String {
+pub fn covered(mutants: &Mutants) -> String {
     let faults = match mutants.caught {
         1 => "the one deliberate fault".into(),
         caught => format!("all {caught} deliberate faults"),
     };
-    match files.iter().find(|file| !file.row.never_run.is_empty()) {
-        None => format!("no test shows this change, but the tests run it and catch {faults} in it"),
-        Some(FileFinding { row, .. }) => format!(
-            "no test shows this change or runs {}:{}, but the tests catch {faults} in what they run",
-            row.path, row.never_run[0][0]
-        ),
+    format!("no test shows this change, but the tests run it and catch {faults} in it")
+}
+
+/// For a verdict that is good in spite of them.
+pub fn never_run(files: &[FileFinding]) -> Option<String> {
+    let stretches = files.iter().flat_map(|file| &file.row.never_run);
+    match stretches.map(|[first, last]| last - first + 1).sum() {
+        0 => None,
+        1 => Some("; 1 changed line is never run".into()),
+        lines => Some(format!("; {lines} changed lines are never run")),
     }
 }
 

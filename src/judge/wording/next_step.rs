@@ -35,6 +35,12 @@ pub fn next_step(findings: &Findings) -> Option<String> {
             list(&open[..open.len().min(MOST_NAMED)])
         ));
     }
+    let unrun = findings
+        .files
+        .iter()
+        .filter(|_| open.is_empty())
+        .find_map(|file| Some((&file.row.path, file.row.never_run.first()?[0])));
+    wanted.extend(unrun.map(|(path, line)| format!("that runs {path}:{line}")));
     wanted.extend(survivor.map(|line| {
         format!(
             "that fails if {}:{} is run {}",
@@ -47,9 +53,19 @@ pub fn next_step(findings: &Findings) -> Option<String> {
         _ if findings.could_not_run() => {
             "clear up what the first line names, and check again".into()
         }
+        Conclusion::Unproved if let Some(test) = findings.broken_old_test() => {
+            format!(
+                "make the old {}::{} pass again, or add a test that asks for the new behaviour",
+                test.path,
+                shorten(&test.name, PART_CHARS)
+            )
+        }
         _ if !wanted.is_empty() => format!("add a test {}", wanted.join(", and one ")),
         Conclusion::Unproved if findings.changes_only_dependencies => {
             "read what is new in those dependencies, since the tests do not tell".into()
+        }
+        Conclusion::Unproved if findings.has_nothing_to_test() => {
+            "read the change, since it has no new statement for a test to run".into()
         }
         Conclusion::Unproved => {
             "add a test that passes with this change and fails without it".into()

@@ -24,7 +24,8 @@ fn an_old_test_that_fails_on_the_new_code_says_what_changed() {
     project.git(&["rm", "--force", "test_shop.py"]);
     project
         .json("check")
-        .has(json!({"oldTests": [{"onNewCode": "errors"}], "warnings": []}));
+        .has(json!({"oldTests": [{"onNewCode": "errors"}], "warnings": []}))
+        .says("it has no new statement for a test to run");
 }
 
 #[test]
@@ -119,6 +120,17 @@ fn what_both_versions_of_a_test_do_decides_its_warning() {
         ),
         (no_tax.to_vec(), ""),
         (
+            vec![
+                dearer,
+                (
+                    "test_shop.py",
+                    "    assert shop.fee()",
+                    "    if shop.fee() < 6: assert shop.fee()",
+                ),
+            ],
+            "passes with the old behaviour and the new",
+        ),
+        (
             [&no_tax[..], &[("test_shop.py", fee_test, "")]].concat(),
             "`test_fee` was removed",
         ),
@@ -173,9 +185,28 @@ fn a_change_that_breaks_an_old_test_and_drops_it_is_not_covered() {
     let project = with_mutants(project(&["python3", "pytest"], "pytest", &files));
     project.write("shop.py", "def same(a, b):\n    return a == b\n");
     project.write("test_shop.py", tests);
-    project.concludes(
-        "",
-        "UNPROVED",
-        "tests were only removed; 1 old test fails on the new code",
-    );
+    project
+        .concludes(
+            "",
+            "UNPROVED",
+            "tests were only removed; 1 old test fails on the new code",
+        )
+        .says("make the old test_shop.py::test_case pass again");
+}
+
+#[test]
+#[ignore = "needs python3 and pytest"]
+fn a_test_that_tells_two_docstrings_apart_shows_a_change() {
+    let files = [
+        ("shop.py", "'Old.'\n"),
+        (
+            "test_shop.py",
+            "import shop\n\ndef test_help():\n    assert shop.__doc__ == 'Old.'\n",
+        ),
+    ];
+    let project = project(&["python3", "pytest"], "pytest", &files);
+    files
+        .iter()
+        .for_each(|(path, _)| project.replace(path, "Old", "New"));
+    assert_lacks(&project.concludes("", "PROVED", "").stdout, "was red");
 }

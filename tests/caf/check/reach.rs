@@ -41,7 +41,9 @@ fn a_proved_line_does_not_speak_for_the_rest_of_its_change() {
     project
         .caf("check --strict")
         .exits(0)
-        .says("line 3 is never run");
+        .says("1 changed line is never run")
+        .says("line 3 is never run")
+        .says("add a test that runs shop.py:3");
 
     for (path, text, row, next) in [
         (

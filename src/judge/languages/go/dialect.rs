@@ -39,8 +39,8 @@ pub static DIALECT: Dialect = Dialect {
     any_title: Pattern::new(""),
     offers_code: Pattern::new(""),
     is_always_true: |_| false,
-    reads_docstrings: Pattern::new(""),
-    directives: Pattern::new(r"^//go:"),
+    reads_comments: Pattern::new(r#"(?m)^import "C""#),
+    directives: Pattern::new(r"^//(go:|export | ?\+\w)"),
     asks_for_tests: Pattern::new(
         r#"(?-u)\btesting\.Testing\(\)|Lookup\("test\.\w+"\)|os\.Args\[0\], *"\.test""#,
     ),

@@ -31,7 +31,7 @@ pub static DIALECT: Dialect = Dialect {
     any_title: Pattern::new(r"Parameterized|DisplayName|Repeated|Factory"),
     offers_code: Pattern::new(""),
     is_always_true: |_| false,
-    reads_docstrings: Pattern::new(""),
+    reads_comments: Pattern::new(""),
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(
         r#"(forName|startsWith|contains)\("org\.(junit|testng)|getProperty\("(surefire|org\.gradle\.test)"#,

@@ -76,8 +76,8 @@ pub static DIALECT: Dialect = Dialect {
     any_title: Pattern::new(""),
     offers_code: Pattern::new(r"(?m)^(export|module\.exports|exports\.)"),
     is_always_true: |_| false,
-    reads_docstrings: Pattern::new(""),
-    directives: Pattern::new(r"^/// <reference"),
+    reads_comments: Pattern::new(""),
+    directives: Pattern::new(r"^(/// <reference|/\*+\s*(@jsx|webpack[A-Z]|@vite-))"),
     asks_for_tests: Pattern::new(
         r#"(?x-u) \b(JEST_WORKER_ID|VITEST(_WORKER_ID|_POOL_ID)?|NODE_TEST_CONTEXT|__vitest_\w+)\b
         | (NODE_ENV|APP_ENV|env\.MODE)["'\])]*\ *[!=]==?\ *["'`]test(ing)?["'`]

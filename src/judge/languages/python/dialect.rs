@@ -37,7 +37,9 @@ pub static DIALECT: Dialect = Dialect {
         r"(?m)^((async )?def ([^t]|t[^e]|te[^s]|tes[^t])|class \w+(\(\w*\))?:)",
     ),
     is_always_true: asserts_a_tuple,
-    reads_docstrings: Pattern::new("__doc__"),
+    reads_comments: Pattern::new(
+        r"(?m)__doc__|\bgetdoc\(|^# /// script|^\s*@[\w.]*(tool|command)\b",
+    ),
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(
         r#"(?x-u) \bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b | _called_from_test

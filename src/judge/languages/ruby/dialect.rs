@@ -33,7 +33,7 @@ pub static DIALECT: Dialect = Dialect {
     any_title: Pattern::new(""),
     offers_code: Pattern::new(r"(?m)^(def|module) "),
     is_always_true: |_| false,
-    reads_docstrings: Pattern::new(""),
+    reads_comments: Pattern::new(""),
     directives: Pattern::new(r"^# frozen_string_literal"),
     asks_for_tests: Pattern::new(
         r#"(?x-u) (RACK_ENV|RAILS_ENV|APP_ENV)["'\])]*\ *[!=]=\ *["']test(ing)?["']

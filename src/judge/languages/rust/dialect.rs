@@ -30,7 +30,7 @@ pub static DIALECT: Dialect = Dialect {
     any_title: Pattern::new(""),
     offers_code: Pattern::new(""),
     is_always_true: |_| false,
-    reads_docstrings: Pattern::new(""),
+    reads_comments: Pattern::new(""),
     directives: Pattern::new(""),
     asks_for_tests: Pattern::new(r"(?-u)\bNEXTEST\b|cfg!\((not\()?test\)+|#\[cfg\(not\(test\)\)\]"),
     suppressions: Pattern::new(

@@ -37,8 +37,8 @@ pub struct Dialect {
     pub is_always_true: fn(&str) -> bool,
     /// At a comment's start: it changes what the program does.
     pub directives: Pattern,
-    /// In a file: its program reads its own docstrings, so they are code.
-    pub reads_docstrings: Pattern,
+    /// In a file: a program reads its comments or docstrings, so they are code.
+    pub reads_comments: Pattern,
     /// In production code: it asks whether it runs under a test.
     pub asks_for_tests: Pattern,
     /// It tells a linter or a type checker to look away. What is no comment is captured as `attribute`.

@@ -9,6 +9,12 @@ use crate::judge::languages::dialects::dialect;
 pub fn is_same_program(path: &str, before: &str, after: &str) -> bool {
     let [before, after] =
         [before, after].map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+    if path.ends_with(".json") {
+        let token = regex!(r#""(\\.|[^"\\])*"|[\w.+-]+|\S"#);
+        let [before, after] =
+            [&before, &after].map(|text| token.find_iter(text).map(|found| found.as_str()));
+        return before.eq(after);
+    }
     is_readable(path)
         && effective(path, &before).is_some_and(|before| Some(before) == effective(path, &after))
 }
@@ -30,22 +36,15 @@ fn effective(path: &str, text: &str) -> Option<Effective> {
     } = Source::read(path, text).ok()?;
     let is_directive =
         |comment: &str| comment.starts_with("#!") || dialect(path).directives.is_match(comment);
-    let mut aside: Vec<_> = comments
-        .into_iter()
-        .filter(|span| !is_directive(&text[span.clone()]))
-        .collect();
-    let are_docstrings_code = dialect(path).reads_docstrings.is_match(text);
-    aside.extend(
-        docstrings
-            .into_iter()
-            .filter(|_| !are_docstrings_code)
-            .chain(
-                outline
-                    .test_code
-                    .into_iter()
-                    .filter(|_| dialect(path).inline_tests),
-            ),
-    );
+    let mut aside = Vec::new();
+    if !dialect(path).reads_comments.is_match(text) {
+        aside = comments;
+        aside.retain(|span| !is_directive(&text[span.clone()]));
+        aside.extend(docstrings);
+    }
+    if dialect(path).inline_tests {
+        aside.extend(outline.test_code);
+    }
     aside.sort_by_key(|span| span.start);
     let aside = outermost(aside.into_iter());
 

@@ -12,8 +12,8 @@ use crate::judge::languages::dialects::grammars;
 pub fn shape(path: &str, text: &str, is_aside: impl Fn(usize) -> bool) -> Option<String> {
     let tree = grammars(path).find_map(|grammar| faultless_tree(grammar, text))?;
     let mut shape = Vec::new();
-    // With the kind of the node around it. `None` is the end of a node.
-    let mut waiting = vec![Some((tree.root_node(), ""))];
+    // With the node around it. `None` is the end of a node.
+    let mut waiting = vec![Some((tree.root_node(), tree.root_node()))];
     while let Some(next) = waiting.pop() {
         let Some((node, around)) = next else {
             shape.push("end of node");
@@ -22,14 +22,17 @@ pub fn shape(path: &str, text: &str, is_aside: impl Fn(usize) -> bool) -> Option
         let words = &text[node.byte_range()];
         if node.child_count() == 0
             || node.kind().ends_with("_content")
-            || node.kind() == "format_specifier"
+            || node.kind() == "interpolation"
         {
             let is_spare = is_aside(node.start_byte()) || is_spare(node, around, text);
-            shape.extend((!is_spare).then(|| without_quotes(node, words)));
+            if !is_spare {
+                shape.extend(Some(node.kind()).filter(|_| node.is_named()));
+                shape.push(without_quotes(node, words));
+            }
             continue;
         }
         let is_left_out = is_aside(node.start_byte()) && is_aside(node.end_byte() - 1);
-        if node.kind() != "parenthesized_expression" && !is_left_out {
+        if !only_groups(node, words) && !is_left_out {
             shape.push(node.kind());
             waiting.push(None);
         }
@@ -49,17 +52,22 @@ pub fn shape(path: &str, text: &str, is_aside: impl Fn(usize) -> bool) -> Option
                 .split_whitespace()
                 .filter(|_| !is_aside(done)),
         );
-        waiting.extend(
-            children
-                .into_iter()
-                .rev()
-                .map(|child| Some((child, node.kind()))),
-        );
+        waiting.extend(children.into_iter().rev().map(|child| Some((child, node))));
     }
     Some(shape.join("\0"))
 }
 
-fn is_spare(token: Node, around: &str, text: &str) -> bool {
+/// Whether the tree says the same without this node and its brackets.
+fn only_groups(node: Node, words: &str) -> bool {
+    match node.kind() {
+        // `(a?.b).c` throws where `a?.b.c` does not.
+        "parenthesized_expression" => !words.contains("?."),
+        "formal_parameters" | "required_parameter" => regex!(r"^\(?\s*\w+\s*\)?$").is_match(words),
+        _ => false,
+    }
+}
+
+fn is_spare(token: Node, around: Node, text: &str) -> bool {
     let is_last = || {
         let mut rest = successors(token.next_sibling(), Node::next_sibling);
         rest.find(|next| !next.is_extra())
@@ -73,11 +81,14 @@ fn is_spare(token: Node, around: &str, text: &str) -> bool {
     };
     let follows_comma = || text[..token.start_byte()].trim_end().ends_with([',', '[']);
     match token.kind() {
-        // A macro's words are not parsed, and `a[1,]` has a tuple in it.
-        _ if ["token_tree", "subscript"].contains(&around) => false,
-        "(" | ")" => around == "parenthesized_expression",
+        // A macro's words are not parsed, and in `a[1,]` and `(a,) = b` the comma makes a tuple.
+        _ if ["token_tree", "subscript", "tuple_pattern"].contains(&around.kind()) => false,
+        "(" | ")" => {
+            around.kind() == "import_from_statement"
+                || only_groups(around, &text[around.byte_range()])
+        }
         "," => is_near_end() && is_last() && !follows_comma(),
-        ";" => !around.starts_with("for_"),
+        ";" => !around.kind().starts_with("for_"),
         kind => kind == "line_continuation" || kind.trim().is_empty(),
     }
 }
@@ -108,6 +119,41 @@ mod tests {
             ("a.py", "if a:\n  b\n  c\n", "if a:\n  b\nc\n", false),
             ("a.py", "x = (a + b) * c\n", "x = a + b * c\n", false),
             ("a.py", "x = (a,)\n", "x = (a)\n", false),
+            ("a.py", "(a,) = b\n", "(a) = b\n", false),
+            ("a.py", "f'{a=}'.x\n", "f'{a = }'.x\n", false),
+            (
+                "a.py",
+                "from a import b, c\n",
+                "from a import (\n    b,\n    c,\n)\n",
+                true,
+            ),
+            (
+                "a.py",
+                "# /// script\n# dependencies = ['a']\n",
+                "# /// script\n# dependencies = []\n",
+                false,
+            ),
+            (
+                "a.py",
+                "@tool\ndef a():\n    'Use it.'\n",
+                "@tool\ndef a():\n    'Never use it.'\n",
+                false,
+            ),
+            ("a.js", "a?.b.c\n", "(a?.b).c\n", false),
+            ("a.js", "f(x=>x)\n", "f((x) => x);\n", true),
+            ("a.ts", "f(x=>x)\n", "f((x) => x);\n", true),
+            (
+                "a.js",
+                "/** @jsxImportSource a */\n",
+                "/** @jsxImportSource b */\n",
+                false,
+            ),
+            (
+                "a.go",
+                "package a\n// int b = 1;\nimport \"C\"\n",
+                "package a\n// int b = 2;\nimport \"C\"\n",
+                false,
+            ),
             ("a.py", "x = a[1,]\n", "x = a[1]\n", false),
             ("a.py", "x = 'a'\n", "x = b'a'\n", false),
             ("a.py", "x = '\\n \\n'\n", "x = '\\n\\n'\n", false),
@@ -155,6 +201,14 @@ mod tests {
                 false,
             ),
             ("a.rb", "a = '#{b}'\n", "a = \"#{b}\"\n", false),
+            (
+                "a.json",
+                "{\"a b\":[1,2]}",
+                "{\n  \"a b\": [1, 2]\n}\n",
+                true,
+            ),
+            ("a.json", "{\"a b\":1}", "{\"ab\":1}", false),
+            ("a.json", "[12]", "[1 2]", false),
             ("a.rb", "a = 'b'\n", "a=\"b\"\n", true),
         ] {
             assert_eq!(is_same_program(path, before, after), is_same, "{after}");
