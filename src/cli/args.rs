@@ -244,6 +244,9 @@ pub struct Check {
     /// End within this time, such as 90s, and say what did not fit
     #[arg(long, value_name = "TIME", value_parser = crate::sys::config::time_limit)]
     pub budget: Option<std::time::Duration>,
+    /// Try only the mutant with this id
+    #[arg(long, value_name = "ID", conflicts_with = "hook")]
+    pub mutant: Option<String>,
     /// Exit 5 on UNPROVED, PARTLY_PROVED or a warning
     #[arg(long)]
     pub strict: bool,

@@ -29,6 +29,7 @@ pub fn run(arguments: &Check, dir: &Path, config: Option<&Path>, is_json: bool) 
         hook,
         budget,
         fail_only,
+        mutant,
     } = arguments;
     let request = Request {
         revision: revision.clone(),
@@ -64,7 +65,7 @@ pub fn run(arguments: &Check, dir: &Path, config: Option<&Path>, is_json: bool) 
     let budget = budget.map(Budget::from_now).unwrap_or_default();
     let context = open(None)?;
     let (subject, rules) = super::subject::find(&context, &request)?;
-    let checked = judge(&context, &subject, &rules, budget)?;
+    let checked = judge(&context, &subject, &rules, budget, mutant.as_deref())?;
     if let Some(failed) =
         Some(failures(&checked.examination.commands)).filter(|failed| !failed.is_empty())
     {

@@ -116,6 +116,27 @@ pub struct Mutants {
     /// The checks that run tests and may catch a survivor, but take too long to be tried.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub too_slow: Vec<String>,
+    /// Of the caught and the survived, those whose result is that of an earlier call.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub remembered: usize,
+    /// The one that `--mutant` asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chosen: Option<ChosenMutant>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+spelled!(MutantResult { Caught = "caught", Survived = "survived", Unbuildable = "unbuildable", NotRun = "notRun" });
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChosenMutant {
+    pub id: String,
+    pub result: MutantResult,
+    /// The test, if its runner named it.
+    pub caught_by: Option<String>,
 }
 
 impl Mutants {
@@ -131,7 +152,11 @@ impl Mutants {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Survivor {
+    /// The same for as long as its line is.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub id: String,
     pub path: String,
     pub line: usize,
     /// Empty if the fault puts back what the change removed.
@@ -140,6 +165,9 @@ pub struct Survivor {
     pub replacement: String,
     /// The line, as the change has it.
     pub code: String,
+    /// A test that runs the line, beside which a new case would fit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nearest_test: Option<String>,
 }
 
 spelled!(Purpose { Setup = "setup", Check = "check", Proof = "proof" });

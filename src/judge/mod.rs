@@ -21,8 +21,8 @@ pub mod wording;
 
 pub use self::evidence::{
     CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Explanation, FileEvidence, FileRow,
-    Mutants, OldTest, OnNewCode, Purpose, ReportStatus, Survivor, TestRow, Validation,
-    WithoutChange,
+    MutantResult, Mutants, OldTest, OnNewCode, Purpose, ReportStatus, Survivor, TestRow,
+    Validation, WithoutChange,
 };
 pub use self::inquiry::Inquiry;
 pub use self::preview::{Readiness, command_for, missing_test_files, preview, readiness};

@@ -20,6 +20,8 @@ pub struct Question {
     pub kind: Option<Kind>,
     /// No test of the change runs but those that the criteria name.
     pub is_partial: bool,
+    /// The id of the only mutant to try.
+    pub mutant: Option<String>,
 }
 
 impl Question {

@@ -31,6 +31,24 @@ fn set_up(tools: &[&str], files: &[(&str, &str)], check: &str) -> Project {
 }
 
 impl Project {
+    /// With `code` in the file for one check, the tests catch a fault in its price, and miss this many others.
+    fn misses_a_mutant(&self, path: &str, code: &str, missed: usize) -> Run {
+        let before = self.read(path);
+        let config = self.machine.path("with-mutants.yaml");
+        std::fs::write(
+            &config,
+            self.read("caf.yaml")
+                .replace("mutants: off", "mutantBudget: 20m"),
+        )
+        .unwrap();
+        self.write(path, code);
+        let run = self
+            .json(&format!("-v --config {} check", config.display()))
+            .has(json!({"mutants": {"caught": 1, "survived": missed, "notRun": 0}}));
+        self.write(path, &before);
+        run
+    }
+
     /// In place of an install, which would need the network.
     fn with_packages(self, folder: &str) -> Self {
         let packages = Machine::tools().join(folder).join("node_modules");
@@ -272,6 +290,20 @@ fn django() {
                 "PROVED",
                 &["test_costs | PASS | fails", "test_is | PASS | passes"],
             );
+            let tests = project.read("shop/tests.py");
+            let with_user = "  def test_costs(self):\n    from django.contrib.auth.models import User\n    \
+                User.objects.create(username='a')\n    assert shop.price() == 2";
+            project.write("shop/tests.py", &case(with_user));
+            let code = "PRICE = int('2')\ndef price():\n    is_open = True\n    return PRICE\n";
+            assert_eq!(
+                project
+                    .misses_a_mutant("shop/__init__.py", code, 1)
+                    .stderr
+                    .matches("in a loaded runner")
+                    .count(),
+                2
+            );
+            project.write("shop/tests.py", &tests);
             project.judges(&[
                 (
                     "automated test `shop/tests.py`",
@@ -366,6 +398,8 @@ fn rspec() {
             ),
         ]);
 
+        project.misses_a_mutant("lib/shop.rb", "PRICE = 2\nIS_OPEN = true\n", 1);
+
         project.without_checks("bundle exec rspec");
         project.write(
             "spec/skipped_spec.rb",
@@ -442,6 +476,15 @@ fn java_project(program: &str, build_files: &[(&str, &str)], prepare: impl FnOnc
         PASS,
         "1 test passed; fails without the change",
     )]);
+
+    // Both runners write the same reports, and Gradle is slower to start.
+    if program == "mvn" {
+        project.misses_a_mutant(
+            code,
+            &price(2).replace("static", "boolean isOpen = true;\nstatic"),
+            1,
+        );
+    }
 
     project.without_checks(&check);
     write("SkippedTest", "@Ignore @Test public void later() {}");

@@ -120,7 +120,7 @@ impl Hook<'_> {
         if memory.judged == present {
             return Ok(());
         }
-        let checked = judge(context, &subject, &rules, budget)?;
+        let checked = judge(context, &subject, &rules, budget, None)?;
         let findings = &checked.examination;
         let is_stale = findings
             .warnings

@@ -4,7 +4,7 @@ use super::columns::wrapped;
 use super::styles::{BOLD, CYAN, GREEN, RED, YELLOW};
 use super::{file_lines, test_lines};
 use crate::judge::check::{CheckStatus, Checked, check_status};
-use crate::judge::wording::mutants::sentence;
+use crate::judge::wording::mutants::{of_chosen, sentence};
 use crate::judge::{CommandRun, Conclusion, Findings};
 use crate::sys::progress::plain;
 use crate::sys::text::shorten;
@@ -33,6 +33,10 @@ pub fn text(checked: &Checked) -> String {
         .map(|next| wrapped(&format!("{CYAN}next:{CYAN:#} "), &plain(&next), 6));
     let parts = [
         headline(findings),
+        mutants
+            .and_then(of_chosen)
+            .map(|said| wrapped("", &plain(&said), 2))
+            .unwrap_or_default(),
         files,
         results,
         remarks,

@@ -183,8 +183,13 @@ fn by_file(mut findings: Vec<Finding>, kind: WarningKind) -> Vec<Warning> {
         );
         Warning::new(kind, message).at(path, *line)
     };
-    findings
+    // Files that have lost nothing share one warning, since one change of behaviour often alters them all.
+    let is_loss = |of_file: &&[Finding]| of_file[0].weight <= Weight::Loss;
+    let (losses, others): (Vec<_>, Vec<_>) = findings
         .chunk_by(|one, next| one.path == next.path)
-        .map(warning)
-        .collect()
+        .partition(is_loss);
+    let mut others = others.concat();
+    others.sort_by_key(|finding| finding.weight);
+    let shared = Some(&others[..]).filter(|others| !others.is_empty());
+    losses.into_iter().chain(shared).map(warning).collect()
 }

@@ -59,6 +59,7 @@ fn python() {
                 "def check_total",
                 "tests/test_cart.py:3: test `test_total` was removed",
             ),
+            ("== 'a'", "== '' 'a'", ""),
             ("class TestTax", "class Tax", "`test_rate` was removed"),
             (
                 "def test_total",

@@ -18,10 +18,17 @@ pub struct Checked {
 impl Checked {
     /// `None` for a clean verdict.
     pub fn next_step(&self) -> Option<String> {
-        self.advice
-            .clone()
-            .filter(|_| self.examination.conclusion != Conclusion::Fail)
-            .or_else(|| next_step(&self.examination))
+        let findings = &self.examination;
+        match (next_step(findings), self.advice.clone()) {
+            (next, _) if findings.conclusion == Conclusion::Fail => next,
+            // The tests have run, so what they lack comes first.
+            (Some(next), Some(advice))
+                if findings.obstacle.is_none() && !findings.tests.is_empty() =>
+            {
+                Some(format!("{next}. {advice}"))
+            }
+            (next, advice) => advice.or(next),
+        }
     }
 
     pub fn headline(&self) -> String {

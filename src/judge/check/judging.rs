@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::Checked;
 use super::rules::{Rules, for_a_stranger};
@@ -14,6 +14,7 @@ use crate::judge::{
 };
 use crate::sys::config::CONFIG_FILE;
 use crate::sys::context::Context;
+use crate::sys::error::WithHint;
 use crate::sys::lab::{claim_log, keep_latest_logs};
 use crate::sys::sandbox::Author;
 
@@ -21,11 +22,13 @@ use crate::sys::sandbox::Author;
 const LOG_OWNER: &str = ".check";
 const LOGS_KEPT: usize = 20;
 
+/// `mutant` is the id of the only one to try.
 pub fn judge(
     context: &Context,
     subject: &Subject,
     rules: &Rules,
     budget: Budget,
+    mutant: Option<&str>,
 ) -> Result<Checked> {
     let (
         Context { repo, progress, .. },
@@ -73,7 +76,22 @@ pub fn judge(
         }
         _ => format!("no code or test differs from {base_name}"),
     };
-    let mut examination = examine(&lab, if_empty, &log)?;
+    let question = Question {
+        mutant: mutant.map(str::to_lowercase),
+        ..Question::default()
+    };
+    let mut examination = examine(&lab, &question, if_empty, &log)?;
+    let has_chosen = examination
+        .mutants
+        .as_ref()
+        .is_some_and(|mutants| mutants.chosen.is_some());
+    if let Some(id) = mutant.filter(|_| !has_chosen) {
+        if !examination.has_failed() && !examination.could_not_run() {
+            return Err(anyhow!("this change has no mutant `{id}` on a line that a test runs"))
+                .hint("an id has six characters, and ends when its line is edited; `caf check` lists the survivors");
+        }
+        progress.note("The mutant was not tried, since the tests must pass first.");
+    }
     examination.warnings.extend(no_sandbox);
     if log.metadata().is_ok_and(|found| found.len() == 0) {
         std::fs::remove_file(&log)?;
@@ -89,14 +107,13 @@ pub fn judge(
 }
 
 /// `if_empty` is the reason to give where nothing differs.
-fn examine(lab: &ChangeLab, if_empty: String, log: &Path) -> Result<Findings> {
+fn examine(lab: &ChangeLab, question: &Question, if_empty: String, log: &Path) -> Result<Findings> {
     let mut findings = Findings::without_runs(Conclusion::NoCodeChange, if_empty);
     if !lab.diff.paths.is_empty() {
-        let examined =
-            Inquiry::begin(lab, &Question::default(), Some(log.into())).and_then(|mut inquiry| {
-                inquiry.run_checks()?;
-                inquiry.finish()
-            });
+        let examined = Inquiry::begin(lab, question, Some(log.into())).and_then(|mut inquiry| {
+            inquiry.run_checks()?;
+            inquiry.finish()
+        });
         let (error, obstacle) = match examined {
             Ok(findings) => return Ok(findings),
             Err(error) if error.is::<OutOfTime>() => (error, Obstacle::Budget),

@@ -14,7 +14,7 @@ use crate::judge::mutants;
 use crate::judge::question::{Question, named_files};
 use crate::judge::reach::changed_code;
 use crate::judge::scenario::{ChangeLab, Run, TestRef, Trees};
-use crate::judge::verdict::{self, Findings, Judging, Record, Subject, Trial};
+use crate::judge::verdict::{self, Conclusion, Findings, Judging, Record, Subject, Trial};
 use crate::judge::warning::{Warning, WarningKind, stale};
 use crate::sys::config::BaselineMode;
 use crate::sys::process::redacted;
@@ -30,6 +30,7 @@ pub struct Inquiry<'a> {
     contents: Contents,
     record: Record,
     is_partial: bool,
+    mutant: Option<String>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -80,6 +81,7 @@ impl<'a> Inquiry<'a> {
             contents,
             record,
             is_partial: question.is_partial,
+            mutant: question.mutant.clone(),
         })
     }
 
@@ -167,7 +169,12 @@ impl<'a> Inquiry<'a> {
             findings = verdict::decide(&self.record, &self.contents);
         }
         tracing::debug!("{}: {}", findings.conclusion, findings.reason);
-        warnings.extend(mutants::nothing_pinned(findings.mutants.as_ref()));
+        // The first line of `caf check` has said so already.
+        let is_told =
+            findings.conclusion == Conclusion::Unproved && self.record.criteria.is_empty();
+        warnings.extend(mutants::nothing_pinned(
+            findings.mutants.as_ref().filter(|_| !is_told),
+        ));
         warnings.extend(self.untracked_inputs(&findings));
         warnings.append(&mut findings.of_audit);
         warnings.extend(self.lab.is_stale()?.then(stale));
@@ -184,6 +191,7 @@ impl<'a> Inquiry<'a> {
             contents,
             record,
             is_partial,
+            mutant,
         } = self;
         let has_code = contents.first_code_path().is_some();
         let may_compare = record.baseline != BaselineMode::Off
@@ -204,7 +212,13 @@ impl<'a> Inquiry<'a> {
         if has_code && record.criteria.is_empty() && !tests.iter().any(TestRow::shows_change) {
             old_tests::find_mended(trees, record, contents)?;
         }
-        record.mutants = mutants::try_all(lab, trees, &Judging::new(record, contents), &tests)?;
+        record.mutants = mutants::try_all(
+            lab,
+            trees,
+            &Judging::new(record, contents),
+            &tests,
+            mutant.as_deref(),
+        )?;
         Ok(())
     }
 

@@ -319,6 +319,8 @@ impl Comparing<'_, '_> {
                 subject.clone(),
                 if is_new {
                     Without::IsNew
+                } else if reason == Reason::OutOfTime {
+                    Without::Unknown(Reason::OutOfTime.on_base())
                 } else {
                     Without::Unknown(reason.clone())
                 },

@@ -16,6 +16,7 @@ pub static DIALECTS: [&Dialect; 6] = [
 static OTHER: Dialect = Dialect {
     grammars: &[],
     probe: Probe::NONE,
+    switch: None,
     literals: ["true", "false", "null"],
     empty_statement: "",
     is_compiled: false,

@@ -40,7 +40,7 @@ pub use registry::{
 };
 pub use report_files::{ReportFiles, read_report};
 pub use results::{Counts, Reading, Results, Start};
-pub use runner::{Invocation, Runner};
+pub use runner::{Invocation, Runner, Serving};
 pub use selection::{Only, Selection};
 pub use settings::{Settings, differs_only_under, document, short};
 pub use test_file::TestFile;

@@ -75,6 +75,22 @@ pub struct Habits {
     pub report_variable: Option<&'static str>,
     /// The files that it needs to report, each as its name and text.
     pub reporters: &'static [(&'static str, &'static str)],
+    /// It can stay loaded, and run tests on request.
+    pub server: Option<Serving>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Serving {
+    /// Its reporter forks once the tests are collected, so code that has run by then cannot be changed.
+    Fork,
+    /// A script takes its place, and has the project's modules loaded anew for each request.
+    Script {
+        /// It gets `option`, with the path of the file.
+        variable: &'static str,
+        option: &'static str,
+        /// Its name and text.
+        file: (&'static str, &'static str),
+    },
 }
 
 /// A program to start.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The same in every run of the test.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TestId {
     /// The file in which its runner found it, from the repository's root, if the runner says so.
     pub file: Option<String>,
@@ -39,6 +39,9 @@ pub struct TestResult {
     /// It failed because a name or module that the test itself uses is missing.
     #[serde(default)]
     pub lacks_name: bool,
+    /// How long it took, where the runner says so.
+    #[serde(default)]
+    pub millis: Option<u64>,
 }
 
 impl TestId {
@@ -104,6 +107,7 @@ impl TestResult {
             more_failures: 0,
             message: None,
             lacks_name: false,
+            millis: None,
         }
     }
 
@@ -116,6 +120,7 @@ impl TestResult {
             more_failures: 0,
             message: None,
             lacks_name: false,
+            millis: None,
         }
     }
 

@@ -1,187 +1,179 @@
-//! One lab, as a thread sees it: a file is given other text, the stages run, and the lab is put back.
+//! One lab, as a thread sees it: its files are given other texts, a stage runs, and the lab is put back.
 
-use super::stage::{MutantResult, Need, Stage};
-use crate::judge::scenario::{ChangeLab, Executor, Planner, ServiceFault, write_in_lab};
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::attempt::Attempt;
 use super::guard::Guard;
+use super::stage::Stage;
+use crate::judge::scenario::{
+    ChangeLab, Executor, Planner, ServiceFault, Transcript, write_in_lab,
+};
 use crate::sys::config::Config;
 use crate::sys::files::paths::clear_way_to;
 use crate::sys::files::{self, names};
 use crate::sys::lab::Area;
+use crate::sys::process::Family;
 use crate::sys::sandbox::{Confinement, Denial, Work};
 
-/// A stage may take this many times as long as on the unchanged code, and then some.
-const SLOWER: u32 = 3;
-const SLACK: Duration = Duration::from_secs(2);
+/// It says which mutant a build with switches runs. No tool looks there, and the lab throws it away.
+const CHOICE_FILE: &str = ".git/caf-mutant";
 
 pub struct MutantLab {
     area: Arc<Area>,
-    config: Config,
-    confinement: Confinement,
+    pub config: Config,
+    pub confinement: Confinement,
     services_lock: PathBuf,
+    /// What the lab was put back to at first.
+    snapshot: String,
+    /// The change's text of each file that may be given another.
+    originals: BTreeMap<String, String>,
 }
 
-/// What holds for every run.
-#[derive(Clone)]
-pub struct Limits {
-    pub stages: Vec<Stage>,
-    pub deadline: Instant,
-    /// For all labs together.
-    pub most_memory: u64,
-    /// The tests use what `setup` builds, so it runs for each mutant.
-    pub needs_setup: bool,
-    /// The unchanged code meets these too.
-    pub usual_denials: BTreeSet<Denial>,
+/// How the lab differs from the change for one run.
+#[derive(Clone, Default)]
+pub struct Edit {
+    pub texts: Vec<(String, String)>,
+    /// For texts with switches.
+    pub choice: Option<String>,
 }
 
-/// How the unchanged code did.
-pub struct Unchanged {
-    /// For each stage its time, or `None` if it cannot be used.
-    pub times: Vec<Option<Duration>>,
-    pub peak_memory: u64,
+pub struct Ran {
+    pub attempt: Attempt,
     pub denials: BTreeSet<Denial>,
+    pub output: Arc<Transcript>,
 }
 
-/// Tracked files, each with the text that it is given.
-type Texts<'t> = [(&'t str, String)];
+impl Edit {
+    pub fn of(path: &str, text: String) -> Self {
+        Self {
+            texts: vec![(path.into(), text)],
+            choice: None,
+        }
+    }
+}
 
 impl MutantLab {
     /// The lab must hold the change, set up.
-    pub fn of(change: &ChangeLab) -> Result<Self> {
+    pub fn of(change: &ChangeLab, originals: BTreeMap<String, String>) -> Result<Self> {
         change.lab.distrust_builds()?;
         Ok(Self {
             area: change.lab.area.clone(),
             config: change.config.clone(),
             confinement: change.confinement(Work::Mutant)?,
             services_lock: change.services_lock.clone(),
+            snapshot: change.lab.area.snapshot().0,
+            originals,
         })
     }
 
-    /// `touched` are files with a harmless edit, so that the times include a build.
-    pub fn try_unchanged(&self, touched: &Texts, limits: &Limits) -> Result<Unchanged> {
-        let guard = Guard::new(limits.deadline, None, self.area.root());
-        let mut times = Vec::new();
-        let mut denials = BTreeSet::new();
-        self.with_texts(touched, || {
-            for stage in &limits.stages {
-                if stage.need == Need::InPlaceOfPrevious
-                    && times.last().is_some_and(Option::is_some)
-                {
-                    times.push(None);
-                    continue;
-                }
-                let started = Instant::now();
-                let (result, denied) = self.run(stage, touched, &self.config, &guard)?.unzip();
-                times.push((result == Some(MutantResult::Survived)).then(|| started.elapsed()));
-                denials.extend(denied.into_iter().flatten());
-            }
-            Ok(())
-        })?;
-        Ok(Unchanged {
-            times,
-            peak_memory: guard.peak_memory.get(),
-            denials,
-        })
+    pub fn root(&self) -> &Path {
+        self.area.root()
     }
 
-    pub fn try_text(&self, path: &str, text: String, limits: &Limits) -> Result<MutantResult> {
-        let guard = Guard::new(limits.deadline, Some(limits.most_memory), self.area.root());
-        let texts = [(path, text)];
-        let result = self.with_texts(&texts, || {
-            if limits.needs_setup && !self.set_up(path, &guard)? {
-                return Ok(MutantResult::Unbuildable);
-            }
-            let mut config = self.config.clone();
-            for stage in &limits.stages {
-                // The first stage's time has a build in it, which a later one may need as well.
-                let limit = (stage.took
-                    + limits.stages[0].took * u32::from(stage.need == Need::Suite))
-                    * SLOWER
-                    + SLACK;
-                config.agents.validator.timeout = limit.min(self.config.agents.validator.timeout);
-                match self.run(stage, &texts, &config, &guard)? {
-                    None | Some((MutantResult::Survived, _)) => {}
-                    Some((_, denials)) if !denials.is_subset(&limits.usual_denials) => {
-                        return Ok(MutantResult::Denied);
-                    }
-                    Some((result, _)) => return Ok(result),
-                }
-            }
-            Ok(MutantResult::Survived)
-        })?;
-        Ok(if guard.is_out_of_time() {
-            MutantResult::NotRun
-        } else {
-            result
-        })
+    pub fn choice_file(&self) -> String {
+        self.root().join(CHOICE_FILE).display().to_string()
     }
 
-    /// Returns whether it passed. What it builds stays for the stages of this mutant.
-    fn set_up(&self, path: &str, guard: &Guard) -> Result<bool> {
+    /// A file that is as wanted already is left alone, so that nothing is built twice.
+    pub fn write(&self, edit: &Edit) -> Result<()> {
+        for (path, original) in &self.originals {
+            let edited = edit.texts.iter().find(|(edited, _)| edited == path);
+            write_in_lab(
+                self.root(),
+                path,
+                edited.map_or(original, |(_, text)| text).as_bytes(),
+            )?;
+        }
+        edit.choice
+            .iter()
+            .try_for_each(|choice| write_in_lab(self.root(), CHOICE_FILE, choice.as_bytes()))
+    }
+
+    /// Drops what a run has written.
+    pub fn put_back(&self) -> Result<()> {
+        self.area.put_back(&self.spared()).map(drop)
+    }
+
+    fn spared(&self) -> Vec<&str> {
+        self.originals.keys().map(String::as_str).collect()
+    }
+
+    /// Runs `setup` on the edited files, and returns whether it passed. What it builds stays until [`Self::drop_builds`].
+    pub fn set_up(&self, edit: &Edit, guard: &Guard) -> Result<bool> {
+        self.write(edit)?;
         for line in &self.config.setup {
+            let enough = |family| guard.has_had_enough(family);
             let executor = Executor {
                 services_lock: None,
-                ..self.executor(&self.config, &|| false)
+                ..self.executor(&enough)
             };
-            let run = Executor {
-                enough: &|| guard.is_out_of_time(),
-                ..executor
-            }
-            .run(&self.planner().shell(line).unheard())?
-            .0;
-            if !run.exited_zero() {
-                return Ok(false);
+            if !executor
+                .run(&self.planner().shell(line).unheard())?
+                .0
+                .exited_zero()
+            {
+                return self.put_back().map(|()| false);
             }
         }
-        self.area.keep_as_it_is(&[path]).map(|_| true)
+        self.area.keep_as_it_is(&self.spared()).map(|_| true)
     }
 
-    /// With what the sandbox denied it. `None` if it did not run.
-    fn run(
-        &self,
-        stage: &Stage,
-        texts: &Texts,
-        config: &Config,
-        guard: &Guard,
-    ) -> Result<Option<(MutantResult, BTreeSet<Denial>)>> {
-        self.write(texts)?;
+    pub fn drop_builds(&self) -> Result<()> {
+        if self.area.snapshot().0 == self.snapshot {
+            Ok(())
+        } else {
+            self.area.switch_to(&self.snapshot)
+        }
+    }
+
+    pub fn run(&self, stage: &Stage, edit: &Edit, guard: &Guard) -> Result<Ran> {
+        let without_run = |attempt| Ran {
+            attempt,
+            denials: BTreeSet::new(),
+            output: Arc::default(),
+        };
         let Some(plan) = stage
             .plan(&self.planner())
             .filter(|_| !guard.is_out_of_time())
         else {
-            return Ok(None);
+            return Ok(without_run(Attempt::NotRun));
         };
-        let run = self.executor(config, &|| guard.has_had_enough()).run(&plan);
-        self.area
-            .put_back(&Vec::from_iter(texts.iter().map(|(path, _)| *path)))?;
+        self.write(edit)?;
+        let run = self
+            .executor(&|family| guard.has_had_enough(family))
+            .run(&plan);
+        self.put_back()?;
         match run {
-            Ok((run, _)) => Ok(Some((stage.result(&plan, &run), run.denials))),
-            // It may be made of the code that was broken, and no test has noticed anything.
-            Err(error) if error.is::<ServiceFault>() => {
-                Ok(Some((MutantResult::Unbuildable, BTreeSet::new())))
+            Ok((run, _)) if run.timed_out() && guard.is_out_of_time() => {
+                Ok(without_run(Attempt::NotRun))
             }
+            Ok((run, _)) => Ok(Ran {
+                attempt: stage.result(&plan, &run),
+                denials: run.denials,
+                output: run.output,
+            }),
+            // It may be made of the code that was broken, and no test has noticed anything.
+            Err(error) if error.is::<ServiceFault>() => Ok(without_run(Attempt::Unbuildable)),
             Err(error) => Err(error),
         }
     }
 
-    fn planner(&self) -> Planner<'_> {
+    pub fn planner(&self) -> Planner<'_> {
         Planner {
             config: &self.config,
-            root: self.area.root(),
+            root: self.root(),
             environment: self.confinement.environment(),
         }
     }
 
-    fn executor<'a>(&'a self, config: &'a Config, enough: &'a dyn Fn() -> bool) -> Executor<'a> {
+    pub fn executor<'a>(&'a self, enough: &'a dyn Fn(Family) -> bool) -> Executor<'a> {
         Executor {
-            config,
-            root: self.area.root(),
+            config: &self.config,
+            root: self.root(),
             confinement: &self.confinement,
             log: None,
             on_base: false,
@@ -191,22 +183,12 @@ impl MutantLab {
         }
     }
 
-    fn with_texts<T>(&self, texts: &Texts, run: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (snapshot, _) = self.area.snapshot();
-        let result = self.write(texts).and_then(|()| run());
-        texts.iter().try_for_each(|(path, _)| {
-            files::remove(&clear_way_to(self.area.root(), &names::path(path))?)
-        })?;
-        self.area.put_back(&[])?;
-        if self.area.snapshot().0 != snapshot {
-            self.area.switch_to(&snapshot)?;
+    /// Makes the lab what it was at first.
+    pub fn close(&self) -> Result<()> {
+        for path in self.originals.keys() {
+            files::remove(&clear_way_to(self.root(), &names::path(path))?)?;
         }
-        result
-    }
-
-    fn write(&self, texts: &Texts) -> Result<()> {
-        texts
-            .iter()
-            .try_for_each(|(path, text)| write_in_lab(self.area.root(), path, text.as_bytes()))
+        self.area.put_back(&[])?;
+        self.drop_builds()
     }
 }

@@ -1,17 +1,26 @@
 //! The faults for the changed lines of one file.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use super::noise::is_noise;
 use crate::judge::change::{ChangedFile, Hunk, hunks};
 use crate::judge::languages::syntax::{Fault, FaultKind, Faults, Source, Span};
+use crate::sys::git::digest;
 
 /// A larger hunk is a rewrite, whose old form as a rule does the same.
 const MOST_REVERTED_LINES: usize = 6;
+const MOST_AROUND: usize = 200;
+const ID_LETTERS: usize = 6;
+
+/// No language can load it.
+pub const NONSENSE: &str = ")]} caf: do the tests load this file? {[(\n";
 
 pub struct Mutant<'f> {
     pub file: &'f ChangedFile,
     pub line: usize,
     pub fault: Fault,
+    /// The same for as long as the text of its line is.
+    pub id: String,
 }
 
 impl Mutant<'_> {
@@ -50,12 +59,31 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
     let has_effect =
         |hunk: &&Hunk| old.words(before, &hunk.before) != new.words(after, &hunk.after);
     let hunks: Vec<_> = hunks.iter().filter(has_effect).collect();
-    let in_hunk = |fault: &&Fault| {
-        hunks
-            .get(hunks.partition_point(|hunk| hunk.after.end <= fault.span.start))
-            .is_some_and(|hunk| hunk.after.start < fault.span.end)
-    };
-    let mut faults: Vec<_> = new.all.iter().filter(in_hunk).cloned().collect();
+    let mut faults = Vec::new();
+    for hunk in &hunks {
+        let old_lines = HashSet::<_>::from_iter(before[hunk.before.clone()].lines().map(str::trim));
+        let first = new
+            .all
+            .partition_point(|fault| fault.span.start < hunk.after.start);
+        let inside = new.all[first..]
+            .iter()
+            .take_while(|fault| fault.span.start < hunk.after.end);
+        // A line that was only indented does what it did.
+        faults.extend(
+            inside
+                .filter(|fault| !old_lines.contains(line_at(after, fault.span.start)))
+                .cloned(),
+        );
+        // A condition or a call may begin above the lines that differ.
+        let around = new.all[..first]
+            .iter()
+            .rev()
+            .take(MOST_AROUND)
+            .filter(|fault| hunk.after.start < fault.span.end);
+        faults.extend(around.cloned());
+    }
+    faults.sort_by_key(|fault| (fault.span.start, fault.kind, fault.span.end));
+    faults.dedup_by_key(|fault| (fault.span.clone(), fault.kind));
     let definitions =
         [(&file.old_path, before), (&file.path, after)].map(|(path, text)| definitions(path, text));
     let words: Vec<_> = hunks
@@ -96,15 +124,44 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
             line(fault.span.start)..=line(fault.span.end.saturating_sub(1).max(fault.span.start));
         !lines.into_iter().any(|line| excluded.contains(&line))
     };
-    faults
-        .into_iter()
-        .filter(is_wanted)
-        .map(|fault| Mutant {
+    let mut alike = HashMap::<_, usize>::new();
+    let mut mutants = Vec::new();
+    for fault in faults.into_iter().filter(is_wanted) {
+        let code = line_at(after, fault.span.start);
+        if is_noise(&file.path, code, fault.kind, &after[fault.span.clone()]) {
+            continue;
+        }
+        let words = format!(
+            "{} {code} {:?} {:?}",
+            file.path,
+            &after[fault.span.clone()],
+            fault.replacement
+        );
+        let earlier = alike.entry(words.clone()).or_default();
+        *earlier += 1;
+        let id = digest(format!("{words}{earlier}"))[..ID_LETTERS].to_owned();
+        mutants.push(Mutant {
             file,
             line: line(fault.span.start),
             fault,
-        })
-        .collect()
+            id,
+        });
+    }
+    mutants
+}
+
+/// Trimmed. Of a very long line, the part around `at`.
+fn line_at(text: &str, at: usize) -> &str {
+    const REACH: usize = 300;
+    let (from, to) = (
+        text.floor_char_boundary(at.saturating_sub(REACH)),
+        text.ceil_char_boundary(at + REACH),
+    );
+    let start = text[from..at]
+        .rfind('\n')
+        .map_or(from, |end| from + end + 1);
+    let end = text[at..to].find('\n').map_or(to, |end| at + end);
+    text[start..end].trim()
 }
 
 /// Where the functions and the other definitions at the top start and end.

@@ -1,32 +1,24 @@
-//! The scenarios that a mutant must get past, the quickest first, and what each says of it.
+//! The scenarios that a mutant must get past where caf does not know which tests reach it, the quickest first, and what each says of it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::attempt::Attempt;
 use crate::judge::audit::{Edit, ListedTest};
 use crate::judge::evidence::{TestRow, WithoutChange};
 use crate::judge::languages::starts::Narrowing;
-use crate::judge::languages::{Reading, Selection, TestId, Tests};
+use crate::judge::languages::{Outcome, Reading, Selection, TestId, Tests};
 use crate::judge::scenario::{
     Expectation, Job, Plan, Planner, ProofResult, Run, Scenario, Share, TestRef, Tree,
 };
 use crate::judge::verdict::{Judging, Subject, Trial, reaching_files, sort};
+use crate::sys::git::digest;
 
 /// In a quicker file, starting the runner is most of the time.
 const WORTH_SELECTING: Duration = Duration::from_millis(1000);
 const MOST_SELECTED: usize = 30;
 /// A suite is run for each survivor only if the budget holds it this often.
-const SUITE_RUNS: u32 = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MutantResult {
-    Caught,
-    Survived,
-    Unbuildable,
-    NotRun,
-    /// It failed, and had asked for something that the sandbox denies.
-    Denied,
-}
+pub const SUITE_RUNS: u32 = 8;
 
 /// What to do if a stage does not pass on the unchanged code.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,14 +35,14 @@ pub enum Need {
 
 #[derive(Clone)]
 pub struct Stage {
-    scenario: Scenario,
-    expect: Expectation,
+    pub scenario: Scenario,
+    pub expect: Expectation,
     pub need: Need,
     /// On the unchanged code.
     pub took: Duration,
     /// The tests that fail on the unchanged code, since they do on the base too.
-    known_failures: BTreeSet<TestId>,
-    unnamed_failures: usize,
+    pub known_failures: BTreeSet<TestId>,
+    pub unnamed_failures: usize,
 }
 
 /// The checks that ran tests with the change, with the same result each time.
@@ -288,7 +280,7 @@ fn ids(
 }
 
 impl Stage {
-    fn new(scenario: Scenario, unchanged: &Run, need: Need) -> Self {
+    pub fn new(scenario: Scenario, unchanged: &Run, need: Need) -> Self {
         Self {
             scenario,
             expect: Expectation::default(),
@@ -297,6 +289,16 @@ impl Stage {
             known_failures: unchanged.failed_tests().into_iter().cloned().collect(),
             unnamed_failures: unchanged.unnamed().failed,
         }
+    }
+
+    /// The same for two that run the same.
+    pub fn name(&self) -> String {
+        digest(format!("{:?}{:?}", self.scenario, self.expect))
+    }
+
+    /// Whether it is the project's own command, unlike one that caf has put together.
+    pub fn is_of_check(&self) -> bool {
+        matches!(self.scenario.job, Job::Check(_))
     }
 
     fn with_only(&self, tests: BTreeSet<TestId>) -> Self {
@@ -314,6 +316,13 @@ impl Stage {
         }
     }
 
+    pub fn tests(&self) -> impl Iterator<Item = &TestId> {
+        self.scenario
+            .only
+            .iter()
+            .flat_map(|one| &one.selection.tests)
+    }
+
     /// `None` if it cannot run.
     pub fn plan(&self, planner: &Planner) -> Option<Plan> {
         let plan = planner.plan(&self.scenario).ok()?;
@@ -324,33 +333,33 @@ impl Stage {
     }
 
     /// What this stage alone makes of the code that `plan` ran on.
-    pub fn result(&self, plan: &Plan, run: &Run) -> MutantResult {
-        let new_failures = run
-            .tests()
-            .filter(|test| test.outcome.is_failure() && !self.known_failures.contains(&test.id));
-        let new_failures =
-            crate::judge::languages::Results::from_iter(new_failures.cloned()).counts();
+    pub fn result(&self, plan: &Plan, run: &Run) -> Attempt {
+        let new = || {
+            run.tests()
+                .filter(|test| !self.known_failures.contains(&test.id))
+        };
+        let failed = new().find(|test| test.outcome == Outcome::Failed);
         // A script may stop at a linter or a compiler, before any test.
         let is_script = plan
             .links
             .iter()
             .any(|link| matches!(link.tests, Tests::Behind(_) | Tests::Workspace { .. }));
         match ProofResult::of(run, &self.expect) {
-            ProofResult::Pass(_) => MutantResult::Survived,
-            _ if run.timed_out()
-                || new_failures.failed > 0
-                || run.unnamed().failed > self.unnamed_failures =>
+            ProofResult::Pass(_) => Attempt::Survived,
+            _ if run.timed_out() => Attempt::RanAway,
+            _ if failed.is_some() || run.unnamed().failed > self.unnamed_failures => {
+                Attempt::Caught(failed.map(|test| test.id.clone()))
+            }
+            _ if new().any(|test| test.outcome == Outcome::Unloadable)
+                || run.unnamed().unloadable > 0 =>
             {
-                MutantResult::Caught
+                Attempt::Unbuildable
             }
-            _ if new_failures.unloadable > 0 || run.unnamed().unloadable > 0 => {
-                MutantResult::Unbuildable
-            }
-            _ if self.need == Need::Suite || run.counts().has_failed() => MutantResult::Survived,
+            _ if self.need == Need::Suite || run.counts().has_failed() => Attempt::Survived,
             ProofResult::Fail(_) if !is_script && !run.readings.contains(&Reading::Unreported) => {
-                MutantResult::Caught
+                Attempt::Caught(None)
             }
-            _ => MutantResult::Unbuildable,
+            _ => Attempt::Unbuildable,
         }
     }
 }

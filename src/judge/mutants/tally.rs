@@ -2,78 +2,158 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::attempt::Attempt;
 use super::of_file::Mutant;
-use super::stage::MutantResult;
-use crate::judge::evidence::{Mutants, Survivor};
+use crate::judge::evidence::{ChosenMutant, MutantResult, Mutants, Survivor};
 use crate::judge::languages::syntax::FaultKind;
+use crate::judge::verdict::TriedMutants;
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::process::{logins, redact};
-use crate::sys::text::shorten;
+use crate::sys::text::{list, shorten};
 
 /// A ticket stores them.
 const MOST_SURVIVORS: usize = 100;
 const CODE_CHARS: usize = 100;
 
-/// `results` has one for each of `all`.
-pub fn tally(
-    all: &[Mutant],
-    results: &[MutantResult],
-    notes: Vec<String>,
-    too_slow: Vec<String>,
-) -> Mutants {
-    let count = |result| results.iter().filter(|one| **one == result).count();
-    let survivors = all
-        .iter()
-        .zip(results)
-        .filter(|(_, result)| **result == MutantResult::Survived)
-        .take(MOST_SURVIVORS);
-    let mut survivors: Vec<_> = survivors.map(|(mutant, _)| survivor(mutant)).collect();
+/// All that is known of one mutant.
+pub struct Entry<'m> {
+    pub mutant: &'m Mutant<'m>,
+    pub attempt: Attempt,
+    pub is_remembered: bool,
+    pub nearest_test: Option<String>,
+    /// The checks that may catch it, and take too long to be tried.
+    pub too_slow: Vec<String>,
+}
+
+impl<'m> Entry<'m> {
+    pub fn new(mutant: &'m Mutant<'m>) -> Self {
+        Self {
+            mutant,
+            attempt: Attempt::NotRun,
+            is_remembered: false,
+            nearest_test: None,
+            too_slow: Vec::new(),
+        }
+    }
+}
+
+/// `chosen` is the id of the one that was asked for.
+pub fn tally(entries: &[Entry], notes: Vec<String>, chosen: Option<&str>) -> TriedMutants {
+    let missed = || {
+        entries
+            .iter()
+            .filter(|entry| entry.attempt == Attempt::Survived)
+    };
+    let mut survivors = Vec::from_iter(missed().take(MOST_SURVIVORS).map(survivor));
     survivors.sort_by(|one, other| {
         (&one.path, one.line, &one.original).cmp(&(&other.path, other.line, &other.original))
     });
+    let chosen = entries
+        .iter()
+        .find(|entry| Some(&*entry.mutant.id) == chosen);
+    let all = Mutants {
+        survivors,
+        too_slow: Vec::from_iter(BTreeSet::from_iter(
+            missed().flat_map(|entry| entry.too_slow.clone()),
+        )),
+        note: Some(notes.join("; ")).filter(|note| !note.is_empty()),
+        remembered: entries.iter().filter(|entry| entry.is_remembered).count(),
+        chosen: chosen.map(
+            |Entry {
+                 mutant, attempt, ..
+             }| ChosenMutant {
+                id: mutant.id.clone(),
+                result: attempt.result(),
+                caught_by: attempt.catcher().map(|test| redact(&test.title())),
+            },
+        ),
+        ..counted(&Vec::from_iter(entries))
+    };
+    let mut of_files = BTreeMap::<_, Vec<_>>::new();
+    for entry in entries {
+        of_files
+            .entry(entry.mutant.file.path.clone())
+            .or_default()
+            .push(entry);
+    }
+    let by_file = of_files
+        .into_iter()
+        .map(|(path, entries)| (path, (counted(&entries), pinned_lines(&entries))));
+    TriedMutants {
+        all,
+        by_file: by_file.collect(),
+        only_others_catch: false,
+    }
+}
+
+fn counted(entries: &[&Entry]) -> Mutants {
+    let count = |result| {
+        entries
+            .iter()
+            .filter(|entry| entry.attempt.result() == result)
+            .count()
+    };
     Mutants {
         caught: count(MutantResult::Caught),
         survived: count(MutantResult::Survived),
         unbuildable: count(MutantResult::Unbuildable),
-        not_run: count(MutantResult::NotRun) + count(MutantResult::Denied),
-        too_slow: if survivors.is_empty() {
-            Vec::new()
-        } else {
-            too_slow
-        },
-        survivors,
-        note: Some(notes.join("; ")).filter(|note| !note.is_empty()),
+        not_run: count(MutantResult::NotRun),
+        ..Mutants::default()
     }
 }
 
-pub fn by_file(
-    all: &[Mutant],
-    results: &[MutantResult],
-) -> BTreeMap<String, (Mutants, BTreeSet<usize>)> {
-    let mut files = BTreeMap::<_, (Mutants, BTreeSet<_>)>::new();
-    let mut open_lines = BTreeSet::new();
-    for (mutant, result) in all.iter().zip(results) {
-        let (counts, pinned) = files.entry(mutant.file.path.clone()).or_default();
-        let place = (&mutant.file.path, mutant.line);
-        match result {
-            MutantResult::Caught if !open_lines.contains(&place) => _ = pinned.insert(mutant.line),
-            MutantResult::Caught | MutantResult::Unbuildable => {}
-            _ => {
-                open_lines.insert(place);
-                pinned.remove(&mutant.line);
-            }
-        }
-        *match result {
-            MutantResult::Caught => &mut counts.caught,
-            MutantResult::Survived => &mut counts.survived,
-            MutantResult::Unbuildable => &mut counts.unbuildable,
-            MutantResult::NotRun | MutantResult::Denied => &mut counts.not_run,
-        } += 1;
-    }
-    files
+fn pinned_lines(entries: &[&Entry]) -> BTreeSet<usize> {
+    let lines = |results: &[MutantResult]| {
+        BTreeSet::from_iter(
+            entries
+                .iter()
+                .filter(|entry| results.contains(&entry.attempt.result()))
+                .map(|entry| entry.mutant.line),
+        )
+    };
+    &lines(&[MutantResult::Caught]) - &lines(&[MutantResult::Survived, MutantResult::NotRun])
 }
 
-fn survivor(mutant: &Mutant) -> Survivor {
+/// Why some that had their turn got no result.
+pub fn notes(entries: &[Entry]) -> Vec<String> {
+    let mut notes = BTreeSet::new();
+    let mut unloaded = BTreeSet::new();
+    for Entry {
+        mutant, attempt, ..
+    } in entries
+    {
+        match attempt {
+            Attempt::Denied => notes.insert("some reached for what caf's sandbox denies"),
+            Attempt::Untestable { lacks_server: true } => notes.insert(
+                "the tests need a server that is not among `services`, and mutants reach no other",
+            ),
+            Attempt::Untestable {
+                lacks_server: false,
+            } => notes.insert("the tests did not pass again on the unchanged code"),
+            Attempt::Unloaded => unloaded.insert(&mutant.file.path),
+            _ => false,
+        };
+    }
+    let unloaded = (!unloaded.is_empty()).then(|| {
+        format!(
+            "no test loads {}, or not the lab's copy",
+            list(&Vec::from_iter(unloaded))
+        )
+    });
+    notes
+        .into_iter()
+        .map(str::to_owned)
+        .chain(unloaded)
+        .collect()
+}
+
+fn survivor(
+    Entry {
+        mutant,
+        nearest_test,
+        ..
+    }: &Entry,
+) -> Survivor {
     let short = |code: &str| {
         shorten(
             &redact(&Vec::from_iter(code.split_whitespace()).join(" ")),
@@ -95,6 +175,8 @@ fn survivor(mutant: &Mutant) -> Survivor {
         _ => &mutant.fault.replacement,
     };
     Survivor {
+        id: mutant.id.clone(),
+        nearest_test: nearest_test.clone(),
         path: mutant.file.path.clone(),
         line: mutant.line,
         original: short(mutant.original()),
@@ -134,17 +216,14 @@ pub fn nothing_pinned(mutants: Option<&Mutants>) -> Option<Warning> {
         survived,
         survivors,
         ..
-    } = mutants.filter(|mutants| mutants.are_all_missed())?;
+    } = mutants.filter(|mutants| mutants.are_all_missed() && mutants.survived > 1)?;
     let first = survivors.first()?;
-    let which = if *survived == 1 {
-        "did not catch the one deliberate fault".into()
-    } else {
-        format!("caught none of the {survived} deliberate faults")
-    };
     Some(
         Warning::new(
             WarningKind::NothingPinned,
-            format!("The tests {which} in the changed lines."),
+            format!(
+                "The tests caught none of the {survived} deliberate faults in the changed lines."
+            ),
         )
         .at(&first.path, first.line),
     )

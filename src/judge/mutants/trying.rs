@@ -1,392 +1,308 @@
-//! Gets the labs ready for mutants, makes sure that a result will mean something, and hands the mutants out.
+//! Chooses the mutants of a change, recalls or tries each, and sums up.
 
-use super::mutant_lab::{Limits, MutantLab, Unchanged};
-use super::of_file::Mutant;
-use super::order::of_change;
-use super::stage::{
-    MutantResult, Need, Stage, is_among, may_show_change, stages, stages_in_doubt, suites,
-};
-use super::tally::{by_file, tally};
-use crate::judge::contents::Contents;
-use crate::judge::evidence::TestRow;
-use crate::judge::languages::dialect;
-use crate::judge::scenario::{ChangeLab, Tree, Trees, set_up_change};
-use crate::judge::verdict::{Judging, TriedMutants, files};
-use crate::sys::process::interrupted;
-use std::collections::BTreeMap;
-use std::sync::mpsc;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::RwLock;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 
-use crate::judge::languages::syntax::FaultKind;
+use super::attempt::Attempt;
+use super::course::{Course, Courses};
+use super::labs::Labs;
+use super::memory::Memory;
+use super::of_file::Mutant;
+use super::order::of_change;
+use super::reaching::{Tests, function_of};
+use super::stage::{SUITE_RUNS, Stage, is_among, may_show_change, stages, stages_in_doubt, suites};
+use super::switch::Switches;
+use super::tally::{Entry, notes, tally};
+use super::worker::{Task, Worker};
+use crate::judge::change::hunks;
+use crate::judge::evidence::{MutantResult, TestRow};
+use crate::judge::languages::syntax::{FaultKind, Statements};
+use crate::judge::scenario::{ChangeLab, Tree, Trees};
+use crate::judge::verdict::{FileFinding, Judging, TriedMutants, files};
 use crate::sys::config::MutantMode;
-use crate::sys::process::redact;
-use crate::sys::sandbox::{Denial, Level, level};
-use crate::sys::text::list;
+use crate::sys::process::{interrupted, redact};
+use crate::sys::sandbox::{Level, level};
 
-/// No language can load it.
-const NONSENSE: &str = ")]} caf: do the tests load this file? {[(\n";
-const SPARE_MEMORY: u64 = 1 << 30;
-const MOST_LABS: usize = 4;
-/// With less to do, a further lab is not worth its set-up, or its first copy of the dependencies.
-const WORTH_A_LAB: Duration = Duration::from_secs(4);
-const WORTH_A_COPY: Duration = Duration::from_secs(15);
-
-/// `None` if they are turned off, or if there is no line to break or no test to notice.
-/// An error among them is only noted, since the verdict is finished by now.
+/// `None` if they are turned off, or if there is no line to break or no test to notice. `chosen` is the id of the only
+/// one to try. An error among them is only noted, since the verdict is finished by now.
 pub fn try_all(
     change: &ChangeLab,
     trees: &mut Trees,
     judging: &Judging,
     tests: &[TestRow],
+    chosen: Option<&str>,
 ) -> Result<Option<TriedMutants>> {
     let settings = &change.config.agents.validator;
-    let has_tests = judging
-        .record
-        .answers
-        .values()
-        .flatten()
-        .any(|answer| answer.without.is_some())
-        || suites(judging).next().is_some();
+    let mut answers = judging.record.answers.values().flatten();
+    let has_tests =
+        answers.any(|answer| answer.without.is_some()) || suites(judging).next().is_some();
     if settings.mutants == MutantMode::Off || !has_tests {
         return Ok(None);
     }
-    let contents = judging.contents;
-    let mut all = of_change(&contents.files, &settings.mutant_exclude);
-    // Tests that pass with all of the change taken back say no more of a part, and a lone hunk is all of it.
-    let sources = Vec::from_iter(contents.files.iter().filter(|file| file.is_code()));
-    let is_lone = matches!(sources[..], [file] if crate::judge::change::hunks(&file.before, &file.after).len() == 1);
-    let reverts = !is_lone && may_show_change(judging, tests);
-    all.retain(|mutant| mutant.fault.kind != FaultKind::Reverted || reverts);
     let files = files(judging);
-    let by_path = BTreeMap::from_iter(files.iter().map(|file| (&file.row.path, file)));
-    all.retain(|mutant| !by_path[&mutant.file.path].is_never_run(mutant.line));
+    let all = wanted(change, judging, tests, &files);
     if all.is_empty() {
         return Ok(None);
     }
     let budget = change.budget.get();
     let deadline = budget.cap(Instant::now() + settings.mutant_budget);
-    let limits = Limits {
-        stages: Vec::new(),
-        deadline,
-        most_memory: 0,
-        needs_setup: false,
-        usual_denials: Default::default(),
-    };
-    // Where `setup` builds something, the tests may use that and not the file.
-    let loaded = files
-        .iter()
-        .filter(|file| !file.reached.is_empty() && change.config.setup.is_empty());
     let mut work = Work {
         change,
-        contents,
-        all: &all,
-        results: vec![MutantResult::NotRun; all.len()],
-        limits,
-        notes: Vec::new(),
-        is_loaded: loaded.map(|file| (file.row.path.clone(), true)).collect(),
-        too_slow: Vec::new(),
+        judging,
+        chosen,
+        deadline,
+        entries: all.iter().map(Entry::new).collect(),
         only_others_catch: false,
     };
-    match work.carry_out(trees, judging, tests) {
-        Ok(()) if work.limits.stages.is_empty() && work.notes.is_empty() => return Ok(None),
-        Ok(()) => {}
+    let hindrance = match work.carry_out(trees, &all, tests, &files) {
         Err(error) if interrupted().is_some() => return Err(error),
-        Err(error) => work
-            .notes
-            .push(redact(&format!("caf could not go on with them: {error:#}"))),
-    }
-    if work.results.contains(&MutantResult::Denied) {
-        work.notes
-            .push("some reached for what caf's sandbox denies".into());
-    }
+        Err(error) => Some(redact(&format!("caf could not go on with them: {error:#}"))),
+        Ok(hindrance) => hindrance,
+    };
     let Work {
-        results,
-        mut notes,
-        too_slow,
+        mut entries,
         only_others_catch,
         ..
     } = work;
-    if budget.is_spent() && results.contains(&MutantResult::NotRun) {
-        notes = vec!["they did not fit the budget".into()];
-    } else if Instant::now() >= deadline && results.contains(&MutantResult::NotRun) {
-        notes = vec![format!(
+    entries.retain(|entry| !only_others_catch || entry.mutant.fault.kind != FaultKind::Reverted);
+    let has_untried = entries.iter().any(|entry| entry.attempt == Attempt::NotRun);
+    let why_untried = match () {
+        () if hindrance.is_some() || !has_untried => hindrance,
+        () if chosen.is_some() => Some("`--mutant` chose another".into()),
+        () if budget.is_spent() => Some("they did not fit the budget".into()),
+        () if Instant::now() >= deadline => Some(format!(
             "`mutantBudget`, {:#}, ran out",
             jiff::SignedDuration::try_from(settings.mutant_budget)?
-        )];
-    }
-    let tried = all.into_iter().zip(results);
-    let (all, results): (Vec<_>, Vec<_>) = tried
-        .filter(|(mutant, _)| !only_others_catch || mutant.fault.kind != FaultKind::Reverted)
-        .unzip();
+        )),
+        () => return Ok(None),
+    };
+    let notes = why_untried.into_iter().chain(notes(&entries)).collect();
     Ok(Some(TriedMutants {
-        all: tally(&all, &results, notes, too_slow),
-        by_file: by_file(&all, &results),
         only_others_catch,
+        ..tally(&entries, notes, chosen)
     }))
+}
+
+/// Those on the lines that a test may run.
+fn wanted<'r>(
+    change: &ChangeLab,
+    judging: &Judging<'r>,
+    tests: &[TestRow],
+    files: &[FileFinding],
+) -> Vec<Mutant<'r>> {
+    let contents = judging.contents;
+    let mut all = of_change(
+        &contents.files,
+        &change.config.agents.validator.mutant_exclude,
+    );
+    // Tests that pass with all of the change taken back say no more of a part, and a lone hunk is all of it.
+    let sources = Vec::from_iter(contents.files.iter().filter(|file| file.is_code()));
+    let is_lone = matches!(sources[..], [file] if hunks(&file.before, &file.after).len() == 1);
+    let reverts = !is_lone && may_show_change(judging, tests);
+    let by_path = BTreeMap::from_iter(files.iter().map(|file| (&file.row.path, file)));
+    all.retain(|mutant| {
+        (mutant.fault.kind != FaultKind::Reverted || reverts)
+            && !by_path[&mutant.file.path].is_never_run(mutant.line)
+    });
+    all
 }
 
 struct Work<'w, 'a> {
     change: &'w ChangeLab<'a>,
-    contents: &'w Contents,
-    all: &'w [Mutant<'w>],
-    results: Vec<MutantResult>,
-    limits: Limits,
-    notes: Vec<String>,
-    /// The checks that no mutant meets.
-    too_slow: Vec<String>,
-    /// By path, as far as that is known.
-    is_loaded: BTreeMap<String, bool>,
+    judging: &'w Judging<'w>,
+    chosen: Option<&'w str>,
+    deadline: Instant,
+    /// One for each mutant.
+    entries: Vec<Entry<'w>>,
     only_others_catch: bool,
 }
 
-/// Labs are let go in the reverse of the order in which they were taken.
-struct SpareLabs<'a>(Vec<ChangeLab<'a>>);
+impl<'w> Work<'w, '_> {
+    /// Returns why no mutant can be tried, if that is so.
+    fn carry_out(
+        &mut self,
+        trees: &mut Trees,
+        all: &'w [Mutant<'w>],
+        rows: &[TestRow],
+        files: &[FileFinding],
+    ) -> Result<Option<String>> {
+        let Self {
+            change, judging, ..
+        } = *self;
+        let level = level(change.config.sandbox.mode)?;
+        if let Level::Missing(_) = level {
+            return Ok(Some(
+                "caf runs mutants only in a sandbox, or with `sandbox.mode: off`".into(),
+            ));
+        }
+        if let Some(reason) = trees.switch_to(Tree::Change)? {
+            return Ok(Some(reason.to_string()));
+        }
+        let planner = trees.planner();
+        let budget = change.config.agents.validator.mutant_budget;
+        let general = stages(judging, &planner, budget);
+        let mut tests = Tests::of(judging);
+        let mut memory = Memory::open(change, judging, &tests);
+        let mut courses = Courses::new(judging, &planner, budget / SUITE_RUNS);
+        let mut switches = Switches::default();
+        let mut statements = HashMap::new();
+        let mut keys = Vec::new();
+        let mut waiting = Vec::new();
+        let mut of_mutants = Vec::new();
+        for (at, (mutant, entry)) in all.iter().zip(&mut self.entries).enumerate() {
+            let file = mutant.file;
+            let statements = statements.entry(&file.path).or_insert_with(|| {
+                Statements::of(&file.path, &file.after, &HashMap::new()).unwrap_or_default()
+            });
+            let reaching = tests.reaching(judging, mutant);
+            let key = keys.push_mut(memory.key(mutant, statements, reaching.as_deref()));
+            let nearest = reaching
+                .as_ref()
+                .and_then(|reaching| tests.nearest(reaching, function_of(judging, mutant)));
+            let showing = rows
+                .iter()
+                .find(|row| row.shows_change())
+                .map(TestRow::title);
+            entry.nearest_test = nearest
+                .map(|test| redact(&test.result.id.title()))
+                .or(showing);
+            let is_chosen = self.chosen == Some(&mutant.id);
+            let recalled = memory.recall(key).filter(|_| !is_chosen);
+            let is_waiting = recalled.is_none() && (is_chosen || self.chosen.is_none());
+            entry.is_remembered = recalled.is_some();
+            entry.attempt = recalled.unwrap_or(Attempt::NotRun);
+            let course = reaching
+                .as_ref()
+                .map(|reaching| courses.of(mutant, statements, &tests, reaching, is_waiting));
+            entry.too_slow = too_slow(judging, course.as_ref(), &general);
+            if is_waiting && (course.is_some() || !general.is_empty()) {
+                switches.add(at, mutant, statements);
+                waiting.push(at);
+            }
+            of_mutants.push(course.unwrap_or_default());
+        }
+        // A mutant with no switch needs a build of its own, and then the others would need theirs again.
+        waiting.sort_by_cached_key(|at| !switches.has(*at));
+        let loaded = files
+            .iter()
+            .filter(|file| !file.reached.is_empty() && change.config.setup.is_empty());
+        let task = Task {
+            all,
+            courses: of_mutants,
+            servers: courses.servers(&tests),
+            general,
+            loaded: loaded.map(|file| &*file.row.path).collect(),
+            deadline: self.deadline,
+            turns: RwLock::default(),
+        };
+        let in_doubt = stages_in_doubt(judging, &planner, rows).unwrap_or_default();
+        let tried = self.run(
+            &task,
+            &waiting,
+            switches,
+            &in_doubt,
+            level == Level::Namespaces,
+        );
+        for at in &waiting {
+            memory.note(&keys[*at], &self.entries[*at].attempt);
+        }
+        memory.save();
+        let is_too_slow = task.general.is_empty()
+            && suites(judging).next().is_some()
+            && self
+                .entries
+                .iter()
+                .any(|entry| entry.attempt == Attempt::NotRun)
+            && Instant::now() < self.deadline
+            && self.chosen.is_none();
+        tried.map(|()| {
+            is_too_slow.then(|| "the tests that reach them are too slow for `mutantBudget`".into())
+        })
+    }
 
-impl Drop for SpareLabs<'_> {
-    fn drop(&mut self) {
-        while self.0.pop().is_some() {}
+    /// `in_doubt` are the tests that must catch a mutant to show the change.
+    fn run<'t>(
+        &mut self,
+        task: &'t Task<'t>,
+        waiting: &[usize],
+        switches: Switches<'t>,
+        in_doubt: &[Stage],
+        has_namespaces: bool,
+    ) -> Result<()> {
+        let Self {
+            change, judging, ..
+        } = *self;
+        if !waiting.is_empty() {
+            let labs = Labs::open(change, judging.contents, task, waiting, has_namespaces)?;
+            let mut done = 0;
+            change
+                .progress
+                .action(&format!("mutants: {} to try", waiting.len()));
+            let handed_out = labs.hand_out(task, waiting, switches, &mut |at, attempt| {
+                done += 1;
+                let Mutant { file, line, .. } = task.all[at];
+                change.progress.action(&format!(
+                    "mutant {done} of {}: {}:{line}",
+                    waiting.len(),
+                    file.path
+                ));
+                self.entries[at].attempt = attempt;
+            });
+            labs.all.iter().try_for_each(|lab| lab.close())?;
+            handed_out?;
+        }
+        self.only_others_catch = self.miss_all(task, in_doubt)?;
+        Ok(())
+    }
+
+    /// Whether all were tried, and each that was caught gets past these stages.
+    fn miss_all<'t>(&self, task: &'t Task<'t>, stages: &[Stage]) -> Result<bool> {
+        let own = BTreeSet::from_iter(stages.iter().flat_map(Stage::tests));
+        let is_settled = |entry: &Entry| {
+            entry.attempt.result() == MutantResult::NotRun
+                || entry
+                    .attempt
+                    .catcher()
+                    .is_some_and(|test| own.contains(test))
+        };
+        let caught = Vec::from_iter(
+            (0..task.all.len())
+                .filter(|at| self.entries[*at].attempt.result() == MutantResult::Caught),
+        );
+        if stages.is_empty() || caught.is_empty() || self.entries.iter().any(is_settled) {
+            return Ok(false);
+        }
+        let labs = Labs::one(self.change, task, &caught)?;
+        let missed = thread::scope(|scope| {
+            let mut worker = Worker::new(scope, task, &labs.all[0], Switches::default());
+            let mut results = caught
+                .iter()
+                .map(|at| worker.gets_past(&task.all[*at], stages));
+            results
+                .find(|got_past| !matches!(got_past, Ok(true)))
+                .unwrap_or(Ok(true))
+        });
+        labs.all[0].close()?;
+        missed
     }
 }
 
-impl<'a> Work<'_, 'a> {
-    fn carry_out(&mut self, trees: &mut Trees, judging: &Judging, tests: &[TestRow]) -> Result<()> {
-        let config = self.change.config;
-        let level = level(config.sandbox.mode)?;
-        if let Level::Missing(_) = level {
-            self.notes
-                .push("caf runs mutants only in a sandbox, or with `sandbox.mode: off`".into());
-            return Ok(());
+/// The checks that may catch a mutant, and that it does not meet whole.
+fn too_slow(judging: &Judging, course: Option<&Course>, general: &[Stage]) -> Vec<String> {
+    let trials = match course {
+        Some(course) => {
+            Vec::from_iter(course.too_slow.iter().map(|at| &judging.record.trials[*at]))
         }
-        if let Some(reason) = trees.switch_to(Tree::Change)? {
-            self.notes.push(reason.to_string());
-            return Ok(());
-        }
-        self.limits.stages = stages(
-            judging,
-            &trees.planner(),
-            config.agents.validator.mutant_budget,
-        );
-        let too_slow = suites(judging).filter(|suite| !is_among(suite, &self.limits.stages));
-        self.too_slow = too_slow
-            .map(|suite| redact(&suite.runs.first.line))
-            .collect();
-        if self.limits.stages.is_empty() {
-            self.notes.extend(
-                suites(judging)
-                    .next()
-                    .map(|_| "the tests that reach them are too slow for `mutantBudget`".into()),
-            );
-            return Ok(());
-        }
-        let spares = self.spares(level == Level::Namespaces)?;
-        let mut labs = vec![MutantLab::of(self.change)?];
-        for spare in &spares.0 {
-            if set_up_change(spare, None)?.passed() {
-                labs.push(MutantLab::of(spare)?);
-            }
-        }
-        self.change.progress.action("mutants: the unchanged code");
-        // Tests that cannot run side by side show it here.
-        if self.confirm(&labs)? || (labs.drain(1..).count() > 0 && self.confirm(&labs)?) {
-            self.hand_out(&labs)?;
-            if let Some(stages) = stages_in_doubt(judging, &trees.planner(), tests) {
-                self.only_others_catch = self.miss_all(stages, &labs[0])?;
-            }
-            return Ok(());
-        }
-        let is_of_network = |denial: &Denial| matches!(denial, Denial::Host(_) | Denial::Socket(_));
-        self.notes
-            .push(match self.limits.usual_denials.iter().any(is_of_network) {
-            true => {
-                "the tests need a server that is not among `services`, and mutants reach no other"
-                    .into()
-            }
-            false => "the tests did not pass again on the unchanged code".into(),
-        });
-        Ok(())
-    }
-
-    /// Further labs, where there are cores for them, enough to do, and nothing that tests would share.
-    fn spares(&self, has_namespaces: bool) -> Result<SpareLabs<'a>> {
-        let config = self.change.config;
-        let shares = regex!(
-            r"(?i)\b(listen|bind|serve_forever|localhost|playwright|postgres\w*|mysql|redis|django)\b|127\.0\.0\.1|/tmp/"
-        );
-        let may_share = !has_namespaces
-            && (!config.services.is_empty()
-                || self
-                    .contents
-                    .files
-                    .iter()
-                    .any(|file| file.is_code() && shares.is_match(&file.after))
-                || self.contents.audit.test_files.iter().any(|file| {
-                    shares.is_match(&self.change.ends.text_after(self.change.repo, &file.path))
-                }));
-        let expected =
-            self.limits.stages[0].took * u32::try_from(self.all.len()).unwrap_or(u32::MAX);
-        let installs_nothing = config.install.is_empty() && self.change.diff.installed.is_empty();
-        let mut spares = SpareLabs(Vec::new());
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        while !may_share
-            && expected >= WORTH_A_LAB
-            && spares.0.len() + 1 < cores.min(MOST_LABS).min(self.all.len() / 4)
-        {
-            let is_worth_it = |spare: &ChangeLab| {
-                expected >= WORTH_A_COPY
-                    || installs_nothing
-                    || !spare.lab.area.snapshot().0.is_empty()
-            };
-            let Some(spare) = self.change.spare()?.filter(is_worth_it) else {
-                break;
-            };
-            spares.0.push(spare);
-        }
-        Ok(spares)
-    }
-
-    /// Runs the unchanged code in all labs at once. If it passes, that sets the limits.
-    fn confirm(&mut self, labs: &[MutantLab]) -> Result<bool> {
-        let compiled = self
-            .all
-            .iter()
-            .map(|mutant| mutant.file)
-            .filter(|file| dialect(&file.path).is_compiled);
-        let compiled: BTreeMap<_, _> = compiled
-            .map(|file| (file.path.as_str(), &file.after))
-            .collect();
-        // go knows text that it has built before.
-        let touched: Vec<_> = compiled
-            .into_iter()
-            .map(|(path, text)| (path, format!("{text}\n// {}\n", jiff::Timestamp::now())))
-            .collect();
-        let (limits, touched) = (&self.limits, &touched);
-        let found = thread::scope(|scope| {
-            let threads: Vec<_> = labs
-                .iter()
-                .map(|mutant_lab| scope.spawn(move || mutant_lab.try_unchanged(touched, limits)))
-                .collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().expect("a lab does not panic"))
-                .collect::<Result<Vec<Unchanged>>>()
-        })?;
-        self.limits.usual_denials = found.iter().flat_map(|one| one.denials.clone()).collect();
-        let slowest = |at: usize| {
-            found
-                .iter()
-                .map(|one| one.times[at])
-                .collect::<Option<Vec<_>>>()?
-                .into_iter()
-                .max()
-        };
-        let mut stages = Vec::new();
-        for (at, stage) in self.limits.stages.iter().enumerate() {
-            match (slowest(at), stage.need) {
-                (Some(took), _) => stages.push_mut(stage.clone()).took = took,
-                (None, Need::Shortcut) => {}
-                (None, Need::InPlaceOfPrevious) if slowest(at - 1).is_some() => {}
-                // It needs what mutants do not get, so it would catch every one.
-                (None, Need::Suite) if labs.len() == 1 => {}
-                (None, _) => return Ok(false),
-            }
-        }
-        if stages.is_empty() {
-            return Ok(false);
-        }
-        self.limits.stages = stages;
-        self.limits.most_memory = 2 * found.iter().map(|one| one.peak_memory).max().unwrap_or(0)
-            + SPARE_MEMORY * labs.len() as u64;
-        Ok(true)
-    }
-
-    fn hand_out(&mut self, labs: &[MutantLab]) -> Result<()> {
-        let (all, progress) = (self.all, self.change.progress);
-        let mut is_loaded = std::mem::take(&mut self.is_loaded);
-        let (sender, finished) = mpsc::channel();
-        let (mut idle, mut waiting) = (Vec::from_iter(0..labs.len()), all.iter().enumerate());
-        thread::scope(|scope| {
-            loop {
-                let has_time = Instant::now() < self.limits.deadline;
-                if let Some(&lab) = idle.last().filter(|_| has_time)
-                    && let Some((at, mutant)) = waiting.next()
-                {
-                    let (path, mutant_lab) = (&mutant.file.path, &labs[lab]);
-                    if !is_loaded.contains_key(path) {
-                        is_loaded.insert(path.clone(), self.is_loaded(path, mutant_lab)?);
-                    }
-                    if !is_loaded[path] {
-                        continue;
-                    }
-                    progress.action(&format!(
-                        "mutant {} of {}: {path}:{}",
-                        at + 1,
-                        all.len(),
-                        mutant.line
-                    ));
-                    let (sender, limits) = (sender.clone(), self.limits.clone());
-                    scope.spawn(move || {
-                        sender.send((lab, at, mutant_lab.try_text(path, mutant.text(), &limits)))
-                    });
-                    idle.pop();
-                } else if idle.len() < labs.len() {
-                    let (lab, at, result) = finished.recv()?;
-                    self.results[at] = result?;
-                    idle.push(lab);
-                } else {
-                    return anyhow::Ok(());
-                }
-            }
-        })?;
-        let unloaded = Vec::from_iter(
-            is_loaded
-                .into_iter()
-                .filter(|(_, is_loaded)| !is_loaded)
-                .map(|(path, _)| path),
-        );
-        self.notes.extend(
-            (!unloaded.is_empty())
-                .then(|| format!("no test loads {}, or not the lab's copy", list(&unloaded))),
-        );
-        Ok(())
-    }
-
-    /// Whether every mutant that was caught gets past these stages.
-    fn miss_all(&self, stages: Vec<Stage>, lab: &MutantLab) -> Result<bool> {
-        if self.results.contains(&MutantResult::NotRun) {
-            return Ok(false);
-        }
-        let limits = Limits {
-            stages,
-            ..self.limits.clone()
-        };
-        for (mutant, result) in self.all.iter().zip(&self.results) {
-            if *result == MutantResult::Caught
-                && lab.try_text(&mutant.file.path, mutant.text(), &limits)?
-                    != MutantResult::Survived
-            {
-                return Ok(false);
-            }
-        }
-        Ok(self.results.contains(&MutantResult::Caught))
-    }
-
-    /// Whether the tests notice that the file is nonsense, at once or after `setup`.
-    fn is_loaded(&mut self, path: &str, mutant_lab: &MutantLab) -> Result<bool> {
-        loop {
-            let result = mutant_lab.try_text(path, NONSENSE.into(), &self.limits)?;
-            if result != MutantResult::Survived
-                || self.limits.needs_setup
-                || self.change.config.setup.is_empty()
-            {
-                return Ok(matches!(
-                    result,
-                    MutantResult::Caught | MutantResult::Unbuildable | MutantResult::Denied
-                ));
-            }
-            self.limits.needs_setup = true;
-        }
-    }
+        None => suites(judging)
+            .filter(|suite| !is_among(suite, general))
+            .collect(),
+    };
+    trials
+        .iter()
+        .map(|trial| redact(&trial.runs.first.line))
+        .collect()
 }

@@ -21,6 +21,8 @@ pub struct FileCode {
     pub has_lost_code: bool,
     /// It has a statement, unlike a file of types.
     pub has_statements: bool,
+    /// The same for as long as its constants and the like are.
+    pub print_outside_functions: u64,
 }
 
 pub struct Point {
@@ -30,6 +32,8 @@ pub struct Point {
     /// `None` is the file's end.
     pub place: Option<Place>,
     pub lines: [usize; 2],
+    /// The text on those lines that it stands for.
+    pub span: Span,
 }
 
 #[derive(PartialEq)]
@@ -98,6 +102,11 @@ pub fn changed_code(files: &[ChangedFile]) -> Vec<FileCode> {
                 .filter(is_deleted)
                 .any(|statement| !kept.contains(&statement.print)),
             has_statements: !new.all.is_empty(),
+            print_outside_functions: new
+                .all
+                .iter()
+                .filter(|one| one.function.is_none())
+                .fold(new.loose_print, |all, one| all.rotate_left(1) ^ one.print),
         });
     }
     all
@@ -126,18 +135,14 @@ fn points(
             wanted.push((
                 PointKind::Statement,
                 Some(&statement.place),
-                lines(statement.span.start..statement.own_end),
+                statement.span.start..statement.own_end,
             ));
         }
     }
     for function in new.functions.iter().filter(|function| is_changed(function)) {
         if let Some(entry) = function.entry {
             let kind = PointKind::Entry(name(&file.after[function.span.clone()]));
-            wanted.push((
-                kind,
-                Some(&new.all[entry].place),
-                lines(function.span.clone()),
-            ));
+            wanted.push((kind, Some(&new.all[entry].place), function.span.clone()));
         }
     }
     if dialect(&file.path).probe.runs_at_load {
@@ -146,19 +151,20 @@ fn points(
             .all
             .iter()
             .find(|statement| statement.function.is_none());
-        wanted.extend(first.map(|first| (PointKind::Load, Some(&first.place), [1, 1])));
-        wanted.push((PointKind::Load, None, [1, 1]));
+        wanted.extend(first.map(|first| (PointKind::Load, Some(&first.place), 0..0)));
+        wanted.push((PointKind::Load, None, 0..0));
     }
     let mut by_place = HashMap::new();
     let mut points = Vec::new();
-    for (kind, place, lines) in wanted {
+    for (kind, place, span) in wanted {
         let next = *probes + by_place.len();
         let probe = *by_place.entry(place).or_insert(next);
         points.push(Point {
             probe,
             kind,
             place: place.cloned(),
-            lines,
+            lines: lines(span.clone()),
+            span,
         });
     }
     *probes += by_place.len();
@@ -205,6 +211,11 @@ fn changed_statements<'s>(
 
 /// For a person. Empty if the function has none.
 fn name(function: &str) -> String {
+    // A decorator may have several lines.
+    let definition = regex!(r"(?m)^\s*(async )?def ")
+        .find(function)
+        .filter(|_| function.starts_with('@'));
+    let function = &function[definition.map_or(0, |found| found.start())..];
     let head = regex!(r"(?m)^\s*@.*$|^func \([^)]*\)")
         .replace_all(&function[..function.floor_char_boundary(2000)], "");
     let found = regex!(r"^[^({]*?([\w$]+[?!]?)\s*(?:<[^(]*>)?\s*(?:\(|=[^>]|: |\n)")

@@ -71,7 +71,9 @@ impl Reacher {
     /// `name` is as the test's file spells it, perhaps after its groups.
     pub fn may_be_named(&self, name: &str) -> bool {
         let own = name.rsplit(" > ").next().unwrap_or(name);
+        // With no file, the name may be that of any thread or helper.
         self.name.is_empty()
+            || self.file.is_empty()
             || self.name.ends_with(own)
             || own.contains(['%', '$', '`', '\\', '[', '+'])
     }

@@ -29,7 +29,7 @@ fn only_code_that_does_something_else_is_changed() {
         (fee.replace("50", "60"), "2 fee"),
         (fee.replace("    return", "        return"), "fee"),
         (fee.replace("note('free')", "pass"), "fee"),
-        (format!("@cached(1)\n{fee}"), "fee"),
+        (format!("@cached(\n    most=1,\n)\n{fee}"), "fee"),
         (format!("import os\nMOST = 3\n{fee}"), "2"),
         (
             fee.replace("('free')", "(\n            \"free\",\n        )"),

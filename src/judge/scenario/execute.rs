@@ -20,7 +20,7 @@ use crate::judge::languages::{self, LANGUAGES, Reading, ReportFiles, Start, Test
 use crate::sys::config::Config;
 use crate::sys::files::paths::normalised;
 use crate::sys::process::footprint::free_space;
-use crate::sys::process::{self, Child, Ending};
+use crate::sys::process::{self, Child, Ending, Family};
 use crate::sys::sandbox::{Confinement, Enclosure, Host, Lookup};
 
 /// With less, an ordinary test may fail for want of room.
@@ -51,7 +51,7 @@ pub struct Executor<'a> {
     /// For the log.
     pub on_base: bool,
     /// Once it says so, a command ends as at its timeout.
-    pub enough: &'a dyn Fn() -> bool,
+    pub enough: &'a dyn Fn(Family) -> bool,
     /// With none, no services are started.
     pub services_lock: Option<&'a Path>,
     /// Whether caf is to see which paths a run asks for.
@@ -61,14 +61,17 @@ pub struct Executor<'a> {
 impl Executor<'_> {
     /// Each run has services of its own, so that none finds what another has stored in them.
     pub fn run(&self, plan: &Plan) -> Result<(Run, Seen)> {
-        let enclosure = Arc::new(self.confinement.open(self.watched)?);
+        self.run_in(&Arc::new(self.confinement.open(self.watched)?), plan)
+    }
+
+    pub fn run_in(&self, enclosure: &Arc<Enclosure>, plan: &Plan) -> Result<(Run, Seen)> {
         let services = self
             .services_lock
-            .map(|lock| Services::start(self.config, &enclosure, self.root, lock, self.log));
+            .map(|lock| Services::start(self.config, enclosure, self.root, lock, self.log));
         let mut services = services.transpose()?;
         let mut run = Running {
             executor: self,
-            enclosure: &enclosure,
+            enclosure: enclosure,
             plan,
         }
         .run()?;
@@ -314,9 +317,9 @@ impl Running<'_> {
                     .min(free_space(self.enclosure.temp_dir()))
             })
         };
-        let enough = || {
+        let enough = |family| {
             look_at_disks();
-            (self.executor.enough)()
+            (self.executor.enough)(family)
         };
         let mut recorder = Recorder::default();
         let finished = child.run_until(&enough, &mut |stream, line| {

@@ -41,6 +41,6 @@ pub use repeat::Runs;
 pub use run::{End, Run, Share};
 pub use services::{ServiceFault, Services};
 pub use set_up::{SetUp, set_up_change};
-pub use trees::Trees;
-
 pub use swap::{NOTES_FOLDER, Texts, write_in_lab};
+pub use transcript::Transcript;
+pub use trees::Trees;

@@ -47,6 +47,13 @@ impl Plan {
         }
     }
 
+    /// Whether it starts runners, and nothing else.
+    pub fn is_direct(&self) -> bool {
+        self.links
+            .iter()
+            .all(|link| matches!(link.tests, Tests::Direct(_)))
+    }
+
     /// For a plan of tests: whether a `tests` rule has made it.
     pub fn is_by_rule(&self) -> bool {
         !self.links.iter().any(|link| link.is_cafs_own)

@@ -183,7 +183,7 @@ impl Running {
             let (place, stop, line) = (place.clone(), stop.clone(), line.clone());
             move || {
                 let server = place.shell(&line, LONGEST_LIFE, place.log.as_deref());
-                server.run_until(&|| stop.load(Ordering::Relaxed), &mut |_, _| {})
+                server.run_until(&|_| stop.load(Ordering::Relaxed), &mut |_, _| {})
             }
         })?;
         let (mut running, started) = (

@@ -198,7 +198,7 @@ impl<'a, 'o> Stages<'a, 'o> {
         let mut seen = Seen::default();
         for line in lines {
             if ran.passed() || stage == Stage::Fetch {
-                seen.extend(run_line(self.change, &workspace, stage, line, &mut ran)?);
+                seen.extend(run_line(&workspace, stage, line, &mut ran)?);
             }
         }
         let is_vouched_for = downloads && self.author == Author::Person;
@@ -247,13 +247,7 @@ impl<'a, 'o> Stages<'a, 'o> {
 }
 
 /// Adds the command to `ran`.
-fn run_line(
-    change: &ChangeLab,
-    workspace: &Workspace,
-    stage: Stage,
-    line: &str,
-    ran: &mut SetUp,
-) -> Result<Seen> {
+fn run_line(workspace: &Workspace, stage: Stage, line: &str, ran: &mut SetUp) -> Result<Seen> {
     let manner = Manner {
         purpose: Purpose::Setup,
         label: stage.to_string(),
@@ -262,15 +256,9 @@ fn run_line(
         swap: None,
     };
     let (mut run, seen) = workspace.run(&workspace.planner().shell(line).unheard(), manner)?;
-    // Installers rewrite lock files as a matter of course. That is news only if the change has left one behind.
-    let edits_dependencies = change
-        .diff
-        .paths
-        .iter()
-        .any(|path| is_dependency_file(path));
+    // Installers rewrite lock files as a matter of course.
     let mut written = run.changed.clone();
-    written
-        .retain(|path| !is_build_output(path) && (edits_dependencies || !is_dependency_file(path)));
+    written.retain(|path| !is_build_output(path) && !is_dependency_file(path));
     ran.warnings
         .extend(Describer::undone_writes(&run, &written));
     if run.exited_zero() {

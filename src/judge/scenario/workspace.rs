@@ -92,7 +92,7 @@ impl<'a> Workspace<'a> {
             confinement: &self.confinement,
             log: self.log.as_deref(),
             on_base: self.tree != Tree::Change,
-            enough: &|| false,
+            enough: &|_| false,
             services_lock: None,
             watched: false,
         }
@@ -135,7 +135,7 @@ impl<'a> Workspace<'a> {
         let (mut run, seen) = Executor {
             services_lock,
             watched,
-            enough: &|| budget.is_spent(),
+            enough: &|_| budget.is_spent(),
             ..self.executor()
         }
         .run(plan)?;

@@ -181,7 +181,8 @@ impl Seen<'_> {
             }
             About::Assertion { old, new }
                 if self.old_does(old, Some(OnNewCode::Fails))
-                    && self.without_change(new) == Some(WithoutChange::Passes) =>
+                    && self.without_change(new) == Some(WithoutChange::Passes)
+                    && !self.shows_change_in(&new.0) =>
             {
                 Some(with("so that it passes with the old behaviour and the new"))
             }
@@ -194,6 +195,12 @@ impl Seen<'_> {
             }
             _ => Some(finding.clone()),
         }
+    }
+
+    fn shows_change_in(&self, path: &str) -> bool {
+        self.new
+            .values()
+            .any(|row| row.path == path && row.shows_change())
     }
 
     fn old_does(&self, (path, line): &TestPlace, what: Option<OnNewCode>) -> bool {

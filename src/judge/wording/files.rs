@@ -34,8 +34,8 @@ pub fn label(file: &FileRow) -> String {
         .map_or("-".into(), |evidence| evidence.to_string())
 }
 
-/// Its note, and the lines that never ran.
-pub fn remark(file: &FileRow) -> String {
+/// Such as "lines 3-5 and 9".
+pub fn never_run(file: &FileRow) -> String {
     let stretches = file.never_run.iter().map(|[first, last]| {
         if first == last {
             first.to_string()
@@ -43,15 +43,19 @@ pub fn remark(file: &FileRow) -> String {
             format!("{first}-{last}")
         }
     });
-    let never_run = match file.never_run[..] {
-        [] => None,
-        _ if file.evidence == Some(FileEvidence::None) => None,
-        [[first, last]] if first == last => Some(format!("line {first} is never run")),
-        _ => Some(format!(
-            "lines {} are never run",
-            list(&Vec::from_iter(stretches))
-        )),
-    };
+    let lines = if is_one_line(file) { "line" } else { "lines" };
+    format!("{lines} {}", list(&Vec::from_iter(stretches)))
+}
+
+fn is_one_line(file: &FileRow) -> bool {
+    matches!(file.never_run[..], [[first, last]] if first == last)
+}
+
+/// Its note, and the lines that never ran.
+pub fn remark(file: &FileRow) -> String {
+    let has_some = !file.never_run.is_empty() && file.evidence != Some(FileEvidence::None);
+    let verb = if is_one_line(file) { "is" } else { "are" };
+    let never_run = has_some.then(|| format!("{} {verb} never run", never_run(file)));
     Vec::from_iter(file.note.iter().cloned().chain(never_run)).join("; ")
 }
 

@@ -1,6 +1,6 @@
 //! The words for what the tests made of the deliberate faults.
 
-use crate::judge::{Mutants, Survivor};
+use crate::judge::{MutantResult, Mutants, Survivor};
 use crate::sys::markdown::{code_text, folded, inline, lines_within};
 
 /// With more lines than this, a page folds them.
@@ -30,35 +30,39 @@ pub fn by_line(mutants: &Mutants) -> Vec<Line<'_>> {
 }
 
 impl Line<'_> {
-    /// Such as "with `<` for `<=`". `quoted` sets a piece of code apart.
+    /// Such as "with `<` for `<=` [3fa9c1]". `quoted` sets a piece of code apart.
     pub fn faults(&self, quoted: impl Fn(&str) -> String) -> String {
-        let fault = |Survivor {
-                         original,
-                         replacement,
-                         code,
-                         ..
-                     }: &Survivor| match (
-            original.as_str(),
-            replacement.as_str(),
-        ) {
-            (original, "") if original == code => "without this line".to_owned(),
-            (original, "") => format!("without {}", quoted(original)),
-            ("", replacement) => format!("with {} put back before it", quoted(replacement)),
-            (original, replacement) if original == code => format!("as {}", quoted(replacement)),
-            (original, replacement) => {
-                format!("with {} for {}", quoted(replacement), quoted(original))
-            }
-        };
-        let all = Vec::from_iter(self.faults.iter().map(fault));
-        let counted = all.chunk_by(PartialEq::eq).map(|same| match same.len() {
-            1 => same[0].clone(),
-            count => format!("{} in any of {count} places", same[0]),
+        let described = self.faults.iter().map(|survivor| match &*survivor.id {
+            "" => fault(survivor, &quoted),
+            id => format!("{} [{id}]", fault(survivor, &quoted)),
         });
-        Vec::from_iter(counted).join(", and ")
+        Vec::from_iter(described).join(", or ")
+    }
+
+    pub fn first(&self) -> &Survivor {
+        &self.faults[0]
     }
 
     pub fn plain_faults(&self) -> String {
         self.faults(|code| format!("`{code}`"))
+    }
+}
+
+pub fn fault(
+    Survivor {
+        original,
+        replacement,
+        code,
+        ..
+    }: &Survivor,
+    quoted: impl Fn(&str) -> String,
+) -> String {
+    match (original.as_str(), replacement.as_str()) {
+        (original, "") if original == code => "without this line".to_owned(),
+        (original, "") => format!("without {}", quoted(original)),
+        ("", replacement) => format!("with {} put back before it", quoted(replacement)),
+        (original, replacement) if original == code => format!("as {}", quoted(replacement)),
+        (original, replacement) => format!("with {} for {}", quoted(replacement), quoted(original)),
     }
 }
 
@@ -117,13 +121,30 @@ pub fn sentence(mutants: &Mutants, before: Option<&Mutants>) -> String {
             } else {
                 format!("{} in the changed lines", faults(tried))
             };
+            let remembered = match mutants.remembered {
+                0 => String::new(),
+                count => format!(" ({count} remembered from an earlier call)"),
+            };
             format!(
-                "{}The tests caught {caught} of {among}{}{slow}.",
+                "{}The tests caught {caught} of {among}{remembered}{}{slow}.",
                 left.unwrap_or_default(),
                 earlier.unwrap_or_default()
             )
         }
     }
+}
+
+/// What became of the one that `--mutant` asked for.
+pub fn of_chosen(mutants: &Mutants) -> Option<String> {
+    let chosen = mutants.chosen.as_ref()?;
+    let what = match (chosen.result, &chosen.caught_by) {
+        (MutantResult::Caught, Some(test)) => &format!("was caught by {test}"),
+        (MutantResult::Caught, None) => "was caught",
+        (MutantResult::Survived, _) => "survived",
+        (MutantResult::Unbuildable, _) => "does not build",
+        (MutantResult::NotRun, _) => "could not be tried",
+    };
+    Some(format!("Mutant {} {what}.", chosen.id))
 }
 
 /// The sentence and the survivors, in about `limit` bytes.
@@ -157,12 +178,18 @@ pub fn plain_lines(mutants: &Mutants) -> Vec<String> {
     by_line(mutants)
         .iter()
         .map(|line| {
+            let nearest = line
+                .first()
+                .nearest_test
+                .as_ref()
+                .map(|test| format!("; nearest test: {test}"));
             format!(
-                "{}:{}   {}   {}",
+                "{}:{}   {}   {}{}",
                 line.path,
                 line.line,
                 line.code,
-                line.plain_faults()
+                line.plain_faults(),
+                nearest.unwrap_or_default()
             )
         })
         .collect()

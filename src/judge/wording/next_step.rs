@@ -1,7 +1,9 @@
 //! What to do about a verdict.
 
-use super::mutants::by_line;
-use crate::judge::{Conclusion, CriterionStatus, FileFinding, Findings, Obstacle};
+use super::mutants::{by_line, fault};
+use crate::judge::{
+    Conclusion, CriterionStatus, FileFinding, Findings, MutantResult, Mutants, Obstacle,
+};
 use crate::sys::text::{list, shorten};
 
 const MOST_NAMED: usize = 3;
@@ -14,6 +16,16 @@ pub fn next_step(findings: &Findings) -> Option<String> {
     }
     if findings.obstacle == Some(Obstacle::Budget) {
         return Some("give caf more time with `--budget`".into());
+    }
+    let has_left_some = |mutants: &Mutants| {
+        mutants.not_run > 0
+            && mutants
+                .chosen
+                .as_ref()
+                .is_some_and(|chosen| chosen.result != MutantResult::Survived)
+    };
+    if findings.mutants.as_ref().is_some_and(has_left_some) {
+        return Some("check again without `--mutant`, to try the others".into());
     }
     let open = Vec::from_iter(
         findings
@@ -42,11 +54,18 @@ pub fn next_step(findings: &Findings) -> Option<String> {
         .find_map(|file| Some((&file.row.path, file.row.never_run.first()?[0])));
     wanted.extend(unrun.map(|(path, line)| format!("that runs {path}:{line}")));
     wanted.extend(survivor.map(|line| {
+        let nearest = line
+            .first()
+            .nearest_test
+            .as_ref()
+            .map(|test| format!(", beside {}", shorten(test, PART_CHARS)));
         format!(
-            "that fails if {}:{} is run {}",
+            "that fails if {}:{} is run {}{} (`--mutant {}` tries it)",
             line.path,
             line.line,
-            shorten(&line.plain_faults(), PART_CHARS)
+            shorten(&fault(line.first(), |code| format!("`{code}`")), PART_CHARS),
+            nearest.unwrap_or_default(),
+            line.first().id
         )
     }));
     Some(match findings.conclusion {

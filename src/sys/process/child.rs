@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::capture::{Capture, Stream};
 use super::ending::Ending;
+use super::family::Family;
 use super::machine_fault::require_room_in;
 use super::signals::{self, interrupted};
 use super::trace::{trace, typed};
@@ -100,13 +101,13 @@ impl Child<'_> {
     ///
     /// If caf is told to stop, before or meanwhile, the error is [`Interrupted`](super::Interrupted).
     pub fn run(self, on_line: &mut dyn FnMut(Stream, &str)) -> Result<Finished> {
-        self.run_until(&|| false, on_line)
+        self.run_until(&|_| false, on_line)
     }
 
     /// Once it is `enough`, the child ends as at its timeout.
     pub fn run_until(
         self,
-        enough: &dyn Fn() -> bool,
+        enough: &dyn Fn(Family) -> bool,
         on_line: &mut dyn FnMut(Stream, &str),
     ) -> Result<Finished> {
         refuse_if_interrupted()?;
@@ -126,7 +127,7 @@ impl Child<'_> {
                 ending.with_context(|| format!("could not wait for `{program}`"))
             });
         let how = match &ending {
-            Ok(Ending::TimedOut(_)) if enough() || interrupted().is_some() => {
+            Ok(Ending::TimedOut(_)) if started.elapsed() < self.timeout => {
                 "stopped by caf".to_owned()
             }
             Ok(ending) => ending.to_string(),
@@ -196,12 +197,16 @@ impl<'a, 'b> Running<'a, 'b> {
         })
     }
 
-    fn supervise(mut self, timeout: Duration, enough: &dyn Fn() -> bool) -> io::Result<Ending> {
+    fn supervise(
+        mut self,
+        timeout: Duration,
+        enough: &dyn Fn(Family) -> bool,
+    ) -> io::Result<Ending> {
         let ended_by_itself = self.serve(timeout, signals::stop_notice(), enough)?;
         if !ended_by_itself {
             for (signal, grace) in STOP_SIGNALS {
                 self.tree.signal(signal);
-                if self.serve(grace, None, &|| false)? {
+                if self.serve(grace, None, &|_| false)? {
                     break;
                 }
             }
@@ -224,7 +229,7 @@ impl<'a, 'b> Running<'a, 'b> {
         &mut self,
         limit: Duration,
         stop_notice: Option<&io::PipeReader>,
-        enough: &dyn Fn() -> bool,
+        enough: &dyn Fn(Family) -> bool,
     ) -> io::Result<bool> {
         let started = Instant::now();
         let mut tidied = started;
@@ -253,7 +258,10 @@ impl<'a, 'b> Running<'a, 'b> {
             if ready(0) {
                 return Ok(true);
             }
-            if wait.is_zero() || enough() || (stop_notice.is_some() && ready(1)) {
+            if wait.is_zero()
+                || enough(Family(self.tree.pid))
+                || (stop_notice.is_some() && ready(1))
+            {
                 return Ok(false);
             }
             self.send();

@@ -9,6 +9,9 @@ pub struct Entry {
     pub parent: Option<Pid>,
     pub session: Option<Pid>,
     pub resident_bytes: u64,
+    pub is_stopped: bool,
+    /// It only waits to be collected.
+    pub has_ended: bool,
 }
 
 #[cfg(target_os = "linux")]
@@ -38,6 +41,8 @@ mod linux {
             parent: Pid::from_raw(stat.ppid.max(0)),
             session: Pid::from_raw(stat.session.max(0)),
             resident_bytes: stat.rss * procfs::page_size(),
+            is_stopped: matches!(stat.state, 'T' | 't'),
+            has_ended: matches!(stat.state, 'Z' | 'X') && stat.num_threads <= 1,
         })
     }
 }
@@ -52,10 +57,12 @@ pub fn all() -> Vec<Entry> {
 
 /// All that `root` has started, at any depth. A parent comes before its children.
 pub fn descendants(root: Pid) -> Vec<Entry> {
+    with_descendants(|entry| entry.parent == Some(root))
+}
+
+pub fn with_descendants(is_wanted: impl Fn(&Entry) -> bool) -> Vec<Entry> {
     let mut others = all();
-    let mut found: Vec<Entry> = others
-        .extract_if(.., |entry| entry.parent == Some(root))
-        .collect();
+    let mut found = Vec::from_iter(others.extract_if(.., |entry| is_wanted(entry)));
     let mut next = 0;
     while let Some(parent) = found.get(next).map(|entry| entry.id) {
         found.extend(others.extract_if(.., |entry| entry.parent == Some(parent)));

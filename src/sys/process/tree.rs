@@ -26,7 +26,7 @@ fn leaders() -> MutexGuard<'static, Vec<Pid>> {
 /// Dropping it kills whatever is left.
 pub struct Tree {
     pub leader: process::Child,
-    pid: Pid,
+    pub pid: Pid,
     collected: bool,
 }
 
@@ -119,6 +119,11 @@ pub fn kill_all() {
         let _ = kill_process_group(leader, Signal::KILL);
     }
     kill_orphans(&[]);
+}
+
+/// Kills the orphans that have left the session of their child.
+pub fn kill_strays() {
+    kill_orphans(&leaders());
 }
 
 /// Each killed orphan hands its own children to caf, so this goes on until a round finds none.

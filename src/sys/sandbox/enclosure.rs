@@ -132,6 +132,12 @@ impl Enclosure {
         &self.temp
     }
 
+    /// Those in which the run can leave something, outside the lab. It cannot replace the folders themselves.
+    pub fn scratch_folders(&self) -> Vec<PathBuf> {
+        let beside = ["tmp", "var", "shm"].map(|name| self.temp.with_file_name(name));
+        [&beside[..], std::slice::from_ref(&self.temp)].concat()
+    }
+
     pub fn is_confined(&self) -> bool {
         self.rules.level.why_missing().is_none()
     }

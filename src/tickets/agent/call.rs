@@ -245,7 +245,7 @@ impl Agent {
             Cell::new(false),
         );
         let inside = format!("{}/", root.display());
-        let between_lines = || {
+        let between_lines = |_| {
             // At once, since caf may be killed before the agent ends.
             enclosure.return_renewed_logins();
             enough.get()

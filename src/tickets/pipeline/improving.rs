@@ -4,7 +4,7 @@ use super::{Checkpoint, Gate, Limits, Outcome, Phase, Route, Stamp, State, Step}
 use crate::judge::{CriterionStatus, Mutants, Validation};
 
 impl State {
-    /// The mutants of a validation that has just passed, if some survived and the implementer may be given them.
+    /// The mutants of a validation that has just passed, if some survived or a changed line never ran, and the implementer may be given them.
     pub fn mutants_to_improve(&self, limits: Limits) -> Option<&Mutants> {
         let has_implemented = self
             .history
@@ -13,13 +13,13 @@ impl State {
         let is_due =
             self.phase == Phase::Running { next: Step::Review } && self.before_improving.is_none();
         let may_call = has_implemented && !self.job.no_rework && !self.is_over_budget(limits);
-        self.work
-            .evidence
-            .as_ref()?
-            .validation
-            .mutants
-            .as_ref()
-            .filter(|mutants| mutants.survived > 0 && is_due && may_call)
+        let validation = &self.work.evidence.as_ref()?.validation;
+        let has_unrun_lines = validation
+            .files
+            .iter()
+            .any(|file| !file.never_run.is_empty());
+        let mutants = validation.mutants.as_ref();
+        mutants.filter(|mutants| (mutants.survived > 0 || has_unrun_lines) && is_due && may_call)
     }
 
     /// `commit` holds the validated code and its report. `remarks` are what the implementer is told.

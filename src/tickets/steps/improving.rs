@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::judge::change::{ChangedFile, Ends};
+use crate::judge::wording::files::never_run;
 use crate::judge::wording::mutants::{plain_lines, sentence};
 use crate::sys::config::MutantMode;
 use crate::tickets::opening::open_ticket::OpenTicket;
@@ -21,10 +22,20 @@ pub fn offer_survivors(ticket: &mut OpenTicket, settings: &Settings) -> Result<(
     else {
         return Ok(());
     };
+    let files = ticket
+        .state
+        .work
+        .evidence
+        .iter()
+        .flat_map(|evidence| &evidence.validation.files);
+    let unrun = files
+        .filter(|file| !file.never_run.is_empty())
+        .map(|file| format!("{}   no test runs {}", file.path, never_run(file)));
+    let missed = Vec::from_iter(plain_lines(&mutants).into_iter().chain(unrun));
     let remarks = format!(
         "{} They missed:\n\n{}",
         sentence(&mutants, None),
-        plain_lines(&mutants).join("\n")
+        missed.join("\n")
     );
     ticket.commit("validate")?;
     ticket

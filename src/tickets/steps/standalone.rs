@@ -77,6 +77,7 @@ pub fn validate_work_tree(
         Author::Person,
     )?;
     let question = Question {
+        mutant: None,
         criteria: criteria.clone(),
         chosen: claims.tests,
         kind,

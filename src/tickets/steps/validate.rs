@@ -60,7 +60,7 @@ pub fn validate(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
             criteria: spec.criteria,
             chosen: claims.tests,
             kind: spec.kind,
-            is_partial: false,
+            ..Question::default()
         };
         let mut inquiry = reuse_or_run_checks(ticket, &lab, &question)?;
         inquiry.log_to(log_for(ticket.repo, &ticket.key, "validate.log")?);

@@ -1,6 +1,8 @@
 //! Deliberate faults in the changed lines.
 
+mod fast_ways;
 mod improving;
+mod remembering;
 mod runners;
 mod safety;
 

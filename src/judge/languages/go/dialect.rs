@@ -1,6 +1,6 @@
 //! How Go source is read.
 
-use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe, Switch};
 
 static GRAMMARS: [Grammar; 1] = [Grammar::new(
     &["go"],
@@ -14,14 +14,21 @@ pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
     probe: Probe {
         call: r#"cafProbe{file}("{id}")"#,
-        imports: r#"; import (cafos "os"; cafsync "sync")"#,
-        ending: concat!(
-            "var cafSeen{file} cafsync.Map\n",
-            "func cafProbe{file}(id string) { if _, seen := cafSeen{file}.LoadOrStore(id, true); !seen { ",
-            r#"_ = cafos.WriteFile("{folder}/"+id, nil, 0666) } }"#,
-        ),
+        imports: r#"; import (cafos "os"; cafruntime "runtime"; cafstrings "strings"; cafsync "sync"; cafatomic "sync/atomic")"#,
+        ending: include_str!("probe.go.in"),
         ..Probe::NONE
     },
+    switch: Some(Switch {
+        around: "switch cafChoice{file} { case \"0\": panic(\"caf\")\n{cases}}\n",
+        cases: [
+            "case \"{id}\": func() {body}(); return\n",
+            "case \"{id}\": return func() {result} {body}()\n",
+        ],
+        imports: r#"; import cafos "os""#,
+        ending: r#"var cafChoice{file} = func() string { id, _ := cafos.ReadFile("{choice}"); return string(id) }()"#,
+        unfit: Pattern::new(r"\brecover\(\)|\bruntime\.Caller"),
+        error: Pattern::new(r"(?m)^(?:vet: )?(\S+\.go):(\d+):\d+: "),
+    }),
     literals: ["true", "false", "null"],
     empty_statement: "",
     is_compiled: true,

@@ -16,6 +16,7 @@ pub static DIALECT: Dialect = Dialect {
         call: r#"try { if (System.getProperties().putIfAbsent("caf.{id}", "") == null) new java.io.File("{folder}/{id}").createNewFile(); } catch (Exception cafIgnored) {}"#,
         ..Probe::NONE
     },
+    switch: None,
     literals: ["true", "false", "null"],
     empty_statement: "",
     is_compiled: true,

@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url'
  * @property {string} [file]
  * @property {boolean | string} [skip]
  * @property {boolean | string} [todo]
- * @property {{ type?: string, error?: { failureType?: string, cause?: { stack?: unknown } } }} [details]
+ * @property {{ type?: string, duration_ms?: number, error?: { failureType?: string, cause?: { stack?: unknown } } }} [details]
  */
 
 /**
@@ -48,5 +48,6 @@ function resultOf(test, hasFailed, titles) {
   const isLeftOut = [test.skip, test.todo].some((mark) => mark !== undefined && mark !== false)
   const stack = test.details?.error?.cause?.stack
   const message = typeof stack === 'string' ? stack : undefined
-  return { id: { file, titles }, outcome: isLeftOut ? 'Skipped' : hasFailed ? 'Failed' : 'Passed', message }
+  const millis = Math.round(test.details?.duration_ms ?? 0)
+  return { id: { file, titles }, outcome: isLeftOut ? 'Skipped' : hasFailed ? 'Failed' : 'Passed', message, millis }
 }

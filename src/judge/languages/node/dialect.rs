@@ -59,6 +59,7 @@ pub static DIALECT: Dialect = Dialect {
         runs_at_load: true,
         ..Probe::NONE
     },
+    switch: None,
     literals: ["true", "false", "undefined"],
     empty_statement: "",
     is_compiled: false,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::judge::languages::results::{Counts, Reading, Results};
-use crate::judge::languages::runner::{Habits, Invocation, Runner};
+use crate::judge::languages::runner::{Habits, Invocation, Runner, Serving};
 use crate::judge::languages::selection::{
     Only, has_option, with_options, without_operands, without_options,
 };
@@ -37,6 +37,12 @@ const SCRIPT_OPTIONS: &[&str] = &[
     "--outputFile",
 ];
 
+const SERVER: Serving = Serving::Script {
+    variable: "NODE_OPTIONS",
+    option: "--import=",
+    file: ("caf-serve.mjs", include_str!("caf-serve.mjs")),
+};
+
 pub struct Vitest;
 
 impl Runner for Vitest {
@@ -54,6 +60,7 @@ impl Runner for Vitest {
     fn habits(&self) -> Habits {
         Habits {
             isolates_files: true,
+            server: Some(SERVER),
             ..Habits::default()
         }
     }
@@ -131,6 +138,7 @@ impl Runner for Jest {
         Habits {
             isolates_files: true,
             runs_only_given_files: true,
+            server: Some(SERVER),
             ..Habits::default()
         }
     }
@@ -244,7 +252,10 @@ fn json_results(report: &str) -> Option<Results> {
             .into_iter()
             .flatten()
             .chain([&test["title"]]);
-        let result = TestResult::new(titles.filter_map(Value::as_str), outcome);
+        let result = TestResult {
+            millis: test["duration"].as_f64().map(|millis| millis as u64),
+            ..TestResult::new(titles.filter_map(Value::as_str), outcome)
+        };
         super::failure::explained(result.in_file(path), test["failureMessages"][0].as_str())
     };
     let of_file = |file: &Value| {

@@ -11,7 +11,7 @@ seen: "set[tuple[int, str]]" = set()
 
 
 def hit(probe: int) -> None:
-    test = environment.get("PYTEST_CURRENT_TEST") or environment.get("CAF_TEST", "")
+    test = environment.get("CAF_TEST", environment.get("PYTEST_CURRENT_TEST", ""))
     if (probe, test) in seen:
         return
     seen.add((probe, test))

@@ -1,11 +1,14 @@
 """Selects pytest's tests, and reports each."""
 
 import os
+import sys
 
 from caf_report import Start
+from caf_serve import serve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 
@@ -32,6 +35,21 @@ def titles_of(node_id: str) -> "list[str]":
     return titles[:-1] + [title + bracket + case for title in titles[-1:]]
 
 
+def make_django_database(session: "Any") -> None:
+    """Before the fork, since pytest-django would migrate it for each mutant."""
+    if session.items and session.config.pluginmanager.hasplugin("django"):
+
+        def with_database(django_db_setup: None) -> None:
+            pass
+
+        item = sys.modules["pytest"].Function.from_parent(
+            session, name="caf", callobj=with_database
+        )
+        sys.modules["_pytest.runner"].runtestprotocol(
+            item, log=False, nextitem=session.items[0]
+        )
+
+
 class Reporter:
     def __init__(self, start: Start) -> None:
         self.start = start
@@ -39,15 +57,17 @@ class Reporter:
         self.is_complete = True
         self.root = ""
         self.paths: dict[str, str] = {}
+        self.set_up_seconds = 0.0
 
     def pytest_load_initial_conftests(
         self, early_config: "Any", args: "list[str]"
     ) -> None:
         # Few tests need only one of xdist's workers. With none, they would miss what it sets up.
         has_workers = getattr(early_config.known_args_namespace, "numprocesses", None)
-        if self.is_selecting and has_workers:
+        if (self.is_selecting or self.start.server) and has_workers:
             end = args.index("--") if "--" in args else len(args)
-            args.insert(end, f"--numprocesses={int(not self.start.is_unwanted)}")
+            needs_one = not self.start.is_unwanted and not self.start.server
+            args.insert(end, f"--numprocesses={int(needs_one)}")
 
     def pytest_configure(self, config: "Any") -> None:
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
@@ -87,6 +107,33 @@ class Reporter:
                 if self.start.wants(self.paths[item.nodeid], titles_of(item.nodeid))
             ]
 
+    def pytest_runtestloop(self, session: "Any") -> None:
+        if not self.start.server:
+            return
+        make_django_database(session)
+        items = {
+            self.start.key(self.path_of(item.nodeid), titles_of(item.nodeid)): item
+            for item in session.items
+        }
+
+        def run(items: "list[Any]") -> None:
+            for item, following in zip(items, [*items[1:], None]):
+                item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+                if session.testsfailed:
+                    break
+
+        session.testsfailed = 0
+        serve(self.start, items, run)
+
+    def pytest_fixture_setup(self, fixturedef: "Any") -> "Iterator[None]":
+        """What serves the tests of several files belongs to none of them, for the probes."""
+        is_shared = fixturedef.scope in ("session", "package")
+        if is_shared:
+            os.environ["CAF_TEST"] = ""
+        yield
+        if is_shared:
+            os.environ.pop("CAF_TEST", None)
+
     def path_of(self, node_id: str) -> str:
         return self.paths.get(node_id) or os.path.join(
             self.root, node_id.partition("::")[0]
@@ -108,6 +155,8 @@ class Reporter:
         outcome = {"failed": "Failed", "skipped": "Skipped", "passed": "Passed"}.get(
             report.outcome
         )
+        if report.when == "setup":
+            self.set_up_seconds = report.duration
         if outcome and (report.when == "call" or not report.passed):
             defined_in = os.path.join(self.root, report.location[0])
             crash = (
@@ -119,6 +168,7 @@ class Reporter:
                 titles_of(report.nodeid),
                 defined_in,
                 (crash.message, crash.path) if crash else None,
+                self.set_up_seconds + report.duration,
             )
 
     def pytest_keyboard_interrupt(self) -> None:
@@ -131,3 +181,7 @@ class Reporter:
         if self.start.is_narrowed:
             # A failure must not keep the project's script from a later runner.
             session.exitstatus = 0
+
+
+# As `pytest.hookimpl` would mark it, which cannot be imported yet.
+Reporter.pytest_fixture_setup.__dict__["pytest_impl"] = {"hookwrapper": True}

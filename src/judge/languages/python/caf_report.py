@@ -44,6 +44,10 @@ class Start:
         )
         tests = only[0]["selection"]["tests"] if only else []
         self.tests = {(test["file"], "".join(test["titles"][-1:])) for test in tests}
+        # The socket on which caf will ask for tests, in place of one run of all.
+        self.server = None if self.is_unwanted else os.environ.pop("CAF_SERVER", None)
+        # While a request is served, the results go here.
+        self.kept: list[dict[str, Any]] | None = None
         leave_environment()
 
     def announce(self, runner: str) -> "dict[str, Any]":
@@ -96,12 +100,14 @@ class Start:
         titles: "list[str]",
         defined_in: object = None,
         failure: "tuple[str, object] | None" = None,
+        seconds: float = 0,
     ) -> None:
         """`failure` is the exception as text, and the file that raised it."""
         file, source = self.from_root(path), self.from_root(defined_in)
         sources = [source] if source and source != file else []
         test = {"file": file and os.path.join(self.root, file), "titles": titles}
         result: dict[str, Any] = {"id": test, "outcome": outcome, "sources": sources}
+        result["millis"] = int(max(seconds, 0) * 1000)
         if failure:
             message, raised_in = (
                 failure[0].partition("\n")[0],
@@ -112,7 +118,14 @@ class Start:
             )
             result["message"] = message[:MESSAGE_LENGTH]
             result["lacks_name"] = is_tests_own and says_name_is_missing(message)
-        self.say({"result": result})
+        if self.kept is None:
+            self.say({"result": result})
+        else:
+            self.kept.append(result)
+
+    def key(self, path: object, titles: "list[str]") -> "tuple[str, ...]":
+        """A test, as a request names it."""
+        return (os.path.join(self.root, self.from_root(path) or ""), *titles)
 
     def end(self, is_complete: bool) -> None:
         self.say({"ended": is_complete})

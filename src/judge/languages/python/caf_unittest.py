@@ -2,8 +2,10 @@
 
 import os
 import sys
+from time import perf_counter
 
 from caf_report import Start
+from caf_serve import serve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,6 +87,7 @@ class Reporter:
         self.unittest = unittest
         self.start: Start | None = None
         self.is_running = False
+        self.last_result = 0.0
         # The tests that have no result yet, by their ids.
         self.waiting: dict[str, Any] = {}
 
@@ -150,6 +153,18 @@ class Reporter:
                 self.listen(start, result, method)
         wrap(result, "startTest", name_test)
         wrap(result, "stopTest", forget_test)
+        if start.server:
+            tests = {
+                start.key(
+                    file_of(type(test)), [type(test).__name__, test._testMethodName]
+                ): test
+                for test in self.tests_in(suite)
+            }
+            result.failfast = True
+            serve(
+                start, tests, lambda some: inner(self.unittest.TestSuite(some), result)
+            )
+        self.last_result = perf_counter()
         returned = inner(suite, result, *args, **options)
         start.end(not result.shouldStop)
         self.start = None
@@ -206,7 +221,9 @@ class Reporter:
                 [case.__name__, name],
                 definition_of(method),
                 failure,
+                perf_counter() - self.last_result,
             )
+        self.last_result = perf_counter()
 
     def report_set_up(self, start: Start, outcome: str, description: str) -> None:
         """For `setUpClass (module.Class)` and the like, whose result is that of each test that it kept from running."""

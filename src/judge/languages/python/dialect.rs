@@ -19,6 +19,7 @@ pub static DIALECT: Dialect = Dialect {
         runs_at_load: true,
         ..Probe::NONE
     },
+    switch: None,
     literals: ["True", "False", "None"],
     empty_statement: "pass",
     is_compiled: false,

@@ -2,7 +2,7 @@
 
 use crate::judge::languages::own_report;
 use crate::judge::languages::results::{Counts, Reading};
-use crate::judge::languages::runner::{Habits, Invocation, Runner};
+use crate::judge::languages::runner::{Habits, Invocation, Runner, Serving};
 use crate::judge::languages::selection::Only;
 use std::path::Path;
 
@@ -23,6 +23,7 @@ const NO_TESTS_EXIT: i32 = 5;
 const REPORTERS: &[(&str, &str)] = &[
     ("sitecustomize.py", include_str!("sitecustomize.py")),
     ("caf_report.py", include_str!("caf_report.py")),
+    ("caf_serve.py", include_str!("caf_serve.py")),
     ("caf_pytest.py", include_str!("caf_pytest.py")),
     ("caf_unittest.py", include_str!("caf_unittest.py")),
 ];
@@ -59,6 +60,7 @@ impl Runner for Pytest {
     fn habits(&self) -> Habits {
         Habits {
             has_reporter_inside: true,
+            server: Some(Serving::Fork),
             reporters: REPORTERS,
             ..Habits::default()
         }
@@ -116,6 +118,7 @@ impl Runner for Unittest {
     fn habits(&self) -> Habits {
         Habits {
             has_reporter_inside: true,
+            server: Some(Serving::Fork),
             ..Habits::default()
         }
     }
@@ -201,6 +204,7 @@ impl Runner for Django {
     fn habits(&self) -> Habits {
         Habits {
             has_reporter_inside: true,
+            server: Some(Serving::Fork),
             ..Habits::default()
         }
     }

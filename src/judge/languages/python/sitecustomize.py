@@ -44,6 +44,7 @@ class AfterImport:
             execute(module)
             if "caf_report" not in sys.modules:
                 load("caf_report", [HERE])
+                load("caf_serve", [HERE])
             load(self.reporters[name], [HERE]).join(module)
 
         spec.loader.exec_module = execute_and_join  # type: ignore[method-assign]

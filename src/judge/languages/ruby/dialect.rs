@@ -17,6 +17,7 @@ pub static DIALECT: Dialect = Dialect {
         runs_at_load: true,
         ..Probe::NONE
     },
+    switch: None,
     literals: ["true", "false", "nil"],
     empty_statement: "nil",
     is_compiled: false,

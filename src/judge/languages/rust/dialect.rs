@@ -1,6 +1,6 @@
 //! How Rust source is read.
 
-use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
+use crate::judge::languages::syntax::dialect::{Dialect, Grammar, Pattern, Probe, Switch};
 
 static GRAMMARS: [Grammar; 1] = [Grammar::new(
     &["rs"],
@@ -13,9 +13,27 @@ static GRAMMARS: [Grammar; 1] = [Grammar::new(
 pub static DIALECT: Dialect = Dialect {
     grammars: &GRAMMARS,
     probe: Probe {
-        call: r#"{ static HIT: ::std::sync::Once = ::std::sync::Once::new(); HIT.call_once(|| drop(::std::fs::File::create("{folder}/{id}"))) }"#,
+        // A test's thread has its name.
+        call: concat!(
+            "{ ::std::thread_local!(static HIT: ::std::cell::Cell<bool> = const { ::std::cell::Cell::new(false) }); ",
+            r#"if !HIT.with(|hit| hit.replace(true)) { drop(::std::fs::OpenOptions::new().create(true).append(true).open("{folder}/{id}")"#,
+            r#".and_then(|mut note| ::std::io::Write::write_all(&mut note, "#,
+            r#"["\t", ::std::thread::current().name().unwrap_or(""), "\n"].concat().as_bytes()))) } }"#,
+        ),
         ..Probe::NONE
     },
+    switch: Some(Switch {
+        around: concat!(
+            "#[allow(warnings)] { static CHOICE: ::std::sync::OnceLock<::std::string::String> = ::std::sync::OnceLock::new(); ",
+            r#"match CHOICE.get_or_init(|| ::std::fs::read_to_string("{choice}").unwrap_or_default()).as_str() { "#,
+            "\"0\" => ::std::panic!(),\n{cases}_ => {} } }\n",
+        ),
+        cases: ["\"{id}\" => return {body},\n"; 2],
+        imports: "",
+        ending: "",
+        unfit: Pattern::new(r"\b(line|column)!"),
+        error: Pattern::new(r"(?m)^error.*\n *--> (\S+\.rs):(\d+):"),
+    }),
     literals: ["true", "false", "null"],
     empty_statement: "",
     is_compiled: true,

@@ -188,6 +188,10 @@ fn narrowed(args: &[String], only: &Only) -> Vec<String> {
         .all(|filter| !filter.is_empty() && !filter.contains(' '))
         && !filters.is_empty()
     {
+        // It spares the build of the examples in the documentation.
+        if without_options(&args, TARGET_FLAGS, TARGET_OPTIONS) == args {
+            args = with_options(&args, &["--tests"]);
+        }
         args.extend(
             (!args.contains(&"--".into()))
                 .then(|| "--".to_owned())

@@ -24,11 +24,18 @@ impl Code {
             },
             0,
         );
+        let mut string_end = None;
         for Capture { role, span, .. } in captures {
             if span.start >= done && matches!(role, Role::Comment | Role::Key | Role::String) {
                 code.push_words(source, done..span.start);
                 match role {
                     Role::Key => code.push(span.start, &unquoted(&source[span.clone()])),
+                    Role::String
+                        if string_end == Some(done)
+                            && source[done..span.start].trim().is_empty() =>
+                    {
+                        code.extend_last(&unquoted(&source[span.clone()]))
+                    }
                     Role::String => code.push(
                         span.start,
                         &format!("\"{}", unquoted(&source[span.clone()])),
@@ -36,6 +43,7 @@ impl Code {
                     _ => {}
                 }
                 done = span.end;
+                string_end = (*role == Role::String).then_some(done);
             }
         }
         code.push_words(source, done..source.len());
@@ -55,6 +63,14 @@ impl Code {
         self.words
             .push((at, self.text.len()..self.text.len() + word.len()));
         self.text.extend([word, " "]);
+    }
+
+    /// Strings that stand side by side are one.
+    fn extend_last(&mut self, more: &str) {
+        if let Some((_, place)) = self.words.last_mut() {
+            self.text.insert_str(place.end, more);
+            place.end += more.len();
+        }
     }
 
     /// Equal for two pieces of code that differ only in format.

@@ -9,6 +9,8 @@ pub struct Dialect {
     /// Where two have an extension, the second gets what the first cannot parse.
     pub grammars: &'static [Grammar],
     pub probe: Probe,
+    /// For a language in which a build for each mutant would take long.
+    pub switch: Option<Switch>,
     /// True, false and nothing.
     pub literals: [&'static str; 3],
     pub empty_statement: &'static str,
@@ -71,6 +73,22 @@ impl Probe {
         helper: ("", ""),
         runs_at_load: false,
     };
+}
+
+/// How a function gets other bodies, of which a file of caf's chooses one when the program starts.
+/// In each text, `{file}` is a number for the source file, and `{choice}` the path of that file of caf's.
+pub struct Switch {
+    /// At the start of the function's body, with the `{cases}` in it. The choice 0 makes it panic.
+    pub around: &'static str,
+    /// For the `{body}` with this `{id}`. The second is for a function with a `{result}`.
+    pub cases: [&'static str; 2],
+    /// Goes where the query captures `imports`.
+    pub imports: &'static str,
+    pub ending: &'static str,
+    /// In a body: it would do something else if it were moved there.
+    pub unfit: Pattern,
+    /// In the output of a build: the file and the line of an error.
+    pub error: Pattern,
 }
 
 pub struct Grammar {

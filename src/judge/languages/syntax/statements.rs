@@ -2,7 +2,8 @@
 //!
 //! The query captures each `statement`, of which a `declaration` does nothing when it is passed. An `owner` takes its
 //! probe around its `head`, and a statement that stands `alone` needs braces. What is `inert` is no code, and nothing in
-//! what is `opaque` can take a probe. A `lead` must stay with the statement after it.
+//! what is `opaque` can take a probe. A `lead` must stay with the statement after it. A language with a switch
+//! captures each function's `body`, with its `result`.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -34,6 +35,8 @@ pub struct Statements {
     pub loose_print: u64,
     /// Where imports can be added.
     pub imports: Option<usize>,
+    /// The body of each function, with the text of its result, where the language has a switch.
+    pub bodies: Vec<(Span, Option<Span>)>,
 }
 
 pub struct Statement {
@@ -97,7 +100,18 @@ impl Statements {
             .iter()
             .flatten()
             .find(|(name, _)| *name == "imports");
+        let mut bodies = Vec::new();
+        for found in &matches {
+            let named = |wanted| {
+                found
+                    .iter()
+                    .find(|(name, _)| *name == wanted)
+                    .map(|(_, span)| span.clone())
+            };
+            bodies.extend(named("body").map(|body| (body, named("result"))));
+        }
         Some(Self {
+            bodies,
             loose_print: reader.loose.finish(),
             imports: imports.map(|(_, span)| span.end),
             ..reader.found

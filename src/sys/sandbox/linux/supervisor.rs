@@ -104,6 +104,8 @@ mod tests {
                     parent: Pid::from_raw(parent),
                     session: Pid::from_raw(session),
                     resident_bytes: 0,
+                    is_stopped: false,
+                    has_ended: false,
                 })
             };
             let mut targets = vec![-9, -5, -1, 0, 1, 5, 7, 8, 9, 10, i32::MIN];
