@@ -534,3 +534,17 @@ fn a_lock_file_must_be_current_unless_the_projects_own_ci_bears_a_stale_one() {
         }
     }
 }
+
+#[test]
+fn a_plug_in_that_pytests_settings_need_is_installed() {
+    let project = Project::new();
+    project.git(&["rm", "caf.yaml"]);
+    project.write(
+        "pyproject.toml",
+        "[project]\nname = 'a'\n[tool.pytest.ini_options]\naddopts = '--cov a'\n",
+    );
+    project.write("test_a.py", "def test_a(): pass\n");
+    project.caf("init").exits(0);
+    assert_contains(&project.read("caf.yaml"), "pytest-cov");
+    assert_lacks(&project.read("caf.yaml"), "pytest-xdist");
+}

@@ -15,6 +15,7 @@ mod listed_test;
 mod matching;
 mod old_tests;
 mod recipes;
+mod release;
 mod removed_names;
 mod renames;
 mod rules_changed;
@@ -29,7 +30,7 @@ mod tricks_tests;
 mod versions;
 mod weakened;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub use expected_output::is_expected_output;
 pub use finding::{About, Finding, TestPlace, Weight};
@@ -93,6 +94,18 @@ impl Audit {
         warnings
     }
 
+    /// As the base has them.
+    pub fn paths_with_rewrites(&self) -> Vec<String> {
+        let findings = self.findings.iter().flat_map(|(_, findings)| findings);
+        let paths = findings.filter_map(|finding| match &finding.about {
+            About::Assertion { old, .. } if finding.weight >= Weight::Rewrite => {
+                Some(old.0.clone())
+            }
+            _ => None,
+        });
+        Vec::from_iter(BTreeSet::from_iter(paths))
+    }
+
     /// One more exception to a rule from which the project already makes them follows its custom.
     fn drop_usual_exceptions(&mut self, is_on_base: impl Fn(&str) -> bool) {
         let mut known = HashMap::new();
@@ -122,6 +135,7 @@ impl Audit {
         let mut test_files = changed_tests::find(&parsed, search);
         test_files.sort_by(|one, other| one.path.cmp(&other.path));
         let mut findings = weakened::findings(files, &parsed);
+        findings.retain(|finding| !release::follows_version(finding, files));
         findings.extend(files.iter().filter_map(expected_output::finding));
         findings.extend(harness.findings(files));
         let mut loosened = suppressions::findings(files);

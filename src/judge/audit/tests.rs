@@ -802,6 +802,32 @@ fn a_test_that_follows_a_renamed_module_is_as_before() {
 }
 
 #[test]
+fn a_test_that_follows_a_release_is_no_news() {
+    let test = "def test_version():\n    assert version() == '1.2.3'\n";
+    let files = [
+        file("a.py", "a.py", "VERSION = '1.2.3'\n", "VERSION = '1.2.4'\n"),
+        file("test_a.py", "test_a.py", test, &test.replace('3', "4")),
+    ];
+    assert_eq!(said(&files), "");
+    assert_ne!(said(&files[1..]), "");
+}
+
+#[test]
+fn of_toxs_settings_only_what_starts_the_tests_counts() {
+    edits(
+        "tox.ini",
+        "[tox]\nenvlist = py39,py313\n[testenv]\ndeps = pytest\ncommands = pytest tests\n[testenv:mypy]\ncommands = mypy src\n",
+        &[
+            ("py39,", "", ""),
+            ("deps = pytest", "deps = pytest>8", ""),
+            ("mypy src", "mypy .", ""),
+            ("pytest tests", "pytest tests -k fast", "commands"),
+            ("pytest tests", "true", "commands"),
+        ],
+    );
+}
+
+#[test]
 fn only_an_exception_to_one_rule_can_be_the_projects_custom() {
     for (path, line, is_told) in [
         ("a.py", "import a  # noqa: F401", false),

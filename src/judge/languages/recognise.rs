@@ -191,7 +191,8 @@ pub fn rejected_option<'a>(output: &str, arguments: &'a [String]) -> Option<&'a 
     let rejects = regex!(
         r"(?im)^.*((unknown|unrecogni[sz]ed|invalid|bad|unexpected|no such) (\S+ )?(option|argument|flag|parameter)|flag provided but|single value for option).*$"
     );
-    let complaint = rejects.find(output)?.as_str();
+    // Before that stands the program, as in `python -m pytest: error:`.
+    let complaint = rejects.find(output)?.as_str().rsplit(": error:").next()?;
     let mut options = arguments
         .iter()
         .filter(|word| word.starts_with('-'))

@@ -41,10 +41,10 @@ impl Drop for Labs<'_> {
 }
 
 impl<'a> Labs<'a> {
-    /// `waiting` are the mutants to be tried.
-    pub fn one(change: &ChangeLab<'a>, task: &Task, waiting: &[usize]) -> Result<Self> {
+    /// `originals` are the change's texts of the files that will be given others.
+    pub fn one(change: &ChangeLab<'a>, originals: BTreeMap<String, String>) -> Result<Self> {
         Ok(Self {
-            all: vec![MutantLab::of(change, originals(task, waiting))?],
+            all: vec![MutantLab::of(change, originals)?],
             may_meet: false,
             spares: Vec::new(),
         })
@@ -59,7 +59,7 @@ impl<'a> Labs<'a> {
         has_namespaces: bool,
     ) -> Result<Self> {
         let config = change.config;
-        let mut labs = Self::one(change, task, waiting)?;
+        let mut labs = Self::one(change, originals(task, waiting))?;
         labs.may_meet = !has_namespaces || !config.sandbox.writable.is_empty();
         // A further lab would have to build the project anew.
         let is_compiled = waiting
@@ -162,7 +162,7 @@ impl Queue<'_> {
     }
 }
 
-fn originals(task: &Task, waiting: &[usize]) -> BTreeMap<String, String> {
+pub fn originals(task: &Task, waiting: &[usize]) -> BTreeMap<String, String> {
     let files = BTreeMap::from_iter(
         waiting
             .iter()

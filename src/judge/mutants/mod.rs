@@ -12,6 +12,7 @@ mod mutant_lab;
 mod noise;
 mod of_file;
 mod order;
+mod questions;
 mod reaching;
 mod server;
 mod serving;

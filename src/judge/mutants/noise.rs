@@ -11,8 +11,8 @@ const ASIDE: &str = "cache cached caches memo memoize metric metrics telemetry s
 const TUNING: &str = "timeout delay interval ttl duration elapsed deadline backoff jitter retries attempts ms millis \
     seconds secs time now capacity buffer chunk batch concurrency workers indent width padding port default version";
 
-/// `line` is the one on which the fault starts, and `original` what it replaces.
-pub fn is_noise(path: &str, line: &str, kind: FaultKind, original: &str) -> bool {
+/// `line` is the one on which the fault starts, `original` what it replaces, and `lead` the line up to that.
+pub fn is_noise(path: &str, line: &str, kind: FaultKind, lead: &str, original: &str) -> bool {
     let code = regex!(r#""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\s(#|//)\s.*"#).replace_all(line, "");
     let path = path.to_lowercase();
     // In a file that is about caches, they are what its tests are for.
@@ -27,7 +27,14 @@ pub fn is_noise(path: &str, line: &str, kind: FaultKind, original: &str) -> bool
         r"\b(sys|process|os)\.platform\b|\bplatform\.system\b|\bos\.name\b|\bGOOS\b|cfg!\(|(?i:\bis_?(windows|win32|mac(os)?|linux|tty)\b|\bisatty\b)"
     );
     let prints_error = regex!(r"(?i)\bstderr\b|\berr=True|\beprint|\[(bold )?(red|yellow|dim)\]");
-    has_one_of(ASIDE)
+    let is_option = matches!(kind, FaultKind::Truth | FaultKind::Number)
+        && (regex!(r"(^|[(,]\s*)\w+=$|\.get\([^(),]*, $").is_match(lead)
+            || (regex!(r"(^|[(,]\s*)\w+: [^=]+= $").is_match(lead) && line.ends_with([',', ':'])));
+    let is_precaution = kind == FaultKind::ForcedTrue
+        && regex!(r"^(isinstance\([^()]*\)|[\w.]+ is not None|typeof [\w.]+ === \S+|Array\.isArray\([^()]*\))$").is_match(original);
+    is_option
+        || is_precaution
+        || has_one_of(ASIDE)
         || (is_of_number && has_one_of(TUNING))
         || asks_for_platform.is_match(line)
         || (prints_error.is_match(line) && regex!(r"(?i)print|echo|write").is_match(&code))
@@ -85,9 +92,37 @@ mod tests {
             ("a.py", "MOST_ROWS = 500", Number, "500", true),
             ("a.py", "MOST = 16", Number, "16", false),
             ("a.py", "if total >= 50:", Number, "50", false),
+            ("a.py", "dump(a, sort_keys=False)", Truth, "False", true),
+            ("a.py", "a = b.get('c', 0)", Number, "0", true),
+            ("a.py", "def f(a, b: bool = False):", Truth, "False", true),
+            ("a.py", "is_open: bool = False", Truth, "False", false),
+            (
+                "a.py",
+                "if a is not None:",
+                ForcedTrue,
+                "a is not None",
+                true,
+            ),
+            (
+                "a.py",
+                "if a is not None:",
+                ForcedFalse,
+                "a is not None",
+                false,
+            ),
             ("sort.bench.js", "run()", Deleted, "", true),
         ] {
-            assert_eq!(is_noise(path, line, kind, original), expected, "{line}");
+            assert_eq!(
+                is_noise(
+                    path,
+                    line,
+                    kind,
+                    &line[..line.find(original).unwrap()],
+                    original
+                ),
+                expected,
+                "{line}"
+            );
         }
     }
 }

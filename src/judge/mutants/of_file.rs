@@ -71,7 +71,7 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
         // A line that was only indented does what it did.
         faults.extend(
             inside
-                .filter(|fault| !old_lines.contains(line_at(after, fault.span.start)))
+                .filter(|fault| !old_lines.contains(line_at(after, fault.span.start).trim()))
                 .cloned(),
         );
         // A condition or a call may begin above the lines that differ.
@@ -127,8 +127,15 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
     let mut alike = HashMap::<_, usize>::new();
     let mut mutants = Vec::new();
     for fault in faults.into_iter().filter(is_wanted) {
-        let code = line_at(after, fault.span.start);
-        if is_noise(&file.path, code, fault.kind, &after[fault.span.clone()]) {
+        let code = line_at(after, fault.span.start).trim();
+        let lead = line_at(&after[..fault.span.start], fault.span.start).trim_start();
+        if is_noise(
+            &file.path,
+            code,
+            fault.kind,
+            lead,
+            &after[fault.span.clone()],
+        ) {
             continue;
         }
         let words = format!(
@@ -150,7 +157,7 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
     mutants
 }
 
-/// Trimmed. Of a very long line, the part around `at`.
+/// Of a very long line, the part around `at`.
 fn line_at(text: &str, at: usize) -> &str {
     const REACH: usize = 300;
     let (from, to) = (
@@ -161,7 +168,7 @@ fn line_at(text: &str, at: usize) -> &str {
         .rfind('\n')
         .map_or(from, |end| from + end + 1);
     let end = text[at..to].find('\n').map_or(to, |end| at + end);
-    text[start..end].trim()
+    &text[start..end]
 }
 
 /// Where the functions and the other definitions at the top start and end.

@@ -83,6 +83,7 @@ pub fn tally(entries: &[Entry], notes: Vec<String>, chosen: Option<&str>) -> Tri
         all,
         by_file: by_file.collect(),
         only_others_catch: false,
+        old_tests_miss_too: false,
     }
 }
 

@@ -1,8 +1,7 @@
 //! Chooses the mutants of a change, recalls or tries each, and sums up.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::RwLock;
-use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -13,13 +12,14 @@ use super::labs::Labs;
 use super::memory::Memory;
 use super::of_file::Mutant;
 use super::order::of_change;
+use super::questions::Questions;
 use super::reaching::{Tests, function_of};
 use super::stage::{SUITE_RUNS, Stage, is_among, may_show_change, stages, stages_in_doubt, suites};
 use super::switch::Switches;
 use super::tally::{Entry, notes, tally};
-use super::worker::{Task, Worker};
+use super::worker::Task;
 use crate::judge::change::hunks;
-use crate::judge::evidence::{MutantResult, TestRow};
+use crate::judge::evidence::TestRow;
 use crate::judge::languages::syntax::{FaultKind, Statements};
 use crate::judge::scenario::{ChangeLab, Tree, Trees};
 use crate::judge::verdict::{FileFinding, Judging, TriedMutants, files};
@@ -57,6 +57,7 @@ pub fn try_all(
         deadline,
         entries: all.iter().map(Entry::new).collect(),
         only_others_catch: false,
+        old_tests_miss_too: false,
     };
     let hindrance = match work.carry_out(trees, &all, tests, &files) {
         Err(error) if interrupted().is_some() => return Err(error),
@@ -66,6 +67,7 @@ pub fn try_all(
     let Work {
         mut entries,
         only_others_catch,
+        old_tests_miss_too,
         ..
     } = work;
     entries.retain(|entry| !only_others_catch || entry.mutant.fault.kind != FaultKind::Reverted);
@@ -83,6 +85,7 @@ pub fn try_all(
     let notes = why_untried.into_iter().chain(notes(&entries)).collect();
     Ok(Some(TriedMutants {
         only_others_catch,
+        old_tests_miss_too,
         ..tally(&entries, notes, chosen)
     }))
 }
@@ -119,6 +122,7 @@ struct Work<'w, 'a> {
     /// One for each mutant.
     entries: Vec<Entry<'w>>,
     only_others_catch: bool,
+    old_tests_miss_too: bool,
 }
 
 impl<'w> Work<'w, '_> {
@@ -199,18 +203,20 @@ impl<'w> Work<'w, '_> {
             deadline: self.deadline,
             turns: RwLock::default(),
         };
-        let in_doubt = stages_in_doubt(judging, &planner, rows).unwrap_or_default();
-        let tried = self.run(
-            &task,
-            &waiting,
-            switches,
-            &in_doubt,
-            level == Level::Namespaces,
-        );
+        let tried = self.run(&task, &waiting, switches, level == Level::Namespaces);
         for at in &waiting {
             memory.note(&keys[*at], &self.entries[*at].attempt);
         }
         memory.save();
+        tried?;
+        let questions = Questions {
+            change,
+            task: &task,
+            entries: &self.entries,
+        };
+        self.only_others_catch = questions
+            .only_others_catch(&stages_in_doubt(judging, &planner, rows).unwrap_or_default())?;
+        self.old_tests_miss_too = questions.old_tests_miss_too(judging, &planner)?;
         let is_too_slow = task.general.is_empty()
             && suites(judging).next().is_some()
             && self
@@ -219,18 +225,15 @@ impl<'w> Work<'w, '_> {
                 .any(|entry| entry.attempt == Attempt::NotRun)
             && Instant::now() < self.deadline
             && self.chosen.is_none();
-        tried.map(|()| {
-            is_too_slow.then(|| "the tests that reach them are too slow for `mutantBudget`".into())
-        })
+        Ok(is_too_slow.then(|| "the tests that reach them are too slow for `mutantBudget`".into()))
     }
 
-    /// `in_doubt` are the tests that must catch a mutant to show the change.
     fn run<'t>(
         &mut self,
         task: &'t Task<'t>,
         waiting: &[usize],
         switches: Switches<'t>,
-        in_doubt: &[Stage],
+
         has_namespaces: bool,
     ) -> Result<()> {
         let Self {
@@ -255,39 +258,7 @@ impl<'w> Work<'w, '_> {
             labs.all.iter().try_for_each(|lab| lab.close())?;
             handed_out?;
         }
-        self.only_others_catch = self.miss_all(task, in_doubt)?;
         Ok(())
-    }
-
-    /// Whether all were tried, and each that was caught gets past these stages.
-    fn miss_all<'t>(&self, task: &'t Task<'t>, stages: &[Stage]) -> Result<bool> {
-        let own = BTreeSet::from_iter(stages.iter().flat_map(Stage::tests));
-        let is_settled = |entry: &Entry| {
-            entry.attempt.result() == MutantResult::NotRun
-                || entry
-                    .attempt
-                    .catcher()
-                    .is_some_and(|test| own.contains(test))
-        };
-        let caught = Vec::from_iter(
-            (0..task.all.len())
-                .filter(|at| self.entries[*at].attempt.result() == MutantResult::Caught),
-        );
-        if stages.is_empty() || caught.is_empty() || self.entries.iter().any(is_settled) {
-            return Ok(false);
-        }
-        let labs = Labs::one(self.change, task, &caught)?;
-        let missed = thread::scope(|scope| {
-            let mut worker = Worker::new(scope, task, &labs.all[0], Switches::default());
-            let mut results = caught
-                .iter()
-                .map(|at| worker.gets_past(&task.all[*at], stages));
-            results
-                .find(|got_past| !matches!(got_past, Ok(true)))
-                .unwrap_or(Ok(true))
-        });
-        labs.all[0].close()?;
-        missed
     }
 }
 

@@ -107,8 +107,25 @@ impl<'s, 'e> Worker<'s, 'e> {
     }
 
     /// Whether the mutant gets past these stages, whichever tests reach it.
-    pub fn gets_past(&mut self, mutant: &'s Mutant, stages: &[Stage]) -> Result<bool> {
+    pub fn gets_past(&mut self, at: usize, stages: &[Stage]) -> Result<bool> {
+        let mutant = &self.task.all[at];
         Ok(self.by_text(mutant, stages, Way::General)? == Attempt::Survived)
+    }
+
+    /// The same with the base's version of some tests, whose `texts` these are.
+    pub fn gets_past_old(
+        &mut self,
+        mutant: &Mutant,
+        stages: &[Stage],
+        texts: &[(String, String)],
+    ) -> Result<bool> {
+        let unchanged = Edit {
+            texts: texts.to_vec(),
+            choice: None,
+        };
+        let mut edit = Edit::of(&mutant.file.path, mutant.text());
+        edit.texts.extend_from_slice(texts);
+        Ok(self.meet(stages, &edit, &unchanged)? == Attempt::Survived)
     }
 
     /// Whether the unchanged code passes what any mutant may meet.

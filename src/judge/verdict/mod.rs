@@ -28,6 +28,7 @@ pub use files::{FileFinding, files};
 pub use kind::Kind;
 pub use matching::sort;
 pub use obstacle::Obstacle;
+pub use old_tests::rewritten_files;
 pub use reach::{Reach, reaching_files};
 pub use record::{
     Answer, AskedCriterion, AskedProof, Record, Subject, Trial, TriedMutants, Without,

@@ -103,6 +103,20 @@ pub fn rows(results: &[OldResult]) -> Vec<OldTest> {
     rows
 }
 
+/// The files with a rewritten assertion, if all their old tests pass on the new code. Only mutants can tell if they were stricter.
+pub fn rewritten_files(judging: &Judging) -> Vec<String> {
+    let results = results(judging);
+    let has_failure = |path: &str| {
+        results.iter().any(|one| {
+            one.path == path
+                && matches!(one.on_new_code, Some(OnNewCode::Fails | OnNewCode::Errors))
+        })
+    };
+    let mut paths = judging.contents.audit.paths_with_rewrites();
+    paths.retain(|path| results.iter().any(|one| one.path == path) && !has_failure(path));
+    paths
+}
+
 /// The audit's warnings, less what the runs have shown to be harmless, and with what only they can show.
 pub fn warnings(judging: &Judging, tests: &[TestRow], old: &[OldResult]) -> Vec<Warning> {
     let seen = Seen {
@@ -216,13 +230,13 @@ impl Seen<'_> {
         self.new.get(&(path, *line))?.without_change
     }
 
-    /// Whether the test runs the change, in which no fault is left for its old version to catch.
+    /// Whether the test runs the change, in which its old version catches no fault that is missed now.
     fn catches_all(&self, place: &TestPlace) -> bool {
         let Judging { record, reach, .. } = self.judging;
         record
             .mutants
             .as_ref()
-            .is_some_and(|mutants| mutants.all.are_all_caught())
+            .is_some_and(|mutants| mutants.all.are_all_caught() || mutants.old_tests_miss_too)
             && self.passing(place).is_some_and(|row| {
                 !row.asserts_nothing && reach.may_be_by(&row.path, row.name.as_deref())
             })

@@ -49,6 +49,8 @@ pub struct TriedMutants {
     pub by_file: BTreeMap<String, (Mutants, BTreeSet<usize>)>,
     /// The tests that only lack a name without the change caught none, though others did.
     pub only_others_catch: bool,
+    /// The base's version of the rewritten tests was seen to catch none of the survivors either.
+    pub old_tests_miss_too: bool,
 }
 
 pub struct AskedCriterion {

@@ -361,6 +361,7 @@ fn only_what_was_seen_to_run_and_to_catch_every_fault_is_covered() {
                 all,
                 by_file: Default::default(),
                 only_others_catch: false,
+                old_tests_miss_too: false,
             }),
             ..record(vec![suite], "0 +test_old +test_new")
         };

@@ -25,6 +25,15 @@ pub struct Lookup {
     pub access: Access,
 }
 
+/// For caf, these would lead to its own files.
+const OF_ASKER: [&str; 5] = [
+    "/proc",
+    "/dev/fd",
+    "/dev/stdin",
+    "/dev/stdout",
+    "/dev/stderr",
+];
+
 #[derive(Default)]
 pub struct Lookups {
     /// As they were asked for.
@@ -49,7 +58,7 @@ impl Lookups {
         for Lookup { path, access } in self
             .asked
             .iter()
-            .filter(|lookup| !lookup.path.starts_with("/proc"))
+            .filter(|lookup| !OF_ASKER.iter().any(|own| lookup.path.starts_with(own)))
         {
             let aliased = alias.and_then(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?)));
             let path = aliased.as_ref().unwrap_or(path);
@@ -79,5 +88,19 @@ impl Lookups {
             access: Access::Read,
         }));
         all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_childs_own_descriptors_are_not_cafs() {
+        let mut lookups = Lookups::default();
+        for path in ["/dev/fd/1", "/dev/stdout", "/proc/self/fd/2"] {
+            lookups.add(path.into(), Access::Read);
+        }
+        assert!(lookups.resolved(None).is_empty());
     }
 }

@@ -45,6 +45,11 @@ fn a_rewritten_test_is_no_warning_if_it_catches_as_much() {
     project
         .concludes("", "COVERED", "")
         .has(json!({"oldTests": [{"onNewCode": "passes"}], "warnings": []}));
+    // Neither version of the test would notice this boundary.
+    project.replace("shop.py", "total < 50", "-9 < total < 50");
+    project
+        .concludes("", "UNPROVED", "the tests miss")
+        .has(json!({"warnings": []}));
     project.write("test_shop.py", &test("shop.fee(49) > 0"));
     project
         .concludes("", "UNPROVED", "")

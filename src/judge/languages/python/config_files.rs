@@ -81,6 +81,13 @@ pub fn test_settings(path: &str, text: &str) -> Settings {
     let settings = settings
         .into_iter()
         .filter(|(name, _)| !name.ends_with(".markers"));
+    // Most of tox's settings are about versions and other tools.
+    let is_of_tox = regex!(r"^(tool\.tox|tox|testenv)\b");
+    let settings = settings.filter(|(name, value)| {
+        !is_of_tox.is_match(name)
+            || regex!(r"\b(pytest|unittest|PYTEST_\w+|manage\.py)\b").is_match(value)
+                && !name.ends_with("deps")
+    });
     // The same setting has another section and another way to write a list in each kind of file.
     let section = regex!(r"^(tool[.:])?pytest(\.ini_options)?\.");
     let words = |value: &str| -> String {

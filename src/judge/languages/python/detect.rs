@@ -115,6 +115,20 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
         ));
     } else {
         setup.extend((!project.declares("pytest")).then(|| format!("{add} pytest")));
+        let settings = folder.read_all(|path| SETTINGS.contains(&path));
+        let plug_ins = [
+            ("pytest-cov", regex!(r"(?m)^addopts\b[^\]\n]*--cov\b")),
+            (
+                "pytest-xdist",
+                regex!(r#"(?m)^addopts\b[^\]\n]*[\s"']-n\b"#),
+            ),
+        ];
+        for (name, option) in plug_ins {
+            setup.extend(
+                (option.is_match(&settings) && !project.declares(name))
+                    .then(|| format!("{add} {name}")),
+            );
+        }
         // pytest fails where it finds no test. As a module, it imports from the project's folder.
         let runner = if project.is_package() {
             run.to_owned()
