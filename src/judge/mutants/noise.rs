@@ -11,8 +11,16 @@ const ASIDE: &str = "cache cached caches memo memoize metric metrics telemetry s
 const TUNING: &str = "timeout delay interval ttl duration elapsed deadline backoff jitter retries attempts ms millis \
     seconds secs time now capacity buffer chunk batch concurrency workers indent width padding port default version";
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Noise {
+    /// It is beside what the program is for.
+    Aside,
+    /// It does change behaviour, so a change that no test shows is not covered while it survives.
+    Minor,
+}
+
 /// `line` is the one on which the fault starts, `original` what it replaces, and `lead` the line up to that.
-pub fn is_noise(path: &str, line: &str, kind: FaultKind, lead: &str, original: &str) -> bool {
+pub fn noise(path: &str, line: &str, kind: FaultKind, lead: &str, original: &str) -> Option<Noise> {
     let code = regex!(r#""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|\s(#|//)\s.*"#).replace_all(line, "");
     let path = path.to_lowercase();
     // In a file that is about caches, they are what its tests are for.
@@ -32,16 +40,17 @@ pub fn is_noise(path: &str, line: &str, kind: FaultKind, lead: &str, original: &
             || (regex!(r"(^|[(,]\s*)\w+: [^=]+= $").is_match(lead) && line.ends_with([',', ':'])));
     let is_precaution = kind == FaultKind::ForcedTrue
         && regex!(r"^(isinstance\([^()]*\)|[\w.]+ is not None|typeof [\w.]+ === \S+|Array\.isArray\([^()]*\))$").is_match(original);
-    is_option
-        || is_precaution
-        || has_one_of(ASIDE)
-        || (is_of_number && has_one_of(TUNING))
+    let is_aside = has_one_of(ASIDE)
         || asks_for_platform.is_match(line)
         || (prints_error.is_match(line) && regex!(r"(?i)print|echo|write").is_match(&code))
+        || regex!(r"[._-]bench(mark)?s?\.").is_match(&path);
+    let is_tuning = (is_of_number && has_one_of(TUNING))
         || (kind == FaultKind::Number
             && is_round(original)
-            && !regex!(r"[<>]=?\s|[=!]=").is_match(&code))
-        || regex!(r"[._-]bench(mark)?s?\.").is_match(&path)
+            && !regex!(r"[<>]=?\s|[=!]=").is_match(&code));
+    is_aside
+        .then_some(Noise::Aside)
+        .or((is_option || is_precaution || is_tuning).then_some(Noise::Minor))
 }
 
 /// `max`, `retries` for `maxRetries` or `MAX_RETRIES`.
@@ -112,14 +121,9 @@ mod tests {
             ),
             ("sort.bench.js", "run()", Deleted, "", true),
         ] {
+            let lead = &line[..line.find(original).unwrap()];
             assert_eq!(
-                is_noise(
-                    path,
-                    line,
-                    kind,
-                    &line[..line.find(original).unwrap()],
-                    original
-                ),
+                noise(path, line, kind, lead, original).is_some(),
                 expected,
                 "{line}"
             );

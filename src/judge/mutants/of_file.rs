@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::noise::is_noise;
+use super::noise::{Noise, noise};
 use crate::judge::change::{ChangedFile, Hunk, hunks};
 use crate::judge::languages::syntax::{Fault, FaultKind, Faults, Source, Span};
 use crate::sys::git::digest;
@@ -21,6 +21,8 @@ pub struct Mutant<'f> {
     pub fault: Fault,
     /// The same for as long as the text of its line is.
     pub id: String,
+    /// It is worth trying only where no test shows the change.
+    pub is_minor: bool,
 }
 
 impl Mutant<'_> {
@@ -129,13 +131,14 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
     for fault in faults.into_iter().filter(is_wanted) {
         let code = line_at(after, fault.span.start).trim();
         let lead = line_at(&after[..fault.span.start], fault.span.start).trim_start();
-        if is_noise(
+        let noise = noise(
             &file.path,
             code,
             fault.kind,
             lead,
             &after[fault.span.clone()],
-        ) {
+        );
+        if noise == Some(Noise::Aside) {
             continue;
         }
         let words = format!(
@@ -152,6 +155,7 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
             line: line(fault.span.start),
             fault,
             id,
+            is_minor: noise.is_some(),
         });
     }
     mutants

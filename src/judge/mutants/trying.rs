@@ -105,7 +105,9 @@ fn wanted<'r>(
     // Tests that pass with all of the change taken back say no more of a part, and a lone hunk is all of it.
     let sources = Vec::from_iter(contents.files.iter().filter(|file| file.is_code()));
     let is_lone = matches!(sources[..], [file] if hunks(&file.before, &file.after).len() == 1);
-    let reverts = !is_lone && may_show_change(judging, tests);
+    let is_shown = may_show_change(judging, tests);
+    let reverts = !is_lone && is_shown;
+    all.retain(|mutant| !(mutant.is_minor && is_shown));
     let by_path = BTreeMap::from_iter(files.iter().map(|file| (&file.row.path, file)));
     all.retain(|mutant| {
         (mutant.fault.kind != FaultKind::Reverted || reverts)

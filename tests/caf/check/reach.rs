@@ -155,6 +155,15 @@ fn a_change_with_no_test_of_its_own_is_held_by_the_old_ones() {
     project.concludes("", "UNPROVED", "changes or removes in requirements.txt");
     project.as_the_person("rm requirements.txt");
 
+    let covered = project.read("shop.py");
+    project.replace(
+        "shop.py",
+        "    return 0",
+        "    if total is not None:\n        return 0",
+    );
+    project.concludes("", "UNPROVED", "the tests miss 1 of");
+    project.write("shop.py", &covered);
+
     project.replace("shop.py", "total < 50", "0 < total < 50");
     project
         .finds_files("UNPROVED", &["shop.py run []"])
