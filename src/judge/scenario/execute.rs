@@ -71,7 +71,7 @@ impl Executor<'_> {
         let mut services = services.transpose()?;
         let mut run = Running {
             executor: self,
-            enclosure: enclosure,
+            enclosure,
             plan,
         }
         .run()?;
