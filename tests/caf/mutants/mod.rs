@@ -14,7 +14,7 @@ const FEE: &str =
 /// It pins the boundary at 50, and not the one at 25.
 const TEST: &str = "set -e\ntest \"$(sh fee.sh 50)\" = 0\n";
 const AT_25: &str = "test \"$(sh fee.sh 25)\" = 3\n";
-const MISSED: &str = "The tests caught 1 of 2 deliberate faults in the changed lines.";
+const MISSED: &str = "The tests caught 1 of 2 deliberate faults in the changed lines";
 
 fn shop() -> Project {
     Project::new().with_file("fee.sh", OLD_FEE)
