@@ -14,7 +14,8 @@ const FEE: &str =
 /// It pins the boundary at 50, and not the one at 25.
 const TEST: &str = "set -e\ntest \"$(sh fee.sh 50)\" = 0\n";
 const AT_25: &str = "test \"$(sh fee.sh 25)\" = 3\n";
-const MISSED: &str = "The tests caught 1 of 2 deliberate faults in the changed lines";
+const MISSED: &str = "The tests caught 1 of 2 deliberate faults in the changed lines.";
+const MISSED_AGAIN: &str = "The tests caught 1 of 2 deliberate faults in the changed lines (2 remembered from an earlier call).";
 
 fn shop() -> Project {
     Project::new().with_file("fee.sh", OLD_FEE)
@@ -47,12 +48,12 @@ fn a_survivor_is_shown_in_every_format_and_fails_nothing() {
     project
         .caf("check --strict")
         .exits(0)
-        .says(MISSED)
+        .says(MISSED_AGAIN)
         .says("fee.sh:2 ")
         .says("with `-gt` for `-ge`");
     project
         .caf("check --format markdown")
-        .says(MISSED)
+        .says(MISSED_AGAIN)
         .says("- `fee.sh:2`");
     let sarif = project.caf("check --format sarif").json();
     let result = &sarif["runs"][0]["results"][0];
@@ -126,7 +127,7 @@ fn validate_breaks_the_lines_against_the_specs_proofs() {
         .json("validate T-1")
         .exits(0)
         .has(json!({"mutants": {"caught": 1, "survived": 1}}));
-    project.caf("validate T-1").says(MISSED);
+    project.caf("validate T-1").says(MISSED_AGAIN);
     project
         .json("validate T-1 --only AC-1")
         .exits(0)
