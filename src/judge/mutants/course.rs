@@ -91,10 +91,9 @@ impl<'c, 'r> Courses<'c, 'r> {
             let scenario = self
                 .scenarios(trial, start, tests, &widened, true)
                 .swap_remove(0);
-            course.stages.push(Stage {
-                took: tests.time_of(&widened),
-                ..Stage::new(scenario, run, Need::Required)
-            });
+            course
+                .stages
+                .push(Stage::new(scenario, run, Need::Required));
             let serving = runner_named(&start.runner).and_then(|runner| runner.habits().server);
             match serving {
                 Some(serving @ Serving::Fork) if is_in_body(mutant, statements) => {

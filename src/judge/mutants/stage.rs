@@ -35,14 +35,14 @@ pub enum Need {
 
 #[derive(Clone)]
 pub struct Stage {
-    pub scenario: Scenario,
-    pub expect: Expectation,
+    scenario: Scenario,
+    expect: Expectation,
     pub need: Need,
     /// On the unchanged code.
     pub took: Duration,
     /// The tests that fail on the unchanged code, since they do on the base too.
-    pub known_failures: BTreeSet<TestId>,
-    pub unnamed_failures: usize,
+    known_failures: BTreeSet<TestId>,
+    unnamed_failures: usize,
 }
 
 /// The checks that ran tests with the change, with the same result each time.

@@ -159,6 +159,7 @@ impl<'w> Work<'w, '_> {
         let mut keys = Vec::new();
         let mut waiting = Vec::new();
         let mut of_mutants = Vec::new();
+        let showing = rows.iter().find(|row| row.shows_change());
         for (at, (mutant, entry)) in all.iter().zip(&mut self.entries).enumerate() {
             let file = mutant.file;
             let statements = statements.entry(&file.path).or_insert_with(|| {
@@ -169,13 +170,9 @@ impl<'w> Work<'w, '_> {
             let nearest = reaching
                 .as_ref()
                 .and_then(|reaching| tests.nearest(reaching, function_of(judging, mutant)));
-            let showing = rows
-                .iter()
-                .find(|row| row.shows_change())
-                .map(TestRow::title);
             entry.nearest_test = nearest
                 .map(|test| redact(&test.result.id.title()))
-                .or(showing);
+                .or_else(|| showing.map(TestRow::title));
             let is_chosen = self.chosen == Some(&mutant.id);
             let recalled = memory.recall(key).filter(|_| !is_chosen);
             let is_waiting = recalled.is_none() && (is_chosen || self.chosen.is_none());

@@ -14,7 +14,7 @@ use super::home::Furnishing;
 use super::level::Level;
 use super::lookups::Lookup;
 use super::network::{Gate, Host, PROXY_VARIABLES, Proxy, Reach};
-use super::permissions::Permissions;
+use super::permissions::{OWN_TEMPS, Permissions};
 use super::site::Site;
 use super::{linux, seatbelt};
 use crate::sys::error::WithHint;
@@ -134,7 +134,7 @@ impl Enclosure {
 
     /// Those in which the run can leave something, outside the lab. It cannot replace the folders themselves.
     pub fn scratch_folders(&self) -> Vec<PathBuf> {
-        let beside = ["tmp", "var", "shm"].map(|name| self.temp.with_file_name(name));
+        let beside = OWN_TEMPS.map(|(name, _)| self.temp.with_file_name(name));
         [&beside[..], std::slice::from_ref(&self.temp)].concat()
     }
 

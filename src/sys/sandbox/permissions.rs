@@ -6,6 +6,10 @@ use std::sync::Arc;
 use super::grants::Grants;
 use super::network::Gate;
 
+/// With namespaces: the name of each folder in a run's scratch folder, and the place that it stands in for.
+pub const OWN_TEMPS: [(&str, &str); 3] =
+    [("tmp", "/tmp"), ("var", "/var/tmp"), ("shm", "/dev/shm")];
+
 pub struct Permissions {
     pub grants: Grants,
     /// With namespaces: a folder that no child sees, in which the run's `/tmp` lies.

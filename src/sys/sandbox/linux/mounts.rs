@@ -15,6 +15,7 @@ use rustix::mount::{
 
 use super::link::Order;
 use crate::sys::sandbox::grants::{Right, inside};
+use crate::sys::sandbox::permissions::OWN_TEMPS;
 
 const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
 const DEVICE_LINKS: [(&str, &str); 5] = [
@@ -36,7 +37,7 @@ pub fn build(order: &Order, scratch: &Path) -> Result<()> {
     fs::create_dir_all(&root.0)?;
     root.mount_new("/", "tmpfs", c"mode=755")?;
     // On the disk and not in memory, and shared with the run's other programs.
-    for (own, place) in [("tmp", "/tmp"), ("var", "/var/tmp"), ("shm", "/dev/shm")] {
+    for (own, place) in OWN_TEMPS {
         fs::create_dir_all(scratch.join(own))?;
         fs::set_permissions(scratch.join(own), Permissions::from_mode(0o1777))?;
         root.bind(&scratch.join(own), place.as_ref(), Right::Write)?;
