@@ -1,6 +1,7 @@
 //! A change's files, each with its role and its text at both ends.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 
@@ -28,6 +29,8 @@ pub struct ChangedFile {
     pub unread: Option<String>,
     /// The functions that a runner has reported as its tests.
     pub reported_tests: BTreeSet<String>,
+    /// It takes a parse of both texts, and is often asked.
+    pub(in crate::judge) is_same_program: OnceLock<bool>,
 }
 
 impl ChangedFile {
@@ -70,7 +73,10 @@ impl ChangedFile {
         // With the same text, it has moved, or is binary, or has another mode.
         let is_edited =
             self.old_path == self.path && self.before != self.after && self.unread.is_none();
-        is_edited && is_same_program(&self.path, &self.before, &self.after)
+        is_edited
+            && *self
+                .is_same_program
+                .get_or_init(|| is_same_program(&self.path, &self.before, &self.after))
     }
 }
 
@@ -129,7 +135,7 @@ impl Ends {
                 before,
                 after,
                 unread,
-                reported_tests: BTreeSet::new(),
+                ..ChangedFile::default()
             });
         }
         Ok(files)

@@ -97,9 +97,12 @@ impl<'c, 'r> Courses<'c, 'r> {
             let serving = runner_named(&start.runner).and_then(|runner| runner.habits().server);
             match serving {
                 Some(serving @ Serving::Fork) if is_in_body(mutant, statements) => {
+                    // The change's own tests catch most of its mutants.
+                    let mut likeliest = own.clone();
+                    likeliest.sort_by_key(|at| !tests.all[*at].is_changed);
                     course
                         .requests
-                        .push(self.request(trial, start, serving, tests, &own));
+                        .push(self.request(trial, start, serving, tests, &likeliest));
                     // A later test of the file may use what an earlier one has worked out.
                     if widened.len() > own.len() && tests.time_of(&widened) < WORTH_SELECTING {
                         course

@@ -28,6 +28,7 @@ use crate::sys::sandbox::{Denial, Enclosure};
 const SOCKET_VARIABLE: &str = "CAF_SERVER";
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 const LONGEST_ANSWER: u64 = 1 << 20;
+const HAS_ENDED: &str = "it has ended";
 
 /// Dropping it ends the runner.
 pub struct Server<'s> {
@@ -72,8 +73,8 @@ pub enum Reply {
     Tried(Attempt, usize),
     /// It cannot say for this mutant.
     Declined,
-    /// It must be started anew.
-    Broken,
+    /// It must be started anew, for this reason.
+    Broken(&'static str),
 }
 
 impl<'s> Server<'s> {
@@ -94,7 +95,7 @@ impl<'s> Server<'s> {
             return Ok(None);
         };
         listener.set_nonblocking(true)?;
-        plan.stops_at_first_failure = true;
+        plan.most_failures = Some(1);
         add_variable(
             &mut plan,
             &enclosure,
@@ -176,25 +177,28 @@ impl<'s> Server<'s> {
         let (Some(mut link), Some(family)) =
             (self.link.as_ref(), self.shared.family.get().copied())
         else {
-            return Ok(Reply::Broken);
+            return Ok(Reply::Broken(HAS_ENDED));
         };
         self.members.iter().for_each(Members::thaw);
         if link.write_all(format!("{request}\n").as_bytes()).is_err() {
-            return Ok(Reply::Broken);
+            return Ok(Reply::Broken(HAS_ENDED));
         }
         let mut line = Vec::new();
         let mut reader = BufReader::new(link.take(LONGEST_ANSWER));
         while let Err(error) = reader.read_until(b'\n', &mut line) {
             if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) {
-                return Ok(Reply::Broken);
+                return Ok(Reply::Broken(HAS_ENDED));
             }
             if guard.has_had_enough(family) {
                 return Ok(Reply::Tried(Attempt::RanAway, tests.len()));
             }
         }
+        if line.is_empty() {
+            return Ok(Reply::Broken(HAS_ENDED));
+        }
         self.members = family.freeze(self.members.as_ref());
-        if self.members.is_none() || line.is_empty() {
-            return Ok(Reply::Broken);
+        if self.members.is_none() {
+            return Ok(Reply::Broken("it could not be stopped"));
         }
         self.clean_up()?;
         Ok(serde_json::from_slice(&line)
@@ -227,7 +231,7 @@ impl<'s> Server<'s> {
             .as_ref()
             .is_some_and(|own| own.denials != self.enclosure.findings().1)
         {
-            return Reply::Broken;
+            return Reply::Broken("the sandbox has denied it something new");
         }
         let file = file
             .as_ref()

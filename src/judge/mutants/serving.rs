@@ -122,13 +122,16 @@ impl<'s, 'e> Served<'s, 'e> {
         };
         let guard = Guard::new(self.deadline, Some(usual), self.lab.root());
         let reply = server.ask(file, tests, &guard)?;
-        if matches!(reply, Reply::Broken | Reply::Tried(Attempt::RanAway, _)) {
+        if matches!(reply, Reply::Broken(_) | Reply::Tried(Attempt::RanAway, _)) {
             drop(server);
             self.lab.put_back()?;
         } else {
             self.server = Some(server);
         }
-        self.breaks += usize::from(matches!(reply, Reply::Broken));
+        if let Reply::Broken(why) = reply {
+            tracing::debug!("the loaded runner is started anew, since {why}");
+            self.breaks += 1;
+        }
         let Reply::Tried(attempt, ran) = reply else {
             return Ok(None);
         };

@@ -326,8 +326,10 @@ impl Stage {
     /// `None` if it cannot run.
     pub fn plan(&self, planner: &Planner) -> Option<Plan> {
         let plan = planner.plan(&self.scenario).ok()?;
+        // A test may fail once more while it is torn down.
+        let expected = 2 * self.known_failures.len();
         Some(Plan {
-            stops_at_first_failure: self.known_failures.is_empty() && self.unnamed_failures == 0,
+            most_failures: (self.unnamed_failures == 0).then_some(expected + 1),
             ..plan
         })
     }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::attempt::Attempt;
 use super::course::{Course, Courses};
 use super::labs::Labs;
-use super::memory::Memory;
+use super::memory::{Key, Memory};
 use super::of_file::Mutant;
 use super::order::of_change;
 use super::questions::Questions;
@@ -127,6 +127,16 @@ struct Work<'w, 'a> {
     old_tests_miss_too: bool,
 }
 
+/// `keys` and `courses` have one for each mutant.
+#[derive(Default)]
+struct Sorted<'w> {
+    keys: Vec<Key>,
+    courses: Vec<Course>,
+    /// The places of those to try.
+    waiting: Vec<usize>,
+    switches: Switches<'w>,
+}
+
 impl<'w> Work<'w, '_> {
     /// Returns why no mutant can be tried, if that is so.
     fn carry_out(
@@ -154,42 +164,12 @@ impl<'w> Work<'w, '_> {
         let mut tests = Tests::of(judging);
         let mut memory = Memory::open(change, judging, &tests);
         let mut courses = Courses::new(judging, &planner, budget / SUITE_RUNS);
-        let mut switches = Switches::default();
-        let mut statements = HashMap::new();
-        let mut keys = Vec::new();
-        let mut waiting = Vec::new();
-        let mut of_mutants = Vec::new();
-        let showing = rows.iter().find(|row| row.shows_change());
-        for (at, (mutant, entry)) in all.iter().zip(&mut self.entries).enumerate() {
-            let file = mutant.file;
-            let statements = statements.entry(&file.path).or_insert_with(|| {
-                Statements::of(&file.path, &file.after, &HashMap::new()).unwrap_or_default()
-            });
-            let reaching = tests.reaching(judging, mutant);
-            let key = keys.push_mut(memory.key(mutant, statements, reaching.as_deref()));
-            let nearest = reaching
-                .as_ref()
-                .and_then(|reaching| tests.nearest(reaching, function_of(judging, mutant)));
-            entry.nearest_test = nearest
-                .map(|test| redact(&test.result.id.title()))
-                .or_else(|| showing.map(TestRow::title));
-            let is_chosen = self.chosen == Some(&mutant.id);
-            let recalled = memory.recall(key).filter(|_| !is_chosen);
-            let is_waiting = recalled.is_none() && (is_chosen || self.chosen.is_none());
-            entry.is_remembered = recalled.is_some();
-            entry.attempt = recalled.unwrap_or(Attempt::NotRun);
-            let course = reaching
-                .as_ref()
-                .map(|reaching| courses.of(mutant, statements, &tests, reaching, is_waiting));
-            entry.too_slow = too_slow(judging, course.as_ref(), &general);
-            if is_waiting && (course.is_some() || !general.is_empty()) {
-                switches.add(at, mutant, statements);
-                waiting.push(at);
-            }
-            of_mutants.push(course.unwrap_or_default());
-        }
-        // A mutant with no switch needs a build of its own, and then the others would need theirs again.
-        waiting.sort_by_cached_key(|at| !switches.has(*at));
+        let Sorted {
+            keys,
+            waiting,
+            courses: of_mutants,
+            switches,
+        } = self.sort(all, rows, &mut tests, &memory, &mut courses, &general);
         let loaded = files
             .iter()
             .filter(|file| !file.reached.is_empty() && change.config.setup.is_empty());
@@ -227,12 +207,62 @@ impl<'w> Work<'w, '_> {
         Ok(is_too_slow.then(|| "the tests that reach them are too slow for `mutantBudget`".into()))
     }
 
+    /// Recalls the mutants that it can, and works out how each of the others would meet its tests.
+    fn sort(
+        &mut self,
+        all: &'w [Mutant<'w>],
+        rows: &[TestRow],
+        tests: &mut Tests<'w>,
+        memory: &Memory,
+        courses: &mut Courses<'_, 'w>,
+        general: &[Stage],
+    ) -> Sorted<'w> {
+        let judging = self.judging;
+        let mut sorted = Sorted::default();
+        let mut statements = HashMap::new();
+        let showing = rows.iter().find(|row| row.shows_change());
+        for (at, (mutant, entry)) in all.iter().zip(&mut self.entries).enumerate() {
+            let file = mutant.file;
+            let statements = statements.entry(&file.path).or_insert_with(|| {
+                Statements::of(&file.path, &file.after, &HashMap::new()).unwrap_or_default()
+            });
+            let reaching = tests.reaching(judging, mutant);
+            let key = sorted
+                .keys
+                .push_mut(memory.key(mutant, statements, reaching.as_deref()));
+            let nearest = reaching
+                .as_ref()
+                .and_then(|reaching| tests.nearest(reaching, function_of(judging, mutant)));
+            entry.nearest_test = nearest
+                .map(|test| redact(&test.result.id.title()))
+                .or_else(|| showing.map(TestRow::title));
+            let is_chosen = self.chosen == Some(&mutant.id);
+            let recalled = memory.recall(key).filter(|_| !is_chosen);
+            let is_waiting = recalled.is_none() && (is_chosen || self.chosen.is_none());
+            entry.is_remembered = recalled.is_some();
+            entry.attempt = recalled.unwrap_or(Attempt::NotRun);
+            let course = reaching
+                .as_ref()
+                .map(|reaching| courses.of(mutant, statements, tests, reaching, is_waiting));
+            entry.too_slow = too_slow(judging, course.as_ref(), general);
+            if is_waiting && (course.is_some() || !general.is_empty()) {
+                sorted.switches.add(at, mutant, statements);
+                sorted.waiting.push(at);
+            }
+            sorted.courses.push(course.unwrap_or_default());
+        }
+        // A mutant with no switch needs a build of its own, and then the others would need theirs again.
+        sorted
+            .waiting
+            .sort_by_cached_key(|at| !sorted.switches.has(*at));
+        sorted
+    }
+
     fn run<'t>(
         &mut self,
         task: &'t Task<'t>,
         waiting: &[usize],
         switches: Switches<'t>,
-
         has_namespaces: bool,
     ) -> Result<()> {
         let Self {

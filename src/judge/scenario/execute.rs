@@ -126,14 +126,14 @@ impl Running<'_> {
     fn instructions(&self) -> Instructions {
         let Plan {
             verbatim,
-            stops_at_first_failure,
+            most_failures,
             only,
             ..
         } = self.plan;
         Instructions {
             root: self.executor.root.into(),
             verbatim: *verbatim,
-            stops_at_first_failure: *stops_at_first_failure,
+            most_failures: *most_failures,
             only: only.clone(),
         }
     }

@@ -28,7 +28,8 @@ pub struct Plan {
     pub listens: bool,
     pub only: Vec<Narrowing>,
     pub verbatim: bool,
-    pub stops_at_first_failure: bool,
+    /// The runner may stop once so many tests have failed.
+    pub most_failures: Option<usize>,
     /// It starts a runner without the build that the project does first.
     pub skips_build: bool,
 }
@@ -42,7 +43,7 @@ impl Plan {
             listens: true,
             only: Vec::new(),
             verbatim: false,
-            stops_at_first_failure: false,
+            most_failures: None,
             skips_build: false,
         }
     }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::check::runners::plain_project;
+use crate::support::Machine;
 
 const SERVED: &str = "in a loaded runner";
 const SWITCHED: &str = "behind a switch";
@@ -16,6 +17,7 @@ fn ways(project: &Project) -> Vec<String> {
     let mut ways = Vec::from_iter(told.map(|(_, rest)| rest.to_owned()));
     ways.sort();
     assert!(!ways.is_empty(), "{}{}", run.stdout, run.stderr);
+    assert!(!run.stderr.contains("is started anew"), "{}", run.stderr);
     ways
 }
 
@@ -139,6 +141,8 @@ fn a_served_mutant_that_hangs_or_leaves_a_process_spoils_no_other() {
 #[test]
 #[ignore = "needs node, jest and vitest"]
 fn jest_and_vitest_stay_loaded() {
+    let vitest_3 = Machine::tools().join("vitest_3/node_modules/.bin/vitest");
+    let vitest_3 = format!("{} run --globals", vitest_3.display());
     for (check, export, import) in [
         (
             "jest",
@@ -147,6 +151,11 @@ fn jest_and_vitest_stay_loaded() {
         ),
         (
             "vitest run --globals",
+            "export const isFree =",
+            "import { isFree } from './shop'",
+        ),
+        (
+            &vitest_3,
             "export const isFree =",
             "import { isFree } from './shop'",
         ),

@@ -93,6 +93,9 @@ async function vitest(load) {
     runner.state.clearErrors()
     const wanted = specifications.filter((/** @type {{ moduleId: string }} */ one) => files.includes(one.moduleId))
     const { testModules, unhandledErrors } = await runner.runTestSpecifications(wanted)
+    // A pool may keep a worker for the next run, which caf would end as the mutant's.
+    await runner.pool?.close?.()
+    runner.pool = undefined
     /** @type {Result[]} */
     const all = []
     for (const module of testModules) {

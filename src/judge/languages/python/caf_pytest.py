@@ -71,8 +71,8 @@ class Reporter:
 
     def pytest_configure(self, config: "Any") -> None:
         self.root = str(getattr(config, "rootpath", None) or config.rootdir)
-        if self.start.stops_at_first_failure:
-            config.option.maxfail = 1
+        if self.start.most_failures:
+            config.option.maxfail = self.start.most_failures
             config.option.tbstyle = "no"
         elif not self.start.verbatim:
             config.option.maxfail = 0

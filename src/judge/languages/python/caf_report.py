@@ -32,7 +32,7 @@ class Start:
     def __init__(self, runner: str, instructions: "dict[str, Any]") -> None:
         self.root: str = instructions["root"]
         self.verbatim: bool = instructions["verbatim"]
-        self.stops_at_first_failure: bool = instructions["stops_at_first_failure"]
+        self.most_failures: int | None = instructions["most_failures"]
         self.known_paths: dict[str, str | None] = {}
         start = self.announce(runner)
         only = [one for one in instructions["only"] if one["start"] in (None, start)]

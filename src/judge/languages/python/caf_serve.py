@@ -28,11 +28,15 @@ def serve(
     if threading.active_count() > 1:
         leave(0)
     functions = Functions(gc.get_objects())
+    # Else each fork would copy all memory, only to look for garbage in it.
+    getattr(gc, "freeze", gc.collect)()
     seed = random.getstate()
     link = socket.socket(socket.AF_UNIX)
     link.connect(start.server or "")
     for line in link.makefile(encoding="utf-8"):
         request = json.loads(line)
+        if request["path"]:
+            functions.note_original(request["path"], request["original"])
         reading, writing = os.pipe()
         if os.fork() == 0:
             try:
@@ -62,7 +66,7 @@ def answer(
     wanted = [(test["file"], *test["titles"]) for test in request["tests"]]
     try:
         if request["path"]:
-            functions.renew(request["path"], request["original"])
+            functions.renew(request["path"])
     except SyntaxError:
         return {
             "ran": 0,
@@ -99,22 +103,31 @@ class Functions:
         for one in objects:
             if type(one) is FunctionType:
                 by_name.setdefault(one.__code__.co_filename, []).append(one)
+        self.originals: dict[str, CodeType] = {}
         self.by_file: dict[Any, list[FunctionType]] = {}
         for name, functions in by_name.items():
             self.by_file.setdefault(identity(name), []).extend(functions)
 
-    def renew(self, path: str, original: str) -> None:
+    def note_original(self, path: str, text: str) -> None:
+        functions = self.by_file.get(identity(path))
+        if functions and path not in self.originals:
+            self.originals[path] = compiled(text.encode(), functions[0])
+
+    def renew(self, path: str) -> None:
         """It raises for a function that is not as its file spells it, and then caf starts the runner anew."""
         functions = self.by_file.get(identity(path))
         if not functions:
             return
-        name = functions[0].__code__.co_filename
         with open(path, "rb") as file:
-            new = compile(file.read(), name, "exec", dont_inherit=True)
-        old = compile(original.encode(), name, "exec", dont_inherit=True)
-        versions = dict(pairs(old, new))
+            new = compiled(file.read(), functions[0])
+        versions = dict(pairs(self.originals[path], new))
         for function in functions:
             function.__code__ = versions[function.__code__]
+
+
+def compiled(text: bytes, function: FunctionType) -> CodeType:
+    """`text` as the file of `function`."""
+    return compile(text, function.__code__.co_filename, "exec", dont_inherit=True)
 
 
 def pairs(old: CodeType, new: CodeType) -> "Iterator[tuple[CodeType, CodeType]]":

@@ -147,7 +147,7 @@ class Reporter:
         self.is_running = True
         self.waiting = {test.id(): test for test in self.tests_in(suite)}
         if not start.verbatim:
-            result.failfast = start.stops_at_first_failure
+            result.failfast = start.most_failures == 1
         for method in OUTCOMES:
             if hasattr(result, method):
                 self.listen(start, result, method)

@@ -22,7 +22,7 @@ pub struct Instructions {
     pub root: PathBuf,
     /// An expectation reads the output, so nothing may change that.
     pub verbatim: bool,
-    pub stops_at_first_failure: bool,
+    pub most_failures: Option<usize>,
     /// If there are any, a runner that none of them is for does not run.
     pub only: Vec<Narrowing>,
 }

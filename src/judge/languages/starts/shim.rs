@@ -161,7 +161,7 @@ impl Shim<'_> {
         }
         let mut asked = args.clone();
         if !instructions.verbatim {
-            asked = runner.on_failure(&asked, instructions.stops_at_first_failure);
+            asked = runner.on_failure(&asked, instructions.most_failures == Some(1));
             let reporting = runner.reporting(
                 &asked,
                 &files.report.to_string_lossy(),
