@@ -38,8 +38,21 @@ pub fn noise(path: &str, line: &str, kind: FaultKind, lead: &str, original: &str
     let is_option = matches!(kind, FaultKind::Truth | FaultKind::Number)
         && (regex!(r"(^|[(,]\s*)\w+=$|\.get\([^(),]*, $").is_match(lead)
             || (regex!(r"(^|[(,]\s*)\w+: [^=]+= $").is_match(lead) && line.ends_with([',', ':'])));
-    let is_precaution = kind == FaultKind::ForcedTrue
-        && regex!(r"^(isinstance\([^()]*\)|[\w.]+ is not None|typeof [\w.]+ === \S+|Array\.isArray\([^()]*\))$").is_match(original);
+    let checks_type = regex!(
+        r"(isinstance\((\([^()]*\)|[^()])*\)|[\w.]+ (is not None|!==? (nil|null|undefined))|typeof [\w.]+ === \S+|Array\.isArray\([^()]*\))\s*$"
+    );
+    let is_precaution = match kind {
+        FaultKind::ForcedTrue => original
+            .split(" and ")
+            .flat_map(|part| part.split(" && "))
+            .all(|part| {
+                checks_type
+                    .find(part)
+                    .is_some_and(|found| found.start() == 0)
+            }),
+        FaultKind::Logic => matches!(original, "and" | "&&") && checks_type.is_match(lead),
+        _ => false,
+    };
     let is_aside = has_one_of(ASIDE)
         || asks_for_platform.is_match(line)
         || (prints_error.is_match(line) && regex!(r"(?i)print|echo|write").is_match(&code))
@@ -117,6 +130,28 @@ mod tests {
                 "if a is not None:",
                 ForcedFalse,
                 "a is not None",
+                false,
+            ),
+            (
+                "a.py",
+                "if isinstance(a, (b, c)) and a.d:",
+                Logic,
+                "and",
+                true,
+            ),
+            ("a.py", "if a.d and b:", Logic, "and", false),
+            (
+                "a.go",
+                "if a != nil && b != nil {",
+                ForcedTrue,
+                "a != nil && b != nil",
+                true,
+            ),
+            (
+                "a.go",
+                "if a != nil && a.b {",
+                ForcedTrue,
+                "a != nil && a.b",
                 false,
             ),
             ("sort.bench.js", "run()", Deleted, "", true),

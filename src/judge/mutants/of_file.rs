@@ -10,6 +10,8 @@ use crate::sys::git::digest;
 /// A larger hunk is a rewrite, whose old form as a rule does the same.
 const MOST_REVERTED_LINES: usize = 6;
 const MOST_AROUND: usize = 200;
+/// Fewer words are alike by chance.
+const LEAST_MOVED: usize = 4;
 const ID_LETTERS: usize = 6;
 
 /// No language can load it.
@@ -97,21 +99,12 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
             ]
         })
         .collect();
-    let [removed, added] =
-        [0, 1].map(|side| words.iter().map(|both| &both[side]).collect::<HashSet<_>>());
-    // Half of a move, taken back, only says the same twice.
-    let has_moved = |[old, new]: &[Vec<&str>; 2]| {
-        (new.is_empty() && added.contains(old)) || (old.is_empty() && removed.contains(new))
-    };
-    let reverted = hunks
-        .iter()
-        .zip(&words)
-        .filter(|(_, words)| !has_moved(words))
-        .map(|(hunk, _)| hunk);
-    let reverted = reverted.filter(|hunk| {
-        !before.is_empty() && is_worth_reverting(file, hunk, &faults, &definitions, new.is_parsed)
+    let reverted = hunks.iter().enumerate().filter(|(at, hunk)| {
+        !before.is_empty()
+            && is_worth_reverting(file, hunk, &faults, &definitions, new.is_parsed)
+            && !has_moved(&words, *at)
     });
-    let reverted = reverted.map(|hunk| Fault {
+    let reverted = reverted.map(|(_, hunk)| Fault {
         kind: FaultKind::Reverted,
         span: hunk.after.clone(),
         replacement: before[hunk.before.clone()].to_owned(),
@@ -159,6 +152,31 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
         });
     }
     mutants
+}
+
+/// Whether what one hunk removes is added by another, as when it gets a name, or the other way round. Half of a move,
+/// taken back, only says the same twice. `words` has the old and the new ones of each hunk.
+fn has_moved(words: &[[Vec<&str>; 2]], hunk: usize) -> bool {
+    let [old, new] = &words[hunk];
+    let lead = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let ends = old[lead..].iter().rev().zip(new[lead..].iter().rev());
+    let tail = ends.take_while(|(a, b)| a == b).count();
+    let (own, other_side) = if old.is_empty() { (new, 0) } else { (old, 1) };
+    let differing = &own[lead..own.len() - tail];
+    // The name that it is given may differ.
+    let value = match differing {
+        [_, "=", value @ ..] => value,
+        all => all,
+    };
+    let near = hunk.saturating_sub(MOST_AROUND)..words.len().min(hunk + MOST_AROUND);
+    near.filter(|other| *other != hunk).any(|other| {
+        let other = &words[other];
+        let has_value = |side: &[&str]| side.windows(value.len()).any(|part| part == value);
+        other[other_side] == *own && (old.is_empty() || new.is_empty())
+            || (value.len() >= LEAST_MOVED
+                && has_value(&other[other_side])
+                && !has_value(&other[1 - other_side]))
+    })
 }
 
 /// Of a very long line, the part around `at`.

@@ -97,6 +97,16 @@ fn only_changed_lines_are_broken_however_the_file_is_saved() {
 }
 
 #[test]
+fn code_that_was_given_a_name_is_not_taken_back() {
+    let before = "def f(a):\n    g()\n    return h(a.b.size())\n";
+    let named = "def f(a):\n    size = a.b.size()\n    g()\n    return h(size)\n";
+    let other = "def f(a):\n    size = a.c.size()\n    g()\n    return h(size)\n";
+    let back = "4: return h(size) -> return h(a.b.size())".to_owned();
+    assert!(!faults("a.py", before, named).contains(&back));
+    assert!(faults("a.py", before, other).contains(&back));
+}
+
+#[test]
 fn what_no_test_should_pin_is_left_out() {
     for (path, before, after) in [
         ("a.py", "f()\n", "# 1 < 2\nf()  # or 3\n"),
