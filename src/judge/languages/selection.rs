@@ -93,7 +93,8 @@ impl Only<'_> {
 pub fn escaped(text: &str) -> String {
     regex!(r"[\\^$.*+?()\[\]{}|]")
         .replace_all(text, r"\$0")
-        .into_owned()
+        // No argument can hold one.
+        .replace('\0', r"\x00")
 }
 
 /// `args` without those that surely are operands. A word after an option may be its value, unless that is among `flags`.

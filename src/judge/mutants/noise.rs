@@ -32,7 +32,7 @@ pub fn noise(path: &str, line: &str, kind: FaultKind, lead: &str, original: &str
         FaultKind::Number | FaultKind::Arithmetic | FaultKind::Boundary
     );
     let asks_for_platform = regex!(
-        r"\b(sys|process|os)\.platform\b|\bplatform\.system\b|\bos\.name\b|\bGOOS\b|cfg!\(|(?i:\bis_?(windows|win32|mac(os)?|linux|tty)\b|\bisatty\b)"
+        r"\b(sys|process|os)\.platform\b|\bplatform\.system\b|\bsys\.version_info\b|\bos\.name\b|\bGOOS\b|cfg!\(|(?i:\bis_?(windows|win32|mac(os)?|linux|tty)\b|\bisatty\b)"
     );
     let prints_error = regex!(r"(?i)\bstderr\b|\berr=True|\beprint|\[(bold )?(red|yellow|dim)\]");
     let is_option = matches!(kind, FaultKind::Truth | FaultKind::Number)

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::noise::{Noise, noise};
 use crate::judge::change::{ChangedFile, Hunk, hunks};
-use crate::judge::languages::syntax::{Fault, FaultKind, Faults, Source, Span};
+use crate::judge::languages::syntax::{Fault, FaultKind, Faults, Source, Span, Statements};
 use crate::sys::git::digest;
 
 /// A larger hunk is a rewrite, whose old form as a rule does the same.
@@ -99,10 +99,12 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
             ]
         })
         .collect();
+    let heads = heads(file);
     let reverted = hunks.iter().enumerate().filter(|(at, hunk)| {
         !before.is_empty()
             && is_worth_reverting(file, hunk, &faults, &definitions, new.is_parsed)
             && !has_moved(&words, *at)
+            && !is_of_signature(file, hunk, &heads)
     });
     let reverted = reverted.map(|(_, hunk)| Fault {
         kind: FaultKind::Reverted,
@@ -177,6 +179,29 @@ fn has_moved(words: &[[Vec<&str>; 2]], hunk: usize) -> bool {
                 && has_value(&other[other_side])
                 && !has_value(&other[1 - other_side]))
     })
+}
+
+/// Each function up to the line of its first statement.
+fn heads(file: &ChangedFile) -> Vec<Span> {
+    let statements = Statements::of(&file.path, &file.after, &HashMap::new()).unwrap_or_default();
+    let heads = statements.functions.iter().filter_map(|function| {
+        Some(function.span.start..statements.all[function.entry?].span.start)
+    });
+    heads.collect()
+}
+
+/// Taken back, it changes only types, or breaks every caller. Another default is worth a mutant.
+fn is_of_signature(file: &ChangedFile, hunk: &Hunk, heads: &[Span]) -> bool {
+    let defaults = |text: &str| {
+        let all = regex!(r"[^=!<>]=\s*([^=>,)\n][^,)\n]*)").captures_iter(text);
+        Vec::from_iter(all.map(|found| found[1].to_owned()))
+    };
+    let old = defaults(&file.before[hunk.before.clone()]);
+    let new = defaults(&file.after[hunk.after.clone()]);
+    let end = hunk.after.start + file.after[hunk.after.clone()].trim_end().len();
+    let is_in_head = heads.iter().any(|head| head.start < end && end < head.end);
+    let has_decorator = file.after[hunk.after.clone()].contains('@');
+    is_in_head && !hunk.after.is_empty() && !has_decorator && (old == new || old.len() != new.len())
 }
 
 /// Of a very long line, the part around `at`.

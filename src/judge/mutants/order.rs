@@ -60,7 +60,14 @@ fn leave_out_sweeps(all: &mut Vec<Mutant>) {
                     .map(|word| word.as_str().to_owned()),
             )
         };
-        let differing = &words(mutant.original()) ^ &words(&mutant.fault.replacement);
+        let differing = if mutant
+            .original()
+            .eq_ignore_ascii_case(&mutant.fault.replacement)
+        {
+            words("letter case")
+        } else {
+            &words(mutant.original()) ^ &words(&mutant.fault.replacement)
+        };
         Some(differing)
             .filter(|words| mutant.fault.kind == FaultKind::Reverted && !words.is_empty())
     };

@@ -346,6 +346,10 @@ impl Stage {
             .links
             .iter()
             .any(|link| matches!(link.tests, Tests::Behind(_) | Tests::Workspace { .. }));
+        let has_crashed = run
+            .readings
+            .iter()
+            .any(|reading| matches!(reading, Reading::Unreported | Reading::CutShort));
         match ProofResult::of(run, &self.expect) {
             ProofResult::Pass(_) => Attempt::Survived,
             _ if run.timed_out() => Attempt::RanAway,
@@ -357,7 +361,9 @@ impl Stage {
             {
                 Attempt::Unbuildable
             }
-            _ if self.need == Need::Suite || run.counts().has_failed() => Attempt::Survived,
+            // Its tests pass, and a threshold of coverage or a later step does not.
+            _ if self.need == Need::Suite && (is_script || !has_crashed) => Attempt::Survived,
+            _ if run.counts().has_failed() => Attempt::Survived,
             ProofResult::Fail(_) if !is_script && !run.readings.contains(&Reading::Unreported) => {
                 Attempt::Caught(None)
             }

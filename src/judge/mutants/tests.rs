@@ -107,6 +107,32 @@ fn code_that_was_given_a_name_is_not_taken_back() {
 }
 
 #[test]
+fn of_a_signature_only_a_default_is_taken_back() {
+    for (path, old, new, end, is_taken_back) in [
+        ("a.py", "def f(a):", "def f(a, b):", "\n    g\n", false),
+        ("a.py", "def f(a=x):", "def f(a):", "\n    g\n", false),
+        ("a.py", "def f(a=x):", "def f(a=y):", "\n    g\n", true),
+        (
+            "a.ts",
+            "function f(a: A) {",
+            "function f(a: A, b: B) {",
+            "\n  g\n}\n",
+            false,
+        ),
+    ] {
+        let found = faults(path, &[old, end].concat(), &[new, end].concat());
+        assert_eq!(!found.is_empty(), is_taken_back, "{new}: {found:?}");
+    }
+}
+
+#[test]
+fn a_sweep_of_letter_case_and_a_length_of_one_are_no_faults() {
+    let before = "a = 'SELECT'\nf\nb = 'FROM'\nf\nc = 'WHERE'\nf\nd = 'END'\n";
+    assert_eq!(faults("a.py", before, &before.to_lowercase()), [""; 0]);
+    assert_eq!(faults("a.py", "", "a = len(b) == 0\n"), ["1: == -> !="]);
+}
+
+#[test]
 fn what_no_test_should_pin_is_left_out() {
     for (path, before, after) in [
         ("a.py", "f()\n", "# 1 < 2\nf()  # or 3\n"),

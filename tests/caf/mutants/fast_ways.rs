@@ -139,6 +139,22 @@ fn a_served_mutant_that_hangs_or_leaves_a_process_spoils_no_other() {
 }
 
 #[test]
+#[ignore = "needs python3 and pytest"]
+fn a_mutant_that_crashes_the_suite_does_not_survive() {
+    let test = "import os, shop\n\ndef test_a():\n    if shop.LEAST != 7:\n        os.abort()\n";
+    let project = plain_project(
+        &["python3", "pytest"],
+        &[
+            ("shop.py", "LEAST = int('7')\n"),
+            ("test_shop.py", test),
+            ("caf.yaml", "checks: [pytest]\n"),
+        ],
+    );
+    project.write("shop.py", "LEAST = 7\n");
+    assert_ways(&project, &[(1, "with all tests", "unbuildable")]);
+}
+
+#[test]
 #[ignore = "needs node, jest and vitest"]
 fn jest_and_vitest_stay_loaded() {
     let vitest_3 = Machine::tools().join("vitest_3/node_modules/.bin/vitest");
@@ -173,7 +189,7 @@ fn jest_and_vitest_stay_loaded() {
             "shop.js",
             &format!("const LEAST = 7\n{export} (total) => total >= LEAST && total < 99\n"),
         );
-        project.write("shop.test.js", &format!("{import}\ndescribe('a (b)', () => it('is free', () => expect([6, 7].map(isFree)).toEqual([false, true])))\n"));
+        project.write("shop.test.js", &format!("{import}\ndescribe('a (b)', () => ['', 'is \\0 free'].forEach((title) => it(title, () => expect([6, 7].map(isFree)).toEqual([false, true]))))\n"));
         assert_ways(
             &project,
             &[

@@ -3,7 +3,7 @@
 use crate::judge::languages::results::Reading;
 use crate::judge::languages::runner::{Invocation, Runner};
 use crate::judge::languages::selection::{
-    Only, escaped, has_option, without_operands, without_options,
+    Only, escaped, has_option, is_operand, without_operands, without_options,
 };
 use crate::judge::languages::test_id::{Outcome, TestResult};
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +13,8 @@ use serde::Deserialize;
 
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::files::read_text;
+use crate::sys::git::digest;
+use crate::sys::process::variable;
 use crate::sys::shell::owned;
 
 const NOTHING_MATCHED: &str = "[no tests to run]";
@@ -20,6 +22,17 @@ const NOTHING_MATCHED: &str = "[no tests to run]";
 const FLAGS: &[&str] = &["-v", "-race", "-short", "-cover", "-json", "-failfast"];
 
 pub struct GoTest;
+
+/// Where the test program of one package can stay between mutants, since go links it anew unless it finds it there.
+fn kept_program(args: &[String]) -> Option<String> {
+    let mut packages = (1..args.len()).filter(|at| is_operand(args, *at, FLAGS));
+    let package = &args[packages.next()?];
+    if packages.next().is_some() || package.contains("...") || has_option(args, &["-o", "-args"]) {
+        return None;
+    }
+    let name = digest(format!("{:?}{package}", std::env::current_dir().ok()?));
+    Some(format!("{}/caf-{name}.test", variable("GOCACHE")?))
+}
 
 /// A line of `go test -json`.
 #[derive(Default, Deserialize)]
@@ -87,10 +100,10 @@ impl Runner for GoTest {
 
     fn on_failure(&self, args: &[String], stops: bool) -> Vec<String> {
         let mut args = without_options(args, &["-failfast"], &[]);
-        args.splice(
-            1..1,
-            (stops && !has_option(&args, &["-C"])).then(|| "-failfast".to_owned()),
-        );
+        if stops && !has_option(&args, &["-C"]) {
+            let kept = kept_program(&args).map(|path| format!("-o={path}"));
+            args.splice(1..1, kept.into_iter().chain(["-failfast".into()]));
+        }
         args
     }
 

@@ -40,7 +40,8 @@ async function serve(path, run) {
     const answer = { ran: 0, passed: 0, failure: /** @type {Result | undefined} */ (undefined) }
     for (const batch of first < 0 ? [tests] : [tests.slice(0, first), tests.slice(first)]) {
       const titles = batch.map((test) => test.titles.at(-1)?.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
-      const results = await run([...new Set(batch.map((test) => test.file))], `(${titles.join('|')})$`, edited)
+      // A test with an empty title comes with that of its group.
+      const results = await run([...new Set(batch.map((test) => test.file))], `(${titles.join('|')}) *$`, edited)
       answer.ran += batch.length
       answer.passed += results.filter((result) => result.outcome === 'Passed').length
       answer.failure = results.find((one) => one.outcome === 'Failed') ?? results.find((one) => one.outcome === 'Unloadable')

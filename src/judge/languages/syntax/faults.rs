@@ -182,6 +182,12 @@ fn at(name: &str, span: &Span, text: &str, dialect: &Dialect) -> Vec<Fault> {
         regex!(r"(\blen\([^()]*\)|\.(length|size|len|Len)(\(\))?) *$").is_match(before)
             && regex!(r"^> *0\b").is_match(&text[span.start..])
     };
+    let is_length_of_nothing = || {
+        let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
+        original == "0"
+            && regex!(r"(\blen\([^()]*\)|\.(length|size|len|Len)(\(\))?) *[=!]==? *$")
+                .is_match(before)
+    };
     let found = match name {
         "boundary" if !asks_if_empty() => vec![(FaultKind::Boundary, opposite())],
         "equality" => vec![(FaultKind::Equality, opposite())],
@@ -197,7 +203,7 @@ fn at(name: &str, span: &Span, text: &str, dialect: &Dialect) -> Vec<Fault> {
         "returned" if ![yes, no, nothing, "null"].contains(&original) => {
             vec![(FaultKind::Returned, Some(nothing.into()))]
         }
-        "number" => vec![(
+        "number" if !is_length_of_nothing() => vec![(
             FaultKind::Number,
             original
                 .replace('_', "")
