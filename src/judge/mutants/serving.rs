@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::thread::Scope;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -17,8 +17,6 @@ use crate::judge::languages::TestId;
 
 /// A runner that breaks more often than this, other than by a runaway, is given up.
 const MOST_BREAKS: usize = 3;
-/// Quicker tests run on the unchanged code after every catch.
-const WORTH_SAVING: Duration = Duration::from_millis(150);
 
 /// One runner in one lab.
 pub struct Served<'s, 'e> {
@@ -93,8 +91,7 @@ impl<'s, 'e> Served<'s, 'e> {
             .iter()
             .filter(|passed| passed.starts_with(tests))
             .count();
-        let is_known = passes >= 2 && request.took + self.overhead.time >= WORTH_SAVING;
-        Ok(is_known
+        Ok(passes >= 2
             || matches!(
                 self.ask(None, request, tests)?,
                 Some((Attempt::Survived, _))

@@ -41,7 +41,7 @@ async function serve(path, run) {
     for (const batch of first < 0 ? [tests] : [tests.slice(0, first), tests.slice(first)]) {
       const titles = batch.map((test) => test.titles.at(-1)?.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
       // A test with an empty title comes with that of its group.
-      const results = await run([...new Set(batch.map((test) => test.file))], `(${titles.join('|')}) *$`, edited)
+      const results = await run([...new Set(batch.map((test) => test.file))], `(${titles.join('|')})[ >]*$`, edited)
       answer.ran += batch.length
       answer.passed += results.filter((result) => result.outcome === 'Passed').length
       answer.failure = results.find((one) => one.outcome === 'Failed') ?? results.find((one) => one.outcome === 'Unloadable')

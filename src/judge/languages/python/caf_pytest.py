@@ -118,6 +118,8 @@ class Reporter:
 
         def run(items: "list[Any]") -> None:
             for item, following in zip(items, [*items[1:], None]):
+                # To describe a failure takes longer than most tests do.
+                item.repr_failure = lambda *_, **__: "failed"
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
                 if session.testsfailed:
                     break
