@@ -7,6 +7,9 @@ worktree: false             # true: each ticket gets a work tree of its own, out
 install: []                 # commands that only fetch dependencies, such as ["npm ci"]
 setup: []                   # build commands, such as ["npm run build"]
 checks: []                  # lint and test commands, such as ["npm run lint", "npm test"]
+# An entry of these three may be for some files only:
+#   - run: cd web && npm test
+#     paths: [web]
 services: []                # servers for the tests, such as [{run: redis-server, ready: redis-cli ping}]
 env: {}                     # set for setup, checks, proofs and the implementer
 protectedPaths:             # the implementer may not write these; your list replaces this one

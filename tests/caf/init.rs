@@ -161,7 +161,13 @@ fn the_commands_follow_from_the_files() {
     for (files, setup, checks, allowed) in cases {
         let project = holding(files);
         project.caf("init").exits(0).says("no agent is on PATH");
-        let config = yaml(&project, "caf.yaml");
+        let mut config = yaml(&project, "caf.yaml");
+        for check in config["checks"].as_array_mut().unwrap() {
+            if check.is_object() {
+                assert_eq!(check["paths"], json!(["b: c", "**/*.go", "**/go.mod"]));
+                *check = check["run"].take();
+            }
+        }
         let (builds, installs): (Vec<&str>, Vec<_>) =
             setup.iter().partition(|line| line.ends_with(" build"));
         assert_eq!(

@@ -8,11 +8,12 @@ use super::Checked;
 use super::rules::{Rules, for_a_stranger};
 use super::subject::Subject;
 use crate::judge::audit::Audit;
+use crate::judge::change::Diff;
 use crate::judge::sandboxing::probe_sandbox;
 use crate::judge::{
     Budget, ChangeLab, Conclusion, Findings, Inquiry, Obstacle, OutOfTime, Question, ServiceFault,
 };
-use crate::sys::config::CONFIG_FILE;
+use crate::sys::config::{CONFIG_FILE, Config};
 use crate::sys::context::Context;
 use crate::sys::error::WithHint;
 use crate::sys::lab::{claim_log, keep_latest_logs};
@@ -41,7 +42,7 @@ pub fn judge(
     ) = (context, subject);
     let no_sandbox = probe_sandbox(repo, &rules.config)?;
     let config = rules.config.clone();
-    let config = if subject.is_strangers {
+    let mut config = if subject.is_strangers {
         for_a_stranger(config)?
     } else {
         config
@@ -58,6 +59,7 @@ pub fn judge(
     }
     let what = head.map_or("the work tree".to_owned(), |head| format!("{head:.7}"));
     progress.begin(&format!("check {what} against {base_name} at {fork:.7}"));
+    keep_touched(context, subject, &mut config)?;
     keep_latest_logs(repo, LOG_OWNER, LOGS_KEPT);
     let log = claim_log(repo, LOG_OWNER, "check.log")?;
 
@@ -104,6 +106,20 @@ pub fn judge(
         head: head.map(|head| head.to_string()),
         log: log.exists().then(|| repo.shown(&log)),
     })
+}
+
+/// Leaves out the commands whose `paths` the change does not touch.
+fn keep_touched(context: &Context, subject: &Subject, config: &mut Config) -> Result<()> {
+    let lists = [&mut config.install, &mut config.setup, &mut config.checks];
+    if lists.iter().any(|list| list.have_paths()) {
+        let changed = Diff::of(&context.repo, subject.change())?.paths;
+        for line in lists.into_iter().flat_map(|list| list.keep_for(&changed)) {
+            context.progress.note(&format!(
+                "`{line}` does not run, since the change touches none of its `paths`."
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// `if_empty` is the reason to give where nothing differs.

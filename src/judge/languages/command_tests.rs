@@ -9,6 +9,7 @@ use super::python::{Django, Unittest};
 use super::registry::{LANGUAGES, listed};
 use super::results::{Counts, Reading};
 use super::runner::Runner;
+use super::tap;
 use crate::sys::process::Ending;
 
 /// As far as can be told before the command runs.
@@ -154,7 +155,11 @@ fn of_any_runner(ending: Ending, output: &str) -> Reading {
 
 /// Its tests may themselves start a runner, so a summary that contradicts the exit code is not believed.
 fn of_unknown_runner(ending: Ending, output: &str) -> Reading {
-    match of_any_runner(ending, output) {
+    let reading = match of_any_runner(ending, output) {
+        Reading::NotCounted => tap::results(output).map_or(Reading::NotCounted, Reading::Counted),
+        reading => reading,
+    };
+    match reading {
         Reading::Counted(results)
             if results.counts().has_failed() == (ending == Ending::Exit(0)) =>
         {

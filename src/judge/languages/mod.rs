@@ -22,6 +22,7 @@ mod selection;
 mod settings;
 pub mod starts;
 pub mod syntax;
+mod tap;
 mod test_file;
 mod test_id;
 #[cfg(test)]

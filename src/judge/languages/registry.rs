@@ -192,6 +192,7 @@ pub fn fetch_commands(files: &[&str], read: &dyn Fn(&str) -> String) -> Vec<Stri
 
 pub fn detect(root: &Folder) -> Toolchain {
     let mut toolchain = Toolchain::default();
+    let mut has_main_project = false;
     for language in LANGUAGES {
         let manifests = language.tools().manifests;
         let covers_nested = language.facts().covers_nested;
@@ -200,12 +201,43 @@ pub fn detect(root: &Folder) -> Toolchain {
             let is_covered =
                 covers_nested && projects.iter().any(|outer| folder.below(outer).is_some());
             if !is_covered && folder.below(root).is_some_and(may_be_a_project) {
+                let earlier = toolchain.commands();
+                let checks = toolchain.checks.len();
                 language.detect(root, &folder, &mut toolchain);
+                match folder.below(root).filter(|inner| !inner.is_empty()) {
+                    Some(inner) => {
+                        let paths = paths_of(*language, inner);
+                        let own = &toolchain.commands() - &earlier;
+                        toolchain
+                            .paths
+                            .extend(own.into_iter().map(|line| (line, paths.clone())));
+                    }
+                    None => has_main_project |= toolchain.checks.len() > checks,
+                }
                 projects.push(folder);
             }
         }
     }
+    // Otherwise a change to a file that the projects share would meet no check at all.
+    toolchain.paths.retain(|_, _| has_main_project);
     toolchain
+}
+
+/// For a project in a `folder`, which may import the code of its language from anywhere.
+fn paths_of(language: &dyn Language, folder: &str) -> Vec<String> {
+    let tools = language.tools();
+    vec![
+        globset::escape(folder),
+        format!("**/*.{}", one_of(tools.extensions)),
+        format!("**/{}", one_of(tools.manifests)),
+    ]
+}
+
+fn one_of(names: &[&str]) -> String {
+    match names {
+        [name] => (*name).into(),
+        _ => format!("{{{}}}", names.join(",")),
+    }
 }
 
 /// The root, `backend` or `services/api`, but nothing that only comes along with a project.

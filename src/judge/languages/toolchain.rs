@@ -1,6 +1,6 @@
 //! How to install and check the projects of a repository, as their files show it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::folder::Folder;
 
@@ -10,6 +10,8 @@ pub struct Toolchain {
     pub install: Vec<String>,
     pub setup: Vec<String>,
     pub checks: Vec<String>,
+    /// By command: the patterns of the files that it is for, unless that is all.
+    pub paths: BTreeMap<String, Vec<String>>,
     /// Commands that were not made checks, each with the reason.
     pub left_out: Vec<(String, &'static str)>,
     pub env: BTreeMap<&'static str, &'static str>,
@@ -47,6 +49,11 @@ impl Step {
 }
 
 impl Toolchain {
+    pub(super) fn commands(&self) -> BTreeSet<String> {
+        let all = self.install.iter().chain(&self.setup).chain(&self.checks);
+        all.cloned().collect()
+    }
+
     pub(super) fn leaves(&mut self, project: &Folder, pattern: &'static str) {
         self.to_ignore.push((
             pattern,

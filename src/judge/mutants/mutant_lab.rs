@@ -105,7 +105,7 @@ impl MutantLab {
     /// Runs `setup` on the edited files, and returns whether it passed. What it builds stays until [`Self::drop_builds`].
     pub fn set_up(&self, edit: &Edit, guard: &Guard) -> Result<bool> {
         self.write(edit)?;
-        for line in &self.config.setup {
+        for line in self.config.setup.iter() {
             let enough = |family| guard.has_had_enough(family);
             let executor = Executor {
                 services_lock: None,

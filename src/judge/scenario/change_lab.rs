@@ -125,10 +125,10 @@ impl<'a> ChangeLab<'a> {
 
     /// The checkout's folders of dependencies that the lab may copy. With `install`, the repository says where they come from.
     pub fn borrowed(&self) -> &[String] {
-        if self.config.install.is_empty() {
-            &self.diff.installed
-        } else {
+        if self.config.install.are_given() {
             &[]
+        } else {
+            &self.diff.installed
         }
     }
 

@@ -35,7 +35,7 @@ pub fn find(
         .config
         .install
         .iter()
-        .chain(&checkout.config.setup)
+        .chain(&checkout.config.setup[..])
         .chain([&plan.line, &run.output.text]);
     if texts.into_iter().any(|text| mentions(text, work_tree))
         || programs

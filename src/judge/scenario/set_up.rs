@@ -182,7 +182,7 @@ impl<'a, 'o> Stages<'a, 'o> {
             self.snapshot = snapshot;
             return Ok(SetUp::default());
         }
-        let downloads = stage != Stage::Setup || config.install.is_empty();
+        let downloads = stage != Stage::Setup || !config.install.are_given();
         if downloads && self.author != Author::Person && !self.change.knows_hosts.replace(true) {
             self.learn_hosts()?;
             return self.stage(stage, lines);
@@ -220,7 +220,9 @@ impl<'a, 'o> Stages<'a, 'o> {
     fn workspace(&self, stage: Stage) -> Result<Workspace<'a>> {
         let work = match stage {
             Stage::Install | Stage::Fetch => Work::Install(self.author),
-            Stage::Setup if self.change.config.install.is_empty() => Work::SetupAlone(self.author),
+            Stage::Setup if !self.change.config.install.are_given() => {
+                Work::SetupAlone(self.author)
+            }
             Stage::Setup => Work::Command,
         };
         Workspace::new(self.change, self.tree, work, self.log.clone())

@@ -4,6 +4,7 @@
 mod macros;
 
 mod agents;
+mod commands;
 mod explain;
 mod globs;
 mod limits;

@@ -57,7 +57,7 @@ fn values_are_read_as_written() {
         Vec::from_iter(config.env.values()),
         ["true", "8080", "1.10"]
     );
-    assert_eq!(config.checks, ["true"]);
+    assert_eq!(config.checks[..], ["true"]);
     assert_eq!(
         (config.sandbox.mode, config.agents.validator.baseline),
         (SandboxMode::Off, BaselineMode::Off)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::agents::{AgentSettings, Agents, Role};
+use super::commands::Commands;
 use super::globs::Globs;
 use super::sections::{
     ForgeSettings, Orchestration, SandboxSettings, Service, SpecSettings, TrackerSettings,
@@ -31,13 +32,13 @@ section!(#[doc = "The settings of caf for one repository."] Config {
     pub ticket_prefix: String = "GH".to_owned(),
     /// Shell commands that only fetch dependencies. They run again when anything that they read changes.
     #[serde(deserialize_with = "or_default")]
-    pub install: Vec<String>,
+    pub install: Commands,
     /// Shell commands that build. They run after `install`, for each version of the code.
     #[serde(deserialize_with = "or_default")]
-    pub setup: Vec<String>,
+    pub setup: Commands,
     /// Shell commands that lint and test. Each must exit 0.
     #[serde(deserialize_with = "or_default")]
-    pub checks: Vec<String>,
+    pub checks: Commands,
     /// Servers that the tests need. caf starts them before checks, proofs and the implementer, and ends them.
     #[serde(deserialize_with = "or_default")]
     pub services: Vec<Service>,
@@ -73,7 +74,7 @@ section!(#[doc = "The settings of caf for one repository."] Config {
 impl Config {
     /// `install`, then `setup`.
     pub fn install_and_setup(&self) -> Vec<String> {
-        [&self.install[..], &self.setup].concat()
+        [&self.install[..], &self.setup[..]].concat()
     }
 
     /// The role's settings, with the shared ones filled in.

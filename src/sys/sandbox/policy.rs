@@ -233,8 +233,8 @@ fn named_programs(config: &Config) -> Vec<PathBuf> {
     let lines = config
         .install
         .iter()
-        .chain(&config.setup)
-        .chain(&config.checks)
+        .chain(&config.setup[..])
+        .chain(&config.checks[..])
         .chain(rules)
         .chain(services);
     let commands = lines.flat_map(|line| shell::simple_commands(line));

@@ -115,7 +115,7 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
         ),
         ("test_rules", listing(test_rules)),
         ("setup", listing(config.install_and_setup())),
-        ("checks", listing(&config.checks)),
+        ("checks", listing(&config.checks[..])),
         (
             "protected_paths",
             listing(config.protected_paths.patterns()),

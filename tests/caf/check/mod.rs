@@ -6,6 +6,7 @@ mod budget;
 mod formats;
 mod hook;
 mod old_tests;
+mod paths;
 mod pull_requests;
 mod reach;
 pub mod runners;

@@ -206,3 +206,60 @@ fn a_test_that_hangs_without_the_change_is_not_waited_for_long() {
     project.write(TEST, "grep -q world greeting.txt || sleep 3000\n");
     assert_contains(&project.json("check").stderr, "timed out after 1m");
 }
+
+#[test]
+#[ignore = "needs node and tape"]
+fn tape() {
+    let old = "const test = require('tape');\nconst shop = require('../shop');\n\
+        test('small', (t) => { t.equal(shop.fee(1), 5); t.end(); });\n";
+    let files = [
+        (
+            "package.json",
+            r#"{"scripts": {"test": "tape 'test/*.js'"}}"#,
+        ),
+        ("caf.yaml", "checks: [npm test]\n"),
+        (".gitignore", "node_modules\n"),
+        ("shop.js", "exports.fee = (total) => 5;\n"),
+        ("test/shop.js", old),
+    ];
+    let project = plain_project(&["node", "npm"], &files);
+    let installed = Machine::tools().join("runners/node_modules");
+    std::fs::create_dir_all(project.root().join("node_modules/.bin")).unwrap();
+    for path in ["tape", ".bin/tape"] {
+        std::os::unix::fs::symlink(
+            installed.join(path),
+            project.root().join("node_modules").join(path),
+        )
+        .unwrap();
+    }
+    project.write(
+        "shop.js",
+        "exports.fee = (total) => (total >= 50 ? 0 : 5);\nexports.tax = () => 1;\n",
+    );
+    let new = "test('big', (t) => { t.ok(true); t.equal(shop.fee(80), 0); t.end(); });\n\
+        test('tiny', (t) => { t.equal(shop.fee(2), 5); t.end(); });\n\
+        test('tax', (t) => { t.equal(shop.tax(), 1); t.end(); });\n";
+    project.write("test/shop.js", &[old, new].concat());
+    project.finds_tests(
+        "PROVED",
+        &[
+            "big | PASS | fails",
+            "tax | PASS | errors",
+            "tiny | PASS | passes",
+        ],
+    );
+
+    project.replace("shop.js", ": 5", ": 6");
+    project.concludes("", "FAIL", "");
+}
+
+#[test]
+fn a_script_that_prints_tap_is_counted() {
+    let script = "echo 1..2; echo 'ok 1 - starts'\nif grep -q world greeting.txt; then echo 'ok 2 - greets'; else echo 'not ok 2 - greets'; exit 1; fi\n";
+    let project = Project::new().on_feature();
+    project.write(TEST, script);
+    project.write("greeting.txt", "hello, world\n");
+    let run = project.concludes("", "PROVED", "");
+    assert_contains(&run.stderr, "2 tests passed");
+    assert_contains(&run.stderr, "1 test failed, 1 passed");
+}

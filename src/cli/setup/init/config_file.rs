@@ -21,9 +21,9 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSett
         "\n# Fetch dependencies. These run again only when something that they read changes."
             .into(),
     );
-    lines.extend(list("", "install", &toolchain.install));
+    lines.extend(commands(toolchain, "install", &toolchain.install));
     lines.push("\n# Build. These run for each version of the code that caf tries.".into());
-    lines.extend(list("", "setup", &toolchain.setup));
+    lines.extend(commands(toolchain, "setup", &toolchain.setup));
 
     lines.push("\n# Lint and test. Each must exit 0 before a change is validated.".into());
     let left_out = toolchain
@@ -31,7 +31,7 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSett
         .iter()
         .map(|(line, why)| format!("# Left out, as {why}: {}", plain(line)));
     lines.extend(distinct(left_out));
-    lines.extend(list("", "checks", &toolchain.checks));
+    lines.extend(commands(toolchain, "checks", &toolchain.checks));
 
     if !toolchain.env.is_empty() {
         lines.push("\nenv:".into());
@@ -122,6 +122,21 @@ fn allowlist(toolchain: &Toolchain) -> Option<Vec<String>> {
             !allows(&default, pattern.trim_end_matches(" *")) && !default.contains(pattern)
         })
         .then_some(patterns)
+}
+
+fn commands(toolchain: &Toolchain, key: &str, lines: &[String]) -> Vec<String> {
+    let mut all = list("", key, lines);
+    for (line, paths) in &toolchain.paths {
+        let plain = format!("  - {}", scalar(line));
+        if let Some(entry) = all.iter_mut().find(|entry| **entry == plain) {
+            *entry = format!(
+                "  - run: {}\n    paths: {}",
+                scalar(line),
+                serde_json::json!(paths)
+            );
+        }
+    }
+    all
 }
 
 fn list(indent: &str, key: &str, items: &[String]) -> Vec<String> {

@@ -10,6 +10,7 @@ mod packages;
 mod playwright;
 mod project;
 mod script;
+mod tape;
 mod tooling;
 
 pub use self::tooling::Node;
@@ -37,6 +38,7 @@ impl Language for Node {
                 &jest_like::Jest,
                 &mocha::Mocha,
                 &playwright::Playwright,
+                &tape::Tape,
                 &node_test::NodeTest,
             ],
             other_runners: &["ava", "jasmine", "tap"],
@@ -188,7 +190,7 @@ impl Language for Node {
 
     fn program_at<'a>(&self, path: &'a str) -> Option<&'a str> {
         let script = regex!(
-            r"(?x) (?:^|/) (?: \.?bin/(jest|vitest|_?mocha|playwright|tsx)(?:\.m?js)? | (vitest)/vitest\.mjs
+            r"(?x) (?:^|/) (?: \.?bin/(jest|vitest|_?mocha|playwright|tape|tsx)(?:\.m?js)? | (vitest)/vitest\.mjs
             | (playwright)/cli\.js | @(playwright)/test/cli\.js | (tsx)/dist/cli\.mjs ) $"
         );
         path.contains('/')
