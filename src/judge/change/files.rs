@@ -30,7 +30,7 @@ pub struct ChangedFile {
     /// The functions that a runner has reported as its tests.
     pub reported_tests: BTreeSet<String>,
     /// It takes a parse of both texts, and is often asked.
-    pub(in crate::judge) is_same_program: OnceLock<bool>,
+    pub is_same_program: OnceLock<bool>,
 }
 
 impl ChangedFile {

@@ -237,7 +237,7 @@ fn tape() {
         "exports.fee = (total) => (total >= 50 ? 0 : 5);\nexports.tax = () => 1;\n",
     );
     let new = "test('big', (t) => { t.ok(true); t.equal(shop.fee(80), 0); t.end(); });\n\
-        test('tiny', (t) => { t.equal(shop.fee(2), 5); t.end(); });\n\
+        test('tiny', (t) => { t.test('two', (s) => { s.equal(shop.fee(2), 5); s.end(); }); t.end(); });\n\
         test('tax', (t) => { t.equal(shop.tax(), 1); t.end(); });\n";
     project.write("test/shop.js", &[old, new].concat());
     project.finds_tests(
@@ -246,6 +246,7 @@ fn tape() {
             "big | PASS | fails",
             "tax | PASS | errors",
             "tiny | PASS | passes",
+            "two | PASS | passes",
         ],
     );
 

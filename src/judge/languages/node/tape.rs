@@ -78,11 +78,12 @@ impl Runner for Tape {
     }
 }
 
-/// A test that has made no assertion of its own counts as skipped: it may be a group, or only a comment.
+/// A group of tests looks like a test with no assertion, and passes as that does.
 fn note(line: &str, tests: &mut Vec<TestResult>) {
-    if let Some(title) = line.strip_prefix("# ") {
-        let title = title.strip_prefix("SKIP ").unwrap_or(title);
+    if let Some(title) = line.strip_prefix("# SKIP ") {
         tests.push(TestResult::new([title], Outcome::Skipped));
+    } else if let Some(title) = line.strip_prefix("# ") {
+        tests.push(TestResult::new([title], Outcome::Passed));
     } else if let Some((point, test)) = tap::point(line).zip(tests.last_mut()) {
         test.outcome = test.outcome.max(point.outcome);
     }
