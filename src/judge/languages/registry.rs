@@ -219,7 +219,9 @@ pub fn detect(root: &Folder) -> Toolchain {
         }
     }
     // Otherwise a change to a file that the projects share would meet no check at all.
-    toolchain.paths.retain(|_, _| has_main_project);
+    if !has_main_project {
+        toolchain.paths.clear();
+    }
     toolchain
 }
 

@@ -1,5 +1,6 @@
 //! The faults for the changed lines of one file.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::noise::{Noise, noise};
@@ -99,7 +100,7 @@ pub fn mutants(file: &ChangedFile) -> Vec<Mutant<'_>> {
             ]
         })
         .collect();
-    let heads = heads(file);
+    let heads = LazyCell::new(|| heads(file));
     let reverted = hunks.iter().enumerate().filter(|(at, hunk)| {
         !before.is_empty()
             && is_worth_reverting(file, hunk, &faults, &definitions, new.is_parsed)

@@ -125,29 +125,27 @@ fn allowlist(toolchain: &Toolchain) -> Option<Vec<String>> {
 }
 
 fn commands(toolchain: &Toolchain, key: &str, lines: &[String]) -> Vec<String> {
-    let mut all = list("", key, lines);
-    for (line, paths) in &toolchain.paths {
-        let plain = format!("  - {}", scalar(line));
-        if let Some(entry) = all.iter_mut().find(|entry| **entry == plain) {
-            *entry = format!(
-                "  - run: {}\n    paths: {}",
-                scalar(line),
-                serde_json::json!(paths)
-            );
-        }
-    }
-    all
+    let entries = lines.iter().map(|line| match toolchain.paths.get(line) {
+        Some(paths) => format!(
+            "run: {}\n    paths: {}",
+            scalar(line),
+            serde_json::json!(paths)
+        ),
+        None => scalar(line),
+    });
+    yaml_list("", key, entries)
 }
 
 fn list(indent: &str, key: &str, items: &[String]) -> Vec<String> {
+    yaml_list(indent, key, items.iter().map(|item| scalar(item)))
+}
+
+/// `entries` are YAML already.
+fn yaml_list(indent: &str, key: &str, entries: impl Iterator<Item = String>) -> Vec<String> {
+    let items = distinct(entries.map(|entry| format!("{indent}  - {entry}")));
     let head = format!(
         "{indent}{key}:{}",
         if items.is_empty() { " []" } else { "" }
-    );
-    let items = distinct(
-        items
-            .iter()
-            .map(|item| format!("{indent}  - {}", scalar(item))),
     );
     [head].into_iter().chain(items).collect()
 }

@@ -50,9 +50,10 @@ impl Runner for Tape {
     fn read(&self, output: &str, _report: Option<&str>) -> Reading {
         let Some((_, body)) = output.split_once("TAP version 13\n") else {
             let is_from_loading = regex!(r"(?m)^ +at .*/tape/bin/").is_match(output);
-            return Reading::from_iter(is_from_loading.then(|| {
-                std::iter::once(TestResult::untitled(Outcome::Unloadable)).collect::<Results>()
-            }));
+            return Reading::from_iter(
+                is_from_loading
+                    .then(|| Results::from_iter([TestResult::untitled(Outcome::Unloadable)])),
+            );
         };
         let mut tests = Vec::new();
         for line in body.lines() {

@@ -146,6 +146,10 @@ fn merged(spans: impl Iterator<Item = Span>) -> Vec<Span> {
     outermost(spans.into_iter())
 }
 
+fn ends_in_length(code: &str) -> bool {
+    regex!(r"(\blen\([^()]*\)|\.(length|size|len|Len)(\(\))?) *$").is_match(code)
+}
+
 /// The faults for the capture `name`.
 fn at(name: &str, span: &Span, text: &str, dialect: &Dialect) -> Vec<Fault> {
     const OPPOSITES: [[&str; 2]; 11] = [
@@ -176,17 +180,15 @@ fn at(name: &str, span: &Span, text: &str, dialect: &Dialect) -> Vec<Fault> {
         text[..span.start].trim_end().ends_with(['"', '\'', '`'])
             || regex!(r#"^\s*[a-z]?["'`\[]"#).is_match(&text[span.end..])
     };
+    let lead = || text[..span.start].rsplit('\n').next().unwrap_or_default();
     // No length is below 0, so this boundary only repeats a forced condition.
-    let asks_if_empty = || {
-        let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
-        regex!(r"(\blen\([^()]*\)|\.(length|size|len|Len)(\(\))?) *$").is_match(before)
-            && regex!(r"^> *0\b").is_match(&text[span.start..])
-    };
+    let asks_if_empty =
+        || ends_in_length(lead()) && regex!(r"^> *0\b").is_match(&text[span.start..]);
     let is_length_of_nothing = || {
-        let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
         original == "0"
-            && regex!(r"(\blen\([^()]*\)|\.(length|size|len|Len)(\(\))?) *[=!]==? *$")
-                .is_match(before)
+            && regex!(r"[=!]==? *$")
+                .find(lead())
+                .is_some_and(|sign| ends_in_length(&lead()[..sign.start()]))
     };
     let found = match name {
         "boundary" if !asks_if_empty() => vec![(FaultKind::Boundary, opposite())],
