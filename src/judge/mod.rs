@@ -7,6 +7,7 @@ pub mod change;
 pub mod check;
 mod contents;
 mod evidence;
+pub mod guess;
 mod inquiry;
 pub mod languages;
 mod mutants;

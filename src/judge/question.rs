@@ -22,6 +22,8 @@ pub struct Question {
     pub is_partial: bool,
     /// The id of the only mutant to try.
     pub mutant: Option<String>,
+    /// The guessed commands that count for nothing if they fail on the base too.
+    pub optional: BTreeSet<String>,
 }
 
 impl Question {

@@ -24,6 +24,7 @@ pub struct Progress {
     /// There, how each action ended gets a line that stays.
     keeps_results: bool,
     step: Mutex<Option<Step>>,
+    said: Mutex<Vec<String>>,
 }
 
 struct Step {
@@ -47,6 +48,7 @@ impl Progress {
             at_terminal: !ProgressDrawTarget::stderr().is_hidden(),
             keeps_results: true,
             step: Mutex::default(),
+            said: Mutex::default(),
         }
     }
 
@@ -119,6 +121,15 @@ impl Progress {
     /// A line that stays.
     pub fn note(&self, text: &str) {
         print_line(&plain(text));
+    }
+
+    /// The same for what several steps would say.
+    pub fn note_once(&self, text: &str) {
+        let mut said = locked(&self.said);
+        if !said.iter().any(|earlier| earlier == text) {
+            said.push(text.into());
+            self.note(text);
+        }
     }
 
     /// Ends the step's line with its result and elapsed time.

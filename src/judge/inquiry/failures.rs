@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::judge::contents::Contents;
 use crate::judge::languages::{Reading, TestId};
 use crate::judge::scenario::{
-    ChangeLab, Expectation, Job, OutOfTime, Reason, Run, Scenario, TestRef, Tree, Trees,
+    ChangeLab, Expectation, Job, OutOfTime, Reason, Run, Scenario, TestRef, Tree, Trees, shown,
 };
 use crate::judge::verdict::{Judging, Record, Trial, is_named, offending_writes};
 use crate::sys::config::BaselineMode;
@@ -25,7 +25,13 @@ pub fn try_on_base(
             if trees.switch_to(Tree::Base)? == Some(Reason::OutOfTime) {
                 return Err(OutOfTime(failed.command.clone()).into());
             }
-            record.failed_on_base = trees.set_up().failure().cloned();
+            let mut on_base = trees.set_up().failure().cloned();
+            // The base may have a command of its own for the same step.
+            let lines = lab.config.install_and_setup();
+            if let Some(own) = on_base.as_mut().filter(|own| !lines.iter().any(|line| shown(line) == own.command)) {
+                own.command.clone_from(&failed.command);
+            }
+            record.failed_on_base = on_base;
         }
         return Ok(());
     }

@@ -40,13 +40,15 @@ impl<'a> Inquiry<'a> {
         question: &Question,
         log: Option<PathBuf>,
     ) -> Result<Self> {
+        lab.machine.notes().for_each(|line| lab.progress.note_once(&line));
         let contents = read(lab)?;
         let mut trees = Trees::open(lab, log)?;
         let record = Record {
             criteria: question.asked(&lab.lab),
             kind: question.kind,
             baseline: lab.config.agents.validator.baseline,
-            has_checks: !lab.config.checks.is_empty(),
+            has_checks: lab.config.checks.are_given(),
+            optional: question.optional.clone(),
             describer: trees.describer(),
             set_up: trees.set_up().clone(),
             ..Record::default()

@@ -1,7 +1,10 @@
 //! A folder of the repository as a fresh checkout would have it: without ignored files.
 
+use std::path::Path;
+
 use serde_json::Value;
 
+use crate::sys::files::paths::normalised;
 use crate::sys::shell::quoted;
 
 #[derive(Clone)]
@@ -19,6 +22,29 @@ impl<'a> Folder<'a> {
             read,
             all_files,
             prefix: String::new(),
+        }
+    }
+
+    pub fn top(&self) -> Self {
+        Self::root(self.all_files, self.read)
+    }
+
+    /// The folder that `way` leads to from this one. It need not exist.
+    pub fn at(&self, way: &str) -> Self {
+        let whole = normalised(&Path::new("/").join(self.path(way)));
+        let parts = whole.iter().skip(1);
+        Self {
+            prefix: parts.map(|part| format!("{}/", part.display())).collect(),
+            ..*self
+        }
+    }
+
+    /// This folder or the nearest above it that holds one of `names`, or else the root.
+    pub fn nearest(&self, names: &[&str]) -> Self {
+        if self.prefix.is_empty() || names.iter().any(|name| self.has(name)) {
+            self.clone()
+        } else {
+            self.at("..").nearest(names)
         }
     }
 

@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::call::{Call, Line, Task, Use, starts_with_any};
 use super::folder::Folder;
 use super::runner::Runner;
+use super::selection::without_options;
 use super::settings::Settings;
 use super::test_file::TestFile;
 use super::test_id::split_titles;
 use super::toolchain::Toolchain;
+use crate::sys::files::paths::file_name;
 use crate::sys::tools::{Names, Tooling};
 
 /// A name and its version, which may be empty.
@@ -20,6 +23,36 @@ pub trait Language: Tooling {
 
     /// For `caf init`: adds how to install and check `project`, which holds one of the manifests.
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain);
+
+    /// What `caf.yaml` would have for a command of the project's automation, after the `earlier` lines of its job.
+    fn adapt(&self, call: &Call, _earlier: &[Line]) -> Vec<Line> {
+        let facts = self.facts();
+        let is_runner = |at: usize| {
+            let program = file_name(&call.argv[at]);
+            facts.runners.iter().any(|runner| runner.is_called(program, &call.argv[at + 1..]))
+        };
+        let is_launched = facts.launchers.contains(&&*call.argv[0]) && (1..call.argv.len()).any(is_runner);
+        let purpose = match () {
+            () if is_runner(0) || is_launched => Use::Test,
+            () if starts_with_any(&call.argv, facts.installs) => Use::Install,
+            () if starts_with_any(&call.argv, facts.linters) => Use::Lint,
+            () => return Vec::new(),
+        };
+        let (flags, options) = facts.measuring;
+        vec![call.line(purpose, &without_options(&call.argv, flags, options))]
+    }
+
+    /// What one of its task runners would run for `call`, and the file that says so.
+    fn task(&self, _call: &Call) -> Option<(String, Task)> {
+        None
+    }
+
+    /// Replaces each command that covers all the packages of `project` with one for each, and gives those their paths.
+    fn divide(&self, _project: &Folder, _toolchain: &mut Toolchain) {}
+
+    fn needs_compiler(&self, _project: &Folder) -> bool {
+        false
+    }
 
     /// Whether a runner with its default settings looks for tests in this source file, which is test material.
     fn collects(&self, _path: &str) -> bool {
@@ -159,6 +192,33 @@ pub struct Facts {
     pub options: &'static [(&'static str, &'static str)],
     /// Where its runners leave the screenshots and traces of failed tests, in a project's folder.
     pub failure_folders: Names,
+    /// How the commands start that install, and those that check the code without changing it.
+    pub installs: Names,
+    pub linters: Names,
+    /// The flags of its runners that only measure or report, and the options of that kind that take a value.
+    pub measuring: (Names, Names),
+    /// The programs that a machine may lack, each with what to install.
+    pub programs: &'static [(&'static str, &'static str)],
+    pub runtime: Option<Runtime>,
+}
+
+/// A toolchain of which a machine may have several versions.
+pub struct Runtime {
+    pub title: &'static str,
+    pub program: &'static str,
+    /// As CI files and version managers call it.
+    pub names: Names,
+    pub version_files: Names,
+    /// The range of versions in a project's manifest, and that file.
+    pub range: fn(&Folder) -> Option<(String, String)>,
+    /// How many parts of a version decide whether code runs on it.
+    pub precision: usize,
+    /// Where its own version managers keep each version.
+    pub places: Names,
+    /// The programs whose installs use the version that stands first on PATH.
+    pub installers: Names,
+    /// A command that installs the version after it.
+    pub installed_with: &'static str,
 }
 
 pub enum Script {

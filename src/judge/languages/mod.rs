@@ -1,5 +1,6 @@
 //! What caf knows of each language and its tools. To add one, implement [`language::Language`] and list it in [`registry`].
 
+mod call;
 mod command_tests;
 mod dialects;
 mod folder;
@@ -29,21 +30,22 @@ mod test_id;
 mod tests;
 mod toolchain;
 
+pub use call::{Call, Line, Task, Use, Variables};
 pub use command_tests::{Tests, lacks_something, misses_only_coverage};
 pub use dialects::dialect;
 pub use folder::Folder;
-pub use language::{LabRun, mentions};
+pub use language::{LabRun, Runtime, mentions};
 pub use node::Packages;
-pub use recognise::{behind_line, missing_tool, recognise, rejected_option, runner_of};
+pub use recognise::{behind_line, looks_like_tests, missing_tool, recognise, rejected_option, runner_of};
 pub use registry::{
-    LANGUAGES, allowlist_for, claim, default_allowlist, detect, fetch_commands, listed, of_file,
+    LANGUAGES, allowlist_for, claim, default_allowlist, fetch_commands, listed, may_be_a_project, of_file,
     runner_named, runners_for, used_by,
 };
 pub use report_files::{ReportFiles, read_report};
 pub use results::{Counts, Reading, Results, Start};
 pub use runner::{Invocation, Runner, Serving};
-pub use selection::{Only, Selection};
-pub use settings::{Settings, differs_only_under, document, short};
+pub use selection::{Only, Selection, is_operand};
+pub use settings::{Settings, differs_only_under, document, fields, short};
 pub use test_file::TestFile;
 pub use test_id::{Outcome, TestId, TestResult, function_name, split_titles};
-pub use toolchain::{Step, Toolchain};
+pub use toolchain::{Server, Step, Toolchain, one_of, shared_paths};

@@ -154,11 +154,11 @@ fn of_line(line: &str, dir: &Path, callers: &Callers) -> Tests {
     }
 }
 
-fn named_like_tests(name: &str) -> bool {
+pub fn named_like_tests(name: &str) -> bool {
     regex!(r"(?i)(^|[^a-z])(tests?|specs?|e2e)([^a-z]|$)").is_match(name)
 }
 
-fn looks_like_tests(program: &str, args: &[String]) -> bool {
+pub fn looks_like_tests(program: &str, args: &[String]) -> bool {
     let first = args
         .iter()
         .find(|arg| !arg.starts_with('-'))

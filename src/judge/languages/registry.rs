@@ -3,12 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::folder::Folder;
 use super::language::{Facts, Language};
 use super::results::Results;
 use super::runner::Runner;
 use super::test_file::TestFile;
-use super::toolchain::Toolchain;
 use super::{go, java, node, python, ruby, rust};
 use crate::sys::files::paths::file_name;
 use crate::sys::shell::quoted;
@@ -190,60 +188,11 @@ pub fn fetch_commands(files: &[&str], read: &dyn Fn(&str) -> String) -> Vec<Stri
     commands
 }
 
-pub fn detect(root: &Folder) -> Toolchain {
-    let mut toolchain = Toolchain::default();
-    let mut has_main_project = false;
-    for language in LANGUAGES {
-        let manifests = language.tools().manifests;
-        let covers_nested = language.facts().covers_nested;
-        let mut projects: Vec<Folder> = Vec::new();
-        for folder in root.holding(manifests) {
-            let is_covered =
-                covers_nested && projects.iter().any(|outer| folder.below(outer).is_some());
-            if !is_covered && folder.below(root).is_some_and(may_be_a_project) {
-                let earlier = toolchain.commands();
-                let checks = toolchain.checks.len();
-                language.detect(root, &folder, &mut toolchain);
-                match folder.below(root).filter(|inner| !inner.is_empty()) {
-                    Some(inner) => {
-                        let paths = paths_of(*language, inner);
-                        let own = &toolchain.commands() - &earlier;
-                        toolchain
-                            .paths
-                            .extend(own.into_iter().map(|line| (line, paths.clone())));
-                    }
-                    None => has_main_project |= toolchain.checks.len() > checks,
-                }
-                projects.push(folder);
-            }
-        }
-    }
-    // Otherwise a change to a file that the projects share would meet no check at all.
-    if !has_main_project {
-        toolchain.paths.clear();
-    }
-    toolchain
-}
 
-/// For a project in a `folder`, which may import the code of its language from anywhere.
-fn paths_of(language: &dyn Language, folder: &str) -> Vec<String> {
-    let tools = language.tools();
-    vec![
-        globset::escape(folder),
-        format!("**/*.{}", one_of(tools.extensions)),
-        format!("**/{}", one_of(tools.manifests)),
-    ]
-}
 
-fn one_of(names: &[&str]) -> String {
-    match names {
-        [name] => (*name).into(),
-        _ => format!("{{{}}}", names.join(",")),
-    }
-}
 
 /// The root, `backend` or `services/api`, but nothing that only comes along with a project.
-fn may_be_a_project(path: &str) -> bool {
+pub fn may_be_a_project(path: &str) -> bool {
     let aside = regex!(
         r"(?i)(^|/)([._-][^/]*|docs?|examples?|samples?|tests?|testdata|fixtures|templates?|vendor|third.party|node_modules)(/|$)"
     );

@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::budget::Budget;
 use super::copied;
 use crate::judge::change::{Diff, Ends};
+use crate::judge::guess::{Machine, with_folder};
 use crate::sys::config::{Config, TASKS_DIR};
 use crate::sys::git::Repo;
 use crate::sys::lab::{Lab, Overlay};
@@ -32,6 +33,7 @@ pub struct ChangeLab<'a> {
     pub knows_hosts: Cell<bool>,
     /// What the work tree had on top of its commit, if the work tree is what is judged.
     pub uncommitted: Overlay,
+    pub machine: Machine,
 }
 
 impl<'a> ChangeLab<'a> {
@@ -99,6 +101,7 @@ impl<'a> ChangeLab<'a> {
             opened: Instant::now(),
             budget: Cell::default(),
             ends,
+            machine: with_folder(repo, ends.head, |root| Machine::for_project(root, config))?,
             uncommitted: lab.hold("uncommitted", repo.root(), &diff.on_top)?,
             diff,
             author,
@@ -116,6 +119,7 @@ impl<'a> ChangeLab<'a> {
             lab,
             uncommitted: self.uncommitted.clone(),
             copied: self.copied.clone(),
+            machine: self.machine.clone(),
             services_lock: self.services_lock.clone(),
             knows_hosts: self.knows_hosts.clone(),
             budget: self.budget.clone(),
@@ -141,7 +145,9 @@ impl<'a> ChangeLab<'a> {
             self.lab.neighbours(trusted),
             self.borrowed(),
         )?;
-        Confinement::new(self.config, &site, work)
+        let mut config = self.config.clone();
+        config.env.extend(self.machine.search_path().map(|folders| ("PATH".into(), folders)));
+        Confinement::new(&config, &site, work)
     }
 
     /// Whether the work tree is what is judged, and has changed since.

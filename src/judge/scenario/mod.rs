@@ -29,7 +29,7 @@ mod workspace;
 
 pub use budget::{Budget, OutOfTime};
 pub use change_lab::ChangeLab;
-pub use describe::Describer;
+pub use describe::{Describer, shown};
 pub use execute::Executor;
 pub use job::{Job, Scenario, Swapped, Tree};
 pub use locate::located;

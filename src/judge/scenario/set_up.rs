@@ -127,7 +127,11 @@ impl<'a, 'o> Stages<'a, 'o> {
 
     fn go_through(&mut self) -> Result<()> {
         let ChangeLab { config, lab, .. } = self.change;
-        self.ran = self.stage(Stage::Install, &config.install)?;
+        let (install, setup) = match self.tree {
+            Tree::Change => (&config.install, &config.setup),
+            Tree::Base | Tree::BaseWithTests => (config.install.on_base(), config.setup.on_base()),
+        };
+        self.ran = self.stage(Stage::Install, install)?;
         if !self.ran.passed() {
             return Ok(());
         }
@@ -141,11 +145,11 @@ impl<'a, 'o> Stages<'a, 'o> {
         self.stage(Stage::Fetch, &fetches)?;
 
         let fetched = self.snapshot.clone();
-        let mut built = self.stage(Stage::Setup, &config.setup)?;
+        let mut built = self.stage(Stage::Setup, setup)?;
         let borrowed = self.change.borrowed();
         if !built.passed() && !borrowed.is_empty() {
             self.snapshot = self.borrow(&fetched, borrowed)?;
-            built = self.stage(Stage::Setup, &config.setup)?;
+            built = self.stage(Stage::Setup, setup)?;
         } else if let lacking @ [_, ..] = &lab.lacking(&self.snapshot, borrowed)[..] {
             self.snapshot =
                 lab.with_folders(&self.snapshot, &self.borrow(&fetched, lacking)?, lacking)?;

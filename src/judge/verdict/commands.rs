@@ -6,7 +6,7 @@ use super::checks::{CheckResult, writes_of_the_change};
 use super::record::Trial;
 use super::subjects::Judging;
 use crate::judge::evidence::{CommandRun, Explanation, Purpose};
-use crate::judge::scenario::{Describer, ProofResult, Reason};
+use crate::judge::scenario::{Describer, Job, ProofResult, Reason, shown};
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::process::redact;
 use crate::sys::tools::is_build_output;
@@ -29,6 +29,9 @@ pub fn commands(judging: &Judging) -> (Vec<CommandRun>, Vec<Warning>) {
             .iter()
             .find(|(place, _)| *place == at)
             .map(|(_, check)| check);
+        if is_dropped(judging, at) {
+            continue;
+        }
         let is_flaky = check == Some(&CheckResult::Flaky)
             || results
                 .iter()
@@ -59,6 +62,19 @@ pub fn commands(judging: &Judging) -> (Vec<CommandRun>, Vec<Warning>) {
     let mut seen = std::collections::BTreeSet::new();
     warnings.retain(|warning| seen.insert(warning.message.clone()));
     (commands, warnings)
+}
+
+fn is_dropped(judging: &Judging, at: usize) -> bool {
+    let record = judging.record;
+    let is_optional = matches!(&record.trials[at].job, Job::Check(line) if record.optional.contains(line));
+    let mut results = judging.checks.iter().filter(|(place, _)| *place == at);
+    is_optional && results.any(|(_, check)| matches!(check, CheckResult::FailsOnBase(_)))
+}
+
+/// The guessed checks that are no part of the verdict.
+pub fn dropped(judging: &Judging) -> Vec<String> {
+    let trials = judging.record.trials.iter().enumerate();
+    trials.filter(|(at, _)| is_dropped(judging, *at)).map(|(_, trial)| shown(&trial.runs.first.line)).collect()
 }
 
 fn of_set_up(judging: &Judging, run: &CommandRun) -> CommandRun {

@@ -115,7 +115,7 @@ impl Facts<'_> {
         {
             Verdict::hindered(
                 "caf could not set the project up, so no test ran".into(),
-                Obstacle::Install,
+                Obstacle::SetUp,
             )
         } else if is_shown {
             self.shown()

@@ -1,6 +1,6 @@
 //! The one function from a record to what caf says. `caf check` is that with no criteria.
 
-use super::commands::commands;
+use super::commands::{commands, dropped};
 use super::conclusion::{Conclusion, Verdict, broken_tests, conclude};
 use super::criteria::{self, proves_nothing_new};
 use super::files::{FileFinding, files};
@@ -30,6 +30,8 @@ pub struct Findings {
     /// What kept caf from a result, which is for the configuration to mend.
     pub obstacle: Option<Obstacle>,
     pub commands: Vec<CommandRun>,
+    /// The guessed checks that fail on the base too.
+    pub dropped: Vec<String>,
     pub tests: Vec<TestRow>,
     pub changes_only_dependencies: bool,
     /// The tests through which checks fail.
@@ -79,6 +81,7 @@ pub fn decide(record: &Record, contents: &Contents) -> Findings {
         broken_tests: broken_tests(&judging)
             .map(|test| redact(&test.title()))
             .collect(),
+        dropped: dropped(&judging),
         changes_only_dependencies: contents.changes_only_dependencies(),
         mutants: record.mutants.as_ref().map(|mutants| mutants.all.clone()),
         commands,
@@ -103,6 +106,7 @@ impl Findings {
             reason,
             obstacle: None,
             commands: Vec::new(),
+            dropped: Vec::new(),
             tests: Vec::new(),
             broken_tests: Vec::new(),
             changes_only_dependencies: false,

@@ -8,6 +8,8 @@ use crate::sys::sandbox::told;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Obstacle {
     Sandbox,
+    /// A command of `install` or `setup`, or a service, fails.
+    SetUp,
     /// The project lacks something that `install` or `setup` should give it.
     Install,
     /// caf does not know how to run a test file.
@@ -71,12 +73,10 @@ pub fn obstacle_of(reason: &Reason) -> Obstacle {
         Reason::Denied(_) => Obstacle::Sandbox,
         Reason::OutOfTime | Reason::Unsettled => Obstacle::Budget,
         Reason::NotStarted(_) | Reason::NotInstalled(_) | Reason::Unready(_) => Obstacle::Install,
-        Reason::SetUpFailed
-        | Reason::SetUpFailedOnBase(_)
-        | Reason::StopsOnBothSides
-        | Reason::FailsOnBase => Obstacle::Install,
+        Reason::SetUpFailed | Reason::SetUpFailedOnBase(_) => Obstacle::SetUp,
+        Reason::StopsOnBothSides | Reason::FailsOnBase | Reason::Unreported => Obstacle::Install,
         Reason::SkippedBuild => Obstacle::Check,
-        Reason::NoRunner(_) | Reason::RejectedOption(_) | Reason::Unreported => Obstacle::Runner,
+        Reason::NoRunner(_) | Reason::RejectedOption(_) => Obstacle::Runner,
         Reason::FoundNothing(_) | Reason::NoTestRan { .. } => Obstacle::Runner,
         _ => Obstacle::Other,
     }

@@ -22,6 +22,8 @@ pub struct Record {
     pub kind: Option<Kind>,
     pub baseline: BaselineMode,
     pub has_checks: bool,
+    /// The checks that count for nothing if they fail on the base too.
+    pub optional: BTreeSet<String>,
     pub describer: Describer,
     pub set_up: SetUp,
     /// If the set-up fails, the command that fails on the base.

@@ -1,7 +1,6 @@
 //! The lists of shell commands: `install`, `setup` and `checks`.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Deref;
 
@@ -18,6 +17,8 @@ pub struct Commands {
     /// For each line. With none, it runs for every change.
     paths: Vec<Option<Globs>>,
     left_out: Vec<String>,
+    /// What the base gets in their place.
+    of_base: Option<Box<Self>>,
 }
 
 impl Commands {
@@ -26,26 +27,41 @@ impl Commands {
         !self.lines.is_empty() || !self.left_out.is_empty()
     }
 
-    pub fn have_paths(&self) -> bool {
-        self.paths.iter().any(Option::is_some)
+    /// For lists that caf has worked out from each side's own files.
+    pub fn use_for_change(&mut self, of_change: Self) {
+        if *self != of_change {
+            let of_base = std::mem::replace(self, of_change);
+            self.of_base = Some(of_base.into());
+        }
     }
 
-    /// Leaves out those whose paths hold none of the `changed` files, and returns them.
-    pub fn keep_for(&mut self, changed: &BTreeSet<String>) -> &[String] {
+    pub fn on_base(&self) -> &Self {
+        self.of_base.as_deref().unwrap_or(self)
+    }
+
+    /// Leaves out those that are not wanted, and says whether there were any.
+    pub fn keep(&mut self, is_wanted: &dyn Fn(&str, Option<&Globs>) -> bool) -> bool {
+        let earlier = self.left_out.len();
+        if let Some(of_base) = &mut self.of_base {
+            of_base.keep(is_wanted);
+        }
         let all = std::mem::take(&mut self.lines).into_iter();
         for (line, paths) in all.zip(std::mem::take(&mut self.paths)) {
-            if paths
-                .as_ref()
-                .is_none_or(|paths| changed.iter().any(|path| paths.matches(path)))
-            {
+            if is_wanted(&line, paths.as_ref()) {
                 self.lines.push(line);
                 self.paths.push(paths);
             } else {
                 self.left_out.push(line);
             }
         }
+        self.left_out.len() > earlier
+    }
+
+    pub fn left_out(&self) -> &[String] {
         &self.left_out
     }
+
+
 }
 
 impl Deref for Commands {
@@ -63,7 +79,7 @@ impl<'de> Deserialize<'de> for Commands {
         Ok(Self {
             lines,
             paths,
-            left_out: Vec::new(),
+            ..Self::default()
         })
     }
 }

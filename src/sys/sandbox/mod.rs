@@ -31,6 +31,7 @@ pub use level::Level;
 pub use linux::{HELPER, helper};
 pub use lookups::{Access, Lookup};
 pub use network::{Host, registries_in};
+pub use places::found_at;
 pub use policy::{check_settings, configured_paths, reachable_docker};
 pub use probe::{level, missing_sandbox, require_sandbox};
 pub use site::{AgentNeeds, Author, Site, Work};

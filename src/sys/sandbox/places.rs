@@ -124,6 +124,12 @@ pub fn existing(
     found
 }
 
+/// The person's paths that `place` stands for and that exist.
+pub fn found_at(place: &str, variables: &Variables) -> Vec<PathBuf> {
+    let found = existing(place, variables, Path::new(""));
+    found.into_iter().map(|(path, _)| path).collect()
+}
+
 fn below(folder: &Path, own: Option<&Path>, part: &str) -> Vec<(PathBuf, Option<PathBuf>)> {
     let names: Vec<_> = match part {
         "*" => {

@@ -77,11 +77,11 @@ pub fn validate_work_tree(
         Author::Person,
     )?;
     let question = Question {
-        mutant: None,
         criteria: criteria.clone(),
         chosen: claims.tests,
         kind,
         is_partial: !only.is_empty(),
+        ..Question::default()
     };
     let examined = Inquiry::begin(&lab, &question, log).and_then(|mut inquiry| {
         if only.is_empty() {

@@ -20,6 +20,9 @@ pub fn adopt(root: &Folder, toolchain: &mut Toolchain) {
         }
     }
     if !checks.is_empty() {
+        toolchain.optional.retain(|line| !checks.contains(line));
+        toolchain.paths.clear();
+        toolchain.origins.extend(checks.iter().map(|line| (line.clone(), ".claude/agents".into())));
         (toolchain.checks, toolchain.left_out) = (checks, left_out);
     }
 }

@@ -1,13 +1,17 @@
 //! The text of a first `caf.yaml`.
 
 use crate::judge::allows;
-use crate::judge::languages::{Toolchain, default_allowlist};
-use crate::sys::config::SandboxSettings;
+use crate::judge::languages::{Server, Toolchain, default_allowlist};
+use crate::sys::config::{CONFIG_FILE, Config, SandboxSettings};
 use crate::sys::progress::plain;
 use crate::sys::shell;
 use crate::tickets::agent::{PROGRAMS, Program};
 
 pub const SCHEMA_FILE: &str = ".caf/caf.schema.json";
+
+pub fn parsed(toolchain: &Toolchain) -> anyhow::Result<Config> {
+    Config::parse(CONFIG_FILE, &text(toolchain, &[], &SandboxSettings::default()))
+}
 
 pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSettings) -> String {
     let mut lines = vec![
@@ -33,13 +37,20 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSett
     lines.extend(distinct(left_out));
     lines.extend(commands(toolchain, "checks", &toolchain.checks));
 
+    if !toolchain.services.is_empty() {
+        lines.push("\nservices:".into());
+    }
+    for Server { run, ready, origin, .. } in &toolchain.services {
+        lines.push(format!("  # From {}\n  - run: {}\n    ready: {}", plain(origin), scalar(run), scalar(ready)));
+    }
+
     if !toolchain.env.is_empty() {
         lines.push("\nenv:".into());
         lines.extend(
             toolchain
                 .env
                 .iter()
-                .map(|(name, value)| format!("  {name}: {value}")),
+                .map(|(name, value)| format!("  {}: {}", scalar(name), if value == "true" { value.clone() } else { scalar(value) })),
         );
     }
 
@@ -124,30 +135,30 @@ fn allowlist(toolchain: &Toolchain) -> Option<Vec<String>> {
         .then_some(patterns)
 }
 
-fn commands(toolchain: &Toolchain, key: &str, lines: &[String]) -> Vec<String> {
-    let entries = lines.iter().map(|line| match toolchain.paths.get(line) {
-        Some(paths) => format!(
-            "run: {}\n    paths: {}",
-            scalar(line),
-            serde_json::json!(paths)
-        ),
-        None => scalar(line),
-    });
-    yaml_list("", key, entries)
+fn commands(toolchain: &Toolchain, key: &str, commands: &[String]) -> Vec<String> {
+    let mut lines = vec![head("", key, commands)];
+    let mut last_origin = None;
+    for command in commands {
+        let origin = toolchain.origins.get(command);
+        if origin != last_origin {
+            lines.extend(origin.map(|origin| format!("  # From {}", plain(origin))));
+            last_origin = origin;
+        }
+        lines.push(match toolchain.paths.get(command) {
+            Some(paths) => format!("  - run: {}\n    paths: {}", scalar(command), serde_json::json!(paths)),
+            None => format!("  - {}", scalar(command)),
+        });
+    }
+    lines
 }
 
 fn list(indent: &str, key: &str, items: &[String]) -> Vec<String> {
-    yaml_list(indent, key, items.iter().map(|item| scalar(item)))
+    let entries = distinct(items.iter().map(|item| format!("{indent}  - {}", scalar(item))));
+    [head(indent, key, items)].into_iter().chain(entries).collect()
 }
 
-/// `entries` are YAML already.
-fn yaml_list(indent: &str, key: &str, entries: impl Iterator<Item = String>) -> Vec<String> {
-    let items = distinct(entries.map(|entry| format!("{indent}  - {entry}")));
-    let head = format!(
-        "{indent}{key}:{}",
-        if items.is_empty() { " []" } else { "" }
-    );
-    [head].into_iter().chain(items).collect()
+fn head(indent: &str, key: &str, items: &[String]) -> String {
+    format!("{indent}{key}:{}", if items.is_empty() { " []" } else { "" })
 }
 
 pub fn distinct(items: impl IntoIterator<Item = String>) -> Vec<String> {

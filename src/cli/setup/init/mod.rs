@@ -1,4 +1,4 @@
-//! `caf init`: sets a repository up from what its files show. It starts no program and overwrites nothing.
+//! `caf init`: sets a repository up from what its files show. It overwrites nothing.
 
 mod checklist;
 mod config_file;
@@ -7,6 +7,7 @@ mod github;
 mod hook;
 mod sandbox;
 mod spec;
+mod trial;
 mod writer;
 
 use std::path::Path;
@@ -15,12 +16,13 @@ use anyhow::Result;
 
 use self::config_file::SCHEMA_FILE;
 use self::writer::Writer;
-use crate::judge::languages::{self, Folder, Toolchain};
+use crate::judge::guess::{Way, guess, with_folder};
+use crate::judge::languages::{Folder, Toolchain};
 use crate::sys::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
 use crate::sys::error::hinted;
 use crate::sys::files;
 use crate::sys::files::read_text;
-use crate::sys::git::{Oid, Repo};
+use crate::sys::git::Repo;
 use crate::tickets::agent::{PROGRAMS, Program};
 use crate::tickets::pipeline::Key;
 use crate::tickets::spec::REQUIREMENTS;
@@ -67,40 +69,22 @@ pub fn repository(dir: &Path, extras: &Extras) -> Result<Report> {
     writer.finish()
 }
 
-/// What `caf init` would write into `caf.yaml` at `commit`.
-pub fn config_for(repo: &Repo, commit: Oid) -> Result<Config> {
-    let files = repo.trees.files(commit)?;
-    let read = |path: &str| {
-        let text = repo
-            .trees
-            .behind_links(commit, path)
-            .and_then(|path| repo.trees.text_at(commit, &path).ok()?);
-        text.unwrap_or_default()
-            .trim_start_matches('\u{feff}')
-            .to_owned()
-    };
-    let root = Folder::root(&files, &read);
-    let mut toolchain = languages::detect(&root);
-    checklist::adopt(&root, &mut toolchain);
-    Config::parse(
-        CONFIG_FILE,
-        &config_file::text(&toolchain, &[], &Default::default()),
-    )
+/// What `caf init` would write into `caf.yaml` for these files, before it tries any of it.
+pub fn config_for(root: &Folder, way: Way) -> Result<(Config, Toolchain)> {
+    let mut toolchain = guess(root, way);
+    checklist::adopt(root, &mut toolchain);
+    Ok((config_file::parsed(&toolchain)?, toolchain))
 }
 
 fn toolchain_of(repo: &Repo) -> Result<Toolchain> {
-    let read = |path: &str| read_text(&repo.root().join(path));
-    Ok(languages::detect(&Folder::root(
-        &repo.work_tree.project_files()?,
-        &read,
-    )))
+    with_folder(repo, None, |root| guess(root, Way::Exact))
 }
 
 fn for_tickets(repo: &Repo, extras: &Extras, writer: &mut Writer) -> Result<()> {
     let files = repo.work_tree.project_files()?;
     let read = |path: &str| read_text(&repo.root().join(path));
     let root = Folder::root(&files, &read);
-    let mut toolchain = languages::detect(&root);
+    let mut toolchain = guess(&root, Way::Exact);
 
     let text = match files::read_regular(repo.root(), CONFIG_FILE)? {
         Some(text) => text,
@@ -155,6 +139,9 @@ fn first_config(
     writer: &mut Writer,
 ) -> Result<String> {
     checklist::adopt(root, toolchain);
+    for line in trial::drop_failing(repo, toolchain) {
+        writer.next(format!("`{line}` fails on this commit, so it is left out; add it to `checks` once it passes"));
+    }
     for (pattern, example) in &toolchain.to_ignore {
         if !repo.work_tree.would_ignore(example)? {
             writer.append(".gitignore", pattern)?;
@@ -175,11 +162,12 @@ fn first_config(
             first.install()
         ));
     }
-    let needs = sandbox::needs(
+    let mut needs = sandbox::needs(
         repo.root(),
         &repo.work_tree.project_files()?,
         &repo.work_tree.ignored()?,
     );
+    needs.network.retain(|host| toolchain.services.iter().all(|server| *host != format!("localhost:{}", server.port)));
     if needs != Default::default() {
         writer.next("check `sandbox` in caf.yaml: tests and agents will reach the servers and files that it names");
     }

@@ -22,6 +22,9 @@ impl Language for Go {
             allowed: &["go test *", "go vet *", "go build *"],
             // Otherwise go replays earlier test results, also behind a script.
             options: &[("GOFLAGS", "-count=1")],
+            linters: &["go vet", "golangci-lint run", "staticcheck"],
+            measuring: (&["-cover", "-race"], &["-coverprofile", "-covermode", "-coverpkg", "-timeout"]),
+            programs: &[("go", "Go")],
             ..Facts::default()
         }
     }

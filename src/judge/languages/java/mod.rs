@@ -26,6 +26,7 @@ impl Language for Java {
                 "gradle test *",
                 "./gradlew test *",
             ],
+            programs: &[("mvn", "Maven"), ("gradle", "Gradle")],
             ..Facts::default()
         }
     }

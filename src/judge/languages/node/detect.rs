@@ -1,9 +1,9 @@
-//! `caf init` for npm, pnpm and yarn.
+//! `caf init` for npm, pnpm, yarn and Bun.
 
+use super::manager::Manager::{self, *};
 use super::packages::{Package, Packages};
 use crate::judge::languages::folder::Folder;
 use crate::judge::languages::toolchain::{Toolchain, bears_stale_lock};
-use crate::sys::shell::quoted;
 
 /// The usual names of each kind of check. Of a kind, the first that is fit is taken.
 const CHECKS: [&[&str]; 4] = [
@@ -25,38 +25,23 @@ const YARN_PROOFS: [&str; 4] = [
     "yarn workspace * run *",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
-enum Manager {
-    Npm,
-    Pnpm,
-    YarnClassic,
-    YarnBerry,
-}
-use Manager::*;
-
 pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
     let packages = Packages::read(project);
-    let pinned = packages.root.manifest["packageManager"]
-        .as_str()
-        .unwrap_or_default();
-    let Some(manager) = Manager::of(project, pinned) else {
+    let Some(manager) = Manager::of(project) else {
         return toolchain.left_out.push((
             project.path("package.json"),
             "caf does not know its package manager",
         ));
     };
-    let builds = packages
-        .members
-        .iter()
-        .chain([&packages.root])
-        .any(builds_when_installed);
-    if builds {
+    let lenient = regex!(r"(?m)\bnpm (install|i)( +--[\w=-]+)* *(\r?$|&|;)");
+    let is_lenient = toolchain.is_lenient || bears_stale_lock(root, lenient, regex!(r"\bnpm (ci|clean-install)\b"));
+    if packages.build_when_installed() {
         &mut toolchain.setup
     } else {
         &mut toolchain.install
     }
-    .push(project.command(manager.install(root, project)));
-    if packages.members.iter().any(is_imported_from_its_build) {
+    .push(project.command(manager.install(project, !is_lenient)));
+    if packages.members.iter().any(Package::is_imported_from_its_build) || packages.root.tests_use_its_build(project) {
         let (builds, _) = commands(manager, &packages, &["build"]);
         toolchain
             .setup
@@ -74,6 +59,12 @@ pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         );
     }
 
+    if manager == Bun {
+        toolchain.also_allowed.extend(["bun test *", "bun run *"]);
+        let has_tests = project.files().any(|path| regex!(r"[._](test|spec)\.[jt]sx?$").is_match(path));
+        let has_script = !commands(manager, &packages, CHECKS[3]).0.is_empty();
+        toolchain.checks.extend((has_tests && !has_script).then(|| project.command("bun test")));
+    }
     toolchain.programs.extend([manager.name(), "node"]);
     if manager.name() == "yarn" {
         toolchain.also_allowed.extend(YARN_PROOFS);
@@ -89,7 +80,7 @@ pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
             "node_modules/"
         },
     );
-    if let Some(command) = manager.own_install(project, pinned) {
+    if let Some(command) = manager.own_install(project) {
         toolchain.installs(manager.name(), &command);
     }
     let version_file = [".nvmrc", ".node-version"]
@@ -112,25 +103,7 @@ pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
     toolchain.suggest_test(project, &format!("{member}test/coupon.test.{extension}"));
 }
 
-/// Then the install depends on the code, and must be repeated for each version of it.
-fn builds_when_installed(package: &Package) -> bool {
-    let only_guards = regex!(
-        r"^(npx |pnpm |yarn )?(husky|lefthook|simple-git-hooks|patch-package|only-allow)\b[^&;]*$"
-    );
-    let scripts = ["preinstall", "install", "postinstall", "prepare"]
-        .into_iter()
-        .filter_map(|name| package.script(name));
-    scripts.into_iter().any(|line| !only_guards.is_match(line))
-}
 
-/// Then the other packages' tests cannot load it in a fresh checkout.
-fn is_imported_from_its_build(package: &Package) -> bool {
-    let entry_points = format!(
-        "{}{}",
-        package.manifest["main"], package.manifest["exports"]
-    );
-    package.script("build").is_some() && regex!(r"\b(dist|build|lib|out)/").is_match(&entry_points)
-}
 
 /// The root's script of one of these names, or else the members'. Then those that are unfit, with the reason.
 fn commands(
@@ -183,102 +156,3 @@ fn commands(
     )
 }
 
-impl Manager {
-    fn of(project: &Folder, pinned: &str) -> Option<Self> {
-        let is_berry =
-            project.has(".yarnrc.yml") || project.read("yarn.lock").contains("__metadata:");
-        Some(match pinned.split_once('@') {
-            Some(("npm", _)) => Npm,
-            Some(("pnpm", _)) => Pnpm,
-            Some(("yarn", version)) if version.starts_with("1.") => YarnClassic,
-            Some(("yarn", _)) => YarnBerry,
-            Some(_) => return None,
-            None if project.has("pnpm-lock.yaml") || project.has("pnpm-workspace.yaml") => Pnpm,
-            None if is_berry => YarnBerry,
-            None if project.has("yarn.lock") => YarnClassic,
-            None if project.has("bun.lock") || project.has("bun.lockb") => return None,
-            None => Npm,
-        })
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Npm => "npm",
-            Pnpm => "pnpm",
-            YarnClassic | YarnBerry => "yarn",
-        }
-    }
-
-    /// It must neither change the lock file nor add one.
-    fn install(self, root: &Folder, project: &Folder) -> &'static str {
-        match self {
-            Npm if project.has("package-lock.json") || project.has("npm-shrinkwrap.json") => {
-                let lenient = regex!(r"(?m)\bnpm (install|i)( +--[\w=-]+)* *(\r?$|&|;)");
-                if bears_stale_lock(root, lenient, regex!(r"\bnpm (ci|clean-install)\b")) {
-                    "npm install --no-save"
-                } else {
-                    "npm ci"
-                }
-            }
-            Npm => "npm install --no-package-lock",
-            Pnpm if project.has("pnpm-lock.yaml") => "pnpm install --frozen-lockfile",
-            Pnpm => "pnpm install --no-lockfile",
-            YarnClassic if project.has("yarn.lock") => "yarn install --frozen-lockfile",
-            YarnClassic => "yarn install --no-lockfile",
-            YarnBerry if project.has("yarn.lock") => "yarn install --immutable",
-            YarnBerry => "yarn install --no-immutable",
-        }
-    }
-
-    fn run(self, package: &Package, script: &str) -> String {
-        let (program, folder) = (self.name(), quoted(&format!("./{}", package.folder)));
-        let call = if script == "test" {
-            script.to_owned()
-        } else {
-            format!("run {script}")
-        };
-        // Classic yarn knows no workspace that lacks a version.
-        let is_known = self == YarnBerry || package.manifest["version"].is_string();
-        match (self, package.manifest["name"].as_str().filter(|_| is_known)) {
-            _ if package.folder.is_empty() => format!("{program} {call}"),
-            (Npm, _) => format!("npm {call} --workspace {folder}"),
-            (Pnpm, _) => format!("pnpm --filter {folder} {call}"),
-            (_, Some(name)) => format!("yarn workspace {} {call}", quoted(name)),
-            (_, None) => format!("yarn --cwd {folder} {call}"),
-        }
-    }
-
-    /// yarn has no such command that works in every version and skips the members without the script.
-    fn run_in_all(self, script: &str) -> Option<String> {
-        match self {
-            Npm => Some(format!("npm run {script} --workspaces --if-present")),
-            Pnpm => Some(format!("pnpm run --recursive {script}")),
-            YarnClassic | YarnBerry => None,
-        }
-    }
-
-    /// How a machine with Node.js gets the package manager.
-    fn own_install(self, project: &Folder, pinned: &str) -> Option<String> {
-        let version = regex!(r"@(\d+\.\d+\.\d+)")
-            .captures(pinned)
-            .map(|found| found.extract::<1>().1[0]);
-        let has_old_lock =
-            regex!(r"^lockfileVersion: '?6").is_match(&project.read("pnpm-lock.yaml"));
-        let package = match self {
-            Npm => return None,
-            Pnpm => {
-                format!(
-                    "--allow-scripts=pnpm pnpm@{}",
-                    version.unwrap_or(if has_old_lock { "8" } else { "latest" })
-                )
-            }
-            YarnClassic => format!("yarn@{}", version.unwrap_or("1")),
-            YarnBerry => {
-                return Some(
-                    "npm install --global --force corepack && corepack enable yarn".into(),
-                );
-            }
-        };
-        Some(format!("npm install --global {package}"))
-    }
-}

@@ -1,9 +1,11 @@
 //! JavaScript and TypeScript, on Node.js.
 
+mod adapt;
 mod detect;
 pub mod dialect;
 mod failure;
 mod jest_like;
+mod manager;
 mod mocha;
 mod node_test;
 mod packages;
@@ -12,6 +14,7 @@ mod project;
 mod script;
 mod tape;
 mod tooling;
+mod workspace;
 
 pub use self::tooling::Node;
 
@@ -20,8 +23,9 @@ use std::path::Path;
 pub use packages::Packages;
 pub use script::tasks_output;
 
+use super::call::{Call, Line};
 use super::folder::Folder;
-use super::language::{Dependency, Facts, Language, Script};
+use super::language::{Dependency, Facts, Language, Runtime, Script};
 use super::settings::{Settings, document, fields, in_code, pairs, under, version_in};
 use super::test_file::TestFile;
 use super::toolchain::Toolchain;
@@ -102,12 +106,41 @@ impl Language for Node {
                 ".oxlintrc*",
             ],
             failure_folders: &["test-results", "cypress/screenshots"],
+            programs: &[
+                ("npm", "Node.js"),
+                ("pnpm", "pnpm, as with `npm install --global pnpm`"),
+                ("yarn", "yarn, as with `npm install --global yarn`"),
+                ("bun", "Bun, as with `npm install --global bun`"),
+            ],
+            runtime: Some(Runtime {
+                title: "Node.js",
+                program: "node",
+                names: &["node", "nodejs"],
+                version_files: &[".nvmrc", ".node-version"],
+                range: node_range,
+                precision: 1,
+                places: &["$NVM_DIR/versions/node/*", "~/.nvm/versions/node/*"],
+                installers: &["npm", "pnpm", "yarn"],
+                installed_with: "nvm install",
+            }),
             ..Facts::default()
         }
     }
 
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         detect::add(root, project, toolchain);
+    }
+
+    fn adapt(&self, call: &Call, _earlier: &[Line]) -> Vec<Line> {
+        Vec::from_iter(adapt::line(call))
+    }
+
+    fn divide(&self, project: &Folder, toolchain: &mut Toolchain) {
+        workspace::divide(project, toolchain);
+    }
+
+    fn needs_compiler(&self, project: &Folder) -> bool {
+        project.has("binding.gyp")
     }
 
     fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {
@@ -250,6 +283,11 @@ impl Language for Node {
     fn missing_tool<'a>(&self, output: &'a str) -> Option<&'a str> {
         shell::missing_program(output).filter(|_| output.contains("ELIFECYCLE"))
     }
+}
+
+fn node_range(project: &Folder) -> Option<(String, String)> {
+    let manifest = project.json("package.json");
+    Some((manifest["engines"]["node"].as_str()?.into(), project.path("package.json")))
 }
 
 /// Null for any other file.

@@ -1,13 +1,13 @@
 //! The scripts of a `package.json` and its workspaces, and which of them are unfit for a check.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::judge::languages::folder::Folder;
 use crate::sys::config::Globs;
 use crate::sys::shell;
 
-/// Scripts may call each other in a circle.
-const DEEPEST_SCRIPT: usize = 6;
 
 pub struct Package {
     /// From the workspace's root.
@@ -23,6 +23,21 @@ pub struct Packages {
 impl Package {
     pub fn script(&self, name: &str) -> Option<&str> {
         self.manifest["scripts"][name].as_str()
+    }
+
+    /// Then the other packages' tests cannot load it in a fresh checkout.
+    pub fn is_imported_from_its_build(&self) -> bool {
+        let entry_points = format!("{}{}", self.manifest["main"], self.manifest["exports"]);
+        self.script("build").is_some() && regex!(r"\b(dist|build|lib|out)/").is_match(&entry_points)
+    }
+
+    /// Whether a test names the build's folder, which git does not have, and the test script does not build.
+    pub fn tests_use_its_build(&self, project: &Folder) -> bool {
+        let folder = project.at(&self.folder);
+        let builds_first = ["pretest", "test"].iter().filter_map(|name| self.script(name)).any(|line| line.contains("build"));
+        let names_build = |path: &str| regex!(r#"["'/](dist|build)(/|["'], *["'])"#).is_match(&folder.read(path));
+        let mut tests = folder.files().filter(|path| regex!(r"(^|/)(tests?/.*|.*[._-](test|spec))\.[cm]?[jt]sx?$").is_match(path));
+        self.script("build").is_some() && !builds_first && tests.any(names_build)
     }
 
     fn is_named_by(&self, argument: &str) -> bool {
@@ -82,41 +97,40 @@ impl Packages {
         Self { root, members }
     }
 
-    /// Why `line`, run in `package`, must not be a check. It follows the scripts that the line calls.
-    pub fn objection(&self, line: &str, package: &Package) -> Option<&'static str> {
-        self.objection_within(line, package, DEEPEST_SCRIPT)
+    /// Then the install depends on the code, and must be repeated for each version of it.
+    pub fn build_when_installed(&self) -> bool {
+        let only_guards = regex!(r"^(npx |pnpm |yarn |bunx )?(husky|lefthook|simple-git-hooks|patch-package|only-allow)\b[^&;]*$");
+        let hooks = ["preinstall", "install", "postinstall", "prepare"];
+        let mut lines = self.members.iter().chain([&self.root]).flat_map(|package| hooks.map(|name| package.script(name)));
+        lines.any(|line| line.is_some_and(|line| !only_guards.is_match(line)))
     }
 
-    fn objection_within(
-        &self,
-        line: &str,
-        package: &Package,
-        depth: usize,
-    ) -> Option<&'static str> {
-        let runs_scripts = regex!(r"^(npm|pnpm|yarn|turbo|nx|lerna|run-[sp]|npm-run-all)$");
-        let mut here = package;
-        for argv in shell::simple_commands(line) {
-            if let Some(objection) = objection_to_command(&argv.join(" ")) {
-                return Some(objection);
-            }
-            if argv[0] == "cd" {
-                here = self.named_by(&argv).next().unwrap_or(here);
-            }
-            if depth == 0 || !argv.iter().any(|word| runs_scripts.is_match(word)) {
-                continue;
-            }
-            for target in self.targets(&argv, here) {
-                let mut lines = argv[1..]
-                    .iter()
-                    .flat_map(|word| scripts_called(target, word));
-                if let Some(objection) =
-                    lines.find_map(|line| self.objection_within(line, target, depth - 1))
-                {
-                    return Some(objection);
+    /// Why `line`, run in `package`, must not be a check.
+    pub fn objection(&self, line: &str, package: &Package) -> Option<&'static str> {
+        self.behind(line, package).iter().find_map(|argv| objection_to_command(&argv.join(" ")))
+    }
+
+    /// The commands of `line`, and of the scripts that it calls, at any depth.
+    pub fn behind(&self, line: &str, package: &Package) -> Vec<Vec<String>> {
+        let runs_scripts = regex!(r"^(npm|pnpm|yarn|bun|turbo|nx|lerna|run-[sp]|npm-run-all)$");
+        let mut all = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut open = vec![(line, package)];
+        while let Some((line, mut here)) = open.pop() {
+            for argv in shell::simple_commands(line) {
+                if argv[0] == "cd" {
+                    here = self.named_by(&argv).next().unwrap_or(here);
                 }
+                if argv.iter().any(|word| runs_scripts.is_match(word)) {
+                    for target in self.targets(&argv, here) {
+                        let lines = argv[1..].iter().flat_map(|word| scripts_called(target, word));
+                        open.extend(lines.filter(|line| seen.insert((&target.folder, *line))).map(|line| (line, target)));
+                    }
+                }
+                all.push(argv);
             }
         }
-        None
+        all
     }
 
     fn named_by<'a>(&'a self, argv: &[String]) -> impl Iterator<Item = &'a Package> {
@@ -138,7 +152,7 @@ impl Packages {
 }
 
 /// The lines behind a script's name, or behind a pattern such as `lint:*`, with their hooks.
-fn scripts_called<'a>(package: &'a Package, word: &str) -> impl Iterator<Item = &'a str> {
+fn scripts_called<'a, 'w>(package: &'a Package, word: &'w str) -> impl Iterator<Item = &'a str> + use<'a, 'w> {
     let is_called = move |name: &str| match word.strip_suffix(":*") {
         Some(group) => name.starts_with(&format!("{group}:")),
         None => name
@@ -173,6 +187,8 @@ fn objection_to_command(command: &str) -> Option<&'static str> {
         Some("it keeps running")
     } else if fixes.is_match(command) || (formats && !command.contains("--check")) {
         Some("it changes files")
+    } else if regex!(r"\b(publish|deploy|semantic-release)( |$)").is_match(command) && !command.contains("--dry-run") {
+        Some("it publishes")
     } else {
         None
     }

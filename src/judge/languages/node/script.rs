@@ -19,7 +19,7 @@ pub fn called_by(argv: &[String], dir: &Path) -> Option<Script> {
         .skip_while(|word| shell::is_assignment(word));
     let manager = words
         .next()
-        .filter(|program| matches!(*program, "npm" | "pnpm" | "yarn"))?;
+        .filter(|program| matches!(*program, "npm" | "pnpm" | "yarn" | "bun"))?;
     let (mut dir, mut in_workspace, mut optional) = (dir.to_owned(), false, false);
     let mut operands = Vec::new();
     while let Some(word) = words.next().filter(|word| *word != "--") {
@@ -43,6 +43,7 @@ pub fn called_by(argv: &[String], dir: &Path) -> Option<Script> {
     // `yarn jest` may as well name a program.
     let (name, surely_a_script) = match operands.as_slice() {
         ["run" | "run-script", name, ..] => (*name, true),
+        ["test", ..] if manager == "bun" => return None,
         ["test" | "t", ..] => ("test", true),
         ["exec", ..] | [] => return None,
         [name, ..] => (*name, false),

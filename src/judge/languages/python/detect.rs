@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
+use super::environment::{NEW_ENVIRONMENT, PIP_INSTALL, group, is_compiled};
 use super::runners::MANIFESTS as SETTINGS;
 use crate::judge::languages::folder::Folder;
+use crate::judge::languages::settings::fields;
 use crate::judge::languages::toolchain::{Step, Toolchain, automation, bears_stale_lock};
 use crate::sys::files::paths::file_name;
 use crate::sys::shell::quoted;
@@ -137,7 +139,7 @@ pub fn add(root: &Folder, folder: &Folder, toolchain: &mut Toolchain) {
         };
         checks.extend((!tests.is_empty()).then(|| format!("{runner} pytest")));
     }
-    if project.is_compiled() {
+    if is_compiled(folder) {
         &mut toolchain.setup
     } else {
         &mut toolchain.install
@@ -185,6 +187,9 @@ impl Project<'_> {
                 .collect()
         };
         if self.folder.has("uv.lock") {
+            if toolchain.is_lenient {
+ toolchain.set("UV_PYTHON", "python3");
+}
             toolchain.programs.push("uv");
             toolchain.installs("uv", "pipx install uv");
             let members = if tool["uv"]["workspace"].is_object() {
@@ -194,14 +199,14 @@ impl Project<'_> {
             };
             let groups: Vec<_> = groups.into_iter().filter(|group| *group != "dev").collect();
             let mut locked = " --locked";
-            if bears_stale_lock(
+            if toolchain.is_lenient || bears_stale_lock(
                 root,
                 regex!(r"\buv (sync|run)\b"),
                 regex!(r"--locked|UV_LOCKED|uv lock --check"),
             ) {
                 locked = "";
                 // Otherwise each check would renew the lock file.
-                toolchain.env.insert("UV_NO_SYNC", "true");
+                toolchain.set("UV_NO_SYNC", "true");
             }
             let sync = format!(
                 "uv sync{locked}{members}{}{}",
@@ -217,9 +222,7 @@ impl Project<'_> {
         } else if self.folder.has("poetry.lock") || tool["poetry"].is_object() {
             toolchain.programs.push("poetry");
             toolchain.installs("Poetry", "pipx install poetry");
-            toolchain
-                .env
-                .insert("POETRY_VIRTUALENVS_IN_PROJECT", "true");
+            toolchain.set("POETRY_VIRTUALENVS_IN_PROJECT", "true");
             let setup = vec![format!(
                 "poetry install --no-interaction{}",
                 options("extras", &extras)
@@ -235,7 +238,7 @@ impl Project<'_> {
                 ".venv/bin/python -m pytest *",
                 ".venv/bin/python -m unittest *",
             ]);
-            let add = ".venv/bin/python -m pip install --quiet";
+            let add = PIP_INSTALL;
             // A list may pin a release of the project itself, which the project must then replace.
             let lists: Vec<_> = self
                 .requirements
@@ -246,7 +249,7 @@ impl Project<'_> {
                 .into_iter()
                 .filter(|call| !call.is_empty());
             let install = calls.map(|arguments| format!("{add} {}", arguments.join(" ")));
-            let setup = ["python3 -m venv .venv".into()]
+            let setup = [NEW_ENVIRONMENT.into()]
                 .into_iter()
                 .chain(install)
                 .collect();
@@ -276,11 +279,13 @@ impl Project<'_> {
             };
             arguments.push(format!("-e {}", quoted(&format!(".{extras}"))));
         }
-        // Only a recent pip knows `--group`.
-        let mut lists: Vec<_> = groups
-            .iter()
-            .map(|group| &self.manifest["dependency-groups"][group])
-            .collect();
+        let packages = groups.iter().flat_map(|name| group(&self.manifest, name));
+        arguments.extend(packages.map(|package| quoted(&package)));
+        let mut lists = Vec::new();
+        let tool = &self.manifest["tool"];
+        let of_managers = fields(&tool["hatch"]["envs"]).map(|(_, settings)| &settings["dependencies"]);
+        let of_managers = of_managers.chain(fields(&tool["pdm"]["dev-dependencies"]).map(|(_, list)| list));
+        lists.extend(of_managers.chain([&tool["uv"]["dev-dependencies"]]).find(|list| list.to_string().contains("pytest")));
         if !self.is_package() {
             let project = &self.manifest["project"];
             lists.push(&project["dependencies"]);
@@ -299,16 +304,6 @@ impl Project<'_> {
         arguments
     }
 
-    /// Then installing it builds its code, which an editable install does not keep current.
-    fn is_compiled(&self) -> bool {
-        let recipe = self.manifest["build-system"].to_string()
-            + &self.manifest["tool"]["setuptools"].to_string()
-            + &self.folder.read("setup.py");
-        regex!(
-            r"(?i)maturin|scikit.build|meson|cython|cffi|pybind|mypyc|setuptools.rust|ext.modules"
-        )
-        .is_match(&recipe)
-    }
 
     fn is_package(&self) -> bool {
         self.manifest["build-system"].is_object() || self.folder.has("setup.py")

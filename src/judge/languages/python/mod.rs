@@ -1,10 +1,13 @@
 //! Python.
 
+mod adapt;
 mod config_files;
 mod detect;
 pub mod dialect;
+mod environment;
 mod runners;
 mod tooling;
+mod tox;
 
 pub use self::tooling::Python;
 
@@ -13,8 +16,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use self::runners::{Django, Unittest};
+use super::call::{Call, Line, Task};
 use super::folder::Folder;
-use super::language::{Dependency, Facts, LabRun, Language, mentions};
+use super::language::{Dependency, Facts, LabRun, Language, Runtime, mentions};
 use super::settings::Settings;
 use super::toolchain::Toolchain;
 use crate::sys::files::paths::file_name;
@@ -79,12 +83,40 @@ impl Language for Python {
                 ".pylintrc",
                 "pyrightconfig.json",
             ],
+            programs: &[
+                ("poetry", "Poetry, as with `pipx install poetry`"),
+                ("uv", "uv, as with `pipx install uv`"),
+                ("python3", "Python"),
+            ],
+            runtime: Some(Runtime {
+                title: "Python",
+                program: "python3",
+                names: &["python"],
+                version_files: &[".python-version"],
+                range: environment::python_range,
+                precision: 2,
+                places: &["$PYENV_ROOT/versions/*", "~/.pyenv/versions/*", "$UV_PYTHON_INSTALL_DIR/*"],
+                installers: &["python3", "uv", "poetry"],
+                installed_with: "uv python install",
+            }),
             ..Facts::default()
         }
     }
 
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         detect::add(root, project, toolchain);
+    }
+
+    fn adapt(&self, call: &Call, earlier: &[Line]) -> Vec<Line> {
+        adapt::lines(call, earlier)
+    }
+
+    fn task(&self, call: &Call) -> Option<(String, Task)> {
+        tox::task(call)
+    }
+
+    fn needs_compiler(&self, project: &Folder) -> bool {
+        environment::is_compiled(project)
     }
 
     fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use crate::sys::tools::{Tooling, Tools};
 
+pub const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "requirements.txt"];
+
 pub struct Python;
 
 impl Tooling for Python {
     fn tools(&self) -> Tools {
         Tools {
             extensions: &["py"],
-            manifests: &["pyproject.toml", "setup.py", "requirements.txt"],
+            manifests: MANIFESTS,
             installed: &[".venv/", "venv/", ".tox/"],
             derived: &["__pycache__/", "*.egg-info/", "*.pyc"],
             build_caches: &[".mypy_cache", ".ruff_cache"],

@@ -25,6 +25,9 @@ impl Language for Ruby {
             shimmed: &["bundle", "rspec", "ruby"],
             allowed: &["bundle exec rspec *", "rspec *"],
             failure_folders: &["tmp/capybara", "tmp/screenshots"],
+            installs: &["bundle install"],
+            linters: &["bundle exec rubocop", "bundle exec standardrb"],
+            programs: &[("bundle", "Ruby, with Bundler")],
             ..Facts::default()
         }
     }
@@ -35,7 +38,7 @@ impl Language for Ruby {
         if !gems.contains("rspec") {
             return;
         }
-        toolchain.env.insert("BUNDLE_PATH", "vendor/bundle");
+        toolchain.set("BUNDLE_PATH", "vendor/bundle");
         toolchain.leaves(project, "**/vendor/bundle/");
         toolchain.install.push(project.command("bundle install"));
         if gems.contains("rubocop") && automation(root).contains("rubocop") {

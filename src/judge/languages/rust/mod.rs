@@ -32,6 +32,9 @@ impl Language for Rust {
                 "cargo check *",
                 "cargo build *",
             ],
+            linters: &["cargo clippy", "cargo fmt --check", "cargo fmt --all --check", "cargo fmt -- --check", "cargo fmt --all -- --check"],
+            measuring: (&["--verbose", "-v", "--release"], &["--target"]),
+            programs: &[("cargo", "Rust, with rustup")],
             ..Facts::default()
         }
     }
@@ -80,6 +83,11 @@ impl Language for Rust {
             .iter()
             .find(|folder| folder.toml("Cargo.toml")["package"].is_object());
         toolchain.suggest_test(package.unwrap_or(project), "tests/coupon.rs");
+    }
+
+    /// It links with one.
+    fn needs_compiler(&self, _project: &Folder) -> bool {
+        true
     }
 
     fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {

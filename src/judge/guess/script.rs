@@ -1,0 +1,197 @@
+//! The single commands that a job's scripts come down to. What stands under a condition, in a loop or before `||` is passed over.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::job::{Job, UNKNOWN};
+use super::{just, make};
+use crate::judge::languages::{Call, Folder, LANGUAGES, Task, Variables};
+use crate::sys::files::paths::normalised;
+use crate::sys::shell;
+
+const DEEPEST_TASK: usize = 8;
+const MOST_COMMANDS: usize = 2000;
+const LONGEST_WORD: usize = 4000;
+
+pub struct Command<'a> {
+    pub call: Call<'a>,
+    pub env: Variables,
+    /// The file that has it, if that is not the job's own.
+    pub file: Option<String>,
+}
+
+/// A call of `make` or of a script is followed by the commands that it stands for.
+pub fn commands<'a>(root: &Folder<'a>, job: &Job) -> Vec<Command<'a>> {
+    let mut reader = Reader {
+        root,
+        lasting: Variables::new(),
+        entered: BTreeSet::new(),
+        found: Vec::new(),
+    };
+    for step in &job.steps {
+        let mut step = step.clone();
+        step.env = reader.lasting.clone().into_iter().chain(step.env).collect();
+        reader.read(step, None, DEEPEST_TASK);
+    }
+    reader.found
+}
+
+struct Reader<'r, 'a> {
+    root: &'r Folder<'a>,
+    /// What a step has set for the later ones.
+    lasting: Variables,
+    /// Tasks may call each other in a circle.
+    entered: BTreeSet<(String, Vec<String>)>,
+    found: Vec<Command<'a>>,
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn read(&mut self, mut task: Task, file: Option<&str>, depth: usize) -> Option<()> {
+        task.dir = entered("", &substituted(&task.dir, &Task::default()))?;
+        for line in plain_lines(&task.script) {
+            let inner = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+            let mut own_shell = inner.map(|_| Task {
+                script: String::new(),
+                dir: task.dir.clone(),
+                env: task.env.clone(),
+            });
+            for words in links(inner.unwrap_or(&line)) {
+                self.take(&words, own_shell.as_mut().unwrap_or(&mut task), file, depth)?;
+            }
+        }
+        Some(())
+    }
+
+    /// `None` ends the script, since it has left the repository or is too long.
+    fn take(&mut self, words: &[&str], shell: &mut Task, file: Option<&str>, depth: usize) -> Option<()> {
+        let spelled = Vec::from_iter(words.iter().map(|word| substituted(word, shell)));
+        let mut argv = shlex::split(&spelled.join(" ")).unwrap_or_default();
+        let start = argv.iter().position(|word| !shell::is_assignment(word) && word != "export" && word != "env");
+        let set = assignments(&argv[..start.unwrap_or(argv.len())]);
+        argv.drain(..start.unwrap_or(argv.len()));
+        match &Vec::from_iter(argv.iter().map(String::as_str))[..] {
+            [] => shell.env.extend(set),
+            ["cd", folder] if folder.contains('$') => {}
+            ["cd", folder] => shell.dir = entered(&shell.dir, folder)?,
+            ["echo", _, ">>", "$GITHUB_ENV"] => self.lasting.extend(assignments(&argv[1..2])),
+            all if all.iter().any(|word| regex!(r"^[\d&]?[<>]+$").is_match(word)) => {}
+            _ => {
+                let patterns = spelled.into_iter().filter(|word| regex!(r"^[\w./*-]*\*[\w./*-]*$").is_match(word));
+                let command = Command {
+                    call: Call {
+                        folder: self.root.at(&shell.dir),
+                        argv,
+                        patterns: patterns.collect(),
+                    },
+                    env: shell.env.clone().into_iter().chain(set).collect(),
+                    file: file.map(str::to_owned),
+                };
+                self.add(command, depth);
+            }
+        }
+        (self.found.len() < MOST_COMMANDS).then_some(())
+    }
+
+    fn add(&mut self, command: Command<'a>, depth: usize) {
+        let is_new = self.entered.insert((command.call.folder.path(""), command.call.argv.clone()));
+        let inner = task_of(&command.call).filter(|_| is_new && depth > 0);
+        let env = command.env.clone();
+        self.found.push(command);
+        if let Some((file, mut task)) = inner {
+            task.env = env.into_iter().chain(task.env).collect();
+            self.read(task, Some(&file), depth - 1);
+        }
+    }
+}
+
+/// With the file that says so.
+fn task_of(call: &Call) -> Option<(String, Task)> {
+    match &*call.argv[0] {
+        "make" => make::task(call),
+        "just" => just::task(call),
+        "sh" | "bash" => of_shell_script(call, &call.argv[1..]),
+        _ => of_shell_script(call, &call.argv).or_else(|| LANGUAGES.iter().find_map(|language| language.task(call))),
+    }
+}
+
+fn of_shell_script(call: &Call, argv: &[String]) -> Option<(String, Task)> {
+    let (path, args) = argv.split_first()?;
+    let path = path.trim_start_matches("./");
+    let text = call.folder.has(path).then(|| call.folder.read(path))?;
+    let is_shell = path.ends_with(".sh") || regex!(r"^#!.*\b(ba)?sh\b").is_match(&text);
+    let script = regex!(r#""?\$\{?[@*]\}?"?"#).replace_all(&text, regex::NoExpand(&shell::join(args)));
+    let task = Task {
+        script: script.into_owned(),
+        dir: call.folder.path(""),
+        env: Variables::new(),
+    };
+    is_shell.then(|| (call.folder.path(path), task))
+}
+
+fn assignments(words: &[String]) -> Variables {
+    let pairs = words.iter().filter_map(|word| word.split_once('='));
+    pairs.map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+/// `None` outside the repository.
+fn entered(from: &str, way: &str) -> Option<String> {
+    let whole = normalised(&Path::new("/root").join(from).join(way));
+    Some(whole.strip_prefix("/root").ok()?.to_str()?.into())
+}
+
+/// `word` with the values of the variables that the script's own files set.
+pub fn substituted(word: &str, shell: &Task) -> String {
+    let depth = shell.dir.split('/').filter(|part| !part.is_empty()).count();
+    let value = |found: &regex::Captures| {
+        let name = found.get(1).or(found.get(3)).map_or("", |name| name.as_str());
+        match (name, shell.env.get(name), found.get(2)) {
+            ("GITHUB_WORKSPACE" | "CI_PROJECT_DIR", ..) if depth > 0 => vec![".."; depth].join("/"),
+            ("GITHUB_WORKSPACE" | "CI_PROJECT_DIR" | "PWD", ..) => ".".into(),
+            (_, Some(value), _) if value.len() < LONGEST_WORD => value.clone(),
+            (_, None, Some(default)) => default.as_str().into(),
+            ("PYTHONPATH", ..) => String::new(),
+            _ => found[0].into(),
+        }
+    };
+    if word.starts_with('\'') {
+        return word.into();
+    }
+    regex!(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)").replace_all(word, value).into_owned()
+}
+
+/// The lines that always run.
+fn plain_lines(script: &str) -> Vec<String> {
+    let mut text = regex!(r"\\\r?\n|(&&)[ \t]*\r?\n").replace_all(script, "$1 ").replace("$(pwd)", "$PWD");
+    for _ in 0..DEEPEST_TASK {
+        text = regex!(r"\$\([^()]*\)").replace_all(&text, regex::NoExpand(UNKNOWN)).into_owned();
+    }
+    let mut plain = Vec::new();
+    let mut open_blocks = 0usize;
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
+    while let Some(line) = lines.next() {
+        if let Some(end) = regex!(r#"[^<]<<-? *["']?(\w+)"#).captures(line) {
+            lines.find(|line| *line == &end[1]);
+            continue;
+        }
+        let opened = regex!(r"(^|[;&(] *|\b(do|then|else) +)(if|for|while|until|case) |(^| |\))\{( |$)").find_iter(line).count();
+        if open_blocks + opened == 0 {
+            plain.push(line.to_owned());
+        }
+        let closed = regex!(r"(^|; *)(fi\b|done\b|esac\b|\})").find_iter(line).count();
+        open_blocks = (open_blocks + opened).saturating_sub(closed);
+    }
+    plain
+}
+
+/// The words of each command in a line. None if it may fail, runs in the background, or feeds another.
+fn links(line: &str) -> Vec<Vec<&str>> {
+    let tokens = regex!(r#"\d?>&\d|&&|\|\||[\d&]?[<>]+|[;&|]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>])+"#);
+    let mut all = Vec::from_iter(tokens.find_iter(line).map(|token| token.as_str()).take_while(|word| !word.starts_with('#')));
+    all.retain(|word| !regex!(r"^\d?>&\d$").is_match(word));
+    let end = all.windows(2).position(|pair| matches!(pair, ["|", "tee"] | ["||", "exit"]));
+    all.truncate(end.unwrap_or(all.len()));
+    if all.iter().any(|word| matches!(*word, "|" | "||" | "&")) {
+        return Vec::new();
+    }
+    all.split(|word| matches!(*word, "&&" | ";")).map(<[&str]>::to_vec).collect()
+}
