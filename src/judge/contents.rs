@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::audit::{Audit, TestsOfFile};
 use super::change::{ChangedFile, Role};
-use super::languages::{dialect, function_name};
+use super::languages::{Outcome, dialect, function_name};
 use super::reach::FileCode;
 use super::scenario::Run;
 
@@ -85,11 +85,18 @@ impl Contents {
     pub fn learn(&mut self, run: &Run) -> bool {
         let mut reported = BTreeMap::<_, BTreeSet<_>>::new();
         for test in run.tests() {
+            // A program that is one test has only a suite.
+            let suite = test
+                .id
+                .suite
+                .iter()
+                .filter(|_| test.id.titles.is_empty() && test.outcome != Outcome::Unloadable);
+            let names = Vec::from_iter(test.id.titles.iter().chain(suite));
             for file in test.files() {
                 reported
                     .entry(file.clone())
                     .or_default()
-                    .extend(test.id.titles.iter().map(|title| function_name(title)));
+                    .extend(names.iter().map(|title| function_name(title)));
             }
         }
         let mut is_news = false;

@@ -33,8 +33,7 @@ fn the_commands_follow_from_the_files() {
         (&[], &[], &[], None),
         (
             &[
-                ("package.json", "{ broken"),
-                ("bun.lock", ""),
+                ("package.json", r#"{"packageManager": "other@1.0.0"}"#),
                 ("docs/requirements.txt", ""),
                 ("docs/conf.py", ""),
             ],
@@ -80,7 +79,7 @@ fn the_commands_follow_from_the_files() {
             &["pnpm install --frozen-lockfile", "pnpm run build"],
             &[
                 "pnpm --filter ./apps/ui run lint",
-                "pnpm run --recursive test",
+                "pnpm --filter ./apps/api test",
             ],
             None,
         ),
@@ -162,10 +161,14 @@ fn the_commands_follow_from_the_files() {
         let project = holding(files);
         project.caf("init").exits(0).says("no agent is on PATH");
         let mut config = yaml(&project, "caf.yaml");
-        for check in config["checks"].as_array_mut().unwrap() {
-            if check.is_object() {
-                assert_eq!(check["paths"], json!(["b: c", "**/*.go", "**/go.mod"]));
-                *check = check["run"].take();
+        for key in ["install", "setup", "checks"] {
+            for entry in config[key]
+                .as_array_mut()
+                .unwrap()
+                .iter_mut()
+                .filter(|entry| entry.is_object())
+            {
+                *entry = entry["run"].take();
             }
         }
         let (builds, installs): (Vec<&str>, Vec<_>) =

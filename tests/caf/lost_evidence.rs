@@ -190,12 +190,8 @@ fn a_protected_path_is_protected_in_any_letter_case() {
 
 #[test]
 fn a_spec_whose_test_file_has_no_runner_goes_back_to_the_planner() {
-    for path in [
-        "tests/GreetingTest.cs",
-        "test/greeting_test.rb",
-        "test/greeting.js",
-    ] {
-        let project = Project::new().with_file("package.json", r#"{"scripts": {"test": "ava"}}"#);
+    for path in ["tests/GreetingTest.cs", "test/greeting.js"] {
+        let project = Project::new().with_file("package.json", r#"{"scripts": {"test": "uvu"}}"#);
         let project = project.with_call(
             Planner,
             1,

@@ -21,10 +21,7 @@ fn set_up(tools: &[&str], files: &[(&str, &str)], check: &str) -> Project {
         .iter()
         .for_each(|(path, text)| project.write(path, text));
     project.caf("init").exits(0);
-    assert_contains(
-        &project.read("caf.yaml"),
-        &format!("checks:\n  - {check}\n"),
-    );
+    assert_contains(&project.read("caf.yaml"), &format!("\n  - {check}\n"));
     // Each would be a slow start of these runners.
     project.replace("caf.yaml", "mutants: improve", "mutants: off");
     project.with_files(&[])

@@ -593,8 +593,8 @@ fn node_test() {
             "bare/package.json",
             r#"{"scripts": {"test": "node --test"}}"#,
         ),
-        ("ava/package.json", r#"{"scripts": {"test": "ava"}}"#),
-        ("ava/a.test.js", "it('a', () => {});\n"),
+        ("uvu/package.json", r#"{"scripts": {"test": "uvu"}}"#),
+        ("uvu/a.test.js", "it('a', () => {});\n"),
         (
             "nested.test.js",
             &file(
@@ -652,7 +652,7 @@ fn node_test() {
             UNVERIFIED,
             NONE_RAN,
         ),
-        ("automated test `ava/a.test.js`", UNVERIFIED, "add a rule"),
+        ("automated test `uvu/a.test.js`", UNVERIFIED, "add a rule"),
         ("command: `npm test`", UNVERIFIED, NONE_RAN),
         ("command: `npm test --prefix bare`", UNVERIFIED, NONE_RAN),
         ("command: `npm run test:good`", PASS, "2 tests passed"),

@@ -127,8 +127,8 @@ impl Hook<'_> {
             .iter()
             .any(|warning| warning.kind == WarningKind::Stale);
         // Installing a package mends these, and changes no file that caf sees.
-        let may_lack_a_package =
-            findings.conclusion == Conclusion::Fail || matches!(findings.obstacle, Some(Obstacle::Install | Obstacle::SetUp));
+        let may_lack_a_package = findings.conclusion == Conclusion::Fail
+            || matches!(findings.obstacle, Some(Obstacle::Install | Obstacle::SetUp));
         memory.judged = present.filter(|_| !is_stale && !may_lack_a_package);
         memory.objection = objection(&checked, &command(context, self.request));
         let is_open = memory.objection.is_some() || findings.conclusion.is_open();

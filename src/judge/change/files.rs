@@ -84,14 +84,19 @@ impl Ends {
     /// The head's files that hold one of `words`.
     pub fn paths_with(self, repo: &Repo, words: &[String]) -> Vec<String> {
         let found = self.search(repo, &["--files-with-matches"], &words.join("\n"));
-        found.split('\0').filter_map(|path| self.found_path(path)).map(String::from).collect()
+        found
+            .split('\0')
+            .filter_map(|path| self.found_path(path))
+            .map(String::from)
+            .collect()
     }
 
     /// The path and text of the files that may hold tests or their helpers, and that hold one of `words`.
     pub fn test_files_with(self, repo: &Repo, words: &[String]) -> Vec<(String, String)> {
         const MOST_READ: usize = 200;
         let paths = self.paths_with(repo, words).into_iter();
-        let paths = paths.filter(|path| is_source(path) && (may_be_test(path) || dialect(path).inline_tests));
+        let paths = paths
+            .filter(|path| is_source(path) && (may_be_test(path) || dialect(path).inline_tests));
         paths
             .take(MOST_READ)
             .map(|path| (path.clone(), text(repo, self.head, &path)))

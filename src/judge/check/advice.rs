@@ -8,7 +8,12 @@ use crate::judge::{CommandRun, CriterionStatus, Findings, Obstacle, Purpose};
 use crate::sys::config::{CONFIG_FILE, Config};
 
 /// Also adds the line of output that names the cause to the verdict's reason.
-pub fn advice(findings: &mut Findings, base_name: &str, rules: &Rules, lacks: &[Lack]) -> Option<String> {
+pub fn advice(
+    findings: &mut Findings,
+    base_name: &str,
+    rules: &Rules,
+    lacks: &[Lack],
+) -> Option<String> {
     let config = &rules.config;
     let lacks = Vec::from_iter(lacks.iter().map(Lack::to_string)).join(" ");
     let edit = match findings.obstacle {
@@ -30,14 +35,28 @@ pub fn advice(findings: &mut Findings, base_name: &str, rules: &Rules, lacks: &[
         }
         _ => return Some(lacks).filter(|lacks| !lacks.is_empty() && findings.checks().any(|run| run.failed)),
     };
-    let start = if rules.guess.is_some() { " `caf init` writes a first one." } else { "" };
-    Some(format!("{edit}{start} Until it is on {base_name}, pass `--config {CONFIG_FILE}`."))
+    let start = if rules.guess.is_some() {
+        " `caf init` writes a first one."
+    } else {
+        ""
+    };
+    Some(format!(
+        "{edit}{start} Until it is on {base_name}, pass `--config {CONFIG_FILE}`."
+    ))
 }
 
 fn stopped(findings: &Findings) -> Option<&CommandRun> {
-    let with_output = || findings.commands.iter().filter(|run| !run.output.is_empty());
-    let first = with_output().find(|run| run.failed && (run.purpose == Purpose::Setup || run.no_result.is_some()));
-    first.or_else(|| with_output().next_back())
+    let with_output = || {
+        findings
+            .commands
+            .iter()
+            .filter(|run| !run.output.is_empty())
+    };
+    let first = with_output()
+        .find(|run| run.failed && (run.purpose == Purpose::Setup || run.no_result.is_some()));
+    first
+        .or(findings.failed_set_up_of_base.as_ref())
+        .or_else(|| with_output().next_back())
 }
 
 fn remedy(cause: Option<Cause>, failed: Option<&CommandRun>, config: &Config) -> String {
@@ -73,7 +92,10 @@ fn remedy(cause: Option<Cause>, failed: Option<&CommandRun>, config: &Config) ->
 }
 
 fn for_runner(findings: &Findings) -> String {
-    let mut unrun = findings.tests.iter().filter(|test| test.status == CriterionStatus::Unverified);
+    let mut unrun = findings
+        .tests
+        .iter()
+        .filter(|test| test.status == CriterionStatus::Unverified);
     let path = unrun.next().map_or("tests/a.sh", |test| &test.path);
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
     let kind = name.rsplit('.').next().unwrap_or_default();
@@ -82,5 +104,7 @@ fn for_runner(findings: &Findings) -> String {
         _ if runners_for(path).any(|runner| runner.name().starts_with("node")) => "node",
         _ => "YOUR-RUNNER",
     };
-    format!("Tell caf how to run {path} in caf.yaml: `agents: {{validator: {{tests: [{{match: \"{folder}*.{kind}\", run: \"{program} {{file}}\"}}]}}}}`.")
+    format!(
+        "Tell caf how to run {path} in caf.yaml: `agents: {{validator: {{tests: [{{match: \"{folder}*.{kind}\", run: \"{program} {{file}}\"}}]}}}}`."
+    )
 }

@@ -14,7 +14,8 @@ use crate::judge::guess::Lack;
 use crate::judge::sandboxing::probe_sandbox;
 use crate::judge::scenario::shown;
 use crate::judge::{
-    Budget, ChangeLab, Conclusion, Explanation, Findings, Inquiry, Obstacle, OutOfTime, Purpose, Question, ServiceFault,
+    Budget, ChangeLab, Conclusion, Explanation, Findings, Inquiry, Obstacle, OutOfTime, Purpose,
+    Question, ServiceFault,
 };
 use crate::sys::config::CONFIG_FILE;
 use crate::sys::context::Context;
@@ -27,9 +28,20 @@ const LOG_OWNER: &str = ".check";
 const LOGS_KEPT: usize = 20;
 
 /// `mutant` is the id of the only one to try.
-pub fn judge(context: &Context, subject: &Subject, rules: &Rules, budget: Budget, mutant: Option<&str>) -> Result<Checked> {
+pub fn judge(
+    context: &Context,
+    subject: &Subject,
+    rules: &Rules,
+    budget: Budget,
+    mutant: Option<&str>,
+) -> Result<Checked> {
     let Context { repo, progress, .. } = context;
-    let Subject { head, fork, base_name, .. } = subject;
+    let Subject {
+        head,
+        fork,
+        base_name,
+        ..
+    } = subject;
     let no_sandbox = probe_sandbox(repo, &rules.config)?;
     if rules.guess.is_some() {
         let own = if repo.root().join(CONFIG_FILE).exists() {
@@ -37,15 +49,33 @@ pub fn judge(context: &Context, subject: &Subject, rules: &Rules, budget: Budget
         } else {
             String::new()
         };
-        progress.note(&format!("{base_name} has no {CONFIG_FILE}, so caf goes by the project's files.{own}"));
+        progress.note(&format!(
+            "{base_name} has no {CONFIG_FILE}, so caf goes by the project's files.{own}"
+        ));
     }
-    progress.begin(&format!("check {} against {base_name} at {fork:.7}", name_of(subject)));
+    progress.begin(&format!(
+        "check {} against {base_name} at {fork:.7}",
+        name_of(subject)
+    ));
     keep_latest_logs(repo, LOG_OWNER, LOGS_KEPT);
     let log = claim_log(repo, LOG_OWNER, "check.log")?;
-    let asking = Asking { context, subject, budget, mutant, log: &log };
-    let Answer { mut findings, rules, lacks } = asking.by_any_rules(rules)?;
+    let asking = Asking {
+        context,
+        subject,
+        budget,
+        mutant,
+        log: &log,
+    };
+    let Answer {
+        mut findings,
+        rules,
+        lacks,
+    } = asking.by_any_rules(rules)?;
 
-    let has_chosen = findings.mutants.as_ref().is_some_and(|mutants| mutants.chosen.is_some());
+    let has_chosen = findings
+        .mutants
+        .as_ref()
+        .is_some_and(|mutants| mutants.chosen.is_some());
     if let Some(id) = mutant.filter(|_| !has_chosen) {
         if !findings.has_failed() && !findings.could_not_run() {
             return Err(anyhow!("this change has no mutant `{id}` on a line that a test runs"))
@@ -68,7 +98,9 @@ pub fn judge(context: &Context, subject: &Subject, rules: &Rules, budget: Budget
 }
 
 fn name_of(subject: &Subject) -> String {
-    subject.head.map_or("the work tree".to_owned(), |head| format!("{head:.7}"))
+    subject
+        .head
+        .map_or("the work tree".to_owned(), |head| format!("{head:.7}"))
 }
 
 struct Asking<'a> {
@@ -88,23 +120,42 @@ struct Answer {
 impl Answer {
     /// Whether other commands might run tests that these could not.
     fn is_stuck(&self) -> bool {
-        let is_learned = self.rules.guess.as_ref().is_some_and(|guess| guess.is_learned);
+        let is_learned = self
+            .rules
+            .guess
+            .as_ref()
+            .is_some_and(|guess| guess.is_learned);
         let mut checks = self.findings.checks();
-        let has_idle_check = checks.any(|run| run.no_result.is_some() && run.explanation != Some(Explanation::Denied));
-        let obstacle = self.findings.obstacle;
-        self.findings.conclusion.is_open()
-            && (obstacle == Some(Obstacle::SetUp) || (is_learned && has_idle_check && obstacle != Some(Obstacle::Budget)))
+        let has_idle_check = checks
+            .any(|run| run.no_result.is_some() && run.explanation != Some(Explanation::Denied));
+        let Findings {
+            conclusion,
+            obstacle,
+            ..
+        } = self.findings;
+        let has_stopped_early =
+            conclusion.is_open() && has_idle_check && obstacle != Some(Obstacle::Budget);
+        self.is_not_set_up() || (is_learned && has_stopped_early)
+    }
+
+    fn is_not_set_up(&self) -> bool {
+        self.findings.obstacle == Some(Obstacle::SetUp)
+            || self.findings.failed_set_up_of_base.is_some()
     }
 }
 
 impl Asking<'_> {
     fn by_any_rules(&self, rules: &Rules) -> Result<Answer> {
         let first = self.by(rules.clone())?;
-        if first.is_stuck() && let Some(other) = rules.lenient(self.context, self.subject)? {
-            self.context.progress.note("That could not run the tests, so caf tries a plain install from the manifests.");
+        if first.is_stuck()
+            && let Some(other) = rules.lenient(self.context, self.subject)?
+        {
+            self.context.progress.note(
+                "That could not run the tests, so caf tries a plain install from the manifests.",
+            );
             let second = self.by(other)?;
             let has_idle_check = second.findings.checks().any(|run| run.no_result.is_some());
-            let is_better = first.findings.obstacle == Some(Obstacle::SetUp) || !has_idle_check;
+            let is_better = first.is_not_set_up() || !has_idle_check;
             if !second.is_stuck() && is_better {
                 return Ok(second);
             }
@@ -123,25 +174,40 @@ impl Asking<'_> {
         }
         let question = Question {
             mutant: self.mutant.map(str::to_lowercase),
-            optional: rules.guess.as_ref().map(|guess| guess.optional.clone()).unwrap_or_default(),
+            optional: rules
+                .guess
+                .as_ref()
+                .map(|guess| guess.optional.clone())
+                .unwrap_or_default(),
             ..Question::default()
         };
         loop {
-            let lab = ChangeLab::open(repo, &rules.config, progress, self.subject.change(), author)?;
+            let lab =
+                ChangeLab::open(repo, &rules.config, progress, self.subject.change(), author)?;
             lab.budget.set(self.budget);
             let findings = self.examine(&lab, &question)?;
             let lacks = lab.machine.lacks.clone();
             drop(lab);
             let is_not_the_changes = |line: &&String| {
-                findings.checks().any(|run| run.purpose == Purpose::Setup && run.explanation.is_some() && run.command == shown(line))
+                findings.checks().any(|run| {
+                    run.purpose == Purpose::Setup
+                        && run.explanation.is_some()
+                        && run.command == shown(line)
+                })
             };
             let step = question.optional.iter().find(is_not_the_changes);
             for line in findings.dropped.iter().chain(step) {
-                progress.note(&format!("`{line}` fails on the base too, so caf drops it from its guess."));
+                progress.note(&format!(
+                    "`{line}` fails on the base too, so caf drops it from its guess."
+                ));
             }
             let is_wanted = |line: &str, _: Option<&_>| step.is_none_or(|step| step != line);
             if !(rules.config.install.keep(&is_wanted) || rules.config.setup.keep(&is_wanted)) {
-                return Ok(Answer { findings, rules: whole, lacks });
+                return Ok(Answer {
+                    findings,
+                    rules: whole,
+                    lacks,
+                });
             }
         }
     }
@@ -149,28 +215,40 @@ impl Asking<'_> {
     fn examine(&self, lab: &ChangeLab, question: &Question) -> Result<Findings> {
         let mut findings = Findings::without_runs(Conclusion::NoCodeChange, self.why_empty());
         if !lab.diff.paths.is_empty() {
-            let examined = Inquiry::begin(lab, question, Some(self.log.into())).and_then(|mut inquiry| {
-                inquiry.run_checks()?;
-                inquiry.finish()
-            });
+            let examined =
+                Inquiry::begin(lab, question, Some(self.log.into())).and_then(|mut inquiry| {
+                    inquiry.run_checks()?;
+                    inquiry.finish()
+                });
             let (error, obstacle) = match examined {
                 Ok(findings) => return Ok(findings),
                 Err(error) if error.is::<OutOfTime>() => (error, Obstacle::Budget),
                 Err(error) if error.is::<ServiceFault>() => (error, Obstacle::SetUp),
                 Err(error) => return Err(error),
             };
-            findings = Findings::without_runs(Conclusion::Unproved, format!("caf could not run the tests. {error}"));
+            findings = Findings::without_runs(
+                Conclusion::Unproved,
+                format!("caf could not run the tests. {error}"),
+            );
             findings.obstacle = Some(obstacle);
         }
-        findings.warnings = Audit::read(lab.repo, lab.config, lab.ends, &lab.ends.files(lab.repo)?).warnings();
+        findings.warnings =
+            Audit::read(lab.repo, lab.config, lab.ends, &lab.ends.files(lab.repo)?).warnings();
         Ok(findings)
     }
 
     fn why_empty(&self) -> String {
-        let Subject { head, fork, base_name, .. } = self.subject;
+        let Subject {
+            head,
+            fork,
+            base_name,
+            ..
+        } = self.subject;
         let what = name_of(self.subject);
         if *head == Some(*fork) {
-            format!("{what} is already part of {base_name}; `--base {what}^` judges that commit alone")
+            format!(
+                "{what} is already part of {base_name}; `--base {what}^` judges that commit alone"
+            )
         } else {
             format!("no code or test differs from {base_name}")
         }

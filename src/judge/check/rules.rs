@@ -35,15 +35,23 @@ impl Rules {
     pub fn of(context: &Context, subject: &Subject, guesser: Guesser) -> Result<Self> {
         let name = format!("{CONFIG_FILE} of {}", subject.base_name);
         match context.config_at(subject.base_tip, &name)? {
-            Some(config) => Ok(Self { config, guess: None }),
+            Some(config) => Ok(Self {
+                config,
+                guess: None,
+            }),
             None => Self::guessed(context, subject, guesser, Way::Exact),
         }
     }
 
     /// A second guess, for when the first cannot run the tests.
     pub fn lenient(&self, context: &Context, subject: &Subject) -> Result<Option<Self>> {
-        let other = self.guess.as_ref().map(|guess| Self::guessed(context, subject, guess.guesser, Way::Lenient));
-        Ok(other.transpose()?.filter(|other| other.config != self.config && !other.config.checks.is_empty()))
+        let other = self
+            .guess
+            .as_ref()
+            .map(|guess| Self::guessed(context, subject, guess.guesser, Way::Lenient));
+        Ok(other
+            .transpose()?
+            .filter(|other| other.config != self.config && !other.config.checks.is_empty()))
     }
 
     /// Each side is installed as its own files say, since a change may well add a dependency there.
@@ -55,7 +63,9 @@ impl Rules {
             config.install.use_for_change(own.install);
             config.setup.use_for_change(own.setup);
             // Otherwise a change could call the base's tests a linter.
-            of_change.optional.retain(|line| !config.checks.contains(line));
+            of_change
+                .optional
+                .retain(|line| !config.checks.contains(line));
             of_base.optional.append(&mut of_change.optional);
         }
         let guess = Guess {
@@ -63,13 +73,19 @@ impl Rules {
             optional: of_base.optional,
             is_learned: of_base.is_learned,
         };
-        Ok(Self { config, guess: Some(guess) })
+        Ok(Self {
+            config,
+            guess: Some(guess),
+        })
     }
 }
 
 /// A stranger's code runs only in the sandbox, and with no secret.
 pub fn for_a_stranger(mut config: Config) -> Result<Config> {
-    require_sandbox(config.sandbox.mode, "the code of a pull request from a fork")?;
+    require_sandbox(
+        config.sandbox.mode,
+        "the code of a pull request from a fork",
+    )?;
     config.sandbox.pass_env.clear();
     Ok(config)
 }

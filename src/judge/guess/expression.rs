@@ -23,7 +23,11 @@ impl Default for Context {
             ("false", "false"),
             ("null", ""),
         ];
-        Self(known.map(|(name, value)| (name.into(), Some(value.into()))).into())
+        Self(
+            known
+                .map(|(name, value)| (name.into(), Some(value.into())))
+                .into(),
+        )
     }
 }
 
@@ -39,7 +43,10 @@ impl Context {
 
     /// For an `if`. One that caf cannot work out may well hold.
     pub fn may_hold(&self, condition: &str) -> bool {
-        let bare = condition.trim().trim_start_matches("${{").trim_end_matches("}}");
+        let bare = condition
+            .trim()
+            .trim_start_matches("${{")
+            .trim_end_matches("}}");
         bare.is_empty() || self.value(bare).is_none_or(|value| is_true(&value))
     }
 
@@ -108,7 +115,9 @@ impl<'t, Tokens: Iterator<Item = &'t str>> Parser<'_, Tokens> {
             }
             name if self.takes("(") => self.call(name),
             text if text.starts_with('\'') => Some(text.trim_matches('\'').replace("''", "'")),
-            number if number.starts_with(|first: char| first.is_ascii_digit()) => Some(number.into()),
+            number if number.starts_with(|first: char| first.is_ascii_digit()) => {
+                Some(number.into())
+            }
             name => {
                 let is_unset = name.starts_with("matrix.") || name.starts_with("inputs.");
                 let known = self.context.0.get(name).cloned();
@@ -146,12 +155,17 @@ mod tests {
     #[test]
     fn what_only_github_knows_stays_unknown() {
         let mut context = Context::default();
-        context.0.insert("matrix.os".into(), Some("ubuntu-latest".into()));
+        context
+            .0
+            .insert("matrix.os".into(), Some("ubuntu-latest".into()));
         for (expression, expected) in [
             ("matrix.os", "ubuntu-latest"),
             ("matrix.os == 'Ubuntu-latest' && !matrix.extra", "true"),
             ("matrix.extra || 'it''s'", "it's"),
-            ("!(startsWith(github.ref, 'refs/tags') || failure())", "true"),
+            (
+                "!(startsWith(github.ref, 'refs/tags') || failure())",
+                "true",
+            ),
             ("steps.a.outputs.b && runner.os != 'Linux'", "false"),
             ("steps.a.outputs.b || 'x'", UNKNOWN),
             ("hashFiles('a', 'b')", UNKNOWN),

@@ -68,20 +68,27 @@ fn read_job(root: &Folder, workflow: &Value, job: &Value) -> Option<Job> {
     };
     let mut found = Job {
         containers: containers(&context, &job["services"]),
-        is_for_every_change: has_event(events, "pull_request") && events["pull_request"].get("paths").is_none(),
+        is_for_every_change: has_event(events, "pull_request")
+            && events["pull_request"].get("paths").is_none(),
         ..Job::default()
     };
-    for step in each(&job["steps"]).iter().filter(|step| is_taken(&context, step)) {
+    for step in each(&job["steps"])
+        .iter()
+        .filter(|step| is_taken(&context, step))
+    {
         found.versions.extend(versions(&context, job, step));
         found.steps.extend(task(&context, &start, step));
-        found.steps.extend(of_own_action(root, &context, &start, step));
+        found
+            .steps
+            .extend(of_own_action(root, &context, &start, step));
     }
     Some(found)
 }
 
 /// For a job or a step.
 fn is_required(context: &Context, part: &Value) -> bool {
-    context.may_hold(&text(&part["if"])) && context.fill(&text(&part["continue-on-error"])) != "true"
+    context.may_hold(&text(&part["if"]))
+        && context.fill(&text(&part["continue-on-error"])) != "true"
 }
 
 fn is_taken(context: &Context, step: &Value) -> bool {
@@ -103,14 +110,23 @@ fn task(context: &Context, start: &Task, step: &Value) -> Option<Task> {
 
 /// The steps of a composite action that lies in the repository.
 fn of_own_action(root: &Folder, context: &Context, start: &Task, step: &Value) -> Vec<Task> {
-    let Some(folder) = step["uses"].as_str().and_then(|path| path.strip_prefix("./")) else {
+    let Some(folder) = step["uses"]
+        .as_str()
+        .and_then(|path| path.strip_prefix("./"))
+    else {
         return Vec::new();
     };
-    let action = document(&root.at(folder).read_all(|path| matches!(path, "action.yml" | "action.yaml")));
+    let action = document(
+        &root
+            .at(folder)
+            .read_all(|path| matches!(path, "action.yml" | "action.yaml")),
+    );
     let mut inner = context.clone();
     add_inputs(&mut inner, &action["inputs"]);
     for (name, value) in fields(&step["with"]) {
-        inner.0.insert(format!("inputs.{name}"), Some(context.fill(&text(value))));
+        inner
+            .0
+            .insert(format!("inputs.{name}"), Some(context.fill(&text(value))));
     }
     let start = Task {
         env: start.env.clone(),
@@ -125,13 +141,17 @@ fn of_own_action(root: &Folder, context: &Context, start: &Task, step: &Value) -
 
 fn add_inputs(context: &mut Context, inputs: &Value) {
     for (name, input) in fields(inputs) {
-        context.0.insert(format!("inputs.{name}"), input.get("default").map(text));
+        context
+            .0
+            .insert(format!("inputs.{name}"), input.get("default").map(text));
     }
 }
 
 /// Takes one entry, for Linux. What divides the work among the entries, such as a shard, stays unknown.
 fn add_matrix(context: &mut Context, matrix: &Value) {
-    let is_platform = regex!(r"(?i)os$|platform|runner|version|^(py|node|go$|rust|ruby|php|java|toolchain|compiler)");
+    let is_platform = regex!(
+        r"(?i)os$|platform|runner|version|^(py|node|go$|rust|ruby|php|java|toolchain|compiler)"
+    );
     let is_ours = |value: &&Value| !is_other_system(&value.to_string());
     let mut entry = serde_json::Map::new();
     for (key, values) in fields(matrix).filter(|(key, _)| !key.ends_with("clude")) {
@@ -142,21 +162,35 @@ fn add_matrix(context: &mut Context, matrix: &Value) {
             None => _ = context.0.insert(format!("matrix.{key}"), None),
         }
     }
-    let extends_entry = |more: &&Value| fields(more).all(|(key, value)| entry.get(key).is_none_or(|own| own == value));
-    let more = each(&matrix["include"]).iter().filter(is_ours).find(extends_entry);
+    let extends_entry = |more: &&Value| {
+        fields(more).all(|(key, value)| entry.get(key).is_none_or(|own| own == value))
+    };
+    let more = each(&matrix["include"])
+        .iter()
+        .filter(is_ours)
+        .find(extends_entry);
     entry.extend(more.and_then(Value::as_object).cloned().unwrap_or_default());
     for (key, value) in entry {
         for (inner, value) in fields(&value) {
-            context.0.insert(format!("matrix.{key}.{inner}"), Some(text(value)));
+            context
+                .0
+                .insert(format!("matrix.{key}.{inner}"), Some(text(value)));
         }
-        context.0.insert(format!("matrix.{key}"), Some(text(&value)));
+        context
+            .0
+            .insert(format!("matrix.{key}"), Some(text(&value)));
     }
 }
 
 /// Also adds them to `context`.
 fn variables(context: &mut Context, env: &Value) -> Variables {
-    let all = Variables::from_iter(fields(env).map(|(name, value)| (name.clone(), context.fill(&text(value)))));
-    context.0.extend(all.iter().map(|(name, value)| (format!("env.{name}"), Some(value.clone()))));
+    let all = Variables::from_iter(
+        fields(env).map(|(name, value)| (name.clone(), context.fill(&text(value)))),
+    );
+    context.0.extend(
+        all.iter()
+            .map(|(name, value)| (format!("env.{name}"), Some(value.clone()))),
+    );
     all
 }
 
@@ -171,12 +205,22 @@ fn versions(context: &Context, job: &Value, step: &Value) -> Vec<(String, String
         let value = text(value);
         let values = match regex!(r"matrix\.([\w-]+)").captures(&value) {
             Some(key) => {
-                let more = each(&matrix["include"]).iter().filter_map(|entry| entry.get(&key[1]));
-                each(&matrix[&key[1]]).iter().chain(more).map(text).collect()
+                let more = each(&matrix["include"])
+                    .iter()
+                    .filter_map(|entry| entry.get(&key[1]));
+                each(&matrix[&key[1]])
+                    .iter()
+                    .chain(more)
+                    .map(text)
+                    .collect()
             }
             None => vec![context.fill(&value)],
         };
-        all.extend(values.into_iter().map(|version| (toolchain.to_owned(), version)));
+        all.extend(
+            values
+                .into_iter()
+                .map(|version| (toolchain.to_owned(), version)),
+        );
     }
     all
 }
@@ -184,7 +228,10 @@ fn versions(context: &Context, job: &Value, step: &Value) -> Vec<(String, String
 fn containers(context: &Context, services: &Value) -> Vec<Container> {
     let mut all = Vec::new();
     for (name, service) in fields(services) {
-        let ports = each(&service["ports"]).first().map(text).unwrap_or_default();
+        let ports = each(&service["ports"])
+            .first()
+            .map(text)
+            .unwrap_or_default();
         all.push(Container {
             name: name.clone(),
             image: context.fill(&text(&service["image"])),

@@ -16,7 +16,10 @@ pub fn jobs(root: &Folder) -> Vec<Job> {
     for (name, own) in fields(&file).filter(|(name, _)| !name.starts_with('.')) {
         let mut job = Map::new();
         for key in ["image", "services", "before_script", "variables"] {
-            job.insert(key.into(), file["default"].get(key).unwrap_or(&file[key]).clone());
+            job.insert(
+                key.into(),
+                file["default"].get(key).unwrap_or(&file[key]).clone(),
+            );
         }
         inherit(&file, own, &mut job, DEEPEST);
         let job = Value::Object(job);
@@ -31,7 +34,11 @@ pub fn jobs(root: &Folder) -> Vec<Job> {
 }
 
 fn inherit(file: &Value, own: &Value, job: &mut Map<String, Value>, depth: usize) {
-    for parent in each(&own["extends"]).iter().take(MOST_PARENTS).filter(|_| depth > 0) {
+    for parent in each(&own["extends"])
+        .iter()
+        .take(MOST_PARENTS)
+        .filter(|_| depth > 0)
+    {
         inherit(file, &file[text(parent)], job, depth - 1);
     }
     for (key, value) in fields(own) {
@@ -44,11 +51,14 @@ fn inherit(file: &Value, own: &Value, job: &mut Map<String, Value>, depth: usize
 
 fn is_for_changes(job: &Value) -> bool {
     let is_rare = |rule: &Value| {
-        regex!(r#"^"(tags|schedules)"$|CI_COMMIT_TAG|schedule|"when":"(manual|never)""#).is_match(&rule.to_string())
+        regex!(r#"^"(tags|schedules)"$|CI_COMMIT_TAG|schedule|"when":"(manual|never)""#)
+            .is_match(&rule.to_string())
     };
     let rules = [each(&job["only"]), each(&job["rules"])].concat();
     !job["script"].is_null()
-        && ["environment", "secrets", "id_tokens", "release"].iter().all(|key| job[key].is_null())
+        && ["environment", "secrets", "id_tokens", "release"]
+            .iter()
+            .all(|key| job[key].is_null())
         && job["when"] != "manual"
         && job["allow_failure"] != true
         && !regex!(r"deploy|release|publish").is_match(&text(&job["stage"]))
@@ -65,7 +75,10 @@ fn read_job(file: &Value, job: &Value) -> Job {
     let version = regex!(r"(\w+):(\d[\d.]*)[^/]*$").captures(&image);
     Job {
         file: FILE.into(),
-        containers: each(&job["services"]).iter().map(|service| container(service, &env)).collect(),
+        containers: each(&job["services"])
+            .iter()
+            .map(|service| container(service, &env))
+            .collect(),
         versions: Vec::from_iter(version.map(|found| (found[1].to_owned(), found[2].to_owned()))),
         is_for_every_change: !job["rules"].to_string().contains("\"changes\""),
         steps: vec![Task {
@@ -83,7 +96,12 @@ fn add_lines(file: &Value, script: &Value, follows_references: bool, lines: &mut
             Value::Array(_) => add_lines(file, entry, follows_references, lines),
             Value::Object(_) if follows_references => {
                 let keys = each(&entry["!reference"]).iter();
-                add_lines(file, keys.fold(file, |part, key| &part[text(key)]), false, lines);
+                add_lines(
+                    file,
+                    keys.fold(file, |part, key| &part[text(key)]),
+                    false,
+                    lines,
+                );
             }
             _ => lines.push(text(entry)),
         }
@@ -107,7 +125,11 @@ fn container(service: &Value, of_job: &Variables) -> Container {
     Container {
         name: name.unwrap_or_default().into(),
         port: None,
-        env: of_job.clone().into_iter().chain(variables(&service["variables"])).collect(),
+        env: of_job
+            .clone()
+            .into_iter()
+            .chain(variables(&service["variables"]))
+            .collect(),
         image,
     }
 }

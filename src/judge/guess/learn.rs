@@ -3,7 +3,9 @@
 use super::job::Job;
 use super::script::{Command, commands, substituted};
 use super::{github, gitlab};
-use crate::judge::languages::{Call, Folder, LANGUAGES, Line, Task, Use, Variables, is_operand, looks_like_tests};
+use crate::judge::languages::{
+    Call, Folder, LANGUAGES, Line, Task, Use, Variables, is_operand, looks_like_tests,
+};
 use crate::sys::shell;
 
 /// A language's place in [`LANGUAGES`], and a folder with one of its manifests.
@@ -26,12 +28,17 @@ pub struct Lesson {
 
 impl Lesson {
     pub fn with(&self, purpose: Use) -> impl Iterator<Item = &Taken> {
-        self.lines.iter().filter(move |taken| taken.line.purpose == purpose)
+        self.lines
+            .iter()
+            .filter(move |taken| taken.line.purpose == purpose)
     }
 }
 
 pub fn ci_jobs(root: &Folder) -> Vec<Job> {
-    github::jobs(root).into_iter().chain(gitlab::jobs(root)).collect()
+    github::jobs(root)
+        .into_iter()
+        .chain(gitlab::jobs(root))
+        .collect()
 }
 
 /// The job that is most likely the project's own test job comes first.
@@ -41,15 +48,22 @@ pub fn lessons(root: &Folder) -> Vec<Lesson> {
         let is_plain = regex!(r"(?i)^(unit.?)?(py)?(tests?|build|ci|check)$").is_match(&job.name);
         (!job.is_for_every_change, !is_plain)
     });
-    let by_hand = ["tox.ini", "Makefile", "justfile"].into_iter().zip(["tox", "make test", "just test"]);
-    jobs.extend(by_hand.filter(|(file, _)| root.has(file)).map(|(file, script)| Job {
-        file: file.into(),
-        steps: vec![Task {
-            script: script.into(),
-            ..Task::default()
-        }],
-        ..Job::default()
-    }));
+    let by_hand =
+        ["tox.ini", "Makefile", "justfile"]
+            .into_iter()
+            .zip(["tox", "make test", "just test"]);
+    jobs.extend(
+        by_hand
+            .filter(|(file, _)| root.has(file))
+            .map(|(file, script)| Job {
+                file: file.into(),
+                steps: vec![Task {
+                    script: script.into(),
+                    ..Task::default()
+                }],
+                ..Job::default()
+            }),
+    );
     jobs.into_iter().map(|job| lesson(root, job)).collect()
 }
 
@@ -58,16 +72,26 @@ fn lesson(root: &Folder, job: Job) -> Lesson {
     let mut opaque_test = None;
     let commands = commands(root, &job);
     let is_harmless = !commands.iter().any(|command| reaches_out(&command.call));
-    for command in commands.iter().filter(|command| !reaches_out(&command.call)) {
+    for command in commands
+        .iter()
+        .filter(|command| !reaches_out(&command.call))
+    {
         let earlier = Vec::from_iter(lines.iter().map(|taken| taken.line.clone()));
         let (place, found) = adapted(&command.call, &earlier);
         let argv = &command.call.argv;
         let has_recipe = !job.name.is_empty() || commands.len() > 1;
-        if found.is_empty() && is_harmless && has_recipe && looks_like_tests(&argv[0], &argv[1..]) && argv[0] != "tox" {
+        if found.is_empty()
+            && is_harmless
+            && has_recipe
+            && looks_like_tests(&argv[0], &argv[1..])
+            && argv[0] != "tox"
+        {
             let line = command.call.line(Use::Test, argv);
             opaque_test = opaque_test.or(taken(&job, command, None, line));
         }
-        let has_tested = earlier.iter().any(|line| line.purpose == Use::Test && line.folder == command.call.folder.path(""));
+        let has_tested = earlier
+            .iter()
+            .any(|line| line.purpose == Use::Test && line.folder == command.call.folder.path(""));
         for line in found {
             // What comes after the tests is for a package or a report.
             let is_late = has_tested && line.purpose == Use::Setup;
@@ -76,7 +100,11 @@ fn lesson(root: &Folder, job: Job) -> Lesson {
             }
         }
     }
-    Lesson { job, lines, opaque_test }
+    Lesson {
+        job,
+        lines,
+        opaque_test,
+    }
 }
 
 fn reaches_out(call: &Call) -> bool {
@@ -88,22 +116,36 @@ fn adapted(call: &Call, earlier: &[Line]) -> (Option<Place>, Vec<Line>) {
     for (at, language) in LANGUAGES.iter().enumerate() {
         let lines = language.adapt(call, earlier);
         if let Some(line) = lines.last() {
-            let project = call.folder.top().at(&line.folder).nearest(language.tools().manifests);
+            let project = call
+                .folder
+                .top()
+                .at(&line.folder)
+                .nearest(language.tools().manifests);
             return (Some((at, project.path(""))), lines);
         }
     }
-    let stays_inside = call.argv.iter().all(|word| !word.starts_with(['/', '~']) && !word.contains(".."));
+    let stays_inside = call
+        .argv
+        .iter()
+        .all(|word| !word.starts_with(['/', '~']) && !word.contains(".."));
     let has_tested = earlier.iter().any(|line| line.purpose == Use::Test);
-    let makes_files = matches!(&*call.argv[0], "mkdir" | "touch" | "cp") && stays_inside && !has_tested;
+    let makes_files =
+        matches!(&*call.argv[0], "mkdir" | "touch" | "cp") && stays_inside && !has_tested;
     let mut argv = call.argv.clone();
     if argv[0] == "mkdir" && argv.get(1).is_none_or(|option| option != "-p") {
         argv.insert(1, "-p".into());
     }
-    (None, Vec::from_iter(makes_files.then(|| call.line(Use::Files, &argv))))
+    (
+        None,
+        Vec::from_iter(makes_files.then(|| call.line(Use::Files, &argv))),
+    )
 }
 
 fn taken(job: &Job, command: &Command, place: Option<Place>, mut line: Line) -> Option<Taken> {
-    if line.text.contains(['$', '`']) || line.text.contains(char::is_control) || (line.purpose == Use::Test && is_aside(&line.text)) {
+    if line.text.contains(['$', '`'])
+        || line.text.contains(char::is_control)
+        || (line.purpose == Use::Test && is_aside(&line.text))
+    {
         return None;
     }
     line.env.extend(useful(&command.env));
@@ -111,28 +153,45 @@ fn taken(job: &Job, command: &Command, place: Option<Place>, mut line: Line) -> 
         Some(file) if *file != job.file => format!("{}, through {file}", job.origin()),
         _ => job.origin(),
     };
-    Some(Taken { line, place, origin })
+    Some(Taken {
+        line,
+        place,
+        origin,
+    })
 }
 
 /// Whether it runs no test, or only those that need more than a laptop has.
 fn is_aside(text: &str) -> bool {
     let argv = shell::simple_commands(text).pop().unwrap_or_default();
-    let operands = Vec::from_iter((0..argv.len()).filter(|at| is_operand(&argv, *at, &[])).map(|at| &*argv[at])).join(" ");
-    let needs_more = regex!(r"(^|[^a-z])(e2e|integration|live|smoke|bench\w*|browser|playwright|cypress)([^a-z]|$)");
-    regex!(r" --(no-run|collect-only|co|list|version|help)( |$)| -m '?(e2e|integration|live)").is_match(text)
+    let operands = Vec::from_iter(
+        (0..argv.len())
+            .filter(|at| is_operand(&argv, *at, &[]))
+            .map(|at| &*argv[at]),
+    )
+    .join(" ");
+    let needs_more = regex!(
+        r"(^|[^a-z])(e2e|integration|live|smoke|bench\w*|browser|playwright|cypress)([^a-z]|$)"
+    );
+    regex!(r" --(no-run|collect-only|co|list|version|help)( |$)| -m '?(e2e|integration|live)")
+        .is_match(text)
         || (needs_more.is_match(&operands) && !operands.contains("unit"))
 }
 
 /// Without those that set the CI machine up, colour the output, or have no value here.
 fn useful(env: &Variables) -> Variables {
     let of_machine = regex!(
-        r"(?i)^(PATH|HOME|TMPDIR|VIRTUAL_ENV|RUST(DOC)?FLAGS|CARGO_\w+|RUSTC_WRAPPER|(UV|PIP|POETRY|GIT|GITHUB|ACTIONS|LD|CAF|TOX|COVERAGE|NPM_CONFIG)_\w+)$|COLOR|CACHE_?(DIR|FOLDER)|VERSION|_ACTIONS_"
+        r"(?i)^(PATH|HOME|TMPDIR|VIRTUAL_ENV|RUST(DOC)?FLAGS|CARGO_\w+|RUSTC_WRAPPER|(UV|PIPX?|POETRY|GIT|GITHUB|ACTIONS|LD|CAF|TOX|COVERAGE|NPM_CONFIG)_\w+)$|COLOR|CACHE_?(DIR|FOLDER)|VERSION|_ACTIONS_"
     );
     let shell = Task {
         env: env.clone(),
         ..Task::default()
     };
-    let mut all = Variables::from_iter(env.iter().map(|(name, value)| (name.clone(), substituted(value, &shell))));
+    let mut all = Variables::from_iter(env.iter().map(|(name, value)| {
+        (
+            name.clone(),
+            substituted(value, &shell).trim_matches(':').into(),
+        )
+    }));
     all.retain(|name, value| {
         regex!(r"^[A-Z][A-Z0-9_]*$").is_match(name)
             && !of_machine.is_match(name)

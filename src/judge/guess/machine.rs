@@ -58,17 +58,37 @@ impl Machine {
         }
         let preparing = programs(config.install_and_setup().iter());
         let servers = config.services.iter().map(|service| &service.run);
-        let used = [preparing.clone(), programs(config.checks.iter().chain(servers))].concat();
+        let used = [
+            preparing.clone(),
+            programs(config.checks.iter().chain(servers)),
+        ]
+        .concat();
         for language in LANGUAGES {
             let mut projects = root.holding(language.tools().manifests);
             projects.retain(|project| project.below(root).is_some_and(may_be_a_project));
             // With no install, the dependencies are those of the person's own toolchain.
-            let runtime = language.facts().runtime.filter(|runtime| runtime.installers.iter().any(|name| preparing.iter().any(|own| own == name)));
-            let is_used = language.facts().programs.iter().any(|(name, _)| used.iter().any(|own| own == name));
+            let runtime = language.facts().runtime.filter(|runtime| {
+                runtime
+                    .installers
+                    .iter()
+                    .any(|name| preparing.iter().any(|own| own == name))
+            });
+            let is_used = language
+                .facts()
+                .programs
+                .iter()
+                .any(|(name, _)| used.iter().any(|own| own == name));
             if let Some(runtime) = runtime {
-                machine.choose(&runtime, &Wish::of(&runtime, root, projects.first().unwrap_or(root)));
+                machine.choose(
+                    &runtime,
+                    &Wish::of(&runtime, root, projects.first().unwrap_or(root)),
+                );
             }
-            if is_used && projects.iter().any(|project| language.needs_compiler(project)) {
+            if is_used
+                && projects
+                    .iter()
+                    .any(|project| language.needs_compiler(project))
+            {
                 machine.require("cc");
             }
         }
@@ -80,7 +100,10 @@ impl Machine {
 
     /// The value of PATH, if it is not the person's own.
     pub fn search_path(&self) -> Option<String> {
-        let folders = self.chosen.iter().map(|(folder, _)| folder.display().to_string());
+        let folders = self
+            .chosen
+            .iter()
+            .map(|(folder, _)| folder.display().to_string());
         (!self.chosen.is_empty()).then(|| Vec::from_iter(folders.chain(variable("PATH"))).join(":"))
     }
 
@@ -92,7 +115,13 @@ impl Machine {
 
     /// Another program may be one that the install makes.
     fn require(&mut self, program: &str) {
-        let is_there = || which::which(program).is_ok() || self.chosen.iter().any(|(folder, _)| folder.join(program).exists());
+        let is_there = || {
+            which::which(program).is_ok()
+                || self
+                    .chosen
+                    .iter()
+                    .any(|(folder, _)| folder.join(program).exists())
+        };
         let mut known = listed(|facts| facts.programs).chain(PROGRAMS);
         let fact = format!("This project needs `{program}`, which is not on PATH.");
         if let Some((_, what)) = known.find(|(name, _)| *name == program && !is_there())
@@ -112,8 +141,14 @@ impl Machine {
         let title = runtime.title;
         let best = others.iter().max_by_key(|(own, _)| (wish.rank(own), own));
         let mut used = present.clone();
-        if let Some((own, folder)) = best.filter(|(own, _)| Some(wish.rank(own)) > present.as_ref().map(|present| wish.rank(present))) {
-            let why = format!("caf uses {title} {} from {}, as the project asks.", shown(own), folder.display());
+        if let Some((own, folder)) = best.filter(|(own, _)| {
+            Some(wish.rank(own)) > present.as_ref().map(|present| wish.rank(present))
+        }) {
+            let why = format!(
+                "caf uses {title} {} from {}, as the project asks.",
+                shown(own),
+                folder.display()
+            );
             self.chosen.push((folder.clone(), why));
             used = Some(own.clone());
         }
@@ -123,12 +158,27 @@ impl Machine {
             (_, Some((pinned, file))) if !used.starts_with(pinned) => (shown(pinned), file),
             _ => return,
         };
-        let named = wish.pinned.iter().map(|(pinned, _)| pinned).chain(wish.in_ci.iter().max());
-        let mut example = named.cloned().chain(version(&asked)).next().unwrap_or_default();
+        let named = wish
+            .pinned
+            .iter()
+            .map(|(pinned, _)| pinned)
+            .chain(wish.in_ci.iter().max());
+        let mut example = named
+            .cloned()
+            .chain(version(&asked))
+            .next()
+            .unwrap_or_default();
         example.truncate(runtime.precision);
         self.lacks.push(Lack {
-            fact: format!("{file} asks for {title} {asked}, and this machine has {}.", shown(&used)),
-            remedy: format!("Install it, as with `{} {}`.", runtime.installed_with, shown(&example)),
+            fact: format!(
+                "{file} asks for {title} {asked}, and this machine has {}.",
+                shown(&used)
+            ),
+            remedy: format!(
+                "Install it, as with `{} {}`.",
+                runtime.installed_with,
+                shown(&example)
+            ),
         });
     }
 }
@@ -140,20 +190,31 @@ impl Wish {
             version
         };
         let in_ci = ci_jobs(root).into_iter().flat_map(|job| job.versions);
-        let in_ci = in_ci.filter(|(name, _)| runtime.names.contains(&&**name)).map(|(_, text)| text);
-        let pinned = [project, root].into_iter().find_map(|folder| pinned_in(runtime, folder));
+        let in_ci = in_ci
+            .filter(|(name, _)| runtime.names.contains(&&**name))
+            .map(|(_, text)| text);
+        let pinned = [project, root]
+            .into_iter()
+            .find_map(|folder| pinned_in(runtime, folder));
         Self {
             pinned: pinned.map(|(version, file)| (cut(version), file)),
             range: (runtime.range)(project),
-            in_ci: in_ci.filter_map(|text| plain_version(&text)).map(cut).collect(),
+            in_ci: in_ci
+                .filter_map(|text| plain_version(&text))
+                .map(cut)
+                .collect(),
         }
     }
 
     /// The higher, the better it fits.
     fn rank(&self, own: &[u32]) -> [bool; 3] {
         [
-            self.range.as_ref().is_none_or(|(range, _)| holds(range, own)),
-            self.pinned.as_ref().is_some_and(|(pinned, _)| own.starts_with(pinned)),
+            self.range
+                .as_ref()
+                .is_none_or(|(range, _)| holds(range, own)),
+            self.pinned
+                .as_ref()
+                .is_some_and(|(pinned, _)| own.starts_with(pinned)),
             self.in_ci.iter().any(|tested| own.starts_with(tested)),
         ]
     }
@@ -166,32 +227,50 @@ fn plain_version(text: &str) -> Option<Version> {
 
 fn pinned_in(runtime: &Runtime, folder: &Folder) -> Option<(Version, String)> {
     let own = runtime.version_files.iter().find_map(|name| {
-        Some((folder.read(name).lines().find_map(plain_version)?, folder.path(name)))
+        Some((
+            folder.read(name).lines().find_map(plain_version)?,
+            folder.path(name),
+        ))
     });
     own.or_else(|| {
-        [".tool-versions", "mise.toml", ".mise.toml"].iter().find_map(|name| {
-            let text = folder.read(name);
-            let mut entries = regex!(r#"(?m)^(\w+)[ \t=]+["']?([\w.]+)"#).captures_iter(&text);
-            let entry = entries.find(|entry| runtime.names.contains(&&entry[1]))?;
-            Some((plain_version(&entry[2])?, folder.path(name)))
-        })
+        [".tool-versions", "mise.toml", ".mise.toml"]
+            .iter()
+            .find_map(|name| {
+                let text = folder.read(name);
+                let mut entries = regex!(r#"(?m)^(\w+)[ \t=]+["']?([\w.]+)"#).captures_iter(&text);
+                let entry = entries.find(|entry| runtime.names.contains(&&entry[1]))?;
+                Some((plain_version(&entry[2])?, folder.path(name)))
+            })
     })
 }
 
 fn programs<'l>(lines: impl Iterator<Item = &'l String>) -> Vec<String> {
-    lines.flat_map(|line| shell::simple_commands(line)).map(|mut argv| argv.swap_remove(0)).collect()
+    lines
+        .flat_map(|line| shell::simple_commands(line))
+        .map(|mut argv| argv.swap_remove(0))
+        .collect()
 }
 
 /// It is asked outside any project, where a version manager would read that project's settings.
 fn on_path(program: &str) -> Option<Version> {
-    let output = tool::output(tool::command(program).arg("--version").current_dir("/"), &[]).ok()?;
+    let output = tool::output(
+        tool::command(program).arg("--version").current_dir("/"),
+        &[],
+    )
+    .ok()?;
     version(&String::from_utf8_lossy(&output.stdout))
 }
 
 /// Each that a version manager has, with its folder of programs.
 fn installed(runtime: &Runtime) -> Vec<(Version, PathBuf)> {
     let of_any = runtime.names.iter().flat_map(|name| {
-        ["$MISE_DATA_DIR", "$XDG_DATA_HOME/mise", "$ASDF_DATA_DIR", "~/.asdf"].map(|home| format!("{home}/installs/{name}/*"))
+        [
+            "$MISE_DATA_DIR",
+            "$XDG_DATA_HOME/mise",
+            "$ASDF_DATA_DIR",
+            "~/.asdf",
+        ]
+        .map(|home| format!("{home}/installs/{name}/*"))
     });
     let places = runtime.places.iter().map(ToString::to_string).chain(of_any);
     let variables = variables();
@@ -200,7 +279,11 @@ fn installed(runtime: &Runtime) -> Vec<(Version, PathBuf)> {
         let own = regex!(r"^(v|cpython-)?\d+\.\d+\.\d+(-[\w-]+)?$").find(name)?;
         Some((version(own.as_str())?, home.join("bin")))
     };
-    let mut all = Vec::from_iter(places.flat_map(|place| found_at(&place, &variables)).filter_map(with_version));
+    let mut all = Vec::from_iter(
+        places
+            .flat_map(|place| found_at(&place, &variables))
+            .filter_map(with_version),
+    );
     all.retain(|(_, folder)| folder.join(runtime.program).exists());
     all
 }

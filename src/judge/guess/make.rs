@@ -10,26 +10,45 @@ const LONGEST_LINE: usize = 4000;
 /// The task calls `make` again for what a target needs first.
 pub fn task(call: &Call) -> Option<(String, Task)> {
     let (folder, args) = call.entering(&["-C", "--directory"]);
-    let name = ["GNUmakefile", "makefile", "Makefile"].into_iter().find(|name| folder.has(name))?;
-    let text = regex!(r"\\\r?\n\s*").replace_all(&folder.read(name), " ").into_owned();
-    let mut values = Variables::from([("MAKE".into(), "make".into()), ("CURDIR".into(), ".".into())]);
+    let name = ["GNUmakefile", "makefile", "Makefile"]
+        .into_iter()
+        .find(|name| folder.has(name))?;
+    let text = regex!(r"\\\r?\n\s*")
+        .replace_all(&folder.read(name), " ")
+        .into_owned();
+    let mut values = Variables::from([
+        ("MAKE".into(), "make".into()),
+        ("CURDIR".into(), ".".into()),
+    ]);
     let mut exported = Vec::new();
     for found in regex!(r"(?m)^(export +)?(\w+) *[:?]*= *([^#\r\n]*)").captures_iter(&text) {
-        values.entry(found[2].into()).or_insert_with(|| found[3].trim().into());
+        values
+            .entry(found[2].into())
+            .or_insert_with(|| found[3].trim().into());
         exported.extend(found.get(1).map(|_| found[2].to_owned()));
     }
     let given = args[1..].iter().filter_map(|arg| arg.split_once('='));
     values.extend(given.map(|(name, value)| (name.into(), value.into())));
 
     let mut script = String::new();
-    for target in args[1..].iter().filter(|arg| !arg.starts_with('-') && !arg.contains('=')) {
-        for rule in regex!(r"(?m)^([^\s:#=][^:=\n]*):+([^=#\n]*)(?:#.*)?$((?:\s*?\n(?:\t|#).*)*)").captures_iter(&text) {
-            if filled(&rule[1], &values).split_whitespace().any(|name| name == target) {
+    for target in args[1..]
+        .iter()
+        .filter(|arg| !arg.starts_with('-') && !arg.contains('='))
+    {
+        for rule in regex!(r"(?m)^([^\s:#=][^:=\n]*):+([^=#\n]*)(?:#.*)?$((?:\s*?\n(?:\t|#).*)*)")
+            .captures_iter(&text)
+        {
+            if filled(&rule[1], &values)
+                .split_whitespace()
+                .any(|name| name == target)
+            {
                 script += &lines_of(&filled(&rule[2], &values), &rule[3], &values);
             }
         }
     }
-    let env = exported.into_iter().map(|name| (name.clone(), filled(&values[&name], &values)));
+    let env = exported
+        .into_iter()
+        .map(|name| (name.clone(), filled(&values[&name], &values)));
     let task = Task {
         script,
         dir: folder.path(""),
@@ -40,8 +59,13 @@ pub fn task(call: &Call) -> Option<(String, Task)> {
 
 /// Each line has a shell of its own. One that starts with `-` may fail.
 fn lines_of(needed: &str, recipe: &str, values: &Variables) -> String {
-    let first = needed.split_whitespace().filter(|name| *name != "|").map(|name| format!("make {name}\n"));
-    let lines = recipe.lines().map(|line| line.trim().trim_start_matches(['@', '+']));
+    let first = needed
+        .split_whitespace()
+        .filter(|name| *name != "|")
+        .map(|name| format!("make {name}\n"));
+    let lines = recipe
+        .lines()
+        .map(|line| line.trim().trim_start_matches(['@', '+']));
     let own = lines
         .filter(|line| !line.is_empty() && !line.starts_with(['-', '#']))
         .map(|line| format!("( {} )\n", filled(line, values)));
@@ -55,7 +79,9 @@ fn filled(text: &str, values: &Variables) -> String {
             return UNKNOWN.into();
         }
         let value = |found: &regex::Captures| values.get(&found[1]).cloned().unwrap_or_default();
-        text = regex!(r"\$[({](\w+)[)}]").replace_all(&text, value).into_owned();
+        text = regex!(r"\$[({](\w+)[)}]")
+            .replace_all(&text, value)
+            .into_owned();
     }
     text.replace('\0', "$")
 }

@@ -15,7 +15,8 @@ pub fn projects(root: &Folder, toolchain: &mut Toolchain) -> Vec<Project> {
         let facts = language.facts();
         let mut folders: Vec<Folder> = Vec::new();
         for folder in root.holding(language.tools().manifests) {
-            let is_covered = facts.covers_nested && folders.iter().any(|outer| folder.below(outer).is_some());
+            let is_covered =
+                facts.covers_nested && folders.iter().any(|outer| folder.below(outer).is_some());
             if !is_covered && folder.below(root).is_some_and(may_be_a_project) {
                 folders.push(folder);
             }
@@ -29,9 +30,17 @@ pub fn project(language: usize, folder: &Folder, toolchain: &mut Toolchain) -> P
     let place = (language, folder.path(""));
     let language = LANGUAGES[language];
     language.detect(&folder.top(), folder, toolchain);
-    let manifest = language.tools().manifests.iter().find(|name| folder.has(name));
+    let manifest = language
+        .tools()
+        .manifests
+        .iter()
+        .find(|name| folder.has(name));
     let origin = manifest.map_or("the names of the files".into(), |name| folder.path(name));
-    let stages = [(Use::Install, &mut toolchain.install), (Use::Setup, &mut toolchain.setup), (Use::Lint, &mut toolchain.checks)];
+    let stages = [
+        (Use::Install, &mut toolchain.install),
+        (Use::Setup, &mut toolchain.setup),
+        (Use::Lint, &mut toolchain.checks),
+    ];
     let mut lines = Vec::new();
     for (purpose, texts) in stages {
         for text in texts.drain(..) {

@@ -5,7 +5,11 @@ pub type Version = Vec<u32>;
 /// The first in `text`, such as `3.12.1` in `cpython-3.12.1-linux`.
 pub fn version(text: &str) -> Option<Version> {
     let found = regex!(r"\d+(\.\d+)*").find(text)?;
-    found.as_str().split('.').map(|part| part.parse().ok()).collect()
+    found
+        .as_str()
+        .split('.')
+        .map(|part| part.parse().ok())
+        .collect()
 }
 
 pub fn shown(version: &[u32]) -> String {

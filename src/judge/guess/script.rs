@@ -49,7 +49,9 @@ impl<'a> Reader<'_, 'a> {
     fn read(&mut self, mut task: Task, file: Option<&str>, depth: usize) -> Option<()> {
         task.dir = entered("", &substituted(&task.dir, &Task::default()))?;
         for line in plain_lines(&task.script) {
-            let inner = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+            let inner = line
+                .strip_prefix('(')
+                .and_then(|rest| rest.strip_suffix(')'));
             let mut own_shell = inner.map(|_| Task {
                 script: String::new(),
                 dir: task.dir.clone(),
@@ -63,10 +65,18 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// `None` ends the script, since it has left the repository or is too long.
-    fn take(&mut self, words: &[&str], shell: &mut Task, file: Option<&str>, depth: usize) -> Option<()> {
+    fn take(
+        &mut self,
+        words: &[&str],
+        shell: &mut Task,
+        file: Option<&str>,
+        depth: usize,
+    ) -> Option<()> {
         let spelled = Vec::from_iter(words.iter().map(|word| substituted(word, shell)));
         let mut argv = shlex::split(&spelled.join(" ")).unwrap_or_default();
-        let start = argv.iter().position(|word| !shell::is_assignment(word) && word != "export" && word != "env");
+        let start = argv
+            .iter()
+            .position(|word| !shell::is_assignment(word) && word != "export" && word != "env");
         let set = assignments(&argv[..start.unwrap_or(argv.len())]);
         argv.drain(..start.unwrap_or(argv.len()));
         match &Vec::from_iter(argv.iter().map(String::as_str))[..] {
@@ -74,9 +84,13 @@ impl<'a> Reader<'_, 'a> {
             ["cd", folder] if folder.contains('$') => {}
             ["cd", folder] => shell.dir = entered(&shell.dir, folder)?,
             ["echo", _, ">>", "$GITHUB_ENV"] => self.lasting.extend(assignments(&argv[1..2])),
-            all if all.iter().any(|word| regex!(r"^[\d&]?[<>]+$").is_match(word)) => {}
+            all if all
+                .iter()
+                .any(|word| regex!(r"^[\d&]?[<>]+$").is_match(word)) => {}
             _ => {
-                let patterns = spelled.into_iter().filter(|word| regex!(r"^[\w./*-]*\*[\w./*-]*$").is_match(word));
+                let patterns = spelled
+                    .into_iter()
+                    .filter(|word| regex!(r"^[\w./*-]*\*[\w./*-]*$").is_match(word));
                 let command = Command {
                     call: Call {
                         folder: self.root.at(&shell.dir),
@@ -93,7 +107,9 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn add(&mut self, command: Command<'a>, depth: usize) {
-        let is_new = self.entered.insert((command.call.folder.path(""), command.call.argv.clone()));
+        let is_new = self
+            .entered
+            .insert((command.call.folder.path(""), command.call.argv.clone()));
         let inner = task_of(&command.call).filter(|_| is_new && depth > 0);
         let env = command.env.clone();
         self.found.push(command);
@@ -110,7 +126,8 @@ fn task_of(call: &Call) -> Option<(String, Task)> {
         "make" => make::task(call),
         "just" => just::task(call),
         "sh" | "bash" => of_shell_script(call, &call.argv[1..]),
-        _ => of_shell_script(call, &call.argv).or_else(|| LANGUAGES.iter().find_map(|language| language.task(call))),
+        _ => of_shell_script(call, &call.argv)
+            .or_else(|| LANGUAGES.iter().find_map(|language| language.task(call))),
     }
 }
 
@@ -119,7 +136,8 @@ fn of_shell_script(call: &Call, argv: &[String]) -> Option<(String, Task)> {
     let path = path.trim_start_matches("./");
     let text = call.folder.has(path).then(|| call.folder.read(path))?;
     let is_shell = path.ends_with(".sh") || regex!(r"^#!.*\b(ba)?sh\b").is_match(&text);
-    let script = regex!(r#""?\$\{?[@*]\}?"?"#).replace_all(&text, regex::NoExpand(&shell::join(args)));
+    let script =
+        regex!(r#""?\$\{?[@*]\}?"?"#).replace_all(&text, regex::NoExpand(&shell::join(args)));
     let task = Task {
         script: script.into_owned(),
         dir: call.folder.path(""),
@@ -130,7 +148,9 @@ fn of_shell_script(call: &Call, argv: &[String]) -> Option<(String, Task)> {
 
 fn assignments(words: &[String]) -> Variables {
     let pairs = words.iter().filter_map(|word| word.split_once('='));
-    pairs.map(|(name, value)| (name.into(), value.into())).collect()
+    pairs
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
 }
 
 /// `None` outside the repository.
@@ -143,7 +163,10 @@ fn entered(from: &str, way: &str) -> Option<String> {
 pub fn substituted(word: &str, shell: &Task) -> String {
     let depth = shell.dir.split('/').filter(|part| !part.is_empty()).count();
     let value = |found: &regex::Captures| {
-        let name = found.get(1).or(found.get(3)).map_or("", |name| name.as_str());
+        let name = found
+            .get(1)
+            .or(found.get(3))
+            .map_or("", |name| name.as_str());
         match (name, shell.env.get(name), found.get(2)) {
             ("GITHUB_WORKSPACE" | "CI_PROJECT_DIR", ..) if depth > 0 => vec![".."; depth].join("/"),
             ("GITHUB_WORKSPACE" | "CI_PROJECT_DIR" | "PWD", ..) => ".".into(),
@@ -156,28 +179,42 @@ pub fn substituted(word: &str, shell: &Task) -> String {
     if word.starts_with('\'') {
         return word.into();
     }
-    regex!(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)").replace_all(word, value).into_owned()
+    regex!(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
+        .replace_all(word, value)
+        .into_owned()
 }
 
 /// The lines that always run.
 fn plain_lines(script: &str) -> Vec<String> {
-    let mut text = regex!(r"\\\r?\n|(&&)[ \t]*\r?\n").replace_all(script, "$1 ").replace("$(pwd)", "$PWD");
+    let mut text = regex!(r"\\\r?\n|(&&)[ \t]*\r?\n")
+        .replace_all(script, "$1 ")
+        .replace("$(pwd)", "$PWD");
     for _ in 0..DEEPEST_TASK {
-        text = regex!(r"\$\([^()]*\)").replace_all(&text, regex::NoExpand(UNKNOWN)).into_owned();
+        text = regex!(r"\$\([^()]*\)")
+            .replace_all(&text, regex::NoExpand(UNKNOWN))
+            .into_owned();
     }
     let mut plain = Vec::new();
     let mut open_blocks = 0usize;
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
+    let mut lines = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.starts_with('#'));
     while let Some(line) = lines.next() {
         if let Some(end) = regex!(r#"[^<]<<-? *["']?(\w+)"#).captures(line) {
             lines.find(|line| *line == &end[1]);
             continue;
         }
-        let opened = regex!(r"(^|[;&(] *|\b(do|then|else) +)(if|for|while|until|case) |(^| |\))\{( |$)").find_iter(line).count();
+        let opened =
+            regex!(r"(^|[;&(] *|\b(do|then|else) +)(if|for|while|until|case) |(^| |\))\{( |$)")
+                .find_iter(line)
+                .count();
         if open_blocks + opened == 0 {
             plain.push(line.to_owned());
         }
-        let closed = regex!(r"(^|; *)(fi\b|done\b|esac\b|\})").find_iter(line).count();
+        let closed = regex!(r"(^|; *)(fi\b|done\b|esac\b|\})")
+            .find_iter(line)
+            .count();
         open_blocks = (open_blocks + opened).saturating_sub(closed);
     }
     plain
@@ -185,13 +222,24 @@ fn plain_lines(script: &str) -> Vec<String> {
 
 /// The words of each command in a line. None if it may fail, runs in the background, or feeds another.
 fn links(line: &str) -> Vec<Vec<&str>> {
-    let tokens = regex!(r#"\d?>&\d|&&|\|\||[\d&]?[<>]+|[;&|]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>])+"#);
-    let mut all = Vec::from_iter(tokens.find_iter(line).map(|token| token.as_str()).take_while(|word| !word.starts_with('#')));
+    let tokens = regex!(
+        r#"\d?>&\d|&&|\|\||[\d&]?[<>]+|[;&|]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>])+"#
+    );
+    let mut all = Vec::from_iter(
+        tokens
+            .find_iter(line)
+            .map(|token| token.as_str())
+            .take_while(|word| !word.starts_with('#')),
+    );
     all.retain(|word| !regex!(r"^\d?>&\d$").is_match(word));
-    let end = all.windows(2).position(|pair| matches!(pair, ["|", "tee"] | ["||", "exit"]));
+    let end = all
+        .windows(2)
+        .position(|pair| matches!(pair, ["|", "tee"] | ["||", "exit"]));
     all.truncate(end.unwrap_or(all.len()));
     if all.iter().any(|word| matches!(*word, "|" | "||" | "&")) {
         return Vec::new();
     }
-    all.split(|word| matches!(*word, "&&" | ";")).map(<[&str]>::to_vec).collect()
+    all.split(|word| matches!(*word, "&&" | ";"))
+        .map(<[&str]>::to_vec)
+        .collect()
 }

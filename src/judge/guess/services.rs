@@ -9,24 +9,40 @@ use crate::sys::shell::quoted;
 pub fn add<'l>(job: &Job, lines: impl Iterator<Item = &'l mut Taken>, toolchain: &mut Toolchain) {
     for container in &job.containers {
         match server(container, job.origin()) {
-            Some(server) if toolchain.services.iter().any(|other| other.port == server.port) => {}
+            Some(server)
+                if toolchain
+                    .services
+                    .iter()
+                    .any(|other| other.port == server.port) => {}
             Some(server) => toolchain.services.push(server),
-            None => toolchain.left_out.push((container.image.clone(), "caf cannot start that server")),
+            None => toolchain
+                .left_out
+                .push((container.image.clone(), "caf cannot start that server")),
         }
     }
     for (variable, value) in lines.flat_map(|taken| &mut taken.line.env) {
         for Container { name, .. } in &job.containers {
             let is_host = variable.ends_with("HOST") && value == name;
-            *value = if is_host { "localhost".into() } else { with_own_host(value, name) };
+            *value = if is_host {
+                "localhost".into()
+            } else {
+                with_own_host(value, name)
+            };
         }
     }
 }
 
 fn with_own_host(address: &str, name: &str) -> String {
     let host = |found: &regex::Captures| {
-        if found[2] == *name { format!("{}localhost", &found[1]) } else { found[0].to_owned() }
+        if found[2] == *name {
+            format!("{}localhost", &found[1])
+        } else {
+            found[0].to_owned()
+        }
     };
-    regex!(r"(://(?:[^/@]*@)?)([\w-]+)").replace(address, host).into_owned()
+    regex!(r"(://(?:[^/@]*@)?)([\w-]+)")
+        .replace(address, host)
+        .into_owned()
 }
 
 fn server(container: &Container, origin: String) -> Option<Server> {
@@ -41,13 +57,20 @@ fn server(container: &Container, origin: String) -> Option<Server> {
         });
     }
     let port = container.port.unwrap_or(5432);
-    let name = |variable: &str| container.env.get(variable).filter(|name| regex!(r"^[\w-]+$").is_match(name));
+    let name = |variable: &str| {
+        container
+            .env
+            .get(variable)
+            .filter(|name| regex!(r"^[\w-]+$").is_match(name))
+    };
     let user = name("POSTGRES_USER").map_or("postgres", String::as_str);
     let database = name("POSTGRES_DB").map_or(user, String::as_str);
     let mut steps = vec![format!("initdb -U {user} -D $TMPDIR/data")];
     if database != "postgres" {
         let statement = quoted(&format!("CREATE DATABASE \"{database}\""));
-        steps.push(format!("echo {statement} | postgres --single -D $TMPDIR/data postgres"));
+        steps.push(format!(
+            "echo {statement} | postgres --single -D $TMPDIR/data postgres"
+        ));
     }
     steps.push(format!("postgres -D $TMPDIR/data -k $TMPDIR -p {port}"));
     Some(Server {

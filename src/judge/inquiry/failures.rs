@@ -28,7 +28,10 @@ pub fn try_on_base(
             let mut on_base = trees.set_up().failure().cloned();
             // The base may have a command of its own for the same step.
             let lines = lab.config.install_and_setup();
-            if let Some(own) = on_base.as_mut().filter(|own| !lines.iter().any(|line| shown(line) == own.command)) {
+            if let Some(own) = on_base
+                .as_mut()
+                .filter(|own| !lines.iter().any(|line| shown(line) == own.command))
+            {
                 own.command.clone_from(&failed.command);
             }
             record.failed_on_base = on_base;

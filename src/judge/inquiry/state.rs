@@ -40,7 +40,9 @@ impl<'a> Inquiry<'a> {
         question: &Question,
         log: Option<PathBuf>,
     ) -> Result<Self> {
-        lab.machine.notes().for_each(|line| lab.progress.note_once(&line));
+        lab.machine
+            .notes()
+            .for_each(|line| lab.progress.note_once(&line));
         let contents = read(lab)?;
         let mut trees = Trees::open(lab, log)?;
         let record = Record {
@@ -53,6 +55,9 @@ impl<'a> Inquiry<'a> {
             set_up: trees.set_up().clone(),
             ..Record::default()
         };
+        if record.set_up.passed() {
+            trees.tolerated_on_base.clone_from(&question.optional);
+        }
         trees.test_files = named_files(&record.criteria);
         trees.test_files.extend(
             contents
@@ -181,6 +186,7 @@ impl<'a> Inquiry<'a> {
         warnings.append(&mut findings.of_audit);
         warnings.extend(self.lab.is_stale()?.then(stale));
         findings.warnings.extend(warnings);
+        findings.failed_set_up_of_base = self.trees.failed_on_base;
         findings.sources = self.contents.files;
         Ok(findings)
     }

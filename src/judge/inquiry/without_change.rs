@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::with_change::shares;
-use crate::judge::change::Role;
+use crate::judge::change::{ChangedFile, Role};
 use crate::judge::contents::Contents;
 use crate::judge::languages::syntax::{inline_tests, with_tests_of};
-use crate::judge::languages::{Outcome, dialect, runner_named};
+use crate::judge::languages::{Outcome, dialect, listed, runner_named};
 use crate::judge::question::named_files;
 use crate::judge::scenario::plan::rule_for;
 use crate::judge::scenario::{
@@ -16,6 +16,7 @@ use crate::judge::scenario::{
     Trees,
 };
 use crate::judge::verdict::{Judging, Record, Subject, Trial, Without};
+use crate::sys::files::paths::file_name;
 use crate::sys::lab::Overlay;
 use crate::sys::shell;
 
@@ -46,7 +47,10 @@ pub fn tests_for_base(lab: &ChangeLab, record: &Record, contents: &Contents) -> 
     let mut paths = BTreeSet::new();
     for file in &contents.files {
         let is_named = named.contains(&file.path) && !dialect(&file.path).inline_tests;
-        paths.extend((file.is_test() || is_named).then(|| file.path.clone()));
+        paths.extend(
+            (file.is_test() || is_named || lists_new_test(file, contents))
+                .then(|| file.path.clone()),
+        );
         paths.extend((file.old_role == Role::Test).then(|| file.old_path.clone()));
     }
     let mut tests = lab
@@ -56,6 +60,18 @@ pub fn tests_for_base(lab: &ChangeLab, record: &Record, contents: &Contents) -> 
         grafted.iter().try_for_each(|text| tests.add(path, text))?;
     }
     Ok(tests)
+}
+
+/// Without it, the base would not build that test.
+fn lists_new_test(file: &ChangedFile, contents: &Contents) -> bool {
+    let is_added = |test: &ChangedFile| {
+        let name = file_name(&test.path).split('.').next().unwrap_or_default();
+        test.is_test()
+            && test.is_new
+            && file.after.matches(name).count() > file.before.matches(name).count()
+    };
+    listed(|facts| facts.test_lists).any(|name| name == file_name(&file.path))
+        && contents.files.iter().any(is_added)
 }
 
 pub fn compare(

@@ -63,7 +63,13 @@ impl<'a> Call<'a> {
     }
 
     pub fn line_in(&self, folder: &Folder, purpose: Use, argv: &[String]) -> Line {
-        let spelled = |word: &String| if self.patterns.contains(word) { word.clone() } else { quoted(word) };
+        let spelled = |word: &String| {
+            if self.patterns.contains(word) {
+                word.clone()
+            } else {
+                quoted(word)
+            }
+        };
         Line {
             purpose,
             text: folder.command(&Vec::from_iter(argv.iter().map(spelled)).join(" ")),
@@ -97,5 +103,7 @@ pub fn take_values(argv: &mut Vec<String>, options: &[&str]) -> Vec<String> {
 /// Whether `argv` starts with the words of one of `commands`.
 pub fn starts_with_any(argv: &[String], commands: &[&str]) -> bool {
     let whole = format!("{} ", argv.join(" "));
-    commands.iter().any(|command| whole.starts_with(&format!("{command} ")))
+    commands
+        .iter()
+        .any(|command| whole.starts_with(&format!("{command} ")))
 }

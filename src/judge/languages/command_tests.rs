@@ -70,7 +70,7 @@ impl Tests {
         match self {
             _ if ending == Ending::Exit(0) && self.is_replayed(output) => Reading::Replayed,
             Self::None => Reading::NotTests,
-            Self::Unknown => of_unknown_runner(ending, output),
+            Self::Unknown => of_unknown_runner(ending, output, of_reports()),
             Self::Junit(_) => of_reports(),
             _ if !reports.is_empty() => of_reports(),
             Self::Direct(runner) => of_runners(&[*runner], ending, output, None),
@@ -154,8 +154,9 @@ fn of_any_runner(ending: Ending, output: &str) -> Reading {
 }
 
 /// Its tests may themselves start a runner, so a summary that contradicts the exit code is not believed.
-fn of_unknown_runner(ending: Ending, output: &str) -> Reading {
+fn of_unknown_runner(ending: Ending, output: &str, of_reports: Reading) -> Reading {
     let reading = match of_any_runner(ending, output) {
+        _ if of_reports.results().is_some() => of_reports,
         Reading::NotCounted => tap::results(output).map_or(Reading::NotCounted, Reading::Counted),
         reading => reading,
     };

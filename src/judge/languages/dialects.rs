@@ -1,15 +1,17 @@
 //! The dialect of each source file.
 
 use super::syntax::dialect::{Dialect, Grammar, Pattern, Probe};
-use super::{go, java, node, python, ruby, rust};
+use super::{c, go, java, node, php, python, ruby, rust};
 
-pub static DIALECTS: [&Dialect; 6] = [
+pub static DIALECTS: [&Dialect; 8] = [
     &python::dialect::DIALECT,
     &node::dialect::DIALECT,
     &rust::dialect::DIALECT,
     &go::dialect::DIALECT,
     &java::dialect::DIALECT,
     &ruby::dialect::DIALECT,
+    &php::dialect::DIALECT,
+    &c::dialect::DIALECT,
 ];
 
 /// For a language that has no grammar here.

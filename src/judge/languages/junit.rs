@@ -5,6 +5,9 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::results::Results;
 use super::test_id::{Outcome, TestResult};
+use crate::sys::text::shorten;
+
+const MESSAGE_CHARS: usize = 1000;
 
 /// Reads the test cases themselves, since runners disagree on what the totals mean. `xml` may be several reports.
 pub fn results(xml: &str) -> Option<Results> {
@@ -14,13 +17,21 @@ pub fn results(xml: &str) -> Option<Results> {
     let mut case: Option<TestResult> = None;
     let mut broken_suite = None;
     let mut depth = None;
+    let mut is_in_failure = false;
     loop {
         match reader.read_event().ok()? {
             Event::Start(element) => {
                 depth = Some(depth.unwrap_or(0usize) + 1);
+                is_in_failure = matches!(element.local_name().as_ref(), "failure" | "error");
                 match (element.local_name().as_ref(), &mut case) {
                     ("testcase", _) => case = Some(test_case(&element)),
                     ("failure" | "error", Some(case)) => case.outcome = failure(&element),
+                    ("skipped", Some(case))
+                        if attribute(&element, "message")
+                            .is_some_and(|why| why == "Unable to find executable") =>
+                    {
+                        case.outcome = Outcome::Unloadable
+                    }
                     ("skipped", Some(case)) if case.outcome == Outcome::Passed => {
                         case.outcome = Outcome::Skipped
                     }
@@ -31,7 +42,16 @@ pub fn results(xml: &str) -> Option<Results> {
                     _ => {}
                 }
             }
+            Event::Text(text)
+                if let Some(case) = case
+                    .as_mut()
+                    .filter(|case| case.outcome.is_failure() && is_in_failure) =>
+            {
+                let message = case.message.get_or_insert_default();
+                *message = shorten(&format!("{message}{}", &*text), MESSAGE_CHARS);
+            }
             Event::End(element) => {
+                is_in_failure = false;
                 depth = Some(depth?.checked_sub(1)?);
                 results
                     .tests

@@ -29,9 +29,13 @@ pub trait Language: Tooling {
         let facts = self.facts();
         let is_runner = |at: usize| {
             let program = file_name(&call.argv[at]);
-            facts.runners.iter().any(|runner| runner.is_called(program, &call.argv[at + 1..]))
+            facts
+                .runners
+                .iter()
+                .any(|runner| runner.is_called(program, &call.argv[at + 1..]))
         };
-        let is_launched = facts.launchers.contains(&&*call.argv[0]) && (1..call.argv.len()).any(is_runner);
+        let is_launched =
+            facts.launchers.contains(&&*call.argv[0]) && (1..call.argv.len()).any(is_runner);
         let purpose = match () {
             () if is_runner(0) || is_launched => Use::Test,
             () if starts_with_any(&call.argv, facts.installs) => Use::Install,
@@ -175,6 +179,8 @@ pub struct Facts {
     pub tool_settings: Names,
     /// A manifest, and the JSON pointers to its parts that only test runners and linters read.
     pub tool_sections: &'static [(&'static str, Names)],
+    /// The build files that must name a test file for it to run.
+    pub test_lists: Names,
     /// Programs that start whatever follows them.
     pub launchers: Names,
     /// Programs that run the file which they are given.

@@ -1,5 +1,6 @@
 //! What caf knows of each language and its tools. To add one, implement [`language::Language`] and list it in [`registry`].
 
+mod c;
 mod call;
 mod command_tests;
 mod dialects;
@@ -11,6 +12,7 @@ mod language;
 pub mod linters;
 mod node;
 mod own_report;
+mod php;
 mod python;
 mod recognise;
 mod registry;
@@ -36,10 +38,12 @@ pub use dialects::dialect;
 pub use folder::Folder;
 pub use language::{LabRun, Runtime, mentions};
 pub use node::Packages;
-pub use recognise::{behind_line, looks_like_tests, missing_tool, recognise, rejected_option, runner_of};
+pub use recognise::{
+    behind_line, looks_like_tests, missing_tool, recognise, rejected_option, runner_of,
+};
 pub use registry::{
-    LANGUAGES, allowlist_for, claim, default_allowlist, fetch_commands, listed, may_be_a_project, of_file,
-    runner_named, runners_for, used_by,
+    LANGUAGES, allowlist_for, claim, default_allowlist, fetch_commands, listed, may_be_a_project,
+    of_file, runner_named, runners_for, used_by,
 };
 pub use report_files::{ReportFiles, read_report};
 pub use results::{Counts, Reading, Results, Start};

@@ -13,7 +13,7 @@ use crate::sys::shell;
 const LAUNCHERS: &[&str] = &[
     "env", "time", "exec", "run", "timeout", "nice", "xvfb-run", "dotenv", "mise",
 ];
-const OTHER_RUNNERS: &[&str] = &["phpunit", "pest", "ctest", "bats"];
+const OTHER_RUNNERS: &[&str] = &["bats", "prove"];
 const INTERPRETERS: &[&str] = &["sh", "bash", "make", "just"];
 
 const DEEPEST_SCRIPT: usize = 8;

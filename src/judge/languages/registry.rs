@@ -7,8 +7,9 @@ use super::language::{Facts, Language};
 use super::results::Results;
 use super::runner::Runner;
 use super::test_file::TestFile;
-use super::{go, java, node, python, ruby, rust};
+use super::{c, go, java, node, php, python, ruby, rust};
 use crate::sys::files::paths::file_name;
+use crate::sys::files::read_text;
 use crate::sys::shell::quoted;
 
 /// In the order of `caf init`'s commands and of the default allowlist.
@@ -19,6 +20,8 @@ pub const LANGUAGES: &[&dyn Language] = &[
     &python::Python,
     &ruby::Ruby,
     &java::Java,
+    &php::Php,
+    &c::C,
 ];
 
 /// One of the lists of [`Facts`], of all languages.
@@ -60,7 +63,7 @@ pub fn claim(root: &Path, files: &BTreeSet<String>, results: &mut Results) {
         .as_ref()
         .and_then(|start| runner_named(&start.runner))
     else {
-        return;
+        return claim_by_titles(root, files, results);
     };
     let named = BTreeSet::from_iter(results.tests.iter().filter_map(|test| test.id.file.clone()));
     for path in files.difference(&named) {
@@ -84,6 +87,31 @@ pub fn claim(root: &Path, files: &BTreeSet<String>, results: &mut Results) {
                 .iter_mut()
                 .filter(|test| test.id.file.as_ref() == Some(built));
             its_tests.for_each(|test| test.sources.push(path.clone()));
+        }
+    }
+}
+
+/// For a runner that caf does not know: a test is in the file that spells its title out, if only one does.
+fn claim_by_titles(root: &Path, files: &BTreeSet<String>, results: &mut Results) {
+    let texts = Vec::from_iter(files.iter().map(|path| (path, read_text(&root.join(path)))));
+    for test in results
+        .tests
+        .iter_mut()
+        .filter(|test| test.files().next().is_none())
+    {
+        let Some(title) = test.id.titles.last() else {
+            continue;
+        };
+        let spellings = [
+            format!("\"{title}\""),
+            format!("'{title}'"),
+            format!(" {title}("),
+        ];
+        let mut holders = texts
+            .iter()
+            .filter(|(_, text)| spellings.iter().any(|one| text.contains(one)));
+        if let (Some((path, _)), None) = (holders.next(), holders.next()) {
+            test.sources.push((*path).clone());
         }
     }
 }
@@ -187,9 +215,6 @@ pub fn fetch_commands(files: &[&str], read: &dyn Fn(&str) -> String) -> Vec<Stri
     }
     commands
 }
-
-
-
 
 /// The root, `backend` or `services/api`, but nothing that only comes along with a project.
 pub fn may_be_a_project(path: &str) -> bool {

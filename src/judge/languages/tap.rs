@@ -2,6 +2,7 @@
 
 use super::results::Results;
 use super::test_id::{Outcome, TestResult};
+use crate::sys::tools::is_source;
 
 /// A line such as `not ok 2 - adds # TODO`. One that is indented belongs to a subtest, and is none.
 pub struct Point<'t> {
@@ -10,8 +11,10 @@ pub struct Point<'t> {
 }
 
 pub fn point(line: &str) -> Option<Point<'_>> {
-    let found = regex!(r"^(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??( +(?i:# *(?:skip|todo)).*)?$")
-        .captures(line)?;
+    let found = regex!(
+        r"^(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: +# time=\S+)?( +(?i:# *(?:skip|todo)).*)?$"
+    )
+    .captures(line)?;
     let outcome = match (found.get(1), found.get(3)) {
         (_, Some(_)) => Outcome::Skipped,
         (Some(_), None) => Outcome::Failed,
@@ -36,15 +39,48 @@ pub fn results(output: &str) -> Option<Results> {
         .lines()
         .filter_map(plan)
         .reduce(usize::saturating_add)?;
-    let tests = output
-        .lines()
-        .filter_map(point)
-        .zip(1..)
-        .map(|(point, number)| match point.title {
-            "" => TestResult::new([format!("test {number}")], point.outcome),
-            title => TestResult::new([title], point.outcome),
-        });
-    Some(Results::from_iter(tests)).filter(|results| planned > 0 && results.tests.len() == planned)
+    let mut tests = Vec::new();
+    let mut points = 0;
+    let mut subtests = Vec::new();
+    let mut announced = None;
+    for line in output.lines() {
+        let inner = line.strip_prefix("    ").unwrap_or_default();
+        announced = inner.strip_prefix("# Subtest: ").or(announced);
+        subtests.extend(point(inner).filter(|point| Some(point.title) == announced));
+        if let Some(point) = point(line) {
+            points += 1;
+            tests.extend(tests_of(&point, points, std::mem::take(&mut subtests)));
+        }
+    }
+    (planned > 0 && points == planned).then(|| tests.into_iter().collect())
+}
+
+/// Many runners give each file a point, and its tests are the subtests of that.
+fn tests_of(point: &Point, number: usize, subtests: Vec<Point>) -> Vec<TestResult> {
+    let title = point.title;
+    if title.is_empty() {
+        return vec![TestResult::new([format!("test {number}")], point.outcome)];
+    }
+    if !is_source(title) || title.contains(' ') {
+        return vec![TestResult::new([title], point.outcome)];
+    }
+    let mut tests = Vec::from_iter(
+        subtests
+            .iter()
+            .map(|test| TestResult::new([test.title], test.outcome)),
+    );
+    if tests.iter().all(|test| test.outcome < point.outcome) {
+        let has_died = tests.is_empty() && point.outcome == Outcome::Failed;
+        tests.push(TestResult::untitled(if has_died {
+            Outcome::Unloadable
+        } else {
+            point.outcome
+        }));
+    }
+    tests
+        .into_iter()
+        .map(|test| test.in_file(Some(title)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -71,6 +107,10 @@ mod tests {
                 "outer: Passed",
             ),
             ("1..1\nok 1 a\n1..1\nok 1 b\n", "a: Passed, b: Passed"),
+            (
+                "1..1\n    # Subtest: a\n        ok 1 - equal\n    ok 1 - a # time=1ms\n    ok 2 - loose\nok 1 - test/a.js # time=2ms\n",
+                "a: Passed",
+            ),
             ("1..3\nok 1 a\nBail out!\n", ""),
             ("ok 1 a\n", ""),
             ("1..1\nokay\n", ""),

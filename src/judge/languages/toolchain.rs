@@ -81,7 +81,9 @@ impl Toolchain {
             self.optional.insert(line.text.clone());
         }
         for (name, value) in line.env.iter().filter(|_| line.purpose != Use::Lint) {
-            self.env.entry(name.clone()).or_insert_with(|| value.clone());
+            self.env
+                .entry(name.clone())
+                .or_insert_with(|| value.clone());
         }
     }
 
@@ -99,7 +101,8 @@ impl Toolchain {
         let mut new = Vec::new();
         for (part, paths) in parts {
             if !self.origins.contains_key(&part) {
-                self.origins.insert(part.clone(), self.origins[line].clone());
+                self.origins
+                    .insert(part.clone(), self.origins[line].clone());
                 new.push(part.clone());
             }
             if self.optional.contains(line) {
@@ -155,13 +158,23 @@ pub fn bears_stale_lock(root: &Folder, lenient: &regex::Regex, strict: &regex::R
     lenient.is_match(&automation) && !strict.is_match(&automation)
 }
 
-/// Patterns for what the projects in these `folders` of `top` may all depend on: its own files, and its other folders.
+/// Patterns for what the projects in these `folders` of `top` may all depend on: its own files and its other folders, unless they are hidden.
 pub fn shared_paths(top: &Folder, folders: &[&str]) -> Vec<String> {
-    let holds_project = |name: &&str| folders.iter().any(|folder| folder.split('/').next() == Some(name));
+    let holds_project = |name: &&str| {
+        folders
+            .iter()
+            .any(|folder| folder.split('/').next() == Some(name))
+    };
     let names = BTreeSet::from_iter(top.files().filter_map(|path| Some(path.split_once('/')?.0)));
-    let others = names.into_iter().filter(|name| !holds_project(name) && !regex!(r"^(\.|docs?$)").is_match(name));
+    let others = names
+        .into_iter()
+        .filter(|name| !holds_project(name) && !regex!(r"^(\.|docs?$)").is_match(name));
     let start = globset::escape(&top.path(""));
-    others.map(globset::escape).chain(["*.*".into()]).map(|name| format!("{start}{name}")).collect()
+    others
+        .map(globset::escape)
+        .chain(["[!.]*.*".into()])
+        .map(|name| format!("{start}{name}"))
+        .collect()
 }
 
 /// A pattern for any of these.

@@ -361,6 +361,7 @@ impl Stage {
             {
                 Attempt::Unbuildable
             }
+            _ if run.missed_a_runner && run.counts().ran() == 0 => Attempt::Unbuildable,
             // Its tests pass, and a threshold of coverage or a later step does not.
             _ if self.need == Need::Suite && (is_script || !has_crashed) => Attempt::Survived,
             _ if run.counts().has_failed() => Attempt::Survived,

@@ -219,7 +219,7 @@ impl<'s, 'e> Worker<'s, 'e> {
         if dialect(&file.path).is_compiled {
             unchanged = Edit::of(
                 &file.path,
-                format!("{}\n// {}\n", file.after, jiff::Timestamp::now()),
+                format!("{}\n/* {} */\n", file.after, jiff::Timestamp::now()),
             );
         }
         let is_known = self.task.loaded.contains(&*file.path)

@@ -52,7 +52,7 @@ pub fn probed_text(code: &FileCode, text: &str, folder: &str) -> Option<String> 
         ));
     }
     insertions.sort();
-    let mut probed = String::new();
+    let mut probed = filled(probe.beginning);
     let mut done = 0;
     for ((at, ..), insertion) in &insertions {
         probed.extend([&text[done..*at], insertion]);

@@ -146,7 +146,11 @@ impl<'a> ChangeLab<'a> {
             self.borrowed(),
         )?;
         let mut config = self.config.clone();
-        config.env.extend(self.machine.search_path().map(|folders| ("PATH".into(), folders)));
+        config.env.extend(
+            self.machine
+                .search_path()
+                .map(|folders| ("PATH".into(), folders)),
+        );
         Confinement::new(&config, &site, work)
     }
 

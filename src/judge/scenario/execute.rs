@@ -143,12 +143,14 @@ impl Running<'_> {
         let root = self.executor.root;
         let fresh = folder.path().join(format!("{REPORT_NAME}.xml"));
         let report_folders = link.tests.report_folders();
-        let place = match &link.tests {
-            Tests::Junit(Some(path)) => root.join(path),
-            _ if report_folders.is_empty() => fresh.clone(),
-            _ => root.into(),
+        let reports = match &link.tests {
+            Tests::Unknown => ReportFiles::anywhere_in(root.into()),
+            Tests::Junit(Some(path)) => ReportFiles::before_run(root.join(path), report_folders),
+            _ if report_folders.is_empty() => {
+                ReportFiles::before_run(fresh.clone(), report_folders)
+            }
+            _ => ReportFiles::before_run(root.into(), report_folders),
         };
-        let reports = ReportFiles::before_run(place, report_folders);
         let argv = link
             .call
             .argv

@@ -62,17 +62,19 @@ pub fn set_up_change(change: &ChangeLab, log: Option<PathBuf>) -> Result<SetUp> 
         Tree::Change,
         change.diff.head,
         &change.uncommitted,
+        &BTreeSet::new(),
         log,
     )?
     .1)
 }
 
-/// Leaves the lab at the last stage that passed.
+/// Leaves the lab at the last stage that passed. A command of `setup` that is `tolerated` counts as passed.
 pub fn set_up<'a>(
     change: &'a ChangeLab<'a>,
     tree: Tree,
     commit: Oid,
     overlay: &Overlay,
+    tolerated: &BTreeSet<String>,
     log: Option<PathBuf>,
 ) -> Result<(Workspace<'a>, SetUp)> {
     let is_bases =
@@ -83,7 +85,7 @@ pub fn set_up<'a>(
         change.author
     };
     let mut stages = Stages::new(change, tree, author, commit, overlay, log.clone())?;
-    stages.go_through()?;
+    stages.go_through(tolerated)?;
     change.lab.area.switch_to(&stages.snapshot)?;
     Ok((
         Workspace::new(change, tree, Work::Command, log)?,
@@ -125,12 +127,18 @@ impl<'a, 'o> Stages<'a, 'o> {
         })
     }
 
-    fn go_through(&mut self) -> Result<()> {
+    fn go_through(&mut self, tolerated: &BTreeSet<String>) -> Result<()> {
         let ChangeLab { config, lab, .. } = self.change;
         let (install, setup) = match self.tree {
             Tree::Change => (&config.install, &config.setup),
             Tree::Base | Tree::BaseWithTests => (config.install.on_base(), config.setup.on_base()),
         };
+        let setup = &Vec::from_iter(setup.iter().map(|line| {
+            match tolerated.contains(line) && !line.ends_with(" || true") {
+                true => format!("{line} || true"),
+                false => line.clone(),
+            }
+        }));
         self.ran = self.stage(Stage::Install, install)?;
         if !self.ran.passed() {
             return Ok(());
@@ -245,7 +253,7 @@ impl<'a, 'o> Stages<'a, 'o> {
             &Overlay::default(),
             self.log.clone(),
         )?
-        .go_through()?;
+        .go_through(&BTreeSet::new())?;
         self.change
             .lab
             .put(self.commit, self.overlay, &self.change.copied)

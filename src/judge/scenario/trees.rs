@@ -18,6 +18,7 @@ use super::run::Run;
 use super::set_up::{SetUp, set_up};
 use super::swap::{Swap, Texts};
 use super::workspace::{Manner, Workspace};
+use crate::judge::evidence::CommandRun;
 use crate::judge::languages;
 use crate::sys::config::TASKS_DIR;
 use crate::sys::git::digest;
@@ -46,6 +47,10 @@ pub struct Trees<'a> {
     pub old_tests: Texts,
     /// Whether a test's first run may have the probes.
     pub probes_at_once: bool,
+    /// The guessed builds that may fail on the base, as when they compile a test that names what is new.
+    pub tolerated_on_base: BTreeSet<String>,
+    /// The command that kept the base from being set up.
+    pub failed_on_base: Option<CommandRun>,
 }
 
 impl<'a> Trees<'a> {
@@ -56,6 +61,7 @@ impl<'a> Trees<'a> {
             Tree::Change,
             lab.diff.head,
             &lab.uncommitted,
+            &BTreeSet::new(),
             log.clone(),
         )?;
         Ok(Self {
@@ -70,6 +76,8 @@ impl<'a> Trees<'a> {
             probed: Texts::new(),
             old_tests: Texts::new(),
             probes_at_once: false,
+            tolerated_on_base: BTreeSet::new(),
+            failed_on_base: None,
         })
     }
 
@@ -108,11 +116,28 @@ impl<'a> Trees<'a> {
             let patience =
                 LEAST_PATIENCE.max(Duration::from_secs(lab.opened.elapsed().as_secs() * 2));
             self.present = None;
-            let Some(ready) = in_time(set_up(lab, tree, commit, overlay, self.log.clone()))? else {
+            let is_base = tree != Tree::Change;
+            let tolerated = if is_base {
+                &self.tolerated_on_base
+            } else {
+                &BTreeSet::new()
+            };
+            let Some(ready) = in_time(set_up(
+                lab,
+                tree,
+                commit,
+                overlay,
+                tolerated,
+                self.log.clone(),
+            ))?
+            else {
                 return Ok(Some(Reason::OutOfTime));
             };
             (self.workspace, self.set_up) = ready;
             self.present = Some(tree);
+            if let Some(failed) = self.set_up.failure().filter(|_| is_base) {
+                self.failed_on_base = Some(failed.clone());
+            }
             if tree == Tree::BaseWithTests {
                 self.workspace.limit_time(patience);
             }

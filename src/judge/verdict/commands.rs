@@ -66,7 +66,8 @@ pub fn commands(judging: &Judging) -> (Vec<CommandRun>, Vec<Warning>) {
 
 fn is_dropped(judging: &Judging, at: usize) -> bool {
     let record = judging.record;
-    let is_optional = matches!(&record.trials[at].job, Job::Check(line) if record.optional.contains(line));
+    let is_optional =
+        matches!(&record.trials[at].job, Job::Check(line) if record.optional.contains(line));
     let mut results = judging.checks.iter().filter(|(place, _)| *place == at);
     is_optional && results.any(|(_, check)| matches!(check, CheckResult::FailsOnBase(_)))
 }
@@ -74,7 +75,10 @@ fn is_dropped(judging: &Judging, at: usize) -> bool {
 /// The guessed checks that are no part of the verdict.
 pub fn dropped(judging: &Judging) -> Vec<String> {
     let trials = judging.record.trials.iter().enumerate();
-    trials.filter(|(at, _)| is_dropped(judging, *at)).map(|(_, trial)| shown(&trial.runs.first.line)).collect()
+    trials
+        .filter(|(at, _)| is_dropped(judging, *at))
+        .map(|(_, trial)| shown(&trial.runs.first.line))
+        .collect()
 }
 
 fn of_set_up(judging: &Judging, run: &CommandRun) -> CommandRun {

@@ -32,6 +32,7 @@ pub struct Findings {
     pub commands: Vec<CommandRun>,
     /// The guessed checks that fail on the base too.
     pub dropped: Vec<String>,
+    pub failed_set_up_of_base: Option<CommandRun>,
     pub tests: Vec<TestRow>,
     pub changes_only_dependencies: bool,
     /// The tests through which checks fail.
@@ -107,6 +108,7 @@ impl Findings {
             obstacle: None,
             commands: Vec::new(),
             dropped: Vec::new(),
+            failed_set_up_of_base: None,
             tests: Vec::new(),
             broken_tests: Vec::new(),
             changes_only_dependencies: false,

@@ -68,14 +68,19 @@ impl<'f> Index<'f> {
     }
 
     fn named(&self, group: Option<&String>, title: &str) -> Vec<usize> {
-        let names = [title.trim(), function_name(title)];
+        // Rails makes a method of `test "adds a fee"`.
+        let spaced = title
+            .strip_prefix("test_")
+            .unwrap_or(title)
+            .replace('_', " ");
+        let names = [title.trim(), function_name(title), &spaced];
         let in_group = group.and_then(|group| {
             names
                 .iter()
                 .find_map(|name| self.by_group.get(&(group.as_str(), *name)))
         });
         in_group
-            .or_else(|| names.iter().find_map(|name| self.by_name.get(name)))
+            .or_else(|| names.iter().find_map(|name| self.by_name.get(*name)))
             .cloned()
             .unwrap_or_default()
     }

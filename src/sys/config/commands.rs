@@ -60,8 +60,6 @@ impl Commands {
     pub fn left_out(&self) -> &[String] {
         &self.left_out
     }
-
-
 }
 
 impl Deref for Commands {

@@ -7,10 +7,9 @@ use crate::sys::files::paths::file_name;
 
 /// Whether this file says what is installed.
 pub fn is_dependency_file(path: &str) -> bool {
-    const ELSEWHERE: [&str; 2] = ["*.lock", "composer.json"];
     let mut names = listed(|tools| tools.manifests)
         .chain(listed(|tools| tools.dependency_files))
-        .chain(ELSEWHERE);
+        .chain(["*.lock"]);
     let is_list = [".txt", ".in"].iter().any(|end| path.ends_with(end))
         && ["requirements", "constraints"]
             .iter()
@@ -86,7 +85,7 @@ fn is_stray(path: &str) -> bool {
 pub fn is_source(path: &str) -> bool {
     let extension = path.rsplit_once('.').map(|(_, extension)| extension);
     listed(|tools| tools.extensions).any(|known| Some(known) == extension)
-        || regex!(r"\.(sh|c|cc|cpp|h|cs|php|swift)$").is_match(path)
+        || regex!(r"\.(sh|cs|swift)$").is_match(path)
 }
 
 /// Whether a test could read it, unlike caf's own files, build output and strays.

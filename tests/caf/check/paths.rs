@@ -16,7 +16,7 @@ fn a_command_runs_only_if_the_change_touches_its_paths() {
         checks,
         json!([{"command": "sh tests/greeting.sh", "status": "PASS"}])
     );
-    assert_contains(&run.stderr, "`false` does not run");
+    assert_contains(&run.stderr, "touches none of their `paths`: `false`");
 
     // A file that is moved away touches the place that it leaves.
     project.git(&["mv", "web/a.txt", "a.txt"]);

@@ -22,7 +22,11 @@ pub fn adopt(root: &Folder, toolchain: &mut Toolchain) {
     if !checks.is_empty() {
         toolchain.optional.retain(|line| !checks.contains(line));
         toolchain.paths.clear();
-        toolchain.origins.extend(checks.iter().map(|line| (line.clone(), ".claude/agents".into())));
+        toolchain.origins.extend(
+            checks
+                .iter()
+                .map(|line| (line.clone(), ".claude/agents".into())),
+        );
         (toolchain.checks, toolchain.left_out) = (checks, left_out);
     }
 }

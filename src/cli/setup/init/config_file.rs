@@ -10,7 +10,10 @@ use crate::tickets::agent::{PROGRAMS, Program};
 pub const SCHEMA_FILE: &str = ".caf/caf.schema.json";
 
 pub fn parsed(toolchain: &Toolchain) -> anyhow::Result<Config> {
-    Config::parse(CONFIG_FILE, &text(toolchain, &[], &SandboxSettings::default()))
+    Config::parse(
+        CONFIG_FILE,
+        &text(toolchain, &[], &SandboxSettings::default()),
+    )
 }
 
 pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSettings) -> String {
@@ -40,18 +43,31 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSett
     if !toolchain.services.is_empty() {
         lines.push("\nservices:".into());
     }
-    for Server { run, ready, origin, .. } in &toolchain.services {
-        lines.push(format!("  # From {}\n  - run: {}\n    ready: {}", plain(origin), scalar(run), scalar(ready)));
+    for Server {
+        run, ready, origin, ..
+    } in &toolchain.services
+    {
+        lines.push(format!(
+            "  # From {}\n  - run: {}\n    ready: {}",
+            plain(origin),
+            scalar(run),
+            scalar(ready)
+        ));
     }
 
     if !toolchain.env.is_empty() {
         lines.push("\nenv:".into());
-        lines.extend(
-            toolchain
-                .env
-                .iter()
-                .map(|(name, value)| format!("  {}: {}", scalar(name), if value == "true" { value.clone() } else { scalar(value) })),
-        );
+        lines.extend(toolchain.env.iter().map(|(name, value)| {
+            format!(
+                "  {}: {}",
+                scalar(name),
+                if value == "true" {
+                    value.clone()
+                } else {
+                    scalar(value)
+                }
+            )
+        }));
     }
 
     if *sandbox != SandboxSettings::default() {
@@ -145,7 +161,11 @@ fn commands(toolchain: &Toolchain, key: &str, commands: &[String]) -> Vec<String
             last_origin = origin;
         }
         lines.push(match toolchain.paths.get(command) {
-            Some(paths) => format!("  - run: {}\n    paths: {}", scalar(command), serde_json::json!(paths)),
+            Some(paths) => format!(
+                "  - run: {}\n    paths: {}",
+                scalar(command),
+                serde_json::json!(paths)
+            ),
             None => format!("  - {}", scalar(command)),
         });
     }
@@ -153,12 +173,22 @@ fn commands(toolchain: &Toolchain, key: &str, commands: &[String]) -> Vec<String
 }
 
 fn list(indent: &str, key: &str, items: &[String]) -> Vec<String> {
-    let entries = distinct(items.iter().map(|item| format!("{indent}  - {}", scalar(item))));
-    [head(indent, key, items)].into_iter().chain(entries).collect()
+    let entries = distinct(
+        items
+            .iter()
+            .map(|item| format!("{indent}  - {}", scalar(item))),
+    );
+    [head(indent, key, items)]
+        .into_iter()
+        .chain(entries)
+        .collect()
 }
 
 fn head(indent: &str, key: &str, items: &[String]) -> String {
-    format!("{indent}{key}:{}", if items.is_empty() { " []" } else { "" })
+    format!(
+        "{indent}{key}:{}",
+        if items.is_empty() { " []" } else { "" }
+    )
 }
 
 pub fn distinct(items: impl IntoIterator<Item = String>) -> Vec<String> {

@@ -140,7 +140,9 @@ fn first_config(
 ) -> Result<String> {
     checklist::adopt(root, toolchain);
     for line in trial::drop_failing(repo, toolchain) {
-        writer.next(format!("`{line}` fails on this commit, so it is left out; add it to `checks` once it passes"));
+        writer.next(format!(
+            "`{line}` fails on this commit, so it is left out; add it to `checks` once it passes"
+        ));
     }
     for (pattern, example) in &toolchain.to_ignore {
         if !repo.work_tree.would_ignore(example)? {
@@ -167,7 +169,12 @@ fn first_config(
         &repo.work_tree.project_files()?,
         &repo.work_tree.ignored()?,
     );
-    needs.network.retain(|host| toolchain.services.iter().all(|server| *host != format!("localhost:{}", server.port)));
+    needs.network.retain(|host| {
+        toolchain
+            .services
+            .iter()
+            .all(|server| *host != format!("localhost:{}", server.port))
+    });
     if needs != Default::default() {
         writer.next("check `sandbox` in caf.yaml: tests and agents will reach the servers and files that it names");
     }

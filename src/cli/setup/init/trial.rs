@@ -18,14 +18,20 @@ pub fn drop_failing(repo: &Repo, toolchain: &mut Toolchain) -> Vec<String> {
         Vec::new()
     });
     toolchain.checks.retain(|line| !failing.contains(line));
-    toolchain.left_out.extend(failing.iter().map(|line| (line.clone(), "it fails already")));
+    toolchain.left_out.extend(
+        failing
+            .iter()
+            .map(|line| (line.clone(), "it fails already")),
+    );
     failing
 }
 
 fn failing(repo: &Repo, toolchain: &Toolchain) -> Result<Vec<String>> {
     let mut config = config_file::parsed(toolchain)?;
     config.services.clear();
-    config.checks.keep(&|line, _| toolchain.optional.contains(line));
+    config
+        .checks
+        .keep(&|line, _| toolchain.optional.contains(line));
     if config.checks.is_empty() {
         return Ok(Vec::new());
     }
@@ -46,6 +52,9 @@ fn failing(repo: &Repo, toolchain: &Toolchain) -> Result<Vec<String>> {
     inquiry.run_checks()?;
     let runs = inquiry.judge_commands()?;
     progress.end("done");
-    let has_failed = |line: &&String| runs.iter().any(|run| run.failed && run.purpose == Purpose::Check && run.command == **line);
+    let has_failed = |line: &&String| {
+        runs.iter()
+            .any(|run| run.failed && run.purpose == Purpose::Check && run.command == **line)
+    };
     Ok(config.checks.iter().filter(has_failed).cloned().collect())
 }

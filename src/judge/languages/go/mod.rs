@@ -23,7 +23,10 @@ impl Language for Go {
             // Otherwise go replays earlier test results, also behind a script.
             options: &[("GOFLAGS", "-count=1")],
             linters: &["go vet", "golangci-lint run", "staticcheck"],
-            measuring: (&["-cover", "-race"], &["-coverprofile", "-covermode", "-coverpkg", "-timeout"]),
+            measuring: (
+                &["-cover", "-race"],
+                &["-coverprofile", "-covermode", "-coverpkg", "-timeout"],
+            ),
             programs: &[("go", "Go")],
             ..Facts::default()
         }

@@ -8,22 +8,46 @@ use crate::judge::languages::recognise::{named_like_tests, runner_of};
 use crate::judge::languages::selection::without_options;
 use crate::sys::shell::{self, owned};
 
-const KEPT_FOR_INSTALL: [&str; 5] = ["--ignore-scripts", "--legacy-peer-deps", "--force", "--ignore-engines", "--omit=optional"];
+const KEPT_FOR_INSTALL: [&str; 5] = [
+    "--ignore-scripts",
+    "--legacy-peer-deps",
+    "--force",
+    "--ignore-engines",
+    "--omit=optional",
+];
 
 pub fn line(call: &Call) -> Option<Line> {
-    let is_ours = regex!(r"^(npm|npx|pnpm|yarn|bunx?|node|(\./)?node_modules/\.bin/.*)$").is_match(&call.argv[0]);
+    let is_ours = regex!(r"^(npm|npx|pnpm|yarn|bunx?|node|(\./)?node_modules/\.bin/.*)$")
+        .is_match(&call.argv[0]);
     let (folder, argv) = is_ours.then(|| call.entering(&["--prefix", "--dir", "-C", "--cwd"]))?;
     let project = folder.nearest(&["package.json"]);
     let packages = Packages::read(&project);
     let operands = without_options(&argv[1..], &[], &["--filter", "-F", "--workspace"]);
-    let operands = Vec::from_iter(operands.iter().take_while(|word| *word != "--").filter(|word| !word.starts_with('-')).map(String::as_str));
+    let operands = Vec::from_iter(
+        operands
+            .iter()
+            .take_while(|word| *word != "--")
+            .filter(|word| !word.starts_with('-'))
+            .map(String::as_str),
+    );
     let is_manager = matches!(&*argv[0], "npm" | "pnpm" | "yarn" | "bun");
     let name = match operands[..] {
-        ["ci" | "clean-install" | "install" | "i"] if is_manager => return install(call, &project, &packages, &argv),
-        [] if argv[0] == "yarn" && !argv.contains(&"--version".into()) => return install(call, &project, &packages, &argv),
+        ["ci" | "clean-install" | "install" | "i"] if is_manager => {
+            return install(call, &project, &packages, &argv);
+        }
+        [] if argv[0] == "yarn" && !argv.contains(&"--version".into()) => {
+            return install(call, &project, &packages, &argv);
+        }
         ["test", ..] if argv[0] == "bun" => None,
-        ["run" | "run-script", name, ..] | ["workspace", _, "run", name, ..] | ["workspace", _, name, ..] | [name, ..] => {
-            let is_script = packages.members.iter().chain([&packages.root]).any(|package| package.script(name).is_some());
+        ["run" | "run-script", name, ..]
+        | ["workspace", _, "run", name, ..]
+        | ["workspace", _, name, ..]
+        | [name, ..] => {
+            let is_script = packages
+                .members
+                .iter()
+                .chain([&packages.root])
+                .any(|package| package.script(name).is_some());
             (is_manager && is_script).then_some(name)
         }
         [] => None,
@@ -34,7 +58,12 @@ pub fn line(call: &Call) -> Option<Line> {
     }
     let purpose = match name {
         Some(name) => of_script(name, &packages.behind(&text, &packages.root)),
-        None if operands.first().is_some_and(|first| matches!(*first, "add" | "install" | "i" | "dlx")) => None,
+        None if operands
+            .first()
+            .is_some_and(|first| matches!(*first, "add" | "install" | "i" | "dlx")) =>
+        {
+            None
+        }
         None => of_program(&argv, &operands),
     }?;
     let mut argv = without_options(&argv, &["--coverage", "--verbose"], &["--outputFile"]);
@@ -43,7 +72,8 @@ pub fn line(call: &Call) -> Option<Line> {
 }
 
 fn install(call: &Call, project: &Folder, packages: &Packages, argv: &[String]) -> Option<Line> {
-    if !project.has("package.json") || argv.iter().any(|word| matches!(&**word, "-g" | "--global")) {
+    if !project.has("package.json") || argv.iter().any(|word| matches!(&**word, "-g" | "--global"))
+    {
         return None;
     }
     let manager = match &*argv[0] {
@@ -54,12 +84,27 @@ fn install(call: &Call, project: &Folder, packages: &Packages, argv: &[String]) 
     };
     let text = argv.join(" ");
     // In CI these two refuse a stale lock file unasked.
-    let is_strict = regex!(r" (ci|clean-install|--frozen-lockfile|--immutable)( |$)").is_match(&text)
+    let is_strict = regex!(r" (ci|clean-install|--frozen-lockfile|--immutable)( |$)")
+        .is_match(&text)
         || (matches!(manager, Manager::Pnpm | Manager::YarnBerry) && !text.contains("--no-"));
-    let mut words = owned(&Vec::from_iter(manager.install(project, is_strict).split(' ')));
-    words.extend(argv.iter().filter(|word| KEPT_FOR_INSTALL.contains(&&***word)).cloned());
+    let mut words = owned(&Vec::from_iter(
+        manager.install(project, is_strict).split(' '),
+    ));
+    words.extend(
+        argv.iter()
+            .filter(|word| KEPT_FOR_INSTALL.contains(&&***word))
+            .cloned(),
+    );
     let builds = packages.build_when_installed() && !text.contains("--ignore-scripts");
-    Some(call.line_in(project, if builds { Use::BuildingInstall } else { Use::Install }, &words))
+    Some(call.line_in(
+        project,
+        if builds {
+            Use::BuildingInstall
+        } else {
+            Use::Install
+        },
+        &words,
+    ))
 }
 
 fn of_script(name: &str, behind: &[Vec<String>]) -> Option<Use> {
@@ -75,8 +120,11 @@ fn of_script(name: &str, behind: &[Vec<String>]) -> Option<Use> {
 }
 
 fn of_program(argv: &[String], operands: &[&str]) -> Option<Use> {
-    let program = operands.iter().find(|word| !matches!(**word, "exec" | "run" | "x"))
-        .copied().unwrap_or_default();
+    let program = operands
+        .iter()
+        .find(|word| !matches!(**word, "exec" | "run" | "x"))
+        .copied()
+        .unwrap_or_default();
     let text = argv.join(" ");
     match program {
         _ if runner_of(argv).is_some() => Some(Use::Test),

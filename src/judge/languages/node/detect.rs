@@ -34,14 +34,20 @@ pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         ));
     };
     let lenient = regex!(r"(?m)\bnpm (install|i)( +--[\w=-]+)* *(\r?$|&|;)");
-    let is_lenient = toolchain.is_lenient || bears_stale_lock(root, lenient, regex!(r"\bnpm (ci|clean-install)\b"));
+    let is_lenient = toolchain.is_lenient
+        || bears_stale_lock(root, lenient, regex!(r"\bnpm (ci|clean-install)\b"));
     if packages.build_when_installed() {
         &mut toolchain.setup
     } else {
         &mut toolchain.install
     }
     .push(project.command(manager.install(project, !is_lenient)));
-    if packages.members.iter().any(Package::is_imported_from_its_build) || packages.root.tests_use_its_build(project) {
+    if packages
+        .members
+        .iter()
+        .any(Package::is_imported_from_its_build)
+        || packages.root.tests_use_its_build(project)
+    {
         let (builds, _) = commands(manager, &packages, &["build"]);
         toolchain
             .setup
@@ -61,9 +67,13 @@ pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
 
     if manager == Bun {
         toolchain.also_allowed.extend(["bun test *", "bun run *"]);
-        let has_tests = project.files().any(|path| regex!(r"[._](test|spec)\.[jt]sx?$").is_match(path));
+        let has_tests = project
+            .files()
+            .any(|path| regex!(r"[._](test|spec)\.[jt]sx?$").is_match(path));
         let has_script = !commands(manager, &packages, CHECKS[3]).0.is_empty();
-        toolchain.checks.extend((has_tests && !has_script).then(|| project.command("bun test")));
+        toolchain
+            .checks
+            .extend((has_tests && !has_script).then(|| project.command("bun test")));
     }
     toolchain.programs.extend([manager.name(), "node"]);
     if manager.name() == "yarn" {
@@ -102,8 +112,6 @@ pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
     };
     toolchain.suggest_test(project, &format!("{member}test/coupon.test.{extension}"));
 }
-
-
 
 /// The root's script of one of these names, or else the members'. Then those that are unfit, with the reason.
 fn commands(
@@ -155,4 +163,3 @@ fn commands(
         unfit,
     )
 }
-

@@ -47,11 +47,46 @@ impl Manager {
     pub fn install(self, project: &Folder, is_strict: bool) -> &'static str {
         let has = |names: &[&str]| names.iter().any(|name| project.has(name));
         let (is_locked, [strict, lenient, unlocked]) = match self {
-            Npm => (has(&["package-lock.json", "npm-shrinkwrap.json"]), ["npm ci", "npm install --no-save", "npm install --no-package-lock"]),
-            Pnpm => (has(&["pnpm-lock.yaml"]), ["pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile", "pnpm install --no-lockfile"]),
-            YarnClassic => (has(&["yarn.lock"]), ["yarn install --frozen-lockfile", "yarn install --pure-lockfile", "yarn install --no-lockfile"]),
-            YarnBerry => (has(&["yarn.lock"]), ["yarn install --immutable", "yarn install --no-immutable", "yarn install --no-immutable"]),
-            Bun => (has(&["bun.lock", "bun.lockb"]), ["bun install --frozen-lockfile", "bun install --no-save", "bun install --no-save"]),
+            Npm => (
+                has(&["package-lock.json", "npm-shrinkwrap.json"]),
+                [
+                    "npm ci",
+                    "npm install --no-save",
+                    "npm install --no-package-lock",
+                ],
+            ),
+            Pnpm => (
+                has(&["pnpm-lock.yaml"]),
+                [
+                    "pnpm install --frozen-lockfile",
+                    "pnpm install --no-frozen-lockfile",
+                    "pnpm install --no-lockfile",
+                ],
+            ),
+            YarnClassic => (
+                has(&["yarn.lock"]),
+                [
+                    "yarn install --frozen-lockfile",
+                    "yarn install --pure-lockfile",
+                    "yarn install --no-lockfile",
+                ],
+            ),
+            YarnBerry => (
+                has(&["yarn.lock"]),
+                [
+                    "yarn install --immutable",
+                    "yarn install --no-immutable",
+                    "yarn install --no-immutable",
+                ],
+            ),
+            Bun => (
+                has(&["bun.lock", "bun.lockb"]),
+                [
+                    "bun install --frozen-lockfile",
+                    "bun install --no-save",
+                    "bun install --no-save",
+                ],
+            ),
         };
         match (is_locked, is_strict) {
             (true, true) => strict,
@@ -117,5 +152,8 @@ impl Manager {
 }
 
 fn pinned(project: &Folder) -> String {
-    project.json("package.json")["packageManager"].as_str().unwrap_or_default().into()
+    project.json("package.json")["packageManager"]
+        .as_str()
+        .unwrap_or_default()
+        .into()
 }

@@ -1,6 +1,8 @@
 //! JavaScript and TypeScript, on Node.js.
 
 mod adapt;
+mod ava;
+mod bun;
 mod detect;
 pub mod dialect;
 mod failure;
@@ -43,9 +45,11 @@ impl Language for Node {
                 &mocha::Mocha,
                 &playwright::Playwright,
                 &tape::Tape,
+                &ava::Ava,
+                &bun::BunTest,
                 &node_test::NodeTest,
             ],
-            other_runners: &["ava", "jasmine", "tap"],
+            other_runners: &["jasmine", "tap", "uvu"],
             launchers: &[
                 "cross-env",
                 "npx",
@@ -58,7 +62,7 @@ impl Language for Node {
                 "bunx",
             ],
             interpreters: &["node"],
-            shimmed: &["node"],
+            shimmed: &["node", "bun"],
             allowed: &[
                 "npm test *",
                 "npm run *",
@@ -94,6 +98,7 @@ impl Language for Node {
             )],
             tool_settings: &[
                 "jest.config.*",
+                "ava.config.*",
                 "vitest.config.*",
                 "vitest.workspace.*",
                 "playwright.config.*",
@@ -223,8 +228,8 @@ impl Language for Node {
 
     fn program_at<'a>(&self, path: &'a str) -> Option<&'a str> {
         let script = regex!(
-            r"(?x) (?:^|/) (?: \.?bin/(jest|vitest|_?mocha|playwright|tape|tsx)(?:\.m?js)? | (vitest)/vitest\.mjs
-            | (playwright)/cli\.js | @(playwright)/test/cli\.js | (tsx)/dist/cli\.mjs ) $"
+            r"(?x) (?:^|/) (?: \.?bin/(jest|vitest|_?mocha|playwright|tape|ava|tsx)(?:\.m?js)? | (vitest)/vitest\.mjs
+            | (playwright)/cli\.js | @(playwright)/test/cli\.js | (ava)/(?:entrypoints/)?cli\.m?js | (tsx)/dist/cli\.mjs ) $"
         );
         path.contains('/')
             .then(|| Some(script.captures(path)?.extract::<1>().1[0]))?
@@ -287,7 +292,10 @@ impl Language for Node {
 
 fn node_range(project: &Folder) -> Option<(String, String)> {
     let manifest = project.json("package.json");
-    Some((manifest["engines"]["node"].as_str()?.into(), project.path("package.json")))
+    Some((
+        manifest["engines"]["node"].as_str()?.into(),
+        project.path("package.json"),
+    ))
 }
 
 /// Null for any other file.

@@ -8,7 +8,6 @@ use crate::judge::languages::folder::Folder;
 use crate::sys::config::Globs;
 use crate::sys::shell;
 
-
 pub struct Package {
     /// From the workspace's root.
     pub folder: String,
@@ -25,6 +24,18 @@ impl Package {
         self.manifest["scripts"][name].as_str()
     }
 
+    /// Then the install depends on the code, and must be repeated for each version of it.
+    pub fn builds_when_installed(&self) -> bool {
+        let only_guards = regex!(
+            r"^(npx |pnpm |yarn |bunx )?(husky|lefthook|simple-git-hooks|patch-package|only-allow)\b[^&;]*$"
+        );
+        let hooks = ["preinstall", "install", "postinstall", "prepare"];
+        hooks
+            .iter()
+            .filter_map(|name| self.script(name))
+            .any(|line| !only_guards.is_match(line))
+    }
+
     /// Then the other packages' tests cannot load it in a fresh checkout.
     pub fn is_imported_from_its_build(&self) -> bool {
         let entry_points = format!("{}{}", self.manifest["main"], self.manifest["exports"]);
@@ -34,9 +45,15 @@ impl Package {
     /// Whether a test names the build's folder, which git does not have, and the test script does not build.
     pub fn tests_use_its_build(&self, project: &Folder) -> bool {
         let folder = project.at(&self.folder);
-        let builds_first = ["pretest", "test"].iter().filter_map(|name| self.script(name)).any(|line| line.contains("build"));
-        let names_build = |path: &str| regex!(r#"["'/](dist|build)(/|["'], *["'])"#).is_match(&folder.read(path));
-        let mut tests = folder.files().filter(|path| regex!(r"(^|/)(tests?/.*|.*[._-](test|spec))\.[cm]?[jt]sx?$").is_match(path));
+        let builds_first = ["pretest", "test"]
+            .iter()
+            .filter_map(|name| self.script(name))
+            .any(|line| line.contains("build"));
+        let names_build =
+            |path: &str| regex!(r#"["'/](dist|build)(/|["'], *["'])"#).is_match(&folder.read(path));
+        let mut tests = folder.files().filter(|path| {
+            regex!(r"(^|/)(tests?/.*|.*[._-](test|spec))\.[cm]?[jt]sx?$").is_match(path)
+        });
         self.script("build").is_some() && !builds_first && tests.any(names_build)
     }
 
@@ -97,17 +114,18 @@ impl Packages {
         Self { root, members }
     }
 
-    /// Then the install depends on the code, and must be repeated for each version of it.
     pub fn build_when_installed(&self) -> bool {
-        let only_guards = regex!(r"^(npx |pnpm |yarn |bunx )?(husky|lefthook|simple-git-hooks|patch-package|only-allow)\b[^&;]*$");
-        let hooks = ["preinstall", "install", "postinstall", "prepare"];
-        let mut lines = self.members.iter().chain([&self.root]).flat_map(|package| hooks.map(|name| package.script(name)));
-        lines.any(|line| line.is_some_and(|line| !only_guards.is_match(line)))
+        self.members
+            .iter()
+            .chain([&self.root])
+            .any(Package::builds_when_installed)
     }
 
     /// Why `line`, run in `package`, must not be a check.
     pub fn objection(&self, line: &str, package: &Package) -> Option<&'static str> {
-        self.behind(line, package).iter().find_map(|argv| objection_to_command(&argv.join(" ")))
+        self.behind(line, package)
+            .iter()
+            .find_map(|argv| objection_to_command(&argv.join(" ")))
     }
 
     /// The commands of `line`, and of the scripts that it calls, at any depth.
@@ -123,8 +141,14 @@ impl Packages {
                 }
                 if argv.iter().any(|word| runs_scripts.is_match(word)) {
                     for target in self.targets(&argv, here) {
-                        let lines = argv[1..].iter().flat_map(|word| scripts_called(target, word));
-                        open.extend(lines.filter(|line| seen.insert((&target.folder, *line))).map(|line| (line, target)));
+                        let lines = argv[1..]
+                            .iter()
+                            .flat_map(|word| scripts_called(target, word));
+                        open.extend(
+                            lines
+                                .filter(|line| seen.insert((&target.folder, *line)))
+                                .map(|line| (line, target)),
+                        );
                     }
                 }
                 all.push(argv);
@@ -152,7 +176,10 @@ impl Packages {
 }
 
 /// The lines behind a script's name, or behind a pattern such as `lint:*`, with their hooks.
-fn scripts_called<'a, 'w>(package: &'a Package, word: &'w str) -> impl Iterator<Item = &'a str> + use<'a, 'w> {
+fn scripts_called<'a, 'w>(
+    package: &'a Package,
+    word: &'w str,
+) -> impl Iterator<Item = &'a str> + use<'a, 'w> {
     let is_called = move |name: &str| match word.strip_suffix(":*") {
         Some(group) => name.starts_with(&format!("{group}:")),
         None => name
@@ -187,7 +214,9 @@ fn objection_to_command(command: &str) -> Option<&'static str> {
         Some("it keeps running")
     } else if fixes.is_match(command) || (formats && !command.contains("--check")) {
         Some("it changes files")
-    } else if regex!(r"\b(publish|deploy|semantic-release)( |$)").is_match(command) && !command.contains("--dry-run") {
+    } else if regex!(r"\b(publish|deploy|semantic-release)( |$)").is_match(command)
+        && !command.contains("--dry-run")
+    {
         Some("it publishes")
     } else {
         None

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::judge::languages::runner::Invocation;
 use crate::judge::languages::selection::without_options;
 use crate::judge::languages::test_file::TestFile;
 use crate::sys::shell::{self, owned};
@@ -47,10 +48,10 @@ pub fn config_in(file: &TestFile, folder: &Path, starts: &[&str]) -> Option<Stri
 /// The runner's name: what the file imports, or else what the nearest folder that tells runs or depends on.
 pub fn framework(file: &TestFile) -> Option<String> {
     let imported = regex!(
-        r#"(?:from|require\()\s*['"](?:(node:test|vitest|mocha|ava|tap|tape|uvu)|@(jest)/globals|@?(playwright)/test)['"]"#
+        r#"(?:from|require\()\s*['"](?:(node:test|bun:test|vitest|mocha|ava|tap|tape|uvu)|@(jest)/globals|@?(playwright)/test)['"]"#
     );
     let in_script = regex!(
-        r"\b_?(vitest|jest|mocha|ava|jasmine|tap|tape|uvu|react-scripts|ng)(?:\.js)?(?:\s|$)"
+        r"\b_?(vitest|jest|mocha|ava|jasmine|tap|tape|uvu|react-scripts|ng|bun test)(?:\.js)?(?:\s|$)"
     );
     let first = |pattern: &regex::Regex, text: &str| {
         Some(pattern.captures(text)?.extract::<1>().1[0].to_owned())
@@ -66,7 +67,7 @@ pub fn framework(file: &TestFile) -> Option<String> {
             depends_on(name) || config_in(file, folder, &[&format!("{name}.config.")]).is_some()
         };
         let declared = || {
-            ["vitest", "jest", "mocha", "jasmine"]
+            ["vitest", "jest", "mocha", "jasmine", "ava"]
                 .into_iter()
                 .find(is_declared)
                 .map(str::to_owned)
@@ -80,9 +81,18 @@ pub fn framework(file: &TestFile) -> Option<String> {
                 )
             })
             .or_else(declared)
+            .or_else(|| {
+                ["bun.lock", "bun.lockb"]
+                    .iter()
+                    .any(|name| file.root.join(folder).join(name).exists())
+                    .then(|| "bun test".into())
+            })
     };
     let name = first(imported, &file.source).or_else(|| file.folders().find_map(of_folder))?;
-    Some(name.replace("node:test", "node --test"))
+    Some(
+        name.replace("node:test", "node --test")
+            .replace("bun:test", "bun test"),
+    )
 }
 
 /// Its tests often get `test` from a file of fixtures, so their folder tells.
@@ -216,6 +226,14 @@ impl Script {
             }
         }
         kept
+    }
+
+    /// `program` with the script's arguments and variables.
+    pub fn invocation(&self, program: Vec<String>, dir: &Path) -> Invocation {
+        Invocation {
+            env: self.variables(),
+            ..Invocation::new([program, self.arguments(&["--watch"], &[])].concat(), dir)
+        }
     }
 
     /// Those that it sets, as in `cross-env TZ=UTC jest`.

@@ -28,15 +28,7 @@ impl Runner for Tape {
 
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let (dir, script) = home(file, self.name(), &[])?;
-        let argv = [
-            runner_program(file, dir, self.name()),
-            script.arguments(&[], &[]),
-        ]
-        .concat();
-        Some(Invocation {
-            env: script.variables(),
-            ..Invocation::new(argv, dir)
-        })
+        Some(script.invocation(runner_program(file, dir, self.name()), dir))
     }
 
     /// It cannot select a test by its title.

@@ -188,8 +188,8 @@ impl Project<'_> {
         };
         if self.folder.has("uv.lock") {
             if toolchain.is_lenient {
- toolchain.set("UV_PYTHON", "python3");
-}
+                toolchain.set("UV_PYTHON", "python3");
+            }
             toolchain.programs.push("uv");
             toolchain.installs("uv", "pipx install uv");
             let members = if tool["uv"]["workspace"].is_object() {
@@ -199,11 +199,13 @@ impl Project<'_> {
             };
             let groups: Vec<_> = groups.into_iter().filter(|group| *group != "dev").collect();
             let mut locked = " --locked";
-            if toolchain.is_lenient || bears_stale_lock(
-                root,
-                regex!(r"\buv (sync|run)\b"),
-                regex!(r"--locked|UV_LOCKED|uv lock --check"),
-            ) {
+            if toolchain.is_lenient
+                || bears_stale_lock(
+                    root,
+                    regex!(r"\buv (sync|run)\b"),
+                    regex!(r"--locked|UV_LOCKED|uv lock --check"),
+                )
+            {
                 locked = "";
                 // Otherwise each check would renew the lock file.
                 toolchain.set("UV_NO_SYNC", "true");
@@ -283,9 +285,15 @@ impl Project<'_> {
         arguments.extend(packages.map(|package| quoted(&package)));
         let mut lists = Vec::new();
         let tool = &self.manifest["tool"];
-        let of_managers = fields(&tool["hatch"]["envs"]).map(|(_, settings)| &settings["dependencies"]);
-        let of_managers = of_managers.chain(fields(&tool["pdm"]["dev-dependencies"]).map(|(_, list)| list));
-        lists.extend(of_managers.chain([&tool["uv"]["dev-dependencies"]]).find(|list| list.to_string().contains("pytest")));
+        let of_managers =
+            fields(&tool["hatch"]["envs"]).map(|(_, settings)| &settings["dependencies"]);
+        let of_managers =
+            of_managers.chain(fields(&tool["pdm"]["dev-dependencies"]).map(|(_, list)| list));
+        lists.extend(
+            of_managers
+                .chain([&tool["uv"]["dev-dependencies"]])
+                .find(|list| list.to_string().contains("pytest")),
+        );
         if !self.is_package() {
             let project = &self.manifest["project"];
             lists.push(&project["dependencies"]);
@@ -304,9 +312,13 @@ impl Project<'_> {
         arguments
     }
 
-
     fn is_package(&self) -> bool {
-        self.manifest["build-system"].is_object() || self.folder.has("setup.py")
+        let has_entry_points = ["scripts", "entry-points"]
+            .iter()
+            .any(|key| self.manifest["project"][key].is_object());
+        self.manifest["build-system"].is_object()
+            || has_entry_points
+            || self.folder.read("setup.py").contains("setup(")
     }
 
     /// Whether `setup` installs the tool, or a plug-in that brings it along.

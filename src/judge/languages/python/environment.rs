@@ -14,9 +14,15 @@ pub fn group(manifest: &Value, name: &str) -> Vec<String> {
     let mut done = 0;
     while let Some(name) = names.get(done).copied() {
         done += 1;
-        for entry in manifest["dependency-groups"][name].as_array().into_iter().flatten() {
+        for entry in manifest["dependency-groups"][name]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
             packages.extend(entry.as_str().map(String::from));
-            let included = entry["include-group"].as_str().filter(|name| !names.contains(name));
+            let included = entry["include-group"]
+                .as_str()
+                .filter(|name| !names.contains(name));
             names.extend(included);
         }
     }
@@ -26,13 +32,19 @@ pub fn group(manifest: &Value, name: &str) -> Vec<String> {
 /// Then installing it builds its code, which an editable install does not keep current.
 pub fn is_compiled(project: &Folder) -> bool {
     let manifest = project.toml("pyproject.toml");
-    let recipe = manifest["build-system"].to_string() + &manifest["tool"]["setuptools"].to_string() + &project.read("setup.py");
-    regex!(r"(?i)maturin|scikit.build|meson|cython|cffi|pybind|mypyc|setuptools.rust|ext.modules").is_match(&recipe)
+    let recipe = manifest["build-system"].to_string()
+        + &manifest["tool"]["setuptools"].to_string()
+        + &project.read("setup.py");
+    regex!(r"(?i)maturin|scikit.build|meson|cython|cffi|pybind|mypyc|setuptools.rust|ext.modules")
+        .is_match(&recipe)
 }
 
 pub fn python_range(project: &Folder) -> Option<(String, String)> {
     let manifest = project.toml("pyproject.toml");
-    let ranges = [&manifest["project"]["requires-python"], &manifest["tool"]["poetry"]["dependencies"]["python"]];
+    let ranges = [
+        &manifest["project"]["requires-python"],
+        &manifest["tool"]["poetry"]["dependencies"]["python"],
+    ];
     let range = ranges.into_iter().find_map(Value::as_str)?;
     Some((range.into(), project.path("pyproject.toml")))
 }

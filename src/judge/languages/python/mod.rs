@@ -95,7 +95,11 @@ impl Language for Python {
                 version_files: &[".python-version"],
                 range: environment::python_range,
                 precision: 2,
-                places: &["$PYENV_ROOT/versions/*", "~/.pyenv/versions/*", "$UV_PYTHON_INSTALL_DIR/*"],
+                places: &[
+                    "$PYENV_ROOT/versions/*",
+                    "~/.pyenv/versions/*",
+                    "$UV_PYTHON_INSTALL_DIR/*",
+                ],
                 installers: &["python3", "uv", "poetry"],
                 installed_with: "uv python install",
             }),

@@ -1,6 +1,7 @@
-//! Ruby, with Bundler and RSpec.
+//! Ruby, with Bundler, RSpec and minitest.
 
 pub mod dialect;
+mod minitest;
 mod rspec;
 mod tooling;
 
@@ -8,6 +9,7 @@ pub use self::tooling::Ruby;
 
 use super::folder::Folder;
 use super::language::{Dependency, Facts, Language};
+use super::runner::Runner;
 use super::settings::{Settings, pairs};
 use super::test_file::TestFile;
 use super::toolchain::{Step, Toolchain, automation};
@@ -16,13 +18,13 @@ use crate::sys::files::paths::file_name;
 impl Language for Ruby {
     fn facts(&self) -> Facts {
         Facts {
-            test_names: &["*_spec", "*_test"],
+            test_names: &["*_spec", "*_test", "test_*"],
             covers_nested: true,
-            runners: &[&rspec::RSpec],
+            runners: &[&rspec::RSpec, &minitest::Minitest],
             tool_settings: &[".rspec", ".rubocop*"],
             launchers: &["bundle"],
             interpreters: &["ruby"],
-            shimmed: &["bundle", "rspec", "ruby"],
+            shimmed: &["bundle", "rspec", "ruby", "rake"],
             allowed: &["bundle exec rspec *", "rspec *"],
             failure_folders: &["tmp/capybara", "tmp/screenshots"],
             installs: &["bundle install"],
@@ -35,9 +37,15 @@ impl Language for Ruby {
     fn detect(&self, root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         let gems = project.read_all(|path| path == "Gemfile" || path.ends_with(".gemspec"));
         // Many a project has a Gemfile only for its web site or its release tool.
-        if !gems.contains("rspec") {
-            return;
-        }
+        let has_minitest = project
+            .files()
+            .any(|path| regex!(r"^test/(.*/)?(test_[^/]*|[^/]*_test)\.rb$").is_match(path));
+        let check = match () {
+            () if gems.contains("rspec") => "bundle exec rspec",
+            () if has_minitest && project.has("bin/rails") => "bin/rails test",
+            () if has_minitest && project.has("Rakefile") => "bundle exec rake test",
+            () => return,
+        };
         toolchain.set("BUNDLE_PATH", "vendor/bundle");
         toolchain.leaves(project, "**/vendor/bundle/");
         toolchain.install.push(project.command("bundle install"));
@@ -46,7 +54,7 @@ impl Language for Ruby {
                 .checks
                 .push(project.command("bundle exec rubocop"));
         }
-        toolchain.checks.push(project.command("bundle exec rspec"));
+        toolchain.checks.push(project.command(check));
         toolchain.programs.push("bundle");
         let version = project.read(".ruby-version");
         let version = regex!(r"\d[\d.]*")
@@ -60,13 +68,13 @@ impl Language for Ruby {
     }
 
     fn launched<'a>(&self, program: &str, args: &'a [String]) -> Option<&'a [String]> {
-        let script = (program == "ruby")
-            .then(|| args.iter().position(|arg| file_name(arg) == "rspec"))??;
+        let is_runner = |arg: &String| ["rspec", "rake", "rails"].contains(&file_name(arg));
+        let script = (program == "ruby").then(|| args.iter().position(is_runner))??;
         Some(&args[script..])
     }
 
     fn has_other_runner(&self, file: &TestFile) -> bool {
-        !rspec::is_spec(file)
+        minitest::Minitest.invocation(file).is_none() && !rspec::is_spec(file)
     }
 
     fn dependencies(&self, path: &str, text: &str) -> Vec<Dependency> {

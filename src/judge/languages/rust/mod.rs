@@ -32,7 +32,13 @@ impl Language for Rust {
                 "cargo check *",
                 "cargo build *",
             ],
-            linters: &["cargo clippy", "cargo fmt --check", "cargo fmt --all --check", "cargo fmt -- --check", "cargo fmt --all -- --check"],
+            linters: &[
+                "cargo clippy",
+                "cargo fmt --check",
+                "cargo fmt --all --check",
+                "cargo fmt -- --check",
+                "cargo fmt --all -- --check",
+            ],
             measuring: (&["--verbose", "-v", "--release"], &["--target"]),
             programs: &[("cargo", "Rust, with rustup")],
             ..Facts::default()

@@ -54,6 +54,8 @@ pub struct Probe {
     pub call: &'static str,
     /// What goes before and after an expression, so that `{call}` comes first.
     pub around: [&'static str; 2],
+    /// Goes before the file's first line.
+    pub beginning: &'static str,
     /// Goes where the query captures `imports`.
     pub imports: &'static str,
     /// Goes at the file's end. `{helper}` is the helper's text as a string.
@@ -68,6 +70,7 @@ impl Probe {
     pub const NONE: Self = Self {
         call: "",
         around: ["", ""],
+        beginning: "",
         imports: "",
         ending: "",
         helper: ("", ""),
@@ -94,6 +97,8 @@ pub struct Switch {
 pub struct Grammar {
     pub extensions: &'static [&'static str],
     pub language: fn() -> tree_sitter::Language,
+    /// Its macros can stand for any tokens, so what does not parse is no sign of broken code.
+    pub has_macros: bool,
     /// By [`Topic`].
     patterns: [&'static str; 3],
     queries: [OnceLock<Query>; 3],
@@ -118,9 +123,15 @@ impl Grammar {
         Self {
             extensions,
             language,
+            has_macros: false,
             patterns: [tests, faults, statements],
             queries: [const { OnceLock::new() }; 3],
         }
+    }
+
+    pub const fn with_macros(mut self) -> Self {
+        self.has_macros = true;
+        self
     }
 
     /// Compiled on first use, which costs more than parsing most files.

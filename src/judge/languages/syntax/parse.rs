@@ -45,7 +45,9 @@ pub fn parse(grammar: &Grammar, text: &str) -> Result<(Vec<Capture>, Vec<Span>),
         .expect("the grammar fits this version of tree-sitter");
     let mut steps_left = text.len() * STEPS_PER_BYTE + SPARE_STEPS;
     let file = tree(&mut parser, text, &mut steps_left)?;
-    let (errors, mut embedded) = (errors(&file)?, Vec::new());
+    let mut errors = errors(&file)?;
+    errors.retain(|_| !grammar.has_macros);
+    let mut embedded = Vec::new();
     let mut captures = run(query, &file, text, &mut embedded)?;
     // A macro may have a syntax of its own, so errors in it are not the file's.
     while let Some(range) = embedded.pop() {
@@ -103,7 +105,7 @@ pub fn faultless_tree(grammar: &Grammar, text: &str) -> Option<Tree> {
         &mut (text.len() * STEPS_PER_BYTE + SPARE_STEPS),
     )
     .ok()?;
-    errors(&file).ok()?.is_empty().then_some(file)
+    (errors(&file).ok()?.is_empty() || grammar.has_macros).then_some(file)
 }
 
 fn tree(parser: &mut Parser, text: &str, steps_left: &mut usize) -> Result<Tree, TooTangled> {

@@ -4,6 +4,14 @@ use crate::judge::languages::dialects::DIALECTS;
 
 #[test]
 fn every_query_compiles_and_captures_only_what_is_known() {
+    for grammar in DIALECTS.iter().flat_map(|dialect| dialect.grammars) {
+        for topic in [
+            super::dialect::Topic::Faults,
+            super::dialect::Topic::Statements,
+        ] {
+            assert!(grammar.query(topic).pattern_count() > 0);
+        }
+    }
     for name in DIALECTS
         .iter()
         .flat_map(|dialect| dialect.grammars)
@@ -40,6 +48,18 @@ fn each_language_gives_its_tests_marks_assertions_and_comments() {
         (
             "A.java",
             "class A { // Note.\n@Test @Disabled\nvoid test_a() { assertTrue(f()); } }",
+        ),
+        (
+            "a.php",
+            "<?php // Note.\nclass A {\nfunction test_a() { $this->markTestSkipped(); assertTrue(f()); } }",
+        ),
+        (
+            "a.cpp",
+            "// Note.\n\nTEST(A, test_a) { GTEST_SKIP(); assert(f()); }",
+        ),
+        (
+            "b.cpp",
+            "// Note.\n\nTEST_CASE(\"test_a\") { SKIP(); assert(f()); }",
         ),
         (
             "a.rb",
