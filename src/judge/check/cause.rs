@@ -29,7 +29,7 @@ pub fn cause(output: &str) -> (Option<Cause>, Option<String>) {
     };
     let known = lines().find_map(|line| Some((of_line(line, output)?, line)));
     let is_error = |line: &&str| {
-        regex!(r"(?i)^(\w+ )?[\w.]*(error|fatal|exception)\b.*\w.{10}").is_match(line)
+        regex!(r"(?i)^(\w+ )?[\w.]*(error|fatal|exception|err_\w+)\b.*\w.{10}").is_match(line)
             && !line.contains("complete log")
     };
     let line = known

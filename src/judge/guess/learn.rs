@@ -79,12 +79,10 @@ fn lesson(root: &Folder, job: Job) -> Lesson {
         let earlier = Vec::from_iter(lines.iter().map(|taken| taken.line.clone()));
         let (place, found) = adapted(&command.call, &earlier);
         let argv = &command.call.argv;
-        let has_recipe = !job.name.is_empty() || commands.len() > 1;
         if found.is_empty()
             && is_harmless
-            && has_recipe
+            && command.is_the_projects
             && looks_like_tests(&argv[0], &argv[1..])
-            && argv[0] != "tox"
         {
             let line = command.call.line(Use::Test, argv);
             opaque_test = opaque_test.or(taken(&job, command, None, line));

@@ -18,6 +18,8 @@ pub struct Command<'a> {
     pub env: Variables,
     /// The file that has it, if that is not the job's own.
     pub file: Option<String>,
+    /// It calls a recipe or a script that the repository has.
+    pub is_the_projects: bool,
 }
 
 /// A call of `make` or of a script is followed by the commands that it stands for.
@@ -99,6 +101,7 @@ impl<'a> Reader<'_, 'a> {
                     },
                     env: shell.env.clone().into_iter().chain(set).collect(),
                     file: file.map(str::to_owned),
+                    is_the_projects: false,
                 };
                 self.add(command, depth);
             }
@@ -106,11 +109,21 @@ impl<'a> Reader<'_, 'a> {
         (self.found.len() < MOST_COMMANDS).then_some(())
     }
 
-    fn add(&mut self, command: Command<'a>, depth: usize) {
+    fn add(&mut self, mut command: Command<'a>, depth: usize) {
         let is_new = self
             .entered
             .insert((command.call.folder.path(""), command.call.argv.clone()));
         let inner = task_of(&command.call).filter(|_| is_new && depth > 0);
+        let has_file = command
+            .call
+            .argv
+            .iter()
+            .take(2)
+            .any(|word| command.call.folder.has(word.trim_start_matches("./")));
+        let has_recipe = inner
+            .as_ref()
+            .is_some_and(|(file, task)| !task.script.is_empty() && !file.contains("tox"));
+        command.is_the_projects = has_file || has_recipe;
         let env = command.env.clone();
         self.found.push(command);
         if let Some((file, mut task)) = inner {

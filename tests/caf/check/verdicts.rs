@@ -136,7 +136,10 @@ fn where_caf_cannot_run_the_tests_it_says_what_to_configure() {
         .with_config("install", json!(["exit 9"]))
         .with_proved_change();
     let run = project.concludes("", "UNPROVED", "`exit 9` fails on the base too");
-    assert_contains(run.json()["hint"].as_str().unwrap(), "under `install`");
+    assert_contains(
+        run.json()["hint"].as_str().unwrap(),
+        "Correct or remove `exit 9`",
+    );
 }
 
 #[test]

@@ -33,6 +33,8 @@ impl Runner for CTest {
     /// It builds first. What is added at the end goes to the second `ctest`.
     fn invocation(&self, file: &TestFile) -> Option<Invocation> {
         let dir = project(file)?;
+        file.folders()
+            .find(|folder| has_tests(&file.read(folder.join("CMakeLists.txt"))))?;
         let build = build_folder(file).unwrap_or("build".into());
         let cache = read_text(&build.join("CMakeCache.txt"));
         let generator = regex!(r"(?m)^CMAKE_GENERATOR:INTERNAL=(.*)").captures(&cache);
@@ -131,6 +133,10 @@ impl Runner for CTest {
     fn found_nothing(&self, _code: i32, output: &str) -> bool {
         output.contains("No tests were found")
     }
+}
+
+pub fn has_tests(recipe: &str) -> bool {
+    regex!(r"(?i)enable_testing|include *\( *CTest").is_match(recipe)
 }
 
 /// Those that turn a project's tests on, if its `CMakeLists.txt` has them off.

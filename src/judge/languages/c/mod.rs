@@ -40,7 +40,7 @@ impl Language for C {
     /// The check builds too, so that it runs each mutant and says what does not compile. `setup` only saves it time.
     fn detect(&self, _root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
         let recipes = project.read_all(|path| file_name(path) == "CMakeLists.txt");
-        if !regex!(r"(?i)enable_testing|include *\( *CTest").is_match(&recipes) {
+        if !ctest::has_tests(&recipes) {
             return;
         }
         let options = String::from_iter(
