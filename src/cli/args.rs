@@ -54,7 +54,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Say whether the tests of a branch, a pull request or the work tree show anything; needs no set-up
+    /// Say whether the tests of a branch, a pull request or the work tree show anything
     Check(Check),
     /// Write a caf.yaml that suits this repository; overwrites nothing
     Init {

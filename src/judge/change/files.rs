@@ -85,7 +85,7 @@ impl Ends {
     pub fn paths_with(self, repo: &Repo, words: &[String]) -> Vec<String> {
         let found = self.search(repo, &["--files-with-matches"], &words.join("\n"));
         found
-            .split('\0')
+            .split_terminator('\0')
             .filter_map(|path| self.found_path(path))
             .map(String::from)
             .collect()

@@ -13,4 +13,4 @@ pub use ends::Ends;
 pub use files::ChangedFile;
 pub use hunks::{Hunk, hunks};
 pub use output::output_folder;
-pub use role::{Role, is_in_test_folder, is_named_like_test, is_tooling, may_be_test};
+pub use role::{Role, is_in_test_folder, is_named_like_test, is_prose, is_tooling, may_be_test};

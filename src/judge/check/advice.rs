@@ -4,7 +4,7 @@ use super::cause::{Cause, cause};
 use super::rules::Rules;
 use crate::judge::guess::Lack;
 use crate::judge::languages::runners_for;
-use crate::judge::{CommandRun, CriterionStatus, Findings, Obstacle, Purpose};
+use crate::judge::{CommandRun, CriterionStatus, Explanation, Findings, Obstacle, Purpose};
 use crate::sys::config::{CONFIG_FILE, Config};
 
 /// Also adds the line of output that names the cause to the verdict's reason.
@@ -13,6 +13,7 @@ pub fn advice(
     base_name: &str,
     rules: &Rules,
     lacks: &[Lack],
+    has_own_file: bool,
 ) -> Option<String> {
     let config = &rules.config;
     let lacks = Vec::from_iter(lacks.iter().map(Lack::to_string)).join(" ");
@@ -30,11 +31,19 @@ pub fn advice(
         }
         Some(Obstacle::Runner) => for_runner(findings),
         Some(Obstacle::Check) => "Put a command that runs all your tests under `checks` in caf.yaml.".into(),
+        None if let Some((cause, run)) = lack_of_both_sides(findings).filter(|_| rules.guess.is_some() && lacks.is_empty()) => {
+            format!("Some tests fail on both sides. {}", remedy(Some(cause), Some(run), config))
+        }
         _ if rules.guess.is_some() && config.checks.is_empty() && findings.first_path.is_some() => {
             "caf found no command that runs all your tests. Put it in caf.yaml, as in `checks: [make test]`.".into()
         }
         _ => return Some(lacks).filter(|lacks| !lacks.is_empty() && findings.checks().any(|run| run.failed)),
     };
+    if rules.guess.is_some() && has_own_file {
+        return Some(format!(
+            "Your {CONFIG_FILE} is not on {base_name} yet, so pass `--config {CONFIG_FILE}`."
+        ));
+    }
     let start = if rules.guess.is_some() {
         " `caf init` writes a first one."
     } else {
@@ -43,6 +52,13 @@ pub fn advice(
     Some(format!(
         "{edit}{start} Until it is on {base_name}, pass `--config {CONFIG_FILE}`."
     ))
+}
+
+fn lack_of_both_sides(findings: &Findings) -> Option<(Cause, &CommandRun)> {
+    let mut failed = findings
+        .checks()
+        .filter(|run| run.explanation == Some(Explanation::FailsOnBase));
+    failed.find_map(|run| Some((cause(&run.output).0?, run)))
 }
 
 fn stopped(findings: &Findings) -> Option<&CommandRun> {
@@ -72,11 +88,14 @@ fn remedy(cause: Option<Cause>, failed: Option<&CommandRun>, config: &Config) ->
                 Some((_, pip)) => format!("{pip} install {name}"),
                 None => format!("python3 -m venv .venv && .venv/bin/python -m pip install pytest {name}"),
             };
-            format!("Nothing installs `{name}`. {}", add(line, "install"))
+            format!("Nothing installs the module `{name}`, whose package may have another name. {}", add(line, "install"))
         }
         Some(Cause::NodeModule(name)) => format!("Nothing installs `{name}`. {}", add(format!("npm install --no-save {name}"), "install")),
         Some(Cause::Unbuilt(path)) => format!("Nothing builds {path}. In caf.yaml, add the build to `setup`, as in `setup: [npm run build]`."),
         Some(Cause::Program(name)) => format!("Put `{name}` on PATH, or in caf.yaml add the command that installs it to `install`."),
+        Some(Cause::Variable(name)) if failed.and_then(|run| run.output.rsplit_once("caf removed")).is_some_and(|(_, names)| names.contains(&name)) => {
+            format!("caf keeps `{name}` from the tests, as a secret. In caf.yaml, `sandbox: {{passEnv: [{name}]}}` hands it over.")
+        }
         Some(Cause::Variable(name)) => format!("The tests need a variable. In caf.yaml, add `env: {{{name}: VALUE}}`."),
         Some(Cause::Server(port)) => format!(
             "The tests need a server. In caf.yaml, start it under `services`, or allow yours with `sandbox: {{network: [\"localhost:{}\"]}}`.",
@@ -105,6 +124,6 @@ fn for_runner(findings: &Findings) -> String {
         _ => "YOUR-RUNNER",
     };
     format!(
-        "Tell caf how to run {path} in caf.yaml: `agents: {{validator: {{tests: [{{match: \"{folder}*.{kind}\", run: \"{program} {{file}}\"}}]}}}}`."
+        "Have your test command or your build take in {path}, or tell caf how to run it in caf.yaml: `agents: {{validator: {{tests: [{{match: \"{folder}*.{kind}\", run: \"{program} {{file}}\"}}]}}}}`."
     )
 }

@@ -22,10 +22,12 @@ pub enum Cause {
 
 /// With the line that says so. Where it knows no cause, that is the line that looks most like the error.
 pub fn cause(output: &str) -> (Option<Cause>, Option<String>) {
+    let is_source_line = regex!(r"\b(throw new|raise) \w+\(");
     let lines = || {
         output
             .lines()
             .map(|line| line.trim_start_matches("E ").trim())
+            .filter(|line| !is_source_line.is_match(line))
     };
     let known = lines().find_map(|line| Some((of_line(line, output)?, line)));
     let is_error = |line: &&str| {

@@ -43,8 +43,9 @@ pub fn judge(
         ..
     } = subject;
     let no_sandbox = probe_sandbox(repo, &rules.config)?;
+    let has_own_file = repo.root().join(CONFIG_FILE).exists();
     if rules.guess.is_some() {
-        let own = if repo.root().join(CONFIG_FILE).exists() {
+        let own = if has_own_file {
             format!(" `--config {CONFIG_FILE}` uses yours.")
         } else {
             String::new()
@@ -89,7 +90,7 @@ pub fn judge(
     }
     progress.end("done");
     Ok(Checked {
-        advice: advice(&mut findings, base_name, &rules, &lacks),
+        advice: advice(&mut findings, base_name, &rules, &lacks, has_own_file),
         examination: findings,
         base: fork.to_string(),
         head: head.map(|head| head.to_string()),

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::rules::Rules;
 use super::subject::Subject;
-use crate::judge::change::{ChangedFile, Role, may_be_test};
+use crate::judge::change::{ChangedFile, Role, is_prose, may_be_test};
 use crate::judge::languages::{Tests, behind_line};
 use crate::sys::config::{Config, Globs};
 use crate::sys::context::Context;
@@ -78,7 +78,7 @@ fn keep_for(config: &mut Config, files: &[ChangedFile]) -> Vec<String> {
     left_out
 }
 
-/// Whether code names one of the docs, or a test its folder or its kind. Then only a run shows whether it is data.
+/// Whether code names one of the docs or its folder, or a test its kind. Then only a run shows whether it is data.
 fn may_be_read(context: &Context, subject: &Subject, docs: &[ChangedFile]) -> bool {
     let paths = || docs.iter().flat_map(|doc| [&doc.path, &doc.old_path]);
     let in_quotes = |end: &str| ["\"", "'", "`"].map(|quote| format!("{end}{quote}"));
@@ -103,8 +103,12 @@ fn may_be_read(context: &Context, subject: &Subject, docs: &[ChangedFile]) -> bo
             }),
         );
     }
-    let by_code =
+    let mut by_code =
         Vec::from_iter(paths().flat_map(|path| in_quotes(file_name(path)).into_iter().take(2)));
+    for (folder, _) in paths().filter_map(|path| path.split_once('/')) {
+        by_code.extend(["\"", "'", "`", "./"].map(|start| format!("{start}{folder}/")));
+        by_code.extend(["\"", "'"].map(|quote| format!("{quote}{folder}{quote}")));
+    }
     let holding = |words: &[String]| subject.change().paths_with(&context.repo, words);
     holding(&by_tests)
         .iter()
@@ -112,4 +116,7 @@ fn may_be_read(context: &Context, subject: &Subject, docs: &[ChangedFile]) -> bo
         || holding(&by_code)
             .iter()
             .any(|path| is_source(path) && file_name(path) != "setup.py")
+        || holding(&["--doctest-glob".into()])
+            .iter()
+            .any(|path| !is_prose(path))
 }

@@ -1,4 +1,4 @@
-//! The jobs that GitHub's or Gitea's workflows run for a change, on Linux and with no secret.
+//! The jobs that GitHub's or Gitea's workflows run for a change, on Linux.
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ pub fn jobs(root: &Folder) -> Vec<Job> {
     let mut jobs = Vec::new();
     for file in root.files().filter(|path| is_workflow.is_match(path)) {
         let workflow = document(&root.read(file));
-        if !is_for_changes(&workflow["on"]) || has_secret(&workflow["env"]) {
+        if !is_for_changes(&workflow["on"]) {
             continue;
         }
         for (name, job) in fields(&workflow["jobs"]) {
@@ -55,7 +55,6 @@ fn read_job(root: &Folder, workflow: &Value, job: &Value) -> Option<Job> {
     if !is_required(&context, job)
         || is_other_system(&context.fill(&job["runs-on"].to_string()))
         || !job["environment"].is_null()
-        || has_secret(&job["env"])
     {
         return None;
     }
@@ -64,6 +63,7 @@ fn read_job(root: &Folder, workflow: &Value, job: &Value) -> Option<Job> {
     let start = Task {
         dir: context.fill(folder.unwrap_or_default()),
         env,
+        is_unsure: has_secret(&workflow["env"]) || has_secret(&job["env"]),
         ..Task::default()
     };
     let mut found = Job {
@@ -93,7 +93,7 @@ fn is_required(context: &Context, part: &Value) -> bool {
 
 fn is_taken(context: &Context, step: &Value) -> bool {
     let shell = step["shell"].as_str().unwrap_or("bash");
-    is_required(context, step) && !has_secret(step) && regex!(r"^(ba)?sh\b").is_match(shell)
+    is_required(context, step) && regex!(r"^(ba)?sh\b").is_match(shell)
 }
 
 fn task(context: &Context, start: &Task, step: &Value) -> Option<Task> {
@@ -105,6 +105,7 @@ fn task(context: &Context, start: &Task, step: &Value) -> Option<Task> {
         script: context.fill(step["run"].as_str()?),
         dir: dir.map_or(start.dir.clone(), |dir| context.fill(dir)),
         env,
+        is_unsure: start.is_unsure || has_secret(step),
     })
 }
 
@@ -130,6 +131,7 @@ fn of_own_action(root: &Folder, context: &Context, start: &Task, step: &Value) -
     }
     let start = Task {
         env: start.env.clone(),
+        is_unsure: start.is_unsure || has_secret(step),
         ..Task::default()
     };
     let steps = each(&action["runs"]["steps"]).iter();
@@ -168,8 +170,16 @@ fn add_matrix(context: &mut Context, matrix: &Value) {
     let more = each(&matrix["include"])
         .iter()
         .filter(is_ours)
-        .find(extends_entry);
-    entry.extend(more.and_then(Value::as_object).cloned().unwrap_or_default());
+        .filter(extends_entry);
+    let more = Vec::from_iter(more.flat_map(fields));
+    for (key, value) in &more {
+        if is_platform.is_match(key) || more.iter().all(|(other, its)| other != key || its == value)
+        {
+            entry.entry(*key).or_insert((*value).clone());
+        } else {
+            context.0.insert(format!("matrix.{key}"), None);
+        }
+    }
     for (key, value) in entry {
         for (inner, value) in fields(&value) {
             context

@@ -85,6 +85,7 @@ fn read_job(file: &Value, job: &Value) -> Job {
             script: lines.join("\n"),
             dir: String::new(),
             env,
+            is_unsure: false,
         }],
         ..Job::default()
     }

@@ -60,6 +60,7 @@ pub fn task(call: &Call) -> Option<(String, Task)> {
         script,
         dir: folder.path(""),
         env,
+        is_unsure: false,
     };
     Some((folder.path(name), task))
 }

@@ -1,10 +1,12 @@
 //! What each job of a project's CI installs, builds, lints and tests.
 
+use std::collections::BTreeSet;
+
 use super::job::Job;
 use super::script::{Command, commands, substituted};
 use super::{github, gitlab};
 use crate::judge::languages::{
-    Call, Folder, LANGUAGES, Line, Task, Use, Variables, is_operand, looks_like_tests,
+    Call, Folder, LANGUAGES, Line, Task, Use, Variables, is_operand, looks_like_tests, publishes,
 };
 use crate::sys::shell;
 
@@ -24,6 +26,14 @@ pub struct Lesson {
     pub lines: Vec<Taken>,
     /// A command such as `make test`, in which caf has found no runner.
     pub opaque_test: Option<Taken>,
+    /// The languages in which it runs tests that caf could not take.
+    pub lost: BTreeSet<usize>,
+}
+
+impl Taken {
+    pub fn is_for(&self, place: &Place) -> bool {
+        self.place.as_ref() == Some(place)
+    }
 }
 
 impl Lesson {
@@ -68,15 +78,16 @@ pub fn lessons(root: &Folder) -> Vec<Lesson> {
 }
 
 fn lesson(root: &Folder, job: Job) -> Lesson {
-    let mut lines = Vec::<Taken>::new();
-    let mut opaque_test = None;
     let commands = commands(root, &job);
     let is_harmless = !commands.iter().any(|command| reaches_out(&command.call));
-    for command in commands
-        .iter()
-        .filter(|command| !reaches_out(&command.call))
-    {
-        let earlier = Vec::from_iter(lines.iter().map(|taken| taken.line.clone()));
+    let mut lesson = Lesson {
+        job,
+        lines: Vec::new(),
+        opaque_test: None,
+        lost: BTreeSet::new(),
+    };
+    for command in &commands {
+        let earlier = Vec::from_iter(lesson.lines.iter().map(|taken| taken.line.clone()));
         let (place, found) = adapted(&command.call, &earlier);
         let argv = &command.call.argv;
         if found.is_empty()
@@ -85,29 +96,40 @@ fn lesson(root: &Folder, job: Job) -> Lesson {
             && looks_like_tests(&argv[0], &argv[1..])
         {
             let line = command.call.line(Use::Test, argv);
-            opaque_test = opaque_test.or(taken(&job, command, None, line));
+            lesson.opaque_test = lesson
+                .opaque_test
+                .or(taken(&lesson.job, command, None, line));
         }
-        let has_tested = earlier
-            .iter()
-            .any(|line| line.purpose == Use::Test && line.folder == command.call.folder.path(""));
-        for line in found {
-            // What comes after the tests is for a package or a report.
-            let is_late = has_tested && line.purpose == Use::Setup;
-            if !is_late && !earlier.iter().any(|other| other.text == line.text) {
-                lines.extend(taken(&job, command, place.clone(), line));
+        for line in found.into_iter().filter(|line| is_wanted(line, &earlier)) {
+            let is_test = line.purpose == Use::Test;
+            match taken(&lesson.job, command, place.clone(), line) {
+                Some(taken) => lesson.lines.push(taken),
+                None => lesson.lost.extend(
+                    place
+                        .iter()
+                        .filter(|_| is_test)
+                        .map(|(language, _)| *language),
+                ),
             }
         }
     }
-    Lesson {
-        job,
-        lines,
-        opaque_test,
+    lesson
+}
+
+/// A build after the tests is for a package or a report.
+fn is_wanted(line: &Line, earlier: &[Line]) -> bool {
+    let has_tested = earlier
+        .iter()
+        .any(|other| other.purpose == Use::Test && other.folder == line.folder);
+    match line.purpose {
+        Use::Test => !is_aside(&line.text),
+        Use::Setup if has_tested => false,
+        _ => earlier.iter().all(|other| other.text != line.text),
     }
 }
 
 fn reaches_out(call: &Call) -> bool {
-    let first = Vec::from_iter(call.argv.iter().take(3).map(String::as_str)).join(" ");
-    regex!(r"^(sudo|docker\S*|ssh|scp|gh|kubectl|terraform|aws)\b|(^|[ :/])(publish|deploy|upload|push)($|[ :.])").is_match(&first)
+    publishes(&call.argv) || regex!(r"^(sudo|docker|curl|wget)").is_match(&call.argv[0])
 }
 
 fn adapted(call: &Call, earlier: &[Line]) -> (Option<Place>, Vec<Line>) {
@@ -122,10 +144,7 @@ fn adapted(call: &Call, earlier: &[Line]) -> (Option<Place>, Vec<Line>) {
             return (Some((at, project.path(""))), lines);
         }
     }
-    let stays_inside = call
-        .argv
-        .iter()
-        .all(|word| !word.starts_with(['/', '~']) && !word.contains(".."));
+    let stays_inside = call.argv.iter().all(|word| !word.contains(".."));
     let has_tested = earlier.iter().any(|line| line.purpose == Use::Test);
     let makes_files =
         matches!(&*call.argv[0], "mkdir" | "touch" | "cp") && stays_inside && !has_tested;
@@ -140,10 +159,8 @@ fn adapted(call: &Call, earlier: &[Line]) -> (Option<Place>, Vec<Line>) {
 }
 
 fn taken(job: &Job, command: &Command, place: Option<Place>, mut line: Line) -> Option<Taken> {
-    if line.text.contains(['$', '`'])
-        || line.text.contains(char::is_control)
-        || (line.purpose == Use::Test && is_aside(&line.text))
-    {
+    let is_unknown_or_outside = regex!(r"[$`[:cntrl:]]|[ =']/|[ =]'?~/").is_match(&line.text);
+    if command.is_unsure || is_unknown_or_outside || reaches_out(&command.call) {
         return None;
     }
     line.env.extend(useful(&command.env));

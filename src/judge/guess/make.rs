@@ -13,19 +13,30 @@ pub fn task(call: &Call) -> Option<(String, Task)> {
     let name = ["GNUmakefile", "makefile", "Makefile"]
         .into_iter()
         .find(|name| folder.has(name))?;
-    let text = regex!(r"\\\r?\n\s*")
-        .replace_all(&folder.read(name), " ")
+    let included = |found: &regex::Captures| {
+        folder.read_all(|path| found[1].split_whitespace().any(|name| name == path))
+    };
+    let text = regex!(r"(?m)^-?include (.*)")
+        .replace_all(&folder.read(name), included)
         .into_owned();
+    let text = regex!(r"\\\r?\n\s*").replace_all(&text, " ").into_owned();
     let mut values = Variables::from([
         ("MAKE".into(), "make".into()),
         ("CURDIR".into(), ".".into()),
     ]);
     let mut exported = Vec::new();
-    for found in regex!(r"(?m)^(export +)?(\w+) *[:?]*= *([^#\r\n]*)").captures_iter(&text) {
-        values
-            .entry(found[2].into())
-            .or_insert_with(|| found[3].trim().into());
-        exported.extend(found.get(1).map(|_| found[2].to_owned()));
+    let exports_all = regex!(r"(?m)^(export|\.EXPORT_ALL_VARIABLES:)\s*$").is_match(&text);
+    for found in regex!(r"(?m)^ *(export +)?(\w+) *([:?+]*)= *([^#\r\n]*)").captures_iter(&text) {
+        let new = found[4].trim();
+        let value = match (values.get(&found[2]), &found[3]) {
+            (None, _) => new.into(),
+            (Some(old), "?") => old.clone(),
+            (Some(old), "+") => format!("{old} {new}"),
+            // Most likely a condition chooses between the two.
+            (Some(_), _) => UNKNOWN.into(),
+        };
+        values.insert(found[2].into(), value);
+        exported.extend((exports_all || found.get(1).is_some()).then(|| found[2].to_owned()));
     }
     let given = args[1..].iter().filter_map(|arg| arg.split_once('='));
     values.extend(given.map(|(name, value)| (name.into(), value.into())));
@@ -53,6 +64,7 @@ pub fn task(call: &Call) -> Option<(String, Task)> {
         script,
         dir: folder.path(""),
         env: env.collect(),
+        is_unsure: false,
     };
     Some((folder.path(name), task))
 }

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::learn::{Lesson, Place, Taken, lessons};
+use super::learn::{Place, Taken, lessons};
 use super::manifests::{self, Project};
-use super::services;
+use super::recipe::recipe;
 use crate::judge::languages::{Folder, LANGUAGES, Toolchain, Use, one_of, shared_paths};
-use crate::sys::shell;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Way {
@@ -51,7 +50,14 @@ fn learn(root: &Folder, projects: &mut Vec<Project>, toolchain: &mut Toolchain) 
             // What a person runs by hand stands in only for a project that the repository's root has.
             let is_meant = !lesson.job.name.is_empty() || place.1.is_empty();
             if is_meant && tested.insert(place.clone()) {
-                let lines = recipe(root, lesson, place, &plain, projects, toolchain);
+                let around = projects.iter().rfind(|project| {
+                    project.place.0 == place.0 && place.1.starts_with(&project.place.1)
+                });
+                let suggested = around.map_or_else(
+                    || manifests::project(place.0, &root.at(&place.1), toolchain).lines,
+                    |project| project.lines.clone(),
+                );
+                let lines = recipe(place, lesson, &plain, &suggested, toolchain);
                 let is_replaced = |(language, folder): &Place| {
                     let names_it = |taken: &Taken| {
                         !folder.is_empty() && taken.line.text.contains(&format!(" {folder}"))
@@ -66,14 +72,6 @@ fn learn(root: &Folder, projects: &mut Vec<Project>, toolchain: &mut Toolchain) 
                     place: place.clone(),
                     lines,
                 });
-                services::add(
-                    &lesson.job,
-                    projects
-                        .last_mut()
-                        .into_iter()
-                        .flat_map(|project| &mut project.lines),
-                    toolchain,
-                );
                 toolchain.is_learned = true;
             }
         }
@@ -88,7 +86,7 @@ fn learn(root: &Folder, projects: &mut Vec<Project>, toolchain: &mut Toolchain) 
                 .lines
                 .retain(|taken| taken.line.purpose != Use::Lint);
         }
-        let own = |taken: &&Taken| is_for(taken, &project.place);
+        let own = |taken: &&Taken| taken.is_for(&project.place);
         if !project
             .lines
             .iter()
@@ -127,80 +125,6 @@ fn learn(root: &Folder, projects: &mut Vec<Project>, toolchain: &mut Toolchain) 
     {
         toolchain.add(&taken.line, &taken.origin);
     }
-}
-
-fn is_for(taken: &Taken, place: &Place) -> bool {
-    taken.place.as_ref() == Some(place)
-}
-
-/// How `lesson` prepares and tests the project at `place`, with the tests of other jobs that need no more than that.
-fn recipe(
-    root: &Folder,
-    lesson: &Lesson,
-    place: &Place,
-    all: &[&Lesson],
-    projects: &[Project],
-    toolchain: &mut Toolchain,
-) -> Vec<Taken> {
-    let last_test = lesson
-        .lines
-        .iter()
-        .rposition(|taken| taken.line.purpose == Use::Test && is_for(taken, place));
-    let before = lesson.lines[..last_test.unwrap_or(0)].iter();
-    let mut lines = Vec::from_iter(
-        before
-            .filter(|taken| taken.line.purpose.prepares())
-            .cloned(),
-    );
-    let installs = |taken: &Taken| {
-        taken.line.purpose.installs() && taken.place.as_ref().is_some_and(|own| own.0 == place.0)
-    };
-    if !lines.iter().any(installs) {
-        let around = projects
-            .iter()
-            .rfind(|project| project.place.0 == place.0 && place.1.starts_with(&project.place.1));
-        let suggested = around.map_or_else(
-            || manifests::project(place.0, &root.at(&place.1), toolchain).lines,
-            |project| project.lines.clone(),
-        );
-        lines.splice(
-            ..0,
-            suggested
-                .into_iter()
-                .filter(|taken| taken.line.purpose.prepares()),
-        );
-    }
-    let prepared = BTreeSet::from_iter(lines.iter().map(|taken| taken.line.text.clone()));
-    let needs_no_more = |other: &&Lesson| {
-        let mut steps = other
-            .lines
-            .iter()
-            .filter(|taken| taken.line.purpose.prepares());
-        other.job.file == lesson.job.file
-            && other.job.containers.is_empty()
-            && steps.all(|taken| prepared.contains(&taken.line.text))
-    };
-    let mut seen = BTreeSet::new();
-    for lesson in [lesson]
-        .into_iter()
-        .chain(all.iter().copied().filter(needs_no_more))
-    {
-        let tests = lesson.with(Use::Test).filter(|test| is_for(test, place));
-        lines.extend(
-            tests
-                .filter(|test| seen.insert(selection(&test.line.text)))
-                .cloned(),
-        );
-    }
-    lines
-}
-
-/// The same for two commands that differ only in their options, or in measuring coverage.
-fn selection(text: &str) -> Vec<String> {
-    let mut words =
-        shell::simple_commands(&regex!(r"[:-](cov\w*|ci)\b").replace_all(text, "")).concat();
-    words.retain(|word| word != "run" && (!word.starts_with('-') || word == "--doc"));
-    words
 }
 
 /// The largest project at the root is tested for every change. Each other one is tested for its own files.

@@ -14,6 +14,7 @@ mod make;
 mod manifests;
 mod merge;
 mod range;
+mod recipe;
 mod script;
 mod services;
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The single commands that a job's scripts come down to. What stands under a condition, in a loop or before `||` is passed over.
+//! The single commands that a job's scripts come down to. What stands under a condition, in a loop or before `||` is unsure.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -20,6 +20,7 @@ pub struct Command<'a> {
     pub file: Option<String>,
     /// It calls a recipe or a script that the repository has.
     pub is_the_projects: bool,
+    pub is_unsure: bool,
 }
 
 /// A call of `make` or of a script is followed by the commands that it stands for.
@@ -48,25 +49,28 @@ struct Reader<'r, 'a> {
 }
 
 impl<'a> Reader<'_, 'a> {
+    /// `None` once there are too many commands.
     fn read(&mut self, mut task: Task, file: Option<&str>, depth: usize) -> Option<()> {
-        task.dir = entered("", &substituted(&task.dir, &Task::default()))?;
-        for line in plain_lines(&task.script) {
+        let way = substituted(&std::mem::take(&mut task.dir), &Task::default());
+        enter(&mut task, &way);
+        let script = std::mem::take(&mut task.script);
+        for (line, always_runs) in lines(&script) {
             let inner = line
                 .strip_prefix('(')
                 .and_then(|rest| rest.strip_suffix(')'));
-            let mut own_shell = inner.map(|_| Task {
-                script: String::new(),
-                dir: task.dir.clone(),
-                env: task.env.clone(),
+            let (links, is_plain) = links(inner.unwrap_or(&line));
+            let is_sure = always_runs && is_plain;
+            let mut own_shell = (inner.is_some() || !is_sure).then(|| Task {
+                is_unsure: task.is_unsure || !is_sure,
+                ..task.clone()
             });
-            for words in links(inner.unwrap_or(&line)) {
+            for words in links {
                 self.take(&words, own_shell.as_mut().unwrap_or(&mut task), file, depth)?;
             }
         }
         Some(())
     }
 
-    /// `None` ends the script, since it has left the repository or is too long.
     fn take(
         &mut self,
         words: &[&str],
@@ -76,20 +80,24 @@ impl<'a> Reader<'_, 'a> {
     ) -> Option<()> {
         let spelled = Vec::from_iter(words.iter().map(|word| substituted(word, shell)));
         let mut argv = shlex::split(&spelled.join(" ")).unwrap_or_default();
-        let start = argv
-            .iter()
-            .position(|word| !shell::is_assignment(word) && word != "export" && word != "env");
+        let start = argv.iter().position(|word| {
+            !shell::is_assignment(word)
+                && !regex!(r"^(export|env|then|else|do|time)$").is_match(word)
+        });
         let set = assignments(&argv[..start.unwrap_or(argv.len())]);
         argv.drain(..start.unwrap_or(argv.len()));
         match &Vec::from_iter(argv.iter().map(String::as_str))[..] {
             [] => shell.env.extend(set),
-            ["cd", folder] if folder.contains('$') => {}
-            ["cd", folder] => shell.dir = entered(&shell.dir, folder)?,
+            // A script of the project's goes to its own folder, or to the root.
+            ["cd", folder] if file.is_some() && folder.contains(UNKNOWN) => {}
+            ["cd" | "pushd", folder] => enter(shell, folder),
+            ["popd"] => shell.is_unsure = true,
             ["echo", _, ">>", "$GITHUB_ENV"] => self.lasting.extend(assignments(&argv[1..2])),
-            all if all
-                .iter()
-                .any(|word| regex!(r"^[\d&]?[<>]+$").is_match(word)) => {}
+
             _ => {
+                let has_redirection = argv
+                    .iter()
+                    .any(|word| regex!(r"^[\d&]?[<>]+$").is_match(word));
                 let patterns = spelled
                     .into_iter()
                     .filter(|word| regex!(r"^[\w./*-]*\*[\w./*-]*$").is_match(word));
@@ -102,6 +110,7 @@ impl<'a> Reader<'_, 'a> {
                     env: shell.env.clone().into_iter().chain(set).collect(),
                     file: file.map(str::to_owned),
                     is_the_projects: false,
+                    is_unsure: shell.is_unsure || has_redirection,
                 };
                 self.add(command, depth);
             }
@@ -125,9 +134,11 @@ impl<'a> Reader<'_, 'a> {
             .is_some_and(|(file, task)| !task.script.is_empty() && !file.contains("tox"));
         command.is_the_projects = has_file || has_recipe;
         let env = command.env.clone();
+        let is_unsure = command.is_unsure;
         self.found.push(command);
         if let Some((file, mut task)) = inner {
             task.env = env.into_iter().chain(task.env).collect();
+            task.is_unsure = is_unsure;
             self.read(task, Some(&file), depth - 1);
         }
     }
@@ -154,7 +165,7 @@ fn of_shell_script(call: &Call, argv: &[String]) -> Option<(String, Task)> {
     let task = Task {
         script: script.into_owned(),
         dir: call.folder.path(""),
-        env: Variables::new(),
+        ..Task::default()
     };
     is_shell.then(|| (call.folder.path(path), task))
 }
@@ -166,10 +177,16 @@ fn assignments(words: &[String]) -> Variables {
         .collect()
 }
 
-/// `None` outside the repository.
-fn entered(from: &str, way: &str) -> Option<String> {
-    let whole = normalised(&Path::new("/root").join(from).join(way));
-    Some(whole.strip_prefix("/root").ok()?.to_str()?.into())
+fn enter(shell: &mut Task, way: &str) {
+    let whole = normalised(&Path::new("/repository").join(&shell.dir).join(way));
+    match whole
+        .strip_prefix("/repository")
+        .ok()
+        .filter(|_| !way.contains(['$', '~']))
+    {
+        Some(inside) => shell.dir = inside.display().to_string(),
+        None => shell.is_unsure = true,
+    }
 }
 
 /// `word` with the values of the variables that the script's own files set.
@@ -197,8 +214,8 @@ pub fn substituted(word: &str, shell: &Task) -> String {
         .into_owned()
 }
 
-/// The lines that always run.
-fn plain_lines(script: &str) -> Vec<String> {
+/// Each with whether it always runs.
+fn lines(script: &str) -> Vec<(String, bool)> {
     let mut text = regex!(r"\\\r?\n|(&&)[ \t]*\r?\n")
         .replace_all(script, "$1 ")
         .replace("$(pwd)", "$PWD");
@@ -207,7 +224,7 @@ fn plain_lines(script: &str) -> Vec<String> {
             .replace_all(&text, regex::NoExpand(UNKNOWN))
             .into_owned();
     }
-    let mut plain = Vec::new();
+    let mut all = Vec::new();
     let mut open_blocks = 0usize;
     let mut lines = text
         .lines()
@@ -222,19 +239,17 @@ fn plain_lines(script: &str) -> Vec<String> {
             regex!(r"(^|[;&(] *|\b(do|then|else) +)(if|for|while|until|case) |(^| |\))\{( |$)")
                 .find_iter(line)
                 .count();
-        if open_blocks + opened == 0 {
-            plain.push(line.to_owned());
-        }
+        all.push((line.to_owned(), open_blocks + opened == 0));
         let closed = regex!(r"(^|; *)(fi\b|done\b|esac\b|\})")
             .find_iter(line)
             .count();
         open_blocks = (open_blocks + opened).saturating_sub(closed);
     }
-    plain
+    all
 }
 
-/// The words of each command in a line. None if it may fail, runs in the background, or feeds another.
-fn links(line: &str) -> Vec<Vec<&str>> {
+/// The words of each command in a line, and whether each runs and must pass.
+fn links(line: &str) -> (Vec<Vec<&str>>, bool) {
     let tokens = regex!(
         r#"\d?>&\d|&&|\|\||[\d&]?[<>]+|[;&|]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>])+"#
     );
@@ -249,10 +264,7 @@ fn links(line: &str) -> Vec<Vec<&str>> {
         .windows(2)
         .position(|pair| matches!(pair, ["|", "tee"] | ["||", "exit"]));
     all.truncate(end.unwrap_or(all.len()));
-    if all.iter().any(|word| matches!(*word, "|" | "||" | "&")) {
-        return Vec::new();
-    }
-    all.split(|word| matches!(*word, "&&" | ";"))
-        .map(<[&str]>::to_vec)
-        .collect()
+    let is_plain = !all.iter().any(|word| matches!(*word, "|" | "||" | "&"));
+    let commands = all.split(|word| matches!(*word, "&&" | ";" | "|" | "||" | "&"));
+    (commands.map(<[&str]>::to_vec).collect(), is_plain)
 }

@@ -145,6 +145,8 @@ fn nothing_is_taken_that_publishes_needs_a_secret_or_may_not_run() {
             .replace("pytest x", "'pytest ${{ matrix.part }}'"),
         step("{run: pytest x}").replace("on: push", "on: {push: {tags: [v*]}}"),
         step("{run: pytest x}").replace("on: push", "on: release"),
+        step("{run: pytest x --basetemp=/srv/a}"),
+        step("{run: cd $RUNNER_TEMP && touch a && pytest x}"),
         "jobs: [".into(),
     ] {
         assert_eq!(
@@ -211,10 +213,8 @@ fn a_workspace_checks_and_builds_a_package_only_for_those_that_need_it() {
             r#"{"scripts": {"test": "turbo run test", "build": "turbo run build"}}"#,
         ),
         ("pnpm-workspace.yaml", "packages: ['p/*']"),
-        (
-            "p/app/package.json",
-            r#"{"scripts": {"test": "jest"}, "dependencies": {"lib": "workspace:*"}}"#,
-        ),
+        ("p/app/package.json", r#"{"scripts": {"test": "jest"}}"#),
+        ("p/app/a.js", "const lib = require('lib/a');"),
         (
             "p/lib/package.json",
             r#"{"name": "lib", "main": "dist/a.js", "scripts": {"test": "jest", "build": "tsc"}}"#,
@@ -244,4 +244,104 @@ fn a_second_language_at_the_root_is_installed_only_for_its_own_files() {
         paths.matches("web/a.ts") && paths.matches("package-lock.json") && !paths.matches("go.mod")
     );
     assert!(!found.paths.contains_key("go test ./..."));
+}
+
+#[test]
+fn a_goal_or_a_hook_that_publishes_spoils_its_command() {
+    let manifest = r#"{"scripts": {"test": "jest", "build": "tsc", "postbuild": "aws s3 sync a b", "compile": "tsc && gh-pages"}}"#;
+    for (script, file, text, word) in [
+        ("mvn -B verify deploy", "pom.xml", "", "deploy"),
+        ("mvn test jib:build", "pom.xml", "", "jib"),
+        (
+            "./gradlew test publishToSonatype",
+            "build.gradle",
+            "",
+            "publish",
+        ),
+        ("bundle exec rake test release", "Gemfile", "", "release"),
+        (
+            "npm run build && npm run compile && npm test",
+            "package.json",
+            manifest,
+            " run ",
+        ),
+        (
+            "make test",
+            "Makefile",
+            "test:\n\t./all\n\trsync a host:b\n",
+            "make",
+        ),
+    ] {
+        assert!(
+            !told(&[(file, text), (WORKFLOW, &workflow(script))]).contains(word),
+            "{script}"
+        );
+    }
+}
+
+#[test]
+fn no_suite_of_the_ci_is_lost() {
+    let job = |steps: &str| {
+        format!("on: pull_request\njobs: {{test: {{steps: [{{run: pytest tests/a}}, {steps}]}}}}")
+    };
+    let whole = ".venv/bin/pytest";
+    let by_matrix = "on: pull_request\njobs: {test: {strategy: {matrix: {include: [{part: a}, {part: b}]}}, steps: [{run: 'pytest tests/${{ matrix.part }}'}]}}";
+    let other = "on: pull_request\njobs: {api: {env: {DB: far}, steps: [{run: pip install b && pytest tests/b}]}}";
+    for (first, second, checks) in [
+        (
+            job("{run: pytest tests/b | cat}"),
+            "",
+            ".venv/bin/python -m pytest",
+        ),
+        (
+            job("{run: 'if true; then pytest tests/b; fi'}"),
+            "",
+            ".venv/bin/python -m pytest",
+        ),
+        (
+            job("{run: pytest tests/b, env: {A: '${{ secrets.A }}'}}"),
+            "",
+            ".venv/bin/python -m pytest",
+        ),
+        (by_matrix.into(), "", ".venv/bin/python -m pytest"),
+        (
+            job("{run: DB=file pytest tests/a}"),
+            "",
+            &format!("{whole} tests/a; DB=file {whole} tests/a"),
+        ),
+        (
+            job("{run: ls}"),
+            other,
+            &format!("{whole} tests/a; DB=far {whole} tests/b"),
+        ),
+    ] {
+        let files = [(WORKFLOW, &*first), (".github/workflows/other.yml", second)];
+        assert_eq!(
+            told(&[&PYTHON[..], &files].concat()).lines().last(),
+            Some(checks),
+            "{first}"
+        );
+    }
+}
+
+#[test]
+fn a_makefiles_variables_are_taken_only_where_they_are_sure() {
+    let recipe = "test:\n\tpytest $(T)\n";
+    for (head, check) in [
+        ("T = a\nT += b\nT ?= c\n", ".venv/bin/pytest a b"),
+        ("include more.mk\n", ".venv/bin/pytest d"),
+        (
+            "ifdef A\nT = a\nelse\nT = b\nendif\n",
+            ".venv/bin/python -m pytest",
+        ),
+    ] {
+        let found = of_python(
+            "make test",
+            &[
+                ("Makefile", &[head, recipe].concat()),
+                ("more.mk", "T = d\n"),
+            ],
+        );
+        assert_eq!(found.lines().last(), Some(check));
+    }
 }

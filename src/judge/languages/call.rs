@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::folder::Folder;
+use super::runner::Runner;
+use crate::sys::files::paths::file_name;
 use crate::sys::shell::quoted;
 
 pub type Variables = BTreeMap<String, String>;
@@ -14,6 +16,8 @@ pub struct Task {
     /// From the root.
     pub dir: String,
     pub env: Variables,
+    /// It has a secret, or caf cannot tell whether or where it runs. It only shows which tests there are.
+    pub is_unsure: bool,
 }
 
 #[derive(Clone)]
@@ -106,4 +110,31 @@ pub fn starts_with_any(argv: &[String], commands: &[&str]) -> bool {
     commands
         .iter()
         .any(|command| whole.starts_with(&format!("{command} ")))
+}
+
+/// Whether a word of `argv` starts one of these runners, with whatever launchers before it.
+pub fn starts_runner(argv: &[String], runners: &[&dyn Runner]) -> bool {
+    let is_start = |at: usize| {
+        runners
+            .iter()
+            .any(|runner| runner.is_called(file_name(&argv[at]), &argv[at + 1..]))
+    };
+    (0..argv.len()).any(is_start)
+}
+
+pub fn named_like_tests(name: &str) -> bool {
+    regex!(r"(?i)(^|[^a-z])(tests?|specs?|e2e)([^a-z]|$)").is_match(name)
+}
+
+/// By its program, or by a goal such as `deploy` in `mvn verify deploy`.
+pub fn publishes(argv: &[String]) -> bool {
+    let names_it = regex!(
+        r"(?x) ^(ssh|scp|rsync|gh|gh-pages|aws|gcloud|gsutil|az|kubectl|helm|terraform|vercel|netlify|firebase|heroku|twine|semantic-release)$
+        | (^|:)(publish([A-Z]\w*)?|deploy|release|upload|push)($|:|\.sh$)"
+    );
+    let mut words = argv.iter().filter(|word| !word.starts_with('-'));
+    words.any(|word| {
+        names_it.is_match(word.trim_start_matches("./"))
+            || (word.ends_with(".sh") && names_it.is_match(file_name(word)))
+    })
 }

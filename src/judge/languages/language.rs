@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::call::{Call, Line, Task, Use, starts_with_any};
+use super::call::{Call, Line, Task, Use, starts_runner, starts_with_any};
 use super::folder::Folder;
 use super::runner::Runner;
 use super::selection::without_options;
@@ -26,24 +26,7 @@ pub trait Language: Tooling {
 
     /// What `caf.yaml` would have for a command of the project's automation, after the `earlier` lines of its job.
     fn adapt(&self, call: &Call, _earlier: &[Line]) -> Vec<Line> {
-        let facts = self.facts();
-        let is_runner = |at: usize| {
-            let program = file_name(&call.argv[at]);
-            facts
-                .runners
-                .iter()
-                .any(|runner| runner.is_called(program, &call.argv[at + 1..]))
-        };
-        let is_launched =
-            facts.launchers.contains(&&*call.argv[0]) && (1..call.argv.len()).any(is_runner);
-        let purpose = match () {
-            () if is_runner(0) || is_launched => Use::Test,
-            () if starts_with_any(&call.argv, facts.installs) => Use::Install,
-            () if starts_with_any(&call.argv, facts.linters) => Use::Lint,
-            () => return Vec::new(),
-        };
-        let (flags, options) = facts.measuring;
-        vec![call.line(purpose, &without_options(&call.argv, flags, options))]
+        Vec::from_iter(self.facts().line_for(call))
     }
 
     /// What one of its task runners would run for `call`, and the file that says so.
@@ -225,6 +208,26 @@ pub struct Runtime {
     pub installers: Names,
     /// A command that installs the version after it.
     pub installed_with: &'static str,
+}
+
+impl Facts {
+    /// For a command that needs no change but to lose what only measures.
+    pub fn line_for(&self, call: &Call) -> Option<Line> {
+        let program = file_name(&call.argv[0]);
+        let is_ours = self.launchers.contains(&program)
+            || self
+                .runners
+                .iter()
+                .any(|runner| runner.is_called(program, &call.argv[1..]));
+        let purpose = match () {
+            () if starts_with_any(&call.argv, self.installs) => Use::Install,
+            () if is_ours && starts_runner(&call.argv, self.runners) => Use::Test,
+            () if starts_with_any(&call.argv, self.linters) => Use::Lint,
+            () => return None,
+        };
+        let (flags, options) = self.measuring;
+        Some(call.line(purpose, &without_options(&call.argv, flags, options)))
+    }
 }
 
 pub enum Script {

@@ -32,7 +32,7 @@ mod test_id;
 mod tests;
 mod toolchain;
 
-pub use call::{Call, Line, Task, Use, Variables};
+pub use call::{Call, Line, Task, Use, Variables, publishes};
 pub use command_tests::{Tests, lacks_something, misses_only_coverage};
 pub use dialects::dialect;
 pub use folder::Folder;

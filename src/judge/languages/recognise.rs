@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::call::named_like_tests;
 use super::command_tests::Tests;
 use super::language::Script;
 use super::registry::{LANGUAGES, listed};
@@ -152,10 +153,6 @@ fn of_line(line: &str, dir: &Path, callers: &Callers) -> Tests {
     } else {
         Tests::Behind(runners)
     }
-}
-
-pub fn named_like_tests(name: &str) -> bool {
-    regex!(r"(?i)(^|[^a-z])(tests?|specs?|e2e)([^a-z]|$)").is_match(name)
 }
 
 pub fn looks_like_tests(program: &str, args: &[String]) -> bool {

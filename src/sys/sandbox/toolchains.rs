@@ -21,6 +21,9 @@ pub const SYSTEM: &[&str] = &[
     "/etc/resolv.conf",
     "/opt",
     "/sys",
+    // Some installers ask whether they run in a container.
+    "/.dockerenv",
+    "/run/.containerenv",
     "/snap",
     "/nix",
     "/gnu",

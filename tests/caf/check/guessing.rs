@@ -123,6 +123,19 @@ fn a_change_to_docs_runs_no_suite_unless_code_names_them() {
     assert_lacks(&run.stderr, "installing");
     project.write("help.md", "nothing\n");
     project.concludes("", "FAIL", "");
+
+    for reader in [
+        ("show.sh", "cat \"notes/$1.md\"\n"),
+        ("pytest.ini", "[pytest]\naddopts = --doctest-glob=*.md\n"),
+    ] {
+        let project = Project::new()
+            .with_files(&[&files[..], &[reader]].concat())
+            .on_feature();
+        project.write("notes/plan.md", "Later.\n");
+        project
+            .concludes("", "NO_CODE_CHANGE", "")
+            .says("sh tests/all.sh");
+    }
 }
 
 /// Its `npm test` prints the version of the `node` that it finds.

@@ -6,6 +6,7 @@ mod tooling;
 
 pub use self::tooling::Java;
 
+use super::call::{Call, Line};
 use super::folder::Folder;
 use super::language::{Dependency, Facts, Language};
 use super::settings::{Settings, pairs};
@@ -29,6 +30,18 @@ impl Language for Java {
             programs: &[("mvn", "Maven"), ("gradle", "Gradle")],
             ..Facts::default()
         }
+    }
+
+    /// A plug-in's goal may do anything.
+    fn adapt(&self, call: &Call, _earlier: &[Line]) -> Vec<Line> {
+        let is_known = |word: &String| {
+            regex!(r"^(-.*|([\w:-]*:)?(clean|compile|test|check|verify))$").is_match(word)
+        };
+        Vec::from_iter(
+            self.facts()
+                .line_for(call)
+                .filter(|_| call.argv[1..].iter().all(is_known)),
+        )
     }
 
     /// A version that stands in a property or a catalogue is not followed.

@@ -2,9 +2,9 @@
 
 use super::manager::Manager;
 use super::packages::Packages;
-use crate::judge::languages::call::{Call, Line, Use};
+use crate::judge::languages::call::{Call, Line, Use, named_like_tests, starts_runner};
 use crate::judge::languages::folder::Folder;
-use crate::judge::languages::recognise::{named_like_tests, runner_of};
+use crate::judge::languages::runner::Runner;
 use crate::judge::languages::selection::without_options;
 use crate::sys::shell::{self, owned};
 
@@ -16,7 +16,7 @@ const KEPT_FOR_INSTALL: [&str; 5] = [
     "--omit=optional",
 ];
 
-pub fn line(call: &Call) -> Option<Line> {
+pub fn line(call: &Call, runners: &[&dyn Runner]) -> Option<Line> {
     let is_ours = regex!(r"^(npm|npx|pnpm|yarn|bunx?|node|(\./)?node_modules/\.bin/.*)$")
         .is_match(&call.argv[0]);
     let (folder, argv) = is_ours.then(|| call.entering(&["--prefix", "--dir", "-C", "--cwd"]))?;
@@ -57,13 +57,17 @@ pub fn line(call: &Call) -> Option<Line> {
         return None;
     }
     let purpose = match name {
-        Some(name) => of_script(name, &packages.behind(&text, &packages.root)),
+        Some(name) => {
+            let behind = packages.behind(&text, &packages.root);
+            of_script(name, behind.iter().any(|argv| starts_runner(argv, runners)))
+        }
         None if operands
             .first()
             .is_some_and(|first| matches!(*first, "add" | "install" | "i" | "dlx")) =>
         {
             None
         }
+        None if starts_runner(&argv, runners) => Some(Use::Test),
         None => of_program(&argv, &operands),
     }?;
     let mut argv = without_options(&argv, &["--coverage", "--verbose"], &["--outputFile"]);
@@ -107,12 +111,14 @@ fn install(call: &Call, project: &Folder, packages: &Packages, argv: &[String]) 
     ))
 }
 
-fn of_script(name: &str, behind: &[Vec<String>]) -> Option<Use> {
+fn of_script(name: &str, has_runner: bool) -> Option<Use> {
     let lints = regex!(r"(?i)lint|type.?check|^types$|(^|:)check\b|^prettier$");
     let builds = regex!(r"^(build|compile|bundle|generate|codegen|(db|prisma):generate)\b");
     match () {
-        () if regex!(r"storybook|docs|site|docker|size|bench").is_match(name) => None,
-        () if behind.iter().any(|argv| runner_of(argv).is_some()) => Some(Use::Test),
+        () if has_runner => Some(Use::Test),
+        () if regex!(r"\b(storybook|docs|(web)?site|docker|size|bench\w*)\b").is_match(name) => {
+            None
+        }
         () if lints.is_match(name) || name.ends_with(":types") => Some(Use::Lint),
         () if named_like_tests(name) => Some(Use::Test),
         () => builds.is_match(name).then_some(Use::Setup),
@@ -127,7 +133,6 @@ fn of_program(argv: &[String], operands: &[&str]) -> Option<Use> {
         .unwrap_or_default();
     let text = argv.join(" ");
     match program {
-        _ if runner_of(argv).is_some() => Some(Use::Test),
         "tsc" if !text.contains("--noEmit") => Some(Use::Setup),
         "prisma" if text.contains(" generate") => Some(Use::Setup),
         "prettier" => text.contains(" --check").then_some(Use::Lint),

@@ -137,7 +137,7 @@ impl Language for Node {
     }
 
     fn adapt(&self, call: &Call, _earlier: &[Line]) -> Vec<Line> {
-        Vec::from_iter(adapt::line(call))
+        Vec::from_iter(adapt::line(call, self.facts().runners))
     }
 
     fn divide(&self, project: &Folder, toolchain: &mut Toolchain) {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::judge::languages::call::publishes;
 use crate::judge::languages::folder::Folder;
 use crate::sys::config::Globs;
 use crate::sys::shell;
@@ -123,9 +124,9 @@ impl Packages {
 
     /// Why `line`, run in `package`, must not be a check.
     pub fn objection(&self, line: &str, package: &Package) -> Option<&'static str> {
-        self.behind(line, package)
-            .iter()
-            .find_map(|argv| objection_to_command(&argv.join(" ")))
+        self.behind(line, package).iter().find_map(|argv| {
+            objection_to_command(&argv.join(" ")).or(publishes(argv).then_some("it publishes"))
+        })
     }
 
     /// The commands of `line`, and of the scripts that it calls, at any depth.
@@ -214,10 +215,6 @@ fn objection_to_command(command: &str) -> Option<&'static str> {
         Some("it keeps running")
     } else if fixes.is_match(command) || (formats && !command.contains("--check")) {
         Some("it changes files")
-    } else if regex!(r"\b(publish|deploy|semantic-release)( |$)").is_match(command)
-        && !command.contains("--dry-run")
-    {
-        Some("it publishes")
     } else {
         None
     }

@@ -7,6 +7,7 @@ use super::packages::{Package, Packages};
 use crate::judge::languages::folder::Folder;
 use crate::judge::languages::settings::fields;
 use crate::judge::languages::toolchain::{Toolchain, shared_paths};
+use crate::sys::files::paths::file_name;
 use crate::sys::shell::{self, quoted};
 
 struct Workspace<'a> {
@@ -14,6 +15,8 @@ struct Workspace<'a> {
     packages: Packages,
     manager: Manager,
     shared: Vec<String>,
+    /// For each member, the places of those that it uses itself.
+    uses: Vec<Vec<usize>>,
 }
 
 pub fn divide(project: &Folder, toolchain: &mut Toolchain) {
@@ -24,6 +27,11 @@ pub fn divide(project: &Folder, toolchain: &mut Toolchain) {
     let folders = Vec::from_iter(packages.members.iter().map(|member| &*member.folder));
     let workspace = Workspace {
         shared: shared_paths(project, &folders),
+        uses: packages
+            .members
+            .iter()
+            .map(|member| used_by(member, &packages.members, project))
+            .collect(),
         project,
         manager,
         packages,
@@ -50,6 +58,40 @@ pub fn divide(project: &Folder, toolchain: &mut Toolchain) {
         workspace.divide_builds(&checked, toolchain);
         workspace.divide_install(&checked, toolchain);
     }
+}
+
+/// An import works even if the manifest does not name its package.
+fn used_by(member: &Package, members: &[Package], project: &Folder) -> Vec<usize> {
+    let lists = [
+        "dependencies",
+        "devDependencies",
+        "peerDependencies",
+        "optionalDependencies",
+    ];
+    let mut names = BTreeSet::from_iter(
+        lists
+            .iter()
+            .flat_map(|list| fields(&member.manifest[list]))
+            .map(|(name, _)| &**name),
+    );
+    let code = project
+        .at(&member.folder)
+        .read_all(|path| regex!(r"\.([cm]?[jt]sx?|vue|svelte)$|tsconfig.*json$").is_match(path));
+    let imports = regex!(r#"\b(?:from|import|require) *\(?["']((?:@[\w.-]+/)?\w[\w.-]*)"#)
+        .captures_iter(&code);
+    names.extend(imports.map(|found| found.extract::<1>().1[0]));
+    let is_used = |other: &Package| {
+        let by_path = [other.folder.as_str(), file_name(&other.folder)]
+            .iter()
+            .any(|way| code.contains(&format!("../{way}")));
+        by_path
+            || other.manifest["name"]
+                .as_str()
+                .is_some_and(|name| names.contains(name))
+    };
+    (0..members.len())
+        .filter(|at| is_used(&members[*at]))
+        .collect()
 }
 
 impl Workspace<'_> {
@@ -124,26 +166,8 @@ impl Workspace<'_> {
         if !seen.insert(at) {
             return;
         }
-        let members = &self.packages.members;
-        let lists = [
-            "dependencies",
-            "devDependencies",
-            "peerDependencies",
-            "optionalDependencies",
-        ];
-        let names = BTreeSet::from_iter(
-            lists
-                .iter()
-                .flat_map(|list| fields(&members[at].manifest[list]))
-                .map(|(name, _)| &**name),
-        );
-        for (other, member) in members.iter().enumerate() {
-            if member.manifest["name"]
-                .as_str()
-                .is_some_and(|name| names.contains(name))
-            {
-                self.visit(other, seen, order);
-            }
+        for other in &self.uses[at] {
+            self.visit(*other, seen, order);
         }
         order.push(at);
     }

@@ -1,10 +1,10 @@
 //! The Python commands of a project's automation. CI installs into its machine, and caf into the project's `.venv`.
 
 use super::environment::{NEW_ENVIRONMENT, PIP_INSTALL, group, is_compiled};
+use super::runners::{Django, Pytest, Unittest};
 use super::tooling::MANIFESTS;
-use crate::judge::languages::call::{Call, Line, Use, starts_with_any, take_values};
+use crate::judge::languages::call::{Call, Line, Use, starts_runner, starts_with_any, take_values};
 use crate::judge::languages::folder::Folder;
-use crate::judge::languages::recognise::runner_of;
 use crate::judge::languages::selection::without_options;
 use crate::sys::files::paths::file_name;
 use crate::sys::shell::owned;
@@ -285,7 +285,7 @@ fn purpose(argv: &[String]) -> Option<(Use, Vec<String>)> {
     );
     let is_pythons = regex!(r"^(python|pytest|py\.test|\S*manage\.py)$").is_match(argv.first()?);
     let purpose = match () {
-        () if is_pythons && runner_of(&argv).is_some() => Use::Test,
+        () if is_pythons && starts_runner(&argv, &[&Django, &Unittest, &Pytest]) => Use::Test,
         () if lints.is_match(&tool) && !tool.contains(" --fix") => Use::Lint,
         () if regex!(r"^(\S*manage\.py (collectstatic|compilemessages)|pybabel compile)\b")
             .is_match(&tool) =>

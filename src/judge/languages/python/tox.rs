@@ -64,6 +64,7 @@ pub fn task(call: &Call) -> Option<(String, Task)> {
         script: script.join("\n"),
         dir: call.folder.path(""),
         env,
+        is_unsure: false,
     };
     Some((call.folder.path(file), task))
 }
