@@ -28,10 +28,15 @@ pub struct Container {
 
 impl Job {
     pub fn origin(&self) -> String {
-        match &*self.name {
-            "" => self.file.clone(),
-            name => format!("{}, job {name}", self.file),
+        match self.is_by_hand() {
+            true => self.file.clone(),
+            false => format!("{}, job {}", self.file, self.name),
         }
+    }
+
+    /// It stands for a command that a person would type, such as `make test`.
+    pub fn is_by_hand(&self) -> bool {
+        self.name.is_empty()
     }
 
     /// Whether its name says that it needs more than a laptop has, or does something else than test the code.

@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
+
 use super::learn::ci_jobs;
 use super::range::{Version, holds, shown, version};
+use super::tree::with_folder;
 use crate::judge::languages::{Folder, LANGUAGES, Runtime, listed, may_be_a_project};
 use crate::sys::config::Config;
+use crate::sys::git::{Oid, Repo};
 use crate::sys::process::{tool, variable, variables};
 use crate::sys::sandbox::found_at;
 use crate::sys::shell;
@@ -50,12 +54,18 @@ struct Wish {
 }
 
 impl Machine {
-    pub fn for_project(root: &Folder, config: &Config) -> Self {
-        let mut machine = Self::default();
-        // Then the configuration has chosen the programs itself.
-        if config.env.contains_key("PATH") {
-            return machine;
+    /// With no `commit`, for the work tree.
+    pub fn for_change(repo: &Repo, commit: Option<Oid>, config: &Config) -> Result<Self> {
+        let has_commands = !config.checks.is_empty() || !config.install_and_setup().is_empty();
+        // With a PATH of its own, the configuration has chosen the programs.
+        if !has_commands || config.env.contains_key("PATH") {
+            return Ok(Self::default());
         }
+        with_folder(repo, commit, |root| Self::for_project(root, config))
+    }
+
+    fn for_project(root: &Folder, config: &Config) -> Self {
+        let mut machine = Self::default();
         let preparing = programs(config.install_and_setup().iter());
         let servers = config.services.iter().map(|service| &service.run);
         let used = [

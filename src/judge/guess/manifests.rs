@@ -8,6 +8,12 @@ pub struct Project {
     pub lines: Vec<Taken>,
 }
 
+impl Project {
+    pub fn has(&self, purpose: Use) -> bool {
+        self.lines.iter().any(|taken| taken.line.purpose == purpose)
+    }
+}
+
 /// All that the languages say beside the commands goes into `toolchain`.
 pub fn projects(root: &Folder, toolchain: &mut Toolchain) -> Vec<Project> {
     let mut projects = Vec::new();

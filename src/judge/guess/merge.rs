@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::learn::{Place, Taken, lessons};
+use super::learn::{Lesson, Place, Taken, lessons};
 use super::manifests::{self, Project};
 use super::recipe::recipe;
 use crate::judge::languages::{Folder, LANGUAGES, Toolchain, Use, one_of, shared_paths};
@@ -41,100 +41,99 @@ pub fn guess(root: &Folder, way: Way) -> Toolchain {
 fn learn(root: &Folder, projects: &mut Vec<Project>, toolchain: &mut Toolchain) {
     let lessons = lessons(root);
     let plain = Vec::from_iter(lessons.iter().filter(|lesson| !lesson.job.is_aside()));
-    let mut tested = BTreeSet::new();
-    for lesson in &plain {
-        for place in lesson
-            .with(Use::Test)
-            .filter_map(|test| test.place.as_ref())
-        {
-            // What a person runs by hand stands in only for a project that the repository's root has.
-            let is_meant = !lesson.job.name.is_empty() || place.1.is_empty();
-            if is_meant && tested.insert(place.clone()) {
-                let around = projects.iter().rfind(|project| {
-                    project.place.0 == place.0 && place.1.starts_with(&project.place.1)
-                });
-                let suggested = around.map_or_else(
-                    || manifests::project(place.0, &root.at(&place.1), toolchain).lines,
-                    |project| project.lines.clone(),
-                );
-                let lines = recipe(place, lesson, &plain, &suggested, toolchain);
-                let is_replaced = |(language, folder): &Place| {
-                    let names_it = |taken: &Taken| {
-                        !folder.is_empty() && taken.line.text.contains(&format!(" {folder}"))
-                    };
-                    *language == place.0
-                        && (*folder == place.1
-                            || (!tested.contains(&(*language, folder.clone()))
-                                && lines.iter().any(names_it)))
-                };
-                projects.retain(|project| !is_replaced(&project.place));
-                projects.push(Project {
-                    place: place.clone(),
-                    lines,
-                });
-                toolchain.is_learned = true;
-            }
-        }
-    }
-    projects.sort_by(|one, other| one.place.cmp(&other.place));
-    let has_test_job = plain
+    replace_tested(root, &plain, projects, toolchain);
+    let of_ci = Vec::from_iter(
+        plain
+            .iter()
+            .copied()
+            .filter(|lesson| !lesson.job.is_by_hand()),
+    );
+    let has_test_job = of_ci
         .iter()
-        .any(|lesson| !lesson.job.name.is_empty() && lesson.with(Use::Test).next().is_some());
+        .any(|lesson| lesson.with(Use::Test).next().is_some());
     for project in projects.iter_mut() {
         if has_test_job {
-            project
-                .lines
-                .retain(|taken| taken.line.purpose != Use::Lint);
+            replace_linters(project, &of_ci);
         }
-        let own = |taken: &&Taken| taken.is_for(&project.place);
-        if !project
-            .lines
-            .iter()
-            .any(|taken| matches!(taken.line.purpose, Use::Test | Use::Setup))
-        {
-            let builds = lessons
+        // A front end without tests is built as another job does it.
+        if !project.has(Use::Test) && !project.has(Use::Setup) {
+            let jobs = lessons
                 .iter()
-                .filter(|lesson| lesson.job.is_for_every_change)
-                .flat_map(|lesson| lesson.with(Use::Setup));
-            project.lines.extend(builds.filter(own).take(1).cloned());
+                .filter(|lesson| lesson.job.is_for_every_change);
+            let build = jobs
+                .flat_map(|lesson| lesson.with(Use::Setup))
+                .find(|build| build.is_for(&project.place));
+            project.lines.extend(build.cloned());
         }
-        let of_ci = plain
-            .iter()
-            .filter(|lesson| has_test_job && !lesson.job.name.is_empty());
-        let linters = Vec::from_iter(
-            of_ci
-                .flat_map(|lesson| lesson.with(Use::Lint))
-                .filter(own)
-                .cloned(),
-        );
-        let tests = project
-            .lines
-            .iter()
-            .position(|taken| taken.line.purpose == Use::Test)
-            .unwrap_or(project.lines.len());
-        project.lines.splice(tests..tests, linters);
     }
-    let has_tests = projects
-        .iter()
-        .flat_map(|project| &project.lines)
-        .any(|taken| taken.line.purpose == Use::Test);
-    if let Some(taken) = plain
-        .iter()
-        .find_map(|lesson| lesson.opaque_test.as_ref())
-        .filter(|_| !has_tests)
+    if !projects.iter().any(|project| project.has(Use::Test))
+        && let Some(taken) = plain.iter().find_map(|lesson| lesson.opaque_test.as_ref())
     {
         toolchain.add(&taken.line, &taken.origin);
     }
 }
 
+/// Gives each project that a job tests the commands of the first such job.
+fn replace_tested(
+    root: &Folder,
+    lessons: &[&Lesson],
+    projects: &mut Vec<Project>,
+    toolchain: &mut Toolchain,
+) {
+    let mut tested = BTreeSet::new();
+    for lesson in lessons {
+        for place in lesson
+            .with(Use::Test)
+            .filter_map(|test| test.place.as_ref())
+        {
+            let (language, folder) = place;
+            if (lesson.job.is_by_hand() && !folder.is_empty()) || !tested.insert(place.clone()) {
+                continue;
+            }
+            let around = projects
+                .iter()
+                .rfind(|other| other.place.0 == *language && folder.starts_with(&other.place.1));
+            let suggested = match around {
+                Some(project) => project.lines.clone(),
+                None => manifests::project(*language, &root.at(folder), toolchain).lines,
+            };
+            let lines = recipe(place, lesson, lessons, &suggested, toolchain);
+            // The job may also install a project in a folder, and run its tests from here.
+            let is_included = |other: &Place| {
+                let names_it = |taken: &Taken| taken.line.text.contains(&format!(" {}", other.1));
+                other.0 == *language
+                    && !other.1.is_empty()
+                    && !tested.contains(other)
+                    && lines.iter().any(names_it)
+            };
+            projects.retain(|other| other.place != *place && !is_included(&other.place));
+            projects.push(Project {
+                place: place.clone(),
+                lines,
+            });
+            projects.sort_by(|one, other| one.place.cmp(&other.place));
+            toolchain.is_learned = true;
+        }
+    }
+}
+
+/// The code is held to no linter that its CI does not run.
+fn replace_linters(project: &mut Project, lessons: &[&Lesson]) {
+    let Project { place, lines } = project;
+    lines.retain(|taken| taken.line.purpose != Use::Lint);
+    let linters = lessons
+        .iter()
+        .flat_map(|lesson| lesson.with(Use::Lint))
+        .filter(|linter| linter.is_for(place));
+    let tests = lines
+        .iter()
+        .position(|taken| taken.line.purpose == Use::Test)
+        .unwrap_or(lines.len());
+    lines.splice(tests..tests, linters.cloned());
+}
+
 /// The largest project at the root is tested for every change. Each other one is tested for its own files.
 fn give_paths(root: &Folder, projects: &[Project], toolchain: &mut Toolchain) {
-    let is_tested = |project: &&Project| {
-        project
-            .lines
-            .iter()
-            .any(|taken| taken.line.purpose == Use::Test)
-    };
     let sources = |project: &&Project| {
         let extensions = LANGUAGES[project.place.0].tools().extensions;
         let is_source = |path: &&str| {
@@ -143,13 +142,13 @@ fn give_paths(root: &Folder, projects: &[Project], toolchain: &mut Toolchain) {
         };
         root.files().filter(is_source).count()
     };
-    if projects.len() < 2 || !projects.iter().any(|project| is_tested(&project)) {
+    if projects.len() < 2 || !projects.iter().any(|project| project.has(Use::Test)) {
         return;
     }
     let main = projects
         .iter()
         .filter(|project| project.place.1.is_empty())
-        .filter(is_tested)
+        .filter(|project| project.has(Use::Test))
         .max_by_key(sources);
     let folders = Vec::from_iter(
         projects

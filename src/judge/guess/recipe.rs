@@ -16,7 +16,7 @@ pub fn recipe(
     toolchain: &mut Toolchain,
 ) -> Vec<Taken> {
     let is_alike = |other: &&Lesson| {
-        !other.job.name.is_empty()
+        !other.job.is_by_hand()
             && (other.job.is_for_every_change || other.job.file == main.job.file)
     };
     let jobs = Vec::from_iter(

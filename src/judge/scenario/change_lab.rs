@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::budget::Budget;
 use super::copied;
 use crate::judge::change::{Diff, Ends};
-use crate::judge::guess::{Machine, with_folder};
+use crate::judge::guess::Machine;
 use crate::sys::config::{Config, TASKS_DIR};
 use crate::sys::git::Repo;
 use crate::sys::lab::{Lab, Overlay};
@@ -101,7 +101,7 @@ impl<'a> ChangeLab<'a> {
             opened: Instant::now(),
             budget: Cell::default(),
             ends,
-            machine: with_folder(repo, ends.head, |root| Machine::for_project(root, config))?,
+            machine: Machine::for_change(repo, ends.head, config)?,
             uncommitted: lab.hold("uncommitted", repo.root(), &diff.on_top)?,
             diff,
             author,
