@@ -68,7 +68,7 @@ impl Project {
 
     /// So that the tests which are about to be added may fail.
     fn without_checks(&self, check: &str) {
-        self.replace("caf.yaml", &format!("checks:\n  - {check}\n"), "");
+        self.replace("caf.yaml", &format!("  - {check}\n"), "");
     }
 }
 
