@@ -1,6 +1,6 @@
 //! What a file is to a change. Its name is only a first guess. In doubt it is code or data. Pure.
 
-use crate::judge::languages::{dialect, differs_only_under, listed, of_file};
+use crate::judge::languages::{dialect, differs_only_under, listed, of_file, pins_toolchain};
 use crate::sys::files::paths::file_name;
 use crate::sys::tools::{belongs_to_caf, fits, is_dependency_file, is_source};
 
@@ -28,6 +28,7 @@ impl Role {
             _ if is_dependency_file(path) && !(is_code(path) && path.contains('/')) => {
                 Self::Dependencies
             }
+            _ if pins_toolchain(path) => Self::Dependencies,
             _ if is_code(path) => Self::Code,
             _ if is_doc(path) => Self::Doc,
             _ => Self::Data,

@@ -31,7 +31,8 @@ pub fn cause(output: &str) -> (Option<Cause>, Option<String>) {
     };
     let known = lines().find_map(|line| Some((of_line(line, output)?, line)));
     let is_error = |line: &&str| {
-        regex!(r"(?i)^(\w+ )?[\w.]*(error|fatal|exception|err_\w+)\b.*\w.{10}").is_match(line)
+        regex!(r"\b\w+(Error|Exception): |ERR_PNPM_|^(?i:(\w+ )?(error|fatal))\b.*\w.{10}")
+            .is_match(line)
             && !line.contains("complete log")
     };
     let line = known
@@ -132,6 +133,15 @@ mod tests {
                 Some(expected)
             );
         }
+        let nested = "INTERNALERROR> AttributeError: no price";
+        assert_eq!(
+            cause(&format!(
+                "INTERNALERROR> Traceback (most recent call last):\n{nested}\nb"
+            ))
+            .1
+            .unwrap(),
+            nested
+        );
         let other = cause("a\nValueError: the price is no number\nb");
         assert_eq!(
             other,

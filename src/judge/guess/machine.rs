@@ -7,7 +7,9 @@ use anyhow::Result;
 use super::learn::ci_jobs;
 use super::range::{Version, holds, shown, version};
 use super::tree::with_folder;
-use crate::judge::languages::{Folder, LANGUAGES, Runtime, listed, may_be_a_project};
+use crate::judge::languages::{
+    Folder, LANGUAGES, Runtime, VERSION_LISTS, listed, may_be_a_project,
+};
 use crate::sys::config::Config;
 use crate::sys::git::{Oid, Repo};
 use crate::sys::process::{tool, variable, variables};
@@ -243,14 +245,12 @@ fn pinned_in(runtime: &Runtime, folder: &Folder) -> Option<(Version, String)> {
         ))
     });
     own.or_else(|| {
-        [".tool-versions", "mise.toml", ".mise.toml"]
-            .iter()
-            .find_map(|name| {
-                let text = folder.read(name);
-                let mut entries = regex!(r#"(?m)^(\w+)[ \t=]+["']?([\w.]+)"#).captures_iter(&text);
-                let entry = entries.find(|entry| runtime.names.contains(&&entry[1]))?;
-                Some((plain_version(&entry[2])?, folder.path(name)))
-            })
+        VERSION_LISTS.iter().find_map(|name| {
+            let text = folder.read(name);
+            let mut entries = regex!(r#"(?m)^(\w+)[ \t=]+["']?([\w.]+)"#).captures_iter(&text);
+            let entry = entries.find(|entry| runtime.names.contains(&&entry[1]))?;
+            Some((plain_version(&entry[2])?, folder.path(name)))
+        })
     })
 }
 

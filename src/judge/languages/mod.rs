@@ -42,8 +42,8 @@ pub use recognise::{
     behind_line, looks_like_tests, missing_tool, recognise, rejected_option, runner_of,
 };
 pub use registry::{
-    LANGUAGES, allowlist_for, claim, default_allowlist, fetch_commands, listed, may_be_a_project,
-    of_file, runner_named, runners_for, used_by,
+    LANGUAGES, VERSION_LISTS, allowlist_for, claim, default_allowlist, fetch_commands, listed,
+    may_be_a_project, of_file, pins_toolchain, runner_named, runners_for, used_by,
 };
 pub use report_files::{ReportFiles, read_report};
 pub use results::{Counts, Reading, Results, Start};

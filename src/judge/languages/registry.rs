@@ -32,6 +32,16 @@ pub fn listed<T: Copy + 'static>(list: fn(Facts) -> &'static [T]) -> impl Iterat
         .copied()
 }
 
+/// Those of asdf and mise, which serve every language.
+pub const VERSION_LISTS: [&str; 3] = [".tool-versions", "mise.toml", ".mise.toml"];
+
+/// Whether the file says which version of Python or Node.js a project runs on.
+pub fn pins_toolchain(path: &str) -> bool {
+    let own = listed(|facts| facts.runtime.map_or(&[], |runtime| runtime.version_files));
+    own.chain(VERSION_LISTS)
+        .any(|name| name == crate::sys::files::paths::file_name(path))
+}
+
 /// The language whose source file this is.
 pub fn of_file(path: impl AsRef<Path>) -> Option<&'static dyn Language> {
     let extension = path.as_ref().extension()?.to_str()?;

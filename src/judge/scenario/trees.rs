@@ -21,7 +21,7 @@ use super::workspace::{Manner, Workspace};
 use crate::judge::evidence::CommandRun;
 use crate::judge::languages;
 use crate::sys::config::TASKS_DIR;
-use crate::sys::git::digest;
+use crate::sys::git::{Oid, digest};
 use crate::sys::lab::Overlay;
 use crate::sys::sandbox::Access;
 
@@ -47,7 +47,7 @@ pub struct Trees<'a> {
     pub old_tests: Texts,
     /// Whether a test's first run may have the probes.
     pub probes_at_once: bool,
-    /// The guessed builds that may fail on the base, as when they compile a test that names what is new.
+    /// The guessed builds, which may fail on the base.
     pub tolerated_on_base: BTreeSet<String>,
     /// The command that kept the base from being set up.
     pub failed_on_base: Option<CommandRun>,
@@ -122,14 +122,7 @@ impl<'a> Trees<'a> {
             } else {
                 &BTreeSet::new()
             };
-            let Some(ready) = in_time(set_up(
-                lab,
-                tree,
-                commit,
-                overlay,
-                tolerated,
-                self.log.clone(),
-            ))?
+            let Some(ready) = in_time(prepare(lab, tree, commit, overlay, tolerated, &self.log))?
             else {
                 return Ok(Some(Reason::OutOfTime));
             };
@@ -298,6 +291,35 @@ impl<'a> Trees<'a> {
             run,
         )
     }
+}
+
+/// A build that works on the base until it gets the change's tests has compiled one that names what is new.
+/// The tests may run all the same.
+fn prepare<'a>(
+    lab: &'a ChangeLab<'a>,
+    tree: Tree,
+    commit: Oid,
+    overlay: &Overlay,
+    tolerated: &BTreeSet<String>,
+    log: &Option<PathBuf>,
+) -> Result<(Workspace<'a>, SetUp)> {
+    let ready = set_up(lab, tree, commit, overlay, tolerated, log.clone())?;
+    if tree != Tree::BaseWithTests || ready.1.passed() {
+        return Ok(ready);
+    }
+    let bare = set_up(
+        lab,
+        Tree::Base,
+        commit,
+        &Overlay::default(),
+        tolerated,
+        log.clone(),
+    )?;
+    if !bare.1.passed() {
+        return Ok(bare);
+    }
+    let builds = lab.config.setup.on_base().iter().cloned().collect();
+    set_up(lab, tree, commit, overlay, &builds, log.clone())
 }
 
 /// `None` if the budget ended first.

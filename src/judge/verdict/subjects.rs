@@ -158,45 +158,47 @@ impl<'a> Judging<'a> {
                 runs,
                 lacks_script,
                 doubt,
-            } => self.on_old_code(runs, expect, *lacks_script, doubt),
+            } => {
+                // With the change it has passed in spite of these, which were other tests'.
+                let with_change = self.record.trials[answer.trial].runs.all();
+                let mut harmless = self.harmless.clone();
+                harmless.extend(with_change.flat_map(|run| run.denials.clone()));
+                on_old_code(runs, expect, *lacks_script, doubt, &harmless)
+            }
         })
     }
+}
 
-    fn on_old_code(
-        &self,
-        runs: &Runs,
-        expect: &Expectation,
-        lacks_script: bool,
-        doubt: &Option<Reason>,
-    ) -> Result<WithoutChange, Reason> {
-        let first = &runs.first;
-        let counts = first.counts();
-        let lacks_script = lacks_script
-            || first
-                .readings
-                .iter()
-                .any(|reading| matches!(reading, Reading::Idle(_)));
-        let never_loaded =
-            || counts.unloadable > 0 || lacks_script || lacks_something(&first.output.text);
-        match ProofResult::of(first, expect) {
-            _ if first.timed_out() => Err(Reason::TimedOutOnBase),
-            _ if runs.is_unsettled => Err(Reason::OutOfTime.on_base()),
-            ProofResult::Fail(_) if let Some(reason) = hindrance(runs, None, &self.harmless) => {
-                Err(reason.on_base())
-            }
-            ProofResult::Fail(_) if runs.passed_again(expect) => Err(Reason::FlakyOnBase),
-            ProofResult::Fail(_) if counts.failed == 0 && never_loaded() => {
-                Ok(WithoutChange::Errors)
-            }
-            ProofResult::Fail(_) if lacks_only_names(first) => Ok(WithoutChange::Errors),
-            ProofResult::Fail(_) => Ok(WithoutChange::Fails),
-            ProofResult::None(..) if lacks_script && counts.passed == 0 => {
-                Ok(WithoutChange::Errors)
-            }
-            _ if let Some(reason) = doubt => Err(reason.clone()),
-            ProofResult::Pass(_) => Ok(WithoutChange::Passes),
-            ProofResult::None(reason, _) => Err(reason.on_base()),
+fn on_old_code(
+    runs: &Runs,
+    expect: &Expectation,
+    lacks_script: bool,
+    doubt: &Option<Reason>,
+    harmless: &BTreeSet<Denial>,
+) -> Result<WithoutChange, Reason> {
+    let first = &runs.first;
+    let counts = first.counts();
+    let lacks_script = lacks_script
+        || first
+            .readings
+            .iter()
+            .any(|reading| matches!(reading, Reading::Idle(_)));
+    let never_loaded =
+        || counts.unloadable > 0 || lacks_script || lacks_something(&first.output.text);
+    match ProofResult::of(first, expect) {
+        _ if first.timed_out() => Err(Reason::TimedOutOnBase),
+        _ if runs.is_unsettled => Err(Reason::OutOfTime.on_base()),
+        ProofResult::Fail(_) if let Some(reason) = hindrance(runs, None, harmless) => {
+            Err(reason.on_base())
         }
+        ProofResult::Fail(_) if runs.passed_again(expect) => Err(Reason::FlakyOnBase),
+        ProofResult::Fail(_) if counts.failed == 0 && never_loaded() => Ok(WithoutChange::Errors),
+        ProofResult::Fail(_) if lacks_only_names(first) => Ok(WithoutChange::Errors),
+        ProofResult::Fail(_) => Ok(WithoutChange::Fails),
+        ProofResult::None(..) if lacks_script && counts.passed == 0 => Ok(WithoutChange::Errors),
+        _ if let Some(reason) = doubt => Err(reason.clone()),
+        ProofResult::Pass(_) => Ok(WithoutChange::Passes),
+        ProofResult::None(reason, _) => Err(reason.on_base()),
     }
 }
 

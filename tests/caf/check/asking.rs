@@ -405,3 +405,34 @@ fn checks_that_run_at_once_have_a_log_each() {
     });
     assert_ne!(one, other);
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn what_another_test_is_denied_takes_no_result_on_the_base_away() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let online = format!("import socket\nsocket.create_connection(('127.0.0.1', {port}))\n");
+    let project = python("pytest", &[("test_online.py", &online)]);
+    project.write("test_shop.py", PYTHON_TEST);
+    project.concludes(
+        "",
+        "PROVED",
+        "1 of 1 changed test fails without this change",
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_build_that_only_the_new_tests_break_on_the_base_lets_them_run() {
+    let builds = "test ! -e test_shop.py || grep -q 50 shop.py";
+    for (build, verdict) in [(builds, "PROVED"), ("grep -q 50 shop.py", "UNPROVED")] {
+        let project = python("pytest", &[]);
+        project.write(
+            "../caf.yaml",
+            &format!("{}setup: ['{build}']\n", project.read("caf.yaml")),
+        );
+        project.write("test_shop.py", PYTHON_TEST);
+        project.write(".nvmrc", "22\n");
+        project.concludes("--config ../caf.yaml", verdict, "");
+    }
+}

@@ -67,6 +67,14 @@ pub fn called_by(argv: &[String], dir: &Path) -> Option<Script> {
             dir: dir.into(),
             line: line.into(),
         }),
+        // yarn and Bun run an installed program as they do a script.
+        None if matches!(manager, "yarn" | "bun")
+            && dir
+                .ancestors()
+                .any(|dir| dir.join("node_modules/.bin").join(name).exists()) =>
+        {
+            None
+        }
         None => {
             surely_a_script.then(|| Script::Missing(format!("package.json has no script `{name}`")))
         }
