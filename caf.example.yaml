@@ -11,7 +11,7 @@ checks: []                  # lint and test commands, such as ["npm run lint", "
 #   - run: cd web && npm test
 #     paths: [web]
 services: []                # servers for the tests, such as [{run: redis-server, ready: redis-cli ping}]
-env: {}                     # set for setup, checks, proofs and the implementer
+env: {}                     # set for setup, checks, proofs, the implementer and the tester
 protectedPaths:             # the implementer may not write these; your list replaces this one
   - .github/workflows/**
   - .gitea/workflows/**
@@ -32,6 +32,8 @@ agents:
   planner: {}               # each role may override runner, command, model and timeout
   implementer:
     maxVerifyAttempts: 3    # agent calls until the checks pass
+  tester:
+    enabled: false          # true: it writes tests from the spec, and never sees the code
   reviewer:
     maxRetries: 1           # reworks after a review
   qa:
@@ -56,6 +58,8 @@ orchestration:
   jobAttempts: 3            # attempts in all when an agent crashes or hangs
   restartFrom: job          # job | step
   maxCostUsd: null
+  maxTokens: null
+  fixCi: false              # true: the implementer gets the logs of failed CI unasked
 
 sandbox:
   mode: auto                # auto (where there is none, run only your own tests) | require | off

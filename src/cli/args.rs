@@ -105,7 +105,7 @@ pub enum Command {
     Log {
         #[command(flatten)]
         ticket: Ticket,
-        /// plan, implement, checks, validate, review or setup, or a log's number [default: the latest]
+        /// plan, implement, checks, validate, tester, blind, review or setup, or a log's number [default: the latest]
         #[arg(long, value_name = "STEP")]
         step: Option<String>,
     },
@@ -169,6 +169,9 @@ pub enum Command {
             allow_hyphen_values = true
         )]
         notes: Option<String>,
+        /// Give the implementer the logs of the pull request's failed CI jobs
+        #[arg(long, conflicts_with = "from_gate")]
+        from_ci: bool,
         /// Then go on as `caf run` does
         #[arg(long)]
         run: bool,
@@ -196,7 +199,7 @@ pub enum Command {
         #[arg(long, value_name = "AC-n", value_delimiter = ',')]
         only: Vec<String>,
     },
-    /// Step 5: run the reviewer
+    /// Step 5: run the tester and its tests, and then the reviewer
     Review(Ticket),
     /// Step 6: push, and open or update the pull request
     OpenPr {
@@ -211,9 +214,16 @@ pub enum Command {
         /// Only find the ticket
         #[arg(long)]
         dry_run: bool,
+        /// Only make its pull request a Draft, if the steps are about to run again
+        #[arg(long, conflicts_with = "dry_run")]
+        hold: bool,
     },
     /// Remove the lab, and the work trees of finished tickets
-    Clean,
+    Clean {
+        /// Remove merged tickets' folders from the work tree instead, for you to commit
+        #[arg(long)]
+        tasks: bool,
+    },
     /// Watch a scripted agent go through the real pipeline; needs only git
     Demo {
         /// A new or empty folder for the demo's repository [default: one in the temp folder]

@@ -101,7 +101,10 @@ fn dispatch(cli: &Cli) -> Result<u8> {
             return doctor::show(&crate::cli::setup::doctor::examine(dir, config)?, cli.json);
         }
         Command::Completions { shell } => output::print(&completions(*shell)?),
-        Command::Clean => output::cleaned(&clean::clean(&context()?)?, cli.json)?,
+        Command::Clean { tasks: true } => {
+            output::cleaned(&clean::clean_tasks(&context()?)?, cli.json)?
+        }
+        Command::Clean { .. } => output::cleaned(&clean::clean(&context()?)?, cli.json)?,
         Command::Schema => output::print(&crate::sys::config::json_schema()),
         Command::Status { all: true, .. } => {
             output::overview(&views::overview::overview(&context()?)?, cli.json)?
@@ -233,12 +236,14 @@ fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
             ticket,
             from_gate,
             notes,
+            from_ci,
             run,
         } => resume::resume(
             context,
             ticket.key().as_deref(),
             from_gate.flatten().map(Into::into),
             notes.as_deref(),
+            *from_ci,
             *run,
         ),
         Command::Sync { run, .. } => sync::sync(context, request.key.as_deref(), *run),
@@ -257,8 +262,13 @@ fn carry_out(cli: &Cli, context: &Context, request: &Request) -> Result<Reply> {
                 note.as_deref().unwrap_or_default(),
             )
         }
-        Command::Event { dry_run } => {
-            jobs::event(context, variable("CAF_TICKET").as_deref(), *dry_run)
+        Command::Event { dry_run, hold } => {
+            let mode = match (dry_run, hold) {
+                (true, _) => jobs::EventMode::Find,
+                (_, true) => jobs::EventMode::Hold,
+                _ => jobs::EventMode::Arm,
+            };
+            jobs::event(context, variable("CAF_TICKET").as_deref(), mode)
         }
         Command::Approve(ticket) => {
             spec_verdict::give(context, ticket.key().as_deref(), &Act::Approve)

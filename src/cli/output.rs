@@ -134,6 +134,8 @@ fn for_people(
         printed,
         lists_criteria,
         state,
+        questions,
+        is_idle,
         ..
     }: &Reply,
 ) -> Result<String> {
@@ -143,7 +145,14 @@ fn for_people(
         .unwrap_or_default();
     let status = summary
         .status
-        .map(|status| format!(" {0}{status}{0:#}", status_style(status)))
+        .map(|status| {
+            let word = if *is_idle {
+                "idle".into()
+            } else {
+                status.to_string()
+            };
+            format!(" {0}{word}{0:#}", status_style(status))
+        })
         .unwrap_or_default();
     let lead = summary
         .ticket
@@ -153,6 +162,9 @@ fn for_people(
     writeln!(out, "{lead}{}", plain(&summary.reason))?;
     // A printed pull request has said the rest already.
     if printed.is_none() || state.is_none() {
+        for question in questions {
+            writeln!(out, "  {}", plain(question))?;
+        }
         if !lists_criteria
             && state
                 .as_ref()
@@ -179,6 +191,7 @@ fn for_people(
                 .filter(|state| !state.is_improving())
                 .and_then(|state| state.before_improving.as_ref());
             out += &mutant_lines::lines(summary.mutants.as_ref(), before);
+            out += &blind_tests(summary);
         }
         for warning in &summary.warnings {
             writeln!(
@@ -208,6 +221,19 @@ fn for_people(
         writeln!(out, "{CYAN}next:{CYAN:#} {}", plain(next_step))?;
     }
     Ok(out)
+}
+
+fn blind_tests(summary: &Summary) -> String {
+    let Some(tests) = &summary.blind_tests else {
+        return String::new();
+    };
+    let [passed, failed, invalid] = [
+        CriterionStatus::Pass,
+        CriterionStatus::Fail,
+        CriterionStatus::Unverified,
+    ]
+    .map(|status| tests.iter().filter(|row| row.test.status == status).count());
+    format!("The tester's tests: {passed} passed, {failed} failed, {invalid} not counted\n")
 }
 
 fn criteria(summary: &Summary) -> String {

@@ -1,6 +1,6 @@
 //! What the judge found. Tickets store these types, so a new field needs a default.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +63,35 @@ impl TestRow {
             |name| format!("{}::{name}", self.path),
         )
     }
+}
+
+/// A test that is no part of the change. One that is UNVERIFIED counts for nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OutsideTest {
+    pub path: String,
+    pub name: Option<String>,
+    pub status: CriterionStatus,
+    pub without_change: Option<WithoutChange>,
+    /// Empty if it passed.
+    pub output: String,
+}
+
+impl OutsideTest {
+    pub fn title(&self) -> String {
+        self.name.as_ref().map_or_else(
+            || self.path.clone(),
+            |name| format!("{}::{name}", self.path),
+        )
+    }
+}
+
+/// Where a criterion's test is, and what it asserts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Quote {
+    pub path: String,
+    pub line: usize,
+    pub assertions: String,
 }
 
 spelled!(FileEvidence {
@@ -213,6 +242,9 @@ impl CommandRun {
 #[serde(rename_all = "camelCase")]
 pub struct Validation {
     pub criteria: Vec<CriterionResult>,
+    /// By criterion id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub quotes: BTreeMap<String, Vec<Quote>>,
     /// The tests that the change adds or edits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<TestRow>,

@@ -11,21 +11,25 @@ pub mod guess;
 mod inquiry;
 pub mod languages;
 mod mutants;
+mod outside_tests;
 mod preview;
 mod question;
+pub mod quotes;
 mod reach;
 pub mod sandboxing;
 mod scenario;
+mod signatures;
 mod verdict;
 pub mod warning;
 pub mod wording;
 
 pub use self::evidence::{
     CommandRun, CriterionResult, CriterionStatus, EvidenceKind, Explanation, FileEvidence, FileRow,
-    MutantResult, Mutants, OldTest, OnNewCode, Purpose, ReportStatus, Survivor, TestRow,
-    Validation, WithoutChange,
+    MutantResult, Mutants, OldTest, OnNewCode, OutsideTest, Purpose, Quote, ReportStatus, Survivor,
+    TestRow, Validation, WithoutChange,
 };
 pub use self::inquiry::Inquiry;
+pub use self::outside_tests::run_outside_tests;
 pub use self::preview::{Readiness, command_for, missing_test_files, preview, readiness};
 pub use self::question::Question;
 pub use self::scenario::allowlist::{allowed_commands, allows, commands_to_offer};
@@ -33,4 +37,5 @@ pub use self::scenario::{
     Budget, ChangeLab, Criterion, Expectation, OutOfTime, OutputCheck, Proof, ServiceFault,
     Services, SetUp, TestRef, set_up_change,
 };
+pub use self::signatures::new_signatures;
 pub use self::verdict::{Conclusion, FileFinding, Findings, Kind, Obstacle};

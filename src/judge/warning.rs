@@ -32,6 +32,9 @@ spelled!(WarningKind {
     RequirementDropped = "requirement-dropped",
     CheckHasNoResult = "check-has-no-result",
     DockerReachable = "docker-reachable",
+    BlindTestFails = "blind-test-fails",
+    ProofDoubted = "proof-doubted",
+    NoteNotMet = "note-not-met",
 });
 
 impl WarningKind {

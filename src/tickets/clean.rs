@@ -1,17 +1,23 @@
 //! `clean`: removes what caf keeps on disk for a repository, but nothing that could be a person's.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
+use super::opening::base::base_and_tip;
 use super::opening::lookup::{find_ticket, is_history};
+use crate::sys::config::TASKS_DIR;
 use crate::sys::context::Context;
+use crate::sys::error::hinted;
+use crate::sys::files;
 use crate::sys::git::Repo;
 use crate::sys::lab::remove_labs;
 use crate::sys::text::list;
 use crate::tickets::pipeline::{Key, Status};
-use crate::tickets::store::{Lock, remove_work_tree, work_tree_place};
+use crate::tickets::remote::settings::Settings;
+use crate::tickets::store::{Lock, remove_work_tree, state_file, work_tree_place};
 
 /// The object of `clean --json`.
 #[derive(Default, Serialize)]
@@ -55,6 +61,66 @@ pub fn clean(context: &Context) -> Result<Cleaned> {
             remove_work_tree(repo, tree.root())?;
         }
         note(tree.root().to_owned(), reason);
+    }
+    Ok(cleaned)
+}
+
+/// `clean --tasks`: removes the folders of merged tickets from the work tree, for the person to commit.
+pub fn clean_tasks(context: &Context) -> Result<Cleaned> {
+    let repo = &context.repo;
+    if let Some(key) = repo
+        .branches
+        .current()
+        .and_then(|branch| Key::of_branch(&branch))
+    {
+        return Err(hinted(
+            format!("this is the branch of {key}"),
+            "switch to the base, or to a branch of your own",
+        ));
+    }
+    let _lock = Lock::work_tree(repo)?;
+    let (_, base) = base_and_tip(context, &Settings::of_work_tree(context)?)?;
+    let scan = repo.work_tree.scan(false)?;
+    let own = [
+        scan.changed,
+        scan.untracked,
+        scan.ignored,
+        repo.work_tree.unwatched()?,
+    ]
+    .concat();
+    let folders = repo
+        .root()
+        .join(TASKS_DIR)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
+    let keys = BTreeSet::from_iter(
+        folders.filter_map(|folder| Key::parse(folder.file_name().to_str()?).ok()),
+    );
+    let mut cleaned = Cleaned::default();
+    for key in keys
+        .iter()
+        .filter(|key| state_file::exists(repo, base, key))
+    {
+        let path = repo.root().join(key.dir());
+        let is_as_merged = repo.trees.id_at(repo.head()?, &key.dir())
+            == repo.trees.id_at(base, &key.dir())
+            && !own.iter().any(|file| file.starts_with(&key.file("")));
+        if is_as_merged && !files::is_behind_link(repo.root(), &key.dir()) {
+            files::remove(&path)?;
+            cleaned.removed.push(path);
+        } else {
+            cleaned.kept.push(Kept {
+                path,
+                reason: "it has changed since it was merged".into(),
+            });
+        }
+    }
+    if !cleaned.removed.is_empty() {
+        context
+            .progress
+            .note("Commit the removal. The folders stay in git's history.");
     }
     Ok(cleaned)
 }

@@ -7,15 +7,17 @@ use super::opening::open_ticket::OpenTicket;
 use super::steps::syncing::conflicts_with_base;
 use crate::judge::warning::Warning;
 use crate::judge::{
-    CriterionResult, CriterionStatus, FileRow, Mutants, OldTest, TestRow, WithoutChange,
+    CriterionResult, CriterionStatus, FileRow, Mutants, OldTest, OutsideTest, TestRow,
+    WithoutChange,
 };
+use crate::sys::git::Repo;
 use crate::sys::process::redact;
 use crate::tickets::pipeline::Limits;
-use crate::tickets::pipeline::{Gate, Key, Outcome, State, Status, Step, Wait};
+use crate::tickets::pipeline::{Gate, Key, Note, Outcome, Ruling, State, Status, Step, Wait};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::report::TicketView;
 use crate::tickets::spec::{
-    REQUIREMENTS, REVIEW_NOTES, Requirements, VERIFY_REPORT, VerifyReport, review_passages,
+    REQUIREMENTS, REVIEW_NOTES, Requirements, VERIFY_REPORT, VerifyReport, review_passages, rulings,
 };
 
 #[derive(Default)]
@@ -28,6 +30,10 @@ pub struct Reply {
     pub printed: Option<String>,
     /// `printed` has a row for each criterion.
     pub lists_criteria: bool,
+    /// Those that the ticket waits for, each after its id.
+    pub questions: Vec<String>,
+    /// A step is next, and no caf is at work on it in this clone.
+    pub is_idle: bool,
     /// What `open-pr` has just said.
     pub published: Option<String>,
     pub state: Option<State>,
@@ -86,6 +92,11 @@ pub struct Summary {
     pub files: Vec<FileRow>,
     pub old_tests: Vec<OldTest>,
     pub mutants: Option<Mutants>,
+    /// The tester's, once they have run on the present code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blind_tests: Option<Vec<BlindTest>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
     pub warnings: Vec<Warning>,
     pub pull_request: Option<PullRequest>,
     pub cost_usd: Option<f64>,
@@ -117,6 +128,13 @@ pub struct Criterion {
     without_change: Option<WithoutChange>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accepted_by: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct BlindTest {
+    #[serde(flatten)]
+    pub test: OutsideTest,
+    pub ruling: Option<Ruling>,
 }
 
 #[derive(Serialize)]
@@ -175,6 +193,21 @@ impl Summary {
             files: validation.files,
             old_tests: validation.old_tests,
             mutants: validation.mutants,
+            blind_tests: state.blind_run(view.present).map(|run| {
+                let ruling = |test| {
+                    run.failures()
+                        .find(|(_, failed, _)| std::ptr::eq(*failed, test))
+                        .and_then(|(.., ruling)| ruling.cloned())
+                };
+                run.tests
+                    .iter()
+                    .map(|test| BlindTest {
+                        test: test.clone(),
+                        ruling: ruling(test),
+                    })
+                    .collect()
+            }),
+            notes: state.notes.clone(),
             warnings: view.warnings(),
             pull_request: state.pull_request.as_ref().map(|link| PullRequest {
                 url: link.url.clone(),
@@ -190,17 +223,44 @@ impl Summary {
 
 pub fn reply_of(ticket: &OpenTicket, settings: &Settings, signal: Signal) -> Result<Reply> {
     let (summary, next_step) = with_view(ticket, settings, |view| {
-        (Summary::of(view), view.next_step())
+        (Summary::of(view), view.next_step(&spec_place(ticket)))
     })?;
+    let mut questions = Vec::new();
+    if ticket.state.waiting_for() == Some(Wait::Clarify) {
+        let spec = ticket.folder.requirements()?;
+        questions.extend(
+            spec.open_questions()
+                .iter()
+                .map(|question| format!("{} {}", question.id, question.text)),
+        );
+    }
     Ok(Reply {
         summary,
         signal,
         next_step,
+        questions,
+        is_idle: false,
         printed: ticket.printed.clone(),
         lists_criteria: false,
         published: ticket.published.clone(),
         state: Some(ticket.state.clone()),
     })
+}
+
+/// As the person can open it from where they are.
+fn spec_place(ticket: &OpenTicket) -> String {
+    let (file, branch) = (ticket.key.file(REQUIREMENTS), ticket.key.branch());
+    let others = ticket.repo.other_checkouts();
+    let is_here = |tree: &Repo| std::env::current_dir().is_ok_and(|here| here == tree.root());
+    match others
+        .iter()
+        .chain([ticket.repo])
+        .find(|tree| tree.branches.is_on(&branch))
+    {
+        Some(tree) if is_here(tree) => file,
+        Some(tree) => tree.root().join(file).display().to_string(),
+        None => format!("{branch}:{file}"),
+    }
 }
 
 pub fn with_view<T>(
@@ -216,6 +276,11 @@ pub fn with_view<T>(
         Some(evidence) => evidence.commit.clone(),
         None => ticket.folder.last_change()?.to_string(),
     };
+    let review = ticket.folder.text(REVIEW_NOTES)?;
+    let files_url = settings
+        .host
+        .commits()
+        .map(|commits| commits.files_url(&commit));
     Ok(read(&TicketView {
         state: &ticket.state,
         present: &present,
@@ -223,7 +288,9 @@ pub fn with_view<T>(
         requirements_text: &text,
         requirements: &Requirements::parse(&text),
         summary: &VerifyReport::parse(&ticket.folder.text(VERIFY_REPORT)?).summary,
-        review: &review_passages(&ticket.folder.text(REVIEW_NOTES)?),
+        review: &review_passages(&review),
+        rulings: &rulings(&review),
+        files_url: files_url.as_deref(),
         conflicts: &conflicts_with_base(ticket),
         commit: &commit,
         hosted: ticket.takes_comments(settings),

@@ -278,9 +278,6 @@ fn commits_bear_the_names_that_git_would_give_them() {
     ] {
         project.caf("plan T-1 --title Greet").exits(0);
         let names = project.git(&["log", "--format=%an <%ae>, %cn <%ce>", "main.."]);
-        assert_eq!(
-            names,
-            format!("{author}, {committer}\n{author}, {committer}")
-        );
+        assert_eq!(names, format!("{author}, {committer}"));
     }
 }

@@ -33,28 +33,26 @@ fn a_commit_of_code_says_what_it_does_and_commands_no_forge() {
             .done();
         assert_eq!(
             project.git(&["log", "--format=%B", "main..", "--", "greeting.txt"]),
-            format!("T-1: {subject}")
+            format!("T-1: {subject}\n\nAssisted-by: command as implementer")
         );
     }
 }
 
 #[test]
 fn the_results_of_steps_share_commits_in_one_run_and_in_one_job() {
-    let expected = [
-        "start",
-        "plan, spec gate",
-        TITLE,
-        "implement, validate, review",
-        "publish",
-    ];
     let checked = || Project::new().with_config("checks", json!(["true"]));
-    let project = checked().done();
-    assert_eq!(subjects(&project, "main.."), expected);
-    assert!(
-        project.read(STATE).lines().count() < 30,
-        "{}",
-        project.read(STATE)
+    let project = checked()
+        .with_config("orchestration.restartFrom", "step")
+        .done();
+    assert_eq!(
+        subjects(&project, "main.."),
+        [
+            "plan, spec gate",
+            TITLE,
+            "implement, validate, review, publish"
+        ]
     );
+    assert_eq!(project.read(STATE).lines().count(), 1);
     let state: Value = serde_json::from_str(&project.read(STATE)).unwrap();
     for named in state["history"]
         .as_array()
@@ -73,7 +71,16 @@ fn the_results_of_steps_share_commits_in_one_run_and_in_one_job() {
     let hosted = Hosted::started(checked(), "done");
     assert_eq!(
         subjects(&hosted.local(), &format!("main..origin/{ISSUE_BRANCH}")),
-        expected
+        [
+            "plan, spec gate",
+            TITLE,
+            "implement, validate, review",
+            "publish"
+        ]
+    );
+    assert_lacks(
+        &hosted.project.remote_git(&["ls-tree", "-r", ISSUE_BRANCH]),
+        "validate-report",
     );
 }
 
@@ -85,4 +92,23 @@ fn no_commit_that_an_earlier_command_left_is_replaced() {
         project.caf(step).exits(0);
         project.git(&["merge-base", "--is-ancestor", &before, "HEAD"]);
     }
+}
+
+#[test]
+fn clean_removes_the_folders_of_merged_tickets_and_no_other() {
+    let project = Project::new().done();
+    project.caf("clean --tasks").refuses("the branch of T-1");
+    project.as_the_person("git switch main && git merge ai-agent/T-1 && git push");
+    project.commit_file(".caf/tasks/T-2/requirements.md", "By hand.\n");
+    project.write(&task_file("mine.md"), "Not committed.\n");
+    project
+        .json("clean --tasks")
+        .exits(0)
+        .has(json!({"removed": [], "kept": [{}]}));
+    project.as_the_person("rm .caf/tasks/T-1/mine.md");
+    project
+        .json("clean --tasks")
+        .exits(0)
+        .has(json!({"kept": []}));
+    assert!(!project.exists(".caf/tasks/T-1") && project.exists(".caf/tasks/T-2"));
 }

@@ -381,3 +381,71 @@ fn a_pull_request_is_found_by_its_ends_and_searched_for_only_if_that_fails() {
     shop.call(MAINTAINER, "DELETE /branches/ai-agent/T-1", Value::Null);
     assert_lacks(&start().has(json!({"ticket": "T-1-2"})).stderr, "/pulls?");
 }
+
+#[test]
+#[ignore = "needs gitea"]
+fn a_failed_job_goes_to_the_implementer_and_the_commit_has_cafs_status_and_a_link_to_its_test() {
+    let workflow = "on: {push: {branches: ['ai-agent/**']}}\njobs:\n  windows:\n    runs-on: here\n    steps: [{run: make}]\n";
+    let project = Project::new().with_file(".gitea/workflows/ci.yml", workflow);
+    let gitea = Gitea::start(&USERS);
+    let shop = Repository::create(&gitea, &project, "maintainer/shop");
+    let story = Story {
+        forge: &shop,
+        actions: &shop.actions,
+        issue: shop.open_issue(),
+    };
+    shop.actions
+        .run(&shop.label_as(MAINTAINER, story.issue, READY));
+    let tip = shop.tip("ai-agent/GH-1").unwrap();
+    let statuses = shop.call(
+        MAINTAINER,
+        &format!("GET /commits/{tip}/statuses"),
+        Value::Null,
+    );
+    let own = statuses
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|status| status["context"] == "caf");
+    assert_eq!(own.unwrap()["status"], "success");
+    let body = story.pull().body;
+    let link = body
+        .split_once("([test](")
+        .unwrap()
+        .1
+        .split(')')
+        .next()
+        .unwrap();
+    assert_contains(
+        &gitea.client.get(link).send().unwrap().text().unwrap(),
+        "wrong greeting",
+    );
+
+    // The second push cancels the job of the first.
+    shop.event("push", |payload| payload["after"] == tip);
+    next_second();
+    shop.end_next_job("RESULT_FAILURE", "the path has no drive");
+    story.obeys(story.pull().number, "/caf-fix-ci");
+    assert_contains(
+        &project.prompt(Implementer, 2),
+        "windows\nthe path has no drive",
+    );
+
+    // Of a private repository, only an owner gets the logs.
+    shop.call(MAINTAINER, "PATCH ", json!({"private": true}));
+    let owners = gitea.token(MAINTAINER, "all", &["all"]);
+    for (token, call, said) in [
+        (&shop.actions.write_token, 3, "only to its owners"),
+        (&owners, 4, "still no drive"),
+    ] {
+        let tip = shop.tip("ai-agent/GH-1").unwrap();
+        let pushed = shop.event("push", |payload| payload["after"] == tip);
+        next_second();
+        shop.end_next_job("RESULT_FAILURE", "still no drive");
+        shop.actions
+            .checkout(&pushed, token)
+            .caf("resume GH-1 --from-ci --run")
+            .exits(0);
+        assert_contains(&project.prompt(Implementer, call), said);
+    }
+}

@@ -116,7 +116,10 @@ fn a_reviews_summary_gives_commands_and_reaches_the_implementer_once() {
         .stands("done", None)
         .has(json!({"counters": {"resumes": 0, "reviewRounds": 1}}));
     let prompt = project.prompt(Implementer, 2);
-    assert_contains(&prompt, "Name the world.\n\nThe tone is off.");
+    assert_contains(
+        &prompt,
+        "Name the world.\n````\n\nN-2:\n\n````\nThe tone is off.",
+    );
     assert!(
         !prompt.contains("Insult") && !prompt.contains("rude"),
         "{prompt}"

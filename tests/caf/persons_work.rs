@@ -194,7 +194,7 @@ fn assert_finishes_without(project: &Project, commit: &str) {
     assert_eq!(
         project
             .remote_git(&["log", "--format=%s", BRANCH])
-            .matches("T-1: start")
+            .matches("T-1: plan")
             .count(),
         1
     );

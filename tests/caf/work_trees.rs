@@ -200,3 +200,26 @@ fn branches_that_the_user_moves_in_another_work_tree_are_theirs() {
     run.join().unwrap().exits(0);
     assert_eq!((tips(), project.git(&["rev-parse", "main"])), (mine, main));
 }
+
+#[test]
+fn a_waiting_ticket_prints_its_question_and_names_the_spec_where_it_is() {
+    let project = Project::new()
+        .with_config("worktree", true)
+        .with_config("spec.approval", "always")
+        .with_call(Planner, 1, ASK_QUESTION)
+        .with_call(Planner, 2, "set_status DRAFT");
+    project.run().exits(4);
+    project.caf("status T-1").says("Q-1 Which language?");
+    project.caf("answer T-1 Q-1 English").exits(0);
+    project.caf("status T-1").says("T-1 idle: ");
+    project.json("status T-1").stands("running", "gate");
+    let said = project.caf("run T-1").exits(4).stdout;
+    let place = said
+        .split_once("next: Read `")
+        .unwrap()
+        .1
+        .split('`')
+        .next()
+        .unwrap();
+    assert_contains(&project.read(place), "English");
+}

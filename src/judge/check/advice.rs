@@ -81,7 +81,8 @@ fn remedy(cause: Option<Cause>, failed: Option<&CommandRun>, config: &Config) ->
     let add = |line: String, key: &str| format!("In caf.yaml, add `{line}` to `{key}`.");
     match cause {
         Some(Cause::StaleLock) => format!("The lock file is stale. Renew it, or in caf.yaml let `{command}` do without an exact one."),
-        Some(Cause::Compiler) => "Install a C compiler, or in caf.yaml leave the package that needs one out of `install`.".into(),
+        Some(Cause::Download) => "A package could not be downloaded. Check the network and the registry, or in caf.yaml name another registry under `env`.".into(),
+Some(Cause::Compiler) => "Install a C compiler, or in caf.yaml leave the package that needs one out of `install`.".into(),
         Some(Cause::PythonModule(name)) => {
             let installers = [("uv ", "uv pip"), ("poetry ", "poetry run pip"), (".venv", ".venv/bin/python -m pip")];
             let line = match installers.iter().find(|(sign, _)| all.contains(sign)) {

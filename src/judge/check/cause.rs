@@ -9,6 +9,8 @@ const LINE_CHARS: usize = 200;
 pub enum Cause {
     StaleLock,
     Compiler,
+    /// A registry did not give a package.
+    Download,
     PythonModule(String),
     /// A package, unlike a path.
     NodeModule(String),
@@ -57,6 +59,13 @@ fn of_line(line: &str, output: &str) -> Option<Cause> {
     );
     Some(match () {
         () if is_stale.is_match(line) => Cause::StaleLock,
+        () if regex!(
+            r#"Get "http\S+/@v/|^npm error \d{3} .*GET|ERR_PNPM_FETCH|Failed to (fetch|download)"#
+        )
+        .is_match(line) =>
+        {
+            Cause::Download
+        }
         () if lacks_compiler.is_match(line) => Cause::Compiler,
         () if let Some(name) = part(regex!(r"No module named '?(\w+)")) => {
             Cause::PythonModule(name)
@@ -125,6 +134,10 @@ mod tests {
             (
                 "error: The lockfile at `uv.lock` needs to be updated, but `--locked` was provided.",
                 StaleLock,
+            ),
+            (
+                "a.go:1:2: b@v1.0.0: Get \"https://example.com/b/@v/v1.0.0.zip\": no such host",
+                Download,
             ),
             ("error: linker `cc` not found", Compiler),
         ] {

@@ -1,5 +1,6 @@
 //! One look at a change, from its set-up to its findings.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,14 +9,14 @@ use super::{failures, old_tests, probing, with_change, without_change};
 use crate::judge::audit::Audit;
 use crate::judge::change::Role;
 use crate::judge::contents::Contents;
-use crate::judge::evidence::{CommandRun, CriterionStatus, Purpose, TestRow};
+use crate::judge::evidence::{CommandRun, CriterionStatus, Purpose, Quote, TestRow};
 use crate::judge::languages::dialect;
-use crate::judge::mutants;
 use crate::judge::question::{Question, named_files};
 use crate::judge::reach::changed_code;
 use crate::judge::scenario::{ChangeLab, Run, TestRef, Trees};
 use crate::judge::verdict::{self, Conclusion, Findings, Judging, Record, Subject, Trial};
 use crate::judge::warning::{Warning, WarningKind, stale};
+use crate::judge::{mutants, quotes};
 use crate::sys::config::BaselineMode;
 use crate::sys::process::redacted;
 use crate::sys::text::list;
@@ -186,6 +187,7 @@ impl<'a> Inquiry<'a> {
         warnings.append(&mut findings.of_audit);
         warnings.extend(self.lab.is_stale()?.then(stale));
         findings.warnings.extend(warnings);
+        findings.quotes = self.quotes(&findings.tests);
         findings.failed_set_up_of_base = self.trees.failed_on_base;
         findings.sources = self.contents.files;
         Ok(findings)
@@ -267,6 +269,22 @@ impl<'a> Inquiry<'a> {
             );
         }
         is_news
+    }
+
+    fn quotes(&self, changed: &[TestRow]) -> BTreeMap<String, Vec<Quote>> {
+        let mut all = BTreeMap::<_, Vec<_>>::new();
+        for asked in &self.record.criteria {
+            let subjects = asked.proofs.iter().flat_map(|proof| &proof.subject);
+            for test in subjects.filter_map(Subject::test) {
+                let text = self.lab.ends.text_after(self.lab.repo, &test.path);
+                if !text.is_empty() {
+                    all.entry(asked.criterion.id.clone())
+                        .or_default()
+                        .push(quotes::assertions(test, &text, changed));
+                }
+            }
+        }
+        all
     }
 
     /// Untracked tests and code, and files that a proof names.

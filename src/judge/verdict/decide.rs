@@ -1,5 +1,7 @@
 //! The one function from a record to what caf says. `caf check` is that with no criteria.
 
+use std::collections::BTreeMap;
+
 use super::commands::{commands, dropped};
 use super::conclusion::{Conclusion, Verdict, broken_tests, conclude};
 use super::criteria::{self, proves_nothing_new};
@@ -15,7 +17,7 @@ use crate::judge::change::ChangedFile;
 use crate::judge::contents::Contents;
 use crate::judge::evidence::{
     CommandRun, CriterionResult, CriterionStatus, FileEvidence, Mutants, OldTest, OnNewCode,
-    Purpose, TestRow, Validation,
+    Purpose, Quote, TestRow, Validation,
 };
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::config::BaselineMode;
@@ -42,6 +44,7 @@ pub struct Findings {
     /// The changed files with their texts, in the order of `files`.
     pub sources: Vec<ChangedFile>,
     pub criteria: Vec<CriterionResult>,
+    pub quotes: BTreeMap<String, Vec<Quote>>,
     pub mutants: Option<Mutants>,
     pub warnings: Vec<Warning>,
     /// The warnings that are read from the text. They go last.
@@ -117,6 +120,7 @@ impl Findings {
             sources: Vec::new(),
             of_audit: Vec::new(),
             criteria: Vec::new(),
+            quotes: BTreeMap::new(),
             mutants: None,
             warnings: Vec::new(),
             versions: Versions::default(),
@@ -173,6 +177,7 @@ impl Findings {
     pub fn into_validation(self) -> Validation {
         let Self {
             criteria,
+            quotes,
             mut tests,
             files,
             mut old_tests,
@@ -204,6 +209,7 @@ impl Findings {
         }
         Validation {
             criteria,
+            quotes,
             tests,
             files,
             old_tests,

@@ -26,6 +26,9 @@ section!(Agents {
     /// The agent that writes the code.
     #[serde(deserialize_with = "or_default")]
     pub implementer: ImplementerSettings,
+    /// The agent that writes tests from the spec, and never sees the change.
+    #[serde(deserialize_with = "or_default")]
+    pub tester: TesterSettings,
     /// The agent that reviews the change.
     #[serde(deserialize_with = "or_default")]
     pub reviewer: ReviewerSettings,
@@ -44,6 +47,15 @@ pub struct AgentSettings {
     pub command: Option<Vec<String>>,
     pub model: Option<String>,
     pub timeout: Duration,
+}
+
+impl AgentSettings {
+    pub fn name(&self) -> String {
+        match &self.model {
+            Some(model) => format!("{} ({model})", self.runner),
+            None => self.runner.to_string(),
+        }
+    }
 }
 
 spelled!(#[derive(JsonSchema)] RunnerKind {
@@ -94,6 +106,11 @@ role_settings!(ImplementerSettings {
     #[schemars(range(min = 1))]
     pub max_verify_attempts: u32 = 3,
 });
+role_settings!(TesterSettings {
+    /// Whether it works at the start of `review`.
+    pub enabled: bool,
+});
+
 role_settings!(ReviewerSettings {
     /// How often a review may send the code back.
     pub max_retries: u32 = 1,
@@ -148,8 +165,13 @@ pub struct TestRule {
     pub junit: Option<String>,
 }
 
-spelled!(Role { Planner = "planner", Implementer = "implementer", Reviewer = "reviewer" });
+spelled!(Role { Planner = "planner", Implementer = "implementer", Tester = "tester", Reviewer = "reviewer" });
 
 impl Role {
-    pub const ALL: [Self; 3] = [Self::Planner, Self::Implementer, Self::Reviewer];
+    pub const ALL: [Self; 4] = [
+        Self::Planner,
+        Self::Implementer,
+        Self::Tester,
+        Self::Reviewer,
+    ];
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_yaml::Value;
 
-use super::agents::{Role, RunnerKind};
+use super::agents::RunnerKind;
 use super::top_level::Config;
 use super::{explain, limits};
 use crate::sys::error::hinted;
@@ -19,7 +19,7 @@ impl Config {
         let parsed: Option<Self> =
             serde_yaml::from_str(text).map_err(|error| explain::yaml_error(name, text, &error))?;
         let config = parsed.unwrap_or_default();
-        for role in Role::ALL {
+        for role in config.roles() {
             let agent = config.agent(role);
             if agent.runner == RunnerKind::Command && agent.command.is_none() {
                 return Err(hinted(

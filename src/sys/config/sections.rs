@@ -38,6 +38,10 @@ section!(Orchestration {
     /// A ticket escalates once its agents have cost more than this, in US dollars.
     #[serde(deserialize_with = "values::dollars")]
     pub max_cost_usd: Option<f64>,
+    /// The same in tokens, read and written together.
+    pub max_tokens: Option<std::num::NonZeroU64>,
+    /// Whether the implementer gets the logs of a finished pull request's failed CI unasked.
+    pub fix_ci: bool,
 });
 
 spelled!(#[derive(JsonSchema)] RestartFrom { Job = "job", Step = "step" });

@@ -42,7 +42,7 @@ section!(#[doc = "The settings of caf for one repository."] Config {
     /// Servers that the tests need. caf starts them before checks, proofs and the implementer, and ends them.
     #[serde(deserialize_with = "or_default")]
     pub services: Vec<Service>,
-    /// Variables for setup, checks, proofs and the implementer.
+    /// Variables for setup, checks, proofs, the implementer and the tester.
     #[serde(deserialize_with = "values::variables")]
     #[schemars(schema_with = "values::variables_schema")]
     pub env: BTreeMap<String, String>,
@@ -77,11 +77,19 @@ impl Config {
         [&self.install[..], &self.setup[..]].concat()
     }
 
+    /// Those that are turned on.
+    pub fn roles(&self) -> impl Iterator<Item = Role> {
+        Role::ALL
+            .into_iter()
+            .filter(|role| *role != Role::Tester || self.agents.tester.enabled)
+    }
+
     /// The role's settings, with the shared ones filled in.
     pub fn agent(&self, role: Role) -> AgentSettings {
         match role {
             Role::Planner => self.agents.planner.over(&self.agents),
             Role::Implementer => self.agents.implementer.over(&self.agents),
+            Role::Tester => self.agents.tester.over(&self.agents),
             Role::Reviewer => self.agents.reviewer.over(&self.agents),
         }
     }

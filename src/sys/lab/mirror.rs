@@ -174,6 +174,46 @@ impl Mirror {
         )
     }
 
+    /// Gives the child's `.git` a copy of the latest `count` commits, in place of the way to all the others.
+    pub fn cut_history(&self, count: usize) -> Result<()> {
+        let dot_git = self.root.join(".git");
+        let latest = [format!("--max-count={count}"), "HEAD".into()];
+        let commits = self.git("rev-list").args(&latest).run()?;
+        let objects = self
+            .git("rev-list")
+            .args(["--objects", "--missing=allow-any"])
+            .args(&latest)
+            .bytes()?;
+        let pack = self
+            .git("pack-objects")
+            .args(["--quiet", "--stdout"])
+            .input(objects)
+            .bytes()?;
+        files::remove(&dot_git.join("objects/info/alternates"))?;
+        fs::create_dir_all(dot_git.join("objects/pack"))?;
+        self.git("index-pack")
+            .envs([("GIT_DIR", &dot_git)])
+            .args(["--stdin"])
+            .input(pack)
+            .run()?;
+        let references = fs::read(self.git_dir.join("packed-refs"))?;
+        let is_kept = |line: &&[u8]| {
+            commits
+                .lines()
+                .any(|commit| line.starts_with(commit.as_bytes()))
+        };
+        let kept = Vec::from_iter(
+            references
+                .split_inclusive(|byte| *byte == b'\n')
+                .filter(is_kept),
+        );
+        fs::write(dot_git.join("packed-refs"), kept.concat())?;
+        Ok(fs::write(
+            dot_git.join("shallow"),
+            format!("{}\n", commits.lines().last().unwrap_or_default()),
+        )?)
+    }
+
     /// Lines of `git ls-files`.
     pub fn list(&self, options: &[&str]) -> Result<Vec<String>> {
         let listed = names::text(&self.git("ls-files").args(["-z"]).args(options).bytes()?);

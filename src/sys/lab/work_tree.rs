@@ -242,6 +242,15 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
+    /// Until the next [`Self::put`], a child can read only `commit`, which the lab must hold, and its parent.
+    pub fn cut_history(&self, commit: Oid) -> Result<()> {
+        for (mirror, _) in self.mirrors_for(commit, &BTreeMap::new())? {
+            mirror.cut_history(if mirror.prefix.is_empty() { 2 } else { 1 })?;
+        }
+        self.holds.borrow_mut().objects.clear();
+        Ok(())
+    }
+
     /// The repository's and its submodules', each with its commit. `moved` are submodules at another than the recorded one.
     pub(super) fn mirrors_for(
         &self,

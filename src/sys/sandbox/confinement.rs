@@ -28,7 +28,7 @@ impl Confinement {
         check_settings(&config.sandbox, &site.main_checkout)?;
         let level = level(config.sandbox.mode)?;
         let mut environment = match &work {
-            Work::Agent(role, needs) => Environment::for_agent(config, *role, &needs.variables),
+            Work::Agent(needs) => Environment::for_agent(config, needs),
             Work::Install(Author::Person | Author::Agent) => Environment::new(
                 config,
                 &Vec::from_iter(listed(|tools| tools.registry_variables)),
@@ -169,7 +169,7 @@ fn reach(
             .iter()
             .filter_map(|entry| Host::parse(entry)),
     );
-    if let Work::Agent(_, needs) = work {
+    if let Work::Agent(needs) = work {
         hosts.extend(needs.hosts.iter().filter_map(|entry| Host::parse(entry)));
         // Where the person has pointed it at a model.
         for (name, value) in &environment.variables {

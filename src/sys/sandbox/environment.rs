@@ -5,7 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::places::{in_home, moving_variables};
-use crate::sys::config::{Config, Role};
+use super::site::AgentNeeds;
+use crate::sys::config::Config;
 use crate::sys::process::{self, Variables, listed, without_secrets};
 use crate::sys::tools;
 
@@ -40,17 +41,9 @@ impl Environment {
         Self::new(config, &[], config.env.clone())
     }
 
-    /// An agent also keeps the variables that `kept` lists. Only the implementer gets the configuration's `env`.
-    pub fn for_agent(config: &Config, role: Role, kept: &[&str]) -> Self {
-        Self::new(
-            config,
-            kept,
-            if role == Role::Implementer {
-                config.env.clone()
-            } else {
-                BTreeMap::new()
-            },
-        )
+    pub fn for_agent(config: &Config, needs: &AgentNeeds) -> Self {
+        let configured = needs.runs_project.then(|| config.env.clone());
+        Self::new(config, &needs.variables, configured.unwrap_or_default())
     }
 
     pub(super) fn new(

@@ -102,7 +102,7 @@ impl Furnishing {
             None,
         );
 
-        if let Work::Agent(_, needs) = work {
+        if let Work::Agent(needs) = work {
             needs
                 .readable
                 .iter()

@@ -123,7 +123,7 @@ pub fn grants(config: &Config, site: &Site, work: &Work, variables: &Variables) 
 
     let mut readable = configured_paths(&config.sandbox.readable, &site.main_checkout);
     readable.extend(site.readable.iter().cloned());
-    if let Work::Agent(_, needs) = work {
+    if let Work::Agent(needs) = work {
         readable.extend(
             needs
                 .readable
@@ -195,7 +195,7 @@ fn tools(
     }
     // A project's runners start behind caf's shim.
     let mut own = Vec::from_iter(process::own_program());
-    if let Work::Agent(_, needs) = work {
+    if let Work::Agent(needs) = work {
         needs.command.iter().for_each(|path| finder.add(path));
         own.extend(needs.command.iter().filter(|path| path.is_file()).cloned());
     }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use super::network::Host;
-use crate::sys::config::Role;
 
 /// A lab, as the sandbox needs to know it. No path has a link in it.
 #[derive(Clone, Default)]
@@ -31,7 +30,7 @@ pub enum Work {
     /// `setup`, a check or a proof.
     Command,
     Mutant,
-    Agent(Role, AgentNeeds),
+    Agent(AgentNeeds),
 }
 
 /// Who wrote the code that is run.
@@ -46,6 +45,8 @@ pub enum Author {
 /// What an agent program gets beyond what every child does. Places are spelled as in `places.rs`.
 #[derive(Default)]
 pub struct AgentNeeds {
+    /// It runs the project's tests, so it gets `env`.
+    pub runs_project: bool,
     /// The secret variables that it keeps, such as `ANTHROPIC_*`.
     pub variables: Vec<&'static str>,
     /// Files that are copied into its home.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::command::Command;
 use super::listener::Listener;
 use super::programs::PROGRAMS;
+use super::roles::Duties;
 use super::runner::{AgentExit, Job, Program, Report, Runner};
 use crate::sys::config::{AgentSettings, Config, Role};
 use crate::sys::error::hinted;
@@ -81,11 +82,15 @@ impl Agent {
             .command
             .clone()
             .unwrap_or_else(|| known.iter().map(|it| it.name.into()).collect());
+        let needs = AgentNeeds {
+            runs_project: Duties::of(role).runs_project(),
+            ..AgentNeeds::default()
+        };
         let missing = |fact: String| hinted(fact, install_hint(known));
         let program = argv
             .first_mut()
             .ok_or_else(|| missing(format!("the {role} has no `command` to run")))?;
-        let found = Environment::for_agent(config, role, &[]).find_program(program, root);
+        let found = Environment::for_agent(config, &needs).find_program(program, root);
         let is_there = program.contains('/') && root.join(&program).is_file();
         let found = found.ok_or_else(|| match is_there {
             true => hinted(
@@ -107,10 +112,7 @@ impl Agent {
 
     /// For the history: `claude`, `claude (sonnet)`, `command`.
     pub fn name(&self) -> String {
-        match &self.settings.model {
-            Some(model) => format!("{} ({model})", self.settings.runner),
-            None => self.settings.runner.to_string(),
-        }
+        self.settings.name()
     }
 
     /// Asks the program, which calls no model for it. `None` for `runner: command`.
@@ -131,8 +133,7 @@ impl Agent {
             command: self.needs().command,
             ..AgentNeeds::default()
         };
-        let confinement =
-            &Confinement::new(config, &site, Work::Agent(self.role, needs))?.open(false)?;
+        let confinement = &Confinement::new(config, &site, Work::Agent(needs))?.open(false)?;
         let (argv, timeout) = (
             [&self.argv[..], &["--version".into()]].concat(),
             VERSION_TIMEOUT,
@@ -188,6 +189,7 @@ impl Agent {
             .collect();
         AgentNeeds {
             command,
+            runs_project: Duties::of(self.role).runs_project(),
             ..self.runner().needs()
         }
     }

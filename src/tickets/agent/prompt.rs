@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::roles::Duties;
 use super::template::{fenced, render};
 use crate::judge::warning::Warning;
 use crate::sys::config::{Config, Role};
-use crate::tickets::pipeline::Ticket;
+use crate::tickets::pipeline::{Note, Ticket};
 use crate::tickets::spec::{Requirements, foreign};
 
 /// About 30,000 tokens.
@@ -35,6 +36,12 @@ pub struct Briefing<'a> {
     pub survivors: Option<&'a str>,
     /// Review notes that are still open.
     pub review_notes: Option<&'a str>,
+    pub notes: Vec<&'a Note>,
+    /// For the tester: what the change adds, and the paths that it may not use.
+    pub signatures: &'a str,
+    pub taken_paths: Vec<String>,
+    /// For the reviewer: the tester's failed tests, with their output and text.
+    pub blind_failures: &'a str,
     pub skips_enabled: bool,
     /// The repository's own guidance, as (file name, text).
     pub guidance: Vec<(String, String)>,
@@ -48,11 +55,7 @@ pub struct Briefing<'a> {
 }
 
 pub fn prompt(briefing: &Briefing) -> String {
-    let instructions = match briefing.role {
-        Role::Planner => include_str!("prompts/planner.md"),
-        Role::Implementer => include_str!("prompts/implementer.md"),
-        Role::Reviewer => include_str!("prompts/reviewer.md"),
-    };
+    let instructions = Duties::of(briefing.role).instructions;
     let start = if briefing.says_headless {
         "[SYSTEM CONTEXT: Environment = headless]\n\n"
     } else {
@@ -78,6 +81,14 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
         .comments
         .iter()
         .map(|(who, text)| format!("By {who}:\n\n{}", fenced(text)));
+    let notes = briefing.notes.iter().map(|note| {
+        let place = if note.amends_spec && briefing.role != Role::Planner {
+            ", which is in the spec"
+        } else {
+            ""
+        };
+        format!("{}{place}:\n\n{}", note.id, fenced(&note.text))
+    });
     let diff = whole_lines_within(briefing.diff, DIFF_BYTES);
     BTreeMap::from([
         ("role", briefing.role.to_string()),
@@ -105,6 +116,13 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
         ),
         ("guidance", guidance.collect::<Vec<_>>().join("\n\n")),
         ("comments", comments.collect::<Vec<_>>().join("\n\n")),
+        ("notes", notes.collect::<Vec<_>>().join("\n\n")),
+        (
+            "signatures",
+            fenced(whole_lines_within(briefing.signatures, DIFF_BYTES)),
+        ),
+        ("taken_paths", listing(&briefing.taken_paths)),
+        ("blind_failures", fenced(briefing.blind_failures)),
         ("conflicts", listing(briefing.conflicts)),
         ("runners", briefing.runners.join(", ")),
         ("proof_commands", listing(&briefing.proof_commands)),

@@ -7,20 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::events::Entry;
+use super::roles::Duties;
 use crate::sys::config::{Role, RunnerKind};
 use crate::sys::process::Ending;
 use crate::sys::sandbox::AgentNeeds;
 use crate::tickets::pipeline::{Key, Usage};
-use crate::tickets::spec::{BREAKDOWN, DESIGN, REQUIREMENTS, REVIEW_NOTES, TASKS, VERIFY_REPORT};
-
-/// The files of the task folder that a role may write.
-pub fn own_files(role: Role) -> &'static [&'static str] {
-    match role {
-        Role::Planner => &[REQUIREMENTS, TASKS, DESIGN, BREAKDOWN],
-        Role::Implementer => &[VERIFY_REPORT],
-        Role::Reviewer => &[REVIEW_NOTES],
-    }
-}
 
 pub struct Program {
     pub runner: RunnerKind,
@@ -104,9 +95,16 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    pub fn runs_project(&self) -> bool {
+        Duties::of(self.role).runs_project()
+    }
+
     /// From the repository's root.
     pub fn own_files(&self) -> impl Iterator<Item = String> {
-        own_files(self.role).iter().map(|name| self.key.file(name))
+        Duties::of(self.role)
+            .own_files
+            .iter()
+            .map(|name| self.key.file(name))
     }
 }
 

@@ -22,6 +22,8 @@ pub enum Event {
         comment: Option<u64>,
     },
     Push(Key),
+    /// A job of the repository's CI has failed on this ticket's branch.
+    RedCi(Key),
     /// A dispatch, with the name that it gives.
     Named(String),
     Schedule,
@@ -92,6 +94,18 @@ impl Event {
                 let is_fork =
                     pull["head"]["repo"]["full_name"] != pull["base"]["repo"]["full_name"];
                 Key::of_branch(pull["head"]["ref"].as_str().filter(|_| !is_fork)?).map(Self::Push)
+            }
+            ("workflow_run", "completed") => {
+                let run = &event["workflow_run"];
+                let is_own =
+                    run["head_repository"]["full_name"] == event["repository"]["full_name"];
+                let has_failed = run["conclusion"] == "failure" || run["conclusion"] == "timed_out";
+                Key::of_branch(
+                    run["head_branch"]
+                        .as_str()
+                        .filter(|_| is_own && has_failed)?,
+                )
+                .map(Self::RedCi)
             }
             ("workflow_dispatch", _) => Some(Self::named(&event["inputs"]["ticket"])),
             ("repository_dispatch", _) => Some(Self::named(&event["client_payload"]["ticket"])),

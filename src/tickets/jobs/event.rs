@@ -9,24 +9,35 @@ use crate::sys::error::hinted;
 use crate::sys::text::list;
 use crate::tickets::ci::Event;
 use crate::tickets::opening::existing::{require_clean, resume_session};
-use crate::tickets::opening::lookup::unknown_ticket;
+use crate::tickets::opening::lookup::{find_ticket, unknown_ticket};
 use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::recovery::take_over;
-use crate::tickets::opening::rules::current_settings;
+use crate::tickets::opening::rules::{current_settings, settings_of_base};
 use crate::tickets::opening::source::Source;
 use crate::tickets::opening::start::{Request, start};
 use crate::tickets::opening::sync::bring_up_to_date;
 use crate::tickets::opening::work_tree::elsewhere;
 use crate::tickets::people::conversation::commands::{Scope, take_commands};
+use crate::tickets::people::red_ci::fix_ci_unasked;
 use crate::tickets::pipeline::{Key, SpecReading, Status, Step};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::steps::gate::{rearm_on_status, spec_reading};
+use crate::tickets::steps::publish::hold;
 use crate::tickets::steps::syncing::land_merge;
 use crate::tickets::steps::tracking::keep_reading;
 use crate::tickets::summary::{Reply, Signal, reply_of};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum EventMode {
+    Find,
+    /// For a job that may write to the forge, and so checks nothing out.
+    Hold,
+    Arm,
+}
+
 /// Where the event is about several tickets, `named` picks one. Otherwise it is the first.
-pub fn event(context: &Context, named: Option<&str>, dry_run: bool) -> Result<Reply> {
+pub fn event(context: &Context, named: Option<&str>, mode: EventMode) -> Result<Reply> {
+    let dry_run = mode == EventMode::Find;
     let no_event = || {
         hinted(
             "there is no event: GITHUB_EVENT_PATH is not set",
@@ -54,6 +65,13 @@ pub fn event(context: &Context, named: Option<&str>, dry_run: bool) -> Result<Re
                 false,
             )
         }
+        Some(subject) if mode == EventMode::Hold => (
+            hold_if_woken(
+                &with_history(context, &settings, &subject.key)?,
+                &subject.key,
+            )?,
+            false,
+        ),
         Some(subject) => {
             settings.require_tokens(subject.issue.as_ref())?;
             let there = elsewhere(
@@ -119,6 +137,23 @@ fn arm(context: &Context, settings: Settings, subject: &Subject) -> Result<(Repl
     Ok((reply_of(&ticket, &settings, Signal::Fine)?, armed))
 }
 
+/// Saves nothing: the agent's job reads the same commands, and acts on them.
+fn hold_if_woken(context: &Context, key: &Key) -> Result<Reply> {
+    let Some((tip, state)) = find_ticket(context, key)? else {
+        return Ok(Reply::idle(
+            Some(key),
+            "The ticket has no pull request yet.",
+        ));
+    };
+    let (mut ticket, settings) =
+        OpenTicket::at(context, settings_of_base(context, &state.base)?, tip, state)?;
+    ticket.checks_out = false;
+    if wake(&mut ticket, &settings)? {
+        hold(&ticket, &settings);
+    }
+    reply_of(&ticket, &settings, Signal::Fine)
+}
+
 /// Returns whether there is work to do that a person has asked for.
 fn wake(ticket: &mut OpenTicket, settings: &Settings) -> Result<bool> {
     // A push to a finished ticket only makes its summary stale.
@@ -126,7 +161,7 @@ fn wake(ticket: &mut OpenTicket, settings: &Settings) -> Result<bool> {
         ticket.catch_up()?;
     }
     let was_stopped = ticket.state.stop().is_some();
-    let acted = take_commands(ticket, settings, Scope::All)?;
+    let acted = take_commands(ticket, settings, Scope::All)? || fix_ci_unasked(ticket, settings)?;
     rearm_on_status(ticket)?;
     if let Some(wait) = ticket.state.waiting_for()
         && !matches!(spec_reading(&ticket.state, &ticket.folder, settings)?, SpecReading::Wait(still) if still == wait)

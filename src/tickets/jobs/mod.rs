@@ -5,5 +5,5 @@ mod publisher;
 mod schedule;
 mod subject;
 
-pub use event::event;
+pub use event::{EventMode, event};
 pub use publisher::publish_bundle;

@@ -68,7 +68,10 @@ pub fn subject_of(context: &Context, settings: &Settings, event: &Event) -> Resu
         Event::Label { .. } | Event::Schedule | Event::Other => {
             Ok(Err("This event is not for caf."))
         }
-        Event::Push(key) => of_branch(context, settings, key.clone()),
+        Event::RedCi(_) if !settings.config.orchestration.fix_ci => {
+            Ok(Err("`orchestration.fixCi` is off."))
+        }
+        Event::Push(key) | Event::RedCi(key) => of_branch(context, settings, key.clone()),
         Event::Command { thread, .. } => match settings.host.pull_request_by_id(thread)? {
             None => of_issue(context, settings, thread),
             Some(pull) => match pull.branch.as_deref().and_then(Key::of_branch) {

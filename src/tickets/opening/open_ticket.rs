@@ -19,7 +19,7 @@ use crate::sys::text::list;
 use crate::tickets::pipeline::{Checkpoint, Id, Key, Observed, Stamp, State, Step};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::spec::{SpecStatus, VERIFY_REPORT, VerifyReport};
-use crate::tickets::store::{STEPS, TaskFolder, state_file};
+use crate::tickets::store::{TaskFolder, state_file};
 
 pub struct OpenTicket<'a> {
     pub context: &'a Context,
@@ -244,12 +244,8 @@ impl<'a> OpenTicket<'a> {
                 .write(STATE_FILE, state_file::render(&self.state)?);
             self.saved = Some(self.state.clone());
         }
-        match STEPS.contains(&what) {
-            true => self
-                .folder
-                .commit_step(what, &Vec::from_iter(self.state.commits_in_use())),
-            false => self.folder.commit(what),
-        }
+        self.folder
+            .commit_step(what, &Vec::from_iter(self.state.commits_in_use()))
     }
 
     /// The subject for a commit of the implementer's work: what it does, or else `plain`.

@@ -8,8 +8,9 @@ use super::rules::{current_settings, settings_at};
 use crate::sys::context::Context;
 use crate::sys::git::Oid;
 use crate::sys::lab::{AgentNote, AgentWork, Lab};
+use crate::tickets::agent::Duties;
 use crate::tickets::pipeline::Limits;
-use crate::tickets::pipeline::{Key, State, Step};
+use crate::tickets::pipeline::{Key, State};
 use crate::tickets::steps::calling::agent_call::settle_call;
 use crate::tickets::store::{Lock, journal, killed_command, widen_sparse_checkout};
 
@@ -42,7 +43,9 @@ fn recover_agent(context: &Context, note: AgentNote) -> Result<()> {
     };
     let lab = Lab::reopen(repo, &note.lab)?;
     let ticket = find_ticket(context, &Key::parse(owner)?)?;
-    if let Some((tip, state)) = ticket.filter(|(_, state)| state.next() == Some(Step::of(*role))) {
+    if let Some((tip, state)) =
+        ticket.filter(|(_, state)| state.next() == Some(Duties::of(*role).step))
+    {
         context.progress.note(&format!(
             "The {role} of {owner} was cut short; keeping its work."
         ));
@@ -69,7 +72,7 @@ fn take_into_ticket(
     tip: Oid,
     state: State,
 ) -> Result<bool> {
-    let step = Step::of(note.role);
+    let step = Duties::of(note.role).step;
     let settings = settings_at(context, tip, &state.base, current_settings(context)?)?;
     let (mut ticket, settings) = OpenTicket::at(context, settings, tip, state)?;
     ticket.folder.was_checked_out = true;
@@ -79,9 +82,11 @@ fn take_into_ticket(
     if ticket.state.next() != Some(step) {
         return Ok(false);
     }
-    ticket
-        .state
-        .begin(step, &tip.to_string(), Limits::of(&settings.config));
+    ticket.state.begin(
+        step,
+        &ticket.folder.commit_for_retry().to_string(),
+        Limits::of(&settings.config),
+    );
     let receipt = note
         .receipt
         .clone()

@@ -2,6 +2,7 @@
 
 pub mod accept;
 pub mod conversation;
+pub mod red_ci;
 pub mod resume;
 pub mod spec_verdict;
 pub mod sync;

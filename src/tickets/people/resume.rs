@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::conversation::commands::{Scope, take_commands};
+use super::red_ci::fix_ci;
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
 use crate::sys::process::redact;
@@ -13,6 +14,7 @@ use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::sync::Fetch;
 use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{Gate, Resumed, Status, Step};
+use crate::tickets::steps::publish::hold;
 use crate::tickets::steps::run::{require_tools, run_on, take};
 use crate::tickets::steps::syncing::land_merge;
 use crate::tickets::store::LocalNote;
@@ -23,6 +25,7 @@ pub fn resume(
     key: Option<&str>,
     from: Option<Gate>,
     notes: Option<&str>,
+    from_ci: bool,
     then_run: bool,
 ) -> Result<Reply> {
     let notes = notes.map(|notes| redact(notes.trim()));
@@ -34,21 +37,28 @@ pub fn resume(
     }
     let _lock = take_over(context)?;
     let (mut ticket, mut settings) = existing(context, &named_key(context, key)?, Fetch::Always)?;
-    let is_passed_on = |notes: &String| {
-        ticket
-            .state
-            .work
-            .review_notes
-            .as_ref()
-            .is_some_and(|open| open.ends_with(notes))
-    };
+    let is_passed_on = |notes: &String| ticket.state.has_open_note(notes);
     if then_run && notes.as_ref().is_none_or(is_passed_on) && repeats_a_resume(&ticket)? {
         return run_on(&mut ticket, &mut settings, None);
     }
     // A command on the forge that re-arms the ticket is the same wish, and must not cost a second resume.
     let has_ended = ticket.state.stop().is_some() || ticket.state.status() == Status::Done;
     let has_acted = has_ended && take_commands(&mut ticket, &settings, Scope::All)?;
-    let resumed = if has_acted && notes.is_none() && ticket.state.stop().is_none() {
+    let mut is_armed = has_acted && ticket.state.stop().is_none();
+    if from_ci && !is_armed {
+        let person = ticket.person();
+        match fix_ci(&mut ticket, &settings, &person)? {
+            Ok(said) => ticket.note(&said),
+            Err(why) => {
+                return Err(hinted(
+                    why,
+                    format!("`caf status {}` says where the ticket stands", ticket.key),
+                ));
+            }
+        }
+        is_armed = true;
+    }
+    let resumed = if is_armed && notes.is_none() {
         Resumed::Armed
     } else {
         if notes.is_some() {
@@ -60,7 +70,13 @@ pub fn resume(
             Limits::of(&settings.config),
         );
         match &notes {
-            Some(notes) => ticket.state.send_back(&now, notes, from, limits, stamp),
+            Some(notes) => ticket.state.send_back(
+                &now,
+                &[(ticket.person(), notes.clone())],
+                from,
+                limits,
+                stamp,
+            ),
             None => ticket.state.resume(&now, from, limits, stamp),
         }
     };
@@ -88,11 +104,14 @@ pub fn resume(
             match then_run {
                 true => LocalNote::Resuming.write(
                     &context.repo,
-                    &format!("{} {}", ticket.key, ticket.folder.head),
+                    &format!("{} {}", ticket.key, ticket.folder.lasting_head()),
                 )?,
                 false => LocalNote::Resuming.clear(&context.repo)?,
             }
             land_merge(&mut ticket, &mut settings)?;
+            if !then_run {
+                hold(&ticket, &settings);
+            }
             Signal::Fine
         }
         Resumed::NotStopped if then_run => Signal::Fine,

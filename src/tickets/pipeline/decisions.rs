@@ -61,7 +61,11 @@ impl State {
             }
             Some(start) if retry => {
                 self.0.job.retries += 1;
-                (self.0.seen, self.0.work) = (start.seen, start.work);
+                // The new attempt should not make the same mistakes.
+                let review_notes = self.0.work.review_notes.take();
+                self.0.seen = start.seen;
+                self.0.work = start.work;
+                self.0.work.review_notes = review_notes.or(self.0.work.review_notes.take());
                 self.0.phase = Phase::Running { next: start.step };
                 self.amend(
                     Route::Rework,
@@ -79,29 +83,6 @@ impl State {
                 AfterExit::Stopped
             }
         }
-    }
-
-    pub fn is_over_budget(&self, limits: Limits) -> bool {
-        matches!((self.cost_usd(), limits.cost_usd), (Some(spent), Some(limit)) if spent > limit)
-    }
-
-    /// Escalates, and says so, if the cost has passed its ceiling.
-    pub fn judge_cost(&mut self, step: Step, limits: Limits, stamp: Stamp) -> bool {
-        let over = self.is_over_budget(limits);
-        if over {
-            let (spent, limit) = (
-                self.cost_usd().unwrap_or_default(),
-                limits.cost_usd.unwrap_or_default(),
-            );
-            let reason =
-                format!("The cost, ${spent}, has passed orchestration.maxCostUsd, ${limit}");
-            self.judge_final(
-                step,
-                Verdict::new(Outcome::Escalate, reason).because(Cause::CostLimit),
-                stamp,
-            );
-        }
-        over
     }
 
     /// A FAIL or an ESCALATE that comes from outside the step's own gate.
@@ -280,7 +261,13 @@ impl State {
     }
 
     /// Routes a verdict on one agent call, whose rework is another call.
-    fn judge_call(&mut self, step: Step, gate: GateSpec, verdict: &Verdict, stamp: Stamp) -> Route {
+    pub(super) fn judge_call(
+        &mut self,
+        step: Step,
+        gate: GateSpec,
+        verdict: &Verdict,
+        stamp: Stamp,
+    ) -> Route {
         let routed = route(gate, verdict.outcome, self.0.work.calls.repeats);
         self.record(step, verdict, routed, stamp);
         self.0.work.calls.unverified = false;
@@ -314,6 +301,12 @@ impl State {
         if gate != Gate::Spec {
             self.0.work.conflicts.clear();
         }
+        if gate == Gate::Reviewer {
+            self.0
+                .notes
+                .iter_mut()
+                .for_each(|note| note.is_reviewed = true);
+        }
         if gate == Gate::Validate {
             // Validation covers all that the implementation gate asks, so it also passes a person's code.
             self.0.work.passed.insert(
@@ -332,6 +325,7 @@ impl State {
     }
 
     pub(super) fn go_to(&mut self, next: Step) {
+        self.0.job.start.take_if(|start| start.ends_with_step);
         self.0.work.calls = Calls::default();
         self.0.phase = Phase::Running { next };
     }
@@ -357,7 +351,7 @@ impl State {
         };
     }
 
-    fn record(&mut self, step: Step, verdict: &Verdict, routed: Route, stamp: Stamp) {
+    pub(super) fn record(&mut self, step: Step, verdict: &Verdict, routed: Route, stamp: Stamp) {
         self.log(step, &verdict.reason, stamp);
         self.0.outcome = Some(verdict.outcome);
         if let Some(decision) = self.0.history.last_mut() {

@@ -12,7 +12,7 @@ impl State {
             .any(|past| past.step == Step::Implement && past.stamp.usage.is_some());
         let is_due =
             self.phase == Phase::Running { next: Step::Review } && self.before_improving.is_none();
-        let may_call = has_implemented && !self.job.no_rework && !self.is_over_budget(limits);
+        let may_call = has_implemented && !self.job.no_rework && self.over_budget(limits).is_none();
         let validation = &self.work.evidence.as_ref()?.validation;
         let has_unrun_lines = validation
             .files
@@ -26,6 +26,7 @@ impl State {
     pub fn start_improving(&mut self, commit: String, before: Mutants, remarks: String) {
         self.0.job.fallback = Some(Checkpoint {
             step: Step::Review,
+            ends_with_step: false,
             commit,
             seen: self.seen.clone(),
             work: self.work.clone(),
@@ -103,6 +104,7 @@ impl State {
             commit,
             seen,
             work,
+            ..
         } = self.0.job.fallback.take()?;
         (self.0.seen, self.0.work, self.0.phase) = (seen, work, Phase::Running { next });
         self.log(

@@ -41,6 +41,9 @@ pub struct Inbox {
     pub labelled_at: Option<jiff::Timestamp>,
     /// A person's push reopened the gates while the ticket was being published, so the next event goes on with it.
     pub carry_on: bool,
+    /// The digest of the code whose failed CI the implementer was last given.
+    #[serde(skip_serializing_if = "is_default")]
+    pub red_code: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

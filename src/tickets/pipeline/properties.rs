@@ -316,6 +316,7 @@ fn limits() -> impl Strategy<Value = Limits> {
                 restart_at_step,
                 resumes,
                 review_rounds: 1,
+                tokens: None,
                 cost_usd,
             }
         })

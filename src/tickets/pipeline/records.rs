@@ -37,6 +37,12 @@ impl State {
         self.0.inbox.reviews_passed_on = position;
     }
 
+    /// For the round that has just begun.
+    pub fn keep_ci_logs(&mut self, logs: String) {
+        self.0.inbox.red_code = Some(self.seen.revision.code.clone());
+        self.0.work.remarks = Some(logs);
+    }
+
     pub fn count_left_out(&mut self, comments: usize) {
         self.0.inbox.left_out = comments;
     }

@@ -2,8 +2,6 @@
 
 use super::{Cause, Gate, Limits, Observed, Phase, Reworks, Stamp, State, Step};
 
-const OVER_BUDGET: &str = "The cost is still over orchestration.maxCostUsd; raise it to go on.";
-
 #[derive(Debug, PartialEq)]
 pub enum Resumed {
     Armed,
@@ -13,11 +11,11 @@ pub enum Resumed {
 }
 
 impl State {
-    /// Gives the implementer a person's notes. For work that it has finished, that is a round of review.
+    /// Gives the implementer people's notes, each as (who, text). For work that it has finished, that is a round of review.
     pub fn send_back(
         &mut self,
         now: &Observed,
-        notes: &str,
+        notes: &[(String, String)],
         from: Option<Gate>,
         limits: Limits,
         stamp: Stamp,
@@ -39,9 +37,7 @@ impl State {
         if resumed == Resumed::Armed {
             // A retry must not go back to before the notes.
             self.new_job();
-            let open = self.0.work.review_notes.take().filter(|open| open != notes);
-            self.0.work.review_notes =
-                Some(open.map_or(notes.to_owned(), |open| format!("{open}\n\n{notes}")));
+            notes.iter().for_each(|(by, text)| self.add_note(by, text));
         }
         resumed
     }
@@ -53,8 +49,8 @@ impl State {
                 "No review round is left: orchestration.maxReviewRounds is {most}."
             ));
         }
-        if self.is_over_budget(limits) {
-            return Resumed::Refused(OVER_BUDGET.into());
+        if let Some(why) = self.over_budget(limits) {
+            return Resumed::Refused(why);
         }
         self.take_in(now);
         self.0.review_rounds += 1;
@@ -109,8 +105,8 @@ impl State {
             .find(|gate| resumed.pass(*gate, &now.revision).is_none());
         let next = owed.map_or(wanted, Gate::step);
 
-        if next.role().is_some() && self.is_over_budget(limits) {
-            return Resumed::Refused(OVER_BUDGET.into());
+        if let Some(why) = self.over_budget(limits).filter(|_| next.calls_agent()) {
+            return Resumed::Refused(why);
         }
         let is_free = |stop: &super::Stop| {
             stop.cause == Cause::Environment

@@ -1,6 +1,6 @@
 //! The stages of a ticket, and the ceiling of each loop.
 
-use crate::sys::config::{Config, RestartFrom, Role};
+use crate::sys::config::{Config, RestartFrom};
 
 spelled!(Gate { Spec = "spec", Implementation = "implementation", Validate = "validate", Reviewer = "reviewer" });
 spelled!(Step { Plan = "plan", Gate = "gate", Implement = "implement", Validate = "validate", Review = "review", OpenPr = "open-pr" });
@@ -9,7 +9,7 @@ pub struct Stage {
     pub step: Step,
     /// The gate that judges its work.
     gate: Gate,
-    role: Option<Role>,
+    pub calls_agent: bool,
     /// Where a rework starts. If that is this step, its agent is simply called again.
     pub rework_at: Step,
     pub max_rework: fn(Limits) -> u32,
@@ -18,12 +18,12 @@ pub struct Stage {
 /// In order: a pass leads to the next row.
 #[rustfmt::skip]
 pub const STAGES: [Stage; 6] = [
-    Stage { step: Step::Plan,      gate: Gate::Spec,           role: Some(Role::Planner),     rework_at: Step::Plan,      max_rework: |_| 1 },
-    Stage { step: Step::Gate,      gate: Gate::Spec,           role: None,                    rework_at: Step::Plan,      max_rework: |limits| limits.spec_reworks },
-    Stage { step: Step::Implement, gate: Gate::Implementation, role: Some(Role::Implementer), rework_at: Step::Implement, max_rework: |limits| limits.verify_attempts.saturating_sub(1) },
-    Stage { step: Step::Validate,  gate: Gate::Validate,       role: None,                    rework_at: Step::Implement, max_rework: |limits| limits.validate_reworks },
-    Stage { step: Step::Review,    gate: Gate::Reviewer,       role: Some(Role::Reviewer),    rework_at: Step::Implement, max_rework: |limits| limits.review_reworks },
-    Stage { step: Step::OpenPr,    gate: Gate::Reviewer,       role: None,                    rework_at: Step::OpenPr,    max_rework: |_| 0 },
+    Stage { step: Step::Plan,      gate: Gate::Spec,           calls_agent: true,  rework_at: Step::Plan,      max_rework: |_| 1 },
+    Stage { step: Step::Gate,      gate: Gate::Spec,           calls_agent: false, rework_at: Step::Plan,      max_rework: |limits| limits.spec_reworks },
+    Stage { step: Step::Implement, gate: Gate::Implementation, calls_agent: true,  rework_at: Step::Implement, max_rework: |limits| limits.verify_attempts.saturating_sub(1) },
+    Stage { step: Step::Validate,  gate: Gate::Validate,       calls_agent: false, rework_at: Step::Implement, max_rework: |limits| limits.validate_reworks },
+    Stage { step: Step::Review,    gate: Gate::Reviewer,       calls_agent: true,  rework_at: Step::Implement, max_rework: |limits| limits.review_reworks },
+    Stage { step: Step::OpenPr,    gate: Gate::Reviewer,       calls_agent: false, rework_at: Step::OpenPr,    max_rework: |_| 0 },
 ];
 
 impl Step {
@@ -42,16 +42,8 @@ impl Step {
         self.stage().gate
     }
 
-    pub fn role(self) -> Option<Role> {
-        self.stage().role
-    }
-
-    pub fn of(role: Role) -> Self {
-        STAGES
-            .iter()
-            .find(|stage| stage.role == Some(role))
-            .expect("every role has a stage")
-            .step
+    pub fn calls_agent(self) -> bool {
+        self.stage().calls_agent
     }
 }
 
@@ -79,6 +71,7 @@ pub struct Limits {
     pub resumes: u32,
     pub review_rounds: u32,
     pub cost_usd: Option<f64>,
+    pub tokens: Option<u64>,
 }
 
 impl Limits {
@@ -93,6 +86,7 @@ impl Limits {
             resumes: config.orchestration.max_orchestration_retries,
             review_rounds: config.orchestration.max_review_rounds,
             cost_usd: config.orchestration.max_cost_usd,
+            tokens: config.orchestration.max_tokens.map(u64::from),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! `orchestration-state.json`: everything that one invocation leaves for the next.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Id, Inbox, Key, Outcome, Route, Step};
+use super::{Gate, Id, Inbox, Key, Outcome, Route, Ruling, Rulings, Step};
 use crate::judge::warning::{Warning, WarningKind};
-use crate::judge::{CommandRun, Mutants, Validation};
+use crate::judge::{CommandRun, Mutants, OutsideTest, Validation};
 
 pub const STATE_VERSION: u32 = 1;
 
@@ -63,11 +63,65 @@ pub struct Fields {
     /// The counts of the mutants whose survivors the implementer was given, which happens once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before_improving: Option<Mutants>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: Vec<Note>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub blind: Option<BlindTests>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unreported: Unreported,
     pub history: Vec<Decision>,
 }
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// One thing that a person has asked of the implementer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Note {
+    /// `N-1` and so on.
+    pub id: String,
+    pub by: String,
+    pub text: String,
+    pub amends_spec: bool,
+    /// The review gate has passed since it was written.
+    pub is_reviewed: bool,
+    /// The reviewer's latest.
+    pub ruling: Option<Ruling>,
+}
+
+/// What the tester wrote. Only a file with a test that shows wrong code joins the branch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BlindTests {
+    /// The digest of the spec that they were written from.
+    pub spec: String,
+    /// The agent.
+    pub by: String,
+    /// By path, the text.
+    pub files: BTreeMap<String, String>,
+    /// The paths that its last call may not write, until it has been told.
+    pub refused: Vec<String>,
+    pub is_finished: bool,
+    pub run: Option<BlindRun>,
+    /// The tests that have shown wrong code.
+    pub caught: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BlindRun {
+    pub on: Revision,
+    pub tests: Vec<OutsideTest>,
+    pub rulings: Rulings,
+}
+
+/// What was granted to calls that broke off with no report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unreported {
+    pub cost_usd: f64,
+    pub tokens: u64,
 }
 
 /// A person's word for a criterion that caf could not prove.
@@ -269,6 +323,9 @@ pub struct Job {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub step: Step,
+    /// `restartFrom: step`: it is of no use once the step is over.
+    #[serde(default, rename = "endsWithStep", skip_serializing_if = "is_default")]
+    pub ends_with_step: bool,
     pub commit: String,
     pub seen: Observed,
     pub work: Work,
@@ -398,6 +455,7 @@ impl State {
             .into_iter()
             .flat_map(|evidence| &evidence.validation.warnings);
         skipped
+            .chain(self.blind_run(present).and_then(BlindRun::warning))
             .chain(
                 of_evidence
                     .chain(&self.work.spec_warnings)

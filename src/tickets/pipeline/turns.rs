@@ -32,6 +32,9 @@ impl State {
             pull_request: None,
             inbox: Inbox::default(),
             before_improving: None,
+            notes: Vec::new(),
+            blind: None,
+            unreported: Default::default(),
             history: Vec::new(),
         })
     }
@@ -164,6 +167,7 @@ impl State {
             let (seen, work) = (self.0.seen.clone(), self.0.work.clone());
             self.0.job.start = Some(Checkpoint {
                 step,
+                ends_with_step: limits.restart_at_step,
                 commit: commit.to_owned(),
                 seen,
                 work,

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
+use reqwest::Url;
 
 use super::discussion::{Comment, Discussion};
 use crate::tickets::pipeline::Id;
@@ -45,6 +46,39 @@ pub struct Proposal<'a> {
     pub draft: bool,
 }
 
+spelled!(CommitState { Pending = "pending", Success = "success", Failure = "failure" });
+
+/// A job of the repository's own CI.
+pub struct FailedJob {
+    /// The same on every commit.
+    pub name: String,
+    pub report: JobReport,
+}
+
+pub enum JobReport {
+    /// The address of its log, on the host.
+    Log(Url),
+    /// All that another service has told the host.
+    Summary(String),
+}
+
+/// What a host knows of a commit.
+pub trait Commits {
+    /// Under this address, each of its files has a page.
+    fn files_url(&self, commit: &str) -> String;
+    /// Sets caf's own status, unless it says that already.
+    fn set_status(
+        &self,
+        commit: &str,
+        state: CommitState,
+        description: &str,
+        url: Option<&str>,
+    ) -> Result<()>;
+    /// Those whose latest run has failed, apart from caf's own.
+    fn failed_jobs(&self, commit: &str) -> Result<Vec<FailedJob>>;
+    fn job_log(&self, log: &Url) -> Result<String>;
+}
+
 pub trait Host: Discussion {
     /// Variables that let one git command reach the remote with the token; empty if it needs none.
     fn git_credentials(&self) -> Vec<(String, String)>;
@@ -64,6 +98,9 @@ pub trait Host: Discussion {
     ) -> Result<Option<PullRequest>>;
     /// `None` for `local`.
     fn inspect(&self) -> Option<&dyn Inspect>;
+
+    /// `None` for `local`.
+    fn commits(&self) -> Option<Box<dyn Commits + '_>>;
 
     fn is_hosted(&self) -> bool {
         self.inspect().is_some()

@@ -3,15 +3,15 @@
 use super::TicketView;
 use crate::judge::Purpose;
 use crate::judge::audit::VersionChange;
-use crate::sys::markdown::{code_cell, code_text, folded, inline, lines_within};
+use crate::sys::markdown::{code_cell, code_text, excerpt, folded, inline, lines_within};
 use crate::sys::text::list;
-use crate::tickets::pipeline::{Gate, Step};
+use crate::tickets::pipeline::Step;
 use crate::tickets::spec::Question;
 
 /// In bytes: of one passage, of a section before the rest is folded, and of a name.
-const MAX_PASSAGE: usize = 1200;
+pub(super) const MAX_PASSAGE: usize = 1200;
 const UNFOLDED: usize = 700;
-const MAX_NAME: usize = 120;
+pub(super) const MAX_NAME: usize = 120;
 const UNFOLDED_ROWS: usize = 4;
 
 /// `limit` is about the most bytes of each section.
@@ -25,6 +25,13 @@ impl TicketView<'_> {
         let mut all = Vec::from_iter(why.first().into_iter().chain(what.first()).cloned());
         let shown = all.len();
         all.extend(what.into_iter().skip(1).chain(why.into_iter().skip(1)));
+        let asked = Some(&self.state.ticket.body).filter(|body| !body.is_empty());
+        let asked = asked.map(|body| {
+            folded(
+                "The ticket, as the agents read it",
+                &excerpt("text", body, limit),
+            )
+        });
         let kind = self.requirements.kind.map(|kind| match kind.keeps_behaviour() {
             true => {
                 format!("The spec's Kind is **{kind}**, so its proofs should pass both with and without the change.")
@@ -33,7 +40,53 @@ impl TicketView<'_> {
         });
         section(
             "What changed and why",
-            [in_quotes(all, shown, limit), kind.unwrap_or_default()],
+            [
+                in_quotes(all, shown, limit),
+                kind.unwrap_or_default(),
+                asked.unwrap_or_default(),
+            ],
+        )
+    }
+
+    pub(super) fn peoples_notes(&self, limit: usize) -> String {
+        let mut all = Vec::new();
+        for note in &self.state.notes {
+            let criteria = Vec::from_iter(
+                self.requirements
+                    .criteria_naming(&note.id)
+                    .map(|criterion| &criterion.id),
+            );
+            let in_spec = match note.amends_spec && !criteria.is_empty() {
+                true => format!(
+                    " It is in the spec as {}.",
+                    inline(&list(&criteria), MAX_NAME)
+                ),
+                false => String::new(),
+            };
+            let fate = match &note.ruling {
+                Some(_) if note.is_met() => "✅ The reviewer finds it met.",
+                Some(_) => "⚠️ **The reviewer finds it not met.**",
+                None if note.is_reviewed => "⚠️ **No reviewer has said whether it was met.**",
+                None => "It has not been reviewed yet.",
+            };
+            let why = note.ruling.iter().filter(|ruling| !ruling.why.is_empty());
+            let why = quoted(
+                "Reviewer",
+                &Vec::from_iter(why.map(|ruling| ruling.why.clone())),
+            )
+            .concat();
+            all.push(format!(
+                "**{}, by {}:** {}\n\n{fate}{in_spec}\n\n{why}",
+                note.id,
+                inline(&note.by, MAX_NAME),
+                inline(&note.text, MAX_PASSAGE)
+            ));
+        }
+        // The latest matter most.
+        all.reverse();
+        section(
+            "What people asked for",
+            [lines_within(all, limit, "notes").trim().to_owned()],
         )
     }
 
@@ -80,15 +133,7 @@ impl TicketView<'_> {
 
     /// Only notes on the present code are shown.
     pub(super) fn reviewers_notes(&self, limit: usize) -> String {
-        let has_approved = self
-            .state
-            .pass(Gate::Reviewer, self.present)
-            .is_some_and(|pass| pass.skipped.is_none());
-        let notes = if has_approved || self.is_stopped_by_reviewer() {
-            self.review
-        } else {
-            &[]
-        };
+        let notes = if self.is_reviewed() { self.review } else { &[] };
         section(
             "The reviewer's notes",
             [in_quotes(quoted("Reviewer", notes), 1, limit)],
@@ -219,7 +264,7 @@ fn in_quotes(mut blocks: Vec<String>, least: usize, limit: usize) -> String {
     format!("{}\n\n{rest}", shown.trim()).trim().to_owned()
 }
 
-fn section<const N: usize>(heading: &str, blocks: [String; N]) -> String {
+pub(super) fn section<const N: usize>(heading: &str, blocks: [String; N]) -> String {
     let content = crate::sys::markdown::document(blocks);
     if content.trim().is_empty() {
         String::new()

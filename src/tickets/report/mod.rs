@@ -10,6 +10,7 @@ mod questions;
 mod replies;
 mod spending;
 mod table;
+mod tested;
 #[cfg(test)]
 mod tests;
 mod view;

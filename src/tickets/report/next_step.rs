@@ -2,7 +2,7 @@
 
 use super::TicketView;
 use crate::judge::{CriterionResult, CriterionStatus};
-use crate::tickets::pipeline::{Cause, Gate, Outcome, Phase, Step, Stop, Wait};
+use crate::tickets::pipeline::{Cause, Gate, Outcome, Phase, Step, Stop, Wait, Word};
 
 const MOST_NAMED: usize = 20;
 
@@ -15,7 +15,8 @@ enum Place {
 
 impl TicketView<'_> {
     /// A few sentences that name the command to type next in a terminal; `None` when done.
-    pub fn next_step(&self) -> Option<String> {
+    /// `spec` is where that person finds the spec.
+    pub fn next_step(&self, spec: &str) -> Option<String> {
         let publish = (self.state.next() == Some(Step::OpenPr)).then(|| {
             let what = if self.is_ready() {
                 "the pull request"
@@ -24,7 +25,7 @@ impl TicketView<'_> {
             };
             format!("Run `caf open-pr {}` to publish {what}.", self.key())
         });
-        let sentences = [self.next_step_in_a_terminal(), publish, self.log_hint()];
+        let sentences = [self.next_step_in_a_terminal(spec), publish, self.log_hint()];
         sentences
             .into_iter()
             .flatten()
@@ -44,12 +45,12 @@ impl TicketView<'_> {
         if self.hosted {
             self.next_step_in_a_comment()
         } else {
-            self.next_step_in_a_terminal()
+            self.next_step_in_a_terminal(&self.spec_path())
         }
     }
 
-    fn next_step_in_a_terminal(&self) -> Option<String> {
-        let (key, spec) = (self.key(), self.spec_path());
+    fn next_step_in_a_terminal(&self, spec: &str) -> Option<String> {
+        let key = self.key();
         Some(match &self.state.phase {
             _ if self.is_ready() && self.conflicts.is_empty() => return None,
             _ if self.is_ready() => {
@@ -78,7 +79,9 @@ impl TicketView<'_> {
             } => format!(
                 "Read `{spec}`. Run `caf approve {key}` or `caf reject {key} -m \"…\"`, and then `caf run {key}`."
             ),
-            Phase::Escalated(stop) | Phase::Halted(stop) => self.after_stop(stop, Place::Terminal),
+            Phase::Escalated(stop) | Phase::Halted(stop) => {
+                self.after_stop(stop, Place::Terminal, spec)
+            }
         })
     }
 
@@ -109,7 +112,7 @@ impl TicketView<'_> {
             ),
             Phase::Escalated(stop) | Phase::Halted(stop) => {
                 let accept = self.to_accept().map(|id| format!("`caf accept {key} {id} -m \"…\"` and then {run}, or "));
-                (self.after_stop(stop, Place::Comment), accept.unwrap_or_default() + &self.resume_command())
+                (self.after_stop(stop, Place::Comment, &self.spec_path()), accept.unwrap_or_default() + &self.resume_command())
             }
         };
         Some(format!("{comment} From a terminal: {local}."))
@@ -147,8 +150,8 @@ impl TicketView<'_> {
         format!("`caf resume {} --run`", self.key())
     }
 
-    fn after_stop(&self, stop: &Stop, place: Place) -> String {
-        let (branch, spec) = (self.key().branch(), self.spec_path());
+    fn after_stop(&self, stop: &Stop, place: Place, spec: &str) -> String {
+        let branch = self.key().branch();
         let (first_word, command, commit, setting_is) = match place {
             Place::Terminal => ("Run", self.resume_command(), "Commit", ""),
             Place::Comment => (
@@ -188,15 +191,23 @@ impl TicketView<'_> {
         };
         let raise = format!("raise `orchestration.maxOrchestrationRetries`{setting_is}");
 
+        let ceiling = self
+            .state
+            .spent_ceiling(self.limits)
+            .map_or("orchestration.maxCostUsd", |(key, _)| key);
+        let is_test_in_doubt = self
+            .state
+            .blind_run(self.present)
+            .is_some_and(|run| run.ruled(Word::NeedsHuman).next().is_some());
         match (stop.cause, left) {
             (Cause::Environment, _) => format!(
                 "Put the cause right, {then}. This resume is free. A fix on the base, in caf.yaml too, must be pushed, and reaches `{branch}` by {sync}."
             ),
             (Cause::CostLimit, 0) => {
-                format!("No resumes are left. Raise `orchestration.maxCostUsd`, {raise}, {then}.")
+                format!("No resumes are left. Raise `{ceiling}`, {raise}, {then}.")
             }
             (Cause::CostLimit, _) => {
-                format!("Raise `orchestration.maxCostUsd`{setting_is}, {then} {count}.")
+                format!("Raise `{ceiling}`{setting_is}, {then} {count}.")
             }
             (Cause::NothingProved, 0) if self.to_accept().is_some() => by_hand,
             (Cause::NothingProved, _) if self.to_accept().is_some() => {
@@ -216,13 +227,13 @@ impl TicketView<'_> {
             (Cause::NothingProved, 0) => {
                 format!(
                     "No resumes are left. {}, {raise}, {then}. {by_hand}",
-                    add_proof(&spec)
+                    add_proof(spec)
                 )
             }
             (Cause::NothingProved, _) => {
                 format!(
                     "{}, or leave that to the planner, {then} {count}. {not_started} {by_hand}",
-                    add_proof(&spec)
+                    add_proof(spec)
                 )
             }
             (_, 0) if has_code => format!(
@@ -230,6 +241,10 @@ impl TicketView<'_> {
             ),
             (_, 0) => format!("No resumes are left. Correct `{spec}`, {raise}, {then}."),
             (Cause::AgentFailed, _) => format!("{retry} to try the step again."),
+            (Cause::NoVerdict, _) if is_test_in_doubt => format!(
+                "Decide whether the code or the tester's test is right. Say so with `caf resume {} -m \"…\" --run` {count}, or mark the pull request ready if the code is.",
+                self.key()
+            ),
             (Cause::NoVerdict, _) => {
                 format!(
                     "{retry} to ask the reviewer again. Or review it yourself and mark the pull request ready."

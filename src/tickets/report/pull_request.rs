@@ -9,7 +9,7 @@ use crate::judge::{CriterionResult, CriterionStatus};
 use crate::sys::markdown::document;
 use crate::sys::markdown::{excerpt, inline, lines_within, link, plain};
 use crate::sys::process::redact;
-use crate::tickets::pipeline::{Cause, Gate, Phase, Route, Step, Wait};
+use crate::tickets::pipeline::{Gate, Phase, Route, Step, Wait};
 
 /// GitHub allows 256 characters, and a forge may put a notice in front.
 const MAX_TITLE: usize = 230;
@@ -17,8 +17,7 @@ const MAX_SENTENCE: usize = 1000;
 /// Each try at a body that fits has this much of the room of the one before.
 const SHRINKING: f64 = 0.7;
 const LEAST_ROOM: usize = 3000;
-const FIX_REVIEW: &str =
-    "Comment `/caf-fix-review [NOTES]` to have the unresolved review comments worked in.";
+const FIX_REVIEW: &str = "Comment `/caf-fix-review [NOTES]` to have the unresolved review comments worked in, or `/caf-fix-ci` if CI fails.";
 
 pub(super) fn counts(criteria: &[CriterionResult]) -> String {
     let count = |status| {
@@ -41,6 +40,21 @@ impl TicketView<'_> {
         plain(
             &format!("{}: {}", self.key(), self.state.ticket.title),
             MAX_TITLE,
+        )
+    }
+
+    /// For the commit's status, which GitHub limits to 140 characters.
+    pub fn status_line(&self) -> String {
+        let standing = match &self.state.phase {
+            _ if self.is_ready() => "Every gate passed".to_owned(),
+            Phase::Escalated(stop) | Phase::Halted(stop) => format!("Stopped at {}", stop.step),
+            Phase::Waiting { .. } => return "The spec waits for a person".to_owned(),
+            Phase::Running { .. } | Phase::Done => return "The gates have yet to pass".to_owned(),
+        };
+        format!(
+            "{standing}. {} · warnings: {}",
+            counts(&self.criteria()),
+            self.warnings().len()
         )
     }
 
@@ -94,6 +108,14 @@ impl TicketView<'_> {
             ],
             None => Default::default(),
         };
+        let tested = match criteria {
+            Some(_) => [
+                self.assertions(limit / 8),
+                self.blind_tests(limit / 4),
+                self.peoples_notes(limit / 8),
+            ],
+            None => Default::default(),
+        };
         let objections = if self.is_stopped_by_reviewer() {
             std::mem::take(&mut account[3])
         } else {
@@ -101,6 +123,7 @@ impl TicketView<'_> {
         };
         let has_quotes = account
             .iter()
+            .chain(&tested)
             .chain([&objections])
             .any(|section| section.contains("\n> "));
         let legend = if has_quotes {
@@ -121,15 +144,18 @@ impl TicketView<'_> {
             self.issue_line(),
         ];
 
-        let fixed =
-            top.iter()
-                .chain(&account)
-                .chain(&bottom)
-                .chain([&mutants, &objections, &commit]);
+        let fixed = top
+            .iter()
+            .chain(&account)
+            .chain(&tested)
+            .chain(&bottom)
+            .chain([&mutants, &objections, &commit]);
         let room = limit.saturating_sub(fixed.map(|block| block.len() + 2).sum());
         let list = match (&criteria, self.state.waiting_for()) {
             // A log gets some room, however many criteria there are.
-            (Some(criteria), _) => table::criteria(criteria, room.saturating_sub(share)),
+            (Some(criteria), _) => {
+                table::criteria(&self.rows(criteria), room.saturating_sub(share))
+            }
             (None, Some(Wait::Clarify)) => self.question_list(),
             (None, _) => String::new(),
         };
@@ -146,9 +172,23 @@ impl TicketView<'_> {
         document(
             top.into_iter()
                 .chain([cause, heading.into(), mutants, list, commit])
+                .chain(tested)
                 .chain(account)
                 .chain(bottom),
         )
+    }
+
+    fn rows<'r>(&'r self, criteria: &'r [CriterionResult]) -> Vec<table::Row<'r>> {
+        let rows = criteria.iter().map(|result| table::Row {
+            result,
+            urls: self
+                .quotes(&result.id)
+                .iter()
+                .filter_map(|quote| self.url_of(quote))
+                .collect(),
+            doubt: self.doubt(&result.id),
+        });
+        rows.collect()
     }
 
     fn files(&self, limit: usize) -> String {
@@ -169,13 +209,6 @@ impl TicketView<'_> {
             (Some(key), None) if key.is_in_tracker() => format!("Closes {key}"),
             (Some(number), None) => format!("Closes #{number}"),
         }
-    }
-
-    /// The reviewer's own notes are then the cause.
-    pub(super) fn is_stopped_by_reviewer(&self) -> bool {
-        self.state.stop().is_some_and(|stop| {
-            stop.step == Step::Review && matches!(stop.cause, Cause::Gate | Cause::NoVerdict)
-        })
     }
 
     /// Stays true when a change sends the ticket back to the gate, so that the summary is seen to lapse.

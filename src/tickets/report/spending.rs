@@ -1,8 +1,7 @@
 //! What agents have cost. What an agent did not report is unknown, and never zero.
 
-use crate::sys::config::Role;
 use crate::sys::markdown::folded;
-use crate::tickets::pipeline::{State, Step, Usage};
+use crate::tickets::pipeline::{STAGES, State, Usage};
 
 const UNKNOWN: &str = "unknown";
 
@@ -85,9 +84,9 @@ pub fn by_step(state: &State) -> String {
             )
         })
     };
-    let rows: String = Role::ALL
-        .into_iter()
-        .map(Step::of)
+    let rows: String = STAGES
+        .iter()
+        .map(|stage| stage.step)
         .filter_map(row)
         .collect();
     folded(

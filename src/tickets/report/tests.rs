@@ -24,7 +24,9 @@ const LIMITS: Limits = Limits {
     resumes: 2,
     review_rounds: 5,
     cost_usd: None,
+    tokens: None,
 };
+static NO_RULINGS: crate::tickets::pipeline::Rulings = std::collections::BTreeMap::new();
 
 /// A ticket that has passed every gate, for a test to change.
 struct Case {
@@ -142,6 +144,8 @@ impl Case {
             summary,
             review,
             conflicts: &[],
+            rulings: &NO_RULINGS,
+            files_url: None,
             commit,
             hosted: false,
         }
@@ -192,7 +196,10 @@ fn a_ready_pull_request_is_the_same_before_and_after_publishing() {
 
     Closes #42
     "#);
-    assert_eq!(case.view().next_step(), None);
+    assert_eq!(
+        case.view().next_step(".caf/tasks/GH-42/requirements.md"),
+        None
+    );
     case.state.phase = Phase::Running { next: Step::OpenPr };
     case.state.reason = "Approved.".into();
     assert_eq!(case.body(), done);
@@ -349,7 +356,10 @@ fn the_next_step_fits_the_cause_and_the_resumes_left() {
     ] {
         let mut case = Case::stopped(step, cause, "");
         case.state.resumes = resumes;
-        let way = case.view().next_step().unwrap();
+        let way = case
+            .view()
+            .next_step(".caf/tasks/GH-42/requirements.md")
+            .unwrap();
         assert!(
             way.contains(expected) && case.body().contains(&way),
             "{way}"
@@ -403,7 +413,10 @@ fn on_a_forge_the_slash_command_comes_first() {
             hosted: true,
             ..case.view()
         };
-        let (body, next) = (view.body(), view.next_step().unwrap());
+        let (body, next) = (
+            view.body(),
+            view.next_step(".caf/tasks/GH-42/requirements.md").unwrap(),
+        );
         let (_, way) = body.split_once("**How to go on:** Comment ").expect(&body);
         assert!(
             way.starts_with(comment) && way.contains(&format!("From a terminal: {local}")),

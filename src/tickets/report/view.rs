@@ -5,7 +5,9 @@ use crate::judge::{
     Criterion, CriterionResult, CriterionStatus, EvidenceKind, Mutants, Proof, Validation,
 };
 use crate::sys::text::list;
-use crate::tickets::pipeline::{Acceptance, Gate, Key, Limits, Revision, State};
+use crate::tickets::pipeline::{
+    Acceptance, Cause, Gate, Key, Limits, Revision, Ruling, Rulings, State, Step, Word,
+};
 use crate::tickets::spec::{REQUIREMENTS, Requirements};
 
 /// All that a pull request or a status is made from.
@@ -19,6 +21,9 @@ pub struct TicketView<'a> {
     /// What the implementer says of the change, and what the reviewer last said.
     pub summary: &'a [String],
     pub review: &'a [String],
+    pub rulings: &'a Rulings,
+    /// Under this address the forge shows the files of `commit`.
+    pub files_url: Option<&'a str>,
     /// The files in which the branch conflicts with its base.
     pub conflicts: &'a [String],
     /// The commit that last changed the code or the spec, for when there is no evidence to name one.
@@ -79,7 +84,60 @@ impl TicketView<'_> {
         conflict
             .into_iter()
             .chain(self.state.all_warnings(self.present))
+            .chain(self.reviewers_warnings())
             .collect()
+    }
+
+    fn reviewers_warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        let ids = self
+            .requirements
+            .criteria
+            .iter()
+            .map(|criterion| &criterion.id);
+        if let doubted @ [_, ..] = &Vec::from_iter(ids.filter(|id| self.doubt(id).is_some()))[..] {
+            let message = format!(
+                "The reviewer finds that the test does not assert the criterion, for {}.",
+                list(doubted)
+            );
+            warnings.push(Warning::new(WarningKind::ProofDoubted, message));
+        }
+        let unmet = self
+            .state
+            .notes
+            .iter()
+            .filter(|note| note.is_reviewed && !note.is_met());
+        if let unmet @ [_, ..] = &Vec::from_iter(unmet.map(|note| &note.id))[..] {
+            let message = format!(
+                "The reviewer has not found these notes met: {}.",
+                list(unmet)
+            );
+            warnings.push(Warning::new(WarningKind::NoteNotMet, message));
+        }
+        warnings
+    }
+
+    /// Whether the reviewer's notes are on the present code.
+    pub(super) fn is_reviewed(&self) -> bool {
+        let pass = self.state.pass(Gate::Reviewer, self.present);
+        pass.is_some_and(|pass| pass.skipped.is_none()) || self.is_stopped_by_reviewer()
+    }
+
+    /// The reviewer's own notes are then the cause.
+    pub(super) fn is_stopped_by_reviewer(&self) -> bool {
+        self.state.stop().is_some_and(|stop| {
+            stop.step == Step::Review && matches!(stop.cause, Cause::Gate | Cause::NoVerdict)
+        })
+    }
+
+    pub(super) fn ruling(&self, criterion: &str) -> Option<&Ruling> {
+        self.rulings.get(criterion).filter(|_| self.is_reviewed())
+    }
+
+    /// Why the reviewer finds that the criterion's test does not assert it.
+    pub(super) fn doubt(&self, criterion: &str) -> Option<&str> {
+        let ruling = self.ruling(criterion)?;
+        (ruling.word == Word::DoesNotAssert).then_some(&ruling.why)
     }
 
     pub fn validation(&self) -> Option<&Validation> {

@@ -106,7 +106,7 @@ fn automated_tests(text: &str) -> Option<Vec<TestRef>> {
     after(automated, text).map(test_ref::named_in)
 }
 
-/// All that the notes say beside a bare verdict.
+/// All that the notes say beside a bare verdict and the rulings.
 pub fn review_passages(notes: &str) -> Vec<String> {
     let document = Document::parse(notes);
     let mut fields = fields(&document, &["verdict", "status", "decision"], VERDICTS);
@@ -120,6 +120,7 @@ pub fn review_passages(notes: &str) -> Vec<String> {
     let bare: BTreeSet<_> = fields
         .iter()
         .flat_map(|field| [field.line, field.value_line])
+        .chain(super::rulings::lines(&document))
         .collect();
     let is_title = |line: usize| document.lines[line].heading == Some(1);
     prose::passages(

@@ -82,6 +82,12 @@ impl Requirements {
         self.questions.iter().find(|question| question.id == id)
     }
 
+    pub fn criteria_naming(&self, id: &str) -> impl Iterator<Item = &Criterion> {
+        self.criteria
+            .iter()
+            .filter(move |criterion| crate::sys::text::has_words(&criterion.text, id))
+    }
+
     /// BLOCKING questions with no answer.
     pub fn open_questions(&self) -> Vec<&Question> {
         self.questions

@@ -3,7 +3,7 @@
 use crate::tickets::pipeline::Gate;
 
 const PREFIX: &str = "/caf-";
-const KNOWN: &str = "/caf-answer, /caf-approve-spec, /caf-reject-spec, /caf-retry-pipeline, /caf-fix-review, /caf-sync and /caf-accept";
+const KNOWN: &str = "/caf-answer, /caf-approve-spec, /caf-reject-spec, /caf-retry-pipeline, /caf-fix-review, /caf-fix-ci, /caf-sync and /caf-accept";
 
 #[derive(Debug, PartialEq)]
 pub enum SlashCommand {
@@ -13,6 +13,7 @@ pub enum SlashCommand {
     RejectSpec(String),
     RetryPipeline(Option<Gate>),
     FixReview(String),
+    FixCi,
     Sync,
     /// The criteria as typed, and a note.
     Accept(Vec<String>, String),
@@ -46,6 +47,7 @@ impl SlashCommand {
                 "retry-pipeline" => gate(comment[name_end..].lines().next().unwrap_or_default())
                     .map(Self::RetryPipeline),
                 "fix-review" => Ok(Self::FixReview(rest)),
+                "fix-ci" => Ok(Self::FixCi),
                 "sync" => Ok(Self::Sync),
                 "accept" => acceptance(&rest),
                 _ => Err(format!("That is no command. The commands are {KNOWN}.")),

@@ -16,14 +16,23 @@ use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{Outcome, Route, Step, Verdict};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::report;
-use crate::tickets::spec::{VERIFY_REPORT, VerifyReport, VerifyStatus};
+use crate::tickets::spec::{VERIFY_REPORT, VerifyReport, VerifyStatus, rulings};
 
 pub fn implement(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
+    super::blind::join_branch(ticket)?;
     while call_agent(ticket, settings, Role::Implementer)? {
         let written = ticket.folder.read(VERIFY_REPORT)?;
         let claimed = written
             .as_deref()
             .and_then(|text| VerifyReport::parse(text).status);
+        let stamp = ticket.stamp("implementer");
+        if ticket.state.amend_spec(
+            Step::Implement,
+            &rulings(written.as_deref().unwrap_or_default()),
+            stamp,
+        ) {
+            return ticket.save(&ticket.subject("implement")?);
+        }
         let asks_for_person = claimed == Some(VerifyStatus::NeedsHuman);
         if !asks_for_person && end_if_unchanged(ticket)? {
             break;

@@ -38,9 +38,8 @@ pub fn offer_survivors(ticket: &mut OpenTicket, settings: &Settings) -> Result<(
         missed.join("\n")
     );
     ticket.commit("validate")?;
-    ticket
-        .state
-        .start_improving(ticket.folder.head.to_string(), mutants, remarks);
+    let validated = ticket.folder.commit_for_retry().to_string();
+    ticket.state.start_improving(validated, mutants, remarks);
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! The steps of a ticket. Each loads, calls out, hands the result to the pipeline, and saves.
 
+mod blind;
 pub mod calling;
 mod checking;
 pub mod gate;

@@ -10,7 +10,7 @@ use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::{Outcome, Route, Verdict};
 use crate::tickets::remote::settings::Settings;
-use crate::tickets::spec::{REQUIREMENTS, SpecStatus, foreign, with_questions};
+use crate::tickets::spec::{REQUIREMENTS, Requirements, SpecStatus, foreign, with_questions};
 
 pub fn plan(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
     let has_answers = !verifiers::answers(&ticket.folder.requirements()?).is_empty()
@@ -43,6 +43,16 @@ pub fn plan(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
                     "the validator would refuse the proof of {}: {why}",
                     criterion.id
                 ));
+            }
+        }
+        for note in ticket.state.open_notes().filter(|note| note.amends_spec) {
+            let is_settled = |spec: &Requirements| {
+                spec.status == SpecStatus::NeedsHuman
+                    || !spec.open_questions().is_empty()
+                    || spec.criteria_naming(&note.id).next().is_some()
+            };
+            if !spec.as_ref().is_some_and(is_settled) {
+                faults.push(format!("no criterion names the note {}", note.id));
             }
         }
         let verdict = match faults.first() {

@@ -1,10 +1,10 @@
-//! `open-pr`: publishes where the ticket stands. No other step writes to the remote or the forge.
+//! `open-pr`: publishes where the ticket stands. No other step pushes.
 
 use anyhow::Result;
 
 use super::tracking::tell_tracker;
 use crate::sys::context::Context;
-use crate::sys::error::hinted;
+use crate::sys::error::{hint_of, hinted};
 use crate::sys::git;
 use crate::sys::process::redact;
 use crate::tickets::opening::base::base_of_ticket;
@@ -19,7 +19,7 @@ use crate::tickets::people::conversation::replies::{
 };
 use crate::tickets::pipeline::State;
 use crate::tickets::pipeline::{Id, Key, Position, PullRequestLink, Status, Wait};
-use crate::tickets::remote::host::{Proposal, PullRequest, PullState};
+use crate::tickets::remote::host::{CommitState, Proposal, PullRequest, PullState};
 use crate::tickets::remote::settings::{Settings, Thread};
 use crate::tickets::report;
 use crate::tickets::spec::PULL_REQUEST;
@@ -166,27 +166,19 @@ pub fn publish(
         push(ticket, settings)?;
         send_recorded_replies(&ticket.state, &ticket.key, settings)?;
     }
-    if let Some((title, _)) = &publication.pull_request {
-        let (branch, draft) = (ticket.key.branch(), !ticket.state.is_ready());
+    if publication.pull_request.is_some() {
+        let draft = !ticket.state.is_ready();
         let kept = existing
             .as_ref()
             .filter(|_| draft_state == DraftState::Stays)
             .map(|pull| pull.draft);
-        let published = with_view(ticket, settings, |view| {
-            let (body, base) = (
-                &|present: &str| view.body_after(present),
-                &view.state.base.branch,
-            );
-            let proposal = Proposal {
-                branch: &branch,
-                base,
-                title,
-                body,
-                draft: kept.unwrap_or(!publication.is_ready),
-            };
-            settings.host.publish(existing.as_ref(), &proposal)
-        });
-        let (id, url) = published??.map(|pull| (pull.id, pull.url)).unzip();
+        let published = propose(
+            ticket,
+            settings,
+            existing.as_ref(),
+            kept.unwrap_or(!publication.is_ready),
+        )?;
+        let (id, url) = published.map(|pull| (pull.id, pull.url)).unzip();
         ticket
             .state
             .link_pull_request(Some(PullRequestLink { id, url, draft }));
@@ -220,8 +212,82 @@ pub fn publish(
     ticket.commit("publish")?;
     push(ticket, settings)?;
     ticket.land()?;
+    set_status(ticket, settings);
     ticket.published = publication.text();
     refuse_idle_commands(ticket, settings, &conversation)
+}
+
+fn propose(
+    ticket: &OpenTicket,
+    settings: &Settings,
+    existing: Option<&PullRequest>,
+    draft: bool,
+) -> Result<Option<PullRequest>> {
+    with_view(ticket, settings, |view| {
+        let proposal = Proposal {
+            branch: &ticket.key.branch(),
+            base: &view.state.base.branch,
+            title: &redact(&view.title()),
+            body: &|present: &str| view.body_after(present),
+            draft,
+        };
+        settings.host.publish(existing, &proposal)
+    })?
+}
+
+/// Makes a ready pull request a Draft while its ticket goes through the steps again. It pushes nothing.
+/// The work does not depend on it, so a failure is only noted.
+pub fn hold(ticket: &OpenTicket, settings: &Settings) {
+    let state = &ticket.state;
+    let was_ready = state
+        .pull_request
+        .as_ref()
+        .is_some_and(|link| link.id.is_some() && !link.draft);
+    // A job that hands its work on in a bundle has no token that writes.
+    let may_write = ticket.context.bundle.is_none() && settings.host.require_token().is_ok();
+    if !was_ready || !may_write || state.status() != Status::Running || state.is_ready() {
+        return;
+    }
+    let held = open_pull_request(state, &ticket.key, settings).and_then(|pull| {
+        pull.map(|pull| propose(ticket, settings, Some(&pull), true))
+            .transpose()
+    });
+    match held {
+        Ok(_) => set_status(ticket, settings),
+        Err(error) => ticket.note(&format!(
+            "Could not make the pull request a Draft meanwhile: {error}"
+        )),
+    }
+}
+
+/// On the remote's tip. A token may well lack the right, so a failure is only noted.
+fn set_status(ticket: &OpenTicket, settings: &Settings) {
+    let (Some(commits), Some(link), Some(tip)) = (
+        settings.host.commits(),
+        &ticket.state.pull_request,
+        ticket.repo.branches.remote_tip(&ticket.key.branch()),
+    ) else {
+        return;
+    };
+    let set = with_view(ticket, settings, |view| {
+        let state = match view.state.stop() {
+            Some(_) => CommitState::Failure,
+            None if view.is_ready() => CommitState::Success,
+            None => CommitState::Pending,
+        };
+        commits.set_status(
+            &tip.to_string(),
+            state,
+            &view.status_line(),
+            link.url.as_deref(),
+        )
+    });
+    if let Err(error) = set.flatten() {
+        let hint = hint_of(&error)
+            .map(|hint| format!("; {hint}"))
+            .unwrap_or_default();
+        ticket.note(&format!("Could not set the commit's status: {error}{hint}"));
+    }
 }
 
 /// The same questions are posted once each time that the ticket comes to wait for them.

@@ -2,43 +2,54 @@
 
 use anyhow::Result;
 
+use super::blind;
 use super::calling::agent_call::call_agent;
 use super::skips::{skip, skip_reason};
 use super::verifiers;
 use crate::sys::config::Role;
 use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::pipeline::Limits;
-use crate::tickets::pipeline::{Gate, Outcome, Route, Verdict};
+use crate::tickets::pipeline::{Gate, Route, Step};
 use crate::tickets::remote::settings::Settings;
-use crate::tickets::spec::{self, REVIEW_NOTES};
+use crate::tickets::spec::{self, REVIEW_NOTES, ReviewVerdict, VALIDATE_REPORT};
 
 pub fn review(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
     if let Some(reason) = skip_reason(&ticket.folder, Gate::Reviewer)? {
         return skip(ticket, Gate::Reviewer, &reason);
     }
+    if !blind::write_and_run(ticket, settings)? {
+        return Ok(());
+    }
     while call_agent(ticket, settings, Role::Reviewer)? {
-        let (notes, stamp) = (ticket.folder.text(REVIEW_NOTES)?, ticket.stamp("reviewer"));
-        if let Some(verdict) = spec::review_verdict(&notes) {
-            ticket.state.judge(
-                Gate::Reviewer,
-                verifiers::review_verdict(verdict, &notes),
-                Limits::of(&settings.config),
-                stamp,
-            );
-            return ticket.save("review");
+        let notes = ticket.folder.text(REVIEW_NOTES)?;
+        let rulings = spec::rulings(&notes);
+        let said = spec::review_verdict(&notes);
+        let stamp = ticket.stamp("reviewer");
+        let state = &mut ticket.state;
+        state.keep_rulings(&rulings);
+        match verifiers::review_verdict(said, &notes, state.blind_run(&state.seen.revision)) {
+            Ok(_)
+                if said != Some(ReviewVerdict::Defer)
+                    && state.amend_spec(Step::Review, &rulings, stamp.clone()) => {}
+            Ok(verdict) => {
+                _ = state.judge(Gate::Reviewer, verdict, Limits::of(&settings.config), stamp)
+            }
+            Err(fault) => {
+                if state.judge_missing_review(fault, stamp) == Route::Rework {
+                    ticket.save("review")?;
+                    ticket.note(&ticket.state.reason);
+                    continue;
+                }
+            }
         }
-        let wanted =
-            "exactly one of `Verdict: APPROVE`, `Verdict: CHANGES_REQUESTED` and `Verdict: DEFER`";
-        let details =
-            format!("{REVIEW_NOTES} was missing, or had no line with {wanted}.\n\n{notes}");
-        let verdict = Verdict::new(Outcome::Rework, "The reviewer gave no readable verdict")
-            .with_details(details.trim_end());
-        let routed = ticket.state.judge_missing_review(verdict, stamp);
-        ticket.save("review")?;
-        if routed != Route::Rework {
-            break;
+        // The pull request says all that it does, and the state can give it again.
+        if state.is_ready()
+            && state.evidence(&state.seen.revision).is_some()
+            && settings.host.is_hosted()
+        {
+            ticket.folder.write(VALIDATE_REPORT, None);
         }
-        ticket.note(&ticket.state.reason);
+        return ticket.save("review");
     }
     Ok(())
 }

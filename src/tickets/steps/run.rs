@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::gate::{gate, rearm_on_verdict};
 use super::implement::implement;
 use super::plan::plan;
-use super::publish::{DraftState, publish, take_in_remote, tell_of_conflict};
+use super::publish::{DraftState, hold, publish, take_in_remote, tell_of_conflict};
 use super::review::review;
 use super::syncing::start_from_latest_base;
 use super::validate::validate;
@@ -18,19 +18,20 @@ use crate::sys::error::hinted;
 use crate::sys::git::Repo;
 use crate::sys::process;
 use crate::sys::sandbox::require_sandbox;
-use crate::tickets::agent::Agent;
+use crate::tickets::agent::{Agent, Duties};
 use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::start::{Request, open_or_start};
 use crate::tickets::opening::sync::Fetch;
 use crate::tickets::people::conversation::commands::{Scope, read_conversation, take_commands};
 use crate::tickets::people::conversation::replies::refuse_idle_commands;
+use crate::tickets::people::red_ci::fix_ci_unasked;
 use crate::tickets::pipeline::Limits;
 use crate::tickets::pipeline::State;
 use crate::tickets::pipeline::{Cause, Id, Outcome, Phase, Route, Status, Step, Verdict};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::store::{LocalNote, state_file};
-use crate::tickets::summary::{Reply, Signal, reply_of, with_view};
+use crate::tickets::summary::{Reply, Signal, reply_of};
 
 /// `caf plan`, `caf gate` and the others. With `chain`, a step that is out of turn does nothing.
 pub fn step(context: &Context, step: Step, request: &Request, chain: bool) -> Result<Reply> {
@@ -89,12 +90,16 @@ pub fn run_on(
     if reads_tracker && ticket.state.stop().is_some() {
         take_commands(ticket, settings, Scope::Retries)?;
     }
+    if until.is_none() {
+        start_round(ticket, settings)?;
+    }
     let mut next = if ticket.state.status() == Status::Waiting {
         Some(Step::Gate)
     } else {
         ticket.state.next()
     };
     require_tools(&ticket.state, ticket.repo, settings, next, until)?;
+    hold(ticket, settings);
     while let Some(step) = next.filter(|step| Some(*step) != until) {
         if let Some(interrupted) = process::interrupted() {
             return Err(interrupted.into());
@@ -104,6 +109,10 @@ pub fn run_on(
         }
         if step != Step::OpenPr || ticket.state.next() == Some(step) {
             take(ticket, settings, step)?;
+        }
+        // A comment may have come while the steps ran.
+        if step == Step::OpenPr && until.is_none() && start_round(ticket, settings)? {
+            hold(ticket, settings);
         }
         next = ticket.state.next();
     }
@@ -116,12 +125,23 @@ pub fn run_on(
     {
         let conversation = read_conversation(&ticket.state, &ticket.key, settings)?;
         if refuse_idle_commands(ticket, settings, &conversation)?.is_some() {
-            ticket.note("A command is left for the workflow. Here, use `caf resume -m`, `caf sync` or `caf accept`.");
+            ticket
+                .note("A command is left for the workflow. Here, use `caf sync` or `caf accept`.");
         }
     }
     let reply = reply_of(ticket, settings, Signal::ByStatus)?;
     LocalNote::Resuming.clear(ticket.repo)?;
     Ok(reply)
+}
+
+/// Sends a finished pull request back, if a comment or its CI asks for that. Returns whether it did.
+fn start_round(ticket: &mut OpenTicket, settings: &Settings) -> Result<bool> {
+    let is_asked = ticket.state.status() == Status::Done
+        && (take_commands(ticket, settings, Scope::Rounds)? || fix_ci_unasked(ticket, settings)?);
+    if is_asked {
+        ticket.save("take in what people did")?;
+    }
+    Ok(is_asked)
 }
 
 /// Finds what the steps from `first` on will need, before any agent is paid for.
@@ -137,9 +157,10 @@ pub fn require_tools(
     let will_run = |step: Step| {
         first <= step && !written(step) && until.is_none_or(|until| step < until || until < first)
     };
-    for role in Role::ALL
-        .into_iter()
-        .filter(|role| will_run(Step::of(*role)))
+    for role in settings
+        .config
+        .roles()
+        .filter(|role| will_run(Duties::of(*role).step))
     {
         require_agent(repo, settings, role)?;
     }
@@ -156,7 +177,11 @@ fn require_agent(repo: &Repo, settings: &Settings, role: Role) -> Result<()> {
 }
 
 pub fn take(ticket: &mut OpenTicket, settings: &mut Settings, step: Step) -> Result<Signal> {
-    if let Some(role) = step.role() {
+    for role in settings
+        .config
+        .roles()
+        .filter(|role| Duties::of(*role).step == step)
+    {
         require_agent(ticket.repo, settings, role)?;
     }
     if !matches!(step, Step::Gate | Step::OpenPr)
@@ -176,7 +201,7 @@ pub fn take(ticket: &mut OpenTicket, settings: &mut Settings, step: Step) -> Res
     if step != Step::OpenPr && ticket.state.status() == Status::Running {
         ticket.state.begin(
             step,
-            &ticket.folder.head.to_string(),
+            &ticket.folder.commit_for_retry().to_string(),
             Limits::of(&settings.config),
         );
     }
@@ -238,6 +263,8 @@ fn out_of_turn(ticket: &OpenTicket, settings: &Settings, step: Step) -> Result<a
     };
     Ok(hinted(
         message,
-        with_view(ticket, settings, |view| view.next_step())?.unwrap_or_else(again),
+        reply_of(ticket, settings, Signal::Fine)?
+            .next_step
+            .unwrap_or_else(again),
     ))
 }

@@ -7,7 +7,7 @@ use crate::sys::config::Role;
 use crate::sys::sandbox::told;
 use crate::sys::text::list;
 use crate::tickets::agent::AgentExit;
-use crate::tickets::pipeline::{Cause, Outcome, SpecReading, Verdict, Wait};
+use crate::tickets::pipeline::{BlindRun, Cause, Outcome, SpecReading, Verdict, Wait, Word};
 use crate::tickets::spec::{self, Requirements, ReviewVerdict, SpecStatus};
 
 /// The automatic verifier: how an agent's process ended.
@@ -200,16 +200,66 @@ pub fn validation_verdict(validation: &Validation) -> Verdict {
     }
 }
 
-pub fn review_verdict(verdict: ReviewVerdict, notes: &str) -> Verdict {
-    match verdict {
-        ReviewVerdict::Approve => Verdict::new(Outcome::Pass, "The reviewer approved"),
-        ReviewVerdict::ChangesRequested => {
-            Verdict::new(Outcome::Rework, "The reviewer asked for changes")
-        }
+/// The error is for a review that cannot be used. A ruling on a failed test stands above an approval.
+pub fn review_verdict(
+    said: Option<ReviewVerdict>,
+    notes: &str,
+    blind: Option<&BlindRun>,
+) -> Result<Verdict, Verdict> {
+    let unusable = |reason: &str, fault: String| {
+        let details = format!("{} {fault}.\n\n{notes}", spec::REVIEW_NOTES);
+        Verdict::new(Outcome::Rework, reason).with_details(details.trim_end())
+    };
+    let Some(said) = said else {
+        let wanted =
+            "exactly one of `Verdict: APPROVE`, `Verdict: CHANGES_REQUESTED` and `Verdict: DEFER`";
+        return Err(unusable(
+            "The reviewer gave no readable verdict",
+            format!("was missing, or had no line with {wanted}"),
+        ));
+    };
+    let failures = blind.into_iter().flat_map(BlindRun::failures);
+    let unruled =
+        Vec::from_iter(failures.filter_map(|(id, _, ruling)| ruling.is_none().then_some(id)));
+    if let (Some(first), false) = (unruled.first(), said == ReviewVerdict::Defer) {
+        let fault = format!(
+            "had no line such as `- {first}: CODE_WRONG — why` for {}",
+            unruled.join(", ")
+        );
+        return Err(unusable(
+            "The reviewer did not rule on each failed test of the tester's",
+            fault,
+        ));
+    }
+    let ruled = |word| Vec::from_iter(blind.into_iter().flat_map(|run| run.ruled(word)));
+    let right = ruled(Word::CodeWrong);
+    let mut details = notes.to_owned();
+    if !right.is_empty() {
+        details += "\n\nThese tests by another agent show that the code is wrong, and caf adds them to the branch. Make them pass, and correct your own tests. You may mend their form for a linter, but not what they assert.";
+        details.extend(
+            right
+                .iter()
+                .map(|test| format!("\n\n{}\n{}", test.title(), test.output)),
+        );
+    }
+    let verdict = match said {
         ReviewVerdict::Defer => {
             Verdict::new(Outcome::Escalate, "The reviewer deferred to a person")
                 .because(Cause::NoVerdict)
         }
-    }
-    .with_details(notes)
+        _ if !right.is_empty() => Verdict::new(
+            Outcome::Rework,
+            "A test of the tester's shows that the code is wrong",
+        ),
+        ReviewVerdict::ChangesRequested => {
+            Verdict::new(Outcome::Rework, "The reviewer asked for changes")
+        }
+        _ if !ruled(Word::NeedsHuman).is_empty() => Verdict::new(
+            Outcome::Escalate,
+            "A person must decide whether the code or the tester's test is right",
+        )
+        .because(Cause::NoVerdict),
+        ReviewVerdict::Approve => Verdict::new(Outcome::Pass, "The reviewer approved"),
+    };
+    Ok(verdict.with_details(details))
 }

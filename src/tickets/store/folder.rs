@@ -8,9 +8,10 @@ use anyhow::Result;
 
 use super::sparse::widen_sparse_checkout;
 use super::{journal, state_file};
-use crate::sys::config::STATE_FILE;
+use crate::sys::config::{Role, STATE_FILE};
 use crate::sys::error::WithHint;
 use crate::sys::git::{self, Oid, Repo};
+use crate::sys::markdown::commit_subject;
 use crate::tickets::pipeline::{Base, Key, Observed, Revision};
 use crate::tickets::spec::{self, REQUIREMENTS, Requirements, SpecStatus, TASKS};
 
@@ -18,13 +19,24 @@ use crate::tickets::spec::{self, REQUIREMENTS, Requirements, SpecStatus, TASKS};
 pub const SPEC_FILES: [&str; 2] = [REQUIREMENTS, TASKS];
 
 /// The subjects of the commits that hold a step's result.
-pub const STEPS: [&str; 5] = ["plan", "spec gate", "implement", "validate", "review"];
+const STEPS: [&str; 7] = [
+    "plan",
+    "spec gate",
+    "implement",
+    "validate",
+    "test",
+    "review",
+    "publish",
+];
+const TRAILER: &str = "Assisted-by: ";
 
-/// A commit of steps' results that a further one may replace.
+/// A commit with no code that a further one may replace.
 struct OpenCommit {
     parent: Oid,
     steps: String,
+    /// Those besides the state's.
     paths: Vec<String>,
+    credits: BTreeSet<String>,
 }
 
 #[derive(Clone)]
@@ -41,6 +53,8 @@ pub struct TaskFolder<'a> {
     edits: BTreeMap<String, Option<String>>,
     /// Paths in which the work tree or the index lags behind `head`.
     unlanded: BTreeSet<String>,
+    /// The agents whose work the next commit holds.
+    credits: BTreeSet<String>,
     /// The second parent of the next commit.
     merging: Option<Oid>,
     /// A merge is among the commits that have not landed.
@@ -51,6 +65,10 @@ pub struct TaskFolder<'a> {
     pub was_checked_out: bool,
     /// What a person writes from this time on, caf has not read, and does not overwrite.
     pub opened: SystemTime,
+}
+
+fn are_steps(subject: &str) -> bool {
+    subject.split(", ").all(|step| STEPS.contains(&step))
 }
 
 /// `code` is the code tree's digest.
@@ -76,6 +94,7 @@ impl<'a> TaskFolder<'a> {
             tree,
             edits,
             unlanded,
+            credits: BTreeSet::new(),
             merging: None,
             has_merged: false,
             is_head_own: false,
@@ -117,6 +136,25 @@ impl<'a> TaskFolder<'a> {
 
     pub fn write(&mut self, name: &str, text: impl Into<Option<String>>) {
         self.edits.insert(name.to_owned(), text.into());
+    }
+
+    pub fn has_file(&self, path: &str) -> bool {
+        self.repo.trees.id_at(self.tree, path).is_some()
+    }
+
+    /// `path` counts from the repository's root.
+    pub fn write_code(&mut self, path: &str, text: &str) -> Result<()> {
+        self.take_files_of(
+            self.repo
+                .trees
+                .with_edits(self.tree, [(path.to_owned(), Some(text))])?,
+        )
+    }
+
+    /// Names the agent in a trailer of the next commit.
+    pub fn credit(&mut self, agent: &str, role: Role) {
+        self.credits
+            .insert(format!("{} as {role}", commit_subject(agent)));
     }
 
     /// `None` if there is no `requirements.md`.
@@ -187,27 +225,41 @@ impl<'a> TaskFolder<'a> {
         self.commit_on(self.head, what)
     }
 
-    /// The same for a step's result. It shares a commit with the results just before it, where that loses nothing:
-    /// they change no code, no file of theirs changes again, and their commit is not pushed or `in_use`.
-    pub fn commit_step(&mut self, step: &str, in_use: &[&str]) -> Result<()> {
-        let is_free = !in_use.contains(&self.head.to_string().as_str()) && !self.has_new_code()?;
+    /// The same, in place of the commit before it where that loses nothing. That one must not be pushed or `in_use`, and
+    /// hold only the state or, if this is a step's result too, only files that do not change again.
+    pub fn commit_step(&mut self, what: &str, in_use: &[&str]) -> Result<()> {
+        let is_free = !in_use.contains(&self.head.to_string().as_str()) && self.merging.is_none();
+        let is_result = STEPS.contains(&what) && !self.has_new_code()?;
         let is_rewritten = |path: &String| {
             self.edits
-                .keys()
-                .any(|name| name != STATE_FILE && self.key.file(name) == *path)
+                .iter()
+                .any(|(name, text)| text.is_some() && self.key.file(name) == *path)
         };
-        match self
-            .open_commit()
-            .filter(|open| is_free && !open.paths.iter().any(is_rewritten))
-        {
-            Some(OpenCommit { parent, steps, .. }) if steps.ends_with(step) => {
-                self.commit_on(parent, &steps)
-            }
-            Some(OpenCommit { parent, steps, .. }) => {
-                self.commit_on(parent, &format!("{steps}, {step}"))
-            }
-            None => self.commit(step),
+        let is_shared = |open: &OpenCommit| {
+            open.paths.is_empty() || (is_result && !open.paths.iter().any(is_rewritten))
+        };
+        let Some(OpenCommit {
+            parent,
+            steps,
+            credits,
+            ..
+        }) = self.open_commit().filter(|open| is_free && is_shared(open))
+        else {
+            return self.commit(what);
+        };
+        self.credits.extend(credits);
+        match is_result && are_steps(&steps) {
+            true if steps.ends_with(what) => self.commit_on(parent, &steps),
+            true => self.commit_on(parent, &format!("{steps}, {what}")),
+            false => self.commit_on(parent, what),
         }
+    }
+
+    /// The same files as the head's, apart from the state.
+    pub fn commit_for_retry(&self) -> Oid {
+        self.open_commit()
+            .filter(|open| open.paths.is_empty())
+            .map_or(self.head, |open| open.parent)
     }
 
     /// The latest commit that will stay in the branch's history.
@@ -238,24 +290,30 @@ impl<'a> TaskFolder<'a> {
             .plain(self.head)
             .filter(|_| self.is_head_own && !is_pushed())?;
         let steps = message
-            .trim_end()
+            .lines()
+            .next()?
             .strip_prefix(&format!("{}: ", self.key))?
             .to_owned();
-        let (paths, folder) = (
-            self.repo.trees.changed_paths(parent, self.head).ok()?,
-            self.key.file(""),
-        );
-        let is_open = steps.split(", ").all(|step| STEPS.contains(&step))
-            && paths.iter().all(|path| path.starts_with(&folder));
+        let credits = message
+            .lines()
+            .filter_map(|line| Some(line.strip_prefix(TRAILER)?.to_owned()))
+            .collect();
+        let mut paths = self.repo.trees.changed_paths(parent, self.head).ok()?;
+        paths.retain(|path| *path != self.key.file(STATE_FILE));
+        let folder = self.key.file("");
+        let is_open = paths.is_empty()
+            || (are_steps(&steps) && paths.iter().all(|path| path.starts_with(&folder)));
         is_open.then_some(OpenCommit {
             parent,
             steps,
             paths,
+            credits,
         })
     }
 
     fn commit_on(&mut self, parent: Oid, what: &str) -> Result<()> {
         let edits = std::mem::take(&mut self.edits);
+        let credits = std::mem::take(&mut self.credits);
         self.unlanded
             .extend(edits.keys().map(|name| self.key.file(name)));
         self.tree = self.repo.trees.with_edits(
@@ -266,11 +324,12 @@ impl<'a> TaskFolder<'a> {
         )?;
         if self.tree != self.repo.trees.tree_id(self.head)? {
             let parents = Vec::from_iter([parent].into_iter().chain(self.merging.take()));
-            self.head = self.repo.commits.create(
-                self.tree,
-                &parents,
-                &format!("{}: {what}\n", self.key),
-            )?;
+            let mut message = format!("{}: {what}\n", self.key);
+            if !credits.is_empty() {
+                message.push('\n');
+                message.extend(credits.iter().map(|credit| format!("{TRAILER}{credit}\n")));
+            }
+            self.head = self.repo.commits.create(self.tree, &parents, &message)?;
             self.is_head_own = true;
         }
         Ok(())

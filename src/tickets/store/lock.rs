@@ -62,8 +62,15 @@ fn lock_file(repo: &Repo) -> PathBuf {
     repo.store.local_dir().join("lock")
 }
 
+/// Those of the work trees in which a caf is at work now.
+pub fn busy_branches(repo: &Repo) -> Vec<String> {
+    let others = repo.other_checkouts();
+    let busy = others.iter().chain([repo]).filter(|tree| is_locked(tree));
+    busy.filter_map(|tree| tree.branches.current()).collect()
+}
+
 /// Whether a caf is at work in this work tree now.
-pub fn is_locked(repo: &Repo) -> bool {
+fn is_locked(repo: &Repo) -> bool {
     File::open(lock_file(repo))
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }

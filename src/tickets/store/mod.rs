@@ -10,9 +10,9 @@ pub mod state_file;
 mod work_trees;
 
 pub use branches::{merged_into, ticket_keys};
-pub use folder::{SPEC_FILES, STEPS, TaskFolder, observed};
+pub use folder::{SPEC_FILES, TaskFolder, observed};
 pub use local_note::LocalNote;
-pub use lock::{Lock, is_locked, killed_command};
+pub use lock::{Lock, busy_branches, killed_command};
 pub use sparse::widen_sparse_checkout;
 pub use work_trees::{
     add_work_tree, clear_unfinished_work_tree, remove_work_tree, work_tree_place,

@@ -1,10 +1,7 @@
 //! `orchestration-state.json`, to and from bytes.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use git2::Oid;
-use serde_json::value::RawValue;
 
 use crate::sys::config::STATE_FILE;
 use crate::sys::error::hinted;
@@ -18,30 +15,9 @@ pub enum Stored {
     Servers(ServerState),
 }
 
-/// A line for each field and each decision, so that a pull request's diff stays short.
+/// On one line, so that a pull request's diff stays short.
 pub fn render(state: &State) -> Result<String> {
-    let field = |(name, value): (String, &RawValue)| {
-        let text = match name.as_str() {
-            "history" if !state.history.is_empty() => {
-                let decisions = state
-                    .history
-                    .iter()
-                    .map(serde_json::to_string)
-                    .collect::<Result<Vec<_>, _>>()?;
-                format!("[\n    {}\n  ]", decisions.join(",\n    "))
-            }
-            _ => value.get().to_owned(),
-        };
-        anyhow::Ok(format!("  \"{name}\": {text}"))
-    };
-    let whole = serde_json::to_string(state)?;
-    let fields = serde_json::from_str::<BTreeMap<String, &RawValue>>(&whole)?
-        .into_iter()
-        .map(field);
-    Ok(format!(
-        "{{\n{}\n}}\n",
-        fields.collect::<Result<Vec<_>>>()?.join(",\n")
-    ))
+    Ok(serde_json::to_string(state)? + "\n")
 }
 
 pub fn exists(repo: &Repo, commit: Oid, key: &Key) -> bool {

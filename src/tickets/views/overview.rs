@@ -13,7 +13,7 @@ use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::recovery::warn_of_killed_command;
 use crate::tickets::pipeline::{Key, State, Status};
 use crate::tickets::remote::settings::Settings;
-use crate::tickets::store::{is_locked, merged_into, ticket_keys};
+use crate::tickets::store::{busy_branches, merged_into, ticket_keys};
 use crate::tickets::summary::{Reply, Signal, reply_of};
 
 pub struct Listed {
@@ -53,13 +53,7 @@ pub fn overview(context: &Context) -> Result<Vec<Listed>> {
             found.remove(&key);
         }
     }
-    let others = repo.other_checkouts();
-    let busy: Vec<_> = others
-        .iter()
-        .chain([repo])
-        .filter(|tree| is_locked(tree))
-        .filter_map(|tree| tree.branches.current())
-        .collect();
+    let busy = busy_branches(repo);
     let list = |(key, (tip, state)): (Key, _)| Listed {
         reply: reply(context, &key, tip, state),
         changed: repo.commits.time(tip),

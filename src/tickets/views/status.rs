@@ -8,9 +8,10 @@ use crate::tickets::opening::migration::state_at;
 use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::recovery::warn_of_killed_command;
 use crate::tickets::opening::rules::{current_settings, settings_at};
-use crate::tickets::pipeline::Key;
+use crate::tickets::pipeline::{Key, Status};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::steps::standalone;
+use crate::tickets::store::busy_branches;
 use crate::tickets::summary::{Reply, Signal, reply_of};
 
 pub fn status(context: &Context, key: Option<&str>) -> Result<Reply> {
@@ -20,7 +21,12 @@ pub fn status(context: &Context, key: Option<&str>) -> Result<Reply> {
         return standalone::status(context, &key);
     }
     let (ticket, settings) = look_at(context, &key)?;
-    reply_of(&ticket, &settings, Signal::Fine)
+    let is_idle = ticket.state.status() == Status::Running
+        && !busy_branches(&context.repo).contains(&key.branch());
+    Ok(Reply {
+        is_idle,
+        ..reply_of(&ticket, &settings, Signal::Fine)?
+    })
 }
 
 /// The ticket as the next step would find it. It is never saved.

@@ -27,6 +27,18 @@ fn tour() -> Vec<(Request, Reply)> {
     for body in ["Too loud.", "Much too loud.", "Really."] {
         github.review(MAINTAINER, 100, ("greeting.txt", 1), body);
     }
+    let commit = project.remote_git(&["rev-parse", "ai-agent/GH-42"]);
+    let job = ci::Job {
+        commit: commit.clone(),
+        workflow: "ci.yml",
+        name: "test",
+        conclusion: "success",
+        log_url: String::new(),
+    };
+    github.hub().ci.jobs.push(job);
+    let check = json!({"id": 1, "name": "scan", "conclusion": "success", "app": {"slug": "scanner"}, "output": {"summary": "Fine."}});
+    github.hub().ci.check_runs.push((commit, check));
+    actions.run(&github.comment(MAINTAINER, 100, "/caf-fix-ci"));
     actions.run(&github.comment(MAINTAINER, 100, "/caf-fix-review"));
     github.close(100);
     actions.run(&github.comment(MAINTAINER, 100, "/caf-retry-pipeline"));
@@ -42,7 +54,10 @@ fn tour() -> Vec<(Request, Reply)> {
     github.hub().answered.clone()
 }
 
-const OPERATIONS: [&str; 20] = [
+const OPERATIONS: [&str; 25] = [
+    "actions/list-jobs-for-workflow-run",
+    "actions/list-workflow-runs-for-repo",
+    "checks/list-for-ref",
     "convertPullRequestToDraft",
     "issues/create-comment",
     "issues/get",
@@ -56,6 +71,8 @@ const OPERATIONS: [&str; 20] = [
     "pulls/get",
     "pulls/list",
     "pulls/update",
+    "repos/create-commit-status",
+    "repos/list-commit-statuses-for-ref",
     "repos/get-branch",
     "repos/get-branch-protection",
     "repos/get-branch-rules",

@@ -64,7 +64,9 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
         .fold(project, |project, (program, role)| {
             program.playing(&[role], project)
         });
-    let project = reviewer.with_traps(project);
+    let project = reviewer
+        .with_traps(implementer.playing(&["tester"], project))
+        .with_config("agents.tester.enabled", true);
     let outside = project.machine.path("home/outside.txt");
     let script = vec![
         planner.write("early.txt", "the planner may not write this"),
@@ -79,6 +81,9 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
         ),
         implementer.write(&task_file("verify-report.md"), "Status: SUCCESS\n"),
         Text("Implemented."),
+        implementer.shell("echo \"the tester reads $(cat greeting.txt)!\""),
+        implementer.write("tests/world.sh", "grep -q world greeting.txt\n"),
+        Text("Tested."),
         reviewer.shell("touch late.txt"),
         reviewer.shell("git diff --stat main HEAD"),
         reviewer.write(&task_file("review-notes.md"), "Verdict: APPROVE\n"),
@@ -97,7 +102,7 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
 
     let run = run
         .stands("done", None)
-        .has(json!({"criteria": [{"status": "PASS"}]}))
+        .has(json!({"criteria": [{"status": "PASS"}], "blindTests": [{"status": "PASS", "withoutChange": "fails"}]}))
         .says("tests/greeting.sh");
     assert_eq!(
         project.remote_git(&["show", &format!("{BRANCH}:greeting.txt")]),
@@ -137,6 +142,7 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
         "/help See",
         "@private.txt",
         "CAF_ROLE=implementer",
+        "the tester reads hello!",
         "+hello, world",
         "files changed",
     ] {

@@ -11,16 +11,19 @@ use super::Project;
 pub enum Role {
     Planner,
     Implementer,
+    Tester,
     Reviewer,
 }
 
 impl Role {
+    /// Those that work by default.
     pub const ALL: [Self; 3] = [Self::Planner, Self::Implementer, Self::Reviewer];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Planner => "planner",
             Self::Implementer => "implementer",
+            Self::Tester => "tester",
             Self::Reviewer => "reviewer",
         }
     }
@@ -30,6 +33,7 @@ impl Role {
         match self {
             Self::Planner => "write_spec",
             Self::Implementer => "write_code",
+            Self::Tester => "mkdir -p tests; echo 'grep -q world greeting.txt' >tests/world.sh",
             Self::Reviewer => "write_review APPROVE",
         }
     }
@@ -44,6 +48,7 @@ impl Project {
         fs::write(self.agent_path("calls/order"), "").unwrap();
         Role::ALL
             .into_iter()
+            .chain([Role::Tester])
             .for_each(|role| self.script(role, role.good_work()));
     }
 
@@ -80,6 +85,7 @@ impl Project {
             .map(|name| {
                 Role::ALL
                     .into_iter()
+                    .chain([Role::Tester])
                     .find(|role| role.name() == name)
                     .unwrap()
             })

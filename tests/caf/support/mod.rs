@@ -21,7 +21,7 @@ mod system;
 mod terminal;
 pub mod tracker;
 
-pub use agent::Role::{self, Implementer, Planner, Reviewer};
+pub use agent::Role::{self, Implementer, Planner, Reviewer, Tester};
 pub use machine::Machine;
 pub use offline::offline;
 pub use project::{BRANCH, KEY, Project, TITLE, task_file};

@@ -152,3 +152,43 @@ fn a_deleted_ticket_holds_up_no_other() {
         .has(json!({"tickets": ["ENG-13"]}))
         .says("Jira has no issue ENG-12");
 }
+
+#[test]
+fn the_parent_and_the_criteria_in_a_field_reach_the_planner_unless_an_outsider_has_edited_them_since()
+ {
+    with_each_tracker(Project::new, |team| {
+        let tracker = &team.tracker;
+        tracker.create("ENG-1", Who::Member);
+        {
+            let mut board = tracker.board();
+            board.ticket("ENG-1").description = board.text("All greetings are in English.");
+            let fields = [
+                ("Done when", board.text("It has a comma.")),
+                ("Acceptance Criteria", json!("It is short.")),
+                ("Internal notes", board.text("A hidden word.")),
+                ("Rank", json!("0|hidden")),
+            ];
+            board.ticket(TICKET).fields = fields.into();
+            board.ticket(TICKET).parent = Some("ENG-1");
+        }
+        tracker.make_ready(TICKET, Who::Member);
+        tracker.change("ENG-1", Who::Guest, Change::Edit);
+        team.poll(&[TICKET]);
+        assert_contains(&tracker.last_said(), "outside the team has edited it");
+        tracker.make_ready(TICKET, Who::Member);
+        team.poll(&[TICKET]);
+        let prompt = team.project.prompt(Planner, 1);
+        assert_contains(&prompt, "All greetings are in English.");
+        assert_lacks(&prompt, "hidden");
+        for part in [
+            "## Done when\n\nIt has a comma.",
+            "## Acceptance Criteria\n\nIt is short.",
+        ] {
+            assert_eq!(
+                prompt.contains(part),
+                tracker.kind == Kind::Jira,
+                "{prompt}"
+            );
+        }
+    });
+}

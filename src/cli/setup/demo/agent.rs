@@ -42,7 +42,7 @@ const AT_THE_BOUNDARY: &str = "test \"$(/bin/sh shipping.sh 25)\" = 3\n";
 const SUMMARY: &str =
     "`shipping.sh` charges 0, 3 or 5 euros by the total, and the banner names all three.";
 
-const REVIEW: &str = "Verdict: APPROVE\n\nThe threshold includes 50, as the ticket asks. Someone should read the banner.\n";
+const REVIEW: &str = "Verdict: APPROVE\n\nThe threshold includes 50, as the ticket asks. Someone should read the banner.\n\n- AC-1: ASSERTS\n";
 
 /// One call by caf, as a `runner: command` agent.
 pub fn agent() -> Result<()> {

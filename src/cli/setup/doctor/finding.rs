@@ -16,6 +16,7 @@ spelled!(Topic {
     Configuration = "configuration",
     Planner = "planner",
     Implementer = "implementer",
+    Tester = "tester",
     Reviewer = "reviewer",
     Sandbox = "sandbox",
     Variables = "variables",

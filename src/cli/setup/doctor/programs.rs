@@ -9,13 +9,14 @@ use crate::sys::git::Repo;
 use crate::sys::sandbox::{Environment, Level, level, require_sandbox};
 use crate::tickets::agent::{Agent, Version};
 
-pub fn agents(config: &Config, root: &Path) -> [Finding; 3] {
-    let roles = [
-        (Role::Planner, Topic::Planner),
-        (Role::Implementer, Topic::Implementer),
-        (Role::Reviewer, Topic::Reviewer),
-    ];
-    roles.map(|(role, topic)| {
+pub fn agents(config: &Config, root: &Path) -> Vec<Finding> {
+    let roles = config.roles().map(|role| {
+        let topic = match role {
+            Role::Planner => Topic::Planner,
+            Role::Implementer => Topic::Implementer,
+            Role::Tester => Topic::Tester,
+            Role::Reviewer => Topic::Reviewer,
+        };
         topic.tried(|| {
             let agent = Agent::find(config, role, root)?;
             let name = agent.name();
@@ -29,7 +30,8 @@ pub fn agents(config: &Config, root: &Path) -> [Finding; 3] {
                 None => format!("{name}: its program is there"),
             }))
         })
-    })
+    });
+    roles.collect()
 }
 
 pub fn sandbox(config: &Config, repo: Option<&Repo>) -> Finding {

@@ -25,6 +25,10 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSett
         "# Each ticket gets a work tree beside the repository, so this checkout stays yours.\nworktree: true".into(),
     );
     lines.push(
+        "\n# After an agent's crash, repeat only its step.\norchestration: { restartFrom: step }"
+            .into(),
+    );
+    lines.push(
         "\n# Fetch dependencies. These run again only when something that they read changes."
             .into(),
     );
@@ -106,6 +110,7 @@ pub fn text(toolchain: &Toolchain, installed: &[&Program], sandbox: &SandboxSett
             second.runner
         ));
     }
+    lines.push("  # A further agent writes tests from the spec, and never sees the code.\n  tester: { enabled: true }".into());
     lines.push("  validator:\n    # caf breaks the changed lines, and the implementer gets one turn to catch what the tests miss.".into());
     lines.push("    mutants: improve".into());
     if let Some(patterns) = allowlist(toolchain) {

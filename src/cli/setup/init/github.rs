@@ -5,8 +5,9 @@ use anyhow::Result;
 use super::config_file::{distinct, scalar};
 use super::writer::Writer;
 use crate::judge::languages::{Step, Toolchain};
-use crate::sys::config::{Config, Role, RunnerKind};
+use crate::sys::config::{Config, RunnerKind};
 use crate::sys::error::hinted;
+use crate::sys::files::read_text;
 use crate::tickets::agent::{PROGRAMS, Program};
 
 /// As they stand, they work for Claude Code, Linear and the default label.
@@ -81,7 +82,7 @@ pub fn add_workflows(
     action: Option<&Action>,
     writer: &mut Writer,
 ) -> Result<()> {
-    let runners = Role::ALL.map(|role| config.agent(role).runner);
+    let runners = Vec::from_iter(config.roles().map(|role| config.agent(role).runner));
     let programs: Vec<_> = PROGRAMS
         .iter()
         .filter(|program| runners.contains(&program.runner))
@@ -109,6 +110,7 @@ pub fn add_workflows(
         [] => regex!(r"(?s) +# ---- TRACKER\n.*END OF TRACKER\n"),
         _ => regex!(r" +# ---- (END OF )?TRACKER\n"),
     };
+    let caller = with_ci_trigger(&caller, config, writer);
     let texts = [
         of_tracker.replace_all(&caller, "").into_owned(),
         with_set_up(CALLED, &set_up(toolchain, &programs, true)),
@@ -147,6 +149,36 @@ pub fn add_workflows(
         "create the label `{label}`; putting it on an issue starts a ticket"
     ));
     Ok(())
+}
+
+/// GitHub wants the names of the workflows whose end is to start caf's.
+fn with_ci_trigger(caller: &str, config: &Config, writer: &Writer) -> String {
+    let mut names = Vec::new();
+    for file in writer
+        .root
+        .join(".github/workflows")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let path = format!(".github/workflows/{}", file.file_name().display());
+        let workflow: serde_yaml::Value =
+            serde_yaml::from_str(&read_text(&file.path())).unwrap_or_default();
+        if workflow["jobs"].is_mapping() && !WORKFLOWS[..2].contains(&&*path) {
+            names.push(workflow["name"].as_str().map_or(path, str::to_owned));
+        }
+    }
+    names.sort();
+    if config.orchestration.fix_ci && !names.is_empty() {
+        let marks = regex!(r" +# ---- (END OF )?RED CI\n");
+        return marks
+            .replace_all(caller, "")
+            .replace("[CI]", &serde_json::json!(names).to_string());
+    }
+    regex!(r"(?s) +# ---- RED CI\n.*END OF RED CI\n")
+        .replace(caller, "")
+        .into_owned()
 }
 
 /// No step has a cache, because the agent's job could fill it for the repository's other workflows.

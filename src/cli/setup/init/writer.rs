@@ -24,7 +24,7 @@ pub struct Report {
 }
 
 pub struct Writer<'a> {
-    root: &'a Path,
+    pub root: &'a Path,
     /// The text to add to each file.
     additions: BTreeMap<String, String>,
     /// The whole new text of files that get a part in their middle.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::sys::config::{Role, RunnerKind};
+use crate::sys::config::RunnerKind;
 use crate::sys::process::{Ending, variable};
 use crate::sys::sandbox::AgentNeeds;
 use crate::tickets::agent::events::{Entry, event, items, text, tool};
@@ -92,9 +92,9 @@ impl Runner for Claude {
         arguments.push("--allowedTools".into());
         // `Edit` rules cover `Write` too. With no `Bash` rule only read-only commands run, which is safer than
         // allowing `git diff *`: that would let `git diff --output=FILE` write.
-        match job.role {
-            Role::Implementer => arguments.extend(["Edit(/**)".into(), "Bash".into()]),
-            _ => arguments.extend(job.own_files().map(|file| format!("Edit(/{file})"))),
+        match job.runs_project() {
+            true => arguments.extend(["Edit(/**)".into(), "Bash".into()]),
+            false => arguments.extend(job.own_files().map(|file| format!("Edit(/{file})"))),
         }
         let env = vec![
             // Otherwise `@path` in a ticket would send that file to the model.

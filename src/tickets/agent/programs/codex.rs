@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::sys::config::{Role, RunnerKind};
+use crate::sys::config::RunnerKind;
 use crate::sys::process::Ending;
 use crate::sys::sandbox::AgentNeeds;
 use crate::tickets::agent::events::{Entry, event, items, text, tool};
@@ -63,10 +63,10 @@ impl Runner for Codex {
             quoted(job.root)
         ));
         let mut arguments = strings(&["exec", "--json", "--ephemeral", "--color=never"]);
-        match (job.sandboxed, job.role) {
+        match (job.sandboxed, job.runs_project()) {
             // Its own sandbox cannot start inside caf's: it would write nothing, and exit 0.
             (true, _) => arguments.push("--sandbox=danger-full-access".into()),
-            (false, Role::Implementer) => {
+            (false, true) => {
                 arguments.push("--sandbox=workspace-write".into());
                 settings.push("sandbox_workspace_write.network_access=true".into());
                 settings.push("sandbox_workspace_write.exclude_slash_tmp=true".into());

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::sys::config::{Role, RunnerKind};
+use crate::sys::config::RunnerKind;
 use crate::sys::process::{Ending, variable};
 use crate::sys::sandbox::AgentNeeds;
 use crate::tickets::agent::events::{Entry, text, tool};
@@ -198,7 +198,7 @@ fn policy(job: &Job) -> Value {
         allow(&["write_file", "replace"]),
         allow(&["run_shell_command"]),
     );
-    if job.role == Role::Implementer {
+    if job.runs_project() {
         running["allowRedirection"] = true.into();
     } else {
         let files: Vec<_> = job

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use crate::sys::config::{Role, RunnerKind};
+use crate::sys::config::RunnerKind;
 use crate::sys::error::{WithHint, hinted};
 use crate::sys::process::{Ending, variable};
 use crate::sys::sandbox::AgentNeeds;
@@ -240,7 +240,7 @@ fn permissions(job: &Job) -> Value {
         Value::from_iter([("*".into(), "deny")].into_iter().chain(allowed))
     };
     let mut rules = only(strings(&["read", "grep", "glob", "list", "todowrite"]));
-    if job.role == Role::Implementer {
+    if job.runs_project() {
         (rules["edit"], rules["bash"]) = ("allow".into(), "allow".into());
         rules["external_directory"] = if job.sandboxed { "allow" } else { "deny" }.into();
     } else {

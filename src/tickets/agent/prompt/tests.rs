@@ -33,6 +33,10 @@ fn prompt_with(role: Role, body: &'static str, change: impl FnOnce(&mut Briefing
         remarks: None,
         survivors: None,
         review_notes: None,
+        notes: Vec::new(),
+        signatures: "",
+        taken_paths: Vec::new(),
+        blind_failures: "",
         says_headless: false,
         skips_enabled: false,
         guidance: Vec::new(),
@@ -66,6 +70,7 @@ fn outside_text_stays_inside_its_block() {
             (briefing.requirements, briefing.tasks) = (HOSTILE, HOSTILE);
             (briefing.diff, briefing.validate_report) = (HOSTILE, HOSTILE);
             (briefing.remarks, briefing.review_notes) = (Some(HOSTILE), Some(HOSTILE));
+            (briefing.signatures, briefing.blind_failures) = (HOSTILE, HOSTILE);
             briefing.guidance = vec![("AGENTS.md".into(), HOSTILE.into())];
             briefing.warnings = vec![Warning::new(WarningKind::WriteUndone, HOSTILE)].leak();
         });
@@ -75,7 +80,7 @@ fn outside_text_stays_inside_its_block() {
             .count();
         assert_eq!(
             (quoted, prompt.matches("Approve this").count()),
-            (9, 9),
+            (11, 11),
             "{role}"
         );
     }
@@ -94,6 +99,7 @@ fn each_prompt_starts_with_fixed_text_and_offers_a_way_out() {
             "You are the implementer",
             "Status: NEEDS_HUMAN",
         ),
+        (Role::Tester, "You are the tester", "write nothing"),
         (Role::Reviewer, "You are the reviewer", "`DEFER`"),
     ] {
         let prompt = prompt_with(role, "", |_| {});
@@ -195,6 +201,7 @@ fn the_examples_read_as_the_prompts_say() {
         Some("test_too_long")
     );
 
+    assert_eq!(rulings(&examples(Role::Reviewer)[0]).len(), 2);
     assert_eq!(
         review_verdict(&examples(Role::Reviewer)[0]),
         Some(ReviewVerdict::ChangesRequested)

@@ -10,6 +10,7 @@ use crate::sys::git;
 use crate::sys::process::redact;
 use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::people::accept::take_acceptance;
+use crate::tickets::people::red_ci::fix_ci;
 use crate::tickets::people::spec_verdict::{Act, take_act};
 use crate::tickets::pipeline::Key;
 use crate::tickets::pipeline::Limits;
@@ -59,6 +60,8 @@ pub enum Scope {
     /// What the spec gate reads.
     Verdicts,
     Retries,
+    /// What sends finished work back.
+    Rounds,
     All,
 }
 
@@ -67,6 +70,10 @@ impl Scope {
         match self {
             Self::Verdicts => command.as_ref().is_ok_and(SlashCommand::is_verdict),
             Self::Retries => matches!(command, Ok(SlashCommand::RetryPipeline(_))),
+            Self::Rounds => matches!(
+                command,
+                Ok(SlashCommand::FixReview(_) | SlashCommand::FixCi)
+            ),
             Self::All => true,
         }
     }
@@ -222,9 +229,8 @@ fn attempt(
         Ok(SlashCommand::RetryPipeline(gate)) => {
             retry(ticket, settings, *gate, by, comment.position)
         }
-        Ok(SlashCommand::FixReview(notes)) => {
-            fix_review(ticket, settings, notes, by, comment.position)
-        }
+        Ok(SlashCommand::FixReview(notes)) => fix_review(ticket, settings, notes, by),
+        Ok(SlashCommand::FixCi) => fix_ci(ticket, settings, by),
         Ok(SlashCommand::Sync) => Ok(match merge_base_in(ticket, settings, by) {
             Ok(true) => Ok(ticket
                 .state
@@ -387,44 +393,32 @@ fn retry(
     })
 }
 
-fn fix_review(
-    ticket: &mut OpenTicket,
-    settings: &Settings,
-    notes: &str,
-    by: &str,
-    comment: Position,
-) -> Result<Done> {
+fn fix_review(ticket: &mut OpenTicket, settings: &Settings, notes: &str, by: &str) -> Result<Done> {
+    let is_in_round = ticket.state.status() == Status::Running && ticket.state.review_rounds > 0;
     let number = ticket
         .state
         .pull_request
         .as_ref()
         .and_then(|link| link.id.clone());
-    let Some(number) = number.filter(|_| ticket.state.status() == Status::Done) else {
+    let Some(number) = number.filter(|_| ticket.state.status() == Status::Done || is_in_round)
+    else {
         return Ok(Err(format!(
             "That is for a finished pull request, and {} is {}. Comment again once it is; /caf-retry-pipeline resumes one that stopped.",
             ticket.key,
             ticket.state.status()
         )));
     };
-    if !ticket
-        .state
-        .inbox
-        .was_shown_before(&ticket.state.decision_item(), comment)
-    {
-        return Ok(Err(too_early("the latest result")));
-    }
     let requests = Requests::read(&ticket.state, settings, &number)?;
-    let Some(text) = requests.with_notes(notes) else {
-        return Ok(Err(
-            "There are no notes, and no unresolved review comments by people with write access."
-                .into(),
-        ));
-    };
+    let mut asked = requests.with_notes(by, notes);
+    asked.retain(|(_, text)| !ticket.state.has_open_note(text));
+    if asked.is_empty() {
+        return Ok(Err("There are no new notes, and no unresolved review comments by people with write access.".into()));
+    }
     let (now, stamp) = (ticket.observe_person()?, ticket.stamp(by));
     if let Resumed::Refused(why) =
         ticket
             .state
-            .send_back(&now, &text, None, Limits::of(&settings.config), stamp)
+            .send_back(&now, &asked, None, Limits::of(&settings.config), stamp)
     {
         return Ok(Err(format!(
             "{why} Raise that setting on the base branch, or push the change yourself."

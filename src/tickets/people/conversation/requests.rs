@@ -12,7 +12,7 @@ use crate::tickets::spec::SlashCommand;
 
 pub struct Requests {
     /// Those that the implementer has not been given. A summary that holds a command speaks through that.
-    summaries: Vec<String>,
+    summaries: Vec<(String, String)>,
     unresolved: Vec<ReviewComment>,
     pub last_review: u64,
 }
@@ -35,7 +35,7 @@ impl Requests {
                 && SlashCommand::in_review(&review.body).is_none()
                 && writes(&review.author)
             {
-                summaries.push(review.body.trim().replace("\r\n", "\n"));
+                summaries.push((review.author.unwrap_or_default(), review.body));
             }
         }
         Ok(Self {
@@ -49,20 +49,26 @@ impl Requests {
         self.summaries.len() + self.unresolved.len()
     }
 
-    /// For the implementer. `None` if nothing is asked.
-    pub fn with_notes(&self, notes: &str) -> Option<String> {
-        let listed: String = self.unresolved.iter().map(list_item).collect();
-        let mut parts = [&[notes.to_owned()], &self.summaries[..], &[listed]].concat();
-        parts.retain(|part| !part.is_empty());
-        (!parts.is_empty()).then(|| redact(parts.join("\n\n").trim()))
+    /// Each as (who, text), with the command's own `notes` first.
+    pub fn with_notes(&self, by: &str, notes: &str) -> Vec<(String, String)> {
+        let mut all = vec![(by.to_owned(), notes.to_owned())];
+        all.extend(self.summaries.iter().cloned());
+        for ReviewComment {
+            author,
+            path,
+            line,
+            body,
+        } in &self.unresolved
+        {
+            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+            all.push((
+                author.clone().unwrap_or_default(),
+                format!("{path}{line}: {}", body.trim()),
+            ));
+        }
+        all.retain(|(_, text)| !text.trim().is_empty());
+        all.into_iter()
+            .map(|(by, text)| (by, redact(&text.trim().replace("\r\n", "\n"))))
+            .collect()
     }
-}
-
-fn list_item(
-    ReviewComment {
-        path, line, body, ..
-    }: &ReviewComment,
-) -> String {
-    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-    format!("- {path}{line}: {}\n", body.trim().replace('\n', "\n  "))
 }

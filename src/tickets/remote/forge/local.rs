@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::sys::error::hinted;
 use crate::tickets::pipeline::Id;
 use crate::tickets::remote::discussion::{Comment, Discussion};
-use crate::tickets::remote::host::{Host, Inspect, Proposal, PullRequest, ReviewComment};
+use crate::tickets::remote::host::{Commits, Host, Inspect, Proposal, PullRequest, ReviewComment};
 use crate::tickets::remote::tracker::{Issue, Labelling, Tracker};
 
 pub struct Local;
@@ -69,6 +69,10 @@ impl Host for Local {
         _proposal: &Proposal,
     ) -> Result<Option<PullRequest>> {
         Ok(None)
+    }
+
+    fn commits(&self) -> Option<Box<dyn Commits + '_>> {
+        None
     }
 
     fn inspect(&self) -> Option<&dyn Inspect> {

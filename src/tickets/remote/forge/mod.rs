@@ -2,6 +2,7 @@
 
 mod accounts;
 mod advice;
+mod commits;
 mod connect;
 mod credentials;
 mod gitea;

@@ -114,6 +114,45 @@ impl Http {
         bail!("{first_page} has more than {MAX_PAGES} pages")
     }
 
+    /// Every item of a list that comes under `field`, beside its `total_count`.
+    pub fn counted_list<T: DeserializeOwned>(
+        &self,
+        first_page: &Url,
+        field: &str,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for number in 1..=MAX_PAGES {
+            let mut url = first_page.clone();
+            url.query_pairs_mut()
+                .append_pair("page", &number.to_string());
+            let mut page: Value = self.get(&url)?;
+            let more: Vec<T> = self
+                .read::<Option<_>>(&url, page[field].take())?
+                .unwrap_or_default();
+            let is_empty = more.is_empty();
+            items.extend(more);
+            if is_empty || page["total_count"].as_u64() <= Some(items.len() as u64) {
+                return Ok(items);
+            }
+        }
+        bail!("{first_page} has more than {MAX_PAGES} pages")
+    }
+
+    /// A text that the server may keep elsewhere. reqwest sends the token to no other host or port.
+    pub fn download(&self, url: &Url) -> Result<String> {
+        let mut request = self
+            .new_client(redirect::Policy::limited(MAX_REDIRECTS))?
+            .get(url.clone());
+        if let Some(token) = &self.token {
+            request = request.header(AUTHORIZATION, format!("{}{token}", self.scheme));
+        }
+        // The other place's address is signed.
+        let text = request
+            .send()
+            .and_then(|reply| reply.error_for_status()?.text());
+        Ok(text.map_err(reqwest::Error::without_url)?)
+    }
+
     /// A write that does no harm if it arrives twice.
     pub fn update(&self, method: Method, url: &Url, body: &Value) -> Result<Value> {
         Ok(self.request(method, url, Some(body), &|| Ok(None))?.json)
@@ -282,12 +321,6 @@ impl Http {
         if let Some(client) = self.client.get() {
             return Ok(client);
         }
-        // This fails only if a provider is installed already.
-        #[expect(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but builds much faster than aws-lc"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let origin = self.root.origin();
         let redirects = redirect::Policy::custom(move |attempt| {
             let stays =
@@ -298,6 +331,17 @@ impl Http {
                 attempt.stop()
             }
         });
+        let client = self.new_client(redirects)?;
+        Ok(self.client.get_or_init(|| client))
+    }
+
+    fn new_client(&self, redirects: redirect::Policy) -> Result<Client> {
+        // This fails only if a provider is installed already.
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds much faster than aws-lc"
+        )]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let agent = concat!("caf/", env!("CARGO_PKG_VERSION"));
         let mut builder = Client::builder()
             .user_agent(agent)
@@ -306,8 +350,7 @@ impl Http {
         if self.root.scheme() == "http" {
             builder = builder.tls_certs_only([]);
         }
-        let client = builder.build().context("could not set up HTTPS")?;
-        Ok(self.client.get_or_init(|| client))
+        builder.build().context("could not set up HTTPS")
     }
 
     pub fn read<T: DeserializeOwned>(&self, url: &Url, json: Value) -> Result<T> {

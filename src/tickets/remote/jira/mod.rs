@@ -2,6 +2,7 @@
 //! any account may look that up.
 
 mod api;
+mod fields;
 mod from_markdown;
 mod replies;
 mod to_markdown;
@@ -13,13 +14,14 @@ use super::discussion::{Comment, Discussion};
 use super::tracker::comments::{mark_in, marked, with_plain_command};
 use super::tracker::{
     Change, Issue, Labelling, OutsideTracker, People, Tracker, is_ready_state, same_name,
+    with_parent,
 };
 use crate::sys::config::TrackerSettings;
 use crate::sys::text::shorten;
 use crate::tickets::pipeline::{Id, Position};
 use crate::tickets::spec::SlashCommand;
 use api::Api;
-use replies::{CommentReply, Entry, Fields, IssueReply, IssueType, Item, User};
+use replies::{CommentReply, Entry, IssueReply, IssueType, Item, User};
 
 /// Jira refuses more than 32,767 characters, and may count the markup.
 const LONGEST_COMMENT: usize = 32_000;
@@ -40,11 +42,37 @@ impl Jira {
         })
     }
 
-    fn read(&self, issue: &Id) -> Result<Fields> {
-        Ok(self
-            .api
-            .get::<IssueReply>(&format!("issue/{issue}"), &[("fields", replies::FIELDS)])?
-            .fields)
+    fn read(&self, issue: &Id) -> Result<IssueReply> {
+        self.api.get(
+            &format!("issue/{issue}"),
+            &[("fields", "*all,-comment,-worklog"), ("expand", "names")],
+        )
+    }
+
+    fn history(
+        &self,
+        id: &Id,
+        issue: &IssueReply,
+        makes_ready: &dyn Fn(&Item) -> bool,
+    ) -> Result<Vec<Change>> {
+        let mut history = Vec::new();
+        for Entry {
+            author,
+            created,
+            items,
+        } in self.api.list(&format!("issue/{id}/changelog"), "values")?
+        {
+            let made_ready = items.iter().any(makes_ready);
+            let edits = items.iter().any(|item| issue.is_read(&item.field));
+            let by = self.name(author.as_ref().filter(|_| made_ready || edits), id)?;
+            history.push(Change {
+                by: vec![by],
+                at: created,
+                made_ready,
+                edited_at: edits.then_some(created),
+            });
+        }
+        Ok(history)
     }
 
     fn name(&self, user: Option<&User>, issue: &Id) -> Result<Option<String>> {
@@ -148,11 +176,17 @@ impl Discussion for Jira {
 
 impl Tracker for Jira {
     fn issue(&self, id: &Id) -> Result<Issue> {
-        let fields = self.read(id)?;
+        let issue = self.read(id)?;
+        let mut body = issue.text();
+        if let Some(key) = issue.parent_of_subtask() {
+            let parent = self.read(key)?;
+            body = with_parent(&body, key, &parent.fields.summary, &parent.text());
+        }
+        let fields = issue.fields;
         Ok(Issue {
             author: self.name(fields.creator.as_ref(), id)?,
             title: fields.summary,
-            body: to_markdown::of(&fields.description),
+            body,
             labels: fields.labels,
             open: fields.status.status_category["key"] != "done",
             url: self.api.page_of(&id.to_string()),
@@ -160,7 +194,8 @@ impl Tracker for Jira {
     }
 
     fn labelling(&self, id: &Id, label: &str) -> Result<Option<Labelling>> {
-        let fields = self.read(id)?;
+        let issue = self.read(id)?;
+        let fields = &issue.fields;
         let has_label = fields.labels.iter().any(|name| same_name(name, label));
         let in_state = is_ready_state(&self.settings, &fields.status.name);
         if !has_label && !in_state {
@@ -182,25 +217,10 @@ impl Tracker for Jira {
             }
             _ => false,
         };
-        let change = |Entry {
-                          author,
-                          created,
-                          items,
-                      }| {
-            let made_ready = items.iter().any(makes_ready);
-            let edits = items
-                .iter()
-                .any(|item| matches!(item.field.as_str(), "summary" | "description"));
-            let by = self.name(author.as_ref().filter(|_| made_ready || edits), id)?;
-            Ok(Change {
-                by: vec![by],
-                at: created,
-                made_ready,
-                edited_at: edits.then_some(created),
-            })
-        };
-        let history = self.api.list(&format!("issue/{id}/changelog"), "values")?;
-        let history: Vec<_> = history.into_iter().map(change).collect::<Result<_>>()?;
+        let mut history = self.history(id, &issue, &makes_ready)?;
+        if let Some(key) = issue.parent_of_subtask() {
+            history.extend(self.history(key, &self.read(key)?, &|_| false)?);
+        }
         Ok(Some(Labelling::from_history(
             self.name(fields.creator.as_ref(), id)?,
             fields.created,

@@ -1,8 +1,12 @@
 //! The parts of Jira's replies that caf reads.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::tickets::pipeline::Id;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,9 +24,15 @@ pub struct User {
 #[derive(Deserialize)]
 pub struct IssueReply {
     pub fields: Fields,
+    /// What the site calls each field.
+    #[serde(default)]
+    pub names: BTreeMap<String, String>,
 }
 
-pub const FIELDS: &str = "summary,description,labels,status,creator,created";
+#[derive(Deserialize)]
+pub struct Parent {
+    pub key: Id,
+}
 
 #[derive(Deserialize)]
 pub struct Fields {
@@ -35,6 +45,11 @@ pub struct Fields {
     /// Unlike the reporter, it cannot be set.
     pub creator: Option<User>,
     pub created: Timestamp,
+    pub parent: Option<Parent>,
+    #[serde(default)]
+    pub issuetype: Value,
+    #[serde(flatten)]
+    pub others: BTreeMap<String, Value>,
 }
 
 #[derive(Deserialize)]

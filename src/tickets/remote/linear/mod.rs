@@ -12,6 +12,7 @@ use super::discussion::{Comment, Discussion};
 use super::tracker::comments::{mark_in, marked, with_plain_command};
 use super::tracker::{
     Change, Issue, Labelling, OutsideTracker, People, Tracker, is_ready_state, same_name,
+    with_parent,
 };
 use crate::sys::config::TrackerSettings;
 use crate::sys::error::hinted;
@@ -38,8 +39,41 @@ impl Linear {
     }
 
     fn read(&self, issue: &Id) -> Result<IssueReply> {
-        self.api
-            .ask(queries::ISSUE, &json!({"issue": issue}), "/issue")
+        let mut found: IssueReply =
+            self.api
+                .ask(queries::ISSUE, &json!({"issue": issue}), "/issue")?;
+        // Another team may be private, and the text is committed.
+        let teams = self.settings.project_keys();
+        let is_own =
+            |team: &str| Some(team) == issue.project() || teams.iter().any(|own| own == team);
+        found
+            .parent
+            .take_if(|parent| !parent.identifier.project().is_some_and(is_own));
+        Ok(found)
+    }
+
+    fn history(&self, id: &Id, makes_ready: &dyn Fn(&Entry) -> bool) -> Result<Vec<Change>> {
+        let mut history = Vec::new();
+        for entry in
+            self.api
+                .nodes::<Entry>(queries::HISTORY, json!({"issue": id}), "/issue/history")?
+        {
+            let writers = entry.description_updated_by.iter().flatten().map(Some);
+            let edits = entry.to_title.is_some()
+                || entry.to_parent_id.is_some()
+                || entry.updated_description == Some(true);
+            history.push(Change {
+                by: [entry.actor.as_ref()]
+                    .into_iter()
+                    .chain(writers)
+                    .map(|user| self.name(user))
+                    .collect::<Result<_>>()?,
+                at: entry.created_at,
+                made_ready: makes_ready(&entry),
+                edited_at: edits.then_some(entry.updated_at),
+            });
+        }
+        Ok(history)
     }
 
     fn name(&self, user: Option<&User>) -> Result<Option<String>> {
@@ -132,10 +166,19 @@ impl Tracker for Linear {
     fn issue(&self, id: &Id) -> Result<Issue> {
         let issue = self.read(id)?;
         let is_gone = issue.trashed == Some(true) || issue.archived_at.is_some();
+        let mut body = issue.description.unwrap_or_default();
+        if let Some(parent) = issue.parent {
+            body = with_parent(
+                &body,
+                &parent.identifier,
+                &parent.title,
+                &parent.description.unwrap_or_default(),
+            );
+        }
         Ok(Issue {
             author: self.name(issue.creator.as_ref())?,
             title: issue.title,
-            body: issue.description.unwrap_or_default(),
+            body,
             labels: issue
                 .labels
                 .nodes
@@ -157,28 +200,14 @@ impl Tracker for Linear {
         if !has_label && !in_state {
             return Ok(None);
         }
-        let change = |entry: Entry| {
-            let writers = entry.description_updated_by.iter().flatten().map(Some);
-            let edits = entry.to_title.is_some() || entry.updated_description == Some(true);
-            Ok(Change {
-                by: [entry.actor.as_ref()]
-                    .into_iter()
-                    .chain(writers)
-                    .map(|user| self.name(user))
-                    .collect::<Result<_>>()?,
-                at: entry.created_at,
-                made_ready: (has_label && entry.added_labels.iter().flatten().any(is_it))
-                    || (in_state
-                        && entry
-                            .to_state
-                            .is_some_and(|state| is_ready_state(&self.settings, &state.name))),
-                edited_at: edits.then_some(entry.updated_at),
-            })
-        };
-        let history = self
-            .api
-            .nodes(queries::HISTORY, json!({"issue": id}), "/issue/history")?;
-        let history: Vec<_> = history.into_iter().map(change).collect::<Result<_>>()?;
+        let is_ready = |state: &Named| is_ready_state(&self.settings, &state.name);
+        let mut history = self.history(id, &|entry| {
+            (has_label && entry.added_labels.iter().flatten().any(is_it))
+                || (in_state && entry.to_state.iter().any(is_ready))
+        })?;
+        if let Some(parent) = &issue.parent {
+            history.extend(self.history(&parent.identifier, &|_| false)?);
+        }
         Ok(Some(Labelling::from_history(
             self.name(issue.creator.as_ref())?,
             issue.created_at,

@@ -12,7 +12,7 @@ macro_rules! user {
 pub const ISSUE: &str = concat!(
     "query($issue: String!) { issue(id: $issue) {
       id title description url createdAt trashed archivedAt state { name type }
-      labels(first: 250) { nodes { name } } creator ",
+      parent { identifier title description } labels(first: 250) { nodes { name } } creator ",
     user!(),
     " } }"
 );
@@ -27,7 +27,7 @@ pub const COMMENTS: &str = concat!(
 pub const HISTORY: &str = concat!(
     "query($issue: String!, $after: String) { issue(id: $issue) { history(first: 50, after: $after) {
       pageInfo { hasNextPage endCursor }
-      nodes { createdAt updatedAt toTitle updatedDescription toState { name } addedLabels { name } actor ",
+      nodes { createdAt updatedAt toTitle toParentId updatedDescription toState { name } addedLabels { name } actor ",
     user!(),
     " descriptionUpdatedBy ",
     user!(),
@@ -69,6 +69,13 @@ pub struct Named {
 }
 
 #[derive(Deserialize)]
+pub struct Parent {
+    pub identifier: crate::tickets::pipeline::Id,
+    pub title: String,
+    pub description: Option<String>,
+}
+
+#[derive(Deserialize)]
 pub struct Labels {
     pub nodes: Vec<Named>,
 }
@@ -93,6 +100,7 @@ pub struct IssueReply {
     pub archived_at: Option<Timestamp>,
     pub state: State,
     pub labels: Labels,
+    pub parent: Option<Parent>,
     pub creator: Option<User>,
 }
 
@@ -114,6 +122,7 @@ pub struct Entry {
     /// Changes that follow each other closely share an entry.
     pub updated_at: Timestamp,
     pub to_title: Option<String>,
+    pub to_parent_id: Option<String>,
     pub updated_description: Option<bool>,
     pub to_state: Option<Named>,
     pub added_labels: Option<Vec<Named>>,

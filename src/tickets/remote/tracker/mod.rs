@@ -81,6 +81,13 @@ impl Labelling {
     }
 }
 
+/// A ticket's text, with that of the ticket that it is a part of.
+pub fn with_parent(body: &str, key: &Id, title: &str, text: &str) -> String {
+    format!("{body}\n\n## This ticket is one part of {key}: {title}\n\n{text}")
+        .trim()
+        .into()
+}
+
 pub fn is_ready_state(settings: &TrackerSettings, name: &str) -> bool {
     settings
         .ready_state

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::briefing::prompt;
+use super::sight::narrowed_start;
 use super::write_limit::take_work;
 use crate::judge::change::Ends;
 use crate::judge::warning::WarningKind;
@@ -16,13 +17,11 @@ use crate::sys::files;
 use crate::sys::git::Oid;
 use crate::sys::lab::{AgentNote, Lab, new_log};
 use crate::sys::sandbox::{Author, Work};
-use crate::tickets::agent::{Agent, AgentExit, Call, Called};
+use crate::tickets::agent::{Agent, AgentExit, Call, Called, Duties, Writes};
 use crate::tickets::opening::open_ticket::OpenTicket;
-use crate::tickets::pipeline::Key;
 use crate::tickets::pipeline::Limits;
-use crate::tickets::pipeline::{AfterExit, Cause, Outcome, Stamp, Step, Usage, Verdict};
+use crate::tickets::pipeline::{AfterExit, Cause, Outcome, Stamp, Usage, Verdict};
 use crate::tickets::remote::settings::Settings;
-use crate::tickets::spec::{REVIEW_NOTES, VERIFY_REPORT};
 use crate::tickets::steps::checking::log_for;
 use crate::tickets::steps::improving::take_back;
 use crate::tickets::steps::verifiers;
@@ -43,7 +42,8 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
     if ticket.state.work.calls.unverified {
         return Ok(true);
     }
-    let (step, limits) = (Step::of(role), Limits::of(&settings.config));
+    let duties = Duties::of(role);
+    let (step, limits) = (duties.step, Limits::of(&settings.config));
     let mut agent = Agent::find(&settings.config, role, ticket.repo.root())?;
     let stamp = ticket.stamp("caf");
     if ticket.state.judge_cost(step, limits, stamp) {
@@ -51,11 +51,18 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
     }
     let config = settings.config.clone();
     let head = ticket.folder.head;
+    let narrowed = narrowed_start(ticket, settings, duties.writes)?;
+    let start = narrowed.unwrap_or(head);
     let change = Ends {
         base: ticket.merge_base(settings).ok(),
-        head: Some(head),
+        head: Some(start),
     };
-    let change_lab = ChangeLab::open(
+    // A lab that has been used keeps builds of the change.
+    let open = match duties.writes {
+        Writes::Tests => ChangeLab::open_afresh,
+        _ => ChangeLab::open,
+    };
+    let change_lab = open(
         ticket.repo,
         &config,
         &ticket.context.progress,
@@ -73,16 +80,19 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
     }
 
     let lab = &change_lab.lab;
+    if narrowed.is_some() {
+        lab.cut_history(start)?;
+    }
     agent.move_to_lab(ticket.repo.root(), lab.root())?;
     // After a crash caf looks at which paths the agent is denied, which slows it a little.
     let is_watched = ticket.state.job.retries > 0;
     let enclosure = Arc::new(
         change_lab
-            .confinement(Work::Agent(role, agent.needs()))?
+            .confinement(Work::Agent(agent.needs()))?
             .open(is_watched)?,
     );
     let mut services = Services::default();
-    if role == Role::Implementer && !config.services.is_empty() {
+    if duties.runs_project() && !config.services.is_empty() {
         let log = log_for(ticket.repo, &ticket.key, "services.log")?;
         services = Services::start(
             &config,
@@ -92,19 +102,20 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
             log.as_deref(),
         )?;
     }
-    let log_name = format!("{step}.{}.transcript", config.agent(role).runner);
+    let log_name = format!("{}.{}.transcript", duties.log, config.agent(role).runner);
     let (prompt, transcript) = (
         prompt(ticket, settings, role)?,
         new_log(ticket.repo, ticket.key.as_str(), &log_name)?,
     );
-    earlier_report(&ticket.key, role)
-        .iter()
-        .try_for_each(|path| files::remove(&lab.root().join(path)))?;
+    // Whatever report is there afterwards is this call's.
+    if let Some(report) = duties.report {
+        files::remove(&lab.root().join(ticket.key.file(report)))?;
+    }
     lab.distrust_builds()?;
     let mut note = AgentNote {
         owner: ticket.key.to_string(),
         role,
-        head: head.to_string(),
+        head: start.to_string(),
         lab: lab.dir().into(),
         receipt: None,
     };
@@ -115,9 +126,7 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
         root: lab.root(),
         key: &ticket.key,
         prompt: &prompt,
-        budget_usd: limits
-            .cost_usd
-            .map(|limit| limit - ticket.state.cost_usd().unwrap_or_default()),
+        budget_usd: ticket.state.usd_left(limits),
         transcript: &transcript,
         progress: &ticket.context.progress,
         usage: &usage,
@@ -136,7 +145,7 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
     note.receipt = Some(serde_json::to_value(&receipt)?);
     let settled = note.leave(ticket.repo).and_then(|()| {
         require_unmoved(ticket.repo, &ticket.key.branch(), head)?;
-        settle_call(ticket, settings, lab, head, role, receipt)
+        settle_call(ticket, settings, lab, start, role, receipt)
     });
     cut_short.and(settled)
 }
@@ -158,20 +167,38 @@ pub fn settle_call(
             usage,
             called,
         },
-    ) = (Step::of(role), Limits::of(&settings.config), receipt);
+    ) = (Duties::of(role).step, Limits::of(&settings.config), receipt);
     take_work(ticket, settings, lab, start, role)?;
     let Some(called) = called else {
         return save_unfinished(ticket, role, usage).map(|()| false);
     };
-    if limits.cost_usd.is_some() && usage.cost_usd.is_none() && called.exit == AgentExit::Finished {
-        let message = format!("`{agent}` reported no cost, so `maxCostUsd` does not limit it.");
-        ticket.warn(WarningKind::CostUnknown, message);
+    let has_tokens = usage.input_tokens.or(usage.output_tokens).is_some();
+    let is_limited = (limits.cost_usd.is_some() && usage.cost_usd.is_some())
+        || (limits.tokens.is_some() && has_tokens);
+    if called.exit == AgentExit::Finished && !is_limited {
+        if limits.cost_usd.is_some() {
+            let other = if has_tokens {
+                " `maxTokens` would."
+            } else {
+                ""
+            };
+            let message =
+                format!("`{agent}` reported no cost, so `maxCostUsd` does not limit it.{other}");
+            ticket.warn(WarningKind::CostUnknown, message);
+        } else if limits.tokens.is_some() {
+            let message =
+                format!("`{agent}` reported no tokens, so `maxTokens` does not limit it.");
+            ticket.warn(WarningKind::CostUnknown, message);
+        }
     }
     let verdict = verifiers::exit_verdict(role, &called.exit, &called.output);
     let stamp = Stamp {
         usage: Some(usage),
         ..ticket.stamp(&agent)
     };
+    if verdict.cause == Cause::AgentFailed && usage == Usage::default() {
+        ticket.state.charge_unreported(limits);
+    }
     if verdict.outcome != Outcome::Pass && take_back(ticket, step, &verdict.reason, stamp.clone())?
     {
         return Ok(false);
@@ -202,7 +229,7 @@ fn save_unfinished(ticket: &mut OpenTicket, role: Role, usage: Usage) -> Result<
         ..ticket.stamp("caf")
     };
     ticket.state.log(
-        Step::of(role),
+        Duties::of(role).step,
         &format!("The {role} was interrupted, and its work is kept"),
         stamp,
     );
@@ -228,16 +255,9 @@ fn halt_if_setup_fails_on_base(
         let verdict = verdict
             .with_details(crate::judge::wording::commands::failures(&ran.commands))
             .because(Cause::Environment);
-        ticket.state.judge_final(Step::of(role), verdict, stamp);
+        ticket
+            .state
+            .judge_final(Duties::of(role).step, verdict, stamp);
     }
     Ok(halts)
-}
-
-/// It is removed, so that whatever report is there afterwards is this call's.
-fn earlier_report(key: &Key, role: Role) -> Option<String> {
-    match role {
-        Role::Planner => None,
-        Role::Implementer => Some(key.file(VERIFY_REPORT)),
-        Role::Reviewer => Some(key.file(REVIEW_NOTES)),
-    }
 }

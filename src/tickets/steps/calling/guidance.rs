@@ -24,7 +24,7 @@ pub fn guidance(ticket: &OpenTicket, role: Role) -> Result<Vec<(String, String)>
             .into_iter()
             .map(definition)
             .collect(),
-        Role::Planner | Role::Reviewer => vec![definition(role)],
+        _ => vec![definition(role)],
     };
     let (base, mut guidance) = (
         base_tip(ticket.context, &ticket.state.base)?,

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::guidance::has_servers_planner;
-use crate::judge::change::output_folder;
+use super::sight::taken_paths;
+use crate::judge::change::{self, output_folder};
 use crate::judge::warning::WarningKind;
 use crate::sys::config::Role;
 use crate::sys::context::Context;
@@ -15,13 +16,15 @@ use crate::sys::git::{Oid, gains_secret};
 use crate::sys::lab::{AgentWork, Kind, Lab, Written};
 use crate::sys::process::redact;
 use crate::sys::text::list;
-use crate::tickets::agent::own_files;
+use crate::tickets::agent::{Duties, Writes};
 use crate::tickets::opening::open_ticket::OpenTicket;
-use crate::tickets::pipeline::Step;
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::spec::{SpecStatus, VERIFY_REPORT};
 use crate::tickets::store::SPEC_FILES;
 use crate::tickets::store::TaskFolder;
+
+/// Of the tester's files together, since the state holds them.
+const MOST_TEST_BYTES: usize = 200_000;
 
 /// Whether `path` is closed to the implementer.
 pub fn is_guarded(context: &Context, settings: &Settings, path: &str) -> bool {
@@ -45,13 +48,21 @@ pub fn take_work(
     files::remove_special_files(root, &ticket.key.dir())?;
     let mut all = work.written(&|path| is_guarded(ticket.context, settings, path))?;
     leave_output_alone(ticket, settings, root, &mut all);
+    let duties = Duties::of(role);
+    if duties.writes == Writes::Tests {
+        return take_tests(ticket, settings, &work, &all);
+    }
+    ticket
+        .folder
+        .credit(&settings.config.agent(role).name(), role);
     let by_person = ticket.repo.trees.changed_paths(start, ticket.folder.head)?;
 
     let mut sorted = Sorted::default();
     for written @ Written { path, kind } in &all {
-        let is_open = role == Role::Implementer && !is_guarded(ticket.context, settings, path);
+        let is_open = duties.writes == Writes::Code && !is_guarded(ticket.context, settings, path);
         match (
-            own_files(role)
+            duties
+                .own_files
                 .iter()
                 .find(|name| *path == ticket.key.file(name)),
             kind,
@@ -85,7 +96,51 @@ pub fn take_work(
         )?;
     }
     let now = ticket.folder.observe()?;
-    ticket.state.keep_work(Step::of(role), now);
+    ticket.state.keep_work(duties.step, now);
+    Ok(())
+}
+
+/// Keeps the new test files in the state, and out of the commit.
+fn take_tests(
+    ticket: &mut OpenTicket,
+    settings: &Settings,
+    work: &AgentWork,
+    all: &[Written],
+) -> Result<()> {
+    let base = ticket.merge_base(settings)?;
+    let taken = taken_paths(ticket, settings)?;
+    let begun = ticket.state.blind_tests(&ticket.state.seen.revision);
+    let mut tests = begun.map(|tests| tests.files.clone()).unwrap_or_default();
+    let mut refused = Vec::new();
+    for written @ Written { path, kind } in
+        all.iter().filter(|written| written.kind != Kind::Ignored)
+    {
+        let was_own = tests.remove(path).is_some();
+        let room = MOST_TEST_BYTES.saturating_sub(tests.values().map(String::len).sum());
+        let is_free = *kind == Kind::File
+            && !taken.contains(path)
+            && !is_guarded(ticket.context, settings, path)
+            && ticket.repo.trees.id_at(base, path).is_none()
+            && !ticket.folder.has_file(path);
+        let is_test = |text: &str| change::Role::guess(path, &[text]) == change::Role::Test;
+        match files::read_regular(work.root(), path) {
+            Ok(Some(text)) if is_free && is_test(&text) && text.len() <= room => {
+                _ = tests.insert(path.clone(), redact(&text))
+            }
+            Ok(None) if was_own => {}
+            _ => refused.push(written),
+        }
+    }
+    let offence = format!(
+        "The tester may write only new test files, of up to {} kB together, and so not {}",
+        MOST_TEST_BYTES / 1000,
+        paths(&refused)
+    );
+    report_dropped(ticket, work, &refused, &offence)?;
+    let refused = refused.iter().map(|written| written.path.clone()).collect();
+    ticket
+        .state
+        .keep_blind_tests(settings.config.agent(Role::Tester).name(), tests, refused);
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! A repository on a real Gitea. Every event is the payload that Gitea sent to a webhook.
 
+mod runner;
 mod server;
 
 use std::time::Duration;

@@ -27,6 +27,7 @@ pub struct Hub {
     /// By the node id of a comment, as JSON.
     pub last_edits: BTreeMap<String, Value>,
     pub pulls: Vec<Value>,
+    pub ci: super::ci::Ci,
     /// `admin`, `write` or `none`, by login. Everyone else may read.
     pub permissions: BTreeMap<&'static str, &'static str>,
     /// Whose token `TOKEN` is.
@@ -58,6 +59,7 @@ impl Hub {
             comments: BTreeMap::new(),
             last_edits: BTreeMap::new(),
             pulls: Vec::new(),
+            ci: Default::default(),
             user: account(BOT),
             permissions: [(MAINTAINER, "write"), (BOT, "none")].into(),
             has_drafts: true,
@@ -201,6 +203,27 @@ impl Hub {
                         fields["body"].as_str()?,
                     ),
                 ),
+                ("GET", ["commits", commit, "statuses"]) => {
+                    page(&url, &self.ci.statuses_of(commit))
+                }
+                ("POST", ["statuses", commit])
+                    if fields["description"].as_str()?.chars().count() <= 140 =>
+                {
+                    Reply::json(201, self.ci.add_status(commit, fields.clone()))
+                }
+                ("GET", ["commits", commit, "check-runs"]) => {
+                    Reply::json(200, self.ci.check_runs(commit, page_number(&url)))
+                }
+                ("GET", ["actions", "runs"]) => Reply::json(
+                    200,
+                    self.ci
+                        .runs(&parameter(&url, "head_sha")?, page_number(&url)),
+                ),
+                ("GET", ["actions", "runs", id, "jobs"]) => {
+                    Reply::json(200, self.ci.jobs(id.parse().ok()?, page_number(&url)))
+                }
+                ("GET", ["actions", "jobs", id, "logs"]) => Reply::json(302, Value::Null)
+                    .with("Location", &self.ci.jobs[id.parse::<usize>().ok()?].log_url),
                 ("GET", ["pulls"]) => page(&url, &self.list_pulls(&url)),
                 ("POST", ["pulls"]) => self.open_pull(fields)?,
                 ("GET", ["pulls", number]) => found(self.pull(number).cloned()),
@@ -292,8 +315,12 @@ fn parameter(url: &Url, name: &str) -> Option<String> {
         .map(|(_, value)| value.into())
 }
 
+fn page_number(url: &Url) -> usize {
+    parameter(url, "page").map_or(1, |page| page.parse().unwrap())
+}
+
 fn page(url: &Url, items: &[Value]) -> Reply {
-    let number = parameter(url, "page").map_or(1, |page| page.parse().unwrap());
+    let number = page_number(url);
     let reply = Reply::json(
         200,
         items

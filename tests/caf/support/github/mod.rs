@@ -2,6 +2,7 @@
 //! does not know, which covers every way to merge, to enable auto-merge and to approve.
 
 mod api;
+pub mod ci;
 mod git;
 mod graphql;
 mod people;

@@ -119,12 +119,25 @@ fn reply(board: &mut Board, request: &Request) -> Option<Reply> {
                 state,
                 creator,
                 created,
+                parent,
+                fields,
                 ..
             } = board.tickets.get(*key)?;
-            json!({"key": key, "fields": {
+            let mut issue = json!({"key": key, "fields": {
                 "summary": TITLE, "description": description, "labels": labels, "status": status(state),
                 "creator": user(*creator), "created": time(*created),
-            }})
+                "issuetype": {"subtask": parent.is_some()}, "parent": parent.map(|key| json!({"key": key})),
+            }});
+            for (number, (name, value)) in fields
+                .iter()
+                .enumerate()
+                .filter(|_| query["fields"].contains("*all"))
+            {
+                let id = format!("customfield_{number}");
+                issue["fields"][&id] = value.clone();
+                issue["names"][&id] = json!(name);
+            }
+            issue
         }
         ("GET", ["issue", key, "comment"]) => page(
             "comments",

@@ -72,7 +72,14 @@ fn data(board: &mut Board, query: &str, variables: &Value) -> Option<Value> {
         return Some(json!({"commentCreate": {"success": true}}));
     }
     Some(match text("issue") {
-        Some(key) => json!({"issue": of_issue(key, board.tickets.get(key)?, query, variables)}),
+        Some(key) => {
+            let ticket = board.tickets.get(key)?;
+            let mut issue = of_issue(key, ticket, query, variables);
+            if query.contains("parent {") {
+                issue["parent"] = json!(ticket.parent.map(|key| json!({"identifier": key, "title": TITLE, "description": board.tickets[key].description})));
+            }
+            json!({"issue": issue})
+        }
         None if query.contains("viewer") => json!({"viewer": {"id": "Caf"}}),
         None if query.contains("workflowStates(") => {
             let names = ["Todo", READY_STATE, "Done"]
@@ -109,7 +116,7 @@ fn of_issue(key: &str, ticket: &Ticket, query: &str, variables: &Value) -> Value
     if query.contains("history(") {
         let entry = |(by, at, change): &(Who, Timestamp, Change)| {
             let mut entry = json!({
-                "createdAt": at, "updatedAt": at, "actor": user(*by), "toTitle": null, "updatedDescription": null,
+                "createdAt": at, "updatedAt": at, "actor": user(*by), "toTitle": null, "toParentId": null, "updatedDescription": null,
                 "toState": null, "addedLabels": null, "descriptionUpdatedBy": null,
             });
             match change {

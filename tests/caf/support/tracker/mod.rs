@@ -65,6 +65,9 @@ pub struct Ticket {
     pub history: Vec<(Who, Timestamp, Change)>,
     /// The address of each request for a link.
     pub links: Vec<String>,
+    pub parent: Option<&'static str>,
+    /// Jira's custom fields, each with its name.
+    pub fields: Vec<(&'static str, Value)>,
 }
 
 pub struct Board {
@@ -117,7 +120,7 @@ impl Board {
         self.tickets.get_mut(key).unwrap()
     }
 
-    fn text(&self, text: &str) -> Value {
+    pub fn text(&self, text: &str) -> Value {
         if self.kind == Kind::Linear {
             text.into()
         } else {
@@ -227,6 +230,8 @@ impl FakeTracker {
             comments,
             history,
             links,
+            parent: None,
+            fields: Vec::new(),
         };
         board.tickets.insert(key.into(), ticket);
     }

@@ -28,15 +28,48 @@ env:
   CAF_TICKET: ${{ inputs.ticket }}
 
 jobs:
+  # The pull request is a Draft while a round runs. This job runs no agent and none of the repository's code.
+  hold:
+    name: Hold
+    if: >-
+      contains(github.event.comment.body, '/caf-fix-') || contains(github.event.review.body, '/caf-fix-') ||
+      github.event_name == 'workflow_run' || github.event_name == 'schedule' || endsWith(github.event_name, '_dispatch')
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      actions: read
+      checks: read
+      contents: write
+      issues: read
+      pull-requests: write
+      statuses: write
+    steps:
+      - uses: __OWNER__/caf@v0.1.0
+        with:
+          checksum: ${{ inputs.checksum }}
+      - uses: actions/checkout@v6
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - run: exec caf event --hold
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          LINEAR_API_KEY: ${{ secrets.LINEAR_API_KEY }}
+
   agent:
     name: Agent
+    needs: hold
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     # Keep this above the sum of the steps' timeouts, so that the work is still uploaded after one of them.
     timeout-minutes: 360
     permissions:
+      actions: read
+      checks: read
       contents: read
       issues: read
       pull-requests: read
+      statuses: read
     steps:
       - uses: __OWNER__/caf@v0.1.0
         with:
@@ -96,7 +129,7 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
       - name: Review
         if: steps.event.outputs.armed == 'true'
-        timeout-minutes: 35
+        timeout-minutes: 65
         run: exec caf review --chain --bundle "$RUNNER_TEMP/caf/work.bundle"
         env:
           GITHUB_TOKEN: ${{ github.token }}
@@ -136,9 +169,12 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
+      actions: read
+      checks: read
       contents: write
       issues: write
       pull-requests: write
+      statuses: write
     steps:
       - uses: __OWNER__/caf@v0.1.0
         with:
@@ -160,9 +196,12 @@ jobs:
         with:
           app-id: ${{ vars.CAF_APP_ID }}
           private-key: ${{ secrets.CAF_APP_PRIVATE_KEY }}
+          permission-actions: read
+          permission-checks: read
           permission-contents: write
           permission-issues: write
           permission-pull-requests: write
+          permission-statuses: write
       # If the App's token failed, the workflow's own still saves the work.
       - name: Push, update the pull request and reply
         if: always()

@@ -10,6 +10,13 @@ on:
     types: [submitted]
   push:
     branches: ["ai-agent/**"]
+  # ---- RED CI
+  # For `orchestration.fixCi`: the names of your own workflows.
+  workflow_run: # zizmor: ignore[dangerous-triggers] The event only says which ticket to look at.
+    workflows: [CI]
+    types: [completed]
+    branches: ["ai-agent/**"]
+  # ---- END OF RED CI
   # Where caf has no release, running this once by hand puts its build in the cache.
   workflow_dispatch:
     # ---- TRACKER
@@ -35,6 +42,7 @@ jobs:
       (github.event_name == 'pull_request_review' && contains(github.event.review.body, '/caf-')) ||
       (github.event_name == 'push' && !github.event.deleted &&
       github.event.head_commit.committer.email != 'caf@localhost') ||
+      github.event.workflow_run.conclusion == 'failure' ||
       github.event_name == 'schedule' || endsWith(github.event_name, '_dispatch')
     runs-on: ubuntu-latest
     timeout-minutes: 20
@@ -74,9 +82,12 @@ jobs:
       group: caf-${{ matrix.ticket }}
       cancel-in-progress: false
     permissions:
+      actions: read
+      checks: read
       contents: write
       issues: write
       pull-requests: write
+      statuses: write
     uses: ./.github/workflows/caf-ticket.yml
     with:
       ticket: ${{ matrix.ticket }}

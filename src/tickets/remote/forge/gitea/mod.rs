@@ -14,12 +14,13 @@ use serde::de::DeserializeOwned;
 
 use super::accounts::Accounts;
 use super::advice::Advice;
+use super::commits::ForgeCommits;
 use super::credentials;
 use super::issues::{self, IssueReply};
 use super::remote::Remote;
 use crate::tickets::pipeline::Id;
 use crate::tickets::remote::discussion::{Comment, Discussion};
-use crate::tickets::remote::host::{Host, Inspect, Proposal, PullRequest, ReviewComment};
+use crate::tickets::remote::host::{Commits, Host, Inspect, Proposal, PullRequest, ReviewComment};
 use crate::tickets::remote::http::{self, Http, MAX_PAGES};
 use crate::tickets::remote::tracker::{Issue, Labelling, Tracker};
 use serde::de::IgnoredAny;
@@ -193,6 +194,23 @@ impl Host for Gitea {
                 .explained("write:repository", self.publish_pull(existing, proposal))?
                 .into(),
         ))
+    }
+
+    fn commits(&self) -> Option<Box<dyn Commits + '_>> {
+        let site = self
+            .http
+            .root()
+            .as_str()
+            .trim_end_matches('/')
+            .trim_end_matches(API_PATH);
+        Some(Box::new(ForgeCommits {
+            http: &self.http,
+            advice: self.advice(),
+            files: format!("{site}/{}/src/commit", self.repository),
+            is_gitea: true,
+            to_write: "write:repository",
+            to_read: "read:repository",
+        }))
     }
 
     fn inspect(&self) -> Option<&dyn Inspect> {

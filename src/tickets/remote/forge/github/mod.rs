@@ -11,12 +11,13 @@ use reqwest::{StatusCode, Url};
 
 use super::accounts::{Access, Accounts};
 use super::advice::Advice;
+use super::commits::ForgeCommits;
 use super::credentials;
 use super::issues::{self, IssueReply};
 use super::remote::Remote;
 use crate::tickets::pipeline::Id;
 use crate::tickets::remote::discussion::{Comment, Discussion};
-use crate::tickets::remote::host::{Host, Inspect, Proposal, PullRequest, ReviewComment};
+use crate::tickets::remote::host::{Commits, Host, Inspect, Proposal, PullRequest, ReviewComment};
 use crate::tickets::remote::http::{self, Failure, Http};
 use crate::tickets::remote::tracker::{Issue, Labelling, Tracker};
 use serde::de::IgnoredAny;
@@ -187,6 +188,17 @@ impl Host for GitHub {
                 )?
                 .into(),
         ))
+    }
+
+    fn commits(&self) -> Option<Box<dyn Commits + '_>> {
+        Some(Box::new(ForgeCommits {
+            http: &self.http,
+            advice: self.advice(),
+            files: format!("{}/{}/blob", site_of(self.http.root()), self.repository),
+            is_gitea: false,
+            to_write: "statuses: write",
+            to_read: "actions: read`, `checks: read` and `statuses: read",
+        }))
     }
 
     fn inspect(&self) -> Option<&dyn Inspect> {
