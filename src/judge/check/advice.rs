@@ -70,8 +70,16 @@ fn stopped(findings: &Findings) -> Option<&CommandRun> {
     };
     let first = with_output()
         .find(|run| run.failed && (run.purpose == Purpose::Setup || run.no_result.is_some()));
+    let has_cause = |run: &&CommandRun| {
+        (run.failed || run.purpose == Purpose::Proof) && cause(&run.output).0.is_some()
+    };
+    // A check that only found no test says less than the run that could not import them.
+    let is_mute = |run: &CommandRun| run.purpose != Purpose::Setup && !has_cause(&run);
+    let telling = with_output().find(has_cause);
     first
+        .map(|run| telling.filter(|_| is_mute(run)).unwrap_or(run))
         .or(findings.failed_set_up_of_base.as_ref())
+        .or(telling)
         .or_else(|| with_output().next_back())
 }
 
@@ -82,7 +90,7 @@ fn remedy(cause: Option<Cause>, failed: Option<&CommandRun>, config: &Config) ->
     match cause {
         Some(Cause::StaleLock) => format!("The lock file is stale. Renew it, or in caf.yaml let `{command}` do without an exact one."),
         Some(Cause::Download) => "A package could not be downloaded. Check the network and the registry, or in caf.yaml name another registry under `env`.".into(),
-Some(Cause::Compiler) => "Install a C compiler, or in caf.yaml leave the package that needs one out of `install`.".into(),
+        Some(Cause::Compiler) => "Install a C compiler, or in caf.yaml leave the package that needs one out of `install`.".into(),
         Some(Cause::PythonModule(name)) => {
             let installers = [("uv ", "uv pip"), ("poetry ", "poetry run pip"), (".venv", ".venv/bin/python -m pip")];
             let line = match installers.iter().find(|(sign, _)| all.contains(sign)) {

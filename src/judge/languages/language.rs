@@ -86,8 +86,8 @@ pub trait Language: Tooling {
         Vec::new()
     }
 
-    /// A folder that must be on the PATH of `program`.
-    fn programs_beside(&self, _program: &Path) -> Option<PathBuf> {
+    /// The environment that `program` is a part of: the variable that names it, and its folder, whose `bin` must be on the PATH.
+    fn environment_of(&self, _program: &Path) -> Option<(&'static str, PathBuf)> {
         None
     }
 

@@ -353,15 +353,14 @@ impl Running<'_> {
             let parts = Vec::from_iter(environment.get(name).into_iter().chain([value]));
             env.push((name.to_owned(), parts.join(separator)));
         }
-        if let Some(programs) = LANGUAGES
+        if let Some((name, folder)) = LANGUAGES
             .iter()
-            .find_map(|language| language.programs_beside(&dir.join(&link.call.argv[0])))
+            .find_map(|language| language.environment_of(&dir.join(&link.call.argv[0])))
         {
+            let folder = normalised(&folder).display().to_string();
             let present = environment.get("PATH").unwrap_or_default();
-            env.push((
-                "PATH".into(),
-                format!("{}:{present}", normalised(&programs).display()),
-            ));
+            env.push(("PATH".into(), format!("{folder}/bin:{present}")));
+            env.push((name.into(), folder));
         }
         env.extend(link.call.env.iter().cloned());
         env

@@ -200,11 +200,13 @@ impl Facts<'_> {
             verdict.reason += &format!("{link} `{}` gave no result: {why}", run.command);
             // Otherwise it would hide a change's missing test from the stop hook.
             if is_partly || verdict.obstacle.is_some() {
-                verdict.obstacle = Some(if run.failed {
-                    Obstacle::Install
-                } else {
-                    Obstacle::Check
-                });
+                verdict.obstacle = Some(
+                    if run.failed || verdict.obstacle == Some(Obstacle::Install) {
+                        Obstacle::Install
+                    } else {
+                        Obstacle::Check
+                    },
+                );
             }
         }
         let on_base = sentences::failed_commands(&self.failed_on_base());

@@ -215,6 +215,23 @@ fn a_missing_package_manager_is_the_hint() {
 }
 
 #[test]
+#[ignore = "needs python3"]
+fn a_check_that_finds_no_test_does_not_hide_the_missing_module() {
+    let test =
+        "import unittest, respx\nclass A(unittest.TestCase):\n  def test_a(self): assert respx\n";
+    let files = [
+        ("caf.yaml", "checks: [python3 -m unittest]\n"),
+        ("shop.py", "FEE = 4\n"),
+        ("src/test_a.py", test),
+    ];
+    let project = plain_project(&["python3"], &files);
+    project.write("shop.py", "FEE = 5\n");
+    project.replace("src/test_a.py", "assert respx", "assert respx.mock");
+    let run = project.concludes("", "UNPROVED", "No module named 'respx'");
+    assert_contains(run.json()["hint"].as_str().unwrap(), "the module `respx`");
+}
+
+#[test]
 fn each_cause_gets_its_own_reason_and_hint() {
     for (output, hint) in [
         (

@@ -95,17 +95,16 @@ impl Runner for Ava {
         let path = file.path.to_string_lossy();
         let short = regex!(r"(\.(spec|test))?\.\w+$|\btest-|__tests__/").replace_all(&path, "");
         let text = file.source.replace('\\', "");
+        // Titles have no prefix when only one file ran, so one that it spells out speaks for those that it computes.
+        let mut bare = results.iter().filter(|result| result.id.suite.is_none());
+        let ran_alone = bare.any(|result| {
+            let mut titles = result.id.titles.iter();
+            titles.any(|title| text.contains(&title.replace('\\', "")))
+        });
         for result in results.iter_mut().filter(|result| result.id.file.is_none()) {
-            let is_its = match &result.id.suite {
-                Some(prefix) => {
-                    format!("/{short}").ends_with(&format!("/{}", prefix.replace(" › ", "/")))
-                }
-                None => result
-                    .id
-                    .titles
-                    .iter()
-                    .any(|title| text.contains(&title.replace('\\', ""))),
-            };
+            let is_its = result.id.suite.as_ref().map_or(ran_alone, |prefix| {
+                format!("/{short}").ends_with(&format!("/{}", prefix.replace(" › ", "/")))
+            });
             result.sources.extend(is_its.then(|| path.to_string()));
         }
     }
@@ -135,4 +134,26 @@ fn result(point: &tap::Point, details: &str) -> TestResult {
     result.lacks_name = details.contains("TypeError")
         && regex!(r"is not a (function|constructor)").is_match(details);
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_ran_alone_has_the_titles_that_it_computes() {
+        let root = tempfile::tempdir().unwrap();
+        let sources = |text: &str| {
+            std::fs::write(root.path().join("test.js"), text).unwrap();
+            let mut results =
+                ["fee", "tax of 5"].map(|title| TestResult::new([title], Outcome::Passed));
+            Ava.claim(
+                &TestFile::open(root.path(), "test.js", &|_| true),
+                &mut results,
+            );
+            results.map(|result| result.sources.len())
+        };
+        assert_eq!(sources("test('fee'); test(`tax of ${n}`)"), [1, 1]);
+        assert_eq!(sources("test('other')"), [0, 0]);
+    }
 }

@@ -158,11 +158,9 @@ impl Language for Python {
     }
 
     /// As when the environment is activated, since a test may start the project's own command.
-    fn programs_beside(&self, program: &Path) -> Option<PathBuf> {
-        program
-            .with_file_name("../pyvenv.cfg")
-            .is_file()
-            .then(|| program.with_file_name(""))
+    fn environment_of(&self, program: &Path) -> Option<(&'static str, PathBuf)> {
+        let folder = program.with_file_name("..");
+        (folder.join("pyvenv.cfg").is_file()).then_some(("VIRTUAL_ENV", folder))
     }
 
     /// By the messages of Python, uv and Poetry.
