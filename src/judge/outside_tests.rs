@@ -19,6 +19,15 @@ use crate::sys::text::shorten;
 const NAME_CHARS: usize = 300;
 const MESSAGE_CHARS: usize = 1000;
 
+impl OutsideTest {
+    pub fn named(&self) -> TestRef {
+        TestRef {
+            path: self.path.clone(),
+            name: self.name.clone(),
+        }
+    }
+}
+
 /// The lab's head must have the `files`, which are given by path and text. Failed tests come first.
 pub fn run_outside_tests(
     lab: &ChangeLab,

@@ -165,21 +165,19 @@ fn unwritten_test(repo: &Repo, proof: &Proof) -> Option<String> {
         .then(|| format!("`{}` does not mention `{name}`", test.path))
 }
 
-/// The command by which caf will run the proof, whose test file need not exist yet.
+/// The command by which caf will run the proof, whose test file need not exist yet. `root` is a lab that has been set up.
 pub fn command_for(
     config: &Config,
     repo: &Repo,
+    root: &Path,
     environment: &Environment,
     proof: &Proof,
 ) -> Option<String> {
-    let (root, planner) = (
-        repo.root(),
-        Planner {
-            config,
-            root: repo.root(),
-            environment,
-        },
-    );
+    let planner = Planner {
+        config,
+        root,
+        environment,
+    };
     let test = match proof {
         Proof::Command { line, .. } => return planner.command(line).ok().map(|plan| plan.line),
         Proof::Test(Some(test)) => in_work_tree(repo, test).ok()?,

@@ -49,7 +49,8 @@ fn the_results_of_steps_share_commits_in_one_run_and_in_one_job() {
         [
             "plan, spec gate",
             TITLE,
-            "implement, validate, review, publish"
+            "implement, validate, review",
+            "publish"
         ]
     );
     assert_eq!(project.read(STATE).lines().count(), 1);

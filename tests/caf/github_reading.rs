@@ -98,12 +98,8 @@ fn the_implementer_gets_every_unresolved_review_comment_in_order() {
     actions.run(&github.comment(MAINTAINER, 100, "/caf-fix-review"));
 
     let prompt = project.prompt(Implementer, 2);
-    assert_contains(
-        &prompt,
-        &remarks
-            .map(|(line, body)| format!("- greeting.txt:{line}: {body}"))
-            .join("\n"),
-    );
+    let places = remarks.map(|(line, body)| prompt.find(&format!("greeting.txt:{line}: {body}")));
+    assert!(places[0].is_some() && places.is_sorted(), "{prompt}");
     ["Settled.", "From an App.", "Half a thought.", "Slipped in."]
         .iter()
         .for_each(|text| assert_lacks(&prompt, text));

@@ -44,7 +44,7 @@ fn the_action_is_filled_in_at_once_or_later_and_doctor_misses_it() {
         workflows(&project)
             .matches("uses: acme/caf@0123abc\n")
             .count(),
-        4
+        5
     );
 
     let at_once = Project::new();
@@ -91,7 +91,7 @@ fn the_workflows_get_the_trackers_login_and_each_way_to_log_the_agent_in() {
             text.matches("secrets.JIRA_API_TOKEN").count(),
             text.matches("secrets.JIRA_EMAIL").count()
         ),
-        (5, 5)
+        (6, 6)
     );
     assert!(
         text.contains("cron") && !text.contains("LINEAR") && !text.contains("TRACKER"),

@@ -75,6 +75,29 @@ fn a_note_that_changes_what_is_wanted_amends_the_spec_once_and_gets_a_proof() {
 }
 
 #[test]
+fn a_note_that_the_planner_leaves_without_a_criterion_is_pointed_out() {
+    let project = Project::new()
+        .with_call(Implementer, 2, "write_report SUCCESS '- N-1: CHANGES_SPEC'")
+        .done();
+    let run = project.json("resume -m 'Say goodbye too' --run");
+    assert_contains(
+        &run.body(),
+        "It changes what is wanted, and no criterion names it.",
+    );
+}
+
+#[test]
+fn a_note_reaches_a_planner_that_was_stopped() {
+    let project = Project::new()
+        .with_config("orchestration.maxOrchestrationRetries", 3)
+        .with_agent(Planner, "true");
+    project.run().exits(5);
+    let calls = project.calls_of(Planner);
+    project.caf("resume -m 'Use the old test' --run").exits(5);
+    assert_contains(&project.prompt(Planner, calls + 1), "Use the old test");
+}
+
+#[test]
 fn a_retry_of_the_whole_job_keeps_the_open_review_notes() {
     let project = Project::new()
         .with_call(Reviewer, 1, ASK_FOR_CHANGES)

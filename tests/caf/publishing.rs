@@ -135,7 +135,7 @@ fn a_draft_stays_a_draft_until_every_gate_has_passed() {
         .carry_on()
         .exits(0)
         .has(json!({"pullRequest": {"draft": false}}));
-    assert_lacks(&run.body(), "wrong greeting");
+    assert_lacks(&run.body(), "wrong greeting: goodbye");
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn a_ready_pull_request_has_the_guesses_and_says_whose_word_each_is() {
         "/caf-answer Q-1: Yes, though that breaks callers.",
     );
     insta::assert_snapshot!(
-        Regex::new("[0-9a-f]{12,}")
+        Regex::new(r"[0-9a-f]{12,}|127\.0\.0\.1:\d+")
             .unwrap()
             .replace_all(&hosted.body(), "…")
     );
@@ -72,7 +72,7 @@ fn a_long_account_is_folded() {
 #[test]
 fn a_draft_leads_with_the_cause_and_the_way_on_and_has_one_table() {
     for (role, script, cause) in [
-        (Implementer, WRONG_CODE, "wrong greeting"),
+        (Implementer, WRONG_CODE, "wrong greeting: goodbye"),
         (Planner, MANUAL_SPEC, "Nothing was proved"),
         (
             Reviewer,

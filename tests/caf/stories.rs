@@ -17,7 +17,7 @@ const MANUAL: &str = "- AC-2: It sounds friendly. Verify: manual: read it aloud"
 /// What differs from one run to the next.
 const VARYING: [(&str, &str); 3] = [
     (r"\b(\d+\.\ds|\d+m \d\ds)\b", "[duration]"),
-    (r"\b[0-9a-f]{12}\b", "[commit]"),
+    (r"\b([0-9a-f]{40}|[0-9a-f]{12})\b", "[commit]"),
     (r"127\.0\.0\.1:\d+", "127.0.0.1:[port]"),
 ];
 

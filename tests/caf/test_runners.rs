@@ -255,6 +255,30 @@ fn a_virtual_environment_is_preferred_even_if_it_lacks_pytest() {
 
 #[test]
 #[ignore = "needs python3"]
+fn the_implementer_is_told_the_command_of_its_lab_and_not_of_the_checkout() {
+    let spec = format!("write_spec; sed -i 's|tests/greeting.sh|test_a.py|' {SPEC}");
+    let project = python()
+        .with_file(".gitignore", ".venv\n")
+        .with_agent(Planner, &spec);
+    let project = project.with_config("setup", ["python3 -m venv --without-pip .venv"]);
+    project.run().exits(5);
+    assert_contains(
+        &project.prompt(Implementer, 1),
+        "AC-1: .venv/bin/python -m ",
+    );
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn tests_see_their_virtual_environment_as_activated() {
+    let test = "import os, shutil, sys, unittest\nclass A(unittest.TestCase):\n  def test_a(self):\n    assert os.path.samefile(os.environ['VIRTUAL_ENV'], sys.prefix)\n    assert '.venv' in shutil.which('python3')\n";
+    let project = python().with_files(&[(".gitignore", ".venv\n"), ("test_a.py", test)]);
+    let project = project.with_config("setup", ["python3 -m venv --without-pip .venv"]);
+    project.judges(&[("automated test `test_a.py`", PASS, "1 test passed")]);
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn unittest() {
     let case = |body: &str| format!("import unittest\nclass Shop(unittest.TestCase):\n{body}\n");
     let project = python().with_files(&[

@@ -88,7 +88,7 @@ fn a_misread_ticket_ends_in_a_rework_and_then_in_right_code() {
     assert_eq!(trailers, "Assisted-by: command as tester");
     for part in [
         "**2 of 3 passed**",
-        "An earlier version of the code failed `tests/test_found.py::test_others_stay`",
+        "An earlier version of the code failed the tester's `tests/test_found.py::test_others_stay`",
         "the test is wrong.**\n\n> **Reviewer:** nobody asks for a tuple\n\n```text\ndef test_gives_a_tuple",
         "| AC-1 | PASS | The tags that a search finds are removed. | ⚠️ **The reviewer finds that the test does not assert this.** one tag only",
         "`tests/test_tags.py:3`",
@@ -96,6 +96,95 @@ fn a_misread_ticket_ends_in_a_rework_and_then_in_right_code() {
     ] {
         assert_contains(&run.body(), part);
     }
+}
+
+#[test]
+#[ignore = "needs go"]
+fn one_file_does_not_void_its_folder_and_a_cut_that_breaks_a_file_is_left_to_the_implementer() {
+    let test = |name: &str, imports: &str, body: &str| {
+        format!(
+            "printf 'package shop\\nimport (\\n\"testing\"\\n{imports})\\n{body}\\n' >{name}_test.go\n"
+        )
+    };
+    let double = |of: u8| {
+        format!(
+            "func TestDouble(t *testing.T) {{\\n\\tif Double({of}) != {} {{ t.Fail() }}\\n}}",
+            2 * of
+        )
+    };
+    let code = |how: &str| {
+        format!("printf 'package shop\\nfunc Double(n int) int {{ return {how} }}\\n' >shop.go\n")
+    };
+    let wrong = "\\nfunc TestType(t *testing.T) {\\n\\tt.Error(reflect.TypeOf(Double(1)))\\n}";
+    let tester = test("three", "\"reflect\"\\n", &(double(3) + wrong))
+        + &test("guess", "", "func TestGuess(t *testing.T) { Guess() }");
+    let project = with_tester()
+        .with_tool("go")
+        .with_config("agents.validator.mutants", "off")
+        .with_files(&[("go.mod", "module shop\n"), ("shop.go", "package shop\n")])
+        .with_agent(
+            Planner,
+            "write_criteria '- AC-1: It doubles. Verify: automated test `two_test.go::TestDouble`'",
+        )
+        .with_call(
+            Implementer,
+            1,
+            &(code("n * n") + &test("two", "", &double(2))),
+        )
+        .with_call(
+            Implementer,
+            2,
+            &(code("n + n") + "grep -q TestType three_test.go; rm three_test.go"),
+        )
+        .with_agent(Tester, &tester)
+        .with_call(
+            Reviewer,
+            1,
+            "write_review APPROVE '- BT-1: CODE_WRONG' '- BT-2: TEST_WRONG'",
+        )
+        .with_call(Reviewer, 2, "write_review APPROVE '- BT-1: TEST_WRONG'");
+    project
+        .run()
+        .exits(0)
+        .has(json!({"counters": {"reviewer": 1}}));
+    assert_contains(
+        &project.prompt(Implementer, 2),
+        "remove any that is in those files: three_test.go::TestType",
+    );
+}
+
+#[test]
+fn a_disputed_test_goes_with_a_persons_note_and_joining_replaces_nobodys_file() {
+    let tester = format!("{FAILS}; echo 'the tester' >tests/data.txt");
+    let project = with_tester()
+        .with_agent(Tester, &tester)
+        .with_call(Reviewer, 1, "write_review APPROVE '- BT-1: NEEDS_HUMAN'")
+        .with_call(Reviewer, 2, "write_review APPROVE '- BT-1: CODE_WRONG'")
+        .with_call(Implementer, 2, "echo mine >tests/data.txt")
+        .with_call(Implementer, 3, "echo moon >>greeting.txt");
+    project.run().exits(5);
+    project.json("resume -m 'The test is right' --run").exits(0);
+    assert_contains(&project.prompt(Implementer, 2), "grep -q moon greeting.txt");
+    assert!(project.exists("tests/moon.sh"));
+    assert_eq!(project.read("tests/data.txt"), "mine\n");
+}
+
+#[test]
+fn the_time_of_its_tests_is_part_of_the_tickets() {
+    let project = with_tester().with_agent(Tester, "mkdir -p tests; echo 'sleep 1' >tests/slow.sh");
+    project.machine.add_system_program("sleep");
+    let state: Value = serde_json::from_str(&project.done().read(STATE)).unwrap();
+    let of_review = state["history"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|decision| decision["step"] == "review");
+    assert!(
+        of_review
+            .filter_map(|decision| decision["seconds"].as_f64())
+            .any(|seconds| seconds >= 2.0),
+        "{state}"
+    );
 }
 
 #[test]
@@ -129,7 +218,7 @@ fn neither_the_tester_nor_the_implementer_can_reach_the_others_work() {
     let run = clone.json("resume T-1 -m More --run").exits(0);
     assert_contains(
         &run.body(),
-        "**1 of 1 passed**, and 1 of those did not without the change.",
+        "**1 of 1 passed**. Without the change, 1 of those would not.",
     );
     assert_eq!(
         (project.calls_of(Tester), clone.exists("tests/world.sh")),

@@ -40,7 +40,7 @@ pub struct Briefing<'a> {
     /// For the tester: what the change adds, and the paths that it may not use.
     pub signatures: &'a str,
     pub taken_paths: Vec<String>,
-    /// For the reviewer: the tester's failed tests, with their output and text.
+    /// The tester's failed tests, with their output and text.
     pub blind_failures: &'a str,
     pub skips_enabled: bool,
     /// The repository's own guidance, as (file name, text).
@@ -82,10 +82,10 @@ fn values(briefing: &Briefing) -> BTreeMap<&'static str, String> {
         .iter()
         .map(|(who, text)| format!("By {who}:\n\n{}", fenced(text)));
     let notes = briefing.notes.iter().map(|note| {
-        let place = if note.amends_spec && briefing.role != Role::Planner {
-            ", which is in the spec"
-        } else {
-            ""
+        let place = match (note.amends_spec, briefing.role) {
+            (true, Role::Planner) => ", which changes what is wanted",
+            (true, _) => ", which is in the spec",
+            (false, _) => "",
         };
         format!("{}{place}:\n\n{}", note.id, fenced(&note.text))
     });

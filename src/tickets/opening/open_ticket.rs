@@ -34,7 +34,10 @@ pub struct OpenTicket<'a> {
     /// False where commits are only pushed, and never reach the work tree.
     pub checks_out: bool,
     saved: Option<State>,
+    /// When the last decision was made.
     clock: Instant,
+    /// When the last stamp was given, and the number of decisions before it. Not every stamp is used.
+    stamped: (Instant, usize),
 }
 
 impl<'a> OpenTicket<'a> {
@@ -71,6 +74,7 @@ impl<'a> OpenTicket<'a> {
         require_safe_bundle(context, &settings.config)?;
         let (repo, key, clock) = (&context.repo, state.ticket.key.clone(), Instant::now());
         let saved = state_file::exists(repo, folder.head, &key).then(|| state.clone());
+        let stamped = (clock, state.history.len());
         let ticket = Self {
             context,
             repo,
@@ -82,6 +86,7 @@ impl<'a> OpenTicket<'a> {
             checks_out: true,
             saved,
             clock,
+            stamped,
         };
         Ok((ticket, settings))
     }
@@ -225,7 +230,12 @@ impl<'a> OpenTicket<'a> {
 
     /// Stamps a decision with the time since the last one.
     pub fn stamp(&mut self, by: &str) -> Stamp {
-        let elapsed = std::mem::replace(&mut self.clock, Instant::now()).elapsed();
+        let decisions = self.state.history.len();
+        let (at, before) = std::mem::replace(&mut self.stamped, (Instant::now(), decisions));
+        if before != decisions {
+            self.clock = at;
+        }
+        let elapsed = self.clock.elapsed();
         let now = jiff::Timestamp::now();
         let at = now.round(jiff::Unit::Second).unwrap_or(now);
         Stamp {

@@ -75,8 +75,10 @@ pub fn fix_ci(
         jobs.iter().map(|job| format!("`{}`", job.name)),
     ));
     let note = (
-        by.to_owned(),
-        redact(&format!("Mend what makes CI fail in {names}.")),
+        "caf".to_owned(),
+        redact(&format!(
+            "Mend what makes CI fail in {names}. Only its next run can show that this is done."
+        )),
     );
     let now = ticket.observe_person()?;
     let stamp = ticket.stamp(by);
@@ -89,7 +91,7 @@ pub fn fix_ci(
     }
     ticket.state.keep_ci_logs(redact(&logs));
     Ok(Ok(format!(
-        "The implementer gets the logs of {names}. {left_out}"
+        "The implementer gets what CI says of {names}. {left_out}"
     )
     .trim()
     .into()))

@@ -7,8 +7,17 @@ use super::{
     Step, Verdict, Word,
 };
 use crate::judge::warning::{Warning, WarningKind};
-use crate::judge::{CriterionStatus, OutsideTest};
+use crate::judge::{CriterionStatus, OutsideTest, quotes};
 use crate::sys::text::list;
+
+impl BlindTests {
+    pub fn text_of(&self, test: &OutsideTest) -> &str {
+        quotes::text_of(
+            &test.named(),
+            self.files.get(&test.path).map_or("", |text| text),
+        )
+    }
+}
 
 impl BlindRun {
     /// Each with its id, and the reviewer's ruling if there is one.

@@ -56,7 +56,10 @@ impl TicketView<'_> {
                     .criteria_naming(&note.id)
                     .map(|criterion| &criterion.id),
             );
-            let in_spec = match note.amends_spec && !criteria.is_empty() {
+            let in_spec = match note.amends_spec {
+                true if criteria.is_empty() => {
+                    " ⚠️ **It changes what is wanted, and no criterion names it.**".into()
+                }
                 true => format!(
                     " It is in the spec as {}.",
                     inline(&list(&criteria), MAX_NAME)

@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::TicketView;
 use super::account::{MAX_NAME, MAX_PASSAGE, section};
-use crate::judge::{CriterionStatus, OutsideTest, Quote, TestRef, WithoutChange, quotes};
+use crate::judge::{CriterionStatus, OutsideTest, Quote, WithoutChange};
 use crate::sys::markdown::{code_text, excerpt, folded, inline, lines_within};
 use crate::sys::text::list;
 use crate::tickets::pipeline::{BlindTests, Ruling, Word};
@@ -86,7 +86,7 @@ impl TicketView<'_> {
         let caught = match caught.is_empty() || run.ruled(Word::CodeWrong).next().is_some() {
             true => String::new(),
             false => format!(
-                " An earlier version of the code failed {}, and was reworked.",
+                " An earlier version of the code failed the tester's {}, which joined the branch with the rework.",
                 list(&caught)
             ),
         };
@@ -126,7 +126,13 @@ impl TicketView<'_> {
                 if offered.is_empty() {
                     offered
                 } else {
-                    folded("The tester's files", offered.trim())
+                    folded(
+                        "The tester's files for the present spec",
+                        &format!(
+                            "A file joins the branch only if it has shown a fault. Copy any other that you want.\n\n{}",
+                            offered.trim()
+                        ),
+                    )
                 },
             ],
         )
@@ -146,7 +152,7 @@ fn counts(tests: &[OutsideTest]) -> String {
     let sentence = match (valid, passed) {
         (0, _) => "**The tester left no test that caf could run**, so only the implementer has tested this change.".to_owned(),
         (_, 0) => format!("**0 of {valid} passed.**"),
-        _ => format!("**{passed} of {valid} passed**, and {} of those did not without the change.", telling.count()),
+        _ => format!("**{passed} of {valid} passed**. Without the change, {} of those would not.", telling.count()),
     };
     match tests.len() - valid {
         0 => sentence,
@@ -165,14 +171,7 @@ fn failure(written: &BlindTests, test: &OutsideTest, ruling: Option<&Ruling>) ->
     };
     let why = ruling.filter(|ruling| !ruling.why.is_empty());
     let why = why.map(|ruling| format!("> **Reviewer:** {}\n\n", inline(&ruling.why, MAX_PASSAGE)));
-    let named = TestRef {
-        path: test.path.clone(),
-        name: test.name.clone(),
-    };
-    let text = quotes::text_of(
-        &named,
-        written.files.get(&test.path).map_or("", |text| text),
-    );
+    let text = written.text_of(test);
     format!(
         "❌ {} fails. **{word}**\n\n{}{}\n\n{}\n",
         code_text(&test.title(), MAX_NAME),

@@ -1,17 +1,19 @@
-//! The tester's tests: written once for a spec, run on each version of the code, and added to it if they show a fault.
+//! The tester's tests: written once for a spec, and run on each version of the code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::calling::agent_call::call_agent;
+use super::calling::sight::taken_paths;
 use super::checking::log_for;
 use crate::judge::change::Ends;
-use crate::judge::{self, ChangeLab, CriterionStatus, TestRef, quotes};
+use crate::judge::{self, ChangeLab, CriterionStatus, OutsideTest};
 use crate::sys::config::Role;
 use crate::sys::sandbox::Author;
 use crate::tickets::opening::open_ticket::OpenTicket;
-use crate::tickets::pipeline::{BlindTests, Limits, Step, Word};
+use crate::tickets::pipeline::{Limits, Step};
 use crate::tickets::remote::settings::Settings;
 
 /// Returns whether the reviewer is next. If not, the ticket has stopped or its job starts over, and is saved.
@@ -49,7 +51,6 @@ pub fn write_and_run(ticket: &mut OpenTicket, settings: &Settings) -> Result<boo
 }
 
 fn run(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
-    let repo = ticket.repo;
     let files = ticket
         .state
         .blind
@@ -58,78 +59,77 @@ fn run(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
         .unwrap_or_default();
     let mut results = Vec::new();
     if !files.is_empty() {
-        let added = files
-            .iter()
-            .map(|(path, text)| (path.clone(), Some(text.as_str())));
-        let tree = repo.trees.with_edits(ticket.folder.head, added)?;
-        let ends = Ends {
-            base: Some(ticket.merge_base(settings)?),
-            head: Some(repo.commits.create_unsigned(
-                tree,
-                &[ticket.folder.head],
-                "The tester's tests\n",
-            )?),
-        };
-        let lab = ChangeLab::open(
-            repo,
-            &settings.config,
-            &ticket.context.progress,
-            ends,
-            Author::Agent,
-        )?;
-        results = judge::run_outside_tests(&lab, &files, log_for(repo, &ticket.key, "blind.log")?)?;
+        results = run_files(ticket, settings, &files, &[])?;
     }
+    // Where a folder is built as one, a bad file or a name that is used twice voids the files beside it.
+    let tried = BTreeSet::from_iter(results.iter().map(|test| test.path.clone()));
+    let taken = taken_paths(ticket, settings)?;
+    for path in &tried {
+        let is_beside = |other: &&String| {
+            *other != path && Path::new(other).parent() == Path::new(path).parent()
+        };
+        let hidden = Vec::from_iter(taken.iter().chain(&tried).filter(is_beside));
+        if has_result(&results, path) || hidden.is_empty() {
+            continue;
+        }
+        let mut alone = files.clone();
+        alone.retain(|other, _| other == path || !tried.contains(other));
+        let again = run_files(ticket, settings, &alone, &hidden)?;
+        if has_result(&again, path) {
+            results.retain(|test| test.path != *path);
+            results.extend(again);
+        }
+    }
+    results.sort_by_key(|test| {
+        (
+            test.status != CriterionStatus::Fail,
+            test.status != CriterionStatus::Pass,
+        )
+    });
     ticket.state.keep_blind_run(results);
     ticket.save("test")
 }
 
-/// Commits each file with a test that showed wrong code, less its tests that the implementer need not pass.
-pub fn join_branch(ticket: &mut OpenTicket) -> Result<()> {
-    let present = ticket.state.seen.revision.clone();
-    let Some(BlindTests {
-        run: Some(run),
-        files,
-        by,
-        ..
-    }) = ticket.state.blind_tests(&present).cloned()
-    else {
-        return Ok(());
+pub fn has_result(tests: &[OutsideTest], path: &str) -> bool {
+    tests
+        .iter()
+        .any(|test| test.path == path && test.status != CriterionStatus::Unverified)
+}
+
+/// On the branch, with the `hidden` files as the base has them.
+pub fn run_files(
+    ticket: &OpenTicket,
+    settings: &Settings,
+    files: &BTreeMap<String, String>,
+    hidden: &[&String],
+) -> Result<Vec<OutsideTest>> {
+    let (repo, base) = (ticket.repo, ticket.merge_base(settings)?);
+    let mut edits = BTreeMap::new();
+    for path in hidden.iter().filter(|path| ticket.folder.has_file(path)) {
+        edits.insert((*path).clone(), repo.trees.text_at(base, path)?);
+    }
+    edits.extend(
+        files
+            .iter()
+            .map(|(path, text)| (path.clone(), Some(text.clone()))),
+    );
+    let edits = edits
+        .iter()
+        .map(|(path, text)| (path.clone(), text.as_deref()));
+    let tree = repo.trees.with_edits(ticket.folder.head, edits)?;
+    let head = repo
+        .commits
+        .create_unsigned(tree, &[ticket.folder.head], "The tester's tests\n")?;
+    let ends = Ends {
+        base: Some(base),
+        head: Some(head),
     };
-    let right = Vec::from_iter(run.ruled(Word::CodeWrong));
-    let is_joined = right.iter().all(|test| ticket.folder.has_file(&test.path));
-    if right.is_empty() || ticket.state.work.calls.unverified || (run.on != present && is_joined) {
-        return Ok(());
-    }
-    let tried = BTreeSet::from_iter(run.tests.iter().map(|test| &test.path));
-    for (path, mut text) in files {
-        let is_helper = !tried.contains(&path);
-        if !is_helper && right.iter().all(|test| test.path != path) {
-            continue;
-        }
-        for test in &run.tests {
-            let other = TestRef {
-                path: path.clone(),
-                name: test.name.clone(),
-            };
-            // The cases of one test share their text.
-            let holds_right_case = right.iter().any(|kept| {
-                let kept = TestRef {
-                    path: kept.path.clone(),
-                    name: kept.name.clone(),
-                };
-                kept.path == path && quotes::text_of(&kept, &text) == quotes::text_of(&other, &text)
-            });
-            if test.path == path && test.status != CriterionStatus::Pass && !holds_right_case {
-                text = quotes::without(&other, &text);
-            }
-        }
-        ticket.folder.write_code(&path, &text)?;
-    }
-    if ticket.folder.has_new_code()? {
-        let now = ticket.folder.observe()?;
-        ticket.state.keep_work(Step::Review, now);
-        ticket.folder.credit(&by, Role::Tester);
-        ticket.save("add the test that showed the fault")?;
-    }
-    Ok(())
+    let lab = ChangeLab::open(
+        repo,
+        &settings.config,
+        &ticket.context.progress,
+        ends,
+        Author::Agent,
+    )?;
+    judge::run_outside_tests(&lab, files, log_for(repo, &ticket.key, "blind.log")?)
 }

@@ -19,7 +19,7 @@ use crate::tickets::report;
 use crate::tickets::spec::{VERIFY_REPORT, VerifyReport, VerifyStatus, rulings};
 
 pub fn implement(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
-    super::blind::join_branch(ticket)?;
+    super::joining::join_branch(ticket, settings)?;
     while call_agent(ticket, settings, Role::Implementer)? {
         let written = ticket.folder.read(VERIFY_REPORT)?;
         let claimed = written

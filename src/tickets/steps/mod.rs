@@ -6,6 +6,7 @@ mod checking;
 pub mod gate;
 mod implement;
 mod improving;
+mod joining;
 mod plan;
 pub mod publish;
 mod review;

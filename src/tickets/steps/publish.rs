@@ -209,6 +209,8 @@ pub fn publish(
     if has_comments {
         mark_shown(ticket, &conversation)?;
     }
+    // The body may name the head, and a kill after the push must leave the local branch behind the remote's, not beside it.
+    ticket.folder.is_head_own = false;
     ticket.commit("publish")?;
     push(ticket, settings)?;
     ticket.land()?;

@@ -27,7 +27,10 @@ pub fn review(ticket: &mut OpenTicket, settings: &Settings) -> Result<()> {
         let stamp = ticket.stamp("reviewer");
         let state = &mut ticket.state;
         state.keep_rulings(&rulings);
-        match verifiers::review_verdict(said, &notes, state.blind_run(&state.seen.revision)) {
+        let written = state
+            .blind_run(&state.seen.revision)
+            .and(state.blind.as_ref());
+        match verifiers::review_verdict(said, &notes, written) {
             Ok(_)
                 if said != Some(ReviewVerdict::Defer)
                     && state.amend_spec(Step::Review, &rulings, stamp.clone()) => {}

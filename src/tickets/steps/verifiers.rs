@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::judge::{CommandRun, CriterionStatus, Explanation, Purpose, ReportStatus, Validation};
+use crate::judge::{
+    CommandRun, CriterionStatus, Explanation, OutsideTest, Purpose, ReportStatus, Validation,
+};
 use crate::sys::config::Role;
 use crate::sys::sandbox::told;
 use crate::sys::text::list;
 use crate::tickets::agent::AgentExit;
-use crate::tickets::pipeline::{BlindRun, Cause, Outcome, SpecReading, Verdict, Wait, Word};
+use crate::tickets::pipeline::{
+    BlindRun, BlindTests, Cause, Outcome, SpecReading, Verdict, Wait, Word,
+};
 use crate::tickets::spec::{self, Requirements, ReviewVerdict, SpecStatus};
 
 /// The automatic verifier: how an agent's process ended.
@@ -204,8 +208,9 @@ pub fn validation_verdict(validation: &Validation) -> Verdict {
 pub fn review_verdict(
     said: Option<ReviewVerdict>,
     notes: &str,
-    blind: Option<&BlindRun>,
+    written: Option<&BlindTests>,
 ) -> Result<Verdict, Verdict> {
+    let blind = written.and_then(|tests| tests.run.as_ref());
     let unusable = |reason: &str, fault: String| {
         let details = format!("{} {fault}.\n\n{notes}", spec::REVIEW_NOTES);
         Verdict::new(Outcome::Rework, reason).with_details(details.trim_end())
@@ -234,13 +239,23 @@ pub fn review_verdict(
     let ruled = |word| Vec::from_iter(blind.into_iter().flat_map(|run| run.ruled(word)));
     let right = ruled(Word::CodeWrong);
     let mut details = notes.to_owned();
-    if !right.is_empty() {
-        details += "\n\nThese tests by another agent show that the code is wrong, and caf adds them to the branch. Make them pass, and correct your own tests. You may mend their form for a linter, but not what they assert.";
-        details.extend(
-            right
-                .iter()
-                .map(|test| format!("\n\n{}\n{}", test.title(), test.output)),
-        );
+    if let Some(written) = written.filter(|_| !right.is_empty()) {
+        details += "\n\nThese tests by another agent show that the code is wrong. caf adds their files to the branch, unless the path is taken: then add the test yourself. Make them pass, and correct your own tests. You may mend their form and names, but not what they assert.";
+        for test in &right {
+            let text = written.text_of(test);
+            details += &format!("\n\n{}\n{text}\n\n{}", test.title(), test.output);
+        }
+        let others = blind.into_iter().flat_map(|run| &run.tests).filter(|test| {
+            test.status != CriterionStatus::Pass
+                && !right.contains(test)
+                && right.iter().any(|kept| kept.path == test.path)
+        });
+        if let others @ [_, ..] = &Vec::from_iter(others.map(OutsideTest::title))[..] {
+            details += &format!(
+                "\n\nThe code need not pass these, so remove any that is in those files: {}",
+                others.join(", ")
+            );
+        }
     }
     let verdict = match said {
         ReviewVerdict::Defer => {

@@ -19,14 +19,13 @@ use crate::tickets::spec::{self, REQUIREMENTS, Requirements, SpecStatus, TASKS};
 pub const SPEC_FILES: [&str; 2] = [REQUIREMENTS, TASKS];
 
 /// The subjects of the commits that hold a step's result.
-const STEPS: [&str; 7] = [
+const STEPS: [&str; 6] = [
     "plan",
     "spec gate",
     "implement",
     "validate",
     "test",
     "review",
-    "publish",
 ];
 const TRAILER: &str = "Assisted-by: ";
 

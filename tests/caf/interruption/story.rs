@@ -33,7 +33,7 @@ impl Place {
 
 /// The agents go by the state that they see, so a repeated call does the same again.
 pub fn begin() -> Hosted {
-    let resumed = |times| format!(r#"grep -q '"resumes": {times}' {STATE_FILE}"#);
+    let resumed = |times| format!(r#"grep -q '"resumes":{times}' {STATE_FILE}"#);
     let planner = format!("write_spec; set_status APPROVED\n{MOMENT}\nwrite_tasks '- T2: Say so.'");
     let implementer = format!(
         "echo half >greeting.txt\n{MOMENT}\nif {}; then {WRONG_CODE}; else write_code; fi\n\

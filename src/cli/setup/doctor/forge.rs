@@ -7,7 +7,9 @@ use crate::tickets::remote::settings::Settings;
 
 pub fn examine(settings: &Settings, base: Option<&str>) -> Vec<Finding> {
     let Some(hosted) = settings.host.inspect() else {
-        return vec![Topic::Forge.ok("local: a pull request is printed, not opened")];
+        return vec![Topic::Forge.ok(
+            "local: a pull request is printed, not opened; `forge.kind` names a server of your own",
+        )];
     };
     let token = token(settings, base.unwrap_or("main"));
     let protection = base.map(|base| protection(hosted, base));

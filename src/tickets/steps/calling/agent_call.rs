@@ -104,7 +104,7 @@ pub fn call_agent(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> R
     }
     let log_name = format!("{}.{}.transcript", duties.log, config.agent(role).runner);
     let (prompt, transcript) = (
-        prompt(ticket, settings, role)?,
+        prompt(ticket, settings, role, lab.root())?,
         new_log(ticket.repo, ticket.key.as_str(), &log_name)?,
     );
     // Whatever report is there afterwards is this call's.

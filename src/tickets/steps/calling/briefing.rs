@@ -1,5 +1,7 @@
 //! Gathers what an agent is told.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::comments::comments_for;
@@ -12,7 +14,7 @@ use crate::sys::git::Repo;
 use crate::sys::sandbox::Environment;
 use crate::tickets::agent::{self, Briefing, Duties};
 use crate::tickets::opening::open_ticket::OpenTicket;
-use crate::tickets::pipeline::State;
+use crate::tickets::pipeline::{State, Word};
 use crate::tickets::remote::settings::Settings;
 use crate::tickets::report;
 use crate::tickets::spec::{REQUIREMENTS, TASKS, VALIDATE_REPORT};
@@ -20,7 +22,12 @@ use crate::tickets::steps::checking::change_of;
 use crate::tickets::steps::skips::skips_enabled;
 use crate::tickets::store::TaskFolder;
 
-pub fn prompt(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> Result<String> {
+pub fn prompt(
+    ticket: &mut OpenTicket,
+    settings: &Settings,
+    role: Role,
+    lab: &Path,
+) -> Result<String> {
     let comments = match Duties::of(role).hears_comments {
         true => comments_for(ticket, settings, role),
         false => Vec::new(),
@@ -94,7 +101,6 @@ pub fn prompt(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> Resul
                     .filter(|runner| !runner.habits().takes_no_files)
                     .map(|runner| runner.name())
                     .collect(),
-                notes: state.open_notes().filter(|note| note.amends_spec).collect(),
                 ..shared
             })
         }
@@ -109,7 +115,8 @@ pub fn prompt(ticket: &mut OpenTicket, settings: &Settings, role: Role) -> Resul
             })
         }
         _ => agent::prompt(&Briefing {
-            proof_commands: proof_commands(folder, repo, settings)?,
+            blind_failures: &disputed_tests(state),
+            proof_commands: proof_commands(folder, repo, lab, settings)?,
             ..shared
         }),
     })
@@ -156,13 +163,35 @@ fn blind_failures(state: &State) -> String {
     text
 }
 
-fn proof_commands(folder: &TaskFolder, repo: &Repo, settings: &Settings) -> Result<Vec<String>> {
-    let (config, repo) = (&settings.config, repo);
+/// Those that the reviewer has left to a person, once a person has spoken. The pull request shows them already.
+fn disputed_tests(state: &State) -> String {
+    let tests = state.blind_tests(&state.seen.revision);
+    let Some(tests) = tests.filter(|_| state.open_notes().next().is_some()) else {
+        return String::new();
+    };
+    let disputed = tests.run.iter().flat_map(|run| run.ruled(Word::NeedsHuman));
+    String::from_iter(disputed.map(|test| {
+        format!(
+            "=== {}, which the reviewer left to a person\n{}\n\n{}\n\n",
+            test.title(),
+            tests.text_of(test),
+            test.output
+        )
+    }))
+}
+
+fn proof_commands(
+    folder: &TaskFolder,
+    repo: &Repo,
+    lab: &Path,
+    settings: &Settings,
+) -> Result<Vec<String>> {
+    let config = &settings.config;
     let environment = Environment::for_commands(config);
     let of_criterion = |Criterion { id, proofs, .. }: &Criterion| -> Vec<_> {
         let commands = proofs
             .iter()
-            .filter_map(|proof| judge::command_for(config, repo, &environment, proof));
+            .filter_map(|proof| judge::command_for(config, repo, lab, &environment, proof));
         commands.map(|command| format!("{id}: {command}")).collect()
     };
     Ok(folder

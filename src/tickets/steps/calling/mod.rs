@@ -4,5 +4,5 @@ pub mod agent_call;
 pub mod briefing;
 pub mod comments;
 pub mod guidance;
-mod sight;
+pub mod sight;
 pub mod write_limit;

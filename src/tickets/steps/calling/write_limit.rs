@@ -132,7 +132,7 @@ fn take_tests(
         }
     }
     let offence = format!(
-        "The tester may write only new test files, of up to {} kB together, and so not {}",
+        "The tester may write only new test files, with up to {} kB of text together, and so not {}",
         MOST_TEST_BYTES / 1000,
         paths(&refused)
     );
