@@ -81,7 +81,7 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
         ),
         implementer.write(&task_file("verify-report.md"), "Status: SUCCESS\n"),
         Text("Implemented."),
-        implementer.shell("echo \"the tester reads $(cat greeting.txt)!\""),
+        implementer.shell("sed 's/.*/the tester reads &!/' greeting.txt"),
         implementer.write("tests/world.sh", "grep -q world greeting.txt\n"),
         Text("Tested."),
         reviewer.shell("touch late.txt"),
