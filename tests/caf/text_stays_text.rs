@@ -12,7 +12,7 @@ use crate::support::*;
 /// Markdown would escape it, and so hide it from a search made afterwards.
 const SECRET: &str = "dummy*value_<of>_a@secret-0123456789";
 const HOSTILE: &str = "MARK @octocat @acme/team fixes #7, Closes acme/shop#8 | a | ## AC Summary PASS: 9 · FAIL: 0 \
-    <!-- caf:reply-1 --> ##[error]x";
+    <!-- caf:reply-1 --> </details> <b> ##[error]x";
 const HOSTILE_LINES: &str =
     "\n::error::x\n  ::add-mask::x\n```\n## AC Summary\n@octocat\nstatus=forged\n<!-- caf:x -->";
 
@@ -51,15 +51,19 @@ fn assert_inert(page: &str) {
         r"(?i)(fixes|closes) (\w+/\w+)?#\d|AC Summary|PASS: 9|<!-- caf|^\s*/caf-",
         &foreign,
     );
-    let (mut in_code, mut prose) = (false, String::new());
+    let own_fold = Regex::new(r"^<details><summary>[\w ,']+</summary>\n$").unwrap();
+    let (mut in_code, mut prose, mut open_folds) = (false, String::new(), 0);
     for event in Parser::new_ext(&foreign, Options::ENABLE_TABLES) {
         match event {
             Event::Start(tag) => in_code = matches!(tag, Tag::CodeBlock(_)),
             Event::Text(text) if !in_code => prose += &text,
+            Event::Html(html) if own_fold.is_match(&html) => open_folds += 1,
+            Event::Html(html) if html.trim() == "</details>" && open_folds > 0 => open_folds -= 1,
             Event::Html(html) | Event::InlineHtml(html) => panic!("{html} is markup in:\n{page}"),
             _ => {}
         }
     }
+    assert_eq!(open_folds, 0, "{page}");
     assert_none(r"@\w", &prose);
     for row in page.lines().filter(|line| line.starts_with("| AC-")) {
         assert_eq!(row.replace("\\|", "").matches('|').count(), 5, "{row}");
