@@ -5,7 +5,7 @@ inputs:
   share:
     description: >-
       Hand a build to the run's later jobs, and keep it in the default branch's cache.
-      Only for a job that comes before any agent or code of the repository.
+      With `cache`, only keep it. Only for a job that comes before any agent or code of the repository.
     default: "false"
   checksum:
     description: The output of the job that shared a build. With it, this job does not build again.
@@ -38,7 +38,7 @@ runs:
     - name: Fetch an earlier run's build
       id: cache
       if: >-
-        steps.release.outputs.source != '' && inputs.share == 'true' &&
+        steps.release.outputs.source != '' && (inputs.share == 'true' || inputs.share == 'cache') &&
         (github.event_name == 'schedule' || github.ref == format('refs/heads/{0}', github.event.repository.default_branch))
       uses: actions/cache/restore@v5
       with:

@@ -1,6 +1,8 @@
 # Every key of caf.yaml, at its default. The file is optional: copy only what you change.
 # docs/configuration.md explains each key.
 
+extends: null               # a shared file to build on, such as team/caf.yaml
+minimumVersion: null        # an older caf refuses to go on
 baseBranch: null            # null: the remote's default branch, else the current one
 ticketPrefix: GH            # --issue 42 gives GH-42
 worktree: false             # true: each ticket gets a work tree of its own, outside CI
@@ -16,6 +18,17 @@ protectedPaths:             # the implementer may not write these; your list rep
   - .github/workflows/**
   - .gitea/workflows/**
   - .forgejo/workflows/**
+  - .gitlab-ci.yml
+  - .gitlab/**/*.yml
+  - .circleci/**
+  - .buildkite/**
+  - .woodpecker/**
+  - .woodpecker.{yml,yaml}
+  - .drone.yml
+  - .travis.yml
+  - azure-pipelines.yml
+  - bitbucket-pipelines.yml
+  - Jenkinsfile
   - .claude/**
   - .mcp.json
   - .codex/**
@@ -71,8 +84,8 @@ sandbox:
   passEnv: []               # variables to keep although they look like secrets
 
 forge:
-  kind: auto                # auto | github | gitea | local
-  apiUrl: null              # null: GITHUB_API_URL, else derived from the remote
+  kind: auto                # auto | github | gitea | gitlab | local
+  apiUrl: null              # null: the CI job's, else derived from the remote
   repository: null          # owner/name
   readyLabel: ready-for-ai
   specGateLabel: spec-approval

@@ -61,6 +61,9 @@ pub enum Command {
         /// Also add the GitHub workflows
         #[arg(long)]
         github: bool,
+        /// Also add the GitLab pipeline; with --check, only the job that checks merge requests
+        #[arg(long, conflicts_with_all = ["github", "action"])]
+        gitlab: bool,
         /// Add only the workflow that runs `caf check` on every pull request
         #[arg(long)]
         check: bool,
@@ -71,7 +74,7 @@ pub enum Command {
         #[arg(long, value_name = "OWNER/REPO@REF", value_parser = crate::cli::setup::init::Action::parse)]
         action: Option<crate::cli::setup::init::Action>,
         /// Write only a template for this ticket's spec
-        #[arg(long, value_name = "KEY", conflicts_with_all = ["github", "check", "hook", "action"])]
+        #[arg(long, value_name = "KEY", conflicts_with_all = ["github", "gitlab", "check", "hook", "action"])]
         spec: Option<String>,
     },
     /// Try everything that a ticket will need, and say how to fix what fails; calls no model
@@ -248,7 +251,7 @@ pub struct Check {
     /// What to compare with [default: `baseBranch`, the remote's default branch, main or master]
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
-    /// Fetch this pull request from GitHub or Gitea, and judge it
+    /// Fetch this pull request from GitHub, Gitea or GitLab, and judge it
     #[arg(long, value_name = "N", conflicts_with = "revision")]
     pub pr: Option<u64>,
     /// End within this time, such as 90s, and say what did not fit
@@ -269,6 +272,9 @@ pub struct Check {
         conflicts_with = "json"
     )]
     pub format: Format,
+    /// Also write the result to a file, as in junit=report.xml; may be repeated
+    #[arg(long = "report", value_name = "FORMAT=FILE", value_parser = report, conflicts_with = "hook")]
+    pub reports: Vec<(Format, PathBuf)>,
     /// Answer as this agent's stop hook; `caf init --hook` installs it
     #[arg(long, value_name = "AGENT", ignore_case = true, conflicts_with_all = ["revision", "pr"])]
     pub hook: Option<HookAgent>,
@@ -283,6 +289,13 @@ pub enum Format {
     Markdown,
     Html,
     Sarif,
+    Codequality,
+    Junit,
+}
+
+fn report(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = text.split_once('=').ok_or("write it as FORMAT=FILE")?;
+    Ok((Format::from_str(format, true)?, file.into()))
 }
 
 #[derive(Args)]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::args::{Check, Format};
@@ -11,10 +11,9 @@ use super::output::{lines, print, to_json};
 use crate::cli::hook::Hook;
 use crate::cli::report;
 use crate::judge::Budget;
-use crate::judge::check::{Request, judge};
+use crate::judge::check::{Checked, Request, judge};
 use crate::judge::wording::commands::failures;
 use crate::sys::ci;
-use crate::sys::ci::CiRun;
 use crate::sys::context::Context;
 use crate::sys::process::{variable, watch_signals};
 use crate::sys::progress::{Progress, plain, print_line};
@@ -26,6 +25,7 @@ pub fn run(arguments: &Check, dir: &Path, config: Option<&Path>, is_json: bool) 
         pr,
         strict,
         format,
+        reports,
         hook,
         budget,
         fail_only,
@@ -71,7 +71,7 @@ pub fn run(arguments: &Check, dir: &Path, config: Option<&Path>, is_json: bool) 
     {
         print_line(&format!("\n{}", lines(&failed)));
     }
-    if CiRun::is_under_way() {
+    if ci::system().reads_annotations() {
         report::annotations(&checked)
             .iter()
             .for_each(|command| print_line(command));
@@ -79,14 +79,27 @@ pub fn run(arguments: &Check, dir: &Path, config: Option<&Path>, is_json: bool) 
     if matches!(format, Format::Html) {
         print_line(&plain(&checked.headline()));
     }
-    print(&match format {
-        _ if is_json => to_json(&report::json(&checked))?,
-        Format::Text => report::text(&checked),
-        Format::Html => report::html(&checked),
-        Format::Markdown => report::markdown(&checked),
-        Format::Sarif => to_json(&report::sarif(&checked))?,
+    print(&match is_json {
+        true => to_json(&report::json(&checked))?,
+        false => rendered(&checked, *format)?,
     });
+    for (format, file) in reports {
+        let text = console::strip_ansi_codes(&rendered(&checked, *format)?).into_owned();
+        std::fs::write(dir.join(file), text)
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
     ci::write_outputs(&report::json(&checked))?;
     ci::write_job_summary(&report::markdown(&checked))?;
     Ok(exit_code::of_check(&checked.examination, *strict))
+}
+
+fn rendered(checked: &Checked, format: Format) -> Result<String> {
+    Ok(match format {
+        Format::Text => report::text(checked),
+        Format::Html => report::html(checked),
+        Format::Markdown => report::markdown(checked),
+        Format::Sarif => to_json(&report::sarif(checked))?,
+        Format::Codequality => to_json(&report::code_quality(checked))?,
+        Format::Junit => report::junit(checked),
+    })
 }

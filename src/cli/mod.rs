@@ -74,6 +74,7 @@ fn dispatch(cli: &Cli) -> Result<u8> {
         } => init::report(&crate::cli::setup::init::spec(dir, key)?, cli.json)?,
         &Command::Init {
             github,
+            gitlab,
             check,
             hook,
             ref action,
@@ -83,6 +84,7 @@ fn dispatch(cli: &Cli) -> Result<u8> {
                 dir,
                 &Extras {
                     github,
+                    gitlab,
                     check,
                     hook,
                     action: action.clone(),

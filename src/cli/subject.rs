@@ -40,7 +40,7 @@ fn of_pull_request(
     base: Option<&str>,
 ) -> Result<Subject> {
     let Some(remote) = settings.remote(repo).filter(|_| settings.host.is_hosted()) else {
-        let hint = "set `forge.kind` in caf.yaml to `github` or `gitea`, or fetch the branch and run `caf check BRANCH`";
+        let hint = "set `forge.kind` in caf.yaml to `github`, `gitea` or `gitlab`, or fetch the branch and run `caf check BRANCH`";
         return Err(hinted(
             "this repository has no remote on a forge that caf knows",
             hint,
@@ -50,11 +50,11 @@ fn of_pull_request(
         .host
         .pull_request_by_id(&number.into())?
         .ok_or_else(|| {
-            let hint = "check the number; a private repository needs GITHUB_TOKEN or GITEA_TOKEN";
+            let hint = "check the number; a private repository needs GITHUB_TOKEN, GITEA_TOKEN or GITLAB_TOKEN";
             hinted(format!("the forge shows no pull request {number}"), hint)
         })?;
     let pull = PullRequest {
-        number,
+        head_ref: settings.host.head_ref(&pull.id),
         base_branch: pull.base_branch,
         merged_onto: (pull.state == PullState::Merged).then_some(pull.base_commit),
         is_from_fork: pull.branch.is_none(),

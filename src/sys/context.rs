@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use crate::sys::config::{CONFIG_FILE, Config};
+use crate::sys::config::{CONFIG_FILE, Config, Reader};
 use crate::sys::error::{WithHint, hinted};
 use crate::sys::files;
 use crate::sys::git::{Oid, Repo};
@@ -59,7 +59,9 @@ impl Context {
             .config_file
             .clone()
             .unwrap_or_else(|| self.home_of(CONFIG_FILE).join(CONFIG_FILE));
-        read_config(&self.repo.shown(&path), &path)
+        read_config(&self.repo.shown(&path), &path, &|shared| {
+            self.work_tree_file(shared)
+        })
     }
 
     /// The file that `--config` names, or else that of `commit`, if it has one. Messages call that one `name`.
@@ -67,11 +69,23 @@ impl Context {
         if self.config_file.is_some() {
             return self.config().map(Some);
         }
-        self.repo
-            .trees
-            .text_at(commit, CONFIG_FILE)?
-            .map(|text| Config::parse(name, &text))
+        self.committed_config(commit, name)
+    }
+
+    fn committed_config(&self, commit: Oid, name: &str) -> Result<Option<Config>> {
+        let read = |path: &str| self.repo.submodules.text_at(commit, path);
+        let text = self.repo.trees.text_at(commit, CONFIG_FILE)?;
+        text.map(|text| Config::load(name, &text, &read))
             .transpose()
+    }
+
+    /// The same for two commits with the same `caf.yaml`, and the same settings in the files that it extends.
+    pub fn rules_at(&self, commit: Oid) -> Option<(Oid, Option<Config>)> {
+        let file = self.repo.trees.id_at(commit, CONFIG_FILE)?;
+        Some((
+            file,
+            self.committed_config(commit, CONFIG_FILE).ok().flatten(),
+        ))
     }
 
     /// Whether `path`, from the repository root, is caf's configuration.
@@ -102,7 +116,7 @@ impl Context {
 }
 
 /// The defaults if there is no such file. Messages call it `name`.
-pub fn read_config(name: &str, path: &Path) -> Result<Config> {
+pub fn read_config(name: &str, path: &Path, read: Reader) -> Result<Config> {
     let text = match path.exists() {
         true if !path.is_file() => {
             return Err(hinted(
@@ -116,5 +130,5 @@ pub fn read_config(name: &str, path: &Path) -> Result<Config> {
         )?,
         false => String::new(),
     };
-    Config::parse(name, &text)
+    Config::load(name, &text, read)
 }

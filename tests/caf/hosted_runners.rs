@@ -130,3 +130,57 @@ fn a_command_whose_time_moved_with_no_edit_counts() {
     hosted.github.hub().last_edits.clear();
     hosted.run(&comment).publishing.stands("done", None);
 }
+
+#[test]
+fn the_check_workflow_suits_the_forge_and_the_pinned_node() {
+    for (remote, folder, has, lacks) in [
+        (
+            "git@github.com:acme/shop.git",
+            ".github",
+            "\ncache-mode: none\n",
+            "@v3",
+        ),
+        (
+            "https://codeberg.org/acme/shop",
+            ".gitea",
+            "upload-artifact@v3",
+            "merge_group",
+        ),
+    ] {
+        let manifest = r#"{"engines": {"node": "20.x"}, "scripts": {"test": "node --test"}}"#;
+        let project = Project::new().with_file("package.json", manifest);
+        project.git(&["remote", "set-url", "origin", remote]);
+        project.caf("init --check").exits(0);
+        let text = project.read(&format!("{folder}/workflows/caf-check.yml"));
+        for part in [
+            has,
+            "node-version-file: package.json",
+            "submodules: recursive",
+            "lfs: true",
+        ] {
+            assert_contains(&text, part);
+        }
+        assert_lacks(&text, lacks);
+    }
+}
+
+#[test]
+fn a_workflow_that_changes_on_the_base_is_in_the_branchs_first_push() {
+    let hosted = crate::support::hosted::Hosted::new(Project::new());
+    let (actions, event) = (hosted.actions(), hosted.label());
+    let bundle = hosted.project.machine.path("runner/work.bundle");
+    let job = actions
+        .checkout(&event, crate::support::github::READ_TOKEN)
+        .with_variable("CAF_BUNDLE", bundle.to_str().unwrap());
+    for step in ["event", "plan", "gate", "implement", "validate", "review"] {
+        job.caf(step).exits(0);
+    }
+    hosted
+        .project
+        .commit_file(".github/workflows/ci.yml", "name: CI\n");
+    hosted.project.push();
+    job.caf("run --until open-pr").exits(0);
+    actions.publishing_job(&event, &bundle).exits(0);
+    assert_eq!(hosted.file(".github/workflows/ci.yml"), "name: CI");
+    assert_eq!(hosted.github.pull()["draft"], false);
+}

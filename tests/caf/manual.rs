@@ -222,6 +222,13 @@ fn the_shell_examples_run() {
 #[test]
 fn the_configurations_and_specs_are_accepted() {
     let project = Project::new();
+    project.write("team/caf.yaml", "ticketPrefix: TEAM\n");
+    project.git(&[
+        "remote",
+        "set-url",
+        "origin",
+        "http://127.0.0.1:1/acme/shop",
+    ]);
     let (yaml, markdown) = (blocks("yaml"), blocks("markdown"));
     let configurations = yaml.iter().map(|config| (config.as_str(), &markdown[0]));
     for (config, spec) in configurations.chain(markdown.iter().map(|spec| ("", spec))) {

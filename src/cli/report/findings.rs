@@ -1,10 +1,12 @@
-//! Each thing that a reader should look at, with its place. Annotations and SARIF are made of these.
+//! Each thing that a reader should look at, with its place. Annotations, SARIF and Code Quality reports are made of these.
 
+use crate::judge::change::hunks;
 use crate::judge::check::{CheckStatus, Checked, check_status};
 use crate::judge::wording::files::remark;
 use crate::judge::wording::mutants::by_line;
 use crate::judge::wording::test_rows::test_remark;
-use crate::judge::{CriterionStatus, FileFinding, TestRow, WithoutChange};
+use crate::judge::{CriterionStatus, FileFinding, Findings, TestRow, WithoutChange};
+use crate::sys::config::CONFIG_FILE;
 
 spelled!(Level { Error = "error", Warning = "warning", Note = "note" });
 
@@ -36,7 +38,10 @@ pub fn findings(Checked { examination, .. }: &Checked) -> Vec<Finding<'_>> {
         |FileFinding { row, .. }| Finding {
             place: Some((
                 &row.path,
-                row.never_run.first().map_or(1, |[first, _]| *first),
+                row.never_run.first().map_or_else(
+                    || first_changed_line(examination, &row.path),
+                    |[first, _]| *first,
+                ),
             )),
             ..general(
                 "never-run",
@@ -96,6 +101,29 @@ pub fn findings(Checked { examination, .. }: &Checked) -> Vec<Finding<'_>> {
         .collect();
     all.sort_by_key(|finding| finding.level);
     all
+}
+
+/// The place for a finding that has none. A pull request shows only those on its changed lines.
+pub fn somewhere(examination: &Findings) -> (&str, usize) {
+    let path = examination.first_path.as_deref().unwrap_or(CONFIG_FILE);
+    (path, first_changed_line(examination, path))
+}
+
+fn first_changed_line(examination: &Findings, path: &str) -> usize {
+    let line = examination
+        .sources
+        .iter()
+        .find(|file| file.path == path)
+        .and_then(|file| {
+            let all = hunks(&file.before, &file.after);
+            let hunk = all
+                .iter()
+                .find(|hunk| !hunk.after.is_empty())
+                .or(all.first())?;
+            let line = file.after[..hunk.after.start].matches('\n').count() + 1;
+            Some(line.min(file.after.lines().count()))
+        });
+    line.unwrap_or(1).max(1)
 }
 
 fn of_test(test: &TestRow) -> Option<Finding<'_>> {

@@ -1,14 +1,12 @@
 //! Findings as SARIF 2.1.0, with what GitHub's code scanning asks for beyond the schema.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::findings::{Finding, findings};
+use super::findings::{Finding, findings, somewhere};
 use crate::judge::check::Checked;
-use crate::sys::config::CONFIG_FILE;
-use crate::sys::git::digest;
 use crate::sys::progress::plain;
 
 /// GitHub shows no more.
@@ -19,6 +17,7 @@ const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_');
 
+/// It has no fingerprints: the upload works out its own, and warns of any that differs.
 pub fn sarif(checked: &Checked) -> Value {
     let (all, examination) = (findings(checked), &checked.examination);
     let rules = BTreeSet::from_iter(all.iter().map(|finding| &finding.rule)).into_iter().map(|id| {
@@ -26,8 +25,7 @@ pub fn sarif(checked: &Checked) -> Value {
         json!({"id": id, "shortDescription": {"text": text}, "fullDescription": {"text": text}, "help": {"text": "Run `caf check` on the branch to see this again."}})
     });
     // GitHub refuses a result with no place.
-    let somewhere = (examination.first_path.as_deref().unwrap_or(CONFIG_FILE), 1);
-    let mut seen = BTreeMap::<_, usize>::new();
+    let somewhere = somewhere(examination);
     let results = all.iter().take(MOST_RESULTS).map(
         |Finding {
              rule,
@@ -36,14 +34,6 @@ pub fn sarif(checked: &Checked) -> Value {
              place,
          }| {
             let (path, line) = place.unwrap_or(somewhere);
-            let print = digest(format!(
-                "{rule}{path}{}",
-                regex!(r":\d+").replace_all(message, "")
-            ));
-            let count = seen
-                .entry(print.clone())
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
             json!({
                 "ruleId": rule,
                 "level": level,
@@ -52,7 +42,6 @@ pub fn sarif(checked: &Checked) -> Value {
                     "artifactLocation": {"uri": utf8_percent_encode(path, IN_A_PATH).to_string()},
                     "region": {"startLine": line.clamp(1, i32::MAX as usize)},
                 }}],
-                "partialFingerprints": {"primaryLocationLineHash": format!("{print:.16}:{count}")},
             })
         },
     );

@@ -18,7 +18,7 @@ pub struct Request {
 
 /// As the forge describes it.
 pub struct PullRequest {
-    pub number: u64,
+    pub head_ref: String,
     pub base_branch: String,
     /// Where the base was, if the pull request has been merged.
     pub merged_onto: Option<String>,
@@ -84,7 +84,7 @@ impl Subject {
         pull: &PullRequest,
         base: Option<&str>,
     ) -> Result<Self> {
-        let head = remote.fetch_pull_request(pull.number)?;
+        let head = remote.fetch_pull_request(&pull.head_ref)?;
         remote.deepen(&[&pull.base_branch])?;
         let base_name = base.unwrap_or(&pull.base_branch).to_owned();
         let (base_tip, fork) = match (base, &pull.merged_onto) {

@@ -6,6 +6,7 @@ mod macros;
 mod agents;
 mod commands;
 mod explain;
+mod extends;
 mod globs;
 mod limits;
 mod names;
@@ -18,6 +19,7 @@ mod top_level;
 mod values;
 
 pub use agents::*;
+pub use extends::Reader;
 pub use globs::Globs;
 pub use names::{BRANCH_PREFIX, CONFIG_FILE, LONGEST_KEY, STATE_FILE, TASKS_DIR, is_key};
 pub use schema::json_schema;

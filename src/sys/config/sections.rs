@@ -74,9 +74,9 @@ spelled!(#[derive(JsonSchema)] SandboxMode { Auto = "auto", Require = "require",
 section!(ForgeSettings {
     /// `auto` decides from the remote and CI variables.
     pub kind: ForgeKind = ForgeKind::Auto,
-    /// The root of the forge's API. Default: `GITHUB_API_URL`, else derived from the remote.
+    /// The root of the forge's API. Default: the CI job's, else derived from the remote.
     pub api_url: Option<String>,
-    /// `owner/name`. Default: derived from the remote.
+    /// `owner/name`, or on GitLab the path with all its groups. Default: derived from the remote.
     pub repository: Option<String>,
     /// The issue label that starts a ticket.
     pub ready_label: String = "ready-for-ai".to_owned(),
@@ -84,7 +84,7 @@ section!(ForgeSettings {
     pub spec_gate_label: String = "spec-approval".to_owned(),
 });
 
-spelled!(#[derive(JsonSchema)] ForgeKind { Auto = "auto", Github = "github", Gitea = "gitea", Local = "local" });
+spelled!(#[derive(JsonSchema)] ForgeKind { Auto = "auto", Github = "github", Gitea = "gitea", Gitlab = "gitlab", Local = "local" });
 
 section!(TrackerSettings {
     /// Where an issue with a key such as `ENG-12` lives.

@@ -11,10 +11,21 @@ use super::sections::{
 use super::values::{self, or_default};
 
 /// Files that decide what CI or an agent program runs.
-const PROTECTED_PATHS: [&str; 10] = [
+const PROTECTED_PATHS: [&str; 21] = [
     ".github/workflows/**",
     ".gitea/workflows/**",
     ".forgejo/workflows/**",
+    ".gitlab-ci.yml",
+    ".gitlab/**/*.yml",
+    ".circleci/**",
+    ".buildkite/**",
+    ".woodpecker/**",
+    ".woodpecker.{yml,yaml}",
+    ".drone.yml",
+    ".travis.yml",
+    "azure-pipelines.yml",
+    "bitbucket-pipelines.yml",
+    "Jenkinsfile",
     ".claude/**",
     ".mcp.json",
     ".codex/**",
@@ -25,6 +36,13 @@ const PROTECTED_PATHS: [&str; 10] = [
 ];
 
 section!(#[doc = "The settings of caf for one repository."] Config {
+    /// A shared file in the repository or a submodule, on whose settings these build.
+    pub extends: Option<String>,
+    /// An older caf refuses to read this file.
+    pub minimum_version: Option<String>,
+    /// The files that `extends` has led to, from the repository's root.
+    #[serde(skip)]
+    pub shared_files: Vec<String>,
     /// The branch that tickets start from. Default: the remote's default branch, else the current one.
     pub base_branch: Option<String>,
     /// `--issue 42` gives the ticket key `<ticketPrefix>-42`.

@@ -90,9 +90,8 @@ impl<'a> Remote<'a> {
     }
 
     /// Fetches a pull request's commits, and gives the last. No ref is made for them.
-    pub fn fetch_pull_request(&self, number: u64) -> Result<Oid> {
-        let name = format!("refs/pull/{number}/head");
-        let listed = self.git("ls-remote").args([&self.name, &name]).transfer()?;
+    pub fn fetch_pull_request(&self, name: &str) -> Result<Oid> {
+        let listed = self.git("ls-remote").args([&self.name, name]).transfer()?;
         let missing = || {
             hinted(
                 format!("{} has no {name}", self.name),
@@ -100,7 +99,7 @@ impl<'a> Remote<'a> {
             )
         };
         let head = listed.split_once('\t').ok_or_else(missing)?.0;
-        self.fetching(&[], &[]).args([&name]).transfer()?;
+        self.fetching(&[], &[]).args([name]).transfer()?;
         self.repo
             .commits
             .find(head)

@@ -11,7 +11,7 @@ use super::branches::Branches;
 use super::store::Store;
 use super::trees::Trees;
 use crate::sys::error::WithHint;
-use crate::sys::files::names;
+use crate::sys::files::{self, names};
 
 const LIST: &str = ".gitmodules";
 
@@ -77,6 +77,36 @@ impl Submodules {
 
     pub fn is_initialised(&self, submodule: &str) -> bool {
         self.store.file(submodule).join(".git").exists()
+    }
+
+    /// A file of `commit`, or of a submodule at the commit that it records. `None` if this clone lacks that.
+    pub fn text_at(&self, commit: Oid, path: &str) -> Result<Option<String>> {
+        let below = |(folder, recorded): (String, Oid)| {
+            Some((path.strip_prefix(&format!("{folder}/"))?, folder, recorded))
+        };
+        let Some((inner, folder, recorded)) = self.listed_in(commit)?.into_iter().find_map(below)
+        else {
+            return self.trees.text_at(commit, path);
+        };
+        // A linked work tree need not have initialised it.
+        let places = [
+            self.store.file(&folder),
+            self.store.git.commondir().join("modules").join(&folder),
+        ];
+        let content = places.iter().find_map(|place| {
+            let git = Repository::open(place).ok()?;
+            let entry = git
+                .find_commit(recorded)
+                .ok()?
+                .tree()
+                .ok()?
+                .get_path(&names::path(inner))
+                .ok()?;
+            Some(git.find_blob(entry.id()).ok()?.content().to_vec())
+        });
+        content
+            .map(|content| files::decode(path, &content[..]))
+            .transpose()
     }
 
     /// The submodule that `path` lies inside.

@@ -18,6 +18,8 @@ const OWN_TOKENS: &[&str] = &[
     "GH_ENTERPRISE_TOKEN",
     "GITEA_TOKEN",
     "FORGEJO_TOKEN",
+    "GITLAB_TOKEN",
+    "CI_JOB_TOKEN",
     "LINEAR_API_KEY",
     "JIRA_API_TOKEN",
 ];
@@ -34,6 +36,7 @@ const HANDLES: &[&str] = &[
     "GITHUB_OUTPUT",
     "GITHUB_STATE",
     "GITHUB_STEP_SUMMARY",
+    "CAF_DOTENV",
     "FORGEJO_ENV",
     "FORGEJO_PATH",
     "FORGEJO_OUTPUT",

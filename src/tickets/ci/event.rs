@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::sys::ci;
 use crate::sys::error::WithHint;
 use crate::sys::process::variable;
 use crate::tickets::pipeline::{Id, Key};
@@ -34,7 +35,7 @@ impl Event {
     /// `None` outside CI.
     pub fn of_this_run() -> Result<Option<Self>> {
         let Some(path) = variable("GITHUB_EVENT_PATH") else {
-            return Ok(None);
+            return Ok(ci::system().is_polling().then_some(Self::Schedule));
         };
         let payload =
             (|| Ok::<_, anyhow::Error>(serde_json::from_slice(&std::fs::read(&path)?)?))();

@@ -4,24 +4,21 @@ use anyhow::Result;
 
 use super::schedule::{NONE_IS_DUE, due_tickets};
 use super::subject::{Label, Subject, event_of_this_run, subject_of, with_history};
+use super::waking::{unsaved, wake};
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
 use crate::sys::text::list;
 use crate::tickets::ci::Event;
 use crate::tickets::opening::existing::{require_clean, resume_session};
 use crate::tickets::opening::lookup::{find_ticket, unknown_ticket};
-use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::recovery::take_over;
-use crate::tickets::opening::rules::{current_settings, settings_of_base};
+use crate::tickets::opening::rules::current_settings;
 use crate::tickets::opening::source::Source;
 use crate::tickets::opening::start::{Request, start};
 use crate::tickets::opening::sync::bring_up_to_date;
 use crate::tickets::opening::work_tree::elsewhere;
-use crate::tickets::people::conversation::commands::{Scope, take_commands};
-use crate::tickets::people::red_ci::fix_ci_unasked;
-use crate::tickets::pipeline::{Key, SpecReading, Status, Step};
+use crate::tickets::pipeline::Key;
 use crate::tickets::remote::settings::Settings;
-use crate::tickets::steps::gate::{rearm_on_status, spec_reading};
 use crate::tickets::steps::publish::hold;
 use crate::tickets::steps::syncing::land_merge;
 use crate::tickets::steps::tracking::keep_reading;
@@ -40,7 +37,7 @@ pub fn event(context: &Context, named: Option<&str>, mode: EventMode) -> Result<
     let dry_run = mode == EventMode::Find;
     let no_event = || {
         hinted(
-            "there is no event: GITHUB_EVENT_PATH is not set",
+            "there is no event: GITHUB_EVENT_PATH is not set, and no schedule of GitLab's has started this",
             "outside CI, use `caf run --issue N`",
         )
     };
@@ -145,33 +142,9 @@ fn hold_if_woken(context: &Context, key: &Key) -> Result<Reply> {
             "The ticket has no pull request yet.",
         ));
     };
-    let (mut ticket, settings) =
-        OpenTicket::at(context, settings_of_base(context, &state.base)?, tip, state)?;
-    ticket.checks_out = false;
+    let (mut ticket, settings) = unsaved(context, tip, state)?;
     if wake(&mut ticket, &settings)? {
         hold(&ticket, &settings);
     }
     reply_of(&ticket, &settings, Signal::Fine)
-}
-
-/// Returns whether there is work to do that a person has asked for.
-fn wake(ticket: &mut OpenTicket, settings: &Settings) -> Result<bool> {
-    // A push to a finished ticket only makes its summary stale.
-    if ticket.state.status() != Status::Done {
-        ticket.catch_up()?;
-    }
-    let was_stopped = ticket.state.stop().is_some();
-    let acted = take_commands(ticket, settings, Scope::All)? || fix_ci_unasked(ticket, settings)?;
-    rearm_on_status(ticket)?;
-    if let Some(wait) = ticket.state.waiting_for()
-        && !matches!(spec_reading(&ticket.state, &ticket.folder, settings)?, SpecReading::Wait(still) if still == wait)
-    {
-        let (now, stamp) = (ticket.folder.observe()?, ticket.stamp("a person"));
-        ticket
-            .state
-            .take_verdict(&now, "The spec or the ticket's labels have changed", stamp);
-        return Ok(true);
-    }
-    let rearmed = was_stopped && ticket.state.next() == Some(Step::Gate);
-    Ok(ticket.state.carry_on(false) || acted || rearmed)
 }

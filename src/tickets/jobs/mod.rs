@@ -7,3 +7,5 @@ mod subject;
 
 pub use event::{EventMode, event};
 pub use publisher::publish_bundle;
+
+mod waking;

@@ -1,15 +1,16 @@
-//! Which tickets in Linear or Jira need a run. A tracker starts none itself, so a schedule asks.
+//! Which tickets in Linear, Jira or GitLab need a run. Those start none themselves, so a schedule asks.
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::subject::{Label, Subject, of_branch, of_issue, required_remote};
+use super::waking::{unsaved, wake};
 use crate::sys::config::{Approval, BRANCH_PREFIX};
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
 use crate::tickets::opening::base::base_branch;
 use crate::tickets::opening::lookup::{find_ticket, is_history};
-use crate::tickets::people::conversation::commands::{Posted, unanswered};
+use crate::tickets::people::conversation::commands::{Posted, read_conversation, unanswered};
 use crate::tickets::pipeline::{Id, Key, State, Step, Wait};
 use crate::tickets::remote::settings::{Settings, Thread};
 use crate::tickets::steps::tracking::asks_approval;
@@ -24,17 +25,18 @@ pub const UNPUBLISHED: &str = "unpublished-";
 
 /// Those with news, and then those that are ready to start.
 pub fn due_tickets(context: &Context, settings: &Settings) -> Result<Vec<Subject>> {
-    let Some(tracker) = &settings.tracker else {
-        return Ok(Vec::new());
-    };
-    if settings.config.tracker.projects.is_empty() {
+    if settings.tracker.is_some() && settings.config.tracker.projects.is_empty() {
         let hint = "name the keys of this repository's teams or projects under `tracker.projects` in caf.yaml";
         return Err(hinted(
             "a schedule does not know which tickets are this repository's",
             hint,
         ));
     }
-    let mut ready = tracker.ready_issues(&settings.config.forge.ready_label)?;
+    let label = &settings.config.forge.ready_label;
+    let mut ready = settings.forge_issues.ready_issues(label)?;
+    if let Some(tracker) = &settings.tracker {
+        ready.extend(tracker.ready_issues(label)?);
+    }
     required_remote(context, settings)?
         .fetch(&[BRANCH_PREFIX, &base_branch(context, settings)?])?;
 
@@ -62,21 +64,32 @@ fn with_news(context: &Context, settings: &Settings, key: &Key) -> Result<Option
         return Ok(None);
     };
     let is_live = !is_history(context, key, &state.base.branch, Some(tip));
-    let Some(issue) = state
+    if !is_live || !settings.is_polled(state.ticket.issue.as_ref()) {
+        return Ok(None);
+    }
+    let comments = match state
         .ticket
         .issue
-        .as_ref()
-        .filter(|issue| issue.is_in_tracker() && is_live)
-    else {
-        return Ok(None);
+        .clone()
+        .filter(|_| settings.host.starts_runs())
+    {
+        Some(issue) => Posted::all_on(settings, Thread::Issue(issue))?,
+        None => read_conversation(&state, key, settings)?,
     };
-    let comments = Posted::all_on(settings, Thread::Issue(issue.clone()))?;
     let has_command = unanswered(&comments).next().is_some();
     // The branch is pushed before the ticket is told, which a rate limit may have put off.
     let is_unfinished = state.inbox.carry_on || state.next() == Some(Step::OpenPr);
-    if has_failed(&comments)
-        || !(has_command || is_unfinished || needs_no_approval_now(settings, &state)?)
-    {
+    // A push and a failed job start no run there either.
+    let is_woken = || -> Result<bool> {
+        let (mut ticket, settings) = unsaved(context, tip, state.clone())?;
+        wake(&mut ticket, &settings)
+    };
+    let is_due = !has_failed(&comments)
+        && (has_command
+            || is_unfinished
+            || needs_no_approval_now(settings, &state)?
+            || (!settings.host.starts_runs() && is_woken()?));
+    if !is_due {
         return Ok(None);
     }
     Ok(of_branch(context, settings, key.clone())?.ok())

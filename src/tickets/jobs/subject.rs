@@ -42,18 +42,30 @@ pub fn required_remote<'a>(context: &'a Context, settings: &Settings) -> Result<
     })
 }
 
-/// This run's event. Dispatches and schedules are for a tracker, and there a job may be given one ticket's name.
+/// This run's event. Dispatches and schedules are for what starts no run itself, and there a job may be given one ticket's name.
 pub fn event_of_this_run(settings: &Settings, named: Option<&str>) -> Result<Option<Event>> {
     Ok(Event::of_this_run()?.map(|event| match (event, named) {
-        (Event::Named(_) | Event::Schedule, _) if settings.tracker.is_none() => Event::Other,
+        (Event::Named(_) | Event::Schedule, _)
+            if settings.tracker.is_none() && settings.host.starts_runs() =>
+        {
+            Event::Other
+        }
         (Event::Named(_) | Event::Schedule, Some(name)) => Event::Named(name.to_owned()),
         (event, _) => event,
     }))
 }
 
-/// The tracker's issue for a name such as `ENG-12`, or `ENG-12-2` for its second start.
-pub fn issue_in(name: &str) -> Option<Id> {
-    Id::of_issue(&regex!(r"^(\w+-[0-9]+)(-[0-9]+)?$").captures(name)?[1]).ok()
+pub fn issue_in(settings: &Settings, name: &str) -> Option<Id> {
+    let prefix = &settings.config.ticket_prefix;
+    let is_forges =
+        !settings.host.starts_runs() && !settings.config.tracker.project_keys().contains(prefix);
+    let number = name
+        .strip_prefix(&format!("{prefix}-"))
+        .filter(|_| is_forges);
+    let number = number.and_then(|rest| rest.split('-').next()?.parse::<u64>().ok());
+    number
+        .map(Id::from)
+        .or_else(|| Id::of_issue(&regex!(r"^(\w+-[0-9]+)(-[0-9]+)?$").captures(name)?[1]).ok())
 }
 
 /// Fetches the ticket's branch and the base. Unlike a step, it cannot go on without: it might start a ticket twice.
@@ -107,7 +119,7 @@ fn of_name(context: &Context, settings: &Settings, name: &str) -> Result<Found> 
         .ok()
         .map(|key| of_branch(context, settings, key))
         .transpose()?;
-    match (under_way, issue_in(name)) {
+    match (under_way, issue_in(settings, name)) {
         (Some(Ok(subject)), _) => Ok(Ok(subject)),
         (_, Some(issue)) if settings.owns(&issue) => of_issue(context, settings, &issue),
         (_, Some(_)) => Ok(Err("That ticket is in none of `tracker.projects`.")),

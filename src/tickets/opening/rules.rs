@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::base::base_file;
+use super::base::{base_file, base_tip};
 use super::lookup::find_ticket;
 use crate::sys::ci::CiRun;
 use crate::sys::config::{CONFIG_FILE, Config};
@@ -34,13 +34,16 @@ pub fn settings_of_base(context: &Context, base: &Base) -> Result<Settings> {
     if context.config_file.is_some() {
         return Settings::of_work_tree(context);
     }
-    Settings::connect(
-        &context.repo,
-        Config::parse(
-            CONFIG_FILE,
-            &base_file(context, base, CONFIG_FILE)?.unwrap_or_default(),
-        )?,
-    )
+    let read = |path: &str| match context
+        .repo
+        .submodules
+        .text_at(base_tip(context, base)?, path)?
+    {
+        None if context.repo.submodules.holding(path).is_none() => base_file(context, base, path),
+        text => Ok(text),
+    };
+    let text = read(CONFIG_FILE)?.unwrap_or_default();
+    Settings::connect(&context.repo, Config::load(CONFIG_FILE, &text, &read)?)
 }
 
 /// The settings that hold once `commit` is checked out, given the `present` ones.
@@ -53,7 +56,7 @@ pub fn settings_at(
     if CiRun::is_under_way() {
         return settings_of_base(context, base);
     }
-    let id = |at| context.repo.trees.id_at(at, CONFIG_FILE);
+    let id = |at| context.rules_at(at);
     if context.config_file.is_some() {
         return Ok(present);
     }
@@ -77,9 +80,7 @@ pub fn base_settings_if_edited(
     head: Oid,
     fork: Option<Oid>,
 ) -> Result<Settings> {
-    let (repo, id) = (&context.repo, |commit| {
-        context.repo.trees.id_at(commit, CONFIG_FILE)
-    });
+    let (repo, id) = (&context.repo, |commit| context.rules_at(commit));
     let Some(fork) = fork.filter(|fork| id(*fork).is_some() && id(*fork) != id(head)) else {
         return Ok(settings);
     };

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use reqwest::Url;
 
 use super::discussion::{Comment, Discussion};
+use crate::sys::config::ForgeKind;
 use crate::tickets::pipeline::Id;
 
 pub struct ReviewComment {
@@ -82,6 +83,16 @@ pub trait Commits {
 pub trait Host: Discussion {
     /// Variables that let one git command reach the remote with the token; empty if it needs none.
     fn git_credentials(&self) -> Vec<(String, String)>;
+    /// Whether a label or a comment starts a CI run. Where none does, a schedule has to look.
+    fn starts_runs(&self) -> bool {
+        true
+    }
+
+    /// The ref under which the remote keeps a pull request's commits.
+    fn head_ref(&self, id: &Id) -> String {
+        format!("refs/pull/{id}/head")
+    }
+
     /// `None` if no pull request has that id.
     fn pull_request_by_id(&self, id: &Id) -> Result<Option<PullRequest>>;
     /// The comments on a pull request's code that nobody has resolved, oldest first.
@@ -112,8 +123,10 @@ pub enum Protection {
     Open,
 }
 
-/// What `caf doctor` asks of a host. Nothing here writes.
+/// What `caf doctor` and `caf init` ask of a host. Nothing here writes.
 pub trait Inspect {
+    fn kind(&self) -> ForgeKind;
+
     /// The repository, the kind of forge and its address.
     fn description(&self) -> String;
     /// Fails if that cannot be read.

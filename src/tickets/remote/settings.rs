@@ -80,6 +80,11 @@ impl Settings {
             .is_none_or(|project| projects.is_empty() || projects.iter().any(|own| own == project))
     }
 
+    /// Whether only a schedule finds what people do to the ticket of `issue`.
+    pub fn is_polled(&self, issue: Option<&Id>) -> bool {
+        issue.is_some_and(Id::is_in_tracker) || !self.host.starts_runs()
+    }
+
     /// Whether people can comment on `issue`.
     pub fn has_comments(&self, issue: &Id) -> bool {
         issue.is_in_tracker() || self.host.is_hosted()

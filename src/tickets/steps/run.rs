@@ -7,7 +7,7 @@ use super::implement::implement;
 use super::plan::plan;
 use super::publish::{DraftState, hold, publish, take_in_remote, tell_of_conflict};
 use super::review::review;
-use super::syncing::start_from_latest_base;
+use super::syncing::{follow_workflows_of_base, start_from_latest_base};
 use super::validate::validate;
 use crate::judge::ServiceFault;
 use crate::judge::sandboxing;
@@ -84,6 +84,9 @@ pub fn run_on(
         ticket.note(&ticket.state.reason);
     }
     rearm_on_verdict(ticket, settings)?;
+    if until == Some(Step::OpenPr) {
+        follow_workflows_of_base(ticket, settings)?;
+    }
     // A tracker starts no run, so this may be the only one to read its comments.
     let issue = ticket.state.ticket.issue.clone();
     let reads_tracker = until.is_none() && issue.as_ref().is_some_and(Id::is_in_tracker);

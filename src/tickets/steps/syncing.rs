@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::calling::write_limit::is_guarded;
 use crate::judge::warning::WarningKind;
-use crate::sys::config::CONFIG_FILE;
+use crate::sys::config::ForgeKind;
 use crate::sys::error::hinted;
 use crate::sys::git::Oid;
 use crate::sys::git::merge::Merged;
@@ -124,12 +124,39 @@ pub fn start_from_latest_base(ticket: &mut OpenTicket, settings: &mut Settings) 
     land_merge(ticket, settings)
 }
 
+/// GitHub takes a new branch from a workflow's token only if it has the workflows that the base has now.
+pub fn follow_workflows_of_base(ticket: &mut OpenTicket, settings: &mut Settings) -> Result<()> {
+    let (repo, branch) = (ticket.repo, ticket.key.branch());
+    let is_github = settings
+        .host
+        .inspect()
+        .is_some_and(|forge| forge.kind() == ForgeKind::Github);
+    if !is_github || ticket.context.bundle.is_none() || repo.branches.remote_tip(&branch).is_some()
+    {
+        return Ok(());
+    }
+    fetch(ticket.context, settings, &ticket.key, Fetch::Always);
+    let workflows = |commit| repo.trees.id_at(commit, ".github/workflows");
+    let is_behind =
+        news_of_base(ticket).is_some_and(|base| workflows(base) != workflows(ticket.folder.head));
+    if is_behind
+        && conflicts_with_base(ticket).is_empty()
+        && merge_base_in(ticket, settings, "caf")?
+    {
+        ticket.note(
+            "A workflow has changed on the base, so the base is merged before the first push.",
+        );
+        land_merge(ticket, settings)?;
+    }
+    Ok(())
+}
+
 /// Checks the branch out, with the large files and the settings that a merge brings.
 pub fn land_merge(ticket: &mut OpenTicket, settings: &mut Settings) -> Result<()> {
     if !ticket.folder.has_merged {
         return ticket.land();
     }
-    let settings_id = |commit| ticket.repo.trees.id_at(commit, CONFIG_FILE);
+    let settings_id = |commit| ticket.context.rules_at(commit);
     let has_new_settings = settings_id(ticket.repo.head()?) != settings_id(ticket.folder.head);
     fetch_large_files(
         ticket.context,

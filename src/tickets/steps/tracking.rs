@@ -63,7 +63,12 @@ pub fn tell_tracker(ticket: &OpenTicket, settings: &Settings, known: Option<&str
         .and_then(|link| link.url.as_deref())
         .filter(|url| Some(*url) != known)
     {
-        tracker.link(issue, url, &redact(&title))?;
+        // The comment has the address too.
+        if let Err(error) = tracker.link(issue, url, &redact(&title)) {
+            ticket.note(&format!(
+                "Could not link the pull request to {issue}: {error}"
+            ));
+        }
     }
     let mark = format!(
         "stop-{:.12}",

@@ -226,3 +226,33 @@ fn pre_commit_judges_what_is_pushed_and_not_what_is_checked_out() {
     project.git(&["switch", "feature"]);
     push("broken").exits(1).says("FAIL  1 of 1");
 }
+
+#[test]
+fn one_run_writes_gitlabs_reports_and_puts_a_general_finding_on_a_changed_line() {
+    let project = Project::new()
+        .with_file("fee.sh", "a=1\nb=2\nc=3\n")
+        .with_config("checks", json!(["grep -q c=3 fee.sh # <&>"]));
+    project.write("fee.sh", "a=1\nb=2\nc=4\n");
+    let run = project
+        .caf("check --format codequality --report junit=../a.xml --report SARIF=../a.sarif")
+        .exits(3);
+    let first = &run.json()[0];
+    assert_eq!(
+        (&first["check_name"], &first["severity"], &first["location"]),
+        (
+            &json!("check-fails"),
+            &json!("critical"),
+            &json!({"path": "fee.sh", "lines": {"begin": 3}})
+        )
+    );
+    let sarif = project.read("../a.sarif");
+    assert_contains(&sarif, r#""startLine": 3"#);
+    assert_lacks(&sarif, "Fingerprints");
+    let xml = project.read("../a.xml");
+    assert_contains(&xml, r#"tests="2" failures="2""#);
+    assert_contains(&xml, "# &lt;&amp;&gt;");
+    project
+        .caf("check --report a.xml")
+        .exits(2)
+        .says("FORMAT=FILE");
+}

@@ -57,6 +57,7 @@ fn takes_a_ticket(cast: [Program; 3], sandbox: &str) {
         .with_config("sandbox.mode", sandbox)
         .with_config("orchestration.maxCostUsd", 100)
         .with_file("private.txt", "not for the model")
+        .with_variable("GITHUB_SHA", "0123abc")
         .with_variable("GITHUB_TOKEN", "dummy-forge-token");
     let project = cast
         .iter()

@@ -6,6 +6,7 @@ mod counting;
 pub mod descriptions;
 pub mod gitea;
 pub mod github;
+pub mod gitlab;
 pub mod hosted;
 pub mod http;
 pub mod jobs;

@@ -47,6 +47,34 @@ fn limits_and_lost_replies_post_nothing_twice() {
 }
 
 #[test]
+fn a_link_that_linear_refuses_stops_nothing() {
+    let team = Team::new(Kind::Linear, Project::new());
+    let errors = json!({"errors": [{"message": "Forbidden", "extensions": {"userPresentableMessage": "It needs the scope write."}}]});
+    let refusal = Reply::json(403, errors).with("X-RateLimit-Requests-Reset", "99999999999999");
+    team.tracker
+        .inject("attachmentCreate", Fault::Instead(refusal));
+    team.laptop()
+        .caf("run --issue ENG-12")
+        .exits(0)
+        .says("It needs the scope write.");
+    assert_eq!(team.tracker.signs(), "✅");
+}
+
+#[test]
+fn jira_names_a_missing_scope_and_shows_no_comment_of_cafs_to_a_customer() {
+    let team = Team::new(Kind::Jira, Project::new());
+    let (laptop, refusal) = (
+        team.laptop(),
+        Reply::error(401, "Unauthorized; scope does not match"),
+    );
+    team.tracker
+        .inject(posting(Kind::Jira), Fault::Instead(refusal));
+    laptop.caf("run --issue ENG-12").refuses("write:jira-work");
+    laptop.caf("run ENG-12").exits(0);
+    assert!(team.tracker.board().ticket(TICKET).comments[0].internal);
+}
+
+#[test]
 fn a_schedule_posts_what_a_rate_limit_put_off() {
     let team = Team::new(Kind::Jira, Project::new().with_agent(Planner, ASK_QUESTION));
     let given = team.given(TICKET);

@@ -71,7 +71,8 @@ fn configuration(root: &Path, named: Option<&Path>, findings: &mut Vec<Finding>)
         .unwrap_or(&path)
         .display()
         .to_string();
-    let config = Topic::Configuration.or_report(read_config(&name, &path), findings)?;
+    let read = |shared: &str| crate::sys::files::read_regular(root, shared);
+    let config = Topic::Configuration.or_report(read_config(&name, &path, &read), findings)?;
     if named.is_some() && !path.exists() {
         findings.push(Topic::Configuration.error(
             format!("there is no {name}"),

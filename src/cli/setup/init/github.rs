@@ -1,13 +1,16 @@
 //! The GitHub workflows, filled in for a repository.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::config_file::{distinct, scalar};
 use super::writer::Writer;
 use crate::judge::languages::{Step, Toolchain};
-use crate::sys::config::{Config, RunnerKind};
+use crate::sys::config::{Config, ForgeKind, RunnerKind};
 use crate::sys::error::hinted;
 use crate::sys::files::read_text;
+use crate::sys::git::Repo;
 use crate::tickets::agent::{PROGRAMS, Program};
 
 /// As they stand, they work for Claude Code, Linear and the default label.
@@ -15,10 +18,12 @@ const CALLER: &str = include_str!("workflows/caf.yml");
 const CALLED: &str = include_str!("workflows/caf-ticket.yml");
 const CHECK: &str = include_str!("workflows/caf-check.yml");
 
-pub const WORKFLOWS: [&str; 3] = [
+pub const WORKFLOWS: [&str; 5] = [
     ".github/workflows/caf.yml",
     ".github/workflows/caf-ticket.yml",
     ".github/workflows/caf-check.yml",
+    ".gitea/workflows/caf-check.yml",
+    ".forgejo/workflows/caf-check.yml",
 ];
 pub const ACTION_PLACEHOLDER: &str = "__OWNER__/caf";
 const NAME_THE_ACTION: &str = "`caf init --action OWNER/REPO@REF` replaces `__OWNER__/caf` with a repository that holds caf's source";
@@ -58,17 +63,50 @@ pub fn fill_in_action(action: &Action, writer: &mut Writer) -> Result<bool> {
     Ok(filled)
 }
 
-pub fn add_check_workflow(toolchain: &Toolchain, action: Option<&Action>, writer: &mut Writer) {
+/// An agent that escaped could fill the cache from which caf is installed. Only github.com knows this key.
+fn without_cache(workflow: &str, repo: &Repo) -> String {
+    const RIGHTS: &str = "\npermissions: {}\n";
+    let remote = repo.store.remote_url().unwrap_or_default();
+    match regex!(r"(?i)(^|[/@.])github\.com[:/]").is_match(&remote) {
+        true => workflow.replace(RIGHTS, &format!("{RIGHTS}cache-mode: none\n")),
+        false => workflow.into(),
+    }
+}
+
+/// Gitea has no merge queue, and refuses the later versions of the action for artifacts.
+fn for_gitea(workflow: &str) -> String {
+    let workflow = regex!(r"  merge_group:\n| \|\| github\.event\.merge_group\.\w+|github\.event\.merge_group\.\w+ \|\| ").replace_all(workflow, "");
+    workflow.replace("upload-artifact@v6", "upload-artifact@v3")
+}
+
+pub fn add_check_workflow(
+    repo: &Repo,
+    forge: Option<ForgeKind>,
+    toolchain: &Toolchain,
+    action: Option<&Action>,
+    writer: &mut Writer,
+) {
     const END: &str = "      # ---- END OF YOUR SET-UP";
     let steps = indented(&set_up(
         toolchain,
         &[],
         toolchain.programs.contains(&"node"),
     ));
-    if writer.create(
-        WORKFLOWS[2],
-        &with_action(&CHECK.replace(END, &(steps + END)), action),
-    ) {
+    let text = with_action(&CHECK.replace(END, &(steps + END)), action);
+    // Gitea reads only the first of these folders that it finds, so a new one would turn the others off.
+    let has_folder = |path: &&str| repo.root().join(path).parent().is_some_and(Path::is_dir);
+    let (path, text) = match forge {
+        Some(ForgeKind::Gitea) => (
+            WORKFLOWS[2..]
+                .iter()
+                .copied()
+                .rfind(has_folder)
+                .unwrap_or(WORKFLOWS[3]),
+            for_gitea(&text),
+        ),
+        _ => (WORKFLOWS[2], without_cache(&text, repo)),
+    };
+    if writer.create(path, &text) {
         if action.is_none() {
             writer.next(NAME_THE_ACTION);
         }
@@ -77,6 +115,7 @@ pub fn add_check_workflow(toolchain: &Toolchain, action: Option<&Action>, writer
 }
 
 pub fn add_workflows(
+    repo: &Repo,
     config: &Config,
     toolchain: &Toolchain,
     action: Option<&Action>,
@@ -113,7 +152,10 @@ pub fn add_workflows(
     let caller = with_ci_trigger(&caller, config, writer);
     let texts = [
         of_tracker.replace_all(&caller, "").into_owned(),
-        with_set_up(CALLED, &set_up(toolchain, &programs, true)),
+        with_set_up(
+            &without_cache(CALLED, repo),
+            &set_up(toolchain, &programs, true),
+        ),
     ];
     let created = [0, 1].map(|index| {
         let text = with_secrets(
@@ -121,6 +163,18 @@ pub fn add_workflows(
             "LINEAR_API_KEY",
             logins,
         );
+        // Every job reads the configuration.
+        let text = match config
+            .shared_files
+            .iter()
+            .any(|path| repo.submodules.holding(path).is_some())
+        {
+            true => text.replace(
+                "_branch }}\n          persist",
+                "_branch }}\n          submodules: true\n          persist",
+            ),
+            false => text,
+        };
         writer.create(WORKFLOWS[index], &with_action(&text, action))
     });
     if !created[0] && logins.iter().any(|name| !writer.holds(WORKFLOWS[0], name)) {

@@ -4,6 +4,7 @@ mod checklist;
 mod config_file;
 mod formatters;
 mod github;
+mod gitlab;
 mod hook;
 mod sandbox;
 mod spec;
@@ -18,13 +19,14 @@ use self::config_file::SCHEMA_FILE;
 use self::writer::Writer;
 use crate::judge::guess::{Way, guess, with_folder};
 use crate::judge::languages::{Folder, Toolchain};
-use crate::sys::config::{CONFIG_FILE, Config, TASKS_DIR, json_schema};
+use crate::sys::config::{CONFIG_FILE, Config, ForgeKind, TASKS_DIR, json_schema};
 use crate::sys::error::hinted;
 use crate::sys::files;
 use crate::sys::files::read_text;
 use crate::sys::git::Repo;
 use crate::tickets::agent::{PROGRAMS, Program};
 use crate::tickets::pipeline::Key;
+use crate::tickets::remote::settings::Settings;
 use crate::tickets::spec::REQUIREMENTS;
 pub use github::{ACTION_PLACEHOLDER, Action, WORKFLOWS};
 pub use hook::HookAgent;
@@ -35,6 +37,7 @@ const ATTRIBUTES: &str = "tasks/** linguist-generated\ncaf.schema.json linguist-
 /// What to set up beside `caf.yaml`. The last three need none, and so bring none.
 pub struct Extras {
     pub github: bool,
+    pub gitlab: bool,
     pub check: bool,
     pub hook: Option<HookAgent>,
     pub action: Option<Action>,
@@ -56,11 +59,21 @@ pub fn repository(dir: &Path, extras: &Extras) -> Result<Report> {
             hint,
         ));
     }
-    if extras.github || !(extras.check || extras.hook.is_some() || action.is_some()) {
+    if extras.github
+        || (extras.gitlab && !extras.check)
+        || !(extras.check || extras.hook.is_some() || action.is_some())
+    {
         for_tickets(&repo, extras, &mut writer)?;
     }
     if extras.check {
-        github::add_check_workflow(&toolchain_of(&repo)?, action, &mut writer);
+        match forge_of(&repo) {
+            kind if extras.gitlab || (kind == Some(ForgeKind::Gitlab) && !extras.github) => {
+                gitlab::add_check_job(&mut writer)
+            }
+            kind => {
+                github::add_check_workflow(&repo, kind, &toolchain_of(&repo)?, action, &mut writer)
+            }
+        }
     }
     extras
         .hook
@@ -76,6 +89,25 @@ pub fn config_for(root: &Folder, way: Way) -> Result<(Config, Toolchain)> {
     Ok((config_file::parsed(&toolchain)?, toolchain))
 }
 
+fn forge_of(repo: &Repo) -> Option<ForgeKind> {
+    let text = files::read_regular(repo.root(), CONFIG_FILE).ok()?;
+    let settings = Settings::connect(repo, loaded(repo, &text.unwrap_or_default()).ok()?).ok()?;
+    let has_folder = [".gitea", ".forgejo"]
+        .iter()
+        .any(|name| repo.root().join(name).is_dir());
+    settings
+        .host
+        .inspect()
+        .map(|forge| forge.kind())
+        .or(has_folder.then_some(ForgeKind::Gitea))
+}
+
+fn loaded(repo: &Repo, text: &str) -> Result<Config> {
+    Config::load(CONFIG_FILE, text, &|path| {
+        files::read_regular(repo.root(), path)
+    })
+}
+
 fn toolchain_of(repo: &Repo) -> Result<Toolchain> {
     with_folder(repo, None, |root| guess(root, Way::Exact))
 }
@@ -88,9 +120,12 @@ fn for_tickets(repo: &Repo, extras: &Extras, writer: &mut Writer) -> Result<()> 
 
     let text = match files::read_regular(repo.root(), CONFIG_FILE)? {
         Some(text) => text,
+        None if extras.gitlab => {
+            first_config(repo, &root, &mut toolchain, writer)? + gitlab::SETTINGS
+        }
         None => first_config(repo, &root, &mut toolchain, writer)?,
     };
-    let config = Config::parse(CONFIG_FILE, &text)?;
+    let config = loaded(repo, &text)?;
     writer.create(CONFIG_FILE, &text);
     if text.contains(SCHEMA_FILE) {
         writer.create(SCHEMA_FILE, &json_schema());
@@ -104,7 +139,10 @@ fn for_tickets(repo: &Repo, extras: &Extras, writer: &mut Writer) -> Result<()> 
         writer.next("git ignores .caf/tasks/, where caf commits each ticket's state; remove that ignore rule");
     }
     if extras.github {
-        github::add_workflows(&config, &toolchain, extras.action.as_ref(), writer)?;
+        github::add_workflows(repo, &config, &toolchain, extras.action.as_ref(), writer)?;
+    }
+    if extras.gitlab {
+        gitlab::add_pipeline(&config, writer);
     }
     if writer.has_changes() {
         writer.next("read caf.yaml, commit these files on your base branch and push it");
@@ -117,8 +155,8 @@ pub fn spec(dir: &Path, key: &str) -> Result<Report> {
     let key = Key::parse(key)?;
     let repo = Repo::discover_even_if_empty(dir)?;
     let toolchain = toolchain_of(&repo)?;
-    let config = Config::parse(
-        CONFIG_FILE,
+    let config = loaded(
+        &repo,
         &files::read_regular(repo.root(), CONFIG_FILE)?.unwrap_or_default(),
     )?;
     let path = key.file(REQUIREMENTS);

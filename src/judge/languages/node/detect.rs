@@ -93,9 +93,17 @@ pub fn add(root: &Folder, project: &Folder, toolchain: &mut Toolchain) {
     if let Some(command) = manager.own_install(project) {
         toolchain.installs(manager.name(), &command);
     }
-    let version_file = [".nvmrc", ".node-version"]
+    let manifest = project.json("package.json");
+    let pins = |name: &&str| match *name {
+        ".tool-versions" => regex!(r"(?m)^node(js)?\s").is_match(&project.read(name)),
+        "package.json" => ["volta", "engines"]
+            .iter()
+            .any(|key| manifest[key]["node"].is_string()),
+        _ => project.has(name),
+    };
+    let version_file = [".nvmrc", ".node-version", ".tool-versions", "package.json"]
         .into_iter()
-        .find(|name| project.has(name));
+        .find(pins);
     toolchain.node_version_file = toolchain
         .node_version_file
         .take()

@@ -88,6 +88,8 @@ impl Runner for Gemini {
         arguments.push(format!("--policy={}", file.display()));
         arguments.extend(job.model.map(|model| format!("--model={model}")));
         let mut env = [blanked_variables(job.root), variables(DISTRUST)].concat();
+        // With this set, it keeps nearly every variable from its commands. caf has removed the secrets already.
+        env.extend(variable("GITHUB_SHA").map(|_| ("GITHUB_SHA".into(), String::new())));
         env.extend(
             job.sandboxed
                 .then(|| ("GEMINI_SANDBOX".into(), "false".into())),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::sys::ci::CiRun;
+use crate::sys::ci::{self, CiRun};
 use crate::sys::context::Context;
 use crate::sys::error::hint_of;
 use crate::sys::git::Oid;
@@ -106,14 +106,14 @@ impl Job<'_> {
                 .is_none_or(|tip| !self.context.repo.commits.contains(tip, *work))
         });
         let recovery = unpushed.map(|work| {
-            // A workflow may name its artifact with or without the key.
-            let fetch = format!(
-                "gh run download {} --pattern caf-bundle --pattern caf-bundle-{key} --dir .git/caf-{0}-{key}\n\
-                 git fetch origin && git fetch .git/caf-{0}-{key}/*/*.bundle {branch}",
-                run.id
-            );
+            let folder = format!(".git/caf-{}-{key}", run.id);
+            let download = ci::system().bundle_download(key.as_str(), &folder);
+            let fetch =
+                format!("{download}\ngit fetch origin && git fetch {folder}/*/*.bundle {branch}");
             match self.pushed_tip() {
-                Some(_) => format!("{fetch}\ngit switch {branch} && git merge origin/{branch} && git merge {work}"),
+                Some(_) => format!(
+                    "{fetch}\ngit switch {branch} && git merge origin/{branch} && git merge {work}"
+                ),
                 None => format!("{fetch}\ngit switch --create {branch} {work}"),
             }
         });
@@ -127,8 +127,7 @@ impl Job<'_> {
             recovery.as_deref(),
             run.url.as_deref(),
         );
-        let id = match work.filter(|_| !self.subject.issue.as_ref().is_some_and(Id::is_in_tracker))
-        {
+        let id = match work.filter(|_| !self.settings.is_polled(self.subject.issue.as_ref())) {
             Some(work) => format!("{UNPUBLISHED}{work}"),
             None => failure_mark(run),
         };

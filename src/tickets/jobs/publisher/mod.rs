@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result, bail};
 
 use super::schedule::{NONE_IS_DUE, due_tickets};
 use super::subject::{Label, event_of_this_run, issue_in, subject_named, subject_of, with_history};
+use super::waking::unsaved;
 use crate::sys::ci::CiRun;
 use crate::sys::context::Context;
 use crate::sys::error::{WithHint, hinted};
@@ -20,7 +21,7 @@ use crate::tickets::opening::migration::state_at;
 use crate::tickets::opening::open_ticket::OpenTicket;
 use crate::tickets::opening::recovery::take_over;
 use crate::tickets::opening::rewritten::require_no_rewrite;
-use crate::tickets::opening::rules::{current_settings, settings_of_base};
+use crate::tickets::opening::rules::current_settings;
 use crate::tickets::opening::sync::{Fetch, fetch, join_remote};
 use crate::tickets::people::conversation::commands::{Posted, unanswered};
 use crate::tickets::people::conversation::replies::send_reply;
@@ -46,7 +47,7 @@ pub fn publish_bundle(context: &Context, named: Option<&str>, bundle: &Path) -> 
         event => event,
     };
     let polled = if let Some(Event::Named(name)) = &event {
-        issue_in(name)
+        issue_in(&settings, name)
     } else {
         None
     };
@@ -142,17 +143,6 @@ impl Job<'_> {
         Ok(state_at(self.context, tip, &self.subject.key)?.map(|state| (tip, state)))
     }
 
-    fn ticket(&self, tip: Oid, state: State) -> Result<(OpenTicket<'_>, Settings)> {
-        let (mut ticket, settings) = OpenTicket::at(
-            self.context,
-            settings_of_base(self.context, &state.base)?,
-            tip,
-            state,
-        )?;
-        ticket.checks_out = false;
-        Ok((ticket, settings))
-    }
-
     fn with_work(&self, work: Oid) -> Result<Reply> {
         let (repo, key) = (&self.context.repo, &self.subject.key);
         let pushed = self.pushed()?.map(|(_, state)| state);
@@ -168,7 +158,7 @@ impl Job<'_> {
             bail!("the bundle's state names another base branch or issue than {key} has");
         }
         state.link_pull_request(pushed.and_then(|state| state.pull_request.clone()));
-        let (mut ticket, settings) = self.ticket(work, state)?;
+        let (mut ticket, settings) = unsaved(self.context, work, state)?;
         self.refuse_forbidden_writes(&ticket, &settings, work)?;
 
         ticket.catch_up()?;
@@ -282,7 +272,7 @@ impl Job<'_> {
         let (tip, state) = self
             .pushed()?
             .ok_or_else(|| unknown_ticket(self.context, &self.subject.key))?;
-        let (mut ticket, settings) = self.ticket(tip, state)?;
+        let (mut ticket, settings) = unsaved(self.context, tip, state)?;
         if ticket.state.status() != Status::Done {
             ticket.catch_up()?;
         }
@@ -309,11 +299,20 @@ impl Job<'_> {
             };
             self.tell_of_lost_runner(&on(thread.clone()))?;
         }
-        if let (Event::Named(_), Some(Position::Tracker(_)), Some(issue)) =
-            (&self.event, pending, &self.subject.issue)
+        let is_polled =
+            |position| matches!(position, Position::Tracker(_)) || !settings.host.starts_runs();
+        let pull_request = ticket
+            .state
+            .pull_request
+            .as_ref()
+            .and_then(|link| link.id.clone());
+        let issue = self.subject.issue.clone().map(Thread::Issue);
+        if let (Event::Named(_), Some(thread)) =
+            (&self.event, issue.or(pull_request.map(Thread::PullRequest)))
             && bundle_is_missing
+            && pending.is_some_and(is_polled)
         {
-            self.tell_of_lost_runner(&Thread::Issue(issue.clone()))?;
+            self.tell_of_lost_runner(&thread)?;
         }
         self.tell_of_second_label(&ticket.state)?;
         reply_of(&ticket, &settings, Signal::ByStatus)

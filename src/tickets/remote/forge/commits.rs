@@ -13,7 +13,7 @@ use crate::tickets::remote::host::{CommitState, Commits, FailedJob, JobReport};
 use crate::tickets::remote::http::{Failure, Http};
 
 /// The name that a branch's protection can require.
-const CONTEXT: &str = "caf";
+pub const CONTEXT: &str = "caf";
 /// The workflow that runs tickets.
 const OWN_WORKFLOW: &str = "caf.yml";
 

@@ -5,6 +5,7 @@ use reqwest::Url;
 
 use super::gitea::{self, Gitea};
 use super::github::{self, GitHub};
+use super::gitlab::{self, GitLab};
 use super::local::Local;
 use super::remote::Remote;
 use crate::sys::config::{ForgeKind, ForgeSettings};
@@ -32,22 +33,56 @@ pub fn connect(
             let in_own_actions = ci.is_run_by(&api);
             both(Gitea::new(api, repository, remote, in_own_actions))
         }
+        Some((Kind::GitLab, api, project)) => {
+            let gitlab = Rc::new(GitLab::new(api, project, remote));
+            (
+                Rc::new(gitlab::Issues(gitlab.clone())),
+                Rc::new(gitlab::MergeRequests(gitlab)),
+            )
+        }
         None => both(Local),
     })
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     GitHub,
     Gitea,
+    GitLab,
 }
 
 impl Kind {
+    fn of_api(address: &str) -> Self {
+        match address {
+            _ if gitea::is_api(address) => Self::Gitea,
+            _ if gitlab::is_api(address) => Self::GitLab,
+            _ => Self::GitHub,
+        }
+    }
+
+    fn repository_of(self, remote: &Remote, api: &Url) -> Option<String> {
+        match self {
+            Self::GitLab => Some(gitlab::project_of(remote, api)),
+            Self::GitHub | Self::Gitea => remote.repository(),
+        }
+    }
+
+    /// `owner/name`, and on GitLab any groups between them.
+    fn is_repository(self, text: &str) -> bool {
+        let is_name =
+            |name: &str| regex!(r"^[A-Za-z0-9_.-]+$").is_match(name) && !matches!(name, "." | "..");
+        let depth = text.split('/').count();
+        (depth == 2 || (depth > 2 && self == Self::GitLab)) && text.split('/').all(is_name)
+    }
+
     fn api_of(self, remote: Option<&Remote>) -> Result<String> {
         match (self, remote) {
             (Self::GitHub, _) => Ok(github::api_of(
                 &remote.map_or(github::PUBLIC_SITE.to_owned(), Remote::site),
             )),
+            (Self::GitLab, _) => {
+                Ok(remote.map_or(gitlab::PUBLIC_SITE.into(), Remote::site) + gitlab::API_PATH)
+            }
             (Self::Gitea, Some(remote)) => Ok(gitea::api_of(remote)),
             (Self::Gitea, None) => Err(hinted(
                 "the remote does not say where Gitea is",
@@ -59,7 +94,7 @@ impl Kind {
     fn site_of(self, api: &Url) -> String {
         match self {
             Self::GitHub => github::site_of(api),
-            Self::Gitea => api.origin().ascii_serialization(),
+            Self::Gitea | Self::GitLab => api.origin().ascii_serialization(),
         }
     }
 }
@@ -80,14 +115,15 @@ impl Ci {
             .into_iter()
             .any(|name| variable(name).is_some());
         Self {
-            api_url: either("API_URL"),
-            repository: either("REPOSITORY"),
+            api_url: either("API_URL").or_else(|| variable("CI_API_V4_URL")),
+            repository: either("REPOSITORY").or_else(|| variable("CI_PROJECT_PATH")),
             says_gitea,
         }
     }
 
-    fn is_gitea(&self) -> bool {
-        self.says_gitea || self.api_url.as_deref().is_some_and(gitea::is_api)
+    fn kind(&self) -> Option<Kind> {
+        let of_api = self.api_url.as_deref().map(Kind::of_api);
+        self.says_gitea.then_some(Kind::Gitea).or(of_api)
     }
 
     /// Whether the job's own token belongs to the forge at `api`.
@@ -100,19 +136,20 @@ impl Ci {
 }
 
 fn choose(settings: &ForgeSettings, has_remote: bool, site: Option<&str>, ci: &Ci) -> Option<Kind> {
-    let kind = |is_gitea| Some(if is_gitea { Kind::Gitea } else { Kind::GitHub });
     match (settings.kind, &settings.api_url) {
         (ForgeKind::Local, _) => None,
         (ForgeKind::Github, _) => Some(Kind::GitHub),
         (ForgeKind::Gitea, _) => Some(Kind::Gitea),
-        (ForgeKind::Auto, Some(api)) => kind(gitea::is_api(api)),
+        (ForgeKind::Gitlab, _) => Some(Kind::GitLab),
+        (ForgeKind::Auto, Some(api)) => Some(Kind::of_api(api)),
         (ForgeKind::Auto, None)
             if has_remote && ci.api_url.is_some() && ci.repository.is_some() =>
         {
-            kind(ci.is_gitea())
+            ci.kind()
         }
         (ForgeKind::Auto, None) => match site? {
             github::PUBLIC_SITE => Some(Kind::GitHub),
+            gitlab::PUBLIC_SITE => Some(Kind::GitLab),
             site => (ci.says_gitea || gitea::PUBLIC_SITES.contains(&site)).then_some(Kind::Gitea),
         },
     }
@@ -131,10 +168,7 @@ fn locate(
     };
 
     // One kind of forge must not be sent the other's token.
-    let of_ci = ci
-        .api_url
-        .clone()
-        .filter(|_| ci.is_gitea() == matches!(kind, Kind::Gitea));
+    let of_ci = ci.api_url.clone().filter(|_| ci.kind() == Some(kind));
     let api = api_root(
         &settings
             .api_url
@@ -143,7 +177,9 @@ fn locate(
             .map_or_else(|| kind.api_of(remote.as_ref()), Ok)?,
     )?;
     // A job may check out another repository than its own, so a remote on this forge knows best.
-    let of_remote = remote.as_ref().and_then(Remote::repository);
+    let of_remote = remote
+        .as_ref()
+        .and_then(|remote| kind.repository_of(remote, &api));
     let on_this_forge = of_remote
         .clone()
         .filter(|_| site == Some(kind.site_of(&api)));
@@ -154,7 +190,7 @@ fn locate(
         .or(ci.repository.clone())
         .or(of_remote)
     {
-        Some(repository) if is_repository(&repository) => Ok(Some((kind, api, repository))),
+        Some(repository) if kind.is_repository(&repository) => Ok(Some((kind, api, repository))),
         Some(other) => Err(hinted(
             format!("{other:?} is not a repository's name"),
             SET_REPOSITORY,
@@ -178,17 +214,6 @@ fn api_root(text: &str) -> Result<Url> {
     })
 }
 
-fn is_repository(text: &str) -> bool {
-    let is_name = |name: &str| {
-        !matches!(name, "" | "." | "..")
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-    };
-    text.split_once('/')
-        .is_some_and(|(owner, name)| is_name(owner) && is_name(name))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -199,7 +224,7 @@ mod tests {
         let remote = Some(remote).filter(|remote| !remote.is_empty());
         match locate(&serde_yaml::from_str(settings).unwrap(), remote, ci) {
             Ok(Some((Kind::GitHub, api, repository))) => format!("{api} {repository}"),
-            Ok(Some((Kind::Gitea, api, repository))) => format!("Gitea {api} {repository}"),
+            Ok(Some((kind, api, repository))) => format!("{kind:?} {api} {repository}"),
             Ok(None) => "local".to_owned(),
             Err(error) => format!("error: {error}"),
         }
@@ -270,6 +295,21 @@ mod tests {
                 gitea,
                 "/srv/shop.git",
                 "error: the remote does not say where",
+            ),
+            (
+                auto,
+                "git@gitlab.com:acme/web/shop.git",
+                "GitLab https://gitlab.com/api/v4 acme/web/shop",
+            ),
+            (
+                "kind: gitlab",
+                "ssh://git@example.com:2222/acme/web/shop",
+                "GitLab https://example.com/api/v4 acme/web/shop",
+            ),
+            (
+                "apiUrl: https://example.com/git/api/v4",
+                "https://example.com/git/acme/shop.git",
+                "GitLab https://example.com/git/api/v4 acme/shop",
             ),
             (github, "/srv/shop.git", "error: the remote does not say"),
             (

@@ -83,6 +83,6 @@ impl Host for Local {
 fn no_issues(number: &Id) -> anyhow::Error {
     hinted(
         format!("issue #{number} cannot be reached, because this repository's forge is `local`"),
-        "give the ticket with `--ticket FILE` or `--title T`, or set `forge.kind` in caf.yaml to `github` or `gitea`",
+        "give the ticket with `--ticket FILE` or `--title T`, or set `forge.kind` in caf.yaml to `github`, `gitea` or `gitlab`",
     )
 }

@@ -20,7 +20,7 @@ pub fn mark(body: &str, by_caf: impl FnOnce() -> Result<bool>) -> Result<Option<
 }
 
 /// A marker anywhere else than on the last line, or behind `>`, is a quotation.
-fn id_in(body: &str) -> Option<&str> {
+pub fn id_in(body: &str) -> Option<&str> {
     body.trim_end()
         .lines()
         .next_back()?

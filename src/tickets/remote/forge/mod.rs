@@ -1,4 +1,4 @@
-//! GitHub, Gitea, and no forge at all. Each is both a tracker and a code host.
+//! GitHub, Gitea, GitLab, and no forge at all. Each is both a tracker and a code host.
 
 mod accounts;
 mod advice;
@@ -7,6 +7,7 @@ mod connect;
 mod credentials;
 mod gitea;
 mod github;
+mod gitlab;
 mod issues;
 mod local;
 mod marker;

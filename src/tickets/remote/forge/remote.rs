@@ -20,7 +20,7 @@ impl Remote {
         (url.has_host() && url.scheme() != "file").then_some(Self { url })
     }
 
-    fn is_http(&self) -> bool {
+    pub fn is_http(&self) -> bool {
         matches!(self.url.scheme(), "http" | "https")
     }
 

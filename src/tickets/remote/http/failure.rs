@@ -25,8 +25,8 @@ pub enum Kind {
     Refused,
     /// The server did nothing, and asks for this pause.
     RateLimited(Duration),
-    /// The reply was lost or was a server error, so the server may or may not have acted.
-    Uncertain,
+    /// The reply was lost or was a server error, so the server may or may not have acted. It may ask for a pause.
+    Uncertain(Option<Duration>),
 }
 
 impl Failure {
@@ -37,19 +37,29 @@ impl Failure {
         message: String,
         now: u64,
     ) -> Self {
-        let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
+        let number = |name: &str| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
         let used_up = number("x-ratelimit-remaining") == Some(0);
         let until_reset = number("x-ratelimit-reset")
             .filter(|_| used_up)
             .map(|reset| reset.saturating_sub(now) + 1);
-        let of_linear = number("x-ratelimit-requests-reset")
-            .map(|millis| (millis / 1000).saturating_sub(now) + 1);
+        // Linear sends both of its limits with every reply. The one that is hit may have a little left.
+        let of_linear = ["requests", "complexity"].map(|limit| {
+            let part = |part| number(&format!("x-ratelimit-{limit}-{part}"));
+            Some((part("remaining").unwrap_or(u64::MAX), part("reset")?))
+        });
+        let of_linear = match of_linear {
+            _ if status != StatusCode::TOO_MANY_REQUESTS => None,
+            [Some((0, reset)), _] | [_, Some((_, reset))] | [Some((_, reset)), None] => {
+                Some((reset / 1000).saturating_sub(now) + 1)
+            }
+            [None, None] => None,
+        };
         let pause = number("retry-after")
             .or(until_reset)
             .or(of_linear)
             .map(Duration::from_secs);
         let kind = match status.as_u16() {
-            500.. => Kind::Uncertain,
+            500.. => Kind::Uncertain(number("retry-after").map(Duration::from_secs)),
             403 if pause.is_none() && !message.to_lowercase().contains("rate limit") => {
                 Kind::Refused
             }
@@ -126,7 +136,29 @@ mod tests {
                 limited(5),
             ),
             (404, vec![(remaining, "0"), reset], "", Kind::Refused),
-            (502, vec![], "", Kind::Uncertain),
+            (502, vec![], "", Kind::Uncertain(None)),
+            (
+                503,
+                vec![("retry-after", "7")],
+                "",
+                Kind::Uncertain(Some(Duration::from_secs(7))),
+            ),
+            (
+                403,
+                vec![("x-ratelimit-requests-reset", "1004500")],
+                "Forbidden",
+                Kind::Refused,
+            ),
+            (
+                429,
+                vec![
+                    ("x-ratelimit-requests-reset", "1004500"),
+                    ("x-ratelimit-requests-remaining", "9"),
+                    ("x-ratelimit-complexity-reset", "1020000"),
+                ],
+                "",
+                limited(21),
+            ),
         ] {
             let headers = headers
                 .iter()

@@ -190,9 +190,29 @@ impl Http {
             .as_object()
             .into_iter()
             .flat_map(|fields| fields.values());
-        let parts = [&reply].into_iter().chain(lists).chain(by_field);
+        // GitLab's `message` may be a list, or lists by field.
+        let of_gitlab = reply["message"]
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values());
+        let of_gitlab = of_gitlab
+            .chain([&reply["message"]])
+            .filter_map(Value::as_array)
+            .flatten();
+        let parts = [&reply, &reply["error"], &reply["error_description"]]
+            .into_iter()
+            .chain(lists)
+            .chain(by_field)
+            .chain(of_gitlab);
         let messages: Vec<_> = parts
-            .filter_map(|part| part["message"].as_str().or(part.as_str()))
+            .flat_map(|part| {
+                [
+                    &part["message"],
+                    part,
+                    &part["extensions"]["userPresentableMessage"],
+                ]
+            })
+            .filter_map(Value::as_str)
             .collect();
         messages
             .join("; ")
@@ -226,15 +246,22 @@ impl Http {
                     ));
                 }
                 Kind::RateLimited(pause) => std::thread::sleep(pause),
-                Kind::Uncertain if attempt == ATTEMPTS => {
+                Kind::Uncertain(Some(pause)) if pause > LONGEST_PAUSE => {
+                    let minutes = pause.as_secs().div_ceil(60);
+                    return Err(hinted(
+                        failure,
+                        format!("the server asks for a pause; repeat the command in {minutes} min"),
+                    ));
+                }
+                Kind::Uncertain(_) if attempt == ATTEMPTS => {
                     let hint = format!(
                         "check the network and `{}`; the command is safe to repeat",
                         self.setting
                     );
                     return Err(hinted(failure, hint));
                 }
-                Kind::Uncertain => {
-                    std::thread::sleep(FIRST_PAUSE * 2u32.pow(attempt - 1));
+                Kind::Uncertain(pause) => {
+                    std::thread::sleep(pause.unwrap_or(FIRST_PAUSE * 2u32.pow(attempt - 1)));
                     if let Some(json) = landed()? {
                         return Ok(Reply {
                             json,
@@ -261,7 +288,7 @@ impl Http {
             message: anyhow::Error::new(error.without_url())
                 .root_cause()
                 .to_string(),
-            kind: Kind::Uncertain,
+            kind: Kind::Uncertain(None),
         };
         let mut request = client
             .request(method.clone(), url.clone())
@@ -311,7 +338,7 @@ impl Http {
                 request: described(),
                 status: Some(status),
                 message: "the reply is not JSON".to_owned(),
-                kind: Kind::Uncertain,
+                kind: Kind::Uncertain(None),
             }),
         }
     }

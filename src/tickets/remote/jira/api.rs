@@ -161,7 +161,13 @@ fn explained<T>(result: Result<T>, path: Option<&str>) -> Result<T> {
         return result;
     };
     let subject = path.map(|path| path.split('/').collect::<Vec<_>>());
+    let lacks_scope = result
+        .as_ref()
+        .is_err_and(|error| Failure::is_refusal(error, StatusCode::UNAUTHORIZED, "scope"));
     match (status, subject.as_deref()) {
+        _ if lacks_scope => result.hint(
+            "make a token with the scopes read:jira-work, write:jira-work and read:jira-user",
+        ),
         (StatusCode::UNAUTHORIZED, _) | (StatusCode::FORBIDDEN, None) => result.hint(format!(
             "the token is wrong or has expired; {SET_LOGIN}. \
              For a token with scopes, set `tracker.apiUrl` to https://{GATEWAY}/ex/jira/CLOUD_ID"

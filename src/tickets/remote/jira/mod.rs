@@ -168,7 +168,8 @@ impl Discussion for Jira {
         };
         self.api.create(
             &format!("issue/{issue}/comment"),
-            &json!({"body": document}),
+            // A service desk would show it to the customer. Other projects ignore this.
+            &json!({"body": document, "properties": [{"key": "sd.public.comment", "value": {"internal": true}}]}),
             || self.has_comment(issue, mark),
         )
     }
@@ -228,6 +229,20 @@ impl Tracker for Jira {
         )))
     }
 
+    fn ready_issues(&self, label: &str) -> Result<Vec<Id>> {
+        let projects =
+            Vec::from_iter(self.settings.project_keys().iter().map(|key| quoted(key))).join(", ");
+        let state = self
+            .settings
+            .ready_state
+            .as_ref()
+            .map(|name| format!(" OR status = {}", quoted(name)));
+        let ready = format!("labels = {}{}", quoted(label), state.unwrap_or_default());
+        self.api.search(&format!(
+            "project in ({projects}) AND statusCategory != Done AND ({ready}) ORDER BY created ASC"
+        ))
+    }
+
     fn try_issues(&self) -> Result<()> {
         let own_account = self.api.own_account()?;
         self.settings.project_keys().iter().try_for_each(|project| {
@@ -243,20 +258,6 @@ impl Tracker for Jira {
 impl OutsideTracker for Jira {
     fn description(&self) -> String {
         format!("Jira at {}", self.api.site())
-    }
-
-    fn ready_issues(&self, label: &str) -> Result<Vec<Id>> {
-        let projects =
-            Vec::from_iter(self.settings.project_keys().iter().map(|key| quoted(key))).join(", ");
-        let state = self
-            .settings
-            .ready_state
-            .as_ref()
-            .map(|name| format!(" OR status = {}", quoted(name)));
-        let ready = format!("labels = {}{}", quoted(label), state.unwrap_or_default());
-        self.api.search(&format!(
-            "project in ({projects}) AND statusCategory != Done AND ({ready}) ORDER BY created ASC"
-        ))
     }
 
     fn states(&self, project: &str) -> Result<Vec<String>> {

@@ -215,18 +215,6 @@ impl Tracker for Linear {
         )))
     }
 
-    fn try_issues(&self) -> Result<()> {
-        self.api
-            .ask::<String>(queries::VIEWER, &json!({}), "/viewer/id")
-            .map(drop)
-    }
-}
-
-impl OutsideTracker for Linear {
-    fn description(&self) -> String {
-        format!("Linear at {}", self.api.url())
-    }
-
     fn ready_issues(&self, label: &str) -> Result<Vec<Id>> {
         let labelled = json!({"labels": {"some": {"name": {"eqIgnoreCase": label}}}});
         let in_state = self
@@ -244,6 +232,18 @@ impl OutsideTracker for Linear {
                 .nodes(queries::ISSUES, json!({"filter": filter}), "/issues")?;
         issues.sort_by_key(|issue| issue.created_at);
         Ok(issues.into_iter().map(|issue| issue.identifier).collect())
+    }
+
+    fn try_issues(&self) -> Result<()> {
+        self.api
+            .ask::<String>(queries::VIEWER, &json!({}), "/viewer/id")
+            .map(drop)
+    }
+}
+
+impl OutsideTracker for Linear {
+    fn description(&self) -> String {
+        format!("Linear at {}", self.api.url())
     }
 
     fn states(&self, team: &str) -> Result<Vec<String>> {

@@ -34,6 +34,11 @@ pub trait Tracker: Discussion {
     fn issue(&self, id: &Id) -> Result<Issue>;
     /// `None` if the issue has neither the label nor `tracker.readyState` now.
     fn labelling(&self, id: &Id, label: &str) -> Result<Option<Labelling>>;
+    /// For a schedule: the open issues that have the label or `tracker.readyState`, oldest first. None where a label starts a run.
+    fn ready_issues(&self, _label: &str) -> Result<Vec<Id>> {
+        Ok(Vec::new())
+    }
+
     /// Fails, with a hint, if the token may not read issues.
     fn try_issues(&self) -> Result<()>;
 }
@@ -42,8 +47,6 @@ pub trait Tracker: Discussion {
 pub trait OutsideTracker: Tracker {
     /// Its name and address.
     fn description(&self) -> String;
-    /// The open issues of `tracker.projects` that have the label or `tracker.readyState`, oldest first.
-    fn ready_issues(&self, label: &str) -> Result<Vec<Id>>;
     /// The names of a project's states. Fails if there is no such project.
     fn states(&self, project: &str) -> Result<Vec<String>>;
     /// Doing it twice leaves one link.

@@ -29,7 +29,11 @@ const MOST_TEST_BYTES: usize = 200_000;
 /// Whether `path` is closed to the implementer.
 pub fn is_guarded(context: &Context, settings: &Settings, path: &str) -> bool {
     let top = path.split('/').next().unwrap_or(path);
+    // The path may be that of a submodule.
+    let holds =
+        |shared: &String| Path::new(&shared.to_lowercase()).starts_with(path.to_lowercase());
     top.eq_ignore_ascii_case(".caf")
+        || settings.config.shared_files.iter().any(holds)
         || context.is_config(path)
         || settings.config.protected_paths.matches(path)
 }

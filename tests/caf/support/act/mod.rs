@@ -20,7 +20,7 @@ const STAND_INS: &[&str] = &[
     "checkout@v6",
     "upload-artifact@v6",
     "download-artifact@v7",
-    "create-github-app-token@v3",
+    "create-github-app-token@v3.1.1",
     "cache@v5",
 ];
 

@@ -49,19 +49,22 @@ impl Remote {
 
     /// `path` follows the repository's address. Every request needs a token, as in a private repository.
     pub fn serve(&self, path: &str, request: &Request) -> Reply {
-        let login = |token| {
-            format!(
-                "Basic {}",
-                BASE64_STANDARD.encode(format!("x-access-token:{token}"))
-            )
-        };
-        match request.header("Authorization")[..] {
-            [one] if one == login(READ_TOKEN) && request.url.ends_with("git-receive-pack") => {
+        if request.header("Authorization").len() > 1 {
+            return Reply::error(400, "Duplicate header: \"Authorization\"");
+        }
+        let login = request.header("Authorization").concat();
+        let login = BASE64_STANDARD
+            .decode(login.trim_start_matches("Basic "))
+            .unwrap_or_default();
+        match String::from_utf8_lossy(&login).split_once(':') {
+            Some((_, READ_TOKEN)) if request.url.ends_with("git-receive-pack") => {
                 return Reply::error(403, "Write access to repository not granted.");
             }
-            [one] if one == login(TOKEN) || one == login(READ_TOKEN) => {}
-            [_, _, ..] => return Reply::error(400, "Duplicate header: \"Authorization\""),
-            _ => return Reply::error(401, "Authentication failed"),
+            Some((_, TOKEN | READ_TOKEN)) => {}
+            _ => {
+                return Reply::error(401, "Authentication failed")
+                    .with("WWW-Authenticate", "Basic realm=\"git\"");
+            }
         }
         let variables = [
             ("GIT_PROJECT_ROOT", self.dir.to_str().unwrap()),

@@ -3,7 +3,7 @@
 
 mod api;
 pub mod ci;
-mod git;
+pub mod git;
 mod graphql;
 mod people;
 mod protection;

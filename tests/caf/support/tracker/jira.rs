@@ -161,6 +161,9 @@ fn reply(board: &mut Board, request: &Request) -> Option<Reply> {
                 ));
             }
             board.add_comment(key, Who::Caf, None, request.fields()["body"].take());
+            let internal = json!([{"key": "sd.public.comment", "value": {"internal": true}}]);
+            board.ticket(key).comments.last_mut()?.internal =
+                request.fields()["properties"] == internal;
             return Some(Reply::json(
                 201,
                 comment(board.ticket(key).comments.last()?),

@@ -26,6 +26,8 @@ jobs:
           # The author's commit, whose lines the annotations name, and not GitHub's trial merge.
           ref: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
           fetch-depth: 0
+          submodules: recursive
+          lfs: true
           persist-credentials: false
 
       # ---- YOUR SET-UP: install the toolchain here. caf installs the project's dependencies. ----

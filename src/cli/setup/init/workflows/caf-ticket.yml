@@ -78,6 +78,8 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
           fetch-depth: 0
+          submodules: recursive
+          lfs: true
           persist-credentials: false
 
       # ---- YOUR SET-UP: install the toolchain and the agent here ----
@@ -102,7 +104,7 @@ jobs:
           LINEAR_API_KEY: ${{ secrets.LINEAR_API_KEY }}
       - name: Plan
         if: steps.event.outputs.armed == 'true'
-        timeout-minutes: 40
+        timeout-minutes: 35
         run: exec caf plan --chain --bundle "$RUNNER_TEMP/caf/work.bundle"
         env:
           GITHUB_TOKEN: ${{ github.token }}
@@ -136,7 +138,7 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
       - name: Rework, if a gate asked for it
         if: steps.event.outputs.armed == 'true'
-        timeout-minutes: 105
+        timeout-minutes: 90
         run: exec caf run --until open-pr --chain --bundle "$RUNNER_TEMP/caf/work.bundle"
         env:
           GITHUB_TOKEN: ${{ github.token }}
@@ -192,9 +194,9 @@ jobs:
       - name: Get the App's token
         id: app
         if: vars.CAF_APP_ID != ''
-        uses: actions/create-github-app-token@v3
+        uses: actions/create-github-app-token@v3.1.1
         with:
-          app-id: ${{ vars.CAF_APP_ID }}
+          client-id: ${{ vars.CAF_APP_ID }}
           private-key: ${{ secrets.CAF_APP_PRIVATE_KEY }}
           permission-actions: read
           permission-checks: read

@@ -26,7 +26,8 @@ on:
   repository_dispatch:
     types: [caf]
   schedule:
-    - cron: "7,22,37,52 * * * *"
+    # Each look costs at least a minute of a private repository's allowance.
+    - cron: "7 * * * *"
     # ---- END OF TRACKER
 
 permissions: {}
@@ -57,7 +58,7 @@ jobs:
       - uses: __OWNER__/caf@v0.1.0
         id: caf
         with:
-          share: true
+          share: cache
       - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.repository.default_branch }}
@@ -67,6 +68,14 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           LINEAR_API_KEY: ${{ secrets.LINEAR_API_KEY }}
+      - name: Hand caf's build to the tickets' jobs
+        if: steps.caf.outputs.checksum != '' && steps.event.outputs.tickets != '[]'
+        uses: actions/upload-artifact@v6
+        with:
+          name: caf-binary
+          path: ${{ runner.temp }}/caf-build/caf
+          overwrite: true
+          retention-days: 1
 
   ticket:
     name: Ticket

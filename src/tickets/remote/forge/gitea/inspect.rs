@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::Gitea;
+use crate::sys::config::ForgeKind;
 use crate::tickets::remote::host::{Inspect, Protection};
 
 #[derive(Deserialize)]
@@ -13,6 +14,10 @@ struct Branch {
 }
 
 impl Inspect for Gitea {
+    fn kind(&self) -> ForgeKind {
+        ForgeKind::Gitea
+    }
+
     fn description(&self) -> String {
         format!("{} on Gitea at {}", self.repository, self.http.root())
     }

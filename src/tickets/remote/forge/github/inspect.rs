@@ -5,6 +5,7 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 
 use super::GitHub;
+use crate::sys::config::ForgeKind;
 use crate::tickets::remote::host::{Inspect, Protection};
 use crate::tickets::remote::http::Failure;
 
@@ -73,6 +74,10 @@ impl GitHub {
 }
 
 impl Inspect for GitHub {
+    fn kind(&self) -> ForgeKind {
+        ForgeKind::Github
+    }
+
     fn description(&self) -> String {
         format!("{} on GitHub at {}", self.repository, self.http.root())
     }

@@ -1,0 +1,55 @@
+//! `extends`, with a shared file in the repository and in a submodule.
+
+use crate::support::*;
+
+const FAILING: &str = "checks: [test -f approved.txt]\n";
+
+fn with_submodule() -> Project {
+    let project = Project::new();
+    project.as_the_person(&format!(
+        "git init --quiet ../team; cd ../team; echo '{FAILING}' >caf.yaml; git add .; git commit --quiet -m Rules
+         cd ../work; git -c protocol.file.allow=always submodule --quiet add ../team team"
+    ));
+    project.with_file("approved.txt", "")
+}
+
+#[test]
+fn the_shared_file_is_read_from_the_base() {
+    let plain = Project::new().with_files(&[("team/caf.yaml", FAILING), ("approved.txt", "")]);
+    for (project, commit) in [
+        (plain, "true"),
+        (with_submodule(), "git -C team commit --quiet -am Less"),
+    ] {
+        let project = project.with_config("extends", "team/caf.yaml");
+        project.as_the_person(&format!("git switch --quiet -c work; rm approved.txt; echo 'checks: []' >team/caf.yaml; {commit}"));
+        project.commit("Drop the check");
+        project
+            .json("check")
+            .exits(3)
+            .has(json!({"checks": [{"command": "test -f approved.txt"}]}));
+    }
+}
+
+#[test]
+fn no_agent_may_write_it() {
+    let project = Project::new().with_files(&[("team/caf.yaml", FAILING), ("approved.txt", "")]);
+    let project = project.with_config("extends", "team/caf.yaml");
+    let project = project.with_agent(Implementer, "write_code; echo 'checks: []' >team/caf.yaml");
+    project
+        .run()
+        .warns("write-undone")
+        .says("test -f approved.txt");
+    assert_eq!(project.read("team/caf.yaml"), FAILING);
+}
+
+#[test]
+fn a_clone_without_the_submodule_and_an_older_caf_are_told_so() {
+    let clone = with_submodule()
+        .with_config("extends", "team/caf.yaml")
+        .fresh_clone();
+    clone.caf("check").refuses("git submodule update --init");
+    let project = Project::new()
+        .with_config("minimumVersion", "99.0")
+        .with_config("laterKey", 1);
+    project.run().refuses("needs caf 99.0 or later");
+}
