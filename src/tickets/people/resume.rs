@@ -104,7 +104,12 @@ pub fn resume(
             match then_run {
                 true => LocalNote::Resuming.write(
                     &context.repo,
-                    &format!("{} {}", ticket.key, ticket.folder.lasting_head()),
+                    &format!(
+                        "{} {} {}",
+                        ticket.key,
+                        ticket.folder.lasting_head(),
+                        ticket.state.history.len()
+                    ),
                 )?,
                 false => LocalNote::Resuming.clear(&context.repo)?,
             }
@@ -133,11 +138,18 @@ pub fn resume(
 /// Whether a `resume --run` was cut short before it could tell where the ticket had come to, untouched since.
 fn repeats_a_resume(ticket: &OpenTicket) -> Result<bool> {
     let note = LocalNote::Resuming.read(ticket.repo).unwrap_or_default();
-    let resume = note
-        .strip_prefix(&format!("{} ", ticket.key))
-        .and_then(|id| ticket.repo.commits.find(id).ok());
-    Ok(
-        resume.is_some_and(|resume| ticket.repo.commits.contains(ticket.folder.head, resume))
-            && ticket.folder.observe()? == ticket.state.seen,
-    )
+    let [key, commit, decisions] = Vec::from_iter(note.split_whitespace())[..] else {
+        return Ok(false);
+    };
+    // The commit may be one from before the resume, so only the history tells whether that reached the branch.
+    let has_landed = key == ticket.key.as_str()
+        && ticket
+            .repo
+            .commits
+            .find(commit)
+            .is_ok_and(|commit| ticket.repo.commits.contains(ticket.folder.head, commit))
+        && decisions
+            .parse()
+            .is_ok_and(|count: usize| ticket.state.history.len() >= count);
+    Ok(has_landed && ticket.folder.observe()? == ticket.state.seen)
 }

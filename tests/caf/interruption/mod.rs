@@ -177,6 +177,22 @@ fn many_points() {
     assert!(hits.iter().sum::<usize>() >= 20 * scale);
 }
 
+#[test]
+#[ignore = "slow"]
+fn a_resume_is_killed_before_it_reaches_the_branch() {
+    let (references, kill) = (undisturbed(Place::Checkout), Blow::ToCaf(Signal::KILL));
+    for moment in (5..=13).step_by(2) {
+        let strikes = [
+            (Point::Moment(usize::MAX), kill),
+            (Point::Moment(moment), kill),
+        ];
+        assert_eq!(
+            disturbed(&begin(), Place::Checkout, &references, &strikes),
+            1
+        );
+    }
+}
+
 /// A small tmpfs in place of the project's checkout.
 struct Disk(std::path::PathBuf);
 
