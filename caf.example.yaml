@@ -13,13 +13,13 @@ checks: []                  # lint and test commands, such as ["npm run lint", "
 #   - run: cd web && npm test
 #     paths: [web]
 services: []                # servers for the tests, such as [{run: redis-server, ready: redis-cli ping}]
-env: {}                     # set for setup, checks, proofs, the implementer and the tester
+env: {}                     # set for install, setup, checks, proofs, the implementer and the tester
 protectedPaths:             # the implementer may not write these; your list replaces this one
   - .github/workflows/**
   - .gitea/workflows/**
   - .forgejo/workflows/**
   - .gitlab-ci.yml
-  - .gitlab/**/*.yml
+  - .gitlab/**/*.{yml,yaml}
   - .circleci/**
   - .buildkite/**
   - .woodpecker/**

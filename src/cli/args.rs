@@ -108,7 +108,7 @@ pub enum Command {
     Log {
         #[command(flatten)]
         ticket: Ticket,
-        /// plan, implement, checks, validate, tester, blind, review or setup, or a log's number [default: the latest]
+        /// plan, implement, checks, validate, tester, blind, review, setup, base, services or undone, or a log's number [default: the latest]
         #[arg(long, value_name = "STEP")]
         step: Option<String>,
     },
@@ -248,7 +248,7 @@ pub struct Check {
     /// The commit to judge [default: the work tree, with its uncommitted and untracked files]
     #[arg(value_name = "REV")]
     pub revision: Option<String>,
-    /// What to compare with [default: `baseBranch`, the remote's default branch, main or master]
+    /// What to compare with [default: the pull request's base, `baseBranch`, the remote's default branch, main, master or trunk]
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// Fetch this pull request from GitHub, Gitea or GitLab, and judge it
@@ -295,7 +295,16 @@ pub enum Format {
 
 fn report(text: &str) -> Result<(Format, PathBuf), String> {
     let (format, file) = text.split_once('=').ok_or("write it as FORMAT=FILE")?;
-    Ok((Format::from_str(format, true)?, file.into()))
+    let format = Format::from_str(format, true).map_err(|_| {
+        let all = Format::value_variants()
+            .iter()
+            .filter_map(Format::to_possible_value);
+        format!(
+            "FORMAT is one of {}",
+            Vec::from_iter(all.map(|one| one.get_name().to_owned())).join(", ")
+        )
+    })?;
+    Ok((format, file.into()))
 }
 
 #[derive(Args)]

@@ -19,7 +19,8 @@ pub fn probe_sandbox(repo: &Repo, config: &Config) -> Result<Option<Warning>> {
             format!(
                 "git's configuration holds a credential in {setting}, where agents and tests could read it"
             ),
-            "in a workflow, give the checkout `persist-credentials: false`; elsewhere, find it with \
+            "in a workflow, give the checkout `persist-credentials: false`; in GitLab CI, set \
+             FF_GIT_URLS_WITHOUT_TOKENS to true; elsewhere, find it with \
              `git config --list --show-origin`, remove it, and use a credential helper or SSH",
         ));
     }

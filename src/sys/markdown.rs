@@ -35,10 +35,13 @@ static TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| {
 type Active = (fn(&str) -> bool, LazyLock<Regex>);
 static ACTIVE_ANYWHERE: [Active; 4] = [
     (
-        |folded| has_any(folded, &["close", "fix", "resolve", "reopen"]) && has_reference(folded),
+        |folded| {
+            has_any(folded, &["clos", "fix", "resolv", "reopen", "implement"])
+                && has_reference(folded)
+        },
         LazyLock::new(|| {
             pattern(
-                r"(?i)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)[\W_]*(?:[#!]\d|gh-\d|https?:|\b[\w.-]+/[\w.-]+[#!]\d)",
+                r"(?i)(?:(?:clos|resolv)(?:e[sd]?|ing)|(?:fix|reopen|implement)(?:e?s|ed|ing)?)[\W_]*(?:issues?[\W_]*)?(?:[#!]\d|g[hl]-\d|https?:|\b[\w./-]+[#!]\d|\b(?-i:[A-Z][A-Z0-9_]+)-\d)",
             )
         }),
     ),
@@ -67,9 +70,9 @@ fn has_any(text: &str, parts: &[&str]) -> bool {
 }
 
 fn has_reference(text: &str) -> bool {
-    has_any(text, &["gh-", "http"])
+    text.contains("http")
         || text
-            .split(['#', '!'])
+            .split(['#', '!', '-'])
             .skip(1)
             .any(|rest| rest.starts_with(char::is_numeric))
 }
@@ -298,4 +301,25 @@ fn escape(text: &str) -> String {
         written.extend(joins_the_next.then_some(BREAK));
     }
     written
+}
+
+#[test]
+fn no_forge_finds_a_word_that_closes_an_issue() {
+    for text in [
+        "fixes issue #8",
+        "Closing #9",
+        "resolves OPS-4",
+        "Implements: a/b/c#11",
+        "fixed shop#2",
+        "close GL-3",
+    ] {
+        assert!(defuse(text).contains(BREAK), "{text}");
+    }
+    for text in [
+        "fixes utf-8",
+        "implements the rule of #8",
+        "the implementer of AC-1",
+    ] {
+        assert_eq!(defuse(text), text);
+    }
 }

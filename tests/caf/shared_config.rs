@@ -26,8 +26,43 @@ fn the_shared_file_is_read_from_the_base() {
         project
             .json("check")
             .exits(3)
-            .has(json!({"checks": [{"command": "test -f approved.txt"}]}));
+            .has(json!({"checks": [{"command": "test -f approved.txt"}]}))
+            .warns("config-changed")
+            .says("edits team/caf.yaml");
     }
+}
+
+#[test]
+fn a_change_to_the_shared_rules_is_no_code_and_is_warned_of() {
+    for edit in [
+        "echo 'checks: []' >team/caf.yaml",
+        "printf 'extends: team/caf.yaml\\nchecks: []' >caf.yaml",
+    ] {
+        let project =
+            Project::new().with_files(&[("team/caf.yaml", FAILING), ("approved.txt", "")]);
+        let project = project.with_config("extends", "team/caf.yaml");
+        project.as_the_person(&format!("git switch --quiet -c work; {edit}"));
+        project.commit("Drop the check");
+        project
+            .caf("check --strict")
+            .exits(5)
+            .says("NO_CODE_CHANGE")
+            .says(r#"`checks` was ["test -f approved.txt"]"#);
+    }
+}
+
+#[test]
+fn a_commit_of_the_submodule_that_only_the_base_has_is_fetched() {
+    let project = with_submodule().with_config("extends", "team/caf.yaml");
+    project.as_the_person(
+        "git branch work; echo 'checks: [test -f greeting.txt]' >../team/caf.yaml; git -C ../team commit --quiet -am More
+        git update-index --cacheinfo 160000,$(git -C ../team rev-parse HEAD),team; git commit --quiet -m Bump
+        git push --quiet --no-recurse-submodules origin main; git switch --quiet work; echo more >>greeting.txt",
+    );
+    project
+        .json("check --base main")
+        .exits(0)
+        .has(json!({"checks": [{"command": "test -f greeting.txt"}]}));
 }
 
 #[test]

@@ -4,8 +4,8 @@ use quick_xml::escape::escape;
 
 use crate::judge::check::{CheckStatus, Checked, check_status};
 use crate::judge::wording::test_rows::{test_label, test_remark};
-use crate::judge::{Conclusion, CriterionStatus};
-use crate::sys::progress::plain;
+use crate::judge::{Conclusion, CriterionStatus, Findings, TestRow};
+use crate::sys::progress::{harmless, plain};
 
 #[derive(Clone, Copy, PartialEq)]
 enum End {
@@ -19,6 +19,8 @@ struct Case {
     name: String,
     end: End,
     remark: String,
+    /// Shown for a failure.
+    output: String,
 }
 
 pub fn junit(checked: &Checked) -> String {
@@ -32,6 +34,7 @@ pub fn junit(checked: &Checked) -> String {
             _ => End::Passed,
         },
         remark: format!("{}: {}", findings.conclusion, findings.reason),
+        output: String::new(),
     }];
     cases.extend(findings.checks().map(|run| Case {
         class: "checks".into(),
@@ -42,6 +45,7 @@ pub fn junit(checked: &Checked) -> String {
             CheckStatus::FailsOnBase | CheckStatus::NoResult => End::Skipped,
         },
         remark: format!("{}: {}", check_status(run), run.ending),
+        output: run.output.clone(),
     }));
     cases.extend(findings.tests.iter().map(|test| Case {
         class: test.path.clone(),
@@ -52,6 +56,7 @@ pub fn junit(checked: &Checked) -> String {
             CriterionStatus::Unverified => End::Skipped,
         },
         remark: format!("{} ({})", test_label(test), test_remark(test)),
+        output: output_about(findings, test),
     }));
     let count = |end| cases.iter().filter(|case| case.end == end).count();
     format!(
@@ -63,13 +68,31 @@ pub fn junit(checked: &Checked) -> String {
     )
 }
 
+/// That of the first failed command that names the test's file.
+fn output_about(findings: &Findings, test: &TestRow) -> String {
+    let mut failed = findings.commands.iter().filter(|run| run.is_own_failure());
+    let run =
+        failed.find(|run| run.command.contains(&test.path) || run.output.contains(&test.path));
+    run.map(|run| run.output.clone()).unwrap_or_default()
+}
+
 fn element(case: &Case) -> String {
     let [class, name, remark] =
         [&case.class, &case.name, &case.remark].map(|text| escape(plain(text)).into_owned());
     let inside = match case.end {
         End::Passed => format!("<system-out>{remark}</system-out>"),
         End::Skipped => format!("<skipped message=\"{remark}\">{remark}</skipped>"),
-        End::Failed => format!("<failure message=\"{remark}\">{remark}</failure>"),
+        End::Failed => {
+            let output = String::from_iter(
+                case.output
+                    .lines()
+                    .map(|line| format!("\n{}", harmless(line))),
+            );
+            format!(
+                "<failure message=\"{remark}\">{remark}{}</failure>",
+                escape(output)
+            )
+        }
     };
     format!("<testcase classname=\"{class}\" name=\"{name}\">{inside}</testcase>\n")
 }

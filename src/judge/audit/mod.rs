@@ -69,7 +69,9 @@ impl Audit {
         let harness = Harness::new(commands, |path| ends.text_before(repo, path));
         let mut audit = Self::of(files, &harness, &|words| ends.test_files_with(repo, words));
         audit.drop_usual_exceptions(|words| ends.base_has(repo, words));
-        audit.general.extend(rules_changed::warning(files, config));
+        audit
+            .general
+            .extend(rules_changed::warning(repo, ends, files, config));
         audit
     }
 

@@ -1,41 +1,52 @@
-//! The warning for a change that edits `caf.yaml`.
+//! The warning for a change that edits `caf.yaml`, or a file that it extends.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::judge::change::ChangedFile;
+use crate::judge::change::{ChangedFile, Ends, config_at};
 use crate::judge::warning::{Warning, WarningKind};
 use crate::sys::config::{CONFIG_FILE, Config};
+use crate::sys::git::Repo;
 use crate::sys::text::{list, shorten};
 
 const VALUE_CHARS: usize = 120;
 
 /// A change that brings the first such file loosens nothing.
-pub fn warning(files: &[ChangedFile], in_use: &Config) -> Option<Warning> {
-    let file = files
-        .iter()
-        .find(|file| file.old_path == CONFIG_FILE && !file.before.trim().is_empty())?;
-    let after = if file.path == CONFIG_FILE {
-        &file.after
-    } else {
-        ""
-    };
-    let [old, new] = [&file.before, after].map(|text| Config::parse(CONFIG_FILE, text).ok());
-    if old == new {
+pub fn warning(repo: &Repo, ends: Ends, files: &[ChangedFile], in_use: &Config) -> Option<Warning> {
+    if ends.text_before(repo, CONFIG_FILE).trim().is_empty() {
         return None;
     }
-    let [before, after] = [&file.before, after]
-        .map(|text| serde_yaml::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default());
+    let [(old, before), (new, after)] =
+        [ends.base, ends.head].map(|commit| match config_at(repo, commit) {
+            Some((config, document)) => (
+                Some(config),
+                serde_json::to_value(document).unwrap_or_default(),
+            ),
+            None => (None, Value::Null),
+        });
+    let shared = old
+        .iter()
+        .flat_map(|old| &old.shared_files)
+        .map(String::as_str);
+    let mut all = [CONFIG_FILE].into_iter().chain(shared);
+    let is_edited = |path: &&str| files.iter().any(|file| file.old_path == *path);
+    let in_submodule = |path: &&str| repo.submodules.holding(path).is_some();
+    let edited = all.clone().find(is_edited);
+    let path = edited
+        .or_else(|| all.find(in_submodule))
+        .filter(|_| old != new)?;
     let effect = match new.as_ref() == Some(in_use) {
         true => "and caf went by the edited file".to_owned(),
         false => format!("but caf did not go by the edit (`--config {CONFIG_FILE}` does)"),
     };
-    let message = format!(
-        "The change edits {CONFIG_FILE}, {effect}: {}.",
-        list(&differences("", &before, &after))
-    );
-    Some(Warning::new(WarningKind::ConfigChanged, message).at(CONFIG_FILE, 1))
+    let what = match (&old, &new) {
+        (_, None) => "it cannot be used as it is".into(),
+        (None, _) => "it could not be used before".into(),
+        _ => list(&differences("", &before, &after)),
+    };
+    let message = format!("The change edits {path}, {effect}: {what}.");
+    Some(Warning::new(WarningKind::ConfigChanged, message).at(edited.unwrap_or(CONFIG_FILE), 1))
 }
 
 fn differences(name: &str, before: &Value, after: &Value) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! The two ends of a change.
 
+use crate::sys::config::{CONFIG_FILE, Config};
 use crate::sys::files::read_regular;
 use crate::sys::git::{Oid, Repo};
 
@@ -72,4 +73,20 @@ pub fn read(repo: &Repo, commit: Option<Oid>, path: &str) -> anyhow::Result<Stri
         |commit| repo.trees.text_at(commit, path),
     );
     Ok(read?.unwrap_or_default())
+}
+
+/// The settings of `commit` or the work tree, and what their files say together. `None` if they cannot be used.
+pub fn config_at(repo: &Repo, commit: Option<Oid>) -> Option<(Config, serde_yaml::Value)> {
+    let shared = |path: &str| match commit {
+        Some(commit) => repo.submodules.text_at(commit, path),
+        None if repo
+            .submodules
+            .holding(path)
+            .is_some_and(|folder| !repo.submodules.is_initialised(folder)) =>
+        {
+            repo.submodules.text_at(repo.head()?, path)
+        }
+        None => read_regular(repo.root(), path),
+    };
+    Config::load_with_document(CONFIG_FILE, &text(repo, commit, CONFIG_FILE), &shared).ok()
 }

@@ -9,7 +9,7 @@ mod role;
 mod surroundings;
 
 pub use diff::Diff;
-pub use ends::Ends;
+pub use ends::{Ends, config_at};
 pub use files::ChangedFile;
 pub use hunks::{Hunk, hunks};
 pub use output::output_folder;

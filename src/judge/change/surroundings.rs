@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ends::Ends;
+use super::ends::{Ends, config_at};
 use super::role::{Role, is_in_test_folder, is_plainly_doc, is_prose, is_tooling, may_be_test};
 use crate::judge::languages::dialect;
 use crate::sys::files::paths::file_name;
@@ -11,11 +11,13 @@ use crate::sys::git::Repo;
 use crate::sys::text::has_words;
 use crate::sys::tools::{is_source, listed};
 
-/// All of it is read from the change's head, and each thing once.
+/// Each thing is read once, and all but `shared_config` from the change's head.
 pub struct Surroundings<'a> {
     repo: &'a Repo,
     ends: Ends,
     files: OnceCell<BTreeSet<String>>,
+    /// The files that the base's `caf.yaml` extends.
+    shared_config: OnceCell<Vec<String>>,
     /// By a folder's name: the imports that have that word, in code that is no test and no tool's settings.
     imports: RefCell<BTreeMap<String, String>>,
 }
@@ -26,6 +28,7 @@ impl<'a> Surroundings<'a> {
             repo,
             ends,
             files: OnceCell::new(),
+            shared_config: OnceCell::new(),
             imports: RefCell::default(),
         }
     }
@@ -38,8 +41,23 @@ impl<'a> Surroundings<'a> {
             Role::Doc if is_prose(path) && !is_plainly_doc(path) && self.is_among_sources(path) => {
                 Role::Data
             }
+            Role::Code | Role::Data if self.shared_config().iter().any(|file| file == path) => {
+                Role::Settings
+            }
             role => role,
         }
+    }
+
+    fn shared_config(&self) -> &[String] {
+        self.shared_config.get_or_init(|| {
+            let of_base = self
+                .ends
+                .base
+                .and_then(|base| config_at(self.repo, Some(base)));
+            of_base
+                .map(|(config, _)| config.shared_files)
+                .unwrap_or_default()
+        })
     }
 
     fn files(&self) -> &BTreeSet<String> {

@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use anyhow::Result;
-use serde_yaml::Value;
+use serde_yaml::{Mapping, Value};
 
 use super::parse::cleaned;
 use super::top_level::Config;
@@ -17,11 +17,16 @@ pub type Reader<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
 impl Config {
     /// As [`Config::parse`], with the files that the text extends.
     pub fn load(name: &str, text: &str, read: Reader) -> Result<Self> {
+        Ok(Self::load_with_document(name, text, read)?.0)
+    }
+
+    /// Also gives what all the files say together, without the defaults.
+    pub fn load_with_document(name: &str, text: &str, read: Reader) -> Result<(Self, Value)> {
         let mut last = Self::parse_alone(name, text)?;
-        if last.extends.is_none() {
-            return last.checked(name);
-        }
         let mut all: Value = serde_yaml::from_str(&cleaned(text))?;
+        if last.extends.is_none() {
+            return Ok((last.checked(name)?, all));
+        }
         let (mut env, mut files) = (last.env.clone(), Vec::<String>::new());
         while let Some(wanted) = &last.extends {
             let from = files.last().map_or(name, String::as_str);
@@ -54,11 +59,14 @@ impl Config {
         }
         // The variables are taken from each file's own text, since `3.10` would come back as `3.1`.
         let merged = Self::parse(name, &serde_yaml::to_string(&all)?)?;
-        Ok(Self {
-            env,
-            shared_files: files,
-            ..merged
-        })
+        Ok((
+            Self {
+                env,
+                shared_files: files,
+                ..merged
+            },
+            all,
+        ))
     }
 }
 
@@ -66,6 +74,12 @@ impl Config {
 fn over(own: Value, shared: Value) -> Value {
     match (own, shared) {
         (Value::Mapping(own), Value::Mapping(mut shared)) => {
+            if own
+                .get("runner")
+                .is_some_and(|runner| !runner.is_null() && shared.get("runner") != Some(runner))
+            {
+                forget_program(&mut shared);
+            }
             for (key, value) in own {
                 let below = shared.remove(&key).unwrap_or_default();
                 shared.insert(key, over(value, below));
@@ -74,6 +88,17 @@ fn over(own: Value, shared: Value) -> Value {
         }
         (Value::Null, shared) => shared,
         (own, _) => own,
+    }
+}
+
+/// A command and a model are for the runner that they were written for. So are those of the roles that use it.
+fn forget_program(section: &mut Mapping) {
+    section.remove("command");
+    section.remove("model");
+    for role in section.values_mut().filter_map(Value::as_mapping_mut) {
+        if !role.contains_key("runner") {
+            forget_program(role);
+        }
     }
 }
 
@@ -101,7 +126,7 @@ mod tests {
                     Some("\u{feff}extends: ../all.yaml\r\nchecks: [web]\r\nenv: {A: a, B: b}\r\n")
                 }
                 "all.yaml" => Some(
-                    "checks: [all]\nsetup: [build]\nspec: {maxRework: 7}\nagents: {command: [a]}",
+                    "checks: [all]\nsetup: [build]\nspec: {maxRework: 7}\nagents: {runner: command, command: [a], reviewer: {model: m}}",
                 ),
                 "loop.yaml" => Some("extends: ./loop.yaml"),
                 "bad.yaml" => Some("\nchekcs: []"),
@@ -125,6 +150,19 @@ mod tests {
             (7, "always".into())
         );
         assert_eq!(Vec::from_iter(config.env.values()), ["a", "c"]);
+    }
+
+    #[test]
+    fn another_runner_inherits_no_command_and_no_model() {
+        let reviewer = |runner| {
+            let config = load(&format!("extends: all.yaml\nagents: {{runner: {runner}}}")).unwrap();
+            let agent = config.agent(crate::sys::config::Role::Reviewer);
+            (agent.command.is_some(), agent.model.is_some())
+        };
+        assert_eq!(
+            ["command", "codex"].map(reviewer),
+            [(true, true), (false, false)]
+        );
     }
 
     #[test]

@@ -16,7 +16,7 @@ const PROTECTED_PATHS: [&str; 21] = [
     ".gitea/workflows/**",
     ".forgejo/workflows/**",
     ".gitlab-ci.yml",
-    ".gitlab/**/*.yml",
+    ".gitlab/**/*.{yml,yaml}",
     ".circleci/**",
     ".buildkite/**",
     ".woodpecker/**",

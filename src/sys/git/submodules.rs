@@ -79,7 +79,7 @@ impl Submodules {
         self.store.file(submodule).join(".git").exists()
     }
 
-    /// A file of `commit`, or of a submodule at the commit that it records. `None` if this clone lacks that.
+    /// A file of `commit`, or of a submodule at the commit that it records. `None` if that cannot be had.
     pub fn text_at(&self, commit: Oid, path: &str) -> Result<Option<String>> {
         let below = |(folder, recorded): (String, Oid)| {
             Some((path.strip_prefix(&format!("{folder}/"))?, folder, recorded))
@@ -95,6 +95,19 @@ impl Submodules {
         ];
         let content = places.iter().find_map(|place| {
             let git = Repository::open(place).ok()?;
+            // Fetching the base brings no commit of its submodules.
+            if git.find_commit(recorded).is_err() {
+                let fetch = Store::open(git.workdir()?).ok()?.command("fetch");
+                fetch
+                    .args([
+                        "--quiet",
+                        "--no-write-fetch-head",
+                        "origin",
+                        &recorded.to_string(),
+                    ])
+                    .transfer()
+                    .ok()?;
+            }
             let entry = git
                 .find_commit(recorded)
                 .ok()?

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::subject::{Label, Subject, of_branch, of_issue, required_remote};
-use super::waking::{unsaved, wake};
+use super::waking::{has_missed_a_push, unsaved, wake};
 use crate::sys::config::{Approval, BRANCH_PREFIX};
 use crate::sys::context::Context;
 use crate::sys::error::hinted;
@@ -82,7 +82,7 @@ fn with_news(context: &Context, settings: &Settings, key: &Key) -> Result<Option
     // A push and a failed job start no run there either.
     let is_woken = || -> Result<bool> {
         let (mut ticket, settings) = unsaved(context, tip, state.clone())?;
-        wake(&mut ticket, &settings)
+        Ok(has_missed_a_push(&ticket, &settings)? || wake(&mut ticket, &settings)?)
     };
     let is_due = !has_failed(&comments)
         && (has_command

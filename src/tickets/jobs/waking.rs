@@ -41,3 +41,17 @@ pub fn wake(ticket: &mut OpenTicket, settings: &Settings) -> Result<bool> {
     let rearmed = was_stopped && ticket.state.next() == Some(Step::Gate);
     Ok(ticket.state.carry_on(false) || acted || rearmed)
 }
+
+/// Whether someone has pushed to a ready pull request, and no event has told caf so.
+pub fn has_missed_a_push(ticket: &OpenTicket, settings: &Settings) -> Result<bool> {
+    let (host, state, branch) = (&settings.host, &ticket.state, ticket.key.branch());
+    let Some(tip) = ticket.repo.branches.remote_tip(&branch) else {
+        return Ok(false);
+    };
+    Ok(state.is_ready()
+        && ticket.folder.observe()? != state.seen
+        && host.has_missed(&tip.to_string())?
+        && host
+            .pull_request(&branch, &state.base.branch)?
+            .is_some_and(|pull| !pull.draft))
+}

@@ -14,6 +14,8 @@ pub struct Comment {
     pub by_bot: bool,
     pub body: String,
     pub edited: bool,
+    /// Fewer people may read it than may read the repository. Its body is cut down to its command's name.
+    pub confidential: bool,
     /// The id in caf's marker, if caf can have written the comment: as a bot, as the token's user or as a writer.
     pub mark: Option<String>,
 }

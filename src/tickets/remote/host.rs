@@ -88,6 +88,11 @@ pub trait Host: Discussion {
         true
     }
 
+    /// Where a push starts no run: whether caf has yet to say anything of this commit.
+    fn has_missed(&self, _commit: &str) -> Result<bool> {
+        Ok(false)
+    }
+
     /// The ref under which the remote keeps a pull request's commits.
     fn head_ref(&self, id: &Id) -> String {
         format!("refs/pull/{id}/head")
@@ -120,6 +125,7 @@ pub trait Host: Discussion {
 
 pub enum Protection {
     NeedsReview,
+    NeedsMaintainer,
     Open,
 }
 

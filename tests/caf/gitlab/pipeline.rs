@@ -7,6 +7,13 @@ use crate::support::act::write_script;
 
 const MODEL_KEY: &str = "dummy-model-key-0123456789";
 
+const OWN_PIPELINE: &str = "stages: [build, verify]
+default: {before_script: ['test $CI_JOB_NAME = own']}
+own: {stage: build, script: ['true'], rules: [{if: '$CI_PIPELINE_SOURCE == \"push\"'}]}
+";
+/// What GitLab's runner does to a checkout, and gitlab-ci-local does not.
+const AS_THE_RUNNER: &str = r#"[ "$FF_GIT_URLS_WITHOUT_TOKENS" = true ] || git config "url.$CI_REPOSITORY_URL.insteadOf" "$CI_PROJECT_URL.git""#;
+
 impl Team {
     fn with_pipelines(project: Project) -> Self {
         let project = [
@@ -24,6 +31,7 @@ impl Team {
         ] {
             project.machine.add_system_program(program);
         }
+        project.write(".gitlab-ci.yml", OWN_PIPELINE);
         project.caf("init --gitlab").exits(0).says("caf-publish");
         project
             .caf("init --gitlab --check")
@@ -31,13 +39,14 @@ impl Team {
             .says("add `- local: .gitlab/caf-check.yml`");
         project.write(
             ".gitlab-ci.yml",
-            &(project.read(".gitlab-ci.yml") + "  - local: .gitlab/caf-check.yml\n"),
+            &(project.read(".gitlab-ci.yml")
+                + "include: [.gitlab/caf.yml, .gitlab/caf-check.yml]\n"),
         );
         let team = Self::new(project);
         // Each job notes the token that it was given.
         let seen = team.project.machine.path("seen");
         let caf = format!(
-            "echo \"$CI_JOB_NAME $GITLAB_TOKEN\" >>'{}'; exec '{}' \"$@\"",
+            "{AS_THE_RUNNER}; echo \"$CI_JOB_NAME $GITLAB_TOKEN\" >>'{}'; exec '{}' \"$@\"",
             seen.display(),
             env!("CARGO_BIN_EXE_caf")
         );
@@ -156,11 +165,19 @@ fn the_files_fit_gitlabs_schema_and_the_check_leaves_its_reports() {
         let clone = team.project.fresh_clone();
         clone.git(&["switch", "--create", "work"]);
         clone.commit_file("tests/greeting.sh", "grep -q world greeting.txt\n");
-        let variables = [
+        let base = clone.git(&["rev-parse", "main"]);
+        // As in a fork, whose own `main` is of no use.
+        let of_merge_request = [
             ("CI_PIPELINE_SOURCE", "merge_request_event"),
-            ("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main"),
+            ("CI_MERGE_REQUEST_DIFF_BASE_SHA", &base),
+            ("CI_DEFAULT_BRANCH", "none"),
         ];
-        team.pipeline(&clone, &variables).exits(1).says("FAIL");
-        assert_contains(&clone.read("caf-check.html"), "<title>caf check: FAIL");
+        for variables in [&of_merge_request[..], &[("CI_PIPELINE_SOURCE", "push")]] {
+            team.pipeline(&clone, variables)
+                .exits(1)
+                .says("FAIL  caf check");
+            assert_contains(&clone.read("caf-check.html"), "<title>caf check: FAIL");
+            fs::remove_file(clone.root().join("caf-check.html")).unwrap();
+        }
     });
 }

@@ -41,6 +41,7 @@ fn protection(hosted: &dyn Inspect, base: &str) -> Finding {
     );
     match hosted.protection(base) {
         Ok(Protection::NeedsReview) => Topic::Protection.ok(format!("a merge into {base} needs an approving review")),
+        Ok(Protection::NeedsMaintainer) => Topic::Protection.ok(format!("only a Maintainer can merge into {base}")),
         Ok(Protection::Open) => Topic::Protection.warning(format!("{base} can be changed without a review"), protect),
         Err(error) => Topic::Protection.warning(
             format!("whether {base} is protected could not be read: {error:#}"),

@@ -138,6 +138,12 @@ fn for_tickets(repo: &Repo, extras: &Extras, writer: &mut Writer) -> Result<()> 
     {
         writer.next("git ignores .caf/tasks/, where caf commits each ticket's state; remove that ignore rule");
     }
+    if extras.github && matches!(config.forge.kind, ForgeKind::Gitea | ForgeKind::Gitlab) {
+        writer.next(format!(
+            "`forge.kind` is {}, and the workflows of `--github` are written for GitHub",
+            config.forge.kind
+        ));
+    }
     if extras.github {
         github::add_workflows(repo, &config, &toolchain, extras.action.as_ref(), writer)?;
     }

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, bail};
 
 use super::schedule::{NONE_IS_DUE, due_tickets};
 use super::subject::{Label, event_of_this_run, issue_in, subject_named, subject_of, with_history};
-use super::waking::unsaved;
+use super::waking::{has_missed_a_push, unsaved};
 use crate::sys::ci::CiRun;
 use crate::sys::context::Context;
 use crate::sys::error::{WithHint, hinted};
@@ -279,7 +279,10 @@ impl Job<'_> {
         let pushed_to_finished = matches!(self.event, Event::Push(_))
             && ticket.folder.observe()? != ticket.state.seen
             && ticket.state.is_ready();
-        let draft = if ticket.state.next() == Some(Step::OpenPr) || pushed_to_finished {
+        let draft = if ticket.state.next() == Some(Step::OpenPr)
+            || pushed_to_finished
+            || has_missed_a_push(&ticket, &settings)?
+        {
             DraftState::Follows
         } else {
             DraftState::Stays

@@ -202,6 +202,12 @@ fn attempt(
         }
         .into()));
     }
+    if comment.confidential {
+        return Ok(Err(
+            "An internal note is no command, since caf commits what it is told. Write a plain one."
+                .into(),
+        ));
+    }
     if comment.edited {
         return Ok(Err(
             "An edited comment is no command. Write a new one.".into()

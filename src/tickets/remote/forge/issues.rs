@@ -115,6 +115,7 @@ pub fn read_comments(
             mark: marker::mark(&body, || user.as_ref().map_or(Ok(false), can_be_caf))?,
             by_bot: user.as_ref().is_some_and(User::is_bot),
             author: User::name(&user),
+            confidential: false,
             edited: updated_at != created_at
                 && (SlashCommand::parse(&body).is_none() || was_edited(&node_id)?),
             body,

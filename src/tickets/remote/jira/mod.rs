@@ -148,6 +148,7 @@ impl Discussion for Jira {
                 by_bot,
                 mark: mark_in(&body).filter(|_| can_be_caf),
                 body: with_plain_command(&body),
+                confidential: false,
                 edited: updated != created,
             })
         };

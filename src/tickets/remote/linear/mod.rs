@@ -148,6 +148,7 @@ impl Discussion for Linear {
                 by_bot: user.is_some_and(|user| user.app),
                 mark: mark_in(&body).filter(|_| can_be_caf),
                 body: unescaped(&with_plain_command(&body)),
+                confidential: false,
                 edited: edited_at.is_some(),
             })
         };

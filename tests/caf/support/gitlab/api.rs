@@ -73,8 +73,9 @@ impl Site {
         self.label_events.push(event);
     }
 
-    pub fn edit_issue(&mut self, by: &str) {
-        self.note(by, ISSUE, "changed the description")["system"] = true.into();
+    /// `told` is what GitLab says of it.
+    pub fn edit_issue(&mut self, by: &str, told: &str) {
+        self.note(by, ISSUE, told)["system"] = true.into();
     }
 
     /// With `resolved` set, it is a thread's. With `editor`, it has been edited.
@@ -271,6 +272,7 @@ impl Site {
         let mut opened = json!({
             "id": 800 + iid, "iid": iid, "project_id": 7, "source_project_id": 7, "target_project_id": 7, "state": "opened",
             "draft": fields["title"].as_str().unwrap().starts_with("Draft:"), "author": user(by), "created_at": self.tick().0,
+            "updated_at": self.clock,
             "references": {"short": format!("!{iid}"), "full": format!("{PROJECT}!{iid}")},
             "web_url": format!("{}/{PROJECT}/-/merge_requests/{iid}", self.url), "diff_refs": {"base_sha": self.remote.tip("main")},
         });

@@ -6,19 +6,21 @@ stages: [find, agent, publish]
 default:
   # It holds caf, git, your toolchain and the agent.
   image: $CAF_IMAGE
+  # If your runners go by `tags`, name them here.
 
 variables:
   CAF_CHAIN: "true"
   GIT_STRATEGY: clone
   GIT_DEPTH: "0"
   GIT_SUBMODULE_STRATEGY: recursive
+  # caf starts no agent while the job's token is in git's settings. `git remote set-url` is for runners that lack this flag.
+  FF_GIT_URLS_WITHOUT_TOKENS: "true"
 
 caf find:
   stage: find
   environment: {name: caf-publish, action: access}
   timeout: 20m
   script:
-    # Otherwise git would use the job's own token, which the runner puts into the address.
     - git remote set-url origin "$CI_PROJECT_URL.git"
     - CAF_DOTENV=caf.env caf event --dry-run
     - . ./caf.env
@@ -37,7 +39,7 @@ caf agent:
     RUNNER_SCRIPT_TIMEOUT: 170m
   script:
     - test -n "$CAF_TICKET" || exit 0
-    - git remote set-url origin "$CI_PROJECT_URL.git"
+    - git remote set-url origin "$CI_PROJECT_URL.git" && git submodule --quiet sync --recursive
     # Beside the checkout, since `after_script` may have another /tmp.
     - export CAF_BUNDLE="$CI_PROJECT_DIR.caf-$CI_JOB_ID/work.bundle"
     - CAF_DOTENV=.git/caf.env caf event

@@ -1,6 +1,6 @@
 # On a schedule or a trigger, runs the first ticket that is due. The lock spans all the jobs of caf-ticket.yml.
 caf tickets:
-  # Any stage of yours will do.
+  # Any stage of yours will do, but for .pre and .post.
   stage: test
   needs: []
   rules:

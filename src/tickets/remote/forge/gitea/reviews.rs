@@ -75,6 +75,7 @@ impl Gitea {
             by_bot: user.as_ref().is_some_and(User::is_bot),
             author: User::name(&user),
             body,
+            confidential: false,
             edited: false,
             mark: None,
         };

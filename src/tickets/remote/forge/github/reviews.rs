@@ -89,6 +89,7 @@ impl GitHub {
                     .is_some_and(|login| login.ends_with("[bot]")),
                 author,
                 body: review.body,
+                confidential: false,
                 edited: review.last_edited_at.is_some_and(|edited| edited > at),
                 mark: None,
             })

@@ -24,6 +24,10 @@ struct Status {
 }
 
 impl GitLab {
+    pub(super) fn has_own_status(&self, commit: &str) -> Result<bool> {
+        Ok(self.statuses(commit)?.contains_key(CONTEXT))
+    }
+
     /// The latest of each name.
     fn statuses(&self, commit: &str) -> Result<BTreeMap<String, Status>> {
         let url = self.list_url(&format!("repository/commits/{commit}/statuses"), &[]);
@@ -85,6 +89,7 @@ impl Commits for &GitLab {
     }
 
     fn job_log(&self, log: &Url) -> Result<String> {
-        self.http.download(log)
+        let section = regex!(r"section_(start|end):\d+:\S+\r");
+        Ok(section.replace_all(&self.http.download(log)?, "").into())
     }
 }

@@ -97,8 +97,9 @@ impl Tracker for Issues {
         let (by, at) = latest.map_or((None, Timestamp::UNIX_EPOCH), |event| {
             (User::name(&event.user), event.created_at)
         });
-        // The REST API tells of an edit only in such a note. Ticking a box has another.
-        let tells_of_edit = regex!(r"^(<\w+>)?changed (the description|title)");
+        // The REST API tells of an edit only in such a note. One that also ticks a box gets only the note of that.
+        let tells_of_edit =
+            regex!(r"^(<\w+>)?(changed (the description|title)|marked the (task|checklist item))");
         let mut edits = gitlab.notes(&format!("issues/{id}"))?;
         edits.retain(|note| {
             note.system && note.created_at >= at && tells_of_edit.is_match(&note.body)

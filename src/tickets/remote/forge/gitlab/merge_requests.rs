@@ -40,6 +40,7 @@ struct MergeRequest {
     target_project_id: u64,
     closed_at: Option<Timestamp>,
     merged_at: Option<Timestamp>,
+    updated_at: Timestamp,
     /// A list leaves them out.
     #[serde(default)]
     diff_refs: Value,
@@ -70,7 +71,13 @@ impl From<MergeRequest> for PullRequest {
                 .unwrap_or_default()
                 .into(),
             draft: request.draft,
-            closed_at: request.merged_at.or(request.closed_at),
+            // Both times are missing from some, such as imported ones.
+            closed_at: (request.state != "opened").then(|| {
+                request
+                    .merged_at
+                    .or(request.closed_at)
+                    .unwrap_or(request.updated_at)
+            }),
         }
     }
 }
@@ -188,6 +195,10 @@ impl Host for MergeRequests {
         false
     }
 
+    fn has_missed(&self, commit: &str) -> Result<bool> {
+        Ok(!self.0.has_own_status(commit)?)
+    }
+
     fn head_ref(&self, id: &Id) -> String {
         format!("refs/merge-requests/{id}/head")
     }
@@ -203,9 +214,8 @@ impl Host for MergeRequests {
         self.0.unresolved(&format!("merge_requests/{id}"))
     }
 
-    /// A review's summary is a plain note.
-    fn review_summaries(&self, _id: &Id) -> Result<Vec<Comment>> {
-        Ok(Vec::new())
+    fn review_summaries(&self, id: &Id) -> Result<Vec<Comment>> {
+        self.0.summaries(&format!("merge_requests/{id}"))
     }
 
     fn pull_request(&self, branch: &str, _base: &str) -> Result<Option<PullRequest>> {
@@ -250,7 +260,7 @@ impl Inspect for MergeRequests {
         let branch: Branch = self.0.http.get(&url)?;
         let is_closed = branch.protected && !branch.can_push && !branch.developers_can_merge;
         Ok(if is_closed {
-            Protection::NeedsReview
+            Protection::NeedsMaintainer
         } else {
             Protection::Open
         })

@@ -27,6 +27,7 @@ pub struct Note {
     /// GitLab's own line on something that the author did.
     pub system: bool,
     internal: Option<bool>,
+    /// Only a thread's has it.
     resolved: Option<bool>,
     position: Option<Place>,
 }
@@ -39,13 +40,16 @@ struct Place {
 
 #[derive(Deserialize)]
 struct Thread {
-    individual_note: bool,
     notes: Vec<Note>,
 }
 
 impl Note {
     fn is_command(&self) -> bool {
         SlashCommand::parse(&self.body).is_some()
+    }
+
+    fn is_by_bot(&self) -> bool {
+        self.author.as_ref().is_some_and(User::is_bot)
     }
 
     /// What an agent is told is committed, so it must not be internal.
@@ -64,25 +68,49 @@ impl GitLab {
     }
 
     pub(super) fn comments(&self, on: &str) -> Result<Vec<Comment>> {
-        let mut comments = Vec::new();
-        for note in self.notes(on)? {
-            let author = User::name(&note.author);
-            let can_be_caf = || Ok(author.as_ref().is_some_and(|name| self.can_write(name)));
-            if note.may_be_passed_on() || (!note.system && note.is_command()) {
-                comments.push(Comment {
-                    id: note.id.into(),
-                    position: Position::Comment(note.id),
-                    at: note.created_at,
-                    mark: marker::mark(&note.body, can_be_caf)?,
-                    by_bot: note.author.as_ref().is_some_and(User::is_bot),
-                    edited: note.updated_at != note.created_at
-                        && (!note.is_command() || self.was_edited(note.id)?),
-                    author,
-                    body: note.body,
-                });
-            }
-        }
-        Ok(comments)
+        let mut notes = self.notes(on)?;
+        notes.retain(|note| note.may_be_passed_on() || (!note.system && note.is_command()));
+        notes
+            .into_iter()
+            .map(|note| self.as_comment(note, Position::Comment))
+            .collect()
+    }
+
+    /// GitLab posts a review's summary as a plain note, so every plain note counts as one.
+    pub(super) fn summaries(&self, on: &str) -> Result<Vec<Comment>> {
+        let mut notes = self.notes(on)?;
+        notes.retain(|note| {
+            note.may_be_passed_on()
+                && note.resolved.is_none()
+                && !note.is_command()
+                && marker::id_in(&note.body).is_none()
+        });
+        notes
+            .into_iter()
+            .map(|note| self.as_comment(note, Position::Review))
+            .collect()
+    }
+
+    fn as_comment(&self, note: Note, position: fn(u64) -> Position) -> Result<Comment> {
+        let author = User::name(&note.author);
+        let can_be_caf = || Ok(author.as_ref().is_some_and(|name| self.can_write(name)));
+        let may_direct = SlashCommand::in_review(&note.body).is_some();
+        let confidential = !note.may_be_passed_on();
+        Ok(Comment {
+            id: note.id.into(),
+            position: position(note.id),
+            at: note.created_at,
+            mark: marker::mark(&note.body, can_be_caf)?,
+            by_bot: note.is_by_bot(),
+            edited: note.updated_at != note.created_at
+                && (!may_direct || self.was_edited(note.id)?),
+            confidential,
+            author,
+            body: match confidential {
+                true => note.body.split_whitespace().take(1).collect(),
+                false => note.body,
+            },
+        })
     }
 
     /// Only GraphQL tells. If it does not, the answer is yes.
@@ -117,12 +145,12 @@ impl GitLab {
     pub(super) fn unresolved(&self, on: &str) -> Result<Vec<ReviewComment>> {
         let url = self.list_url(&format!("{on}/discussions"), &[]);
         let threads: Vec<Thread> = self.read(self.http.list(&url))?;
-        let threads = threads.into_iter().filter(|thread| !thread.individual_note);
-        let mut notes = Vec::from_iter(threads.flat_map(|thread| thread.notes));
+        let mut notes = Vec::from_iter(threads.into_iter().flat_map(|thread| thread.notes));
         notes.retain(|note| {
             note.resolved == Some(false)
                 && note.may_be_passed_on()
                 && !note.is_command()
+                && !note.is_by_bot()
                 && marker::id_in(&note.body).is_none()
         });
         notes.sort_by_key(|note| note.id);
