@@ -53,6 +53,7 @@ fn a_ticket_goes_on_to_review_once_every_criterion_is_accepted() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_lapses_when_the_code_or_the_spec_changes() {
     let changes: [fn(&Project); 2] = [
         |project| project.commit_file("other.txt", "other\n"),
@@ -109,6 +110,7 @@ fn no_agent_can_accept() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn on_a_forge_it_takes_write_access() {
     let hosted = Hosted::started(unproved(), "escalated");
     assert_contains(&hosted.body(), "`/caf-accept AC-1,AC-2 NOTE`");

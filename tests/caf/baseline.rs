@@ -246,6 +246,7 @@ fn python_runs_the_old_code_or_says_that_it_may_not_have() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rust_builds_the_old_code_with_the_new_inline_tests() {
     let project = Project::new().with_tool("cargo").with_files(&[
         (

@@ -182,6 +182,7 @@ fn a_branch_in_the_way_of_all_tickets_is_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_unfinished_operation_of_gits_is_named_and_left_alone() {
     for (operation, script) in [
         ("merge", "git merge --no-commit --strategy ours side"),

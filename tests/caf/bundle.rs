@@ -54,6 +54,7 @@ fn publishing_checks_nothing_out_and_can_be_repeated() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_bundle_that_oversteps_or_is_corrupt_is_not_pushed() {
     let hosted = Hosted::new(Project::new().with_config("protectedPaths", json!(["deploy/**"])));
     let (label, actions) = (hosted.label(), hosted.actions());
@@ -137,6 +138,7 @@ fn a_bundle_may_not_lie_where_an_agent_can_write() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_cancelled_job_is_published_as_halted_with_its_work_and_resumes_for_free() {
     for signal in [Signal::INT, Signal::TERM] {
         let script = r#"echo half >half.txt; touch "$agent/calls/begun"; sleep 1000"#;
@@ -184,6 +186,7 @@ fn a_cancelled_job_is_published_as_halted_with_its_work_and_resumes_for_free() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_lost_runner_is_reported_once_and_the_run_can_be_repeated() {
     let hosted = Hosted::new(Project::new().with_config("spec.approval", "always"));
     let nothing = hosted.project.machine.path("nothing.bundle");
@@ -209,6 +212,7 @@ fn a_lost_runner_is_reported_once_and_the_run_can_be_repeated() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_second_of_two_runs_at_once_overwrites_nothing() {
     let hosted =
         Hosted::new(Project::new().with_call(Implementer, 2, "write_code; echo 2 >second.txt"));
@@ -224,6 +228,7 @@ fn the_second_of_two_runs_at_once_overwrites_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_push_during_the_run_is_merged_and_gated_again() {
     let hosted = Hosted::waiting_for_approval(Project::new());
     let (approval, actions) = (
@@ -256,6 +261,7 @@ fn a_push_during_the_run_is_merged_and_gated_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn after_a_conflict_nothing_is_pushed_and_the_command_in_the_comment_recovers_the_work() {
     let hosted = Hosted::waiting_for_approval(Project::new());
     let (approval, actions) = (

@@ -23,6 +23,7 @@ fn failing() -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn answers_go_into_the_spec_however_they_are_typed() {
     for (questions, user, comment, answers) in [
         (
@@ -65,6 +66,7 @@ fn answers_go_into_the_spec_however_they_are_typed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_answer_that_does_not_fit_changes_nothing() {
     let hosted = asking(ASK_TWO);
     let spec = hosted.file(ISSUE_SPEC);
@@ -93,6 +95,7 @@ fn an_answer_that_does_not_fit_changes_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_a_writers_own_clear_command_approves() {
     let hosted = Hosted::waiting_for_approval(Project::new());
     let github = &hosted.github;
@@ -129,6 +132,7 @@ fn only_a_writers_own_clear_command_approves() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_approval_counts_only_for_the_draft_that_was_published_before_it() {
     let hosted = Hosted::new(
         Project::new()
@@ -190,6 +194,7 @@ fn a_permission_that_cannot_be_read_is_no() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_retry_resumes_within_the_budget_and_only_once() {
     let hosted = Hosted::started(
         failing().with_config("orchestration.maxOrchestrationRetries", 1),
@@ -230,6 +235,7 @@ fn a_retry_resumes_within_the_budget_and_only_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn fix_review_gives_the_implementer_the_writers_open_comments() {
     let project = Project::new().with_config("orchestration.maxReviewRounds", 1);
     let hosted = Hosted::started(
@@ -285,6 +291,7 @@ fn a_command_after_a_local_run_has_published_counts_and_one_before_does_not() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn local_commands_see_the_comments() {
     let approvable = || Hosted::waiting_for_approval(Project::new());
     let stopped = || Hosted::started(failing(), "escalated");

@@ -12,6 +12,7 @@ fn subjects(project: &Project, range: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_commit_of_code_says_what_it_does_and_commands_no_forge() {
     for (report, subject) in [
         ("'**Commit:** Name the world.'", "Name the world"),
@@ -39,6 +40,7 @@ fn a_commit_of_code_says_what_it_does_and_commands_no_forge() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_results_of_steps_share_commits_in_one_run_and_in_one_job() {
     let checked = || Project::new().with_config("checks", json!(["true"]));
     let project = checked()

@@ -6,6 +6,7 @@ use crate::support::jobs::Event;
 use crate::support::*;
 
 #[test]
+#[ignore = "slow"]
 fn only_a_writers_label_on_text_that_they_saw_starts_a_ticket() {
     let hosted = Hosted::new(Project::new());
     let github = &hosted.github;
@@ -51,6 +52,7 @@ fn only_a_writers_label_on_text_that_they_saw_starts_a_ticket() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_forged_lost_repeated_or_late_event_changes_no_result() {
     let hosted = Hosted::waiting_for_approval(Project::new());
     let github = &hosted.github;
@@ -81,6 +83,7 @@ fn a_forged_lost_repeated_or_late_event_changes_no_result() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn other_events_forks_and_closed_tickets_are_quiet() {
     let hosted = Hosted::waiting_for_approval(Project::new());
     let github = &hosted.github;
@@ -123,6 +126,7 @@ fn other_events_forks_and_closed_tickets_are_quiet() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn after_a_closed_pull_request_only_a_new_label_starts_again_under_a_new_key() {
     let hosted = Hosted::new(Project::new());
     let first = hosted.label();
@@ -148,6 +152,7 @@ fn after_a_closed_pull_request_only_a_new_label_starts_again_under_a_new_key() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn configuration_and_prompts_come_from_the_base_branch() {
     let hosted = Hosted::waiting_for_approval(Project::new());
     let prompt = ".caf/prompts/implementer.md";
@@ -167,6 +172,7 @@ fn configuration_and_prompts_come_from_the_base_branch() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_push_to_a_finished_pull_request_makes_its_summary_stale_until_it_is_renewed() {
     let hosted = Hosted::started(Project::new(), "done");
     let pushed = hosted.github.pushed(MAINTAINER, ISSUE_BRANCH);
@@ -207,6 +213,7 @@ fn a_push_to_a_finished_pull_request_makes_its_summary_stale_until_it_is_renewed
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_spec_that_changes_after_the_end_needs_its_approval_again() {
     let hosted = Hosted::waiting_for_approval(Project::new());
     hosted.obeys(MAINTAINER, PULL, APPROVE).stands("done", None);

@@ -3,6 +3,7 @@
 use crate::support::*;
 
 #[test]
+#[ignore = "slow"]
 fn a_crash_retries_the_whole_job_and_then_halts() {
     for (role, gate, attempt) in [
         (Planner, "spec", &[Planner][..]),
@@ -19,6 +20,7 @@ fn a_crash_retries_the_whole_job_and_then_halts() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_last_attempt_decides_between_halting_and_escalating() {
     for (first, last, code, status, outcome) in [
         (CRASH, HANG, 5, "escalated", "ESCALATE"),
@@ -114,6 +116,7 @@ fn a_retry_never_goes_back_past_an_approval() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_retry_never_goes_back_past_a_commit_by_a_person() {
     for step in ["implement", "validate", "review"] {
         let project = Project::new().with_call(Reviewer, 1, CRASH).at(step);

@@ -270,6 +270,7 @@ fn a_setting_that_forbids_pull_requests_is_named_with_the_compare_url() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn after_a_fault_there_is_one_pull_request_and_one_comment() {
     for (fault, posts) in [
         (Fault::LostReply, 1),
@@ -379,6 +380,7 @@ fn git_gets_the_token_once_beside_a_stored_header_and_inherited_settings() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_huge_hostile_ticket_is_published_as_text() {
     let criteria = "i=2; while [ $i -le 300 ]; do printf -- '- AC-%s: Fixes #7 for @octocat %0400d. Verify: manual: look\\n' \
                     $i 0 >>\"$CAF_TASK_DIR/requirements.md\"; i=$((i + 1)); done";

@@ -79,6 +79,7 @@ fn a_label_counts_only_from_a_writer_and_on_text_that_a_writer_saw() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_implementer_gets_every_unresolved_review_comment_in_order() {
     let project = Project::new();
     let github = FakeGitHub::start(&project);

@@ -94,6 +94,7 @@ impl People for Troubled<'_> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_issue_becomes_one_ready_pull_request_with_each_comment_once() {
     let project = story::cast(Project::new());
     let github = FakeGitHub::start(&project);

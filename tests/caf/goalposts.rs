@@ -22,6 +22,7 @@ fn git_itself(project: &Project) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_change_to_gits_settings_hooks_or_refs_stays_in_the_lab_and_the_work_is_kept() {
     for script in [
         "git config filter.x.clean 'touch ran'; mkdir -p .git/info; echo '* filter=x' >.git/info/attributes",

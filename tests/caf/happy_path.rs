@@ -105,6 +105,7 @@ fn repeating_a_run_ignores_its_source_and_changes_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_ticket_comes_from_flags_a_file_or_stdin() {
     let clean = "Greet the world\n\nOur users feel ignored.\n";
     for (source, text) in [

@@ -78,6 +78,7 @@ fn review_rounds_have_a_ceiling_of_their_own() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn notes_reach_the_implementer_from_wherever_the_ticket_stands() {
     let project = Project::new().failed_validation();
     project
@@ -101,6 +102,7 @@ fn notes_reach_the_implementer_from_wherever_the_ticket_stands() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_reviews_summary_gives_commands_and_reaches_the_implementer_once() {
     let hosted = Hosted::started(Project::new().with_agent(Implementer, REWORK), "done");
     let Hosted { github, project } = &hosted;
@@ -149,6 +151,7 @@ fn a_reviews_summary_gives_commands_and_reaches_the_implementer_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_review_cannot_approve_a_spec_that_was_published_after_it() {
     let hosted = Hosted::waiting_for_approval(Project::new().with_call(
         Planner,

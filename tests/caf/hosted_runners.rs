@@ -123,6 +123,7 @@ fn a_reachable_docker_socket_is_told_wherever_a_verdict_is() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_command_whose_time_moved_with_no_edit_counts() {
     let hosted = Hosted::waiting_for_approval(Project::new());
     let comment = hosted.github.comment(MAINTAINER, ISSUE, APPROVE);

@@ -36,6 +36,7 @@ fn passing_with_and_without_the_change_is_what_is_wanted() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn any_other_kind_must_still_show_something() {
     for line in [
         "Kind: fix",

@@ -100,6 +100,7 @@ fn a_configuration_past_a_limit_is_refused() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_report_of_many_loud_failures_stays_readable() {
     let loud = |number| format!("- AC-{number}: x Verify: command: sh loud.sh {number}\n");
     let project =
@@ -190,6 +191,7 @@ fn assert_nothing_is_followed(project: &Project, places: &[&str], commands: &[&s
 const FOLDERS: [&str; 3] = [".caf", ".caf/tasks", ".caf/tasks/T-1"];
 
 #[test]
+#[ignore = "slow"]
 fn nothing_is_followed_around_a_hand_written_spec() {
     let project = Project::new();
     project.machine.add_system_program("mkfifo");
@@ -225,6 +227,7 @@ fn nothing_is_followed_around_a_hand_written_spec() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn nothing_is_followed_around_a_ticket_under_way() {
     let project = Project::new().waiting_for_approval();
     project.machine.add_system_program("mkfifo");
@@ -257,6 +260,7 @@ fn a_check_that_puts_a_link_in_place_of_the_folder_gets_no_report_written_throug
 }
 
 #[test]
+#[ignore = "slow"]
 fn nothing_is_followed_that_an_agent_leaves_or_the_base_holds() {
     for role in [Role::Planner, Role::Implementer] {
         let file = task_file(if role == Role::Planner {

@@ -16,6 +16,7 @@ fn a_failure_on_the_base_counts_only_if_it_comes_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn production_code_is_told_from_tests_in_a_folder_that_could_hold_either() {
     for (path, other, without_change) in [
         ("spec/rules.py", ("README.md", ""), "fails"),

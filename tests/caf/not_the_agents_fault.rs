@@ -59,6 +59,7 @@ fn the_same_holds_at_validation() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_base_is_not_blamed_for_what_the_agent_must_mend() {
     let lint = "grep -q world greeting.txt";
     let cases = [

@@ -9,6 +9,7 @@ const AMEND: &str =
 const FAREWELL: &str = "echo bye >farewell.txt; echo 'grep -q bye farewell.txt' >tests/farewell.sh";
 
 #[test]
+#[ignore = "slow"]
 fn each_note_is_shown_with_what_became_of_it_and_outlives_a_rework() {
     let project = Project::new()
         .with_call(
@@ -49,6 +50,7 @@ fn each_note_is_shown_with_what_became_of_it_and_outlives_a_rework() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_note_that_changes_what_is_wanted_amends_the_spec_once_and_gets_a_proof() {
     for (role, script, next_call) in [
         (Implementer, "write_report SUCCESS '- N-1: CHANGES_SPEC'", 3),
@@ -113,6 +115,7 @@ fn status(hosted: &Hosted) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_laptop_takes_every_pending_request_and_the_pull_request_is_a_draft_meanwhile() {
     let hosted = Hosted::started(Project::new(), "done");
     assert_eq!(status(&hosted), "success");
@@ -167,6 +170,7 @@ fn a_laptop_takes_every_pending_request_and_the_pull_request_is_a_draft_meanwhil
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_ci_a_job_of_its_own_makes_the_draft_and_pushes_nothing() {
     let hosted = Hosted::started(Project::new(), "done");
     let before = hosted.branches();

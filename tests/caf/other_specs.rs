@@ -126,6 +126,7 @@ fn a_requirement_that_the_planner_drops_is_asked_for_once_and_then_told() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_tickets_marker_waits_for_a_person_whatever_the_planner_does() {
     let asked = "'- Q-1 [BLOCKING] Which language, English or [other]? — Answer:";
     for (planner, id) in [

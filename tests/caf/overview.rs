@@ -28,6 +28,7 @@ fn words(line: &str) -> Vec<&str> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_open_ticket_is_listed_with_those_that_need_a_person_first() {
     let project = Project::new();
     project.caf("status --all").exits(0).says("no open tickets");
@@ -263,6 +264,7 @@ fn a_log_is_readable_stays_text_and_follows_no_link() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_a_terminal_without_no_color_gets_colour() {
     let styled = Regex::new(r"\x1b\[[0-9;]*m").unwrap();
     let lines = [

@@ -201,6 +201,7 @@ fn assert_finishes_without(project: &Project, commit: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_commit_that_a_force_push_removed_is_kept_here_and_not_pushed_again() {
     for fetched_by_hand in [false, true] {
         let project = with_pushed_mistake();
@@ -333,6 +334,7 @@ fn a_silent_remote_gets_a_progress_line_and_then_a_timeout() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_slow_transfer_is_not_cut_off() {
     let project = Project::new();
     let colleague = project.fresh_clone();

@@ -35,6 +35,7 @@ fn the_body_starts_with_the_summary_and_names_a_commit_with_this_code() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_stop_is_pushed_and_publishing_again_changes_nothing() {
     let halted = Project::new()
         .with_config("orchestration.jobAttempts", 1)

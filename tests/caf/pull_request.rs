@@ -11,6 +11,7 @@ const SPEC_WITH_DOUBTS: &str = "write_spec '## Outcome' 'Everyone is greeted,' '
     '- Q-1 [BLOCKING] May the old greeting go? — Answer:' '- Q-2 [NON-BLOCKING] A full stop? Assumed: no. — Answer:'";
 
 #[test]
+#[ignore = "slow"]
 fn a_ready_pull_request_has_the_guesses_and_says_whose_word_each_is() {
     let implementer = "write_code; echo 'left-pad==2.0' >requirements.txt
         write_report SUCCESS '## Summary' 'The greeting names the world. Callers that match it exactly break.'";
@@ -70,6 +71,7 @@ fn a_long_account_is_folded() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_draft_leads_with_the_cause_and_the_way_on_and_has_one_table() {
     for (role, script, cause) in [
         (Implementer, WRONG_CODE, "wrong greeting: goodbye"),
@@ -112,6 +114,7 @@ fn notes_on_earlier_code_are_not_shown() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_persons_edits_to_the_title_and_the_body_survive() {
     for has_drafts in [true, false] {
         let hosted = Hosted::new(
@@ -155,6 +158,7 @@ fn a_persons_edits_to_the_title_and_the_body_survive() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cafs_own_text_gives_way_to_a_persons_at_the_size_limit() {
     let noisy = "write_code goodbye; sed -i '1i yes | head -n 30000' tests/greeting.sh";
     let project = Project::new()

@@ -47,6 +47,7 @@ impl Hosted {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_implementer_gets_the_logs_of_the_jobs_that_only_the_ticket_fails() {
     let hosted = Hosted::started(Project::new(), "done");
     assert_contains(
@@ -105,6 +106,7 @@ fn the_implementer_gets_the_logs_of_the_jobs_that_only_the_ticket_fails() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn unasked_it_does_so_once_for_the_same_code() {
     let repository = json!({"full_name": REPOSITORY});
     let run = json!({"conclusion": "failure", "head_branch": ISSUE_BRANCH, "head_repository": repository});

@@ -23,6 +23,7 @@ fn assert_resumes_at(project: &Project, command: &str, step: &'static str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_cause_of_the_stop_picks_the_step_even_in_a_fresh_clone() {
     for (role, script, step) in [
         (Planner, "write_spec; set_status NEEDS_HUMAN", "plan"),

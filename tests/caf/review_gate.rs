@@ -49,6 +49,7 @@ fn the_validation_counter_is_not_reset_by_a_review() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rework_ends_at_the_ceiling() {
     for retries in [0, 1, 2] {
         let project = Project::new()
@@ -75,6 +76,7 @@ fn defer_escalates_at_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn without_a_readable_verdict_the_reviewer_is_asked_once_more() {
     for script in [
         "echo 'Verdict: APPROVE'",

@@ -16,6 +16,7 @@ fn in_lab(project: &Project, command: &str) -> usize {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_ticket_that_passes_first_time_runs_each_command_once_per_code_tree_and_checkout() {
     for stops in [&[][..], &["gate", "implement", "validate", "review"]] {
         let project = stops

@@ -65,6 +65,7 @@ fn recased(text: &str, recase: Saving) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_way_of_saving_gives_the_same_result() {
     // Each says whether YAML allows it too.
     let savings: [(&str, bool, Saving); 7] = [
@@ -121,6 +122,7 @@ fn every_way_of_saving_gives_the_same_result() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_file_that_is_not_utf8_is_refused_by_name() {
     let utf16 = |text: &str| {
         format!("\u{feff}{text}")

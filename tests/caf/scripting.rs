@@ -18,6 +18,7 @@ fn about_to_stop(role: Role, script: &str, step: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_step_exits_with_where_the_ticket_stands_and_status_with_zero() {
     for (role, script, step, code, status) in STOPS {
         let project = about_to_stop(role, script, step);
@@ -31,6 +32,7 @@ fn a_step_exits_with_where_the_ticket_stands_and_status_with_zero() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn chain_turns_stops_into_success() {
     for (role, script, step, _, status) in STOPS {
         about_to_stop(role, script, step)

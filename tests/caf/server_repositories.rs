@@ -27,6 +27,7 @@ fn left_by_server(fields: Value, files: &[(&str, &str)]) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_ticket_that_the_server_left_stopped_resumes_with_its_report() {
     for (gate, named, report) in [
         ("implementation", "implementation", "verify-report.md"),

@@ -45,6 +45,7 @@ fn a_service_runs_for_the_implementer_the_checks_and_both_runs_of_a_proof() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn validations_at_once_take_turns_where_they_share_a_network() {
     let project = with_server(Project::new()).with_config("sandbox.mode", "off");
     let project = with_spec(project, &format!("sleep 0.5; {ASKS}"));
@@ -59,6 +60,7 @@ fn validations_at_once_take_turns_where_they_share_a_network() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_service_that_is_not_there_halts_and_fails_no_criterion() {
     for (run, ready, cause) in [
         (

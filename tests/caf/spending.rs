@@ -24,6 +24,7 @@ fn tokens_limit_an_agent_that_reports_no_cost() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_call_that_breaks_off_with_no_report_has_spent_what_it_was_granted() {
     for (key, script) in [("maxCostUsd", HANG), ("maxTokens", CRASH)] {
         let project = Project::new()

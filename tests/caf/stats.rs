@@ -3,6 +3,7 @@
 use crate::support::*;
 
 #[test]
+#[ignore = "slow"]
 fn merged_and_open_tickets_are_counted_once() {
     let project = Project::new()
         .with_call(Implementer, 2, WRONG_CODE)

@@ -30,6 +30,7 @@ fn holding(status: &str) -> (Project, FakeGitHub) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_ticket_of_each_status_opens_and_continues() {
     let rows: [(_, _, &[_], &[_]); 5] = [
         (

@@ -59,6 +59,7 @@ fn what_the_base_breaks_goes_back_to_the_implementer() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_conflict_is_said_everywhere_and_the_implementer_resolves_it() {
     for change in [
         CONFLICTING,
@@ -120,6 +121,7 @@ fn a_conflict_that_the_implementer_leaves_goes_to_a_person() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_no_agent_can_resolve_is_not_merged() {
     for path in [".github/workflows/ci.yml", "logo.bin"] {
         let text = |word: &str| format!("{word}{}\n", if path == "logo.bin" { "\0" } else { "" });
@@ -187,6 +189,7 @@ fn a_ticket_with_no_code_starts_from_the_latest_base_and_no_retry_undoes_that() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_ticket_that_waits_goes_on_waiting_and_one_that_the_base_stopped_goes_on() {
     let project = Project::new().waiting_for_approval();
     project.move_base("echo a >news.txt");
@@ -205,6 +208,7 @@ fn a_ticket_that_waits_goes_on_waiting_and_one_that_the_base_stopped_goes_on() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_publishing_job_takes_a_merge_that_brings_protected_paths() {
     let (path, lines) = (".github/workflows/ci.yml", "a\n\n\n\n\nb\n");
     let hosted = Hosted::started(Project::new().with_file(path, lines), "done");

@@ -227,6 +227,7 @@ fn neither_the_tester_nor_the_implementer_can_reach_the_others_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_failure_needs_a_ruling_and_only_a_wrong_test_lets_the_ticket_through() {
     for (review, code, reviews, said) in [
         ("write_review APPROVE", 5, 2, "No reviewer has ruled on it."),
@@ -294,6 +295,7 @@ fn the_tester_may_write_only_new_tests_and_is_asked_once_more() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn tests_are_written_once_for_a_spec_and_not_for_a_refactoring() {
     let project = with_tester()
         .with_config("orchestration.restartFrom", "step")

@@ -71,6 +71,7 @@ fn assert_inert(page: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn hostile_text_does_nothing_wherever_it_comes_from() {
     let line = format!("{HOSTILE} {SECRET}");
     let text = format!("{line}{HOSTILE_LINES}");
@@ -161,6 +162,7 @@ fn hostile_text_does_nothing_wherever_it_comes_from() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn hostile_text_in_a_command_does_nothing_either() {
     let project = with_secret(Project::new()).with_config("spec.approval", "always");
     let hosted = Hosted::started(

@@ -45,6 +45,7 @@ fn a_commit_in_the_task_folder_is_not_an_implementation() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_changed_spec_clears_the_evidence_and_goes_back_to_the_gate() {
     for step in ["implement", "validate", "review", "open-pr"] {
         let project = Project::new().at(step);

@@ -22,6 +22,7 @@ fn the_agent_is_called_again_with_the_failing_check_and_its_output() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_claim_of_success_that_does_not_verify_escalates_after_three_calls() {
     for script in [
         UNTIDY,

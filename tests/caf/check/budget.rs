@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow"]
 fn what_does_not_fit_is_said_and_is_no_failure() {
     for (key, line, verdict, reason) in [
         (

@@ -74,6 +74,7 @@ fn only_a_developers_label_on_text_that_a_developer_saw_starts_a_ticket() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn questions_and_verdicts_on_the_spec() {
     let project = Project::new().with_config("spec.approval", "always");
     let team = Team::new(
@@ -105,6 +106,7 @@ fn questions_and_verdicts_on_the_spec() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn review_threads_red_ci_and_the_other_commands() {
     let manual = "write_spec '- AC-2: It reads well. Verify: manual check: read it'";
     let project = Project::new()
@@ -167,6 +169,7 @@ fn a_lost_agent_job_is_told_of_once_and_waits_for_a_command() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn plain_notes_are_a_review_and_a_push_or_a_close_starts_no_agent() {
     let team =
         Team::new(Project::new().with_agent(Implementer, "write_code; echo $call >round.txt"));

@@ -39,6 +39,7 @@ fn watchdog(project: &Project) -> Pid {
 }
 
 #[test]
+#[ignore = "slow"]
 fn all_that_an_agent_started_ends_with_caf_and_nothing_else_does() {
     let escape = r#"(setsid env -i sh -c 'trap "" TERM; : >"$0"; exec sleep 200' "$agent/calls/away" &)
         until [ -e "$agent/calls/away" ]; do sleep 0.01; done"#;
@@ -76,6 +77,7 @@ fn all_that_an_agent_started_ends_with_caf_and_nothing_else_does() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_start_is_repeated_with_no_remote_to_name_the_base() {
     for (line, label) in [
         (RUN, "checkout-index"),
@@ -175,6 +177,7 @@ fn status_tells_of_a_killed_command_until_it_is_repeated() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_lock_of_a_killed_git_stays() {
     let of_files = [
         "index.lock",

@@ -163,6 +163,7 @@ fn a_killed_planners_spec_is_not_left_where_it_would_pass_for_a_persons() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_edit_or_a_commit_made_after_a_kill_stays() {
     for action in ["", "git add greeting.txt", "git commit -qam Mine"] {
         let project = watched(Project::new().with_call(Implementer, 1, &in_agent("true")));

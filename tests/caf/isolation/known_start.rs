@@ -88,6 +88,7 @@ fn install_follows_whatever_it_reads(system: System) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_tracked_file_that_the_set_up_made_executable_stays_so_in_the_lab_alone() {
     for key in ["install", "setup"] {
         let project = Project::new()

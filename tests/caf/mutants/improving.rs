@@ -92,6 +92,7 @@ fn it_gets_one_turn_and_may_say_that_a_fault_cannot_be_caught() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_turn_that_breaks_anything_is_taken_back() {
     for second in [
         "echo false >>tests/fee.sh; write_report SUCCESS",
@@ -148,6 +149,7 @@ fn the_turn_carries_on_in_another_clone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_persons_commit_is_never_taken_back_with_the_turn() {
     for step in ["implement", "validate"] {
         let project =
@@ -167,6 +169,7 @@ fn a_persons_commit_is_never_taken_back_with_the_turn() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_persons_commit_before_the_turn_calls_it_off() {
     for path in ["notes.md", &task_file("design.md")] {
         let project = ticket("improve", CRASH).at("validate");

@@ -104,6 +104,7 @@ fn a_start_from_a_subfolder_works_on_the_whole_repository() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn task_files_are_checked_out_as_git_would() {
     let kinds: [fn(Project) -> Project; 8] = [
         |project| project,

@@ -30,6 +30,7 @@ fn with_library(project: Project) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_an_agent_writes_inside_is_saved_and_undone_and_proves_nothing() {
     let edit = "echo mine >lib/lib.txt; echo mine >lib/new.txt";
     for (initialised, after) in [

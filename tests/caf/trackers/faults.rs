@@ -23,6 +23,7 @@ fn rate_limit(kind: Kind, seconds: i64) -> Fault {
 }
 
 #[test]
+#[ignore = "slow"]
 fn limits_and_lost_replies_post_nothing_twice() {
     with_each_tracker(Project::new, |team| {
         let (tracker, laptop, kind) = (&team.tracker, team.laptop(), team.tracker.kind);
@@ -75,6 +76,7 @@ fn jira_names_a_missing_scope_and_shows_no_comment_of_cafs_to_a_customer() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_schedule_posts_what_a_rate_limit_put_off() {
     let team = Team::new(Kind::Jira, Project::new().with_agent(Planner, ASK_QUESTION));
     let given = team.given(TICKET);

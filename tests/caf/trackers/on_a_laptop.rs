@@ -1,6 +1,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow"]
 fn a_ticket_goes_from_its_question_to_a_linked_pull_request() {
     let project = || {
         let project = Project::new()

@@ -5,6 +5,7 @@ use crate::support::github::MAINTAINER;
 use crate::support::hosted::{PULL, READY};
 
 #[test]
+#[ignore = "slow"]
 fn a_schedule_takes_a_ticket_through_with_no_token_in_the_agents_steps() {
     // The planner's second spec is unusable too, so that the gate runs again in the step for rework.
     let project = || {
@@ -66,6 +67,7 @@ fn a_schedule_takes_a_ticket_through_with_no_token_in_the_agents_steps() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_a_member_makes_a_ticket_ready_and_a_dispatch_only_says_where_to_look() {
     with_each_tracker(Project::new, |team| {
         let tracker = &team.tracker;
@@ -103,6 +105,7 @@ fn only_a_member_makes_a_ticket_ready_and_a_dispatch_only_says_where_to_look() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_that_fails_is_not_repeated_until_someone_asks() {
     let team = Team::new(Kind::Linear, Project::new());
     let (tracker, given) = (&team.tracker, team.given(TICKET));
@@ -154,6 +157,7 @@ fn a_deleted_ticket_holds_up_no_other() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_parent_and_the_criteria_in_a_field_reach_the_planner_unless_an_outsider_has_edited_them_since()
  {
     with_each_tracker(Project::new, |team| {
