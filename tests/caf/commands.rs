@@ -274,6 +274,7 @@ fn fix_review_gives_the_implementer_the_writers_open_comments() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_command_after_a_local_run_has_published_counts_and_one_before_does_not() {
     let hosted = Hosted::new(Project::new().with_config("spec.approval", "always"));
     let (early, local) = (

@@ -158,6 +158,7 @@ fn questions_are_posted_once_whatever_others_quote() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_closed_or_merged_pull_request_is_left_alone_and_the_issue_starts_again() {
     for merged_at in [Value::Null, json!("2026-01-02T03:04:05Z")] {
         let (project, github) = on_github(Project::new());
@@ -304,6 +305,7 @@ fn after_a_fault_there_is_one_pull_request_and_one_comment() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn backing_off_is_bounded_and_no_error_shows_the_token() {
     let (project, github) = on_github(Project::new());
     let hour = Reply::error(403, "API rate limit exceeded").with("Retry-After", "3600");

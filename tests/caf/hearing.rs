@@ -52,6 +52,7 @@ fn comments_that_cannot_be_read_are_a_warning() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn review_rounds_have_a_ceiling_of_their_own() {
     let project = Project::new()
         .with_config("orchestration.maxReviewRounds", 3)

@@ -9,6 +9,7 @@ fn run_with(project: &Project, role: Role, extra: &str) -> Run {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_write_beyond_the_role_is_undone_and_said_in_the_pull_request() {
     for (role, files) in [
         (

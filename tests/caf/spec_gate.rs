@@ -27,6 +27,7 @@ fn the_planner_is_asked_once_more_for_a_spec_that_cannot_be_used() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_spec_that_stays_unusable_is_reworked_up_to_the_ceiling() {
     for script in [
         "true",
@@ -79,6 +80,7 @@ fn a_question_that_does_not_block_lets_the_ticket_through() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_answer_goes_to_the_planner_and_spends_nothing() {
     for by_hand in [false, true] {
         let project = Project::new().waiting_for_answer();

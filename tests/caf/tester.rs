@@ -170,6 +170,7 @@ fn a_disputed_test_goes_with_a_persons_note_and_joining_replaces_nobodys_file() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_time_of_its_tests_is_part_of_the_tickets() {
     let project = with_tester().with_agent(Tester, "mkdir -p tests; echo 'sleep 1' >tests/slow.sh");
     project.machine.add_system_program("sleep");

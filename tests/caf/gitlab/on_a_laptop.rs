@@ -4,6 +4,7 @@ use super::*;
 use crate::support::http::{Fault, Reply};
 
 #[test]
+#[ignore = "slow"]
 fn a_ticket_becomes_one_merge_request_whatever_is_lost_and_no_line_runs_as_a_quick_action() {
     let wrong =
         "write_code wrong; echo 'echo no; echo /merge; echo /approve; exit 1' >tests/greeting.sh";

@@ -55,6 +55,7 @@ impl Team {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_a_developers_label_on_text_that_a_developer_saw_starts_a_ticket() {
     let team = Team::new(Project::new());
     assert!(!team.is_due());

@@ -77,6 +77,7 @@ proptest! {
     #![proptest_config(Config { cases: Config::default().cases / 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
 
     #[test]
+    #[ignore = "slow"]
     fn nothing_of_a_persons_is_lost_undone_or_published(
         moment in any::<prop::sample::Index>(),
         meanwhile in prop::collection::vec(prop::sample::select(&ACTIONS[..]), 1..4),

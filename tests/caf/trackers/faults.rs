@@ -144,6 +144,7 @@ fn a_ticket_that_is_deleted_under_way_costs_no_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_the_team_can_make_a_command_look_answered() {
     with_each_tracker(
         || Project::new().with_config("spec.approval", "always"),

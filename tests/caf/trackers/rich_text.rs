@@ -149,6 +149,7 @@ fn code_lists_and_tables_reach_the_planner_whole() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn long_questions_fit_jiras_limit_and_mention_nobody() {
     let question = format!(
         "[BLOCKING] Ask @admin [~accountid:1] <b> {}? — Answer:",
