@@ -54,13 +54,16 @@ impl Remote {
         }
         let login = request.header("Authorization").concat();
         let login = BASE64_STANDARD
-            .decode(login.trim_start_matches("Basic "))
+            .decode(login.strip_prefix("Basic ").unwrap_or_default())
             .unwrap_or_default();
         match String::from_utf8_lossy(&login).split_once(':') {
-            Some((_, READ_TOKEN)) if request.url.ends_with("git-receive-pack") => {
+            Some(("x-access-token", READ_TOKEN)) if request.url.ends_with("git-receive-pack") => {
                 return Reply::error(403, "Write access to repository not granted.");
             }
-            Some((_, TOKEN | READ_TOKEN)) => {}
+            Some(("x-access-token", TOKEN | READ_TOKEN)) => {}
+            // The login of a GitLab job's own clone.
+            Some(("gitlab-ci-token", READ_TOKEN)) if !request.url.ends_with("git-receive-pack") => {
+            }
             _ => {
                 return Reply::error(401, "Authentication failed")
                     .with("WWW-Authenticate", "Basic realm=\"git\"");
