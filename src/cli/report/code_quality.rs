@@ -11,8 +11,9 @@ use crate::sys::progress::plain;
 
 pub fn code_quality(checked: &Checked) -> Value {
     let mut seen = BTreeMap::<String, usize>::new();
+    let somewhere = somewhere(&checked.examination);
     let entries = findings(checked).into_iter().map(|finding| {
-        let (path, line) = finding.place.unwrap_or(somewhere(&checked.examination));
+        let (path, line) = finding.place.unwrap_or(somewhere);
         // It stays the same when lines move. GitLab shows only one of two that are alike.
         let identity = format!(
             "{} {path} {}",

@@ -17,14 +17,7 @@ pub fn warning(repo: &Repo, ends: Ends, files: &[ChangedFile], in_use: &Config) 
     if ends.text_before(repo, CONFIG_FILE).trim().is_empty() {
         return None;
     }
-    let [(old, before), (new, after)] =
-        [ends.base, ends.head].map(|commit| match config_at(repo, commit) {
-            Some((config, document)) => (
-                Some(config),
-                serde_json::to_value(document).unwrap_or_default(),
-            ),
-            None => (None, Value::Null),
-        });
+    let (old, before) = config_at(repo, ends.base).unzip();
     let shared = old
         .iter()
         .flat_map(|old| &old.shared_files)
@@ -33,9 +26,13 @@ pub fn warning(repo: &Repo, ends: Ends, files: &[ChangedFile], in_use: &Config) 
     let is_edited = |path: &&str| files.iter().any(|file| file.old_path == *path);
     let in_submodule = |path: &&str| repo.submodules.holding(path).is_some();
     let edited = all.clone().find(is_edited);
-    let path = edited
-        .or_else(|| all.find(in_submodule))
-        .filter(|_| old != new)?;
+    let path = edited.or_else(|| all.find(in_submodule))?;
+    let (new, after) = config_at(repo, ends.head).unzip();
+    if old == new {
+        return None;
+    }
+    let [before, after] =
+        [before, after].map(|document| serde_json::to_value(document).unwrap_or_default());
     let effect = match new.as_ref() == Some(in_use) {
         true => "and caf went by the edited file".to_owned(),
         false => format!("but caf did not go by the edit (`--config {CONFIG_FILE}` does)"),

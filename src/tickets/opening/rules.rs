@@ -81,7 +81,8 @@ pub fn base_settings_if_edited(
     fork: Option<Oid>,
 ) -> Result<Settings> {
     let (repo, id) = (&context.repo, |commit| context.rules_at(commit));
-    let Some(fork) = fork.filter(|fork| id(*fork).is_some() && id(*fork) != id(head)) else {
+    let Some(fork) = fork.filter(|fork| id(*fork).is_some_and(|rules| Some(rules) != id(head)))
+    else {
         return Ok(settings);
     };
     let at = |commit| {

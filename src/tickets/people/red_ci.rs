@@ -99,11 +99,12 @@ pub fn fix_ci(
 
 /// `orchestration.fixCi`. caf's own commits start CI again, so it goes by the code. Returns whether a round has begun.
 pub fn fix_ci_unasked(ticket: &mut OpenTicket, settings: &Settings) -> Result<bool> {
+    if !settings.config.orchestration.fix_ci || ticket.state.status() != Status::Done {
+        return Ok(false);
+    }
     let code = ticket.folder.observe()?.revision.code;
-    let is_due = settings.config.orchestration.fix_ci
-        && ticket.state.status() == Status::Done
-        && ticket.state.seen.revision.code == code
-        && ticket.state.inbox.red_code != Some(code);
+    let is_due =
+        ticket.state.seen.revision.code == code && ticket.state.inbox.red_code != Some(code);
     if !is_due || settings.host.require_token().is_err() {
         return Ok(false);
     }
