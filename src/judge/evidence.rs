@@ -56,13 +56,14 @@ impl TestRow {
         }
     }
 
-    /// As a runner would be told it.
     pub fn title(&self) -> String {
-        self.name.as_ref().map_or_else(
-            || self.path.clone(),
-            |name| format!("{}::{name}", self.path),
-        )
+        title(&self.path, self.name.as_deref())
     }
+}
+
+/// A test as a runner would be told it.
+fn title(path: &str, name: Option<&str>) -> String {
+    name.map_or_else(|| path.to_owned(), |name| format!("{path}::{name}"))
 }
 
 /// A test that is no part of the change. One that is UNVERIFIED counts for nothing.
@@ -79,10 +80,7 @@ pub struct OutsideTest {
 
 impl OutsideTest {
     pub fn title(&self) -> String {
-        self.name.as_ref().map_or_else(
-            || self.path.clone(),
-            |name| format!("{}::{name}", self.path),
-        )
+        title(&self.path, self.name.as_deref())
     }
 }
 

@@ -4,6 +4,10 @@ use crate::support::*;
 
 const FAILING: &str = "checks: [test -f approved.txt]\n";
 
+fn with_shared_file() -> Project {
+    Project::new().with_files(&[("team/caf.yaml", FAILING), ("approved.txt", "")])
+}
+
 fn with_submodule() -> Project {
     let project = Project::new();
     project.as_the_person(&format!(
@@ -15,9 +19,8 @@ fn with_submodule() -> Project {
 
 #[test]
 fn the_shared_file_is_read_from_the_base() {
-    let plain = Project::new().with_files(&[("team/caf.yaml", FAILING), ("approved.txt", "")]);
     for (project, commit) in [
-        (plain, "true"),
+        (with_shared_file(), "true"),
         (with_submodule(), "git -C team commit --quiet -am Less"),
     ] {
         let project = project.with_config("extends", "team/caf.yaml");
@@ -38,9 +41,7 @@ fn a_change_to_the_shared_rules_is_no_code_and_is_warned_of() {
         "echo 'checks: []' >team/caf.yaml",
         "printf 'extends: team/caf.yaml\\nchecks: []' >caf.yaml",
     ] {
-        let project =
-            Project::new().with_files(&[("team/caf.yaml", FAILING), ("approved.txt", "")]);
-        let project = project.with_config("extends", "team/caf.yaml");
+        let project = with_shared_file().with_config("extends", "team/caf.yaml");
         project.as_the_person(&format!("git switch --quiet -c work; {edit}"));
         project.commit("Drop the check");
         project
@@ -67,8 +68,7 @@ fn a_commit_of_the_submodule_that_only_the_base_has_is_fetched() {
 
 #[test]
 fn no_agent_may_write_it() {
-    let project = Project::new().with_files(&[("team/caf.yaml", FAILING), ("approved.txt", "")]);
-    let project = project.with_config("extends", "team/caf.yaml");
+    let project = with_shared_file().with_config("extends", "team/caf.yaml");
     let project = project.with_agent(Implementer, "write_code; echo 'checks: []' >team/caf.yaml");
     project
         .run()

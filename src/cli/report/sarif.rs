@@ -2,20 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::findings::{Finding, findings, somewhere};
 use crate::judge::check::Checked;
+use crate::sys::files::paths::in_url;
 use crate::sys::progress::plain;
 
 /// GitHub shows no more.
 const MOST_RESULTS: usize = 5000;
-const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_');
 
 /// It has no fingerprints: the upload works out its own, and warns of any that differs.
 pub fn sarif(checked: &Checked) -> Value {
@@ -39,7 +34,7 @@ pub fn sarif(checked: &Checked) -> Value {
                 "level": level,
                 "message": {"text": as_text(message)},
                 "locations": [{"physicalLocation": {
-                    "artifactLocation": {"uri": utf8_percent_encode(path, IN_A_PATH).to_string()},
+                    "artifactLocation": {"uri": in_url(path)},
                     "region": {"startLine": line.clamp(1, i32::MAX as usize)},
                 }}],
             })

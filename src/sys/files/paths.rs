@@ -4,11 +4,22 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::operations::remove;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
+
+/// As the path of an address spells it.
+pub fn in_url(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_');
+    utf8_percent_encode(path, ESCAPED).to_string()
+}
 
 /// Without `..`, whether or not it exists.
 pub fn normalised(path: &Path) -> PathBuf {

@@ -1,19 +1,13 @@
 //! What a pull request shows of the tests themselves: the implementer's for each criterion, and the tester's.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-
 use super::TicketView;
 use super::account::{MAX_NAME, MAX_PASSAGE, section};
 use crate::judge::{CriterionStatus, OutsideTest, Quote, WithoutChange};
+use crate::sys::files::paths::in_url;
 use crate::sys::markdown::{code_text, excerpt, folded, inline, lines_within};
 use crate::sys::text::list;
 use crate::tickets::pipeline::{BlindTests, Ruling, Word};
 
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_');
 /// In bytes, of a test's text or output.
 const MAX_BLOCK: usize = 2500;
 
@@ -25,11 +19,7 @@ impl TicketView<'_> {
     }
 
     pub(super) fn url_of(&self, Quote { path, line, .. }: &Quote) -> Option<String> {
-        Some(format!(
-            "{}/{}#L{line}",
-            self.files_url?,
-            utf8_percent_encode(path, IN_PATH)
-        ))
+        Some(format!("{}/{}#L{line}", self.files_url?, in_url(path)))
     }
 
     pub(super) fn assertions(&self, limit: usize) -> String {

@@ -14,7 +14,6 @@ const IMAGE: &str = "set the CI/CD variable CAF_IMAGE to an image with caf, git 
 pub const SETTINGS: &str = "\nticketPrefix: GL\nforge:\n  kind: gitlab\n";
 
 /// What the project's own `.gitlab-ci.yml` holds.
-#[derive(Debug, PartialEq)]
 struct Present {
     has_own_jobs: bool,
     /// One that a job of caf's can name. `None` if the stages may be in a file that it includes.
